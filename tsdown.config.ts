@@ -1,0 +1,122 @@
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
+
+const RAW = "?raw";
+
+const rawImports: Rolldown.Plugin = {
+  name: "raw-imports",
+  resolveId: (id, importer) => (id.endsWith(RAW) && importer ? resolve(dirname(importer), id) : null),
+  load(id) {
+    if (!id.endsWith(RAW)) return null;
+    const text = readFileSync(id.slice(0, -RAW.length), "utf8").replaceAll("\r\n", "\n");
+    return { code: `export default ${JSON.stringify(text)}`, moduleType: "js" };
+  },
+};
+
+/** The descriptions in the schema of the settings are for editors, and would reach every browser bundle. */
+const bareSettings: Rolldown.Plugin = {
+  name: "bare-settings",
+  transform: {
+    filter: { id: /settings\.schema\.json$/ },
+    handler: (json) => JSON.stringify(JSON.parse(json), (key, value) => (key === "description" ? undefined : value)),
+  },
+};
+
+function noticeOf(folder: string): string {
+  const { name, version, license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  const texts = files.map((file) => readFileSync(join(folder, file), "utf8").trim());
+  const credit = `By ${author?.name ?? author}. Its package holds no licence file.`;
+  return `${name} ${version} (${license})\n\n${texts.join("\n\n") || credit}\n`;
+}
+
+/** Ships the licence of each package whose code is bundled. */
+const licenceNotices: Rolldown.Plugin = {
+  name: "licence-notices",
+  generateBundle(_options, bundle) {
+    const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+    const folders = modules.flatMap((id) => /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? []);
+    const source = [...new Set(folders)]
+      .sort()
+      .map(noticeOf)
+      .join(`\n${"-".repeat(80)}\n\n`);
+    if (source) this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source });
+  },
+};
+
+const shared: UserConfig = {
+  platform: "node",
+  target: "node20.19",
+  fixedExtension: false,
+  plugins: [rawImports, bareSettings, licenceNotices],
+  logLevel: "warn",
+};
+
+/** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
+const UNBUNDLED = /^(better-sqlite3|pg|mermaid|@typesafe-ai\/sdk|@modelcontextprotocol\/|zod|jsonc-parser|fast-check)/;
+
+const COMMANDS = { rsa: "interpreter/src/cli/main.ts", "rsa-compile": "compiler/src/cli/main.ts" };
+
+/** Commands are CommonJS, which starts sooner and can be given a code cache, and dist/bin holds their launchers. */
+const launchers: Rolldown.Plugin = {
+  name: "launchers",
+  transform: {
+    filter: { id: /\.ts$/ },
+    // Cached code has no `import` of its own, so the launcher gives it these two names.
+    handler: (code) =>
+      code
+        .replace(/import\.meta\.url/g, "chunkUrl")
+        .replace(/await import\("([^"]+)"\)/g, (call, id) =>
+          UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
+        ),
+  },
+  writeBundle() {
+    mkdirSync("dist/bin", { recursive: true });
+    writeFileSync("dist/bin/package.json", '{ "type": "commonjs" }\n');
+    for (const name of Object.keys(COMMANDS)) {
+      copyFileSync("compiler/src/cli/launcher.cjs", `dist/bin/${name}.js`);
+      chmodSync(`dist/bin/${name}.js`, 0o755);
+    }
+  },
+};
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: COMMANDS,
+    outDir: "dist/commands",
+    format: "cjs",
+    outputOptions: { comments: { jsdoc: false } },
+    checks: { legacyCjs: false },
+    plugins: [shared.plugins, launchers],
+    // yaml's build for Node reads `process.env` for each token.
+    alias: { yaml: resolve("node_modules/yaml/browser/index.js") },
+    dts: false,
+    deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
+  },
+  {
+    ...shared,
+    entry: {
+      compiler: "compiler/src/index.ts",
+      testing: "compiler/src/testing/index.ts",
+      vite: "compiler/src/vite/index.ts",
+      adapters: "adapters/src/index.ts",
+      "adapters.browser": "adapters/src/browser.ts",
+      interpreter: "interpreter/src/index.ts",
+    },
+    outDir: "dist/lib",
+    dts: { eager: true },
+  },
+  {
+    ...shared,
+    entry: { page: "interpreter/src/simulator/page/main.tsx" },
+    tsconfig: "interpreter/src/simulator/page/tsconfig.json",
+    outDir: "dist/page",
+    platform: "browser",
+    target: "es2023",
+    dts: false,
+    minify: true,
+    deps: { onlyBundle: ["preact"] },
+  },
+]);
