@@ -1,0 +1,11 @@
+export type * from "./diagnostic.ts";
+export * from "./errors.ts";
+export type * from "./expression.ts";
+export * from "./json.ts";
+export type * from "./judgment.ts";
+export type * from "./ledger.ts";
+export * from "./limits.ts";
+export type * from "./model.ts";
+export type * from "./sensor.ts";
+export * from "./templates.ts";
+export * from "./weigh.ts";

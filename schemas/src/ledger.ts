@@ -1,0 +1,119 @@
+import type { Json, JsonObject } from "./json.ts";
+
+export type EventType =
+  | "SKILL_INITIALIZED"
+  | "SIGNAL_EMITTED"
+  | "SIGNAL_REFUSED"
+  | "GUARD_EVALUATED"
+  | "GUARD_FALLBACK_TRIGGERED"
+  | "EVENT_BUBBLED"
+  | "STATE_TRANSITION"
+  | "STATE_ENTRY_HOOK"
+  | "STATE_EXIT_HOOK"
+  | "HUMAN_GATE_ENTERED"
+  | "DECISION_RECORDED"
+  | "APPROVAL_REQUESTED"
+  | "APPROVAL_DECIDED"
+  | "VIEW_FETCHED"
+  | "BYPASS_DETECTED"
+  | "CHILD_RUN_STARTED"
+  | "CHILD_RUN_FAILED"
+  | "RUNTIME_ACTION_STARTED"
+  | "RUNTIME_ACTION_COMPLETED"
+  | "RUNTIME_ACTION_PAUSED"
+  | "PROJECTION_FAILED"
+  | "SENSORS_OBSERVED"
+  | "EFFECT_DECIDED";
+
+/** Who caused an event. `relayed` is an agent that passes on a person's answer at a human gate. */
+export type EventSource = "caller" | "relayed" | "person" | "hook" | "action" | "runtime";
+
+export interface LedgerEvent {
+  id: string;
+  /** 1, 2, 3… within a run. */
+  seq: number;
+  timestamp: string;
+  type: EventType;
+  /** The active leaf when it happened. */
+  state: string;
+  source: EventSource;
+  skill_id: string;
+  run_id: string;
+  parent_run_id: string | null;
+  /** The id of the event that began the call which this one belongs to. */
+  causation_id: string | null;
+  /** Set on at most one event of a run. */
+  idempotency_key: string | null;
+  payload: JsonObject;
+}
+
+export interface RunKey {
+  skill: string;
+  runId: string;
+}
+
+export interface RunRecord extends RunKey {
+  definitionHash: string;
+  /** The last event's number. */
+  seq: number;
+  /** The history up to `seq`, folded. Opaque to the ledger. */
+  checkpoint: JsonObject;
+  archived: boolean;
+  createdAt: string;
+}
+
+/** Events that are stored together or not at all, and the checkpoint that they lead to. */
+export interface Commit {
+  events: LedgerEvent[];
+  checkpoint: JsonObject;
+}
+
+export interface NewRun extends RunKey, Commit {
+  /** `body` is JSON text, stored once for each hash. */
+  definition: { hash: string; body: string };
+  /** Make it the skill's active run, in the same transaction. `if-none` creates nothing when there is one. */
+  activate: boolean | "if-none";
+}
+
+export interface EventQuery {
+  /** Only events with a higher `seq`. */
+  after?: number;
+  types?: EventType[];
+  limit?: number;
+}
+
+export interface Lease {
+  /** Aborts when the right can no longer be vouched for, before anyone else can gain it. Stop the work, then release. */
+  lost: AbortSignal;
+  /** Never fails, and may be called again. */
+  release(): Promise<void>;
+}
+
+/** Small values that many processes share, such as a breaker's state. */
+export interface SharedValues {
+  readValue(key: string): Promise<Json | undefined>;
+  /** Applies `change` atomically, and returns the new value. */
+  updateValue(key: string, change: (current: Json | undefined) => Json): Promise<Json>;
+}
+
+/** Where runs are stored. No call leaves a transaction open. A fault is an `RsaError` with the code `storage`. */
+export interface Ledger extends SharedValues {
+  /** False, with nothing stored, if the id is taken or `if-none` met an active run. */
+  createRun(run: NewRun): Promise<boolean>;
+  /** False, with nothing stored, if the run's last event is not `expectedSeq`. */
+  append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean>;
+  /** The named run, or the skill's active one. */
+  findRun(skill: string, runId?: string): Promise<RunRecord | undefined>;
+  /** Oldest first. Without `skill`, the runs of all skills. */
+  listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]>;
+  /** Makes a run the active one, and no longer archived. */
+  activate(run: RunKey): Promise<void>;
+  /** Marks a run as archived, and no longer active. Its history stays. */
+  archive(run: RunKey): Promise<void>;
+  events(run: RunKey, query?: EventQuery): Promise<LedgerEvent[]>;
+  eventByKey(run: RunKey, idempotencyKey: string): Promise<LedgerEvent | undefined>;
+  definition(hash: string): Promise<string | undefined>;
+  /** The sole right to run this run's action, or undefined while a live holder has it. A dead holder's is taken over. */
+  lease(run: RunKey): Promise<Lease | undefined>;
+  close(): Promise<void>;
+}

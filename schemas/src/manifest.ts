@@ -1,0 +1,119 @@
+import type { Json, JsonObject, JsonType } from "./json.ts";
+import type { Judgment } from "./judgment.ts";
+import type { ActionTask, ContextField, Effect, HumanGate } from "./model.ts";
+
+/** A manifest that meets skill.schema.json, with unquoted text made text and empty values left out. */
+export interface Manifest {
+  name: string;
+  description?: string;
+  version?: string;
+  schema_version?: string;
+  initial_state: string;
+  states: Record<string, ManifestState>;
+  context_keys?: string[];
+  default_context?: JsonObject;
+  context_schema?: Record<string, ContextField>;
+  strict_execution?: boolean;
+  deliverable_projections?: { template: string; output: string; trigger_on?: string[] }[];
+  runtime_requirements?: { min_runtime_version?: string; required_capabilities?: string[] };
+  evidence?: JsonObject;
+  invariants?: { state: string; only_after: string }[];
+  supervision?: { task: string; narrowed_tools?: string[]; preempt_target: string };
+}
+
+export interface ManifestState {
+  description?: string;
+  prompt_template?: string;
+  tools?: string[];
+  context_scope?: string[];
+  model?: string | JsonObject;
+  transitions?: Record<string, string | ManifestTransition | (string | ManifestTransition)[]>;
+  substates?: Record<string, ManifestState>;
+  initial_substate?: string;
+  on_enter?: ManifestHook[];
+  on_exit?: ManifestHook[];
+  human_gate?: ManifestHumanGate;
+  runtime_action?: ManifestAction;
+  max_idle_turns?: number;
+  max_view_refetches?: number;
+  bypass_target?: string;
+}
+
+export interface ManifestHook {
+  set_context?: JsonObject;
+  emit_signal?: string;
+  action?: string;
+}
+
+export interface ManifestTransition {
+  target?: string;
+  description?: string;
+  payload_contract?: ManifestContract;
+  guard?: string;
+  guard_message?: string;
+  guardFunction?: string;
+  judgment?: ManifestJudgment;
+  effect?: Effect;
+  invoke?: string;
+}
+
+export interface ManifestContract {
+  fields: Record<string, ManifestField>;
+  relationships?: string | string[];
+  evidence_source?: string;
+  refusal_hint?: string;
+}
+
+export interface ManifestField {
+  type: JsonType;
+  required?: boolean;
+  const?: Json;
+}
+
+export interface ManifestQuestion {
+  criterion?: string;
+  rubric?: string | string[];
+  min_score?: number;
+}
+
+export interface ManifestJudgment extends ManifestQuestion {
+  type: Judgment["type"];
+  criteria?: Record<string, ManifestQuestion>;
+  script?: string;
+  adapter_hint?: string;
+  fallback_adapter?: string;
+  fallback_target?: string;
+  min_confidence?: number;
+  min_probability?: number;
+  escalate?: { min_probability: number; target: string };
+  options?: string[];
+  routes?: Record<string, string>;
+  record_as?: string;
+  timeout_ms?: number;
+  total_timeout_ms?: number;
+  retry_policy?: { max_attempts_per_adapter?: number };
+  context_paths?: string[];
+  include_payload?: boolean;
+  payload_paths?: string[];
+  required_context_paths?: string[];
+  precondition?: { payload_schema?: Record<string, ManifestField> };
+}
+
+export interface ManifestHumanGate {
+  type: HumanGate["type"];
+  prompt?: string;
+  options?: string[];
+  signals?: Record<string, string>;
+  require_person?: boolean;
+  tool?: string;
+}
+
+export type ManifestAction = { on_success: string; on_failure: string; record_as?: string } & (
+  | { kind: "command"; command: string; args?: string[]; timeout_ms: number; cwd?: string; expect_exit?: ExpectedExit }
+  | { kind: "path_exists"; path: string; type?: Task<"path_exists">["type"] }
+  | Task<"json_schema">
+  | { kind: "expression"; expression: string }
+);
+
+type Task<Kind> = Extract<ActionTask, { kind: Kind }>;
+type ExpectedExit = Task<"command">["expectExit"];

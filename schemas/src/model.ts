@@ -1,0 +1,176 @@
+import type { Expression } from "./expression.ts";
+import type { Json, JsonObject, JsonType } from "./json.ts";
+import type { Judgment } from "./judgment.ts";
+
+/** A state's dotted path from the root. */
+export type StatePath = string;
+
+/** A JSON Pointer into the manifest, from which a diagnostic finds its line. */
+export type Pointer = string;
+
+/**
+ * A skill with every default applied, every target resolved, every guard parsed and every template read.
+ * It is plain JSON: a run stores it by hash, so a change of its shape needs a new `format` and a migration.
+ */
+export interface Model {
+  format: 1;
+  name: string;
+  description?: string;
+  version?: string;
+  initial: StatePath;
+  /** In the manifest's order, each parent before its children. */
+  states: State[];
+  contextKeys: string[];
+  defaultContext: JsonObject;
+  contextSchema: Record<string, ContextField>;
+  strict: boolean;
+  projections: Projection[];
+  invariants: Invariant[];
+  requirements: { minRuntimeVersion?: string; capabilities: string[] };
+  declaresEvidence: boolean;
+  supervision?: Supervision;
+  /** The manifest as written. Kept only where a prompt reads `manifest`. */
+  manifest?: JsonObject;
+}
+
+export interface ContextField {
+  type?: string;
+  nullable?: boolean;
+  description?: string;
+}
+
+export interface State {
+  path: StatePath;
+  name: string;
+  at: Pointer;
+  parent?: StatePath;
+  /** The child that entry goes to. A state without one is a leaf. */
+  initial?: StatePath;
+  description?: string;
+  /** This state's own prompt template, declared or found by convention, without front matter. */
+  prompt?: string;
+  tools: string[];
+  contextScope?: string[];
+  modelHint?: JsonObject;
+  /** In the order in which they are tried. */
+  transitions: Transition[];
+  onEnter: Hook[];
+  onExit: Hook[];
+  humanGate?: HumanGate;
+  action?: RuntimeAction;
+  /** As declared on this state. The nearest from leaf to root counts. */
+  maxIdleTurns?: number;
+  maxViewRefetches?: number;
+  /** Only on leaves of a strict skill, and only where the target exists: the nearest declared, else the default. */
+  bypassTarget?: StatePath;
+}
+
+export interface Hook {
+  at: Pointer;
+  setContext?: JsonObject;
+  emit?: string;
+  label?: string;
+}
+
+export interface Transition {
+  /** Also its identity within the model. */
+  at: Pointer;
+  from: StatePath;
+  signal: string;
+  /** Absent only where a judgment's routes name the targets. */
+  target?: StatePath;
+  description?: string;
+  contract?: Contract;
+  guard?: Expression;
+  guardMessage?: string;
+  /** A path inside the skill folder, with forward slashes. */
+  guardModule?: string;
+  judgment?: JudgmentGate;
+  effect?: Effect;
+  /** The folder of a child skill, relative to the workspace. */
+  invoke?: string;
+}
+
+export interface Contract {
+  fields: Record<string, FieldRule>;
+  /** `relationships` and `evidence_source`, as prose for the view. */
+  notes: string[];
+  refusalHint?: string;
+}
+
+export interface FieldRule {
+  type: JsonType;
+  required: boolean;
+  const?: Json;
+}
+
+/** A judgment and what the machine does with each of its outcomes. */
+export interface JudgmentGate {
+  ask: Judgment;
+  /** `[label, target]`, for a categorical judgment. */
+  routes: [string, StatePath][];
+  fallbackTarget?: StatePath;
+  escalateTarget?: StatePath;
+  recordAs?: string;
+  /** Preconditions. A miss counts as a false guard. */
+  requiredContextPaths: string[];
+  /** By dotted path into the payload. */
+  requiredPayload: Record<string, FieldRule>;
+}
+
+export interface Effect {
+  kind: string;
+  class: 0 | 1 | 2 | 3 | 4;
+}
+
+export interface HumanGate {
+  type: "approval" | "choice" | "text" | "visual_review" | "form";
+  prompt?: string;
+  options: string[];
+  /** `[option, signal]` */
+  signals: [string, string][];
+  requirePerson: boolean;
+  tool?: string;
+}
+
+export interface RuntimeAction {
+  task: ActionTask;
+  onSuccess: string;
+  onFailure: string;
+  recordAs?: string;
+}
+
+export type ActionTask =
+  | {
+      kind: "command";
+      command: string;
+      args: string[];
+      timeoutMs: number;
+      cwd?: string;
+      expectExit: "zero" | "nonzero";
+    }
+  | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
+  | { kind: "json_schema"; value: string; schema: JsonObject }
+  | { kind: "expression"; expression: Expression };
+
+export interface Projection {
+  /** The template's path, for messages. */
+  file: string;
+  template: string;
+  /** A template too. */
+  output: string;
+  triggerOn: string[];
+}
+
+export interface Invariant {
+  at: Pointer;
+  state: StatePath;
+  onlyAfter: StatePath;
+}
+
+export interface Supervision {
+  /** The context key that states the assignment. */
+  task: string;
+  narrowedTools: string[];
+  preemptTarget: StatePath;
+}
