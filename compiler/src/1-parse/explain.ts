@@ -1,0 +1,91 @@
+import type { ErrorObject } from "ajv";
+import type { Finding } from "../diagnostics/catalogue.ts";
+import { countOf, listOf, quote, suggest } from "../diagnostics/wording.ts";
+import { follow, keysOf } from "./pointer.ts";
+import { EXPRESSION_KEYS } from "./tree.ts";
+
+const KINDS: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  integer: "a whole number",
+  boolean: "true or false",
+  object: "a map",
+  array: "a list",
+};
+
+/** One of the validator's errors, in the words of a manifest's author. */
+export function explain({ keyword, params, instancePath: at }: ErrorObject, root: unknown): Finding {
+  const keys = keysOf(at);
+  const value = follow(root, keys);
+  const subject = subjectOf(keys, root);
+  const invalid = (predicate: string, help?: string): Finding => ({
+    code: "invalid-value",
+    message: `${subject} ${predicate}.`,
+    help,
+    at,
+  });
+
+  if (value === null || value === "") {
+    const code = EXPRESSION_KEYS.has(keys.at(-1) ?? "") ? "guard-syntax" : "invalid-value";
+    if (at === "") return invalid("is empty", "A manifest needs `name`, `initial_state` and `states`.");
+    return {
+      ...invalid("is empty", "Give it a value, or remove it. Quote text that is `null` or starts with `#`."),
+      code,
+    };
+  }
+  switch (keyword) {
+    case "required":
+      return invalid(`needs ${quote(params.missingProperty)}`, `Add ${quote(`${params.missingProperty}:`)} to it.`);
+    case "enum": {
+      const allowed = (params.allowedValues as unknown[]).filter((one) => one !== null).map(String);
+      return invalid(
+        `must be ${listOf(allowed, "or")}, not ${describe(value)}`,
+        suggest(describe(value).replaceAll("`", ""), allowed),
+      );
+    }
+    case "type": {
+      const types = [params.type as string | string[]].flat();
+      const wanted = types.filter(
+        (type) => type !== "null" && !(types.includes("string") && /number|boolean/.test(type)),
+      );
+      return invalid(
+        `must be ${wanted.map((type) => KINDS[type]).join(" or ")}, not ${typeof value === "string" ? "the text " : ""}${describe(value)}`,
+        mend(wanted, value),
+      );
+    }
+    case "minimum":
+    case "maximum":
+      return invalid(`must be at ${keyword === "minimum" ? "least" : "most"} ${params.limit}, not ${value}`);
+    case "exclusiveMinimum":
+      return invalid(`must be more than ${params.limit}, not ${value}`);
+    case "uniqueItems":
+      return invalid("holds the same item twice", "Remove one of the two.");
+    case "maxItems":
+    case "maxProperties":
+      return invalid(`may hold at most ${countOf(params.limit, "item")}`);
+    default:
+      return invalid("is empty", "Give it at least one entry.");
+  }
+}
+
+function subjectOf(keys: string[], root: unknown): string {
+  const key = keys.at(-1);
+  if (key === undefined) return "The file";
+  const isItem = Array.isArray(follow(root, keys.slice(0, -1)));
+  return isItem ? `Item ${Number(key) + 1} of ${quote(keys.at(-2) ?? "")}` : quote(key);
+}
+
+function describe(value: unknown): string {
+  if (typeof value === "object") return Array.isArray(value) ? "a list" : "a map";
+  return quote(String(value));
+}
+
+function mend(wanted: string[], value: unknown): string | undefined {
+  if (wanted.includes("string")) return "Put quotes around text that holds `: ` or starts with `{` or `[`.";
+  if (wanted.includes("array")) return "Write each item on a line of its own after `- `, or as `[a, b]`.";
+  if (wanted.includes("object")) return "Write it as `key: value` lines, with a space after each colon and no `- `.";
+  if (wanted.includes("boolean")) return "Write `true` or `false`, without quotes.";
+  return typeof value === "string"
+    ? "Write it in digits, without quotes or a unit, and with `.` for decimals."
+    : undefined;
+}

@@ -1,0 +1,107 @@
+import { createRequire } from "node:module";
+import { isJsonObject, messageOf, TEMPLATE_HELPERS } from "@rsa/schemas";
+import type { Fault } from "../diagnostics/source-text.ts";
+import { quote, suggest } from "../diagnostics/wording.ts";
+
+const ONE_ARGUMENT_BLOCKS = ["if", "unless", "each", "with"];
+const HELPERS = [...ONE_ARGUMENT_BLOCKS, "lookup", "log", ...TEMPLATE_HELPERS];
+
+/** As Handlebars counts: lines from 1, columns from 0. */
+interface Position {
+  line: number;
+  column: number;
+}
+
+export interface TemplateFacts {
+  faults: (Fault & Position)[];
+  readsManifest: boolean;
+}
+
+/** The parts of Handlebars' syntax nodes that are looked at. */
+interface SyntaxNode {
+  type?: string;
+  original?: unknown;
+  parts?: string[];
+  path?: SyntaxNode;
+  name?: SyntaxNode;
+  params?: SyntaxNode[];
+  loc: { start: Position };
+}
+
+interface HandlebarsParser {
+  parseWithoutProcessing(text: string): SyntaxNode;
+  parser: { lexer: { yylloc: { last_line: number; last_column: number } } };
+}
+
+let handlebars: HandlebarsParser | undefined;
+
+/** Finds what would make a Handlebars template fail, without rendering it. */
+export function inspectTemplate(text: string): TemplateFacts {
+  if (!text.includes("{{")) return { faults: [], readsManifest: false };
+  // Only the parser, and only now: the whole library takes longer to load than a skill takes to read.
+  handlebars ??= createRequire(import.meta.url)("handlebars/dist/cjs/handlebars/compiler/base.js") as HandlebarsParser;
+
+  let nodes: SyntaxNode[];
+  try {
+    nodes = descendants(handlebars.parseWithoutProcessing(text));
+  } catch (error) {
+    return { faults: [syntaxFault(error, handlebars)], readsManifest: false };
+  }
+  const inlinePartials = new Set(nodes.map((node) => node.type === "DecoratorBlock" && node.params?.[0]?.original));
+  return {
+    faults: nodes.flatMap((node) => {
+      const fault = callFault(node, inlinePartials);
+      return fault ? [{ code: "template-syntax", ...fault, ...node.loc.start }] : [];
+    }),
+    readsManifest: nodes.some(({ parts, original }) => parts?.includes("manifest") || original === "manifest"),
+  };
+}
+
+function descendants(root: SyntaxNode): SyntaxNode[] {
+  const nodes = [root];
+  for (const node of nodes) {
+    for (const child of Object.values(node).flat()) {
+      if (isJsonObject(child) && "type" in child) nodes.push(child as unknown as SyntaxNode);
+    }
+  }
+  return nodes;
+}
+
+function callFault(
+  { type, path, name, params = [] }: SyntaxNode,
+  partials: Set<unknown>,
+): Omit<Fault, "code"> | undefined {
+  if (type === "PartialStatement" && name?.original !== "@partial-block" && name?.type !== "SubExpression") {
+    if (partials.has(name?.original)) return undefined;
+    return { message: `There is no partial ${quote(String(name?.original))}.`, help: "Write its text in place." };
+  }
+  if (!path || type?.startsWith("Decorator")) return undefined;
+  const helper = String(path.original);
+  if (ONE_ARGUMENT_BLOCKS.includes(helper) && (params.length !== 1 || type !== "BlockStatement")) {
+    const help = `Write \`{{#${helper} value}}…{{/${helper}}}\`. To compare, use \`(eq a b)\` as the value.`;
+    return { message: `${quote(helper)} is a block with exactly one argument.`, help };
+  }
+  // Without arguments, an unknown name is a variable.
+  if (params.length === 0 || HELPERS.includes(helper)) return undefined;
+  const help = `${suggest(helper, HELPERS)} Write \`\\{{\` for braces that are meant as text.`;
+  return { message: `There is no helper ${quote(helper)}.`, help };
+}
+
+function syntaxFault(error: unknown, { parser }: HandlebarsParser): Fault & Position {
+  const { lineNumber, column } = error as { lineNumber?: number; column?: number };
+  const text = messageOf(error);
+  if (lineNumber !== undefined) {
+    const message = `This block is not closed as it was opened: ${text.replace(/ - \d+:\d+$/, "")}.`;
+    return {
+      code: "template-syntax",
+      message: text.includes("doesn't match") ? message : text,
+      line: lineNumber,
+      column: column ?? 0,
+    };
+  }
+  const message = text.endsWith("got 'EOF'")
+    ? "The template ends inside a block or a `{{`."
+    : "This is not valid Handlebars.";
+  const { last_line, last_column } = parser.lexer.yylloc;
+  return { code: "template-syntax", message, line: last_line, column: Math.max(0, last_column - 1) };
+}

@@ -1,0 +1,67 @@
+import type { ActionTask, Pointer, RuntimeAction } from "@rsa/schemas";
+import type { ManifestAction } from "@rsa/schemas/manifest";
+import { quote } from "../diagnostics/wording.ts";
+import { resolveExpression } from "./expressions.ts";
+import { checkJsonSchema } from "./json-schema.ts";
+import { checkName } from "./names.ts";
+import type { Declared } from "./outline.ts";
+import { checkWorkspacePath } from "./paths.ts";
+import { defined, ignored, invalid, type Scope } from "./scope.ts";
+import { checkSignalIsOpen } from "./signals.ts";
+
+const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
+  command: ["command", "args", "timeout_ms", "cwd", "expect_exit"],
+  path_exists: ["path", "type"],
+  json_schema: ["value", "schema"],
+  expression: ["expression"],
+};
+
+export function resolveAction(scope: Scope, action: ManifestAction, state: Declared): RuntimeAction | undefined {
+  const at = `${state.at}/runtime_action`;
+  if (state.children.length > 0) {
+    const message = `${quote(state.path)} has substates, so it cannot have a \`runtime_action\`.`;
+    invalid(scope, at, message, "Move the action into one of its substates.");
+  }
+  if (action.on_success === action.on_failure) {
+    const message = "Success and failure send the same signal, so a failure would pass.";
+    invalid(scope, `${at}/on_failure`, message, "Give each a signal of its own. Both may lead to the same state.");
+  }
+  checkSignalIsOpen(scope, action.on_success, `${at}/on_success`, state);
+  checkSignalIsOpen(scope, action.on_failure, `${at}/on_failure`, state);
+  checkName(scope.document, "context key", action.record_as, `${at}/record_as`);
+  for (const [kind, keys] of Object.entries(KEYS_OF_KIND)) {
+    for (const key of keys.filter((one) => kind !== action.kind && one in action)) {
+      ignored(scope, `${at}/${key}`, `${quote(key)} has an effect only where \`kind\` is ${quote(kind)}.`);
+    }
+  }
+
+  const task = resolveTask(scope, action, at);
+  return (
+    task && defined({ task, onSuccess: action.on_success, onFailure: action.on_failure, recordAs: action.record_as })
+  );
+}
+
+function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionTask | undefined {
+  switch (action.kind) {
+    case "command":
+      checkWorkspacePath(scope.document, action.cwd, `${at}/cwd`);
+      return defined({
+        kind: action.kind,
+        command: action.command,
+        args: action.args ?? [],
+        timeoutMs: action.timeout_ms,
+        cwd: action.cwd || undefined,
+        expectExit: action.expect_exit ?? "zero",
+      });
+    case "path_exists":
+      checkWorkspacePath(scope.document, action.path, `${at}/path`);
+      return { kind: action.kind, path: action.path, type: action.type ?? "any" };
+    case "json_schema":
+      checkJsonSchema(scope, action.schema, `${at}/schema`);
+      return { kind: action.kind, value: action.value, schema: action.schema };
+    case "expression": {
+      const expression = resolveExpression(scope, action.expression, `${at}/expression`, ["context"]);
+      return expression && { kind: action.kind, expression };
+    }
+  }
+}

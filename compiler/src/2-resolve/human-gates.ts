@@ -1,0 +1,29 @@
+import type { HumanGate } from "@rsa/schemas";
+import type { ManifestHumanGate } from "@rsa/schemas/manifest";
+import { childOf } from "../1-parse/pointer.ts";
+import { quote, suggest } from "../diagnostics/wording.ts";
+import type { Declared } from "./outline.ts";
+import { defined, ignored, type Scope, unique } from "./scope.ts";
+import { checkSignalIsOpen } from "./signals.ts";
+
+export function resolveHumanGate(scope: Scope, gate: ManifestHumanGate, state: Declared): HumanGate {
+  const { document, report } = scope;
+  const at = `${state.at}/human_gate`;
+  const signals = document.entries(gate.signals).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const options = gate.options?.length ? unique(gate.options) : signals.map(([option]) => option);
+  const offered = new Set(options);
+
+  for (const [option, signal] of signals) {
+    const signalAt = childOf(`${at}/signals`, option);
+    checkSignalIsOpen(scope, signal, signalAt, state);
+    if (offered.has(option) || report.isFull) continue;
+    const message = `${quote(option)} is not one of the gate's \`options\`.`;
+    document.complain({ code: "invalid-value", message, help: suggest(option, options), at: signalAt, on: "key" });
+  }
+  if (gate.require_person && document.entries(state.body.transitions).length === 0) {
+    const message = `\`require_person\` covers the transitions of ${quote(state.path)} itself, and it has none.`;
+    ignored(scope, `${at}/require_person`, message, "Move the transitions that need a person into this state.");
+  }
+  const requirePerson = gate.require_person ?? false;
+  return defined({ type: gate.type, prompt: gate.prompt, options, signals, requirePerson, tool: gate.tool });
+}

@@ -1,0 +1,100 @@
+import type { ContextField, Invariant, JsonObject, Model, Projection, Supervision } from "@rsa/schemas";
+import type { Document } from "../1-parse/document.ts";
+import { innerPath, type SkillFiles } from "../1-parse/files.ts";
+import { inspectTemplate } from "../1-parse/template.ts";
+import type { SoundManifest } from "../1-parse/validate.ts";
+import type { Report } from "../diagnostics/report.ts";
+import { checkContextKeys, checkName } from "./names.ts";
+import { outlineOf } from "./outline.ts";
+import { checkWorkspacePath } from "./paths.ts";
+import { checkRelease } from "./release.ts";
+import { defined, type Scope, unique } from "./scope.ts";
+import { resolveStates } from "./states.ts";
+import { resolveInitialState, resolveTarget } from "./targets.ts";
+import { Templates } from "./templates.ts";
+
+/** Applies defaults, resolves targets, parses guards and reads templates. The result is whole only if no error was reported. */
+export function resolve(
+  manifest: SoundManifest,
+  document: Document,
+  files: SkillFiles,
+  report: Report,
+): Model | undefined {
+  const outline = outlineOf(document, manifest.states);
+  if (!outline) return undefined;
+  const templates = new Templates(document, files, report);
+  const scope: Scope = { document, manifest, outline, files, templates, expressions: new Map(), report };
+
+  manifest.context_keys?.forEach(
+    (key, index) => void checkName(document, "context key", key, `/context_keys/${index}`),
+  );
+  checkContextKeys(document, manifest.default_context, "/default_context");
+  checkContextKeys(document, manifest.context_schema, "/context_schema");
+  checkRelease(scope);
+  const states = resolveStates(scope);
+
+  return defined<Model>({
+    format: 1,
+    name: manifest.name ?? "",
+    description: manifest.description,
+    version: manifest.version,
+    initial: manifest.initial_state === undefined ? "" : resolveInitialState(scope, manifest.initial_state),
+    states,
+    contextKeys: unique(manifest.context_keys),
+    defaultContext: manifest.default_context ?? {},
+    contextSchema: resolveContextSchema(scope),
+    strict: manifest.strict_execution ?? false,
+    projections: resolveProjections(scope),
+    invariants: resolveInvariants(scope),
+    requirements: defined({
+      minRuntimeVersion: manifest.runtime_requirements?.min_runtime_version,
+      capabilities: unique(manifest.runtime_requirements?.required_capabilities),
+    }),
+    declaresEvidence: manifest.evidence !== undefined,
+    supervision: resolveSupervision(scope),
+    manifest: templates.readsManifest ? (manifest as unknown as JsonObject) : undefined,
+  });
+}
+
+function resolveContextSchema({ document, manifest }: Scope): Record<string, ContextField> {
+  const fields = document.entries(manifest.context_schema);
+  return Object.fromEntries(
+    fields.map(([key, { type, nullable, description } = {}]) => [key, defined({ type, nullable, description })]),
+  );
+}
+
+function resolveProjections({ document, manifest, templates }: Scope): Projection[] {
+  return (manifest.deliverable_projections ?? []).flatMap(({ template, output, trigger_on }, index) => {
+    const at = `/deliverable_projections/${index}`;
+    checkWorkspacePath(document, output, `${at}/output`);
+    for (const fault of inspectTemplate(output).faults) document.complain({ ...fault, at: `${at}/output` });
+    return {
+      file: innerPath(template) ?? template,
+      template: templates.deliverable(template, `${at}/template`) ?? "",
+      output,
+      triggerOn: unique(trigger_on),
+    };
+  });
+}
+
+function resolveInvariants(scope: Scope): Invariant[] {
+  return (scope.manifest.invariants ?? []).flatMap(({ state, only_after }, index) => {
+    const at = `/invariants/${index}`;
+    return {
+      at,
+      state: resolveTarget(scope, state, `${at}/state`),
+      onlyAfter: resolveTarget(scope, only_after, `${at}/only_after`),
+    };
+  });
+}
+
+function resolveSupervision(scope: Scope): Supervision | undefined {
+  const { supervision } = scope.manifest;
+  if (!supervision) return undefined;
+  checkName(scope.document, "context key", supervision.task, "/supervision/task");
+  return {
+    task: supervision.task,
+    narrowedTools: unique(supervision.narrowed_tools),
+    preemptTarget: resolveTarget(scope, supervision.preempt_target, "/supervision/preempt_target"),
+  };
+}

@@ -1,0 +1,53 @@
+import type { Hook, Pointer, State, StatePath } from "@rsa/schemas";
+import type { ManifestHook } from "@rsa/schemas/manifest";
+import { childOf } from "../1-parse/pointer.ts";
+import { resolveAction } from "./actions.ts";
+import { resolveHumanGate } from "./human-gates.ts";
+import { checkContextKeys, checkName } from "./names.ts";
+import type { Declared } from "./outline.ts";
+import { defined, type Scope, unique } from "./scope.ts";
+import { resolveInitialSubstate, resolveOptionalTarget } from "./targets.ts";
+import { resolveTransitions } from "./transitions.ts";
+
+const DEFAULT_BYPASS = "BYPASS_DETECTED";
+
+export function resolveStates(scope: Scope): State[] {
+  const bypasses = new Map<Declared | undefined, StatePath | undefined>();
+  bypasses.set(undefined, scope.outline.get(DEFAULT_BYPASS)?.path);
+
+  return [...scope.outline.values()].map((state) => {
+    const { path, name, at, body, parent, children } = state;
+    const bypass =
+      resolveOptionalTarget(scope, body.bypass_target, `${at}/bypass_target`, state) ?? bypasses.get(parent);
+    bypasses.set(state, bypass);
+    return defined({
+      path,
+      name,
+      at,
+      parent: parent?.path,
+      initial: resolveInitialSubstate(scope, state),
+      description: body.description,
+      prompt: scope.templates.prompt(state),
+      tools: unique(body.tools),
+      contextScope: body.context_scope && unique(body.context_scope),
+      modelHint: typeof body.model === "string" ? { tier: body.model } : body.model,
+      transitions: resolveTransitions(scope, state),
+      onEnter: resolveHooks(scope, body.on_enter, `${at}/on_enter`),
+      onExit: resolveHooks(scope, body.on_exit, `${at}/on_exit`),
+      humanGate: body.human_gate && resolveHumanGate(scope, body.human_gate, state),
+      action: body.runtime_action && resolveAction(scope, body.runtime_action, state),
+      maxIdleTurns: body.max_idle_turns,
+      maxViewRefetches: body.max_view_refetches,
+      bypassTarget: scope.manifest.strict_execution && children.length === 0 ? bypass : undefined,
+    });
+  });
+}
+
+function resolveHooks({ document }: Scope, hooks: ManifestHook[] | undefined, listAt: Pointer): Hook[] {
+  return (hooks ?? []).flatMap((hook, index) => {
+    const at = childOf(listAt, index);
+    checkName(document, "signal", hook.emit_signal, `${at}/emit_signal`);
+    checkContextKeys(document, hook.set_context, `${at}/set_context`);
+    return defined({ at, setContext: hook.set_context, emit: hook.emit_signal, label: hook.action });
+  });
+}

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { CATALOGUE } from "./catalogue.ts";
+
+const INTRODUCTION = `# Diagnostics
+
+<!-- Made from compiler/src/diagnostics/catalogue.ts by \`npx vitest run compiler/src/diagnostics -u\`. -->
+
+Every finding of \`rsa-compile\` has one of these codes. An error fails the command with exit code 1, and that skill's
+files are not written. A warning fails it only with \`--strict\`.
+
+The graph is checked once the manifest reads without an error. Reading reports at most 200 errors and 200 warnings
+for each skill.`;
+
+test("the manual has an entry for every code", async () => {
+  const entries = Object.entries(CATALOGUE);
+  const rows = entries.map(([code, { severity, summary }]) => `| [\`${code}\`](#${code}) | ${severity} | ${summary} |`);
+  const sections = entries.map(
+    ([code, { summary, explanation, help }]) => `## ${code}\n\n${summary}. ${explanation}\n\n**To mend it:** ${help}`,
+  );
+  const table = ["| Code | Severity | Meaning |", "|---|---|---|", ...rows].join("\n");
+  await expect(`${[INTRODUCTION, table, ...sections].join("\n\n")}\n`).toMatchFileSnapshot(
+    "../../../docs/diagnostics.md",
+  );
+});

@@ -1,0 +1,210 @@
+import type { Pointer, Severity } from "@rsa/schemas";
+
+export interface Entry {
+  severity: Severity;
+  summary: string;
+  explanation: string;
+  /** How to mend it, where a finding has nothing more particular to say. */
+  help: string;
+}
+
+/** Every diagnostic. The manual's page and the SARIF rules are made from it. */
+export const CATALOGUE = {
+  "yaml-syntax": {
+    severity: "error",
+    summary: "The manifest is not valid YAML",
+    explanation:
+      "The file cannot be read as one YAML document in UTF-8. A key that occurs twice in a map counts too, since the second would silently replace the first.",
+    help: "Check the indentation, and put quotes around text that holds `: ` or starts with a symbol.",
+  },
+  "invalid-value": {
+    severity: "error",
+    summary: "A value is missing, of the wrong kind, or at odds with another",
+    explanation:
+      "A required key is absent, a value has the wrong type or range, a name is reserved, or two keys contradict each other. An empty value counts wherever leaving the key out would loosen a gate.",
+    help: "Change the value as the message says. docs/manifest.md describes every key.",
+  },
+  "limit-exceeded": {
+    severity: "error",
+    summary: "The skill is larger than the compiler accepts",
+    explanation:
+      "A manifest holds at most 4 MiB and 10,000 states in 32 levels, and a guard 16 KiB. What aliases expand to is bounded as well, so a stranger's skill is safe to check.",
+    help: "Split the skill into smaller ones that `invoke` each other, and keep bulky data in files of its own.",
+  },
+  "misspelled-key": {
+    severity: "error",
+    summary: "An unknown key is close to a known one",
+    explanation: "The key would have no effect, and its author almost surely meant one: `gaurd` would remove a gate.",
+    help: "Correct the spelling. Start the key with `x-` if it is your own.",
+  },
+  "unknown-key": {
+    severity: "warning",
+    summary: "A key is not part of the format",
+    explanation:
+      "The key has no effect. Inside a transition or a human gate it is an error, because a condition under a wrong name, such as `when`, would leave the gate open. So is a restriction in the wrong place, such as `guard` or `require_person` on a state, or `when` in a hook.",
+    help: "Remove the key, or start it with `x-` if it is your own.",
+  },
+  "ignored-key": {
+    severity: "warning",
+    summary: "A known key has no effect here",
+    explanation: "Published skills carry some keys that nothing reads, and some keys apply only beside certain others.",
+    help: "Remove the key, or start it with `x-` to keep it as a note.",
+  },
+  "lossy-number": {
+    severity: "warning",
+    summary: "An unquoted number loses digits",
+    explanation: "YAML reads `007` as 7, and rounds whole numbers of more than about 15 digits.",
+    help: "Put quotes around it to keep it as written.",
+  },
+  "unknown-target": {
+    severity: "error",
+    summary: "A target names no state",
+    explanation:
+      "A target is a dotted path from the root, or the name of a child, a sibling or an ancestor's sibling of the state that declares it.",
+    help: "Name a state that exists, or add the state.",
+  },
+  "ambiguous-target": {
+    severity: "warning",
+    summary: "A target can be read in two ways",
+    explanation: "The target is both a path from the root and the name of a nearby state. The root's reading wins.",
+    help: "Write the nearby state's full path if you mean it; otherwise rename one of the two.",
+  },
+  "unknown-signal": {
+    severity: "error",
+    summary: "A runtime action or a human gate sends a signal that nothing takes",
+    explanation: "No transition that is active in that state has the signal, so the run could not go on.",
+    help: "Add a transition for the signal, or name one that exists.",
+  },
+  "missing-file": {
+    severity: "error",
+    summary: "A file that the manifest names cannot be read",
+    explanation: "Prompts, templates and guard modules are files in the skill folder. Text files are UTF-8.",
+    help: "Create the file, or correct the path. It is relative to the skill folder.",
+  },
+  "path-escapes": {
+    severity: "error",
+    summary: "A path leaves the folder that it must stay in",
+    explanation:
+      "A skill's files stay inside its folder, with symbolic links resolved, and what a run writes stays inside the workspace.",
+    help: "Move the file into the skill folder, and name it by a relative path.",
+  },
+  "template-syntax": {
+    severity: "error",
+    summary: "A prompt or a template cannot be rendered",
+    explanation: "It is not valid Handlebars, or it calls a helper or a partial that does not exist.",
+    help: "Close every `{{` and every block. Write `\\{{` for braces that are meant as text.",
+  },
+  "release-mismatch": {
+    severity: "warning",
+    summary: "skill-release.json is malformed or disagrees with the manifest",
+    explanation: "Its `skillId`, `version` and `reactiveSchemaVersion` repeat what the manifest says.",
+    help: "Bring skill-release.json in line with skill.yaml.",
+  },
+  "guard-syntax": {
+    severity: "error",
+    summary: "A guard is not an expression",
+    explanation:
+      "A guard, script or expression is one JavaScript expression. YAML reads an unquoted `!payload.failed` as a tag and drops it, so an empty or tagged one counts too.",
+    help: 'Write one JavaScript expression, in quotes: `guard: "!payload.failed"`.',
+  },
+  "guard-forbidden": {
+    severity: "error",
+    summary: "A guard uses something outside the guard language",
+    explanation:
+      "An inline guard is data: it cannot assign, loop, or reach anything but `payload`, `context`, `event`, `state` and `currentState`.",
+    help: "Use only the names in scope, or move the logic to a `guardFunction`.",
+  },
+  "slow-judgment": {
+    severity: "warning",
+    summary: "A judgment may keep its caller waiting",
+    explanation: "`timeout_ms` is above 2500. The caller waits that long for each attempt when the judge is down.",
+    help: "Lower `timeout_ms` to 2500 or less, and send less evidence with `context_paths`.",
+  },
+  "weak-guard": {
+    severity: "warning",
+    summary: "A guard holds back less than it seems to",
+    explanation:
+      "One of its conditions is always true in JavaScript, such as `a === 'x' || 'y'`, `0 < n < 10`, or a list by itself.",
+    help: "Make each condition a comparison.",
+  },
+  "weak-judgment": {
+    severity: "warning",
+    summary: "A judgment holds back less than it seems to",
+    explanation: "Nearly any answer passes it, or passing and failing lead to the same place.",
+    help: "Set `min_score`, add `routes`, or give failure a target of its own.",
+  },
+  "unreachable-state": {
+    severity: "error",
+    summary: "No run can enter a state",
+    explanation: "No path leads from the start to the state, once guards that can never be true are set aside.",
+    help: "Add a transition that leads to the state, or remove it.",
+  },
+  "dead-transition": {
+    severity: "error",
+    summary: "A transition can never be taken",
+    explanation: "Its guard contradicts itself or the transition's payload contract.",
+    help: "Correct the guard, or remove the transition.",
+  },
+  "shadowed-transition": {
+    severity: "warning",
+    summary: "An earlier transition always takes the signal",
+    explanation: "Transitions are tried in order, from the leaf up, and one that comes first leaves this one nothing.",
+    help: "Give the earlier transition a guard, reorder the two, or remove this one.",
+  },
+  "unproven-transition": {
+    severity: "warning",
+    summary: "No run was found that takes a transition",
+    explanation: "The checker could neither find signals and payloads that take the transition nor prove that none do.",
+    help: "Check that a run can satisfy the guard. A simpler guard or a `payload_contract` helps the search.",
+  },
+  "trap-state": {
+    severity: "error",
+    summary: "A run can get where it cannot finish",
+    explanation: "The state is reachable, and no finished state is reachable from it.",
+    help: "Add a transition that leads out, towards a finished state.",
+  },
+  "never-finishes": {
+    severity: "warning",
+    summary: "The skill has no finished state",
+    explanation: "Every leaf has a way out and none has a finishing name, so no run is ever done.",
+    help: "Add a state without transitions, such as `DONE`, and a transition to it.",
+  },
+  "signal-cycle": {
+    severity: "error",
+    summary: "Hooks emit signals for ever",
+    explanation: "The `emit_signal` hooks of some states lead back to each other, so the run never comes to rest.",
+    help: "Remove one `emit_signal` of the cycle, or guard one of its transitions.",
+  },
+  "invariant-violated": {
+    severity: "error",
+    summary: "A state can be reached without the one that must come first",
+    explanation: "A path from the start reaches the invariant's `state` and does not pass through `only_after`.",
+    help: "Remove or retarget the transition that skips the required state.",
+  },
+  "unproven-invariant": {
+    severity: "warning",
+    summary: "An invariant could be neither proved nor broken",
+    explanation: "A path skips `only_after`, and the checker could neither find a run along it nor rule one out.",
+    help: "Remove or retarget a transition on the path, or simplify its guard so that the checker can decide.",
+  },
+  "stale-output": {
+    severity: "error",
+    summary: "A generated file is out of date",
+    explanation: "`--check` found a generated file that differs from what the manifest compiles to.",
+    help: "Run rsa-compile without --check, and commit the result.",
+  },
+} as const satisfies Record<string, Entry>;
+
+export type Code = keyof typeof CATALOGUE;
+
+/** A fault, placed by pointer. `locate` turns it into a diagnostic with a line and a column. */
+export interface Finding {
+  code: Code;
+  message: string;
+  help?: string;
+  at: Pointer;
+  /** By default the value where it is a scalar, and otherwise the key. */
+  on?: "key" | "value";
+  /** The steps of a run that shows the fault. */
+  path?: { at: Pointer; message: string }[];
+}

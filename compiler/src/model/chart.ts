@@ -1,0 +1,143 @@
+import type { Model, State, StatePath, Transition } from "@rsa/schemas";
+
+const FINISHED_NAME = /^(COMPLETED|DONE|SUCCESS|ERROR|ABORTED|TERMINAL|BYPASS_DETECTED)$/i;
+
+/** One way in which a transition can end in a state. */
+export interface Branch {
+  via: "target" | "route" | "escalate" | "fallback";
+  to: StatePath;
+  /** The verdict that picks a route. */
+  label?: string;
+}
+
+/** Questions about the structure of a model. It decides no transition. */
+export class Chart {
+  readonly model: Model;
+  readonly leaves: State[];
+  readonly #states = new Map<StatePath, State>();
+  readonly #children = new Map<StatePath | undefined, State[]>();
+  /** What an action's success takes. Where a parent declares it, a sibling must not be a way round the action. */
+  readonly #successes = new Set<Transition>();
+
+  constructor(model: Model) {
+    this.model = model;
+    this.leaves = model.states.filter((state) => state.initial === undefined);
+    for (const state of model.states) {
+      this.#states.set(state.path, state);
+      const siblings = this.#children.get(state.parent);
+      if (siblings) siblings.push(state);
+      else this.#children.set(state.parent, [state]);
+    }
+    for (const { path, action } of this.leaves) {
+      const taking = action ? this.openTransitions(path).filter(({ signal }) => signal === action.onSuccess) : [];
+      for (const transition of taking) if (transition.from === taking[0]?.from) this.#successes.add(transition);
+    }
+  }
+
+  state(path: StatePath): State {
+    const state = this.#states.get(path);
+    if (!state) throw new Error(`The model has no state ${path}`);
+    return state;
+  }
+
+  /** Without a path, the top-level states. */
+  children(path?: StatePath): State[] {
+    return this.#children.get(path) ?? [];
+  }
+
+  /** The state and its ancestors, from the state up. */
+  lineage(path: StatePath): State[] {
+    const state = this.state(path);
+    return state.parent === undefined ? [state] : [state, ...this.lineage(state.parent)];
+  }
+
+  /** The leaf in which entering a state ends. */
+  entryLeaf(path: StatePath): StatePath {
+    const { initial } = this.state(path);
+    return initial === undefined ? path : this.entryLeaf(initial);
+  }
+
+  /** The transitions that a leaf has or inherits, in the order in which they are tried. */
+  openTransitions(leaf: StatePath): Transition[] {
+    return this.lineage(leaf).flatMap((state) => state.transitions);
+  }
+
+  /** The signals that a caller can send to a leaf. */
+  openSignals(leaf: StatePath): string[] {
+    const sendable = this.openTransitions(leaf).filter((open) => this.requiredOrigin(open, leaf) !== "action");
+    return [...new Set(sendable.map((open) => open.signal))];
+  }
+
+  /** The states that a move between two leaves exits, innermost first, and enters, outermost first. */
+  crossing(from: StatePath, to: StatePath): { exits: State[]; entries: State[] } {
+    return {
+      exits: this.lineage(from).filter((state) => !isWithin(to, state.path)),
+      entries: this.lineage(to)
+        .filter((state) => !isWithin(from, state.path))
+        .reverse(),
+    };
+  }
+
+  isFinished(leaf: StatePath): boolean {
+    if (FINISHED_NAME.test(leaf)) return true;
+    const staysPut = ({ to }: Branch): boolean => this.entryLeaf(to) === leaf;
+    return this.lineage(leaf).every((state) => state.transitions.every((one) => branchesOf(one).every(staysPut)));
+  }
+
+  /** The nearest active state with a human gate. */
+  gateState(leaf: StatePath): State | undefined {
+    return this.lineage(leaf).find((state) => state.humanGate);
+  }
+
+  /** Where strict execution moves an idle run. Finished states and human gates have no such edge. */
+  bypassTarget(leaf: StatePath): StatePath | undefined {
+    const { bypassTarget } = this.state(leaf);
+    return bypassTarget === undefined || this.isFinished(leaf) || this.gateState(leaf) ? undefined : bypassTarget;
+  }
+
+  preemptTarget(leaf: StatePath): StatePath | undefined {
+    const { supervision } = this.model;
+    return supervision && !this.isFinished(leaf) ? supervision.preemptTarget : undefined;
+  }
+
+  /** Who alone may send a signal to the state that declares it. Undefined means anyone. */
+  requiredOrigin(transition: Transition, leaf: StatePath): "action" | "person" | undefined {
+    const { from, signal } = transition;
+    if (this.#successes.has(transition)) return "action";
+    const { action } = this.state(leaf);
+    if (action && (signal === action.onSuccess || signal === action.onFailure)) return "action";
+    return this.state(from).humanGate?.requirePerson ? "person" : undefined;
+  }
+
+  /** The context keys that only a `record_as` may set. */
+  ownedKeys(): string[] {
+    const keys = this.model.states.flatMap((state) => [
+      state.action?.recordAs,
+      ...state.transitions.map((transition) => transition.judgment?.recordAs),
+    ]);
+    return [...new Set(keys.filter((key) => key !== undefined))];
+  }
+}
+
+const charts = new WeakMap<Model, Chart>();
+
+export function chartOf(model: Model): Chart {
+  let chart = charts.get(model);
+  if (!chart) {
+    chart = new Chart(model);
+    charts.set(model, chart);
+  }
+  return chart;
+}
+
+export function isWithin(path: StatePath, ancestor: StatePath): boolean {
+  return path === ancestor || path.startsWith(`${ancestor}.`);
+}
+
+export function branchesOf({ target, judgment }: Transition): Branch[] {
+  const branches: Branch[] = (judgment?.routes ?? []).map(([label, to]) => ({ via: "route", to, label }));
+  if (target !== undefined) branches.push({ via: "target", to: target });
+  if (judgment?.escalateTarget !== undefined) branches.push({ via: "escalate", to: judgment.escalateTarget });
+  if (judgment?.fallbackTarget !== undefined) branches.push({ via: "fallback", to: judgment.fallbackTarget });
+  return branches;
+}
