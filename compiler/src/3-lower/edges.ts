@@ -1,0 +1,174 @@
+import type { State, StatePath, Transition } from "@rsa/schemas";
+import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
+import { type CheckTable, camelCase, Names } from "./checks.ts";
+import { type ActionName, type DecidingActor, type Edge, IDLE, type NodeConfig, type Ref, RUNNING } from "./config.ts";
+import { descendantFrom, targetFrom } from "./targets.ts";
+
+export interface Lowering {
+  chart: Chart;
+  checks: CheckTable;
+  /** Some hook emits a signal, so a deciding state must keep those for later. */
+  emits: boolean;
+  /** The context keys that a signal can set before exit hooks run. */
+  fieldKeys: Set<string>;
+}
+
+const needsBroker = ({ effect }: Transition): boolean => effect !== undefined && effect.class >= 3;
+
+export const needsActor = (transition: Transition): boolean =>
+  transition.guardModule !== undefined || transition.judgment !== undefined || needsBroker(transition);
+
+export const keysSetOnExit = (states: State[]): string[] =>
+  states.flatMap((state) => state.onExit.flatMap((hook) => Object.keys(hook.setContext ?? {})));
+
+const REFUSE: Edge = { meta: { kind: "refuse", because: "checks" } };
+
+function alsoForHooks(edge: Edge): Edge[] {
+  if (edge.meta.kind !== "refuse") return [edge];
+  return [{ ...edge, guard: "holdsHookSignal", target: RUNNING }, edge];
+}
+
+/** Whether an edge leaves the state itself, or one of the substates in which it waits for an actor. */
+type Site = "state" | "substate";
+
+/** Builds the edges of one state, and the substates that its actors need. Only a leaf has actors. */
+export class EdgeBuilder {
+  readonly substates: Record<string, NodeConfig> = {};
+  readonly #lowering: Lowering;
+  readonly #state: State;
+  readonly #names = new Names();
+  readonly #openings = new Map<Transition, string>();
+
+  constructor(lowering: Lowering, state: State) {
+    this.#lowering = lowering;
+    this.#state = state;
+  }
+
+  /** Edges that try each transition in turn. With `closed`, a signal that none takes goes no further up. */
+  tries(transitions: Transition[], closed: boolean, site: Site = "state"): Edge[] {
+    const { chart, checks } = this.#lowering;
+    const edges: Edge[] = [];
+    let required: string | undefined;
+    for (const [index, transition] of transitions.entries()) {
+      const origin = chart.requiredOrigin(transition, this.#state.path);
+      if (origin !== undefined && origin !== required) {
+        const meta = { kind: "refuse", because: "origin", origin } as const;
+        edges.push({
+          ...(site === "substate" ? this.#refusal() : {}),
+          guard: { type: "notSentBy", params: origin },
+          meta,
+        });
+        required = origin;
+      }
+      const guard = checks.opening(transition, this.#state.path);
+      const edge = this.#opening(transition, transitions.slice(index + 1), site);
+      edges.push({ ...edge, guard, description: transition.description });
+    }
+    if (site === "substate") return [...edges, this.#refusal()];
+    return closed ? [...edges, REFUSE] : edges;
+  }
+
+  /** An edge to a state, with no transition of the author's behind it. */
+  jump(to: StatePath): Edge {
+    return { target: this.#target(to, "state"), meta: { kind: "move", to } };
+  }
+
+  #opening(transition: Transition, rest: Transition[], site: Site): Edge {
+    if (!needsActor(transition)) return this.#move(transition, branchesOf(transition)[0] as Branch, site, []);
+    let name = this.#openings.get(transition);
+    if (name === undefined) {
+      name = transition.guardModule === undefined ? this.#afterModule(transition) : this.#module(transition, rest);
+      this.#openings.set(transition, name);
+    }
+    return { target: this.#substate(name, site), actions: ["hold"], meta: { kind: "wait" } };
+  }
+
+  #module(transition: Transition, rest: Transition[]): string {
+    const passed: Edge =
+      transition.judgment || needsBroker(transition)
+        ? { target: this.#afterModule(transition), actions: ["keepChanges"], meta: { kind: "wait" } }
+        : this.#move(transition, branchesOf(transition)[0] as Branch, "substate", ["keepChanges"]);
+    const guard = this.#lowering.checks.afterModule(transition);
+    return this.#deciding("guardModule", transition, [{ ...passed, guard }, ...this.tries(rest, true, "substate")]);
+  }
+
+  #afterModule(transition: Transition): string {
+    const { judgment } = transition;
+    if (!judgment) return this.#broker(transition, branchesOf(transition)[0] as Branch);
+    const actions: Ref<ActionName>[] =
+      judgment.recordAs === undefined ? [] : [{ type: "recordVerdict", params: judgment.recordAs }];
+    const edges = branchesOf(transition).map((branch): Edge => {
+      if (branch.via === "fallback") return this.#move(transition, branch, "substate", actions);
+      const outcome = branch.via === "escalate" ? "escalated" : "passed";
+      const guard = {
+        type: "ruled",
+        params: { outcome, ...(branch.label === undefined ? {} : { verdict: branch.label }) },
+      };
+      return outcome === "passed" && needsBroker(transition)
+        ? { guard, target: this.#broker(transition, branch), actions, meta: { kind: "wait" } }
+        : { ...this.#move(transition, branch, "substate", actions), guard };
+    });
+    return this.#deciding(
+      "judge",
+      transition,
+      judgment.fallbackTarget === undefined ? [...edges, this.#refusal()] : edges,
+    );
+  }
+
+  #broker(transition: Transition, branch: Branch): string {
+    const allowed = { ...this.#move(transition, branch, "substate", []), guard: "allowed" };
+    return this.#deciding("effectBroker", transition, [allowed, this.#refusal()]);
+  }
+
+  #deciding(src: DecidingActor, transition: Transition, onDone: Edge[]): string {
+    const verb = { guardModule: "checking", judge: "judging", effectBroker: "brokering" }[src];
+    const name = this.#names.take(camelCase(verb, transition.signal));
+    const busy: Edge = { meta: { kind: "refuse", because: "busy" } };
+    const defer: Edge = { guard: "raisedByHook", actions: ["defer"], meta: { kind: "defer" } };
+    const { emits } = this.#lowering;
+    // Hooks are handled before the leaf's runtime action, so after refusing one's signal that is still to run.
+    const resumingAction = (edges: Edge[]): Edge[] =>
+      emits && this.#state.action ? edges.flatMap(alsoForHooks) : edges;
+    this.substates[name] = {
+      tags: ["deciding"],
+      exit: emits ? ["resumeDeferred"] : undefined,
+      invoke: {
+        src,
+        transition,
+        leaf: this.#state.path,
+        onDone: resumingAction(onDone),
+        onError: resumingAction([this.#refusal()]),
+      },
+      on: { "*": emits ? [defer, busy] : [busy] },
+    };
+    return name;
+  }
+
+  #refusal(): Edge {
+    return { ...REFUSE, target: IDLE, actions: ["release"] };
+  }
+
+  #move(transition: Transition, branch: Branch, site: Site, before: Ref<ActionName>[]): Edge {
+    const { chart, fieldKeys } = this.#lowering;
+    const { exits } = chart.crossing(this.#state.path, chart.entryLeaf(branch.to));
+    const keep = keysSetOnExit(exits).filter((key) => transition.guardModule !== undefined || fieldKeys.has(key));
+    return {
+      target: this.#target(branch.to, site),
+      actions: [...before, keep.length > 0 ? { type: "commit", params: [...new Set(keep)] } : "commit"],
+      meta: { kind: "move", to: branch.to, transition, branch },
+    };
+  }
+
+  #target(to: StatePath, site: Site): string | undefined {
+    const { chart } = this.#lowering;
+    const { path, action } = this.#state;
+    if (chart.entryLeaf(to) !== path) return targetFrom(chart, site === "state" ? path : `${path}.${IDLE}`, to);
+    if (action) return this.#substate(RUNNING, site);
+    return site === "substate" ? IDLE : undefined;
+  }
+
+  #substate(name: string, site: Site): string {
+    const { path } = this.#state;
+    return site === "substate" ? name : descendantFrom(this.#lowering.chart, path, `${path}.${name}`);
+  }
+}

@@ -1,0 +1,139 @@
+import { type ContextField, isJsonObject, type Json, type JsonType, type Model, type Transition } from "@rsa/schemas";
+import type { NodeConfig } from "../3-lower/config.ts";
+import { contextKeysRead, payloadFields } from "../guards/shape.ts";
+import { chartOf } from "../model/chart.ts";
+import { block, docComment, literal, quote, union } from "./literals.ts";
+
+const TYPE_OF: Record<JsonType, string> = {
+  string: "string",
+  number: "number",
+  boolean: "boolean",
+  object: "Record<string, unknown>",
+  array: "unknown[]",
+  null: "null",
+};
+
+const memberName = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : quote(name));
+
+function typeOfValue(value: Json): string {
+  if (value === null) return "unknown";
+  return TYPE_OF[Array.isArray(value) ? "array" : isJsonObject(value) ? "object" : (typeof value as JsonType)];
+}
+
+function declaredType({ type = "", nullable }: ContextField, start: Json | undefined): string {
+  const name = type === "integer" ? "number" : type;
+  if (!Object.hasOwn(TYPE_OF, name)) return "unknown";
+  return TYPE_OF[name as JsonType] + (name !== "null" && (nullable || start === null) ? " | null" : "");
+}
+
+/** Every context key that the manifest names, with its type. */
+export function contextTypes(model: Model): Map<string, string> {
+  const types = new Map<string, string>();
+  const transitions = model.states.flatMap((state) => state.transitions);
+  const read = transitions.flatMap(({ guard }) => (guard ? contextKeysRead(guard) : []));
+  const answers = model.states.some((state) => state.humanGate) ? ["user_choice", "user_feedback"] : [];
+  const hooks = model.states.flatMap((state) => [...state.onEnter, ...state.onExit]);
+  const written = [model.defaultContext, ...hooks.map((hook) => hook.setContext ?? {})].flatMap(Object.entries);
+
+  const seen = new Map<string, Set<string>>();
+  for (const [key, value] of written) seen.set(key, (seen.get(key) ?? new Set<string>()).add(typeOfValue(value)));
+  for (const [key, kinds] of seen) types.set(key, kinds.has("unknown") ? "unknown" : [...kinds].join(" | "));
+  for (const key of [...model.contextKeys, ...answers, ...read]) if (!types.has(key)) types.set(key, "unknown");
+  for (const [key, field] of Object.entries(model.contextSchema))
+    types.set(key, declaredType(field, model.defaultContext[key]));
+  for (const { action } of model.states) if (action?.recordAs !== undefined) types.set(action.recordAs, "ActionResult");
+  for (const { judgment } of transitions)
+    if (judgment?.recordAs !== undefined) types.set(judgment.recordAs, "RecordedVerdict");
+  return types;
+}
+
+export function printContextType(model: Model, types: Map<string, string>): string {
+  const owned = chartOf(model).ownedKeys();
+  const members = [...types].map(([key, type]) => {
+    const hasDefault = Object.hasOwn(model.defaultContext, key);
+    const shown =
+      hasDefault && owned.includes(key)
+        ? `${type} | ${model.defaultContext[key] === null ? "null" : typeOfValue(model.defaultContext[key] as Json)}`
+        : type;
+    const about = Object.hasOwn(model.contextSchema, key) ? model.contextSchema[key]?.description : undefined;
+    return `${docComment(about)}${memberName(key)}${hasDefault ? "" : "?"}: ${shown}`;
+  });
+  const body = members.length > 0 ? block("{", members, "}", ";", 0) : "Record<string, unknown>";
+  return `export type SkillContext = ${body};`;
+}
+
+interface Field {
+  type: string;
+  required: boolean;
+}
+
+function fieldsOf({ contract, guard }: Transition): Map<string, Field> {
+  const fields = new Map<string, Field>();
+  for (const { path, type, required } of guard ? payloadFields(guard) : []) {
+    const [name] = path as [string];
+    const known = fields.get(name);
+    const own = path.length === 1 && type ? TYPE_OF[type] : "unknown";
+    fields.set(name, {
+      type: known && known.type !== "unknown" ? known.type : own,
+      required: required || !!known?.required,
+    });
+  }
+  for (const [name, rule] of Object.entries(contract?.fields ?? {})) {
+    const isLiteral = rule.const !== undefined && typeof rule.const !== "object";
+    const required = rule.required || !!fields.get(name)?.required;
+    fields.set(name, { type: isLiteral ? literal(rule.const) : TYPE_OF[rule.type], required });
+  }
+  // tsc finds these on every object, so an optional one could never be left out.
+  for (const [name, { required }] of fields) if (name in Object.prototype && !required) fields.delete(name);
+  fields.delete("signal");
+  fields.delete("contextUpdates");
+  return fields;
+}
+
+/** What holds for every transition that takes a signal, so that no payload which one of them accepts is a type error. */
+function payloadType(transitions: Transition[]): Field {
+  const shapes = transitions.map(fieldsOf);
+  const names = new Set(shapes.flatMap((shape) => [...shape.keys()]));
+  const members = [...names].map((name) => {
+    const uses = shapes.flatMap((shape) => shape.get(name) ?? []);
+    const types = new Set(uses.map((use) => use.type));
+    const required = uses.length === shapes.length && uses.every((use) => use.required);
+    return {
+      name,
+      required,
+      type: types.has("unknown") || uses.length < shapes.length ? "unknown" : [...types].join(" | "),
+    };
+  });
+  const texts = members.map(({ name, required, type }) => `${memberName(name)}${required ? "" : "?"}: ${type}`);
+  return {
+    type: texts.length > 0 ? `SkillPayload<${block("{", texts, "}", ";", 50)}>` : "SkillPayload",
+    required: members.some((member) => member.required),
+  };
+}
+
+export function printEventType(model: Model): string {
+  const chart = chartOf(model);
+  const bySignal = new Map<string, Transition[]>();
+  for (const state of model.states) {
+    for (const transition of state.transitions) {
+      if (chart.requiredOrigin(transition, state.path) === "action") continue;
+      const group = bySignal.get(transition.signal);
+      if (group) group.push(transition);
+      else bySignal.set(transition.signal, [transition]);
+    }
+  }
+  const events = [...bySignal].map(([signal, transitions]) => {
+    const payload = payloadType(transitions);
+    const members = [`type: ${quote(signal)}`, `payload${payload.required ? "" : "?"}: ${payload.type}`];
+    if (transitions.some(({ from }) => chart.state(from).humanGate?.requirePerson)) members.push('origin?: "person"');
+    return block("{", members, "}", ";", 100);
+  });
+  return `export type SkillEvent =${events.length > 0 ? union(events) : " { type: never }"};`;
+}
+
+/** The members of XState's `snapshot.value` union for a set of sibling states. */
+export function stateValueTypes(states: Record<string, NodeConfig>): string[] {
+  return Object.entries(states).map(([name, node]) =>
+    node.states ? `{ ${memberName(name)}: ${stateValueTypes(node.states).join(" | ")} }` : quote(name),
+  );
+}

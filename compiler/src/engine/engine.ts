@@ -1,0 +1,162 @@
+import { type JsonObject, type Model, messageOf, RsaError, type StatePath } from "@rsa/schemas";
+import {
+  type AnyActorScope,
+  type AnyMachineSnapshot,
+  createActor,
+  fromTransition,
+  type InspectionEvent,
+  type StateValue,
+} from "xstate";
+import { IDLE, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
+import { lower } from "../3-lower/lower.ts";
+import { type Data, evidence, type Rules, settledContext, startContext } from "../3-lower/runtime.ts";
+import { type Chart, chartOf } from "../model/chart.ts";
+import { whyNot } from "./checks.ts";
+import { buildMachine } from "./machine.ts";
+import { type Progress, Runaway, Tracer } from "./trace.ts";
+import type { ActorCall, Engine, Position, Signal, Step } from "./types.ts";
+
+interface LiveStep extends Step {
+  snapshot: AnyMachineSnapshot;
+  progress: Progress;
+}
+
+const engines = new WeakMap<Model, Engine>();
+
+export function engineOf(model: Model): Engine {
+  let engine = engines.get(model);
+  if (!engine) {
+    engine = createEngine(model);
+    engines.set(model, engine);
+  }
+  return engine;
+}
+
+function createEngine(model: Model): Engine {
+  const chart = chartOf(model);
+  const { rules } = lower(model);
+  /** The trace of the step under way. Steps are synchronous, so there is one at a time. */
+  let tracer: Tracer;
+
+  const machine = buildMachine(model, (check, args) => {
+    const reason = whyNot(rules, check, args);
+    tracer.checked({ transition: check.transition, passed: reason === undefined, reason });
+    return reason === undefined;
+  });
+  const scope = inertScope((inspected) => {
+    if (inspected.type !== "@xstate.microstep") return;
+    const meaning = inspected._transitions[0]?.meta as Meaning | undefined;
+    tracer.stepped(inspected.event, meaning, (inspected.snapshot as AnyMachineSnapshot).context);
+  });
+
+  function stepAt(snapshot: AnyMachineSnapshot, progress: Progress, trace: Step["trace"]): LiveStep {
+    const invocation =
+      snapshot.tags.size > 0 ? (Object.values(snapshot.getMeta())[0] as Invocation | undefined) : undefined;
+    const { context } = progress;
+    const settled = "$pending" in context ? settledContext({ context, event: { type: "" } }) : context;
+    const position: Position = { state: progress.leaf, context: settled as JsonObject };
+    if (invocation?.src === "runtimeAction") position.actionDue = true;
+    const waitingFor = invocation && callOf(chart, rules, invocation, snapshot.context, position);
+    return { position, trace, waitingFor, snapshot, progress };
+  }
+
+  function advance(from: Progress, transition: () => AnyMachineSnapshot): Step {
+    tracer = new Tracer(chart, rules, from);
+    try {
+      const snapshot = transition();
+      if (snapshot.status === "error") throw snapshot.error;
+      return stepAt(snapshot, tracer.progress, tracer.trace);
+    } catch (error) {
+      if (!(error instanceof Runaway)) throw error;
+      return { position: { state: from.leaf, context: {} }, trace: tracer.trace, runaway: true };
+    }
+  }
+
+  const progressAt = ({ state, context }: Position): Progress => ({
+    leaf: state,
+    context,
+    reasons: [],
+    hookSignals: 0,
+  });
+
+  return {
+    start(input) {
+      const opening = openingPosition(model, input);
+      return advance(progressAt(opening), () => machine.getInitialSnapshot(scope, input));
+    },
+    restore(position) {
+      const substate = chart.state(position.state).action && (position.actionDue ? RUNNING : IDLE);
+      const value = stateValue(position.state, substate);
+      return stepAt(machine.resolveState({ value, context: position.context }), progressAt(position), []);
+    },
+    send(step, signal: Signal) {
+      if (signal.type.startsWith("xstate.") || signal.type.includes("*")) {
+        throw new RsaError(
+          "bad-signal",
+          `${signal.type} is no signal: a name cannot start with "xstate." or hold "*".`,
+        );
+      }
+      const { snapshot, progress } = step as LiveStep;
+      return advance(progress, () => machine.transition(snapshot, signal, scope));
+    },
+    answer(step, answer) {
+      const { snapshot, progress, waitingFor } = step as LiveStep;
+      if (!waitingFor) throw new Error("This step waits for no actor");
+      const type = `xstate.${"error" in answer ? "error" : "done"}.actor.${waitingFor.actor}`;
+      return advance(progress, () => {
+        tracer.answered(waitingFor, answer);
+        return machine.transition(snapshot, { type, ...answer }, scope);
+      });
+    },
+  };
+}
+
+/** Where a new run stands once its first state is entered, before any hook's signal is handled. */
+export function openingPosition(model: Model, input?: JsonObject): Position {
+  const chart = chartOf(model);
+  const state = chart.entryLeaf(model.initial);
+  const hooks = chart
+    .lineage(state)
+    .reverse()
+    .flatMap((entered) => entered.onEnter);
+  try {
+    const context = startContext(lower(model).rules, model.defaultContext, input);
+    return { state, context: Object.assign(context, ...hooks.map((hook) => hook.setContext)) };
+  } catch (error) {
+    throw new RsaError("bad-payload", messageOf(error));
+  }
+}
+
+/** XState's own `transition()` builds a scope, and with it a whole initial state, on every call. */
+function inertScope(inspect: (event: InspectionEvent) => void): AnyActorScope {
+  const self = createActor(
+    fromTransition((state) => state, undefined),
+    { inspect },
+  );
+  const ignore = (): void => {};
+  const effects = { logger: ignore, defer: ignore, emit: ignore, stopChild: ignore, actionExecutor: ignore };
+  return { self, id: self.id, sessionId: self.sessionId, system: self.system, ...effects };
+}
+
+function stateValue(leaf: StatePath, substate: string | undefined): StateValue {
+  const names = substate === undefined ? leaf.split(".") : [...leaf.split("."), substate];
+  return (names as StateValue[]).reduceRight((value, name) => ({ [name as string]: value }));
+}
+
+function callOf(chart: Chart, rules: Rules, invocation: Invocation, context: Data, position: Position): ActorCall {
+  const { leaf } = invocation;
+  if (invocation.src === "runtimeAction") {
+    return {
+      actor: "runtimeAction",
+      input: { task: chart.state(leaf).action?.task, context: position.context, state: leaf },
+    } as ActorCall;
+  }
+  const { src: actor, transition } = invocation;
+  const subject = {
+    guardModule: { module: transition.guardModule },
+    judge: { judgment: transition.judgment?.ask },
+    effectBroker: { effect: transition.effect },
+  }[actor];
+  const input = { ...evidence(rules, { context, event: { type: "" } }, transition.from, leaf), ...subject };
+  return { actor, transition, input } as ActorCall;
+}

@@ -1,0 +1,123 @@
+import { type JsonObject, LIMITS, type Ruling, type StatePath } from "@rsa/schemas";
+import type { Meaning } from "../3-lower/config.ts";
+import { type Data, objection, type Rules } from "../3-lower/runtime.ts";
+import type { Chart } from "../model/chart.ts";
+import type { ActorAnswer, ActorCall, EffectVerdict, ModuleVerdict, Signal, TraceEntry } from "./types.ts";
+
+/** What a trace needs to know of the steps before it. */
+export interface Progress {
+  leaf: StatePath;
+  context: Data;
+  /** The signal last taken up, and why each of its tries has failed. */
+  signal?: Signal;
+  reasons: string[];
+  hookSignals: number;
+}
+
+export class Runaway extends Error {}
+
+const ONLY_FROM: Record<string, string> = {
+  action: "is the outcome of this state's runtime action, and no caller can send it",
+  person: "needs a person at this gate. Ask them to run `rsa approve` in a terminal",
+};
+
+/** Reads what XState did, microstep by microstep, as a trace. */
+export class Tracer {
+  readonly trace: TraceEntry[] = [];
+  readonly progress: Progress;
+  readonly #chart: Chart;
+  readonly #rules: Rules;
+  /** Guards run before XState reports the microstep that they belong to. */
+  #checks: Extract<TraceEntry, { kind: "check" }>[] = [];
+
+  constructor(chart: Chart, rules: Rules, progress: Progress) {
+    this.#chart = chart;
+    this.#rules = rules;
+    this.progress = { ...progress };
+  }
+
+  checked(entry: Omit<Extract<TraceEntry, { kind: "check" }>, "kind" | "leaf">): void {
+    this.#checks.push({ kind: "check", leaf: this.progress.leaf, ...entry });
+  }
+
+  answered(call: ActorCall, answer: ActorAnswer): void {
+    this.trace.push({ kind: "answer", leaf: this.progress.leaf, call, answer });
+    this.#blame(reasonAgainst(call, answer));
+  }
+
+  stepped(event: Signal, meaning: Meaning | undefined, context: Data): void {
+    const { progress } = this;
+    if (meaning?.kind === "defer") return;
+    if (!event.type.startsWith("xstate.")) this.#takeUp(event);
+    for (const check of this.#checks.splice(0)) {
+      this.trace.push(check);
+      this.#blame(check.reason);
+    }
+    const signal = progress.signal as Signal;
+    if (meaning?.kind === "move") {
+      const { transition, branch } = meaning;
+      const to = this.#chart.entryLeaf(meaning.to);
+      const patch = changes(progress.context, context);
+      this.trace.push({ kind: "move", signal: signal.type, from: progress.leaf, to, transition, branch, ...patch });
+      progress.leaf = to;
+    } else if (!meaning || meaning.kind === "refuse") {
+      this.trace.push({ kind: "refusal", leaf: progress.leaf, signal, reason: this.#refusal(signal, meaning) });
+    }
+    if (meaning?.kind !== "wait") progress.context = context;
+  }
+
+  #takeUp(signal: Signal): void {
+    const { progress } = this;
+    progress.hookSignals = signal.origin === "hook" ? progress.hookSignals + 1 : 0;
+    if (progress.hookSignals > LIMITS.hookSignalsInARow) throw new Runaway();
+    progress.signal = signal;
+    progress.reasons = [];
+    this.trace.push({ kind: "signal", leaf: progress.leaf, signal });
+  }
+
+  #blame(reason: string | undefined): void {
+    if (reason !== undefined) this.progress.reasons = [...this.progress.reasons, reason];
+  }
+
+  #refusal(signal: Signal, meaning: Extract<Meaning, { kind: "refuse" }> | undefined): string {
+    const { leaf, context, reasons } = this.progress;
+    if (meaning?.because === "busy")
+      return `${leaf} is waiting for an actor. Send ${signal.type} again when it is done.`;
+    if (meaning?.origin !== undefined) return `${signal.type} ${ONLY_FROM[meaning.origin]}.`;
+    const open = this.#chart.openSignals(leaf);
+    if (!this.#chart.openTransitions(leaf).some((transition) => transition.signal === signal.type)) {
+      const others = open.length > 0 ? `Open signals: ${open.join(", ")}.` : "No signal is open there.";
+      return `${leaf} does not take ${signal.type}. ${others}`;
+    }
+    return objection(this.#rules, { context, event: signal }) ?? reasons.join(" ");
+  }
+}
+
+function reasonAgainst(call: ActorCall, answer: ActorAnswer): string | undefined {
+  if ("error" in answer) return answer.error;
+  if (call.actor === "judge") {
+    const { outcome, reason, verdict } = answer.output as Ruling;
+    const unrouted = outcome === "passed" && call.transition.target === undefined;
+    return unrouted
+      ? `The verdict ${JSON.stringify(verdict)} has no route.`
+      : outcome === "passed"
+        ? undefined
+        : reason;
+  }
+  if (call.actor === "guardModule") {
+    const { passed, reason } = answer.output as ModuleVerdict;
+    return passed ? undefined : (reason ?? call.transition.guardMessage ?? `${call.input.module} said no.`);
+  }
+  return call.actor === "effectBroker" ? (answer.output as EffectVerdict).reason : undefined;
+}
+
+function changes(before: Data, after: Data): { updates: JsonObject; removed: string[] } {
+  const updates: Data = {};
+  const removed: string[] = [];
+  for (const key of Object.keys(after)) {
+    if (key === "$pending" || after[key] === (Object.hasOwn(before, key) ? before[key] : undefined)) continue;
+    if (after[key] === undefined) removed.push(key);
+    else updates[key] = after[key];
+  }
+  return { updates: updates as JsonObject, removed };
+}
