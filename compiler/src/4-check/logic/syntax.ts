@@ -1,0 +1,88 @@
+import type { Argument, Arrow, BinaryOperator, Expression, GuardScope, Json, Node } from "@rsa/schemas";
+import { evaluate } from "../../guards/evaluate.ts";
+import { childrenOf } from "../../guards/walk.ts";
+import { checkSkillBudget } from "./effort.ts";
+
+export const PAYLOAD: Node = { kind: "name", name: "payload" };
+export const CONTEXT: Node = { kind: "name", name: "context" };
+
+export function literal(value: Json | undefined): Node {
+  if (value === undefined) return { kind: "constant", name: "undefined" };
+  if (typeof value !== "object" || value === null) return { kind: "literal", value };
+  if (Array.isArray(value)) return { kind: "array", items: value.map(literal) };
+  const entries = Object.entries(value).map(([key, item]) => ({ key: literal(key), value: literal(item) }));
+  return { kind: "object", entries: entries.map((entry) => ({ kind: "entry", ...entry })) };
+}
+
+export function member(object: Node, key: string | number, optional = false): Node {
+  return { kind: "member", object, key: literal(key), optional };
+}
+
+export function binary(left: Node, operator: BinaryOperator, right: Node): Node {
+  return { kind: "binary", operator, left, right };
+}
+
+export function call(name: string, ...args: Node[]): Node {
+  return { kind: "builtin", name, args };
+}
+
+export function hasType(node: Node, type: string): Node {
+  return binary({ kind: "unary", operator: "typeof", operand: node }, "===", literal(type));
+}
+
+export function allOf(nodes: Node[]): Node {
+  if (nodes.length === 0) return literal(true);
+  return nodes.reduce((left, right) => ({ kind: "logical", operator: "&&", left, right }));
+}
+
+export function isNode(argument: Argument | undefined): argument is Node {
+  return argument !== undefined && argument.kind !== "arrow" && argument.kind !== "spread";
+}
+
+/** Replaces free names. An arrow's own parameters hide them. */
+export function substitute(root: Node, bindings: Map<string, Node>): Node {
+  const copy = (part: unknown): unknown => {
+    if (typeof part !== "object" || part === null) return part;
+    if (Array.isArray(part)) return part.map(copy);
+    const node = part as Argument;
+    if (node.kind === "literal") return node;
+    if (node.kind === "name") return bindings.get(node.name) ?? node;
+    if (node.kind !== "arrow")
+      return Object.fromEntries(Object.entries(node).map(([key, inner]) => [key, copy(inner)]));
+    const outer = [...bindings].filter(([name]) => !node.params.includes(name));
+    return { ...node, body: substitute(node.body, new Map(outer)) };
+  };
+  return copy(root) as Node;
+}
+
+/** Each use of a parameter repeats its argument, so nested arrows could spell out a body of exponential size. */
+const LARGEST_BODY = 20_000;
+
+/** An arrow's body with the arguments in place of its parameters. One that grows too large reads as `undefined`. */
+export function applied({ params, body }: Arrow, args: Node[]): Node {
+  const inlined = substitute(body, new Map(params.map((name, index) => [name, args[index] ?? literal(undefined)])));
+  const parts: Argument[] = [inlined];
+  for (const part of parts) {
+    if (parts.push(...childrenOf(part)) > LARGEST_BODY) return literal(undefined);
+  }
+  return inlined;
+}
+
+export const THROWS = Symbol("throws");
+
+/** The evaluator compiles a node once, so each keeps its wrapping. */
+const expressions = new WeakMap<Node, Expression>();
+
+/** The value of any part of an expression, or `THROWS`. */
+export function resultOf(node: Node, scope: Partial<GuardScope>): unknown {
+  if (node.kind === "literal") return node.value;
+  let expression = expressions.get(node);
+  if (!expression) {
+    // A part may have been cut out of a `?.` chain.
+    expression = { source: "", ast: { kind: "chain", body: node } };
+    expressions.set(node, expression);
+  }
+  checkSkillBudget();
+  const result = evaluate(expression, scope);
+  return "error" in result ? THROWS : result.value;
+}

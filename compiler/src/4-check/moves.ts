@@ -1,0 +1,23 @@
+import type { Hook, StatePath } from "@rsa/schemas";
+import { BYPASS, PREEMPT } from "../3-lower/config.ts";
+import type { Move } from "../engine/types.ts";
+import type { Chart } from "../model/chart.ts";
+
+/** A move without its context. */
+export type Passage = Pick<Move, "signal" | "from" | "to" | "transition" | "branch">;
+
+/** The hooks that emit a signal on a move between two leaves. */
+export function emittersOf(chart: Chart, from: StatePath, to: StatePath): Hook[] {
+  const { exits, entries } = chart.crossing(from, to);
+  const hooks = [...exits.flatMap((state) => state.onExit), ...entries.flatMap((state) => state.onEnter)];
+  return hooks.filter((hook) => hook.emit !== undefined);
+}
+
+/** The moves that the runtime can make from a leaf on its own. */
+export function runtimeEdges(chart: Chart, leaf: StatePath): { type: string; to: StatePath }[] {
+  const edges = [
+    { type: BYPASS, to: chart.bypassTarget(leaf) },
+    { type: PREEMPT, to: chart.preemptTarget(leaf) },
+  ];
+  return edges.flatMap(({ type, to }) => (to === undefined ? [] : [{ type, to }]));
+}

@@ -1,0 +1,88 @@
+import type { Need } from "../logic/conditions.ts";
+import { startSearch } from "../logic/effort.ts";
+import { put, type Repair } from "./put.ts";
+import { conjuncts, repairsOf } from "./repairs.ts";
+import { fieldsIn } from "./values.ts";
+import { type Problem, type Settable, type Solution, World } from "./world.ts";
+
+/** How many repairs one search may try. A count, not a time, so every machine agrees. */
+const EFFORT = 4000;
+/** How often one need may be repaired along one line of the search. */
+const RETRIES = 4;
+/** How many values are followed up for one need. Later needs can still change them. */
+const BREADTH = 2;
+/** The search recurses once for each repair that it follows up. */
+const DEPTH = 1000;
+
+interface Task extends Need {
+  tries: number;
+}
+
+const isGiven = ({ node, want }: Need): boolean => node.kind === "literal" && node.value === (want === "truthy");
+
+const tasksOf = (needs: Need[], tries: number): Task[] => needs.flatMap(conjuncts).map((need) => ({ ...need, tries }));
+
+/**
+ * Looks for a payload, and context, that meet a problem's needs. It starts from an empty payload and repairs one
+ * unmet need at a time, keeping those already met. Where the syntax suggests nothing that works, each field that
+ * the need reads is tried with the `spare` values.
+ */
+export function solve(problem: Problem, settable: Settable, spare: unknown[] = []): Solution | undefined {
+  if (problem.needs.every(isGiven)) return { payload: problem.fixedPayload ?? {}, patch: {} };
+  let effort = EFFORT;
+  const isSpent = startSearch();
+
+  function* candidates(need: Need, world: World): Generator<Repair> {
+    yield* repairsOf(need, world);
+    for (const field of spare.length > 0 ? fieldsIn(need.node) : []) {
+      // A field that cannot be set yields nothing, and still takes time.
+      for (const value of spare) if (--effort >= 0 && !isSpent()) yield* put(field, value, world);
+    }
+  }
+
+  function search(agenda: Task[], met: Task[], world: World, depth: number): Solution | undefined {
+    const index = agenda.findIndex((task) => !world.meets(task));
+    const task = agenda[index];
+    if (!task) return world.solution();
+    if (task.tries >= RETRIES || depth >= DEPTH) return undefined;
+    const kept = [...met, ...agenda.slice(0, index)];
+    const brokenBy = (repair: Repair): Task[] =>
+      repair.world === world ? [] : kept.filter((one) => !repair.world.meets(one));
+    const follow = (repair: Repair, broken: Task[]): Solution | undefined => {
+      const again = [task, ...broken].map((one) => ({ ...one, tries: one.tries + 1 }));
+      const next = [...tasksOf(repair.needs, task.tries), ...again, ...agenda.slice(index + 1)];
+      return search(
+        next,
+        kept.filter((one) => !broken.includes(one)),
+        repair.world,
+        depth + 1,
+      );
+    };
+
+    const disruptive: [Repair, Task[]][] = [];
+    let followed = 0;
+    for (const repair of candidates(task, world)) {
+      if (--effort < 0 || isSpent()) return undefined;
+      const complete = repair.needs.length === 0;
+      if (complete && (followed >= BREADTH || !repair.world.meets(task))) continue;
+      const broken = brokenBy(repair);
+      if (broken.length > 0) {
+        disruptive.push([repair, broken]);
+        continue;
+      }
+      if (complete) followed++;
+      const solution = follow(repair, broken);
+      if (solution) return solution;
+    }
+    for (const [repair, broken] of disruptive.slice(0, BREADTH)) {
+      const solution = follow(repair, broken);
+      if (solution) return solution;
+    }
+    return undefined;
+  }
+
+  const [tasks, start] = [tasksOf(problem.needs, 0), new World(problem, settable)];
+  // The search would learn this only after trying every way to meet the needs before it.
+  if (tasks.some((task) => !start.canChange(task.node) && !start.meets(task))) return undefined;
+  return search(tasks, [], start, 0);
+}

@@ -1,0 +1,106 @@
+import { type GuardScope, isJsonObject, type JsonObject, type Node } from "@rsa/schemas";
+import { fieldsOf, objection, type Rules, reservedKeyIn } from "../../3-lower/runtime.ts";
+import type { Position } from "../../engine/types.ts";
+import { guardScope } from "../../guards/evaluate.ts";
+import { pathsRead } from "../../guards/walk.ts";
+import type { Need } from "../logic/conditions.ts";
+import { resultOf, THROWS } from "../logic/syntax.ts";
+
+export interface Problem {
+  rules: Rules;
+  position: Position;
+  signal: string;
+  needs: Need[];
+  /** The payload, where a hook or a runtime action sends the signal and no caller chooses it. */
+  fixedPayload?: JsonObject;
+}
+
+export interface Solution {
+  payload: JsonObject;
+  /** Context that an earlier step has to set. */
+  patch: JsonObject;
+}
+
+/** Which context keys an earlier step may be asked to set. */
+export type Settable = (key: string) => boolean;
+
+/** One guess at a solution. Immutable, so that the search can back out of it. */
+export class World implements Solution {
+  readonly payload: JsonObject;
+  readonly patch: JsonObject;
+  readonly #problem: Problem;
+  readonly #settable: Settable;
+  readonly #scope: GuardScope;
+
+  constructor(problem: Problem, settable: Settable, guess?: Solution) {
+    const { rules, position, signal } = problem;
+    const { payload = problem.fixedPayload ?? {}, patch = {} } = guess ?? {};
+    const context = { ...position.context, ...patch, ...fieldsOf(rules, { type: signal, payload }) };
+    this.payload = payload;
+    this.patch = patch;
+    this.#problem = problem;
+    this.#settable = settable;
+    this.#scope = guardScope({ payload, context, signal, state: position.state, leaf: position.state });
+  }
+
+  /** Undefined where the expression throws. */
+  read(node: Node): unknown {
+    const result = resultOf(node, this.#scope);
+    return result === THROWS ? undefined : result;
+  }
+
+  meets({ node, want }: Need): boolean {
+    const result = resultOf(node, this.#scope);
+    return result === THROWS ? want === "fails" : Boolean(result) === (want === "truthy");
+  }
+
+  /** Whether the expression reads anything that the search may set. */
+  canChange(node: Node): boolean {
+    const { rules, fixedPayload } = this.#problem;
+    return pathsRead(node).some(([root, key]) => {
+      if (root !== "context") return !fixedPayload;
+      if (key === undefined) return true;
+      return (
+        !rules.ownedKeys.includes(key) && (this.#settable(key) || (!fixedPayload && rules.contextKeys.includes(key)))
+      );
+    });
+  }
+
+  /** The world in which a name in scope has this value, if a caller can bring that about. */
+  with(name: string, value: unknown): World | undefined {
+    if (!isJsonObject(value)) return undefined;
+    if (name === "event") return this.with("payload", value.payload);
+    if (name === "context") return this.#withContext(value);
+    const { signal: _ownedByTheRuntime, ...payload } = value;
+    return name === "payload" && !this.#problem.fixedPayload ? this.#next({ payload, patch: this.patch }) : undefined;
+  }
+
+  #withContext(context: JsonObject): World | undefined {
+    const { rules, fixedPayload } = this.#problem;
+    const before = this.#scope.context;
+    // Nothing that a caller sends removes a key.
+    if (Object.keys(before).some((key) => !Object.hasOwn(context, key))) return undefined;
+    let { payload, patch } = this;
+    for (const [key, value] of Object.entries(context)) {
+      if (value === before[key]) continue;
+      if (!fixedPayload && rules.contextKeys.includes(key)) payload = { ...payload, [key]: value };
+      else if (this.#settable(key)) patch = { ...patch, [key]: value };
+      else return undefined;
+    }
+    return this.#next({ payload, patch });
+  }
+
+  #next(guess: Solution): World | undefined {
+    const { rules, position, signal } = this.#problem;
+    const event = { type: signal, payload: guess.payload };
+    const refusal = reservedKeyIn(rules, guess.patch) ?? objection(rules, { context: position.context, event });
+    return refusal === undefined ? new World(this.#problem, this.#settable, guess) : undefined;
+  }
+
+  /** This guess as a caller would send it, if it still meets every need. JSON keeps no NaN and no identity. */
+  solution(): Solution | undefined {
+    const sent: Solution = JSON.parse(JSON.stringify({ payload: this.payload, patch: this.patch }));
+    const world = this.#next(sent);
+    return world && this.#problem.needs.every((need) => world.meets(need)) ? sent : undefined;
+  }
+}

@@ -1,0 +1,172 @@
+import type { StatePath } from "@rsa/schemas";
+import { readsLeaf } from "../../3-lower/checks.ts";
+import type { Position } from "../../engine/types.ts";
+import type { Chart } from "../../model/chart.ts";
+import { branchKey, type Choice, type Choices, type Demand } from "../choices.ts";
+import { emittersOf, runtimeEdges } from "../moves.ts";
+import { type Attempt, Driver, shows } from "./driver.ts";
+import { play, type Run } from "./runs.ts";
+import { contextKeysIn } from "./solutions.ts";
+
+export interface Strategy {
+  /** Whether a run is followed further. */
+  admits(run: Run): boolean;
+  /** Follow runs that assume nothing before all others. Otherwise shorter ones come first. */
+  assumeLast: boolean;
+}
+
+/** How often one goal is tried, each time after another run. */
+const ATTEMPTS = 8;
+/** How many different recorded results are followed through one leaf. */
+const VARIANTS = 16;
+const ROUNDS = 8;
+
+/**
+ * Concrete runs of the real machine, breadth first, that take between them every branch for which one can be found.
+ * Where a guard that reads a recorded result stayed shut, it starts over and tells runs apart by that result.
+ */
+export function* explore(chart: Chart, choices: Choices, strategy: Strategy): Generator<Run> {
+  const owned = new Set(chart.ownedKeys());
+  const telling = new Set<string>();
+  for (let round = 0; round < ROUNDS; round++) {
+    const search = new Search(chart, choices, strategy, [...telling]);
+    yield* search.runs();
+    const fresh = search.keysMissed().filter((key) => owned.has(key) && !telling.has(key));
+    if (fresh.length === 0) return;
+    for (const key of fresh) telling.add(key);
+  }
+}
+
+/** How the tries at one way to a goal have gone. */
+interface Misses {
+  goal: string;
+  demand: Demand;
+  count: number;
+  /** The variants of context in which nothing meets the demand. */
+  unsolvableFor: Set<string>;
+}
+
+class Search {
+  readonly #chart: Chart;
+  readonly #choices: Choices;
+  readonly #driver: Driver;
+  readonly #strategy: Strategy;
+  /** The context keys whose values tell two runs at one leaf apart. */
+  readonly #telling: string[];
+  readonly #variants = new Map<StatePath, Set<string>>();
+  readonly #achieved = new Set<string>();
+  /** By choice where several lead to one goal, since one that is shadowed says nothing of another. */
+  readonly #misses = new Map<Choice | string, Misses>();
+
+  constructor(chart: Chart, choices: Choices, strategy: Strategy, telling: string[]) {
+    this.#chart = chart;
+    this.#choices = choices;
+    this.#driver = new Driver(chart, choices);
+    this.#strategy = strategy;
+    this.#telling = telling;
+  }
+
+  *runs(): Generator<Run> {
+    const { admits, assumeLast } = this.#strategy;
+    const queues = [new Set<Run>(), new Set<Run>()] as const;
+    const found = (runs: Run[]): Run[] => {
+      const all = runs.flatMap((run) => this.#withDiversions(run));
+      for (const run of all)
+        if (!run.step.runaway && admits(run)) queues[assumeLast && run.story.assumed ? 1 : 0].add(run);
+      return all;
+    };
+    yield* found([play(this.#chart.model, undefined, { input: {} }, []) as Run]);
+    for (const queue of queues) {
+      for (const run of queue) {
+        queue.delete(run);
+        yield* found(this.#successors(run));
+      }
+    }
+  }
+
+  keysMissed(): string[] {
+    const missed = [...this.#misses.values()].filter(({ goal }) => !this.#achieved.has(goal));
+    return missed.flatMap(({ demand }) => contextKeysIn(demand.needs));
+  }
+
+  #variantOf({ context }: Position): string {
+    return this.#telling.length === 0 ? "" : JSON.stringify(this.#telling.map((key) => context[key]));
+  }
+
+  /** Whether no run like this one has stood here before. A later one only retries what is still to be done. */
+  #isNew({ step: { position, waitingFor } }: Run): boolean {
+    const seen = this.#variants.get(position.state) ?? new Set();
+    const variant = `${waitingFor?.actor}${this.#variantOf(position)}`;
+    if (seen.size >= VARIANTS || seen.has(variant)) return false;
+    this.#variants.set(position.state, seen.add(variant));
+    return true;
+  }
+
+  #successors(run: Run): Run[] {
+    const { position, waitingFor } = run.step;
+    const leaf = position.state;
+    const isNew = this.#isNew(run);
+    if (!isNew && this.#misses.size === 0) return [];
+    const pursue = (
+      goal: string,
+      to: StatePath | undefined,
+      attempt: () => Attempt,
+      way: Choice | string = goal,
+    ): Run[] => {
+      const again = isNew && this.#achieved.has(goal) && (to === undefined || this.#mayDiffer(leaf, to));
+      return again || !this.#achieved.has(goal) ? this.#pursue(goal, position, attempt, way) : [];
+    };
+    if (waitingFor) {
+      return (["success", "failure"] as const).flatMap((outcome) =>
+        pursue(`${leaf}\n${outcome}`, undefined, () => this.#driver.endAction(run, outcome)),
+      );
+    }
+    const sent = this.#driver.sendable(leaf).flatMap((choice) => {
+      const { transition, branch } = choice as Required<Choice>;
+      const goal = branchKey(transition, branch);
+      const way = readsLeaf(transition.guard) ? `${goal}\n${leaf}` : choice;
+      return pursue(goal, branch.to, () => this.#driver.send(run, choice), way);
+    });
+    const jumps = runtimeEdges(this.#chart, leaf).flatMap(({ type, to }) =>
+      pursue(type + to, to, () => ({ run: play(this.#chart.model, run, { signal: { type } }, []) as Run })),
+    );
+    return [...sent, ...jumps];
+  }
+
+  /** Whether a move that was already made from elsewhere could end differently from here. */
+  #mayDiffer(from: StatePath, to: StatePath): boolean {
+    return this.#telling.length > 0 || emittersOf(this.#chart, from, this.#chart.entryLeaf(to)).length > 0;
+  }
+
+  #pursue(goal: string, position: Position, attempt: () => Attempt, way: Choice | string = goal): Run[] {
+    const variant = this.#variantOf(position);
+    const { count = 0, unsolvableFor = new Set<string>() } = this.#misses.get(way) ?? {};
+    if (count >= ATTEMPTS * (variant ? VARIANTS : 1) || unsolvableFor.has(variant)) return [];
+    const result = attempt();
+    if (result.run) {
+      this.#achieved.add(goal);
+      return [result.run];
+    }
+    if (result.unsolvable) unsolvableFor.add(variant);
+    this.#misses.set(way, { goal, count: count + 1, demand: result.demand, unsolvableFor });
+    return [];
+  }
+
+  /** The run, and those in which a signal that it sent itself comes out another way. */
+  #withDiversions(original: Run): Run[] {
+    const runs = [original];
+    for (const run of runs) {
+      const lane = this.#strategy.assumeLast && run.story.assumed;
+      for (const own of this.#driver.ownSignals(run)) {
+        const leaf = own.position.state;
+        for (const [index, choice] of this.#choices.of(leaf, own.signal.type).entries()) {
+          const goal = [leaf, own.signal.type, index, lane, this.#variantOf(own.position)].join("\n");
+          if (shows(run, leaf, choice)) this.#achieved.add(goal);
+          if (this.#achieved.has(goal)) continue;
+          runs.push(...this.#pursue(goal, own.position, () => this.#driver.divert(run, own, choice)));
+        }
+      }
+    }
+    return runs;
+  }
+}

@@ -1,0 +1,49 @@
+import type { JsonObject } from "@rsa/schemas";
+import { lower } from "../../3-lower/lower.ts";
+import type { Position } from "../../engine/types.ts";
+import { pathsRead } from "../../guards/walk.ts";
+import type { Chart } from "../../model/chart.ts";
+import type { Demand } from "../choices.ts";
+import type { Need } from "../logic/conditions.ts";
+import { fuzz } from "../solver/fuzz.ts";
+import { solve } from "../solver/solve.ts";
+import { suggestedBy } from "../solver/values.ts";
+import type { Problem, Settable, Solution } from "../solver/world.ts";
+
+/** The context keys that needs read. The empty name stands for a use of the context as a whole. */
+export function contextKeysIn(needs: Need[]): string[] {
+  return needs.flatMap(({ node }) => pathsRead(node)).flatMap(([root, key = ""]) => (root === "context" ? [key] : []));
+}
+
+/** Payloads and patches that meet a demand, from the cheapest search to the dearest. The prover comes second. */
+export function* solutionsFor(
+  chart: Chart,
+  position: Position,
+  { signal, needs, wishes }: Demand,
+  fixedPayload: JsonObject | undefined,
+  { isRefuted, thorough }: { isRefuted(): boolean; thorough: boolean },
+): Generator<Solution> {
+  const problem: Problem = { rules: lower(chart.model).rules, position, signal, needs, fixedPayload };
+  const problems = wishes.length > 0 ? [{ ...problem, needs: [...needs, ...wishes] }, problem] : [problem];
+  const frozen: Settable = () => false;
+  const free: Settable = () => true;
+  // Entry hooks overwrite what the step into their state sets.
+  const unhooked: Settable = (key) =>
+    !chart
+      .lineage(position.state)
+      .some(({ onEnter }) => onEnter.some(({ setContext }) => Object.hasOwn(setContext ?? {}, key)));
+
+  function* attempts(): Generator<Solution | undefined> {
+    for (const one of problems) {
+      yield solve(one, frozen);
+      if (isRefuted()) return;
+      if (contextKeysIn(one.needs).length > 0) for (const settable of [unhooked, free]) yield solve(one, settable);
+    }
+    if (!thorough) return;
+    const spare = suggestedBy(needs.map(({ node }) => node));
+    yield solve(problem, frozen, spare);
+    if (contextKeysIn(needs).length > 0) yield solve(problem, unhooked, spare);
+    yield fuzz(problem, unhooked);
+  }
+  for (const solution of attempts()) if (solution) yield solution;
+}

@@ -1,0 +1,107 @@
+import type { JsonObject, Model } from "@rsa/schemas";
+import { type Choice, Choices } from "../4-check/choices.ts";
+import { passing } from "../4-check/logic/conditions.ts";
+import { binary, literal } from "../4-check/logic/syntax.ts";
+import { runtimeEdges } from "../4-check/moves.ts";
+import { fieldsIn, suggestedBy } from "../4-check/solver/values.ts";
+import { type Attempt, Driver } from "../4-check/witness/driver.ts";
+import { play, type Run } from "../4-check/witness/runs.ts";
+import { contextKeysIn } from "../4-check/witness/solutions.ts";
+import { type Chart, chartOf } from "../model/chart.ts";
+
+/** The random part of one step. Zero is always the plainest choice, so shrinking the numbers simplifies the run. */
+export interface Dice {
+  /** Which way on. */
+  way: number;
+  /** How a hook's signal, or a runtime action's, comes out. */
+  diversion: number;
+  /** Which field of the guard gets which other value. */
+  field: number;
+  value: number;
+  /** The user's own payloads, by signal. */
+  payloads: Record<string, JsonObject | undefined>;
+}
+
+const pick = <Item>(items: Item[], die: number): Item | undefined => items[die % items.length];
+
+/** Turns dice into runs of the real machine. */
+export class Walker {
+  readonly #chart: Chart;
+  readonly #choices: Choices;
+  readonly #driver: Driver;
+  /** A failed search is slow, and fails again while the context that it reads stays the same. */
+  readonly #unsolvable = new Map<Choice, Set<string>>();
+
+  constructor(model: Model) {
+    this.#chart = chartOf(model);
+    this.#choices = new Choices(this.#chart);
+    this.#driver = new Driver(this.#chart, this.#choices);
+  }
+
+  /** The run after each throw of the dice. The first starts it. Empty if even the start runs away. */
+  walk(input: JsonObject, [opening, ...rest]: Dice[]): Run[] {
+    const start = this.#diverted(play(this.#chart.model, undefined, { input }, []), opening?.diversion ?? 0);
+    const runs = start ? [start] : [];
+    for (const dice of start ? rest : []) {
+      const run = runs.at(-1) as Run;
+      runs.push(this.#diverted(this.#step(run, dice), dice.diversion) ?? run);
+    }
+    return runs;
+  }
+
+  #step(run: Run, dice: Dice): Run | undefined {
+    const { position, waitingFor } = run.step;
+    const ways: (() => Run | undefined)[] = waitingFor
+      ? (["success", "failure"] as const).map((outcome) => () => this.#driver.endAction(run, outcome).run)
+      : [
+          ...this.#driver.sendable(position.state).map((choice) => () => this.#send(run, choice, dice)),
+          ...runtimeEdges(this.#chart, position.state).map(
+            ({ type }) =>
+              () =>
+                play(this.#chart.model, run, { signal: { type } }, []),
+          ),
+        ];
+    for (const turn of ways.keys()) {
+      const next = pick(ways, dice.way + turn)?.();
+      if (next && !next.step.runaway) return next;
+    }
+    return undefined;
+  }
+
+  #send(run: Run, choice: Choice, dice: Dice): Run | undefined {
+    const { signal, transition, needs, wishes } = choice;
+    const leaf = run.step.position.state;
+    const payload = Object.hasOwn(dice.payloads, signal) ? dice.payloads[signal] : undefined;
+    if (payload) {
+      const origin = transition && this.#choices.senderOf(leaf, transition);
+      return play(this.#chart.model, run, { signal: { type: signal, payload, origin } }, [{ leaf, choice }]);
+    }
+    const nodes = needs.map(({ node }) => node);
+    const field = dice.value > 0 ? pick(nodes.flatMap(fieldsIn), dice.field) : undefined;
+    const whims = field ? [passing(binary(field, "===", literal(pick(suggestedBy(nodes), dice.value))))] : [];
+    const varied = { ...choice, wishes: [...wishes, ...whims] };
+    return this.#attempt(choice, run.step.position.context, () => this.#driver.send(run, varied));
+  }
+
+  #diverted(run: Run | undefined, die: number): Run | undefined {
+    const options = (run && die > 0 ? this.#driver.ownSignals(run) : []).flatMap((own) =>
+      this.#choices.of(own.position.state, own.signal.type).map((choice) => ({ own, choice })),
+    );
+    const { own, choice } = pick(options, die) ?? {};
+    const other =
+      run &&
+      own &&
+      choice &&
+      this.#attempt(choice, own.position.context, () => this.#driver.divert(run, own, choice), "own");
+    return [other, run].find((one) => one && !one.step.runaway);
+  }
+
+  #attempt(choice: Choice, context: JsonObject, attempt: () => Attempt, sender = "caller"): Run | undefined {
+    const key = JSON.stringify([sender, contextKeysIn(choice.needs).map((name) => (name ? context[name] : context))]);
+    const known = this.#unsolvable.get(choice) ?? new Set();
+    if (known.has(key)) return undefined;
+    const result = attempt();
+    if (!result.run && result.unsolvable) this.#unsolvable.set(choice, known.add(key));
+    return result.run;
+  }
+}
