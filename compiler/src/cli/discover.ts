@@ -1,0 +1,52 @@
+import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { RsaError } from "@rsa/schemas";
+import { MANIFEST_FILE } from "../1-parse/files.ts";
+
+const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
+
+/** The absolute paths of the skill folders that the arguments name or hold, each once. */
+export function findSkills(paths: string[]): string[] {
+  const found = paths.flatMap((path) => {
+    const skills = skillsAt(path);
+    if (skills.length > 0) return skills;
+    const mend = `Name a folder that holds a ${MANIFEST_FILE} (not skill.yml), or create one with \`rsa init NAME\`.`;
+    throw new RsaError("no-skill", `There is no skill in ${path}. ${mend}`);
+  });
+  // A skill that is also reached through a link keeps its own path.
+  const byRealPath = new Map<string, string>();
+  for (const dir of found) {
+    const real = realpathSync(dir);
+    if (!byRealPath.has(real) || !lstatSync(dir).isSymbolicLink()) byRealPath.set(real, dir);
+  }
+  return [...byRealPath.values()];
+}
+
+function skillsAt(path: string): string[] {
+  if (!existsSync(path)) throw new RsaError("no-skill", `${path} does not exist. Check the path.`);
+  if (statSync(path).isDirectory()) return foldersIn(resolve(path), (dir) => !isSkill(dir)).filter(isSkill);
+  if (basename(path) === MANIFEST_FILE) return [dirname(resolve(path))];
+  throw new RsaError("no-skill", `${path} is neither a folder nor a ${MANIFEST_FILE}. Name the skill's folder.`);
+}
+
+const isSkill = (dir: string): boolean => existsSync(join(dir, MANIFEST_FILE));
+
+/** A folder and those below it, sorted. A link counts only where it is a skill, and is never searched: none can loop. */
+export function foldersIn(dir: string, shouldSearch: (dir: string) => boolean = () => true): string[] {
+  const below = (shouldSearch(dir) ? entriesOf(dir) : []).flatMap((entry) => {
+    const path = join(dir, entry.name);
+    if (SKIPPED.has(entry.name)) return [];
+    if (entry.isDirectory()) return foldersIn(path, shouldSearch);
+    return entry.isSymbolicLink() && isSkill(path) ? [path] : [];
+  });
+  return [dir, ...below];
+}
+
+function entriesOf(dir: string): Dirent[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch {
+    // A tree may hold folders that are someone else's, or that vanish during the search.
+    return [];
+  }
+}

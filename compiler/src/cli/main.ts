@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import { RsaError } from "@rsa/schemas";
+import { Command, Option } from "commander";
+import packageJson from "../../../package.json" with { type: "json" };
+import { readSkill } from "../read.ts";
+import { type Built, build, exitCodeOf, FORMATS, type Options, refuseCollisions } from "./build.ts";
+import { findSkills } from "./discover.ts";
+import { print, printError } from "./print.ts";
+
+const UNUSABLE = 2;
+
+const command = new Command("rsa-compile")
+  .description("Checks skills, and writes skill.machine.ts and STATECHART.md beside each manifest.")
+  .argument("[path...]", "a skill folder, a skill.yaml, or a tree to search (default: the current folder)")
+  .option("--out <dir>", "write to <dir>/<skill folder's name>/")
+  .option("--check", "write nothing; generated files that exist must be current")
+  .option("--strict", "fail on warnings too")
+  .addOption(new Option("--format <format>", "how to report").choices(FORMATS).default("pretty"))
+  .option("--witnesses", "also print a concrete run for each transition")
+  .option("--svg", "also draw STATECHART.svg")
+  .option("--watch", "compile again on each change")
+  .version(packageJson.version)
+  .addHelpText("after", "\nExit codes: 0 no findings that fail, 1 findings, 2 the call or its input is unusable.")
+  .showHelpAfterError("Run rsa-compile --help to see the options.")
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : UNUSABLE));
+
+async function run(paths: string[], options: Options): Promise<void> {
+  const dirs = findSkills(paths);
+  refuseCollisions(dirs, options);
+  if (options.watch) return (await import("./watch.ts")).watch(paths, options);
+
+  const skills: Built[] = [];
+  for (const dir of dirs) skills.push(await build(dir, readSkill(dir), options));
+  // The process is left to end by itself, since `process.exit` would cut off what a pipe has not yet taken.
+  process.exitCode = exitCodeOf(skills, options);
+  await print(skills, options);
+}
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+command.parse();
+run(command.args.length > 0 ? command.args : ["."], command.opts<Options>()).catch((error: unknown) => {
+  if (error instanceof RsaError) printError(error.message);
+  else console.error(error);
+  process.exit(UNUSABLE);
+});

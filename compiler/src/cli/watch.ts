@@ -1,0 +1,94 @@
+import { existsSync, type FSWatcher, statSync, watch as watchFolder } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, RsaError } from "@rsa/schemas";
+import { MANIFEST_FILE } from "../1-parse/files.ts";
+import { OUTPUT_FILES } from "../7-write/outputs.ts";
+import { readSkill } from "../read.ts";
+import { type Built, build, type Options, outputDir, refuseCollisions } from "./build.ts";
+import { findSkills, foldersIn } from "./discover.ts";
+import { print, printError, printProgress } from "./print.ts";
+
+/** One save is often several changes: a backup, a draft, a rename. */
+export const SETTLE_MS = 60;
+
+/** Compiles, then compiles whatever changes, until the process is ended. */
+export async function watch(paths: string[], options: Options): Promise<never> {
+  const fingerprints = new Map<string, string>();
+  let watchers: FSWatcher[] = [];
+  let lastComplaint: string | undefined;
+
+  for (;;) {
+    let skills: string[] = [];
+    const changed = new Promise<void>((wake) => {
+      // Made anew each round, since folders come and go, and before reading, so that no change is missed.
+      const previous = watchers;
+      watchers = paths.flatMap((path) =>
+        watchTree(resolve(basename(path) === MANIFEST_FILE ? dirname(path) : path), wake),
+      );
+      for (const watcher of previous) watcher.close();
+    });
+    try {
+      const found = findSkills(paths);
+      refuseCollisions(found, options);
+      [skills, lastComplaint] = [found, undefined];
+    } catch (error) {
+      if (!(error instanceof RsaError)) throw error;
+      if (error.message !== lastComplaint) printError(error.message);
+      lastComplaint = error.message;
+    }
+    const built = await buildChanged(skills, fingerprints, options);
+    if (built.length > 0) {
+      await print(built, options);
+      printProgress("Watching for changes.");
+    }
+    await changed;
+    await sleep(SETTLE_MS);
+  }
+}
+
+/** Reading is cheap and sees new and deleted files, so every skill is read, and only those that differ are built. */
+export async function buildChanged(
+  skills: string[],
+  fingerprints: Map<string, string>,
+  options: Options,
+): Promise<Built[]> {
+  const built: Built[] = [];
+  for (const dir of fingerprints.keys()) if (!skills.includes(dir)) fingerprints.delete(dir);
+  for (const dir of skills) {
+    const read = readSkill(dir);
+    const inputs = JSON.stringify([read.model, read.diagnostics, read.inputs.map(stampOf)]);
+    const outputs = Object.values(OUTPUT_FILES).map((file) => join(outputDir(dir, options), file));
+    if (fingerprints.get(dir) === inputs + outputs.map(stampOf)) continue;
+    built.push(await build(dir, read, options));
+    fingerprints.set(dir, inputs + outputs.map(stampOf));
+  }
+  return built;
+}
+
+function stampOf(path: string): number | undefined {
+  return existsSync(path) ? statSync(path, { throwIfNoEntry: false })?.ctimeMs : undefined;
+}
+
+/** Folders are watched, not files, because many editors save by renaming a new file over the old one. */
+function watchTree(root: string, wake: () => void): FSWatcher[] {
+  const folders = new Set(
+    foldersIn(root).flatMap((dir) => (existsSync(join(dir, MANIFEST_FILE)) ? foldersIn(dir) : dir)),
+  );
+  // A checkout may remove the root itself and bring it back.
+  let child = root;
+  while (!existsSync(dirname(child))) child = dirname(child);
+  return [
+    ...tryWatch(dirname(child), (name) => name === basename(child) && wake()),
+    ...[...folders].flatMap((folder) => tryWatch(folder, wake)),
+  ];
+}
+
+function tryWatch(folder: string, onChange: (name: string | null) => void): FSWatcher[] {
+  try {
+    return [watchFolder(folder, (_event, name) => onChange(name)).on("error", () => onChange(null))];
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) return [];
+    throw new RsaError("cannot-watch", `${messageOf(error)}. Name the skills' folder, so that fewer are watched.`);
+  }
+}

@@ -1,0 +1,47 @@
+import type { Diagnostic, Model } from "@rsa/schemas";
+import { type Coverage, checkModel, type Witness } from "./4-check/check.ts";
+import { printMachine } from "./5-print/machine.ts";
+import { drawStatechart } from "./6-draw/document.ts";
+import { hasError, inReadingOrder } from "./diagnostics/report.ts";
+import type { ReadResult } from "./read.ts";
+
+export interface CompileResult {
+  /** Present where the skill can be built, whatever the checker finds in it. */
+  model?: Model;
+  diagnostics: Diagnostic[];
+  /** The text of `skill.machine.ts`. Only where there is no error. */
+  readonly source?: string;
+  /** The generated section of `STATECHART.md`. Only where there is no error. */
+  readonly diagram?: string;
+  witnesses: Witness[];
+  coverage: Coverage;
+  /** The absolute paths of the files that were read. */
+  inputs: string[];
+}
+
+/** Reading has parsed (1) and resolved (2). The checker and the printer work on the same lowering (3). */
+export function compile({ model, diagnostics: faults, locate, inputs }: ReadResult): CompileResult {
+  if (!model) {
+    return { diagnostics: faults, witnesses: [], coverage: { witnessed: 0, assumed: 0, unproven: 0 }, inputs };
+  }
+
+  const { findings, witnesses, coverage } = checkModel(model);
+  const diagnostics = inReadingOrder([...faults, ...findings.map(locate)]);
+  const checked = { model, diagnostics, witnesses, coverage, inputs };
+  if (hasError(diagnostics)) return checked;
+
+  // Made on first use, since a check often needs neither.
+  let source: string | undefined;
+  let diagram: string | undefined;
+  return {
+    ...checked,
+    get source(): string {
+      source ??= printMachine(model);
+      return source;
+    },
+    get diagram(): string {
+      diagram ??= drawStatechart(model);
+      return diagram;
+    },
+  };
+}
