@@ -1,0 +1,110 @@
+// What both databases store, and how it turns into the port's values and back.
+import { type Commit, type EventQuery, type EventType, RsaError, type RunRecord } from "@rsa/schemas";
+
+export const FORMAT_VERSION = 1;
+export const MAX_SEQ = 2 ** 31 - 1;
+
+/** Nearly every step writes these. They stay out of the index by type, so an ordinary commit writes no index page. */
+const ROUTINE_TYPES: EventType[] = [
+  "SIGNAL_EMITTED",
+  "GUARD_EVALUATED",
+  "EVENT_BUBBLED",
+  "STATE_TRANSITION",
+  "STATE_ENTRY_HOOK",
+  "STATE_EXIT_HOOK",
+];
+
+/** The condition of that partial index. A query has to repeat it to use the index. */
+export const IS_RARE = `type NOT IN ('${ROUTINE_TYPES.join("', '")}')`;
+
+export function areRare(types: EventType[]): boolean {
+  return !types.some((type) => ROUTINE_TYPES.includes(type));
+}
+
+export interface RunRow {
+  skill: string;
+  run_id: string;
+  definition: string;
+  seq: number;
+  checkpoint: string;
+  archived: number | boolean;
+  created_at: string;
+}
+
+export interface ListedRunRow extends RunRow {
+  active: number | boolean;
+}
+
+export interface EventRow {
+  seq: number;
+  type: EventType;
+  key: string | null;
+  body: string;
+}
+
+export function storageError(message: string, cause?: unknown): RsaError {
+  return new RsaError("storage", message, cause === undefined ? undefined : { cause });
+}
+
+export function closedError(): RsaError {
+  return storageError("The ledger is closed. Open it again to use it.");
+}
+
+export function checkVersion(version: number, place: string): void {
+  if (version === FORMAT_VERSION) return;
+  throw storageError(
+    `The ledger ${place} has format ${version}, and this release reads format ${FORMAT_VERSION}. ` +
+      "Upgrade rsa-statecharts to use it. Nothing was changed.",
+  );
+}
+
+/** Databases refuse or mangle NUL and lone surrogates. JSON's escapes keep them, and leave plain names readable. */
+export function escapeName(name: string): string {
+  return JSON.stringify(name).slice(1, -1);
+}
+
+export function parseStored<T>(text: string): T {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw storageError("The ledger is damaged: a stored record is not JSON. Restore the ledger from a backup.", error);
+  }
+}
+
+export function toRecord(row: RunRow): RunRecord {
+  return {
+    skill: parseStored(`"${row.skill}"`),
+    runId: parseStored(`"${row.run_id}"`),
+    definitionHash: row.definition,
+    seq: row.seq,
+    checkpoint: parseStored(row.checkpoint),
+    archived: Boolean(row.archived),
+    createdAt: row.created_at,
+  };
+}
+
+export function toListedRecord(row: ListedRunRow): RunRecord & { active: boolean } {
+  return { ...toRecord(row), active: Boolean(row.active) };
+}
+
+/** The rows of a commit that follows event `after`. A gap could never be mended, so it is refused here. */
+export function eventRows({ events }: Commit, after: number): EventRow[] {
+  return events.map((event, index) => {
+    const seq = after + index + 1;
+    if (event.seq !== seq) {
+      throw storageError(`Event ${event.seq} cannot follow event ${seq - 1}. Number a run's events without gaps.`);
+    }
+    const key = event.idempotency_key === null ? null : escapeName(event.idempotency_key);
+    return { seq, type: event.type, key, body: JSON.stringify(event) };
+  });
+}
+
+export function reusedKeyError(cause: unknown): RsaError {
+  return storageError("This run already has an event with that idempotency key. Use a new key.", cause);
+}
+
+/** A query's bounds as integers that both databases read alike. */
+export function boundsOf({ after = 0, limit = MAX_SEQ }: EventQuery): { after: number; limit: number } {
+  const clamp = (value: number): number => Math.min(Math.max(Math.floor(value) || 0, 0), MAX_SEQ);
+  return { after: clamp(after), limit: clamp(limit) };
+}

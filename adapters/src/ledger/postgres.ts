@@ -1,0 +1,186 @@
+import type { Commit, EventQuery, Json, Lease, Ledger, LedgerEvent, NewRun, RunKey, RunRecord } from "@rsa/schemas";
+import { digest } from "./digest.ts";
+import {
+  areRare,
+  boundsOf,
+  escapeName,
+  eventRows,
+  IS_RARE,
+  type ListedRunRow,
+  parseStored,
+  type RunRow,
+  toListedRecord,
+  toRecord,
+} from "./format.ts";
+import { Connections } from "./postgres/connections.ts";
+import { serverFault } from "./postgres/faults.ts";
+import { RowLeases } from "./postgres/leases.ts";
+import { ONE_ACTIVE_RUN, prepareLedger } from "./postgres/schema.ts";
+
+const POOL_SIZE = 10;
+
+/** Opens the ledger in the PostgreSQL database at `url`, creating its tables if need be. Needs the package `pg`. */
+export async function openPostgresLedger(url: string): Promise<Ledger> {
+  const db = await Connections.open(url, POOL_SIZE);
+  try {
+    await prepareLedger(db);
+    return new PostgresLedger(db, new RowLeases(await Connections.open(url, 1)));
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+}
+
+// Each commit is one statement. Its `run` clause yields a row only if the commit may go ahead, and the other
+// clauses hang on that row. $1 to $7 are `commitValues`.
+const STORE_EVENTS = `stored AS (
+  INSERT INTO rsa_events SELECT run.id, event.*
+  FROM run, unnest($4::integer[], $5::text[], $6::uuid[], $7::text[]) AS event
+)`;
+
+const APPEND = `
+  WITH run AS (UPDATE rsa_runs SET seq = $2, checkpoint = $3 WHERE id = $1 AND seq = $8 RETURNING id), ${STORE_EVENTS}
+  SELECT FROM run`;
+
+const SET_ACTIVE = "INSERT INTO rsa_active_runs SELECT skill_key, id FROM run";
+const OR_REPLACE = "ON CONFLICT (skill_key) DO UPDATE SET run = excluded.run";
+
+function createSql(activate: NewRun["activate"]): string {
+  const ifNone = activate === "if-none";
+  return `
+    WITH run AS (
+      INSERT INTO rsa_runs (id, seq, checkpoint, skill_key, skill, run_id, created_at, definition)
+      SELECT $1, $2, $3, $8, $9, $10, $11, $12
+      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $8)" : ""}
+      ON CONFLICT DO NOTHING RETURNING id, skill_key
+    ), ${STORE_EVENTS},
+    defined AS (INSERT INTO rsa_definitions SELECT $12, $13 FROM run ON CONFLICT DO NOTHING)
+    ${activate ? `, activated AS (${SET_ACTIVE} ${ifNone ? "" : OR_REPLACE})` : ""}
+    SELECT FROM run`;
+}
+
+function idOf({ skill, runId }: RunKey): string {
+  return digest(skill, runId);
+}
+
+function commitValues(run: RunKey, after: number, commit: Commit): unknown[] {
+  const rows = eventRows(commit, after);
+  return [
+    idOf(run),
+    after + rows.length,
+    JSON.stringify(commit.checkpoint),
+    rows.map(({ seq }) => seq),
+    rows.map(({ type }) => type),
+    rows.map(({ key }) => (key === null ? null : digest(key))),
+    rows.map(({ body }) => body),
+  ];
+}
+
+class PostgresLedger implements Ledger {
+  readonly #db: Connections;
+  readonly #leases: RowLeases;
+
+  constructor(db: Connections, leases: RowLeases) {
+    this.#db = db;
+    this.#leases = leases;
+  }
+
+  async createRun(run: NewRun): Promise<boolean> {
+    const { skill, runId, definition } = run;
+    const names = [digest(skill), escapeName(skill), escapeName(runId)];
+    const values = [...commitValues(run, 0, run), ...names, new Date().toISOString(), definition.hash, definition.body];
+    try {
+      return (await this.#db.query(createSql(run.activate), values)).length > 0;
+    } catch (error) {
+      // Two callers both saw no active run, and the other was first.
+      if (serverFault(error).constraint === ONE_ACTIVE_RUN) return false;
+      throw error;
+    }
+  }
+
+  async append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
+    return (await this.#db.query(APPEND, [...commitValues(run, expectedSeq, commit), expectedSeq])).length > 0;
+  }
+
+  async findRun(skill: string, runId?: string): Promise<RunRecord | undefined> {
+    const [id, value] =
+      runId === undefined
+        ? ["(SELECT run FROM rsa_active_runs WHERE skill_key = $1)", digest(skill)]
+        : ["$1", idOf({ skill, runId })];
+    const [row] = await this.#db.query<RunRow>(`SELECT * FROM rsa_runs WHERE id = ${id}`, [value]);
+    return row && toRecord(row);
+  }
+
+  async listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]> {
+    const rows = await this.#db.query<ListedRunRow>(
+      `SELECT *, id IN (SELECT run FROM rsa_active_runs) AS active FROM rsa_runs
+       WHERE $1::uuid IS NULL OR skill_key = $1 ORDER BY position`,
+      [skill === undefined ? null : digest(skill)],
+    );
+    return rows.map(toListedRecord);
+  }
+
+  async activate(run: RunKey): Promise<void> {
+    const restore = "UPDATE rsa_runs SET archived = false WHERE id = $1 RETURNING id, skill_key";
+    await this.#db.query(`WITH run AS (${restore}) ${SET_ACTIVE} ${OR_REPLACE}`, [idOf(run)]);
+  }
+
+  archive(run: RunKey): Promise<void> {
+    // Two statements, so that the second sees an activation which the first had to wait for.
+    return this.#db.transaction(async (query) => {
+      await query("UPDATE rsa_runs SET archived = true WHERE id = $1", [idOf(run)]);
+      await query("DELETE FROM rsa_active_runs WHERE run = $1", [idOf(run)]);
+    });
+  }
+
+  async events(run: RunKey, query: EventQuery = {}): Promise<LedgerEvent[]> {
+    const { after, limit } = boundsOf(query);
+    const { types = null } = query;
+    const rows = await this.#db.query<{ body: string }>(
+      `SELECT body FROM rsa_events WHERE run = $1 AND seq > $2 AND ($3::text[] IS NULL OR type = ANY ($3))
+       ${types && areRare(types) ? `AND ${IS_RARE}` : ""} ORDER BY seq LIMIT $4`,
+      [idOf(run), after, types, limit],
+    );
+    return rows.map(({ body }) => parseStored<LedgerEvent>(body));
+  }
+
+  eventByKey(run: RunKey, idempotencyKey: string): Promise<LedgerEvent | undefined> {
+    const key = digest(escapeName(idempotencyKey));
+    return this.#json("SELECT body AS json FROM rsa_events WHERE run = $1 AND key = $2", [idOf(run), key]);
+  }
+
+  async definition(hash: string): Promise<string | undefined> {
+    const [row] = await this.#db.query<{ body: string }>("SELECT body FROM rsa_definitions WHERE hash = $1", [hash]);
+    return row?.body;
+  }
+
+  readValue(key: string): Promise<Json | undefined> {
+    return this.#json("SELECT value AS json FROM rsa_shared_values WHERE key = $1", [digest(key)]);
+  }
+
+  updateValue(key: string, change: (current: Json | undefined) => Json): Promise<Json> {
+    return this.#db.transaction(async (query) => {
+      // Locks the row, even one that did not exist, so `change` runs once.
+      const [row] = await query<{ value: string | null }>(
+        "INSERT INTO rsa_shared_values VALUES ($1) ON CONFLICT (key) DO UPDATE SET key = $1 RETURNING value",
+        [digest(key)],
+      );
+      const value = change(row?.value ? parseStored<Json>(row.value) : undefined);
+      await query("UPDATE rsa_shared_values SET value = $2 WHERE key = $1", [digest(key), JSON.stringify(value)]);
+      return value;
+    });
+  }
+
+  lease(run: RunKey): Promise<Lease | undefined> {
+    return this.#leases.take(idOf(run));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#leases.close(), this.#db.close()]);
+  }
+
+  async #json<T>(sql: string, values: unknown[]): Promise<T | undefined> {
+    const [row] = await this.#db.query<{ json: string }>(sql, values);
+    return row && parseStored<T>(row.json);
+  }
+}

@@ -1,0 +1,177 @@
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { buildWorker, closedAfterTest, ready, storageFault, tempFolder } from "./fixtures/harness.ts";
+import { appendNext, commit, event, newRun, RUN } from "./fixtures/samples.ts";
+import { Connection } from "./sqlite/connection.ts";
+import { openSqliteLedger } from "./sqlite.ts";
+
+const open = (file: string) => closedAfterTest(openSqliteLedger(file));
+
+/** A closed ledger with one run of two events. */
+async function ledgerFile() {
+  const file = join(tempFolder(), "ledger.db");
+  const ledger = await open(file);
+  await ledger.createRun(newRun());
+  await appendNext(ledger, { idempotency_key: "k" });
+  await ledger.close();
+  return file;
+}
+
+function otherProgram(file: string) {
+  const db = new Database(file);
+  onTestFinished(() => void db.close());
+  return db;
+}
+
+test("a reopened ledger is in WAL mode and syncs in full", async () => {
+  const db = await Connection.open(await ledgerFile());
+  expect(db.sql("PRAGMA journal_mode").get()).toEqual({ journal_mode: "wal" });
+  expect(db.sql("PRAGMA synchronous").get()).toEqual({ synchronous: 2 });
+  db.close();
+});
+
+test.each([
+  "UPDATE events SET body = '{}'",
+  "DELETE FROM events",
+  "REPLACE INTO events (id, type, body) SELECT id, type, '{}' FROM events",
+  "REPLACE INTO events (id, type, key, body) SELECT id + 1, type, key, '{}' FROM events WHERE key = 'k'",
+  "UPDATE definitions SET body = '{}'",
+  "DELETE FROM definitions",
+  "REPLACE INTO definitions (hash, body) VALUES ('abc', '{}')",
+  "REPLACE INTO definitions VALUES (1, 'other', '{}')",
+  "DELETE FROM runs",
+])("the database refuses %s", async (sql) => {
+  const db = otherProgram(await ledgerFile());
+  expect(() => db.exec(sql)).toThrow(/append-only/);
+});
+
+test("an ordinary commit writes two pages", async () => {
+  const file = await ledgerFile();
+  const ledger = await open(file);
+  await ledger.append(RUN, 2, commit(event(3), event(4, { type: "GUARD_EVALUATED" }), event(5)));
+  expect(Math.floor(statSync(`${file}-wal`).size / 4096)).toBe(2);
+});
+
+test("opening and reading need no write lock, and a write waits for it", async () => {
+  const file = await ledgerFile();
+  const rival = otherProgram(file).exec("BEGIN IMMEDIATE");
+  const ledger = await open(file);
+  expect(await ledger.events(RUN)).toHaveLength(2);
+  expect(statSync(`${file}-wal`).size).toBe(0);
+  const appended = ledger.append(RUN, 2, commit(event(3)));
+  await sleep(100);
+  rival.exec("COMMIT");
+  expect(await appended).toBe(true);
+});
+
+test("a lock that is never freed ends in an error", async () => {
+  const file = await ledgerFile();
+  otherProgram(file).exec("BEGIN IMMEDIATE");
+  const appended = (await open(file)).append(RUN, 2, commit(event(3)));
+  vi.setSystemTime(Date.now() + 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await expect(appended).rejects.toEqual(storageFault(/kept it locked/));
+});
+
+test.each<[string, (file: string) => unknown, RegExp]>([
+  ["a newer format", (file) => new Database(file).exec("PRAGMA user_version = 2").close(), /format 2.*Upgrade/],
+  ["a text file", (file) => writeFileSync(file, "notes\n".repeat(100)), /not a ledger/],
+  ["a cut file", (file) => writeFileSync(file, readFileSync(file).subarray(0, 6000)), /damaged/],
+  ["overwritten pages", (file) => writeFileSync(file, readFileSync(file).fill(7, 4096)), /damaged/],
+  [
+    "another program's database",
+    (file) => {
+      rmSync(file);
+      new Database(file).exec("CREATE TABLE events (name)").close();
+    },
+    /another program/,
+  ],
+])("%s is refused and left as it is", async (_name, spoil, message) => {
+  const file = await ledgerFile();
+  spoil(file);
+  const before = readFileSync(file);
+  await expect(open(file).then((ledger) => appendNext(ledger))).rejects.toEqual(storageFault(message));
+  expect(readFileSync(file).equals(before)).toBe(true);
+});
+
+test("a record that is not JSON is reported as damage", async () => {
+  const file = await ledgerFile();
+  otherProgram(file).exec("UPDATE runs SET checkpoint = '{'");
+  await expect((await open(file)).findRun("demo")).rejects.toEqual(storageFault(/damaged/));
+});
+
+test("a path that cannot hold a database is explained", async () => {
+  await expect(open(tempFolder())).rejects.toEqual(storageFault(/that it is a file/));
+  await expect(open(join(await ledgerFile(), "ledger.db"))).rejects.toEqual(storageFault(/its folder/));
+});
+
+test("a read-only folder is explained", async () => {
+  const file = await ledgerFile();
+  const asRoot = process.geteuid?.() === 0;
+  chmodSync(dirname(file), 0o555);
+  // Root may write anywhere.
+  if (asRoot) process.seteuid?.(65534);
+  const outcome = await open(file)
+    .then((ledger) => appendNext(ledger))
+    .catch((error) => error);
+  if (asRoot) process.seteuid?.(0);
+  chmodSync(dirname(file), 0o755);
+  expect(outcome).toEqual(storageFault(/may write to it and to its folder/));
+  expect(await (await open(file)).events(RUN)).toHaveLength(2);
+});
+
+test("running out of room is explained, and keeps exactly what was acknowledged", async () => {
+  const file = await ledgerFile();
+  const worker = [process.execPath, await buildWorker(), file, "flood"];
+  const lines = await (await ready("sh", "-c", 'ulimit -f 400; exec "$@"', "sh", ...worker))().rest();
+  expect(lines.pop()).toMatch(/^RsaError: .*Free some disk space/);
+  expect(lines).not.toEqual([]);
+  const ledger = await open(file);
+  expect((await ledger.events(RUN, { after: 2 })).map((stored) => stored.idempotency_key)).toEqual(lines);
+  await appendNext(ledger);
+});
+
+test("nothing is acknowledged once the file is deleted", async () => {
+  const file = await ledgerFile();
+  const ledger = await open(file);
+  rmSync(dirname(file), { recursive: true });
+  await expect(ledger.append(RUN, 2, commit(event(3)))).rejects.toEqual(storageFault(/deleted or replaced/));
+});
+
+test("a copy made by VACUUM INTO is a ledger", async () => {
+  const copy = join(tempFolder(), "copy.db");
+  otherProgram(await ledgerFile()).exec(`VACUUM INTO '${copy}'`);
+  const ledger = await open(copy);
+  await appendNext(ledger);
+  expect(await ledger.events(RUN)).toHaveLength(3);
+});
+
+test("a lease holds through a link to the ledger", async () => {
+  const file = await ledgerFile();
+  const link = join(tempFolder(), "link.db");
+  symlinkSync(file, link);
+  expect(await (await open(file)).lease(RUN)).toBeDefined();
+  expect(await (await open(link)).lease(RUN)).toBeUndefined();
+});
+
+test("a ledger in memory writes no file", async () => {
+  const [home, folder] = [process.cwd(), tempFolder()];
+  process.chdir(folder);
+  onTestFinished(() => process.chdir(home));
+  const ledger = await open(":memory:");
+  await ledger.createRun(newRun());
+  await ledger.lease(RUN);
+  expect(readdirSync(folder)).toEqual([]);
+});
+
+test("a driver that was not built is explained", async () => {
+  const script = await buildWorker({ drivers: false });
+  const driver = join(dirname(script), "node_modules", "better-sqlite3");
+  mkdirSync(driver, { recursive: true });
+  writeFileSync(join(driver, "index.js"), "module.exports = function () { throw new Error('No bindings file'); };");
+  const worker = (await ready(process.execPath, script, ":memory:", "race"))();
+  expect(await worker.line()).toMatch(/^RsaError: .*No bindings file.*npm rebuild better-sqlite3/);
+});
