@@ -1,0 +1,31 @@
+/** What `rsa-statecharts/adapters` gives a browser: Script and the app's own adapters, with no Node module and no key. */
+import { actorOf, type JudgeActor } from "./cascade/actor.ts";
+import { createPortableCascade } from "./cascade/portable.ts";
+import type { Cascade, PortableCascadeOptions as CascadeOptions } from "./cascade/types.ts";
+
+export type {
+  AdapterDeclined,
+  AdapterReply,
+  Answer,
+  Judgment,
+  JudgmentAdapter,
+  JudgmentRequest,
+  Ruling,
+  SharedValues,
+} from "@rsa/schemas";
+export { evidenceOf } from "./cascade/evidence.ts";
+export { scriptAdapter } from "./cascade/script.ts";
+export { redact, redactText } from "./redact.ts";
+export type { Settings } from "./settings-rules.ts";
+export type { Cascade, CascadeOptions };
+
+const NO_JEV = { declined: "a browser holds no key (register an adapter named `jev` that asks your server)" };
+
+export function createCascade(options: CascadeOptions = {}): Cascade {
+  return createPortableCascade(async () => NO_JEV, options);
+}
+
+/** The `judge` actor of a generated machine. */
+export function judgeActor(options?: CascadeOptions): JudgeActor {
+  return actorOf(createCascade(options));
+}

@@ -1,0 +1,18 @@
+import type { Judgment, JudgmentRequest, Ruling } from "@rsa/schemas";
+import { fromPromise, type PromiseActorLogic } from "xstate";
+import type { Cascade } from "./types.ts";
+
+// XState takes an actor only if its types equal the machine's, and a generated module spells out less than ours do.
+type MachineRequest = Omit<JudgmentRequest, "judgment"> & {
+  judgment: Omit<Judgment, "script"> & { script?: { source: string; ast: unknown } };
+};
+type MachineRuling = Omit<Ruling, "reason"> & { reason?: string };
+
+export type JudgeActor = PromiseActorLogic<MachineRuling, MachineRequest>;
+
+/** Stopping the actor aborts the request. */
+export function actorOf(cascade: Cascade): JudgeActor {
+  return fromPromise<MachineRuling, MachineRequest>(({ input, signal }) =>
+    cascade(input as JudgmentRequest, { signal }),
+  );
+}

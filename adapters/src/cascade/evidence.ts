@@ -1,0 +1,22 @@
+import { type JsonObject, type JudgmentRequest, valueAt } from "@rsa/schemas";
+import { redact } from "../redact.ts";
+
+function select(source: object, paths: string[] | undefined): object {
+  if (!paths) return source;
+  return Object.fromEntries(
+    paths.map((path) => [path, valueAt(source, path)]).filter(([, value]) => value !== undefined),
+  );
+}
+
+export function selectEvidence({ judgment, payload, context, state }: JudgmentRequest): object {
+  return {
+    ...(judgment.includePayload && { event: select(payload, judgment.payloadPaths) }),
+    context: select(context, judgment.contextPaths),
+    currentState: state,
+  };
+}
+
+/** What a judgment lets a model see, redacted. For an app's own adapter, which is given the whole request. */
+export function evidenceOf(request: JudgmentRequest): JsonObject {
+  return redact(JSON.parse(JSON.stringify(selectEvidence(request)))) as JsonObject;
+}

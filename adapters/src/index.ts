@@ -1,0 +1,42 @@
+import { actorOf, type JudgeActor } from "./cascade/actor.ts";
+import { type CascadeOptions, createCascade } from "./cascade/cascade.ts";
+
+export type {
+  Observations,
+  SemanticSensor,
+  SensorFrame,
+  SensorHealth,
+  SensorReading,
+  SensorResult,
+} from "@rsa/schemas";
+// The names declared in this file take the place of the browser's own.
+export * from "./browser.ts";
+export { createJevAdapter } from "./jev/adapter.ts";
+export type { JevOptions } from "./jev/client.ts";
+export { openPostgresLedger } from "./ledger/postgres.ts";
+export { openSqliteLedger } from "./ledger/sqlite.ts";
+export { readSettings } from "./settings.ts";
+export {
+  createEffectBroker,
+  type EffectBroker,
+  type EffectBrokerOptions,
+  type EffectDecision,
+  type EffectRequest,
+  type EffectResult,
+} from "./supervision/effect-broker.ts";
+export {
+  clearRisk,
+  type HomeostatFrame,
+  type HomeostatOutput,
+  type HomeostatState,
+  type HomeostatStep,
+  initialHomeostat,
+  stepHomeostat,
+} from "./supervision/homeostat.ts";
+export { createSensorBank } from "./supervision/sensor-bank.ts";
+export { type CascadeOptions, createCascade };
+
+/** The `judge` actor of a generated machine: `machine.provide({ actors: { judge: judgeActor() } })`. */
+export function judgeActor(options?: CascadeOptions): JudgeActor {
+  return actorOf(createCascade(options));
+}

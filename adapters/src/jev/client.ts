@@ -1,0 +1,142 @@
+import { type AdapterDeclined, type JsonObject, messageOf, type ReplyProvenance } from "@rsa/schemas";
+import type { Questions as SdkQuestions } from "@typesafe-ai/sdk";
+import { bytesOf } from "../digest.ts";
+import { Fault } from "../fault.ts";
+import { redact } from "../redact.ts";
+import type { ResolvedSettings, Settings } from "../settings-rules.ts";
+import { fingerprintOf, type JevQuestions } from "./questions.ts";
+import { checkReply, isIdentifier, type JevAnswers } from "./reply.ts";
+
+export interface JevOptions {
+  settings?: Settings;
+  /** Read in place of `process.env` for `TYPESAFE_API_KEY`, `TYPESAFE_BASE_URL` and `TYPESAFE_DEFAULT_MODEL`. */
+  env?: Record<string, string | undefined>;
+}
+
+interface Inquiry<Questions> {
+  evidence: object;
+  questions: Questions;
+  timeoutMs: number;
+  /** Makes redacted evidence fit the budget. Without it, evidence is sent whole or not at all. */
+  fit?: (evidence: JsonObject) => JsonObject;
+  /** How to send less, for the refusal. */
+  advice: string;
+}
+
+/** Sends one request, with no retry. Rejects with a `Fault`. */
+type Send<Questions extends JevQuestions> = (
+  signal: AbortSignal,
+) => Promise<{ answers: JevAnswers<Questions>; provenance: ReplyProvenance }>;
+
+type Sdk = typeof import("@typesafe-ai/sdk");
+
+/** The SDK refuses text that looks like one of its own image references. */
+const IMAGE_REFERENCE = /<image:([0-9a-f]{32})>/g;
+/** A shorter key is a placeholder for a local server, and may well be an ordinary word. */
+const SHORTEST_REAL_KEY = 12;
+
+/** The one path to Jev: redaction, budgets, the SDK, and the check of each reply. */
+export class JevClient {
+  readonly #settings: ResolvedSettings;
+  readonly #env: Record<string, string | undefined>;
+
+  constructor(settings: ResolvedSettings, env: JevOptions["env"] = process.env) {
+    this.#settings = settings;
+    this.#env = env;
+  }
+
+  /** Why Jev cannot be asked at all, if so. */
+  keyProblem(): string | undefined {
+    if (this.#key === "") return "there is no key (set TYPESAFE_API_KEY)";
+    return /^[!-~]+$/.test(this.#key)
+      ? undefined
+      : "TYPESAFE_API_KEY holds a space, a line break or a character outside ASCII (set it again)";
+  }
+
+  /** Does all that needs no network. The SDK is loaded only for a request that can be sent. */
+  async prepare<Questions extends JevQuestions>(
+    inquiry: Inquiry<Questions>,
+  ): Promise<AdapterDeclined | Send<Questions>> {
+    const problem = this.keyProblem();
+    if (problem) return { declined: problem };
+
+    let state: JsonObject;
+    try {
+      state = this.#scrub(inquiry.evidence);
+    } catch (error) {
+      return { declined: `the evidence is not JSON (${messageOf(error).split("\n")[0]})` };
+    }
+    const model = this.#settings.model ?? this.#variable("TYPESAFE_DEFAULT_MODEL") ?? "jev-latest";
+    const request = { state: inquiry.fit?.(state) ?? state, questions: inquiry.questions, model };
+    const excess = this.#excess("evidence", request.state) ?? this.#excess("request", request);
+    if (excess) return { declined: `${excess}, so nothing was sent (${inquiry.advice})` };
+
+    const sdk = await import("@typesafe-ai/sdk");
+    return async (signal) => {
+      const started = performance.now();
+      const response = await this.#post(sdk, request, { signal, timeout: inquiry.timeoutMs });
+      const { answers, ...origin } = checkReply(response, inquiry.questions, this.#settings.allowedModels);
+      const provenance = {
+        ...origin,
+        requestedModel: model,
+        fingerprint: fingerprintOf(inquiry.questions),
+        sdkVersion: sdk.VERSION,
+        latencyMs: Math.round(performance.now() - started),
+      };
+      return { answers, provenance };
+    };
+  }
+
+  get #key(): string {
+    return this.#variable("TYPESAFE_API_KEY") ?? "";
+  }
+
+  #variable(name: string): string | undefined {
+    return this.#env[name]?.trim() || undefined;
+  }
+
+  #scrub(evidence: object): JsonObject {
+    let text = JSON.stringify(evidence).replace(IMAGE_REFERENCE, "<image $1>");
+    if (this.#key.length >= SHORTEST_REAL_KEY) {
+      text = text.replaceAll(JSON.stringify(this.#key).slice(1, -1), "[REDACTED]");
+    }
+    return redact(JSON.parse(text)) as JsonObject;
+  }
+
+  #excess(part: "evidence" | "request", value: object): string | undefined {
+    const bytes = bytesOf(value);
+    const limit = this.#settings[`${part}Bytes`];
+    return bytes > limit ? `the ${part} is ${bytes} bytes and ${part}Bytes allows ${limit}` : undefined;
+  }
+
+  async #post(
+    sdk: Sdk,
+    request: { state: JsonObject; questions: JevQuestions; model: string },
+    options: { signal: AbortSignal; timeout: number },
+  ): Promise<{ data: unknown; requestId: string | undefined }> {
+    try {
+      const client = new sdk.TypeSafeClient({
+        apiKey: this.#key,
+        // Always given, or the SDK would look in `process.env` behind the back of `env`.
+        baseURL: this.#variable("TYPESAFE_BASE_URL") ?? "https://api.typesafe.ai",
+        retry: { maxRetries: 0 },
+        compression: false,
+        logLevel: "off",
+      });
+      return await client
+        .systemOne({ ...request, questions: request.questions as SdkQuestions }, options)
+        .withResponse();
+    } catch (error) {
+      if (error instanceof sdk.APITimeoutError)
+        throw new Fault("timeout", `no answer came within ${options.timeout} ms`);
+      throw new Fault("transport", `the request failed with ${describeError(sdk, error)}`);
+    }
+  }
+}
+
+/** Class, status and request id only: the SDK's messages can hold a reply's body, and even the key. */
+function describeError(sdk: Sdk, error: unknown): string {
+  if (!(error instanceof sdk.APIError)) return error instanceof Error ? error.name : "an unknown error";
+  const request = isIdentifier(error.requestId) ? `, request ${error.requestId}` : "";
+  return `${error.name}, status ${error.status}${request}${error.status === 401 ? " (check TYPESAFE_API_KEY)" : ""}`;
+}

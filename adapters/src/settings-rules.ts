@@ -1,0 +1,62 @@
+import { isJsonObject, RsaError } from "@rsa/schemas";
+import schema from "@rsa/schemas/settings.schema.json" with { type: "json" };
+
+/** The content of `rsa.config.json`. `settings.schema.json` describes each key and gives its default. */
+export interface Settings {
+  model?: string;
+  allowedModels?: string[];
+  evidenceBytes?: number;
+  requestBytes?: number;
+  maxInFlight?: number;
+  breakerFailures?: number;
+  breakerCooldownMs?: number;
+  sensorFastTimeoutMs?: number;
+  sensorSlowTimeoutMs?: number;
+  effectMaxRisk?: number;
+}
+
+export type ResolvedSettings = Required<Omit<Settings, "model">> & Pick<Settings, "model">;
+
+interface Rule {
+  type: string;
+  minimum?: number;
+  maximum?: number;
+  default?: unknown;
+}
+
+const { $schema: _forEditors, ...properties } = schema.properties;
+const RULES = new Map<string, Rule>(Object.entries(properties));
+
+const isName = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
+
+/** What a value has to be, if it is not that. */
+function unmet(value: unknown, { type, minimum = 0, maximum = Infinity }: Rule): string | undefined {
+  if (type === "string") return isName(value) ? undefined : "a name in quotes";
+  if (type === "array") return Array.isArray(value) && value.every(isName) ? undefined : "a list of names in quotes";
+  const whole = type === "integer";
+  const fits = typeof value === "number" && value >= minimum && value <= maximum && (!whole || value % 1 === 0);
+  return fits ? undefined : `a ${whole ? "whole " : ""}number from ${minimum} to ${maximum}`;
+}
+
+function faultOf(key: string, value: unknown): string[] {
+  const rule = RULES.get(key);
+  if (!rule) return [`${JSON.stringify(key)} is not a setting. The settings are ${[...RULES.keys()].join(", ")}.`];
+  const needed = unmet(value, rule);
+  return needed ? [`"${key}" must be ${needed}, not ${JSON.stringify(value)}.`] : [];
+}
+
+/** The keys that are set. `origin` names the settings in the error, which lists every fault. */
+export function checkSettings(given: unknown, origin: string): Settings {
+  if (!isJsonObject(given)) {
+    throw new RsaError("bad-settings", `${origin} must hold an object, such as {"model": "jev-latest"}.`);
+  }
+  const entries = Object.entries(given).filter(([key, value]) => key !== "$schema" && value !== undefined);
+  const faults = entries.flatMap(([key, value]) => faultOf(key, value));
+  if (faults.length > 0) throw new RsaError("bad-settings", `${origin}: ${faults.join(" ")}`);
+  return Object.fromEntries(entries);
+}
+
+export function resolveSettings(settings: Settings = {}): ResolvedSettings {
+  const defaults = Object.fromEntries([...RULES].map(([key, rule]) => [key, rule.default]));
+  return { ...defaults, ...checkSettings(settings, "The settings option") } as ResolvedSettings;
+}
