@@ -1,0 +1,75 @@
+import { type JsonObject, RsaError } from "@rsa/schemas";
+import { checkRunId, findSkill, listSkills, skillId } from "../workspace/locate.ts";
+import { controlsOf } from "./controls.ts";
+import type { Api } from "./protocol.ts";
+import { badRequest, sceneRequestOf } from "./requests.ts";
+import { sceneOf } from "./scene.ts";
+import { simulate } from "./simulation.ts";
+import { type Reading, SkillFolder } from "./skill-folder.ts";
+import type { StoredRuns } from "./stored-runs.ts";
+
+export interface Subject {
+  workspace: string;
+  /** A name or a folder. */
+  skill?: string;
+  job?: string;
+}
+
+export type Handlers = { [Name in keyof Api]: (body: JsonObject) => Promise<Api[Name]["reply"]> };
+
+/** The folder of the skill that the command line names. One that is gone can still be watched, if it has runs. */
+async function folderNamed(workspace: string, skill: string, runs: StoredRuns): Promise<[string, string][]> {
+  try {
+    return [[skillId(skill), findSkill(workspace, skill)]];
+  } catch (error) {
+    if ((await runs.list(skillId(skill))).length === 0) throw error;
+    return [];
+  }
+}
+
+function nameIn({ skill }: JsonObject): string {
+  if (typeof skill !== "string") throw badRequest();
+  return skill;
+}
+
+/** A request names a skill only as a key of the list made here, so it can lead to no other file. */
+export async function createApi({ workspace, skill, job }: Subject, runs: StoredRuns): Promise<Handlers> {
+  const opening = { skill: skill === undefined ? skill : skillId(skill), job: job && checkRunId(job) };
+  const named = skill === undefined ? [] : await folderNamed(workspace, skill, runs);
+  const dirs = (): Map<string, string> => new Map([...listSkills(workspace), ...named]);
+  const folders = new Map<string, SkillFolder>();
+
+  function read(name: string): Reading {
+    let folder = folders.get(name);
+    if (!folder) {
+      const dir = dirs().get(name);
+      if (dir === undefined) throw new RsaError("no-skill", `This workspace has no folder of a skill named ${name}.`);
+      folder = new SkillFolder(dir);
+      folders.set(name, folder);
+    }
+    return folder.read();
+  }
+
+  return {
+    async overview() {
+      const known = dirs();
+      // A ledger that cannot be read must not stop a simulation. Watching says what is wrong with it.
+      const names = new Set([...known.keys(), ...(await runs.skills().catch(() => []))]);
+      return { ...opening, skills: [...names].sort().map((name) => ({ name, hasFolder: known.has(name) })) };
+    },
+    async skill(body) {
+      const { revision, builds, diagnostics } = read(nameIn(body));
+      return { revision, builds, diagnostics };
+    },
+    runs: (body) => runs.list(nameIn(body)),
+    async scene(body) {
+      const name = nameIn(body);
+      const request = sceneRequestOf(body);
+      if (typeof request.source === "string") return sceneOf(await runs.history(name, request.source), request);
+      const { built } = read(name);
+      if (!built) throw new RsaError("bad-skill", "The skill cannot be built. Mend its errors, and it appears here.");
+      const simulated = await simulate(name, built.model, request.source);
+      return { ...(await sceneOf(simulated, request)), controls: controlsOf(built, simulated) };
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { suggestPayload } from "@rsa/compiler/4-check/suggest";
+import { branchesOf, chartOf } from "@rsa/compiler/model/chart";
+import type { Transition } from "@rsa/schemas";
+import { fold, positionOf, type Standing } from "../runs/standing.ts";
+import type { Controls, Sendable } from "./protocol.ts";
+import type { Simulated } from "./simulation.ts";
+import type { Built } from "./skill-folder.ts";
+
+/** Where nothing passes in this context, the payload of the checker's own run is still the best start. */
+function suggestionFor(built: Built, standing: Standing, transition: Transition): Sendable["suggestions"][number] {
+  const payload = suggestPayload(built.model, positionOf(standing), transition);
+  const witness = built.witnesses.find(({ from, signal }) => from === transition.from && signal === transition.signal);
+  return {
+    leadsTo: branchesOf(transition)[0]?.to ?? transition.from,
+    payload: payload ?? witness?.steps.findLast(({ signal }) => signal === transition.signal)?.payload ?? {},
+    passes: payload !== undefined,
+  };
+}
+
+function sendableAt(built: Built, standing: Standing): Sendable[] {
+  const chart = chartOf(built.model);
+  const leaf = standing.state;
+  const gate = chart.gateState(leaf)?.humanGate;
+  const mapped = new Map(gate?.signals);
+  return chart.openSignals(leaf).map((signal) => {
+    const tries = chart.openTransitions(leaf).filter((transition) => transition.signal === signal);
+    return {
+      signal,
+      suggestions: tries.map((transition) => suggestionFor(built, standing, transition)),
+      needsPerson: tries.some((transition) => chart.requiredOrigin(transition, leaf) === "person"),
+      choices: gate?.options.filter((option) => (mapped.get(option) ?? signal) === signal),
+    };
+  });
+}
+
+/** What the person can do next in a simulation. */
+export function controlsOf(built: Built, { events, played, question }: Simulated): Controls {
+  if (question) return { played, question, sendable: [], interrupts: [] };
+  const chart = chartOf(built.model);
+  const standing = fold(events);
+  const interrupts = [
+    { kind: "bypass", to: chart.bypassTarget(standing.state) },
+    { kind: "preempt", to: chart.preemptTarget(standing.state) },
+  ] as const;
+  return {
+    played,
+    sendable: sendableAt(built, standing),
+    interrupts: interrupts.flatMap(({ kind, to }) => (to === undefined ? [] : [{ kind, to }])),
+  };
+}

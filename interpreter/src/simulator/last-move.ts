@@ -1,0 +1,16 @@
+import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
+import type { Move } from "@rsa/compiler/6-draw/arrows";
+import { branchesOf, type Chart } from "@rsa/compiler/model/chart";
+import type { LedgerEvent, StatePath } from "@rsa/schemas";
+
+/** The arrow by which a history last moved. */
+export function lastMoveOf(chart: Chart, events: LedgerEvent[]): Move | undefined {
+  const last = events.findLast(({ type }) => type === "STATE_TRANSITION");
+  if (!last) return undefined;
+  const { signal, transition: at, via, label } = last.payload;
+  if (signal === BYPASS) return { via: "bypass", to: chart.bypassTarget(last.state) as StatePath };
+  if (signal === PREEMPT) return { via: "preempt", to: chart.preemptTarget(last.state) as StatePath };
+  const transition = chart.openTransitions(last.state).find((open) => open.at === at);
+  const branch = transition && branchesOf(transition).find((one) => one.via === via && one.label === label);
+  return branch && { ...branch, at: transition.at };
+}

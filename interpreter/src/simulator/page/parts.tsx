@@ -1,0 +1,69 @@
+import type { ComponentChildren, JSX } from "preact";
+
+interface Titled {
+  title: string;
+  children?: ComponentChildren;
+}
+
+/** A titled region. */
+export function Panel({
+  title,
+  area,
+  aside,
+  children,
+}: Titled & { area: string; aside?: ComponentChildren }): JSX.Element {
+  return (
+    <section class={`panel ${area}`} aria-label={title}>
+      <div class="panel-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ title, children }: Titled): JSX.Element {
+  return (
+    <main class="empty">
+      <h2>{title}</h2>
+      <div>{children}</div>
+    </main>
+  );
+}
+
+export function Alert({ text }: { text: string | undefined }): JSX.Element {
+  return (
+    <p class="alert" role="alert" hidden={!text}>
+      {text}
+    </p>
+  );
+}
+
+interface SwitchProps<Value extends string> {
+  label: string;
+  value: Value;
+  options: Record<Value, string>;
+  onChange(value: Value): void;
+}
+
+export function Switch<Value extends string>({ label, value, options, onChange }: SwitchProps<Value>): JSX.Element {
+  return (
+    <fieldset class="switch" aria-label={label}>
+      {(Object.keys(options) as Value[]).map((option) => (
+        <button type="button" key={option} aria-pressed={option === value} onClick={() => onChange(option)}>
+          {options[option]}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+const ONE_LINE = 48;
+
+/** Indented, unless it is short. */
+export function jsonText(value: unknown): string {
+  const indented = JSON.stringify(value, null, 2);
+  const line = indented.replace(/\n\s*/g, " ");
+  return line.length <= ONE_LINE ? line : indented;
+}

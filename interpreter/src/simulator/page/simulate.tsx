@@ -1,0 +1,102 @@
+import type { Diagnostic } from "@rsa/schemas";
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import type { Play, Scope, Script } from "../protocol.ts";
+import { Controls } from "./controls.tsx";
+import { Alert, Empty } from "./parts.tsx";
+import { ask, useServer } from "./server.ts";
+import { Stage } from "./stage.tsx";
+
+const FRESH: Script = { input: "{}", plays: [] };
+
+const counted = (count: number, noun: string): string[] => (count ? [`${count} ${noun}${count > 1 ? "s" : ""}`] : []);
+
+function Diagnostics({ list, isStale }: { list: Diagnostic[]; isStale: boolean }): JSX.Element {
+  const errors = list.filter(({ severity }) => severity === "error").length;
+  return (
+    <details class={`diagnostics ${errors ? "bad" : "doubt"}`} open={errors > 0} hidden={list.length === 0}>
+      <summary>
+        {[...counted(errors, "error"), ...counted(list.length - errors, "warning")].join(", ")} in the skill
+        {isStale && ". Below is the last version that could be built."}
+      </summary>
+      <ul aria-label="Diagnostics">
+        {list.map(({ code, severity, message, help, file, line, column, excerpt }, index) => (
+          <li key={index} class={severity === "error" ? "bad" : "doubt"}>
+            <strong>{code}</strong> {message} <span class="muted">{help}</span>
+            <pre>
+              <span class="muted">{`${file}:${line}:${column}`}</span> {excerpt?.text.trim()}
+            </pre>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+/** It stays mounted while a run is watched, so that the simulation is still there afterwards. */
+export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }): JSX.Element | null {
+  const [script, setScript] = useState(FRESH);
+  const [at, setAt] = useState<number>();
+  const [scope, setScope] = useState<Scope>();
+  const drafts = useRef(new Map<string, string>()).current;
+  const folder = useServer("skill", isShown ? { skill } : undefined, { poll: true });
+  const { revision, builds = true, diagnostics = [] } = folder.reply ?? {};
+  const shown = useServer("scene", revision ? { skill, source: script, at, scope } : undefined, { revision });
+  if (!isShown) return null;
+
+  const scene = shown.reply;
+  const { input, plays: all } = (shown.request?.source ?? FRESH) as Script;
+  const plays = all.slice(0, scene?.controls?.played);
+  const show = (next: Script): void => {
+    setScript(next);
+    setAt(undefined);
+  };
+  /** Rejects, and changes nothing, if the server cannot use what was typed. */
+  const tryOut = async (next: Script): Promise<void> => {
+    await ask("scene", { skill, source: next, scope });
+    show(next);
+  };
+  const play = (next: Play): Promise<void> => tryOut({ input, plays: [...plays, next] });
+
+  return (
+    <>
+      <nav aria-label="Simulation">
+        <span class="muted">Nothing is stored, judged or run</span>
+        <button
+          type="button"
+          aria-disabled={plays.length === 0}
+          onClick={() => show({ input, plays: plays.slice(0, -1) })}
+        >
+          Step back
+        </button>
+        <button type="button" onClick={() => show({ input: shown.error ? FRESH.input : input, plays: [] })}>
+          Restart
+        </button>
+      </nav>
+      <div class="banners">
+        <Alert text={folder.error ?? (scene || builds ? shown.error : undefined)} />
+        <Diagnostics list={diagnostics} isStale={!builds && scene !== undefined} />
+        {plays.length < all.length && (
+          <p class="notice" role="status">
+            The simulation stops after step {plays.length} of {all.length}. The next step does not fit the skill as it
+            is now.
+          </p>
+        )}
+      </div>
+      {scene?.controls ? (
+        <Stage scene={scene} at={at} onAt={setAt} onScope={setScope}>
+          <Controls
+            scene={scene}
+            controls={scene.controls}
+            drafts={drafts}
+            input={input}
+            onPlay={play}
+            onInput={(text) => tryOut({ input: text, plays: [] })}
+          />
+        </Stage>
+      ) : (
+        !builds && <Empty title="The skill cannot be built">Mend its errors and save. It then appears here.</Empty>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,135 @@
+import type { Diagnostic, JsonObject, LedgerEvent, StatePath } from "@rsa/schemas";
+
+// What the page and the server say to each other. The server keeps no session: each request holds all it needs.
+
+/** One thing that the person did in a simulation. */
+export type Play =
+  | { signal: string; payload: string; asPerson?: boolean; choice?: string }
+  | { interrupt: "bypass" | "preempt" }
+  /** By its label. */
+  | { outcome: string };
+
+/** A whole simulation. Payloads are JSON as it was typed. */
+export interface Script {
+  input: string;
+  plays: Play[];
+}
+
+export type Scope = "whole" | "nearby";
+
+export interface SceneRequest {
+  skill: string;
+  /** The id of a stored run, or a simulation. */
+  source: string | Script;
+  /** The event to stand at. By default the last. */
+  at?: number;
+  /** By default the whole chart, unless it is crowded. */
+  scope?: Scope;
+}
+
+export interface Overview {
+  skills: { name: string; hasFolder: boolean }[];
+  /** What the command line named. */
+  skill?: string;
+  job?: string;
+}
+
+export interface RunEntry {
+  id: string;
+  state: StatePath;
+  seq: number;
+  active: boolean;
+  archived: boolean;
+}
+
+export interface Drawing {
+  /** What Mermaid drew, without its outer `<svg>`. */
+  markup: string;
+  width: number;
+  height: number;
+  scope: Scope;
+  /** Whether the whole chart is small enough for Mermaid. */
+  fitsWhole: boolean;
+  /** The `data-id`s to mark. */
+  marks: Record<"leaf" | "active" | "visited" | "open" | "last", string[]>;
+}
+
+export type Tone = "good" | "bad" | "doubt" | "move" | "plain";
+
+/** One step in the account of a signal. */
+export interface Finding {
+  seq: number;
+  tone: Tone;
+  title: string;
+  /** The guard or criterion, as written. */
+  subject?: string;
+  reason?: string;
+  confidence?: number;
+}
+
+export interface RiskFrame {
+  seq: number;
+  risk: Record<string, number>;
+  output: string;
+  reason: string;
+}
+
+export interface Scene {
+  at: number;
+  total: number;
+  state: StatePath;
+  done: boolean;
+  prompt: string;
+  tools: string[];
+  context: JsonObject;
+  /** Keys outside the active `context_scope`, and keys that the last turn changed. */
+  hidden: string[];
+  changed: string[];
+  notices: string[];
+  gate?: { prompt?: string };
+  signals: { name: string; contract: string }[];
+  drawing: Drawing;
+  findings: Finding[];
+  /** The events around `at`. */
+  ledger: { seq: number; type: string; tone: Tone; summary: string }[];
+  event: LedgerEvent;
+  risk: RiskFrame[];
+  /** Only in a simulation. */
+  controls?: Controls;
+}
+
+export interface Sendable {
+  signal: string;
+  /** One for each transition that the signal may take. `passes` is false where none was found for this context. */
+  suggestions: { leadsTo: string; payload: JsonObject; passes: boolean }[];
+  needsPerson: boolean;
+  /** At a human gate, the options that may go with this signal. */
+  choices?: string[];
+}
+
+export interface Question {
+  title: string;
+  subjects: string[];
+  /** What a pass takes. */
+  needs?: string;
+  outcomes: { label: string; tone: Tone; consequence: string }[];
+}
+
+export interface Controls {
+  /** How many of the script's plays were made. After an edit of the skill the rest may no longer fit. */
+  played: number;
+  /** An actor is waiting for its outcome, and nothing can be sent. */
+  question?: Question;
+  sendable: Sendable[];
+  interrupts: { kind: "bypass" | "preempt"; to: StatePath }[];
+}
+
+/** By the path under `/api/`. */
+export interface Api {
+  overview: { request: object; reply: Overview };
+  /** `revision` changes when the skill's files do. */
+  skill: { request: { skill: string }; reply: { revision: string; builds: boolean; diagnostics: Diagnostic[] } };
+  /** Newest first. */
+  runs: { request: { skill: string }; reply: RunEntry[] };
+  scene: { request: SceneRequest; reply: Scene };
+}

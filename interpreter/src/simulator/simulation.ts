@@ -1,0 +1,166 @@
+import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
+import { isScripted } from "@rsa/compiler/4-check/rulings";
+import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
+import type { ActorCall, Signal, Step, TraceEntry } from "@rsa/compiler/engine/types";
+import { chartOf } from "@rsa/compiler/model/chart";
+import { type LedgerEvent, type Model, RsaError } from "@rsa/schemas";
+import type { Decision } from "../actors/decide.ts";
+import type { Head } from "../runs/host.ts";
+import { Journal } from "../runs/journal.ts";
+import { parsePayload } from "../runs/payload.ts";
+import { composeAnswer } from "../runs/person.ts";
+import { record, recordEntries, recordSignal } from "../runs/record.ts";
+import { RUNAWAY, type Settled, settle } from "../runs/settle.ts";
+import { NOT_STARTED, positionOf, type Supervised } from "../runs/standing.ts";
+import { headingOf, type Outcome, outcomesOf, ruleWithoutModels } from "./outcomes.ts";
+import type { Play, Question, Script } from "./protocol.ts";
+import type { History } from "./scene.ts";
+
+export interface Simulated extends History {
+  played: number;
+  question?: Question;
+}
+
+/** The step with which a turn begins. With `action`, the turn is that runtime action's outcome. */
+type Opening = { step: Step; action?: ActorCall };
+
+/** How far the machine gets on some answers. With `asking`, it needs one more, and the trace ends there. */
+type Attempt = Settled & { asking?: ActorCall };
+
+const UNANSWERED: Decision = { error: "" };
+
+/** Plays a script on the real machine, and writes the events that a run would into journals that are never stored. */
+export async function simulate(skill: string, model: Model, script: Script): Promise<Simulated> {
+  const simulation = new Simulation(skill, model, script.plays);
+  await simulation.start(script.input);
+  while (!simulation.result.question && (await simulation.advance()));
+  return simulation.result;
+}
+
+class Simulation {
+  readonly result: Simulated;
+  readonly #plays: Play[];
+  #head: Head;
+
+  constructor(skill: string, model: Model, plays: Play[]) {
+    const key = { skill, runId: "simulation", archived: false, model };
+    this.result = { ...key, events: [], played: 0 };
+    this.#plays = plays;
+    this.#head = { ...key, seq: 0, bytes: 0, definition: { model }, standing: NOT_STARTED };
+  }
+
+  async start(text: string): Promise<void> {
+    const { model } = this.#head;
+    const input = parsePayload(text, "The start context");
+    const { state, context } = openingPosition(model, input);
+    const journal = new Journal({ ...this.#head, standing: { ...NOT_STARTED, state } });
+    journal.add("SKILL_INITIALIZED", { skill: model.name, initial_state: state, context, input }, "caller");
+    recordEntries(journal, chartOf(model).lineage(state).reverse());
+    const settled = await this.#resolve({ step: engineOf(model).start(input) });
+    if (settled.runaway) throw new RsaError("bad-skill", `The run cannot start. ${RUNAWAY}`);
+    this.#keep(journal, settled);
+  }
+
+  /** Takes one turn. False if the script has none that fits. */
+  async advance(): Promise<boolean> {
+    const engine = engineOf(this.#head.model);
+    const resting = engine.restore(positionOf(this.#head.standing));
+    const journal = new Journal(this.#head);
+    if (resting.waitingFor) {
+      this.#keep(journal, await this.#resolve({ step: resting, action: resting.waitingFor }));
+      return true;
+    }
+    const play = this.#plays[this.result.played];
+    const signal = play && this.#signalOf(play, journal);
+    if (!signal) return false;
+    this.result.played++;
+    this.#keep(journal, await this.#resolve({ step: engine.send(resting, signal) }), signal);
+    return true;
+  }
+
+  #signalOf(play: Play, journal: Journal): Signal | undefined {
+    if ("outcome" in play) return undefined;
+    const { model, standing } = this.#head;
+    if ("interrupt" in play) {
+      if (play.interrupt === "bypass") journal.add("BYPASS_DETECTED", { state: standing.state, reason: "Simulated." });
+      // A preemption is recorded with the sensors' reason, and here there are none.
+      else journal.head.standing = { ...standing, supervised: { reason: "This is simulated." } as Supervised };
+      return { type: play.interrupt === "bypass" ? BYPASS : PREEMPT };
+    }
+    const { choice, asPerson = false } = play;
+    const payload = parsePayload(play.payload);
+    const composed = choice
+      ? composeAnswer({ choice, signal: play.signal, payload }, asPerson)(this.#head)
+      : { signal: { type: play.signal, payload, origin: asPerson ? ("person" as const) : undefined } };
+    if ("refusal" in composed) return undefined;
+    const source = asPerson ? "person" : chartOf(model).gateState(standing.state) ? "relayed" : "caller";
+    recordSignal(journal, composed.signal, source);
+    if ("decision" in composed && composed.decision) journal.add("DECISION_RECORDED", composed.decision, source);
+    return composed.signal;
+  }
+
+  #keep(journal: Journal, settled: Settled, sent?: Signal): void {
+    record(journal, settled, sent);
+    this.result.events.push(...(JSON.parse(JSON.stringify(journal.events)) as LedgerEvent[]));
+    this.#head = journal.head;
+  }
+
+  /** Answers the actors from the script. Where it has no answer, that becomes the question. */
+  async #resolve(first: Opening): Promise<Settled> {
+    const answers: Decision[] = [];
+    for (;;) {
+      const attempt = await this.#attempt(first, answers);
+      if (!attempt.asking) return attempt;
+      const outcomes = await outcomesOf(attempt.asking);
+      const play = this.#plays[this.result.played];
+      const picked = outcomes.find(({ label }) => play && "outcome" in play && play.outcome === label);
+      if (!picked) {
+        const previews = outcomes.map((outcome) => this.#preview(first, answers, outcome));
+        this.result.question = { ...headingOf(attempt.asking), outcomes: await Promise.all(previews) };
+        return attempt;
+      }
+      this.result.played++;
+      answers.push(picked.answer);
+    }
+  }
+
+  async #attempt(first: Opening, answers: Decision[]): Promise<Attempt> {
+    const engine = engineOf(this.#head.model);
+    const left = [...answers];
+    let { step } = first;
+    if (first.action) {
+      const outcome = left.shift();
+      if (!outcome) return { trace: [], actionDue: false, runaway: false, asking: first.action };
+      step = engine.answer(step, outcome);
+    }
+    const settled = await settle(engine, step, async (call) =>
+      call.actor === "judge" && isScripted(call.input.judgment)
+        ? ruleWithoutModels(call.input)
+        : (left.shift() ?? UNANSWERED),
+    );
+    const end = settled.trace.findIndex((entry) => entry.kind === "answer" && entry.answer === UNANSWERED);
+    const open = settled.trace[end];
+    if (open?.kind !== "answer") return settled;
+    return { trace: settled.trace.slice(0, end), actionDue: false, runaway: false, asking: open.call };
+  }
+
+  /** Tries an outcome, to say beforehand where the machine takes it. */
+  async #preview(
+    first: Opening,
+    answers: Decision[],
+    { label, answer }: Outcome,
+  ): Promise<Question["outcomes"][number]> {
+    const { trace } = await this.#attempt(first, [...answers, answer]);
+    const after = trace.slice(trace.findIndex((entry) => entry.kind === "answer" && entry.answer === answer) + 1);
+    return { label, ...consequenceOf(after.find(({ kind }) => kind === "move" || kind === "refusal")) };
+  }
+}
+
+function consequenceOf(end: TraceEntry | undefined): Omit<Question["outcomes"][number], "label"> {
+  if (end?.kind === "refusal") return { tone: "bad", consequence: "refused" };
+  if (end?.kind !== "move") return { tone: "plain", consequence: "on to the next check" };
+  const via = end.branch?.via;
+  if (via === "fallback") return { tone: "doubt", consequence: `falls back to ${end.to}` };
+  if (via === "escalate") return { tone: "doubt", consequence: `escalates to ${end.to}` };
+  return { tone: "good", consequence: `→ ${end.to}` };
+}
