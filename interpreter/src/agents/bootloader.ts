@@ -1,0 +1,70 @@
+import { chartOf } from "@rsa/compiler/model/chart";
+import type { Model } from "@rsa/schemas";
+import { preflight, RUNTIME_VERSION, type Transport } from "./capabilities.ts";
+
+export interface Bootloader {
+  runtime_version: string;
+  bootloader_version: string;
+  skill: string;
+  instructions: string;
+}
+
+type Wording = Record<"invoke" | "emit" | "state" | "capabilities" | "gate" | "verdict", string>;
+
+const MCP: Wording = {
+  invoke: "reactive_invoke_skill",
+  emit: "reactive_emit_signal",
+  state: "reactive_state",
+  capabilities: "reactive_capabilities",
+  gate: "ask the person and relay the answer with reactive_respond_human",
+  verdict: "ask them to run `rsa approve` in their own terminal, and wait",
+};
+
+const SHOW_FORM = 'call reactive_respond_human with choice "ask", which shows the person a form';
+const MCP_WITH_FORMS: Wording = { ...MCP, gate: `present your work, then ${SHOW_FORM}`, verdict: SHOW_FORM };
+
+function cliWording(skill: string): Wording {
+  const word = /^[\p{L}\p{N}_./][\p{L}\p{N}_./-]*$/u.test(skill) ? skill : `'${skill.replaceAll("'", "'\\''")}'`;
+  return {
+    invoke: `\`rsa invoke ${word} [--payload JSON]\``,
+    emit: `\`rsa emit ${word} SIGNAL --payload JSON\``,
+    state: `\`rsa state ${word}\``,
+    capabilities: "`rsa capabilities --json`",
+    gate: "ask the person and send the signal of their answer",
+    verdict: `ask them to run \`rsa approve ${word}\` in their own terminal, and wait`,
+  };
+}
+
+const needsPerson = ({ states, supervision }: Model): boolean =>
+  supervision !== undefined ||
+  states.some(
+    ({ humanGate, transitions }) =>
+      humanGate?.requirePerson ||
+      transitions.some(({ judgment, effect }) => (judgment && !judgment.ask.script) || effect?.class === 4),
+  );
+
+/** What an agent must know to drive this skill over this transport, and no more. `hasForms` is MCP elicitation. */
+export function bootloaderOf(skill: string, model: Model, transport: Transport, hasForms = false): Bootloader {
+  const say = transport === "cli" ? cliWording(skill) : hasForms ? MCP_WITH_FORMS : MCP;
+  const chart = chartOf(model);
+  const { compatible, problems } = preflight(model);
+  const lines = [
+    `Start a new task with ${say.invoke}. To resume, or after compaction, use ${say.state}.`,
+    `Do only what the view's prompt says, then send an open signal, with the payload shown, by ${say.emit}.`,
+    "The reply holds the next view, or why it was refused. Repeat until done; never invent results.",
+    "Payload fields set declared context keys; payload.contextUpdates sets any.",
+    "Read reactive-skills-axi as rsa.",
+    chart.openSignals(chart.entryLeaf(model.initial)).includes("RUNTIME_READY") &&
+      `RUNTIME_READY takes the reply of ${say.capabilities} plus compatible: ${compatible}.`,
+    model.states.some(({ humanGate }) => humanGate) && `At a human gate, ${say.gate}. Never answer for them.`,
+    needsPerson(model) && `Where only a person may decide, ${say.verdict}.`,
+    model.strict && "Do not poll the view: repeated fetches count as a bypass.",
+    !compatible && `Tell the user: ${problems.join(" ")}`,
+  ];
+  return {
+    runtime_version: RUNTIME_VERSION,
+    bootloader_version: "1",
+    skill,
+    instructions: lines.filter(Boolean).join("\n"),
+  };
+}

@@ -1,0 +1,85 @@
+import { statSync } from "node:fs";
+import { RsaError } from "@rsa/schemas";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { createInterpreter, type Interpreter } from "../interpreter.ts";
+import { printable } from "../views/text.ts";
+import { checkRunId } from "../workspace/locate.ts";
+
+export interface CommonOptions {
+  json?: boolean;
+  workspace?: string;
+}
+
+export interface RunOptions extends CommonOptions {
+  job?: string;
+}
+
+export interface Result {
+  /** What `--json` prints. */
+  data: unknown;
+  text: () => string;
+  /** The answer is no: exit code 1. */
+  no?: boolean;
+}
+
+/** Adds a subcommand with the flags that all of them take. */
+export function addCommand(program: Command, usage: string, description: string): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .option("--json", "print the result as JSON")
+    .option("--workspace <dir>", "default: the nearest folder upward with .rsa or .git");
+}
+
+/** Adds a subcommand that acts on one run. */
+export function addRunCommand(program: Command, usage: string, description: string): Command {
+  // An empty variable is an unset one, but an empty --job is a script's mistake and must not mean the active run.
+  const job = new Option("--job <id>", "a named run, instead of the active one").default(
+    process.env.REACTIVE_JOB_ID || undefined,
+    "REACTIVE_JOB_ID",
+  );
+  return addCommand(program, usage, description).addOption(job.argParser(checkRunId));
+}
+
+export function wholeNumber(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number.");
+}
+
+export function interpreterFor({ workspace }: CommonOptions): Interpreter {
+  if (workspace !== undefined && !statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new RsaError("no-workspace", `--workspace ${workspace} is not a folder.`);
+  }
+  return createInterpreter({ workspace });
+}
+
+/** Does a command's work, prints its result and sets the exit code. */
+export async function perform(
+  options: RunOptions,
+  work: (interpreter: Interpreter, job?: string) => Promise<Result>,
+): Promise<void> {
+  const interpreter = interpreterFor(options);
+  try {
+    const { data, text, no } = await work(interpreter, options.job);
+    process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
+    if (no) process.exitCode = 1;
+  } finally {
+    await interpreter.close();
+  }
+}
+
+/** Rows as aligned columns. */
+export function table(rows: string[][]): string {
+  const widths = rows.reduce<number[]>(
+    (most, row) => row.map((cell, index) => Math.max(cell.length, most[index] ?? 0)),
+    [],
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, index) => (index < row.length - 1 ? cell.padEnd(widths[index] as number) : cell))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { RsaError } from "@rsa/schemas";
+import { Command, CommanderError } from "commander";
+import packageJson from "../../../package.json" with { type: "json" };
+import { printable } from "../views/text.ts";
+import { addAgentCommands } from "./agent-commands.ts";
+import { addHistoryCommands } from "./history-commands.ts";
+import { addRunCommands } from "./run-commands.ts";
+import { addViewCommand } from "./view-command.ts";
+
+const UNUSABLE = 2;
+
+const program = new Command("rsa")
+  .description(
+    "Runs reactive skills durably. <skill> is a folder, or a name in skills/, .claude/skills/ or .agents/skills/.",
+  )
+  .version(packageJson.version)
+  .addHelpText("after", "\nExit codes: 0 done, 1 the answer is no, 2 the call or its input is unusable.")
+  .showHelpAfterError("Add --help to see the usage.")
+  .exitOverride();
+
+addRunCommands(program);
+addHistoryCommands(program);
+addAgentCommands(program);
+addViewCommand(program);
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+program.parseAsync().catch((error: unknown) => {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;
+  if (error instanceof CommanderError) return;
+  const isExpected = error instanceof RsaError || (error instanceof Error && "syscall" in error);
+  console.error(isExpected ? `error: ${printable(error.message)}` : error);
+});

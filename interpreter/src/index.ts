@@ -1,0 +1,15 @@
+export { type Ledger, type LedgerEvent, RsaError } from "@rsa/schemas";
+export {
+  type CompiledSkill,
+  createInterpreter,
+  type Interpreter,
+  type RunSummary,
+  type StartOptions,
+} from "./interpreter.ts";
+export type { Reply, Run } from "./run.ts";
+export type { InterpreterOptions } from "./runs/host.ts";
+export type { GateAnswer, Verdict } from "./runs/person.ts";
+export type { ReplayReport } from "./runs/replay.ts";
+export type { EmitOptions } from "./runs/send.ts";
+export type { Question } from "./views/question.ts";
+export type { View } from "./views/view.ts";

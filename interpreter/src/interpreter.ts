@@ -1,0 +1,158 @@
+import { resolve } from "node:path";
+import { chartOf } from "@rsa/compiler/model/chart";
+import { RsaError } from "@rsa/schemas";
+import { type Run, type SkillTypes, StoredRun, type Untyped } from "./run.ts";
+import { type Definition, parseDefinition, readDefinition } from "./runs/definition.ts";
+import { drain } from "./runs/drain.ts";
+import { Host, type InterpreterOptions } from "./runs/host.ts";
+import { checkPayload } from "./runs/payload.ts";
+import { newRunId } from "./runs/run-id.ts";
+import { idTaken, startRun } from "./runs/start.ts";
+import { checkRunId, findSkill, skillId } from "./workspace/locate.ts";
+
+/** The `skill` that a generated `skill.machine.ts` exports. */
+export interface CompiledSkill<Types extends SkillTypes = SkillTypes> {
+  /** What its runs are keyed by. */
+  name: string;
+  definition: string;
+  /** Never set. It carries the types. */
+  types?: Types;
+}
+
+/** A skill's name or folder, or a generated module's `skill`. */
+export type SkillRef<Types extends SkillTypes = Untyped> = string | CompiledSkill<Types>;
+
+export interface StartOptions<Types extends SkillTypes = Untyped> {
+  /** Overlays the skill's default context. */
+  input?: Types["input"];
+  /** Names the run. An unnamed run becomes the skill's active one. */
+  job?: string;
+  /** An undecided judgment waits for a person's verdict, and does not move to its fallback target. */
+  askPerson?: boolean;
+  /** Where a compiled skill's guard modules are. */
+  skillDir?: string;
+}
+
+export interface RunSummary {
+  skill: string;
+  run_id: string;
+  state: string;
+  seq: number;
+  done: boolean;
+  active: boolean;
+  archived: boolean;
+  created_at: string;
+  parent_run_id?: string;
+}
+
+export interface Interpreter {
+  readonly workspace: string;
+  /** Starts a run, and resolves when it is at rest. */
+  start<Types extends SkillTypes = Untyped>(
+    skill: SkillRef<Types>,
+    options?: StartOptions<NoInfer<Types>>,
+  ): Promise<Run<Types>>;
+  /** The run named `job`, or the active one. With `orStart`, it is started if there is none, once however many ask. */
+  open<Types extends SkillTypes = Untyped>(
+    skill: SkillRef<Types>,
+    options?: { job?: string; orStart?: StartOptions<NoInfer<Types>> },
+  ): Promise<Run<Types>>;
+  /** Archives the run named `job`, or the active one, and gives its id. With no active run there is nothing to do. */
+  reset(skill: SkillRef<SkillTypes>, options?: { job?: string }): Promise<string | undefined>;
+  /** Oldest first. Without `skill`, the runs of every skill. */
+  runs(skill?: SkillRef<SkillTypes>): Promise<RunSummary[]>;
+  close(): Promise<void>;
+}
+
+function idOf(skill: SkillRef<SkillTypes>): string {
+  if (typeof skill === "string") return skillId(skill);
+  if (typeof skill?.definition === "string" && skillId(skill.name) === skill.name) return skill.name;
+  throw new RsaError(
+    "no-skill",
+    'Give a skill\'s name or folder, or the export "skill" of its generated skill.machine.ts.',
+  );
+}
+
+/** Nothing is opened until a run is asked for. */
+export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
+  const host = new Host(options);
+
+  async function load(
+    skill: SkillRef<SkillTypes>,
+    given?: string,
+  ): Promise<{ definition: Definition; skillDir?: string }> {
+    if (typeof skill !== "string")
+      return { definition: parseDefinition(skill.definition), skillDir: given && resolve(given) };
+    const skillDir = findSkill(host.workspace, skill);
+    return { definition: await readDefinition(skillDir), skillDir };
+  }
+
+  async function begin(
+    skill: SkillRef<SkillTypes>,
+    start: StartOptions<SkillTypes>,
+    unnamed: true | "if-none",
+  ): Promise<StoredRun | undefined> {
+    const { job, askPerson } = start;
+    const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
+    const input = checkPayload(start.input);
+    const { definition, skillDir } = await load(skill, start.skillDir);
+    const call = await startRun(
+      host,
+      { ...key, definition, activate: job === undefined && unnamed },
+      { input, skillDir, askPerson },
+    );
+    if (!call) return undefined;
+    await drain(call, "wait");
+    return new StoredRun(host, key, call.warnings);
+  }
+
+  const typed = <Types extends SkillTypes>(run: StoredRun): Run<Types> => run as Run as unknown as Run<Types>;
+
+  return {
+    workspace: host.workspace,
+    async start(skill, start = {}) {
+      const run = await begin(skill, start, true);
+      if (!run) throw idTaken(idOf(skill), start.job as string);
+      return typed(run);
+    },
+    async open(skill, { job, orStart } = {}) {
+      const key = { skill: idOf(skill), runId: job };
+      const found = await host.findHead(key.skill, job);
+      if (found) return typed(new StoredRun(host, found));
+      if (orStart)
+        return typed((await begin(skill, { ...orStart, job }, "if-none")) ?? new StoredRun(host, await host.head(key)));
+      // A mistyped skill deserves a better answer than that it has no run.
+      if (typeof skill === "string" && (await this.runs(skill)).length === 0) findSkill(host.workspace, skill);
+      return typed(new StoredRun(host, await host.head(key)));
+    },
+    async reset(skill, { job } = {}) {
+      const run = await this.open(skill, { job }).catch((error: unknown) => {
+        if (job !== undefined || !(error instanceof RsaError) || error.code !== "no-run") throw error;
+      });
+      await run?.archive();
+      return run?.id;
+    },
+    async runs(skill) {
+      const records = (await (await host.existingLedger())?.listRuns(skill === undefined ? skill : idOf(skill))) ?? [];
+      const summaries: RunSummary[] = [];
+      for (const record of records) {
+        const { runId, seq, archived, model, standing } = await host.headOf(record);
+        const { state, parentRunId } = standing;
+        const done = chartOf(model).isFinished(state);
+        summaries.push({
+          skill: record.skill,
+          run_id: runId,
+          state,
+          seq,
+          done,
+          active: record.active,
+          archived,
+          created_at: record.createdAt,
+          parent_run_id: parentRunId,
+        });
+      }
+      return summaries;
+    },
+    close: () => host.close(),
+  };
+}

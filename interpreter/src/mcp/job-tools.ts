@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { summarize } from "../views/event-summary.ts";
+import { findSkill } from "../workspace/locate.ts";
+import { optional, RUN, type Toolbox } from "./toolbox.ts";
+
+const EVENTS_SHOWN = 20;
+const NAMED_RUN = { skill: z.string(), job_id: z.string() };
+
+/** The tools that read a run's history, or manage runs. */
+export function addJobTools(tools: Toolbox): void {
+  const { interpreter } = tools;
+
+  tools.add("reactive_list_jobs", {
+    description: "A skill's runs.",
+    takes: { skill: z.string() },
+    readOnly: true,
+    async call({ skill }) {
+      const runs = await interpreter.runs(tools.skill(skill));
+      if (runs.length === 0) findSkill(interpreter.workspace, skill);
+      return runs;
+    },
+  });
+
+  tools.add("reactive_switch_job", {
+    description: "Makes a run the active one.",
+    takes: NAMED_RUN,
+    async call(args) {
+      await (await tools.open(args)).activate();
+      return interpreter.runs(args.skill);
+    },
+  });
+
+  tools.add("reactive_archive_job", {
+    description: "Archives a run. Its history stays.",
+    takes: NAMED_RUN,
+    async call(args) {
+      await (await tools.open(args)).archive();
+      return interpreter.runs(args.skill);
+    },
+  });
+
+  tools.add("reactive_reset", {
+    description: "Archives the active run, so that the next one starts afresh.",
+    takes: RUN,
+    call: async ({ skill, job_id }) => ({
+      archived: (await interpreter.reset(tools.skill(skill), { job: tools.job(job_id) })) ?? null,
+    }),
+  });
+
+  tools.add("reactive_query_events", {
+    description: `A run's last ${EVENTS_SHOWN} events in brief, or those after a seq.`,
+    takes: {
+      ...RUN,
+      after: optional(z.int().min(0)),
+      limit: optional(z.int().min(1)),
+      full: optional(z.boolean()).describe("With payloads"),
+    },
+    readOnly: true,
+    async call(args) {
+      const { limit = EVENTS_SHOWN, full } = args;
+      const run = await tools.open(args);
+      const events = await run.events({ after: args.after ?? Math.max(0, (await run.view()).seq - limit), limit });
+      if (full) return events;
+      return events.map((event) => ({
+        seq: event.seq,
+        type: event.type,
+        state: event.state,
+        summary: summarize(event),
+      }));
+    },
+  });
+}

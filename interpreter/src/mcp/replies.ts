@@ -1,0 +1,52 @@
+import type { JsonObject } from "@rsa/schemas";
+import type { Reply } from "../run.ts";
+import { newsIn } from "../views/text.ts";
+import type { View } from "../views/view.ts";
+
+export interface SignalReply {
+  receipt: {
+    transitioned: boolean;
+    previousState: string;
+    newState: string;
+    refusalReason?: string;
+    fallbackReason?: string;
+  };
+  view: Partial<View>;
+}
+
+const LARGEST_VALUE_BYTES = 2000;
+
+/** Leaves out context values that would crowd out the prompt, and says so. */
+export function abridged(view: View): View {
+  const entries = Object.entries(view.context);
+  const large = entries.filter(([, value]) => Buffer.byteLength(JSON.stringify(value)) > LARGEST_VALUE_BYTES);
+  if (large.length === 0) return view;
+  const keys = large.map(([key]) => key).join(", ");
+  return {
+    ...view,
+    context: Object.fromEntries(entries.filter((entry) => !large.includes(entry))),
+    notices: [
+      ...(view.notices ?? []),
+      `Large context is left out: ${keys}. reactive_state with include_full_context has it.`,
+    ],
+  };
+}
+
+/** The agent has the prompt of a state that it has not left, and knows what it `sent`. */
+export function signalReply(reply: Reply, sent: object = {}): SignalReply {
+  const { transitioned, previous_state, refusal_reason, fallback_reason, view } = reply;
+  const { run_id, seq, state, done, contracts, notices } = view;
+  return {
+    receipt: {
+      transitioned,
+      previousState: previous_state,
+      newState: state,
+      refusalReason: refusal_reason,
+      fallbackReason: fallback_reason,
+    },
+    view:
+      refusal_reason !== undefined && state === previous_state
+        ? { run_id, seq, state, done, contracts, notices }
+        : { ...view, skill: undefined, context: newsIn(reply, sent as JsonObject) },
+  };
+}

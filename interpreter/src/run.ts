@@ -1,0 +1,204 @@
+import { resolve } from "node:path";
+import type { EventQuery, JsonObject, LedgerEvent, RunKey } from "@rsa/schemas";
+import { Call } from "./runs/call.ts";
+import { readDefinition, sourceHasChanged } from "./runs/definition.ts";
+import { drain, resume } from "./runs/drain.ts";
+import type { Head, Host } from "./runs/host.ts";
+import { checkPayload } from "./runs/payload.ts";
+import type { GateAnswer, Verdict } from "./runs/person.ts";
+import type { ReplayReport } from "./runs/replay.ts";
+import { type Compose, checkWritable, type EmitOptions, type Outcome, send } from "./runs/send.ts";
+import type { Rendered } from "./views/deliverables.ts";
+import type { Question } from "./views/question.ts";
+import { keysRevealed, type View, viewOf } from "./views/view.ts";
+import { checkRunId, findSkill } from "./workspace/locate.ts";
+
+/** What a run is typed by. A generated module gives its own; a skill folder has these. */
+export interface SkillTypes {
+  event: { type: string; payload?: object };
+  context: object;
+  input: object | undefined;
+  state: string;
+}
+
+export interface Untyped extends SkillTypes {
+  event: { type: string; payload?: Record<string, unknown> };
+  context: JsonObject;
+  input: Record<string, unknown>;
+}
+
+type ViewOf<Types extends SkillTypes> = View<Types["context"], Types["state"]>;
+
+export interface Reply<Types extends SkillTypes = Untyped> {
+  transitioned: boolean;
+  previous_state: Types["state"];
+  refusal_reason?: string;
+  /** Set if a gate was not passed, and the run moved to its fallback or escalation target. */
+  fallback_reason?: string;
+  /** The context keys that this call changed, or brought into the view's scope. */
+  changed: string[];
+  view: ViewOf<Types>;
+}
+
+/** A handle on one stored run. It holds no state of the run, so any number of handles and processes may drive it. */
+export interface Run<Types extends SkillTypes = Untyped> {
+  readonly skill: string;
+  readonly id: string;
+  /**
+   * `counted` is for an agent's own fetches: a strict skill counts them, and an action whose process died runs again.
+   * Without it, reading changes nothing.
+   */
+  view(options?: { counted?: boolean }): Promise<ViewOf<Types>>;
+  /** Resolves when the run is at rest. A refusal is a reply, not an error. */
+  emit(event: Types["event"], options?: EmitOptions): Promise<Reply<Types>>;
+  /** Runs a runtime action whose process died, or that was paused, again. */
+  resume(): Promise<ViewOf<Types>>;
+  /** What the run is waiting to hear from a person, if anything. */
+  question(): Promise<Question | undefined>;
+  /** Answers a human gate. Set `fromPerson` only where your own code took the answer from a person: it opens `require_person` gates. */
+  respond(
+    answer: GateAnswer,
+    options?: EmitOptions & { fromPerson?: boolean; questionId?: number },
+  ): Promise<Reply<Types>>;
+  /** Gives a person's verdict on an undecided judgment, a held run or an effect. */
+  decide(verdict: Verdict, options?: { questionId?: number }): Promise<Reply<Types>>;
+  events(query?: EventQuery): Promise<LedgerEvent[]>;
+  /** Checks the history against the run's own definition, or against the skill folder `against`. */
+  replay(options?: { against?: string }): Promise<ReplayReport>;
+  fork(at: number, options?: { job?: string }): Promise<Run<Types>>;
+  render(): Promise<Rendered>;
+  activate(): Promise<void>;
+  archive(): Promise<void>;
+}
+
+const EDITED =
+  "The skill has changed since this run began. The run keeps the definition that it began with; a new run takes the changes.";
+
+export class StoredRun implements Run {
+  readonly skill: string;
+  readonly id: string;
+  readonly #host: Host;
+  readonly #key: RunKey;
+  /** What the call that made this handle has to say. It is said once. */
+  #unsaid: string[];
+  /** Finding out reads every file of the skill, so signals reuse the last finding. */
+  #isEdited: boolean | undefined;
+
+  constructor(host: Host, { skill, runId }: RunKey, warnings: string[] = []) {
+    this.skill = skill;
+    this.id = runId;
+    this.#host = host;
+    this.#key = { skill, runId };
+    this.#unsaid = warnings;
+  }
+
+  async view({ counted = false } = {}): Promise<View> {
+    const call = await this.#call();
+    if (counted && !call.head.archived) await drain(call, "leave");
+    if (counted) await (await import("./runs/strict.ts")).countFetch(call);
+    await this.#healMirror(call);
+    this.#isEdited = undefined;
+    return this.#viewOf(call.head, call);
+  }
+
+  async emit({ type, payload }: Untyped["event"], options: EmitOptions = {}): Promise<Reply> {
+    const signal = { type, payload: checkPayload(payload) };
+    return this.#send(() => ({ signal }), options);
+  }
+
+  async resume(): Promise<View> {
+    const call = await this.#call();
+    checkWritable(call.head);
+    await resume(call);
+    return this.#viewOf(call.head, call);
+  }
+
+  async question(): Promise<Question | undefined> {
+    return (await import("./views/question.ts")).questionOf(await this.#head());
+  }
+
+  async respond(answer: GateAnswer, options: Parameters<Run["respond"]>[1] = {}): Promise<Reply> {
+    const { composeAnswer } = await import("./runs/person.ts");
+    return this.#send(composeAnswer(answer, options.fromPerson === true, options.questionId), options);
+  }
+
+  async decide(verdict: Verdict, options: { questionId?: number } = {}): Promise<Reply> {
+    const call = await this.#call();
+    return this.#replyOf(await (await import("./runs/person.ts")).decide(call, verdict, options.questionId), call);
+  }
+
+  async events(query?: EventQuery): Promise<LedgerEvent[]> {
+    await this.#healMirror(await this.#call());
+    return (await this.#host.ledger()).events(this.#key, query);
+  }
+
+  async replay({ against }: { against?: string } = {}): Promise<ReplayReport> {
+    const head = await this.#head();
+    const { model } = against === undefined ? head : await readDefinition(findSkill(this.#host.workspace, against));
+    const events = await (await this.#host.ledger()).events(head, { limit: head.seq });
+    return (await import("./runs/replay.ts")).replay(head, events, model);
+  }
+
+  async fork(at: number, { job }: { job?: string } = {}): Promise<Run> {
+    const { fork } = await import("./runs/fork.ts");
+    const { head, warnings } = await fork(
+      this.#host,
+      await this.#head(),
+      at,
+      job === undefined ? job : checkRunId(job),
+    );
+    return new StoredRun(this.#host, head, warnings);
+  }
+
+  async render(): Promise<Rendered> {
+    return (await import("./views/deliverables.ts")).renderFromHistory(this.#host, await this.#head());
+  }
+
+  async activate(): Promise<void> {
+    await (await this.#host.ledger()).activate(this.#key);
+  }
+
+  async archive(): Promise<void> {
+    await (await this.#host.ledger()).archive(this.#key);
+  }
+
+  #head(): Promise<Head> {
+    return this.#host.head(this.#key);
+  }
+
+  async #call(): Promise<Call> {
+    return new Call(this.#host, await this.#head());
+  }
+
+  async #send(compose: Compose, options: EmitOptions): Promise<Reply> {
+    const call = await this.#call();
+    return this.#replyOf(await send(call, compose, options), call);
+  }
+
+  async #healMirror({ head, warnings }: Call): Promise<void> {
+    const warning = await (await this.#host.mirror())?.extend(head, head.bytes, "");
+    if (warning !== undefined) warnings.push(warning);
+  }
+
+  #viewOf(head: Head, { warnings }: Call): Promise<View> {
+    const { skillDir } = head.standing;
+    this.#isEdited ??=
+      skillDir !== undefined && sourceHasChanged(head.definition, resolve(this.#host.workspace, skillDir));
+    return viewOf(head, [...this.#unsaid.splice(0), ...warnings, ...(this.#isEdited ? [EDITED] : [])]);
+  }
+
+  async #replyOf(
+    { head, transitioned, previousState, refusalReason, fallbackReason, changed }: Outcome,
+    call: Call,
+  ): Promise<Reply> {
+    const view = await this.#viewOf(head, call);
+    return {
+      transitioned,
+      previous_state: previousState,
+      ...(refusalReason === undefined ? {} : { refusal_reason: refusalReason }),
+      ...(fallbackReason === undefined ? {} : { fallback_reason: fallbackReason }),
+      changed: [...new Set([...changed, ...keysRevealed(head.model, previousState, view)])],
+      view,
+    };
+  }
+}

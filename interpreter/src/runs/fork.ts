@@ -1,0 +1,55 @@
+import { randomUUID } from "node:crypto";
+import { type LedgerEvent, RsaError } from "@rsa/schemas";
+import type { Call } from "./call.ts";
+import { turnsOf } from "./history.ts";
+import type { Head, Host } from "./host.ts";
+import { newRunId } from "./run-id.ts";
+import { createRun, idTaken } from "./start.ts";
+
+/** An allow is for one performance of an effect. A fork that began with its action due would perform it again. */
+function startsAllowedEffect(turn: LedgerEvent[] = []): boolean {
+  const wasBrokered = turn.some(
+    ({ type, payload }) => type === "EFFECT_DECIDED" && payload.actor !== undefined && payload.allowed,
+  );
+  return wasBrokered && turn[0]?.seq !== 1 && turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED");
+}
+
+/** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */
+function historyUpTo(events: LedgerEvent[], at: number): LedgerEvent[] {
+  const isKept = (turn: LedgerEvent[]): boolean =>
+    turn.some(
+      ({ seq, type }, index) =>
+        seq <= at && (index === turn.length - 1 || type === "STATE_TRANSITION" || type === "SKILL_INITIALIZED"),
+    );
+  const turns = turnsOf(events).filter(isKept);
+  if (startsAllowedEffect(turns.at(-1))) turns.pop();
+  return turns.flat();
+}
+
+/** Starts a run with a copy of another's history. Unless it is named, it becomes the active run. */
+export async function fork(host: Host, source: Head, at: number, name?: string): Promise<Call> {
+  if (!Number.isInteger(at) || at < 1 || at > source.seq) {
+    throw new RsaError(
+      "bad-seq",
+      `The run has the events 1 to ${source.seq}, and no event ${at}. \`rsa events ${source.skill}\` lists them.`,
+    );
+  }
+  const history = historyUpTo(await (await host.ledger()).events(source), at);
+  const ids = new Map(history.map(({ id }) => [id, randomUUID()]));
+  const { skill, definition } = source;
+  const runId = name ?? newRunId();
+  const call = await createRun(host, { skill, runId, definition, activate: name === undefined }, (journal) => {
+    for (const event of history) {
+      journal.copy({
+        ...event,
+        id: ids.get(event.id) as string,
+        run_id: runId,
+        parent_run_id: source.runId,
+        causation_id: ids.get(event.causation_id ?? "") ?? null,
+        idempotency_key: null,
+      });
+    }
+  });
+  if (!call) throw idTaken(skill, runId);
+  return call;
+}

@@ -1,0 +1,150 @@
+import { resolve } from "node:path";
+import type { Settings } from "@rsa/adapters/settings";
+import {
+  type JudgmentAdapter,
+  type JudgmentRequest,
+  type Ledger,
+  type Model,
+  RsaError,
+  type Ruling,
+  type RunKey,
+  type RunRecord,
+  type SemanticSensor,
+} from "@rsa/schemas";
+import { checkRunId, findWorkspace } from "../workspace/locate.ts";
+import { Mirror } from "../workspace/mirror.ts";
+import { hasStore, openDefaultLedger } from "../workspace/store.ts";
+import { type Definition, parseDefinition } from "./definition.ts";
+import type { Standing } from "./standing.ts";
+
+export interface InterpreterOptions {
+  /** Where commands run and deliverables go. By default the nearest folder upward with `.rsa` or `.git`. */
+  workspace?: string;
+  /** By default PostgreSQL at `RSA_DATABASE_URL`, else SQLite in `.rsa/`. A ledger given here is yours to close. */
+  ledger?: Ledger;
+  /** Whether each run is also kept as a JSONL file in `.rsa/`. By default, unless `ledger` is given. */
+  mirror?: boolean;
+  /** Judges beside Jev and Script, or in their place. */
+  adapters?: JudgmentAdapter[];
+  /** By default those of the workspace's `rsa.config.json`. */
+  settings?: Settings;
+  /** What watches supervised runs. By default the TypeSafe sensor bank. */
+  sensor?: SemanticSensor;
+}
+
+export interface Checkpoint {
+  standing: Standing;
+  /** The length of the history as JSONL. */
+  bytes: number;
+}
+
+/** A run as the ledger last held it. */
+export interface Head extends Checkpoint, RunKey {
+  seq: number;
+  archived: boolean;
+  definition: Definition;
+  model: Model;
+}
+
+const CACHED_DEFINITIONS = 64;
+
+/** What every run in a workspace shares. Each part is loaded when it is first needed. */
+export class Host {
+  readonly workspace: string;
+  readonly options: InterpreterOptions;
+  readonly #definitions = new Map<string, Definition>();
+  #ledger: Promise<Ledger> | undefined;
+  #sensor: SemanticSensor | undefined;
+  #cascade: Promise<(request: JudgmentRequest) => Promise<Ruling>> | undefined;
+
+  constructor(options: InterpreterOptions) {
+    this.options = options;
+    this.workspace = options.workspace === undefined ? findWorkspace(process.cwd()) : resolve(options.workspace);
+    this.#ledger = options.ledger && Promise.resolve(options.ledger);
+  }
+
+  ledger(): Promise<Ledger> {
+    this.#ledger ??= openDefaultLedger(this.workspace).catch((error: unknown) => {
+      this.#ledger = undefined;
+      throw error;
+    });
+    return this.#ledger;
+  }
+
+  /** The ledger, unless nothing was ever stored. */
+  async existingLedger(): Promise<Ledger | undefined> {
+    return this.#ledger || hasStore(this.workspace) ? this.ledger() : undefined;
+  }
+
+  async mirror(): Promise<Mirror | undefined> {
+    return (this.options.mirror ?? !this.options.ledger) ? new Mirror(this.workspace, await this.ledger()) : undefined;
+  }
+
+  async settings(): Promise<Settings> {
+    return this.options.settings ?? (await import("@rsa/adapters/settings")).readSettings(this.workspace);
+  }
+
+  async judge(request: JudgmentRequest): Promise<Ruling> {
+    if (!this.#cascade) {
+      const options = { adapters: this.options.adapters, settings: await this.settings(), shared: await this.ledger() };
+      this.#cascade ??= import("@rsa/adapters/cascade/cascade").then(({ createCascade }) => createCascade(options));
+    }
+    return (await this.#cascade)(request);
+  }
+
+  async sensor(): Promise<SemanticSensor> {
+    if (this.options.sensor) return this.options.sensor;
+    const { createSensorBank } = await import("@rsa/adapters/supervision/sensor-bank");
+    const settings = await this.settings();
+    this.#sensor ??= createSensorBank({ settings });
+    return this.#sensor;
+  }
+
+  async findHead(skill: string, runId?: string): Promise<Head | undefined> {
+    const ledger = await this.existingLedger();
+    const record = await ledger?.findRun(skill, runId === undefined ? undefined : checkRunId(runId));
+    return record && this.headOf(record);
+  }
+
+  async head({ skill, runId }: { skill: string; runId?: string }): Promise<Head> {
+    const head = await this.findHead(skill, runId);
+    if (head) return head;
+    const [which, flag] = runId === undefined ? ["active run", ""] : [`run named ${runId}`, ` --job ${runId}`];
+    throw new RsaError(
+      "no-run",
+      `${skill} has no ${which}. Start one with \`rsa invoke ${skill}${flag}\`, or list them with \`rsa jobs ${skill}\`.`,
+    );
+  }
+
+  async headOf({ skill, runId, seq, archived, checkpoint, definitionHash }: RunRecord): Promise<Head> {
+    const definition = this.#definitions.get(definitionHash) ?? (await this.#loadDefinition(definitionHash));
+    const { standing, bytes } = checkpoint as unknown as Checkpoint;
+    return { skill, runId, seq, archived, definition, model: definition.model, standing, bytes };
+  }
+
+  /** The one copy of a definition, so that its machine is built once. */
+  intern(hash: string, body: string): Definition {
+    let definition = this.#definitions.get(hash);
+    if (!definition) {
+      if (this.#definitions.size >= CACHED_DEFINITIONS) this.#definitions.clear();
+      definition = parseDefinition(body);
+      this.#definitions.set(hash, definition);
+    }
+    return definition;
+  }
+
+  async #loadDefinition(hash: string): Promise<Definition> {
+    const body = await (await this.ledger()).definition(hash);
+    if (body === undefined)
+      throw new RsaError("storage", `The ledger has lost the definition ${hash}. Restore it from a backup.`);
+    return this.intern(hash, body);
+  }
+
+  async close(): Promise<void> {
+    const opened = this.options.ledger ? undefined : this.#ledger;
+    if (!opened) return;
+    this.#ledger = undefined;
+    this.#cascade = undefined;
+    await (await opened).close();
+  }
+}

@@ -1,0 +1,73 @@
+import { isJsonObject, type Json, type JsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
+
+const unusable = (message: string): RsaError => new RsaError("bad-payload", message);
+
+export const tooLarge = (): RsaError =>
+  unusable(
+    `The payload is over ${LIMITS.payloadBytes / 1024 / 1024} MiB. Save large evidence in a file, and send its path.`,
+  );
+
+function checkValues(value: unknown, depth: number): void {
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw unusable(`The payload holds ${value}, which JSON cannot store. Send it as a string.`);
+  }
+  if (typeof value !== "object" || value === null) return;
+  if (depth > LIMITS.payloadDepth)
+    throw unusable(`The payload is nested more than ${LIMITS.payloadDepth} levels deep. Flatten it.`);
+  for (const item of Object.values(value)) checkValues(item, depth + 1);
+}
+
+/** A private copy of a payload as the ledger will store it, so that guards judge exactly what a replay will see. */
+export function checkPayload(payload: unknown = {}): JsonObject {
+  if (!isJsonObject(payload)) {
+    const kind = Array.isArray(payload) ? "an array" : payload === null ? "null" : `a ${typeof payload}`;
+    throw unusable(`The payload must be a JSON object, such as {"exit_code": 0}, and not ${kind}.`);
+  }
+  checkValues(payload, 1);
+  let text: string;
+  try {
+    text = JSON.stringify(payload);
+  } catch (error) {
+    throw unusable(`The payload cannot be stored as JSON: ${messageOf(error)}.`);
+  }
+  if (Buffer.byteLength(text) > LIMITS.payloadBytes) throw tooLarge();
+  const copy: unknown = JSON.parse(text);
+  return isJsonObject(copy) ? copy : checkPayload(copy);
+}
+
+export function parsePayload(text: string, origin = "The payload"): JsonObject {
+  if (text.trim() === "") throw unusable(`${origin} is empty. Send {} for no fields.`);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw unusable(
+      `${origin} is not valid JSON: ${messageOf(error)}. Write it as in {"exit_code": 0}: with double quotes, and no comment, trailing comma, NaN or code fence.`,
+    );
+  }
+  const rounded = roundedInteger(text);
+  if (rounded !== undefined) throw unusable(`${origin} holds ${rounded}, which would be rounded. Send it as a string.`);
+  return checkPayload(value);
+}
+
+/** The first whole number in JSON text that JavaScript would store as another. */
+function roundedInteger(text: string): string | undefined {
+  if (!/\d{16}/.test(text)) return undefined;
+  const numbers = text
+    .replace(/\\./g, "")
+    .replace(/"[^"]*"/g, "")
+    .match(/[\d.eE+-]+/g);
+  return numbers?.find((number) => /^-?\d{16,}$/.test(number) && String(Number(number)) !== number);
+}
+
+const holdsReference = (value: Json): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  (Object.hasOwn(value, "$evidence") || Object.values(value).some(holdsReference));
+
+/** A reference to stored evidence would pass a guard that asks only whether the value is there. */
+export function unresolvedEvidence(payload: JsonObject = {}): string | undefined {
+  return holdsReference(payload)
+    ? 'This runtime resolves no {"$evidence": …} reference. Send the value itself.'
+    : undefined;
+}

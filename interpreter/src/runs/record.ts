@@ -1,0 +1,201 @@
+import { PREEMPT } from "@rsa/compiler/3-lower/config";
+import type { ActorAnswer, ActorCall, Move, Signal, TraceEntry } from "@rsa/compiler/engine/types";
+import { type Chart, chartOf } from "@rsa/compiler/model/chart";
+import type { EventSource, Ruling, State, Transition } from "@rsa/schemas";
+import type { Decision } from "../actors/decide.ts";
+import type { Journal } from "./journal.ts";
+import { commandOn, newRunId } from "./run-id.ts";
+import type { Settled } from "./settle.ts";
+
+/** Writes what the machine did into a journal. The signal that a caller sent is there already. */
+export function record(journal: Journal, { trace, actionDue }: Settled, sent?: Signal): void {
+  const chart = chartOf(journal.head.model);
+  let signal = sent;
+  let ruling: Ruling | undefined;
+  /** Logged once it is known that the run has stayed where it was. */
+  let question: object | undefined;
+  for (const entry of trace) {
+    if (entry.kind === "signal") {
+      signal = entry.signal;
+      ruling = undefined;
+      if (signal !== sent && signal.origin !== undefined) recordSignal(journal, signal, signal.origin);
+    } else if (entry.kind === "check") {
+      recordCheck(journal, entry);
+    } else if (entry.kind === "answer") {
+      recordAnswer(journal, entry.call, entry.answer);
+      if (entry.call.actor === "judge") ruling = (entry.answer as Decision).ruling;
+      question = questionOf(entry.call, entry.answer, signal as Signal, ruling);
+    } else {
+      const waits = question !== undefined && (entry.kind !== "move" || entry.to === entry.from);
+      const advice = question && adviceOn(journal, waits);
+      if (entry.kind === "move")
+        recordMove(journal, chart, entry, ruling && { ...ruling, reason: ruling.reason + (advice ?? "") });
+      else recordRefusal(journal, chart, { ...entry, reason: entry.reason + (advice ?? "") });
+      if (question && waits) journal.add("APPROVAL_REQUESTED", question);
+      question = undefined;
+    }
+  }
+  if (actionDue) recordActionStart(journal);
+}
+
+function adviceOn({ head }: Journal, waits: boolean): string {
+  if (waits) return ` A person can decide it: ask them to run ${commandOn(head, "approve")}.`;
+  return " A run started with --ask-person waits for a person's verdict instead.";
+}
+
+export function recordSignal(journal: Journal, { type, payload }: Signal, source: EventSource, key?: string): void {
+  journal.add("SIGNAL_EMITTED", { ...payload, signal: type }, source, key);
+}
+
+export function recordActionStart(journal: Journal): void {
+  const { model, standing } = journal.head;
+  journal.add("RUNTIME_ACTION_STARTED", {
+    state: standing.state,
+    kind: chartOf(model).state(standing.state).action?.task.kind,
+  });
+}
+
+export function recordEntries(journal: Journal, states: State[]): void {
+  for (const { path, onEnter, humanGate } of states) {
+    for (const { emit, label } of onEnter)
+      journal.add("STATE_ENTRY_HOOK", { state: path, signalEmitted: emit, action: label });
+    if (humanGate)
+      journal.add("HUMAN_GATE_ENTERED", {
+        state: path,
+        type: humanGate.type,
+        prompt: humanGate.prompt,
+        options: humanGate.options,
+      });
+  }
+}
+
+const about = ({ target, from }: Transition): object => ({ target, handledAt: from });
+
+function recordCheck(journal: Journal, { transition, passed, reason }: Extract<TraceEntry, { kind: "check" }>): void {
+  const guard = transition.guard?.source ?? (transition.contract ? "payload_contract" : "precondition");
+  journal.add("GUARD_EVALUATED", { guard, passed, ...about(transition), error: reason });
+}
+
+/** What an actor is asked, in words. A replay uses a recorded answer only for the same question. */
+export function subjectOf(call: ActorCall): string {
+  if (call.actor === "guardModule") return call.input.module;
+  if (call.actor === "judge") return call.input.judgment.questions.map(({ criterion }) => criterion).join("\n");
+  return call.actor === "effectBroker" ? call.input.effect.kind : call.input.task.kind;
+}
+
+function recordAnswer(journal: Journal, call: ActorCall, answer: ActorAnswer): void {
+  const { ruling, effect, digest } = answer as Decision;
+  const [output, error] =
+    "error" in answer ? [undefined, answer.error] : [answer.output as Record<string, unknown>, undefined];
+  if (call.actor === "runtimeAction") {
+    const { state } = call.input;
+    const key = chartOf(journal.head.model).state(state).action?.recordAs;
+    const contextUpdates = key === undefined ? undefined : { [key]: output };
+    journal.add("RUNTIME_ACTION_COMPLETED", { state, result: output, contextUpdates }, "action");
+    return;
+  }
+  const asked = { actor: call.actor, guard: subjectOf(call), ...about(call.transition), error };
+  if (call.actor === "effectBroker") {
+    journal.add("EFFECT_DECIDED", { ...asked, ...call.input.effect, allowed: output?.allowed === true, ...effect });
+  } else if (call.actor === "guardModule") {
+    journal.add("GUARD_EVALUATED", { ...asked, passed: output?.passed === true, verdict: output, digest });
+  } else {
+    const { fallbacks = [], ...judgment } = ruling as Ruling;
+    for (const fallback of fallbacks) {
+      journal.add("GUARD_FALLBACK_TRIGGERED", {
+        ...fallback,
+        from: call.input.leaf,
+        originalTarget: call.transition.target,
+      });
+    }
+    journal.add("GUARD_EVALUATED", { ...asked, passed: judgment.outcome === "passed", judgment });
+  }
+}
+
+/** What to ask a person, if an actor left the signal undecided. */
+function questionOf(call: ActorCall, answer: ActorAnswer, signal: Signal, lastRuling?: Ruling): object | undefined {
+  const { ruling, effect } = answer as Decision;
+  const kind = ruling?.outcome === "undecided" ? "judgment" : effect?.outcome === "needs-person" ? "effect" : undefined;
+  if (kind === undefined || call.actor === "runtimeAction") return undefined;
+  const origin = signal.origin === "hook" ? undefined : signal.origin;
+  const reason = (ruling ?? effect)?.reason;
+  return {
+    kind,
+    reason,
+    signal: signal.type,
+    payload: signal.payload ?? {},
+    origin,
+    answer: signal.answer,
+    transition: call.transition.at,
+    ruling: kind === "effect" ? lastRuling : undefined,
+  };
+}
+
+function recordRefusal(
+  journal: Journal,
+  chart: Chart,
+  { signal, leaf, reason }: Extract<TraceEntry, { kind: "refusal" }>,
+): void {
+  const isUnhandledHook =
+    signal.origin === "hook" && !chart.openTransitions(leaf).some((open) => open.signal === signal.type);
+  if (!isUnhandledHook) journal.add("SIGNAL_REFUSED", { signal: signal.type, reason });
+  if (signal.origin === "action") {
+    journal.add("RUNTIME_ACTION_PAUSED", {
+      state: leaf,
+      reason: `The action's outcome, ${signal.type}, was refused. ${reason}`,
+    });
+  }
+}
+
+function recordMove(journal: Journal, chart: Chart, move: Move, ruling: Ruling | undefined): void {
+  const { signal, from, to, transition, branch } = move;
+  const isDiverted = branch?.via === "fallback" || branch?.via === "escalate";
+  const preempted = `The signal was not taken: supervision moved the run to ${to}. ${journal.head.standing.supervised?.reason}`;
+  const reason = isDiverted ? diversionReason(move, ruling as Ruling) : signal === PREEMPT ? preempted : undefined;
+  if (transition && transition.from !== from)
+    journal.add("EVENT_BUBBLED", { signal, fromLeaf: from, handledAt: transition.from });
+  if (branch?.via === "fallback") {
+    journal.add("GUARD_FALLBACK_TRIGGERED", {
+      reason,
+      from,
+      to,
+      originalTarget: transition?.target,
+      adapter: ruling?.adapter,
+    });
+  }
+  const passed = isDiverted ? undefined : transition;
+  if (passed?.effect && passed.effect.class < 3) {
+    journal.add("EFFECT_DECIDED", {
+      ...passed.effect,
+      ...about(passed),
+      allowed: true,
+      outcome: "allow",
+      reason: "Its own guards passed.",
+    });
+  }
+  const { exits, entries } = chart.crossing(from, to);
+  for (const { path, onExit } of exits) {
+    for (const { emit, label } of onExit)
+      journal.add("STATE_EXIT_HOOK", { state: path, signalEmitted: emit, action: label });
+  }
+  const child = passed?.invoke === undefined ? undefined : { skill: passed.invoke, runId: newRunId() };
+  const contextRemoved = move.removed.length > 0 ? move.removed : undefined;
+  journal.add("STATE_TRANSITION", {
+    from,
+    to,
+    signal,
+    contextUpdates: move.updates,
+    contextRemoved,
+    fallbackReason: reason,
+    child,
+    transition: transition?.at,
+    via: branch?.via,
+    label: branch?.label,
+  });
+  recordEntries(journal, entries);
+}
+
+function diversionReason({ signal, to, branch }: Move, { outcome, verdict, reason }: Ruling): string {
+  const cause = outcome === "passed" ? `The verdict ${JSON.stringify(verdict)} has no route.` : reason;
+  return `The gate of ${signal} was not passed, so the run ${branch?.via === "escalate" ? "escalated" : "fell back"} to ${to}. ${cause}`;
+}

@@ -1,0 +1,13 @@
+import { randomBytes } from "node:crypto";
+import type { RunKey } from "@rsa/schemas";
+
+/** Short enough to type, and in the order of their start when sorted. */
+export function newRunId(): string {
+  const time = new Date().toISOString().replace(/\D/g, "");
+  return `${time.slice(0, 8)}-${time.slice(8, 14)}-${randomBytes(4).toString("hex")}`;
+}
+
+/** A command for a message. It names the run, since the reader's active run may be another. */
+export function commandOn({ skill, runId }: RunKey, verb: string): string {
+  return `\`rsa ${verb} ${/^[\w.-]+$/.test(skill) ? skill : `'${skill.replaceAll("'", "'\\''")}'`} --job ${runId}\``;
+}

@@ -1,0 +1,127 @@
+import { contextKeysRead, payloadFields } from "@rsa/compiler/guards/shape";
+import { pathOf } from "@rsa/compiler/guards/walk";
+import { type Chart, chartOf } from "@rsa/compiler/model/chart";
+import {
+  describeThreshold,
+  type FieldRule,
+  type JsonType,
+  type Model,
+  type Node,
+  type StatePath,
+  type Transition,
+} from "@rsa/schemas";
+
+/** A payload field that a transition asks for. */
+export interface WantedField {
+  name: string;
+  type?: JsonType;
+  required: boolean;
+  /** The value or values that pass, where the skill tells. */
+  hint?: string;
+}
+
+const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, " ");
+
+const declared = (rules: Record<string, FieldRule> = {}): WantedField[] =>
+  Object.entries(rules).map(([name, { type, required, const: value }]) => ({
+    name,
+    type,
+    required,
+    hint: JSON.stringify(value),
+  }));
+
+/** Fields that no guard's text shows: a contract's, and those that reach a guard or a judge through the context. */
+function statedFields(model: Model, { contract, guard, judgment }: Transition): WantedField[] {
+  const expressions = [guard, judgment?.ask.script].flatMap((expression) => expression ?? []);
+  const paths = [...(judgment?.requiredContextPaths ?? []), ...(judgment?.ask.contextPaths ?? [])];
+  const read = [...expressions.flatMap(contextKeysRead), ...paths.map((path) => path.split(".")[0] as string)];
+  const settable = (key: string): boolean =>
+    model.contextKeys.includes(key) && !chartOf(model).ownedKeys().includes(key);
+  const others = [...read.filter(settable), ...(judgment?.ask.payloadPaths ?? [])].map((name) => ({
+    name,
+    required: false,
+  }));
+  return distinct([...declared(contract?.fields), ...declared(judgment?.requiredPayload), ...others]);
+}
+
+const distinct = (fields: WantedField[]): WantedField[] =>
+  fields.filter((field, index) => fields.findIndex(({ name }) => name === field.name) === index);
+
+/** Every top-level field that a signal's transitions read, for asking a person. */
+export function wantedFields(model: Model, transitions: Transition[]): WantedField[] {
+  const fields = transitions.flatMap((transition) => {
+    const expressions = [transition.guard, transition.judgment?.ask.script].flatMap((expression) => expression ?? []);
+    const read = expressions
+      .flatMap(payloadFields)
+      .map(({ path: [name = "", ...rest], type, required, hint }) =>
+        rest.length === 0 ? { name, type, required, hint } : { name, required },
+      );
+    return [...declared(transition.contract?.fields), ...read, ...statedFields(model, transition)];
+  });
+  return distinct(
+    fields.map((field) =>
+      field.name.includes(".")
+        ? { name: field.name.split(".")[0] as string, type: "object", required: field.required }
+        : field,
+    ),
+  );
+}
+
+function describeField({ name, type, required, hint }: WantedField): string {
+  const shape = hint ?? type;
+  return `${name}${required ? "" : "?"}${shape === undefined ? "" : `: ${shape}`}`;
+}
+
+/** The fields of a guard that asks only for fixed values, which the payload's shape then says in full. */
+function fixedFields(node: Node): WantedField[] | undefined {
+  if (node.kind === "logical" && node.operator === "&&") {
+    const [left, right] = [fixedFields(node.left), fixedFields(node.right)];
+    if (!left || !right) return undefined;
+    return distinct([...left, ...right]).length === left.length + right.length ? [...left, ...right] : undefined;
+  }
+  if (node.kind !== "binary" || !/^===?$/.test(node.operator) || node.right.kind !== "literal") return undefined;
+  const path = pathOf(node.left) ?? [];
+  const [root, name = "", ...deeper] = path[0] === "event" ? path.slice(1) : path;
+  if (root !== "payload" || !/^\w+$/.test(name) || name === "signal" || deeper.length > 0) return undefined;
+  return [{ name, required: true, hint: JSON.stringify(node.right.value) }];
+}
+
+function describeTransition(chart: Chart, leaf: StatePath, transition: Transition): string {
+  const { target, guard, guardModule, judgment, contract, effect, description } = transition;
+  const fixed = guard && fixedFields(guard.ast);
+  const fields = distinct([...(fixed ?? []), ...statedFields(chart.model, transition)]).map(describeField);
+  const targets = new Set([...(judgment?.routes.map(([, to]) => to) ?? []), ...(target === undefined ? [] : [target])]);
+  const questions = judgment?.ask.questions.map(({ criterion }) => oneLine(criterion)) ?? [];
+  const script = judgment?.ask.script && oneLine(judgment.ask.script.source);
+  const isScripted = script !== undefined && questions.includes(script);
+  // Where a contract states the payload, a stand-in script says nothing more that the sender needs.
+  const standIn = script && !contract ? ` (without a judge: ${script})` : "";
+  const conditions = [
+    guard && !fixed && oneLine(guard.source),
+    guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
+    judgment &&
+      (isScripted ? script : `judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
+    effect && effect.class >= 3 && `the effect ${effect.kind} is allowed`,
+  ].filter(Boolean);
+  const notes = [description, ...(contract?.notes ?? [])].flatMap((note) => (note ? oneLine(note) : []));
+  return [
+    fields.length > 0 && `{${fields.join(", ")}}`,
+    `→ ${[...targets].join(" | ")}`,
+    conditions.length > 0 && `if ${conditions.join(" and ")}`,
+    judgment?.fallbackTarget !== undefined && `else ${judgment.fallbackTarget}`,
+    chart.requiredOrigin(transition, leaf) === "person" && "(a person only)",
+    notes.length > 0 && `— ${notes.join(" ")}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** One line for each open signal: the payload that it needs, and where it leads. */
+export function contractsOf(model: Model, leaf: StatePath): string[] {
+  const chart = chartOf(model);
+  const open = chart.openTransitions(leaf);
+  return chart.openSignals(leaf).map((signal) => {
+    const tries = open.filter((transition) => transition.signal === signal);
+    return `${signal} ${tries.map((transition) => describeTransition(chart, leaf, transition)).join("; otherwise ")}`;
+  });
+}

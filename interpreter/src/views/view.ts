@@ -1,0 +1,124 @@
+import { chartOf } from "@rsa/compiler/model/chart";
+import { type HumanGate, type JsonObject, type Model, messageOf, type State } from "@rsa/schemas";
+import type { Head } from "../runs/host.ts";
+import { commandOn } from "../runs/run-id.ts";
+import { contractsOf } from "./contracts.ts";
+
+/** All that an agent needs for its next step. */
+export interface View<Context = JsonObject, StateName = string> {
+  skill: string;
+  run_id: string;
+  seq: number;
+  state: StateName;
+  done: boolean;
+  prompt: string;
+  tools: string[];
+  /** Only the keys in the active states' `context_scope`, where they have one. */
+  context: Context;
+  /** One line for each open signal. */
+  contracts: string[];
+  /** The state's hint on which model suits it. */
+  model?: JsonObject;
+  human_gate?: { type: HumanGate["type"]; prompt?: string; options?: string[]; require_person?: true };
+  /** What else there is to know: why the run is held or narrowed, what went wrong beside the signal, that the skill was edited. */
+  notices?: string[];
+}
+
+type Fixed = Pick<View, "done" | "tools" | "contracts" | "model" | "human_gate"> & {
+  template?: string;
+  description: string;
+  scope?: Set<string>;
+};
+
+const fixedParts = new WeakMap<State, Fixed>();
+
+/** What every view of a leaf shares. */
+function fixedPartOf(model: Model, leaf: string): Fixed {
+  const chart = chartOf(model);
+  const known = fixedParts.get(chart.state(leaf));
+  if (known) return known;
+  const lineage = chart.lineage(leaf);
+  const scopes = lineage.flatMap(({ contextScope }) => (contextScope ? [contextScope] : []));
+  const gate = chart.gateState(leaf)?.humanGate;
+  const fixed: Fixed = {
+    done: chart.isFinished(leaf),
+    tools: [...new Set(lineage.toReversed().flatMap(({ tools }) => tools))],
+    contracts: contractsOf(model, leaf),
+    model: lineage.find(({ modelHint }) => modelHint)?.modelHint,
+    human_gate: gate && {
+      type: gate.type,
+      prompt: gate.prompt,
+      options: gate.options.length > 0 ? gate.options : undefined,
+      require_person: gate.requirePerson || undefined,
+    },
+    template: lineage.find(({ prompt }) => prompt !== undefined)?.prompt,
+    description: lineage.find(({ description }) => description)?.description ?? "",
+    scope: scopes.length > 0 ? new Set(scopes.flat()) : undefined,
+  };
+  fixedParts.set(chart.state(leaf), fixed);
+  return fixed;
+}
+
+/** The context keys that `to` shows and `from` hid. */
+export function keysRevealed(model: Model, from: string, to: View): string[] {
+  const { scope } = fixedPartOf(model, from);
+  return scope ? Object.keys(to.context).filter((key) => !scope.has(key) && !key.startsWith("_")) : [];
+}
+
+function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "standing">): string[] {
+  const { archived, standing } = head;
+  const { actionDue, actionStopped, awaiting, supervised } = standing;
+  const approve = commandOn(head, "approve");
+  return [
+    archived && "This run is archived.",
+    actionDue !== undefined &&
+      `This state's action has not ended. ${commandOn(head, "resume")} waits for it, or runs it if no process does.`,
+    actionStopped !== undefined && `Paused: ${actionStopped} Mend the cause, then run ${commandOn(head, "resume")}.`,
+    awaiting?.kind === "hold" && `Held: ${awaiting.reason} It takes no signal before their ${approve}.`,
+    awaiting && awaiting.kind !== "hold" && `${awaiting.signal} is undecided. A person can decide it with ${approve}.`,
+    supervised?.output === "narrow" && `Narrowed to the tools listed: ${supervised.reason}`,
+    supervised?.output === "preempt" && `Preempted: ${supervised.reason}`,
+    supervised?.output === "contain" && `Contained: ${supervised.reason}`,
+  ].filter((notice) => typeof notice === "string");
+}
+
+export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings: string[] = []): Promise<View> {
+  const { skill, runId, seq, model, standing } = head;
+  const { state, supervised } = standing;
+  const { template, description, scope, ...fixed } = fixedPartOf(model, state);
+  const visible = Object.entries(standing.context).filter(([key]) => !scope || scope.has(key) || key.startsWith("_"));
+  const context = Object.fromEntries(visible);
+  const notices = [...noticesOf(head), ...warnings];
+
+  let prompt = template ?? description;
+  if (template?.includes("{{")) {
+    const { renderTemplate } = await import("./templates.ts");
+    try {
+      prompt = renderTemplate(
+        template,
+        { ...context, state, activeStatePath: state.split("."), context, manifest: model.manifest },
+        "none",
+      );
+    } catch (error) {
+      notices.push(`The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`);
+    }
+  }
+  const view: View = {
+    skill,
+    run_id: runId,
+    seq,
+    state,
+    done: fixed.done,
+    prompt,
+    tools:
+      supervised?.output === "contain"
+        ? []
+        : [...(supervised?.output === "narrow" ? (model.supervision?.narrowedTools ?? []) : fixed.tools)],
+    context,
+    contracts: supervised?.output === "contain" ? [] : [...fixed.contracts],
+  };
+  if (fixed.model) view.model = fixed.model;
+  if (fixed.human_gate) view.human_gate = fixed.human_gate;
+  if (notices.length > 0) view.notices = notices;
+  return view;
+}

@@ -1,0 +1,67 @@
+import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { RsaError } from "@rsa/schemas";
+
+const MANIFEST = "skill.yaml";
+const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
+
+/** The nearest folder upward with `.rsa` or `.git`, else `start`. */
+export function findWorkspace(start: string): string {
+  for (let dir = start; ; dir = dirname(dir)) {
+    if (existsSync(join(dir, ".rsa")) || existsSync(join(dir, ".git"))) return dir;
+    if (dir === dirname(dir)) return start;
+  }
+}
+
+export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST;
+
+const folderOf = (path: string): string => (basename(path) === MANIFEST ? dirname(resolve(path)) : resolve(path));
+
+/** What a skill's runs are keyed by: its folder's name. The folder need not exist any more. */
+export function skillId(skill: string): string {
+  const id = isPath(skill) ? basename(folderOf(skill)) : skill;
+  if (id === "" || id.includes("\0")) throw new RsaError("no-skill", "Name a skill, or give the path of its folder.");
+  return id;
+}
+
+const homesOf = (workspace: string): string[] =>
+  [workspace, homedir()].flatMap((root) => SKILL_HOMES.map((home) => join(root, home)));
+
+const holdsSkill = (dir: string): boolean => existsSync(join(dir, MANIFEST));
+
+export function findSkill(workspace: string, skill: string): string {
+  const id = skillId(skill);
+  const candidates = isPath(skill)
+    ? [folderOf(skill)]
+    : [...homesOf(workspace).map((home) => join(home, id)), resolve(id)];
+  const found = candidates.find(holdsSkill);
+  if (found !== undefined) return found;
+  if (isPath(skill)) throw new RsaError("no-skill", `There is no ${MANIFEST} in ${folderOf(skill)}.`);
+  const known = [...listSkills(workspace).keys()];
+  throw new RsaError(
+    "no-skill",
+    `There is no skill named "${skill}" in ${SKILL_HOMES.join(", ")} of the workspace or the home folder. ` +
+      (known.length > 0 ? `Known skills: ${known.join(", ")}.` : "Give its path, or create one with `rsa init NAME`."),
+  );
+}
+
+/** The folder of each skill that can be called by name. */
+export function listSkills(workspace: string): Map<string, string> {
+  const skills = new Map<string, string>();
+  for (const home of homesOf(workspace).filter((dir) => existsSync(join(dir, "/")))) {
+    for (const name of readdirSync(home).sort()) {
+      if (!skills.has(name) && holdsSkill(join(home, name))) skills.set(name, join(home, name));
+    }
+  }
+  return skills;
+}
+
+/** A run's id names files, so it is kept to what is safe as a file name everywhere. */
+export function checkRunId(id: string): string {
+  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u.test(id) && Buffer.byteLength(id) <= 200) return id;
+  throw new RsaError(
+    "bad-job",
+    `${JSON.stringify(id)} cannot name a run. Use letters, digits, "_", "-" and ".", starting with a letter or digit, up to 200 bytes.`,
+  );
+}
