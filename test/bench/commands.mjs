@@ -1,0 +1,63 @@
+// Whole processes of the two commands.
+import { cpSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { atMost, bareNode, node, ROOT, RSA, RSA_COMPILE, sideBySide } from "./measure.mjs";
+import { chain, mesh, TOGGLE, writeSkill } from "./skills.mjs";
+
+export async function emit(workspace) {
+  const rsa = (...args) => node([RSA, ...args, "--workspace", workspace]);
+  /** Starts a run. Each call of the result sends the next signal of a cycle, and throws if it is refused. */
+  function cycle(skill, signals) {
+    rsa("invoke", skill);
+    let sent = 0;
+    return () => {
+      const [signal, payload] = signals[sent++ % signals.length];
+      rsa("emit", skill, signal, "--payload", JSON.stringify(payload));
+    };
+  }
+  writeSkill(workspace, TOGGLE);
+  cpSync(join(ROOT, "skills/ship-change"), join(workspace, "skills/ship-change"), { recursive: true });
+  const plain = cycle("toggle", [["NEXT", { count: 1 }]]);
+  const template = cycle("ship-change", [
+    ["PLAN_READY", { plan: ["Write the test", "Mend the fault"] }],
+    ["REPLAN", { replan_reason: "The fault lies elsewhere." }],
+  ]);
+  const ms = await sideBySide({ bareNode, plain, template }, { rounds: 21 });
+  return [
+    atMost(3, "Cold `rsa emit`, plain prompt", ms.plain, "`node -e 0`", ms.bareNode),
+    atMost(3, "Cold `rsa emit`, template prompt", ms.template, "`node -e 0`", ms.bareNode),
+  ];
+}
+
+export async function check() {
+  const published = process.env.RSA_PUBLISHED_SKILLS;
+  const args = [RSA_COMPILE, "--check", "--witnesses", "--format", "json", resolve(published || join(ROOT, "skills"))];
+  const command = () => node(args, { exits: [0, 1] });
+  const count = JSON.parse(command().stdout).skills.length;
+  const which = published ? `${count} published skills` : `the ${count} in skills/ (RSA_PUBLISHED_SKILLS is not set)`;
+  const ms = await sideBySide({ bareNode, command }, { rounds: 9, warmUp: 0 });
+  return [atMost(20, `\`rsa-compile --check\`, ${which}`, ms.command, "`node -e 0`", ms.bareNode)];
+}
+
+const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
+const MOST_MEGABYTES = 400;
+
+export async function scale(workspace) {
+  const rows = [];
+  for (const shape of [chain, mesh]) {
+    let peak = 0;
+    const [small, large] = [500, 5000].map((size) => {
+      const dir = writeSkill(workspace, shape(size));
+      let runs = 0;
+      return () => {
+        const { stderr } = node(["--import", PRINT_PEAK, RSA_COMPILE, dir, "--out", join(dir, `out-${runs++}`)]);
+        peak = Math.max(peak, (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6);
+      };
+    });
+    const ms = await sideBySide({ small, large }, { rounds: 3, warmUp: 0 });
+    const work = `\`rsa-compile\`, a ${shape.name} of 5,000 states`;
+    const memory = { ours: `${Math.round(peak)} MB`, target: `< ${MOST_MEGABYTES} MB`, met: peak < MOST_MEGABYTES };
+    rows.push(atMost(12, work, ms.large, "500 states", ms.small), { work: `${work}, peak memory`, ...memory });
+  }
+  return rows;
+}

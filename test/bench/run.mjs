@@ -1,0 +1,50 @@
+// npm run bench [-- NAME...]. docs/performance.md gives the method of each row.
+import { mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
+import { join } from "node:path";
+import { node, ROOT } from "./measure.mjs";
+
+/** Each benchmark is a function of that name, from an empty folder to rows. */
+const MODULES = {
+  emit: "./commands.mjs",
+  step: "./runs.mjs",
+  langgraph: "./runs.mjs",
+  machine: "./generated.mjs",
+  check: "./commands.mjs",
+  scale: "./commands.mjs",
+  cascade: "./cascade.mjs",
+  types: "./generated.mjs",
+  resume: "./runs.mjs",
+};
+const NAMES = [...Object.keys(MODULES), "bytes"];
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : NAMES;
+const unknown = wanted.find((name) => !NAMES.includes(name));
+if (unknown !== undefined) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${NAMES.join(", ")}.`);
+  process.exit(2);
+}
+
+// These would send a run, a judgment or a trace to another machine.
+for (const name of Object.keys(process.env)) {
+  if (/^(RSA_DATABASE_URL$|TYPESAFE_|LANGCHAIN_|LANGSMITH_)/.test(name)) delete process.env[name];
+}
+
+const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
+const HEAD = ["Name", "Work", "Ours", "Baseline", "Ratio", "Target", "Met"];
+
+console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}, load ${loadavg()[0]}\n`);
+printRow(HEAD);
+printRow(HEAD.map(() => "---"));
+for (const name of wanted.filter((one) => one in MODULES)) {
+  const workspace = mkdtempSync(join(tmpdir(), "rsa-bench-"));
+  try {
+    const rows = await (await import(MODULES[name]))[name](workspace);
+    for (const { work, ours, baseline = "", ratio = "", target, met } of rows) {
+      printRow([`\`${name}\``, work, ours, baseline, ratio, target, met ? "yes" : "**no**"]);
+    }
+  } finally {
+    rmSync(workspace, { recursive: true, force: true });
+  }
+}
+if (wanted.includes("bytes")) console.log(`\n${node([join(ROOT, "test/bench/bytes.mjs")]).stdout}`);

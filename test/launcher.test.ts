@@ -1,0 +1,50 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+
+/** A package whose one command prints a word. */
+function installed() {
+  const root = fs.mkdtempSync(join(tmpdir(), "rsa launcher "));
+  onTestFinished(() => fs.rmSync(root, { recursive: true }));
+  for (const folder of ["bin", "commands"]) fs.mkdirSync(join(root, "dist", folder), { recursive: true });
+  fs.copyFileSync(new URL("../compiler/src/cli/launcher.cjs", import.meta.url), join(root, "dist/bin/say.js"));
+  const say = (word) => fs.writeFileSync(join(root, "dist/commands/say.cjs"), `process.stdout.write("${word}")`);
+  say("one");
+  return {
+    root,
+    say,
+    entry: join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`),
+    run: () => execFileSync(process.execPath, [join(root, "dist/bin/say.js")], { encoding: "utf8" }),
+  };
+}
+
+test("a command's code is cached once", () => {
+  const { run, entry } = installed();
+  expect(run()).toBe("one");
+  const { ino } = fs.statSync(entry);
+  expect([run(), fs.statSync(entry).ino]).toEqual(["one", ino]);
+});
+
+test("changed code of the same length is not served from the cache", () => {
+  const { run, say } = installed();
+  run();
+  say("two");
+  expect(run()).toBe("two");
+});
+
+test("a cut entry is made again", () => {
+  const { run, entry } = installed();
+  run();
+  const cut = fs.statSync(entry).size - 50;
+  fs.truncateSync(entry, cut);
+  expect(run()).toBe("one");
+  expect(fs.statSync(entry).size).toBeGreaterThan(cut);
+});
+
+test("a command works where no cache can be written", () => {
+  const { run, root } = installed();
+  fs.writeFileSync(join(root, "node_modules"), "");
+  expect(run()).toBe("one");
+});

@@ -1,0 +1,182 @@
+import { openSqliteLedger } from "@rsa/adapters";
+import { chartOf } from "@rsa/compiler/model/chart";
+import { controlsOf } from "@rsa/interpreter/simulator/controls";
+import { lastMoveOf } from "@rsa/interpreter/simulator/last-move";
+import { sceneOf } from "@rsa/interpreter/simulator/scene";
+import { simulate } from "@rsa/interpreter/simulator/simulation";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { modelOf } from "./support/printed.ts";
+import { randomManifests, randomSignals } from "./support/random-skills.ts";
+import { workspaceWith } from "./support/workspace.ts";
+
+const skill = (states, top = "") =>
+  modelOf(`name: demo\ninitial_state: A\n${top}\nstates:${states}`, { "guards/check.cjs": "" });
+const send = (signal, payload = {}, more = {}) => ({ signal, payload: JSON.stringify(payload), ...more });
+
+async function play(model, ...plays) {
+  const simulated = await simulate("demo", model, { input: "{}", plays });
+  const scene = await sceneOf(simulated, {});
+  return {
+    ...scene,
+    ...controlsOf({ model, witnesses: [] }, simulated),
+    titles: scene.findings.map(({ title }) => title),
+    outcomes: Object.fromEntries(simulated.question?.outcomes.map((one) => [one.label, one.consequence]) ?? []),
+    lastMove: lastMoveOf(chartOf(model), simulated.events),
+  };
+}
+
+test("a simulation moves as a real run of the same signals does", async () => {
+  const ledger = await openSqliteLedger(":memory:");
+  const interpreter = workspaceWith("\n  A:").interpreter({ ledger });
+  const movesIn = (events) =>
+    events
+      .filter(({ type }) => type === "STATE_TRANSITION" || type === "SIGNAL_REFUSED")
+      .map(({ payload }) => [payload.signal, payload.to, payload.contextUpdates]);
+  let compared = 0;
+
+  await fc.assert(
+    fc.asyncProperty(randomManifests(false), randomSignals, async (manifest, signals) => {
+      const model = modelOf(manifest);
+      const run = await interpreter.start({ name: "demo", definition: JSON.stringify({ model }) }).catch(() => {});
+      fc.pre(run !== undefined);
+      for (const signal of signals) await run.emit(signal);
+      const real = await run.events();
+      // A real run pauses an endless row of actions. In a simulation the person does.
+      fc.pre(!real.some(({ payload }) => /actions ran in a row/.test(String(payload.reason))));
+
+      const plays = [];
+      const unsent = [...signals];
+      for (;;) {
+        const { question, events } = await simulate("demo", model, { input: "{}", plays });
+        const signal = question ? undefined : unsent.shift();
+        if (question) plays.push({ outcome: question.outcomes.at(-1).label });
+        else if (signal) plays.push(send(signal.type, signal.payload));
+        else {
+          expect(movesIn(events)).toEqual(movesIn(real));
+          break;
+        }
+      }
+      for (const { seq } of real.filter(({ type }) => type === "STATE_TRANSITION")) {
+        expect(lastMoveOf(chartOf(model), real.slice(0, seq))).toBeDefined();
+        compared++;
+      }
+    }),
+    { seed: 8, numRuns: 40 },
+  );
+  await ledger.close();
+  expect(compared).toBeGreaterThan(40);
+});
+
+describe("an actor waits for its outcome, and each says where it leads", () => {
+  const judged = (judgment) =>
+    skill(`\n  A: { transitions: { GO: { target: DONE, judgment: { ${judgment} } } } }\n  B:\n  C:\n  DONE:`);
+
+  test("a predicate", async () => {
+    const model = judged(
+      "type: predicate, criterion: Is it good, min_probability: 0.9, fallback_target: B, escalate: { min_probability: 0.7, target: C }",
+    );
+    const asking = await play(model, send("GO"));
+    expect(asking).toMatchObject({ state: "A", sendable: [], question: { needs: "P(yes) ≥ 0.9" } });
+    expect(asking.outcomes).toEqual({
+      Yes: "→ DONE",
+      No: "falls back to B",
+      "Unsure enough to escalate": "escalates to C",
+      "Low confidence": "falls back to B",
+      Outage: "falls back to B",
+    });
+    const escalated = await play(model, send("GO"), { outcome: "Unsure enough to escalate" });
+    expect(escalated).toMatchObject({ state: "C", lastMove: { via: "escalate" } });
+  });
+
+  test("in an outage the script decides, on the payload", async () => {
+    const model = judged("type: predicate, criterion: Is it good, script: payload.ok");
+    expect((await play(model, send("GO", { ok: true }))).outcomes.Outage).toBe("→ DONE");
+    expect((await play(model, send("GO"))).outcomes.Outage).toBe("refused");
+  });
+
+  test("a criterion that is an expression is evaluated, and nobody is asked", async () => {
+    const model = judged("type: predicate, criterion: payload.n > 2");
+    expect(await play(model, send("GO", { n: 3 }))).toMatchObject({ state: "DONE", outcomes: {} });
+  });
+
+  test("two routes to one state are told apart", async () => {
+    const model = judged("type: categorical, criterion: Which kind, routes: { x: B, y: B }");
+    expect((await play(model, send("GO"), { outcome: "“y”" })).lastMove).toMatchObject({ via: "route", label: "y" });
+  });
+
+  test("a module's no goes on to the next transition, and its crash does not", async () => {
+    const model = skill(
+      "\n  A: { transitions: { GO: [{ target: B, guardFunction: guards/check.cjs }, { target: B }] } }\n  B:",
+    );
+    expect((await play(model, send("GO"))).outcomes).toEqual({ Passes: "→ B", "Says no": "→ B", Crashes: "refused" });
+    expect((await play(model, send("GO"), { outcome: "Passes" })).lastMove.at).toMatch(/\/0$/);
+    expect((await play(model, send("GO"), { outcome: "Says no" })).lastMove.at).toMatch(/\/1$/);
+  });
+
+  test("a runtime action in the first state", async () => {
+    const model = skill(`
+  A:
+    runtime_action: { kind: command, command: make, timeout_ms: 9, on_success: OK, on_failure: BAD, record_as: made }
+    transitions: { OK: DONE, BAD: A }
+  DONE:`);
+    expect((await play(model)).outcomes).toEqual({ Succeeds: "→ DONE", Fails: "→ A" });
+    const done = await play(model, { outcome: "Fails" }, { outcome: "Succeeds" });
+    expect(done).toMatchObject({ state: "DONE", context: { made: { exit_code: 0 } }, played: 2 });
+  });
+
+  test("an effect, and a preemption", async () => {
+    const model = skill(
+      "\n  A: { transitions: { GO: { target: DONE, effect: { kind: drop, class: 4 } } } }\n  B: { transitions: { GO: A } }\n  DONE:",
+      "context_keys: [goal]\nsupervision: { task: goal, narrowed_tools: [], preempt_target: B }",
+    );
+    expect((await play(model, send("GO"))).outcomes).toEqual({ Allow: "→ DONE", Deny: "refused" });
+    expect((await play(model)).interrupts).toEqual([{ kind: "preempt", to: "B" }]);
+    expect(await play(model, { interrupt: "preempt" })).toMatchObject({ state: "B", lastMove: { via: "preempt" } });
+  });
+});
+
+test("a gate for a person refuses an agent, and takes a person's answer", async () => {
+  const model = skill(`
+  A:
+    human_gate: { type: choice, options: [ship, wait], signals: { ship: SHIP, wait: WAIT }, require_person: true }
+    transitions: { SHIP: DONE, WAIT: A }
+  DONE:`);
+  expect((await play(model)).sendable[0]).toMatchObject({ signal: "SHIP", needsPerson: true, choices: ["ship"] });
+  expect((await play(model, send("SHIP"))).titles).toContain("SHIP refused");
+  const answered = await play(model, send("SHIP", {}, { asPerson: true, choice: "ship" }));
+  expect(answered).toMatchObject({ state: "DONE", context: { user_choice: "ship" } });
+});
+
+test("a script stops at the play that no longer fits", async () => {
+  const model = skill("\n  A: { transitions: { GO: B } }\n  B: { transitions: { GO: DONE } }\n  DONE:");
+  expect(await play(model, send("GO"), { outcome: "Yes" }, send("GO"))).toMatchObject({ state: "B", played: 1 });
+});
+
+test("a guard that nothing passes in this context says so", async () => {
+  const model = skill("\n  A: { transitions: { GO: { target: DONE, guard: context.ready === true } } }\n  DONE:");
+  expect((await play(model)).sendable[0].suggestions).toEqual([{ leadsTo: "DONE", payload: {}, passes: false }]);
+});
+
+test("a chart too large for Mermaid is drawn around its active state, and a long ledger around its event", async () => {
+  const name = (index) => (index === 0 ? "A" : `S${index}`);
+  const states = Array.from({ length: 600 }, (_, i) => `\n  ${name(i)}: { transitions: { GO: ${name(i + 1)} } }`);
+  const plays = Array(300).fill(send("GO"));
+  const history = await simulate("demo", skill(`${states.join("")}\n  S600:`), { input: "{}", plays });
+  const { state, drawing, ledger } = await sceneOf(history, { at: 301, scope: "whole" });
+  expect(state).toBe("S150");
+  expect(drawing).toMatchObject({ scope: "nearby", fitsWhole: false });
+  expect(drawing.markup.match(/(?<=>)S\d+/g).sort()).toEqual(["S149", "S150", "S151"]);
+  expect([ledger[0].seq, ledger.at(-1).seq]).toEqual([201, 400]);
+});
+
+test("a state with many exits is drawn narrowly, with all of them marked", async () => {
+  const targets = Array.from({ length: 12 }, (_, index) => `TARGET_${index}`);
+  const exits = targets.map((target) => `TO_${target}: ${target}`);
+  const model = skill(`
+  A: { initial_substate: FAN, substates: { FAN: { transitions: { ${exits.join(", ")} } } } }
+  ${targets.join(":\n  ")}:`);
+  const { drawing } = await sceneOf(await simulate("demo", model, { input: "{}", plays: [] }), { scope: "nearby" });
+  expect(drawing.width).toBeLessThan(drawing.height);
+  expect([drawing.marks.leaf.length, drawing.marks.open.length]).toEqual([1, 12]);
+});

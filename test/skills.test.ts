@@ -1,0 +1,31 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { compileSkill } from "@rsa/compiler";
+import { isWithin } from "@rsa/compiler/model/chart";
+import { assertSound, assertWalks } from "@rsa/compiler/testing/index";
+import { describe, expect, test } from "vitest";
+
+const SKILLS = join(import.meta.dirname, "../skills");
+const names = readdirSync(SKILLS, { withFileTypes: true }).flatMap((entry) =>
+  entry.isDirectory() ? [entry.name] : [],
+);
+
+describe.each(names)("%s", (name) => {
+  const dir = join(SKILLS, name);
+
+  test("is sound, with a witness for every transition", () => {
+    expect(assertSound(dir, { strict: true }).unproven).toBe(0);
+  });
+
+  test("keeps its invariants on random runs, some of which finish", () => {
+    const invariants = compileSkill(dir).model?.invariants ?? [];
+    let finished = 0;
+    const keepsInvariants = ({ state: leaf, visited, done }) => {
+      if (done) finished++;
+      const hasSeen = (path) => visited.some((seen) => isWithin(seen, path));
+      return invariants.every(({ state, onlyAfter }) => !isWithin(leaf, state) || hasSeen(onlyAfter));
+    };
+    assertWalks(dir, keepsInvariants, { runs: 60 });
+    expect(finished).toBeGreaterThan(0);
+  });
+});
