@@ -4,11 +4,11 @@ import type FastCheck from "fast-check";
 import { nodesOf } from "../../guards/walk.ts";
 import { startSearch } from "../logic/effort.ts";
 import { allOf } from "../logic/syntax.ts";
+import { Guess, type Problem, type Settable, type Solution } from "./guess.ts";
 import { put } from "./put.ts";
 import { conjuncts } from "./repairs.ts";
 import { solve } from "./solve.ts";
 import { ASSORTED, fieldsIn, suggestedBy } from "./values.ts";
-import { type Problem, type Settable, type Solution, World } from "./world.ts";
 
 const SEED = 1;
 const SPARE_VALUES = 40;
@@ -65,17 +65,17 @@ function combine(problem: Problem, settable: Settable, values: unknown[]): Solut
   let effort = COMBINATIONS;
   const isSpent = startSearch();
 
-  function assign(index: number, world: World): Solution | undefined {
+  function assign(index: number, guess: Guess): Solution | undefined {
     const field = fields[index];
-    if (!field) return world.solution();
+    if (!field) return guess.solution();
     const due = needs.filter((_, at) => lastFields[at] === index);
     for (const value of values) {
       if (--effort < 0 || isSpent()) return undefined;
-      const next: World = put(field, value, world).next().value?.world ?? world;
+      const next: Guess = put(field, value, guess).next().value?.guess ?? guess;
       const solution = due.every((need) => next.meets(need)) ? assign(index + 1, next) : undefined;
       if (solution) return solution;
     }
     return undefined;
   }
-  return assign(0, new World(problem, settable));
+  return assign(0, new Guess(problem, settable));
 }

@@ -2,70 +2,70 @@ import { type Arrow, isJsonObject, type Json, type Node } from "@rsa/schemas";
 import { isPrimitive } from "../logic/comparisons.ts";
 import { type Need, passing } from "../logic/conditions.ts";
 import { applied, binary, isNode, literal, member } from "../logic/syntax.ts";
+import type { Guess } from "./guess.ts";
 import { filler, listOf, ofType, resized, withKey } from "./values.ts";
-import type { World } from "./world.ts";
 
-/** A step towards a need: a changed world, smaller needs that are left to meet, or both. */
+/** A step towards a need: a changed guess, smaller needs that are left to meet, or both. */
 export interface Repair {
-  world: World;
+  guess: Guess;
   needs: Need[];
 }
 
 type Of<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;
 
-/** Evaluation run backwards: changes after which `node` may have this value. They are guesses, which the search tests. */
-export function* put(node: Node, value: unknown, world: World): Generator<Repair> {
+/** Evaluation run backwards: changes after which `node` may have this value. The search tests each. */
+export function* put(node: Node, value: unknown, guess: Guess): Generator<Repair> {
   switch (node.kind) {
     case "name": {
-      const next = world.with(node.name, value);
-      if (next) yield { world: next, needs: [] };
+      const next = guess.with(node.name, value);
+      if (next) yield { guess: next, needs: [] };
       return;
     }
     case "chain":
-      return yield* put(node.body, value, world);
+      return yield* put(node.body, value, guess);
     case "member":
-      return yield* putMember(node, value, world);
+      return yield* putMember(node, value, guess);
     case "logical":
-      if (node.operator === "&&") yield* put(node.right, value, world);
-      yield* put(node.left, value, world);
-      if (node.operator !== "&&") yield* put(node.right, value, world);
+      if (node.operator === "&&") yield* put(node.right, value, guess);
+      yield* put(node.left, value, guess);
+      if (node.operator !== "&&") yield* put(node.right, value, guess);
       return;
     case "conditional":
-      yield* given({ node: node.test, want: "truthy" }, node.consequent, value, world);
-      return yield* given({ node: node.test, want: "falsy" }, node.alternate, value, world);
+      yield* given({ node: node.test, want: "truthy" }, node.consequent, value, guess);
+      return yield* given({ node: node.test, want: "falsy" }, node.alternate, value, guess);
     case "unary":
-      if (node.operator === "typeof") return yield* putAny(node.operand, ofType(value), world);
-      if (node.operator === "!") return yield { world, needs: [{ node, want: value ? "truthy" : "falsy" }] };
-      return yield* put(node.operand, node.operator === "-" ? -numberOf(value) : value, world);
+      if (node.operator === "typeof") return yield* putAny(node.operand, ofType(value), guess);
+      if (node.operator === "!") return yield { guess, needs: [{ node, want: value ? "truthy" : "falsy" }] };
+      return yield* put(node.operand, node.operator === "-" ? -numberOf(value) : value, guess);
     case "binary":
-      return yield* putBinary(node, value, world);
+      return yield* putBinary(node, value, guess);
     case "template":
-      return yield* putTemplate(node, value, world);
+      return yield* putTemplate(node, value, guess);
     case "array":
       for (const [index, item] of node.items.entries()) {
-        if (isNode(item) && world.read(item) !== listOf(value)[index]) yield* put(item, listOf(value)[index], world);
-        if (item.kind === "spread") yield* put(item.value, value, world);
+        if (isNode(item) && guess.read(item) !== listOf(value)[index]) yield* put(item, listOf(value)[index], guess);
+        if (item.kind === "spread") yield* put(item.value, value, guess);
       }
       return;
     case "builtin":
       for (const argument of node.args) {
-        if (isNode(argument)) yield* put(argument, beforeBuiltin(node.name, value, world.read(argument)), world);
-        if (argument.kind === "spread") yield* put(argument.value, [value], world);
+        if (isNode(argument)) yield* put(argument, beforeBuiltin(node.name, value, guess.read(argument)), guess);
+        if (argument.kind === "spread") yield* put(argument.value, [value], guess);
       }
       return;
     case "method":
-      return yield* putMethod(node, value, world);
+      return yield* putMethod(node, value, guess);
     case "apply":
-      return yield* put(applied(node.arrow, node.args.filter(isNode)), value, world);
+      return yield* put(applied(node.arrow, node.args.filter(isNode)), value, guess);
   }
 }
 
-export function* putAny(node: Node, values: unknown[], world: World): Generator<Repair> {
-  for (const value of values) yield* put(node, value, world);
+export function* putAny(node: Node, values: unknown[], guess: Guess): Generator<Repair> {
+  for (const value of values) yield* put(node, value, guess);
 }
 
 export function* alongWith(needs: Need[], repairs: Iterable<Repair>): Generator<Repair> {
-  for (const repair of repairs) yield { world: repair.world, needs: [...repair.needs, ...needs] };
+  for (const repair of repairs) yield { guess: repair.guess, needs: [...repair.needs, ...needs] };
 }
 
 /** What a callback gives for one item of a list. */
@@ -77,21 +77,21 @@ export function onItem(list: Node, callback: Arrow, index: number): Node {
 const numberOf = (value: unknown): number => (isPrimitive(value) ? Number(value) : Number.NaN);
 const textOf = (value: unknown): string => (isPrimitive(value) ? String(value) : "");
 
-function* given(condition: Need, node: Node, value: unknown, world: World): Generator<Repair> {
-  if (world.read(node) === value) yield { world, needs: [condition] };
-  else yield* alongWith([condition], put(node, value, world));
+function* given(condition: Need, node: Node, value: unknown, guess: Guess): Generator<Repair> {
+  if (guess.read(node) === value) yield { guess, needs: [condition] };
+  else yield* alongWith([condition], put(node, value, guess));
 }
 
-function* putMember({ object, key }: Of<"member">, value: unknown, world: World): Generator<Repair> {
-  const [holder, name] = [world.read(object), world.read(key)];
+function* putMember({ object, key }: Of<"member">, value: unknown, guess: Guess): Generator<Repair> {
+  const [holder, name] = [guess.read(object), guess.read(key)];
   if (name === "length" && !isJsonObject(holder)) {
-    const looksPlural = object.kind !== "member" || /s$/.test(textOf(world.read(object.key)));
-    return yield* putAny(object, resized(holder, value, looksPlural), world);
+    const looksPlural = object.kind !== "member" || /s$/.test(textOf(guess.read(object.key)));
+    return yield* putAny(object, resized(holder, value, looksPlural), guess);
   }
-  yield* put(object, withKey(holder, isPrimitive(name) ? name : "", value), world);
+  yield* put(object, withKey(holder, isPrimitive(name) ? name : "", value), guess);
   if (key.kind === "literal" || isPrimitive(holder)) return;
   const keys = Object.entries(holder as object).flatMap(([other, held]) => (held === value || held ? [other] : []));
-  yield* putAny(key, keys, world);
+  yield* putAny(key, keys, guess);
 }
 
 /** For `a op b = result`: `a` from `b`, and `b` from `a`. */
@@ -109,31 +109,31 @@ const INVERSES: Record<string, (result: number, a: number, b: number) => [number
   ">>": (result, _, b) => [[result << b], []],
 };
 
-function* putBinary(node: Of<"binary">, value: unknown, world: World): Generator<Repair> {
+function* putBinary(node: Of<"binary">, value: unknown, guess: Guess): Generator<Repair> {
   const { operator, left, right } = node;
-  if (typeof value === "boolean") return yield { world, needs: [{ node, want: value ? "truthy" : "falsy" }] };
+  if (typeof value === "boolean") return yield { guess, needs: [{ node, want: value ? "truthy" : "falsy" }] };
   if (operator === "+" && typeof value === "string") {
-    return yield* putTemplate({ kind: "template", texts: ["", "", ""], values: [left, right] }, value, world);
+    return yield* putTemplate({ kind: "template", texts: ["", "", ""], values: [left, right] }, value, guess);
   }
-  const [a, b] = [numberOf(world.read(left)), numberOf(world.read(right))];
+  const [a, b] = [numberOf(guess.read(left)), numberOf(guess.read(right))];
   const [lefts = [], rights = []] = INVERSES[operator]?.(numberOf(value), a, b) ?? [];
-  yield* putAny(left, lefts.filter(Number.isFinite), world);
-  yield* putAny(right, rights.filter(Number.isFinite), world);
+  yield* putAny(left, lefts.filter(Number.isFinite), guess);
+  yield* putAny(right, rights.filter(Number.isFinite), guess);
   // With both sides missing, one is settled first and the other follows from it.
-  if (typeof value === "number" && !a && !b) yield* alongWith([equals(node, value)], put(right, 1, world));
+  if (typeof value === "number" && !a && !b) yield* alongWith([equals(node, value)], put(right, 1, guess));
 }
 
-function* putTemplate({ texts, values }: Of<"template">, value: unknown, world: World): Generator<Repair> {
+function* putTemplate({ texts, values }: Of<"template">, value: unknown, guess: Guess): Generator<Repair> {
   const wanted = textOf(value);
-  const pieces = texts.flatMap((text, index) => [text, values[index] ? textOf(world.read(values[index])) : ""]);
+  const pieces = texts.flatMap((text, index) => [text, values[index] ? textOf(guess.read(values[index])) : ""]);
   for (const [index, hole] of values.entries()) {
     const [before, after] = [pieces.slice(0, 2 * index + 1).join(""), pieces.slice(2 * index + 2).join("")];
     if (!wanted.startsWith(before)) return;
     const rest = wanted.slice(before.length);
-    if (rest.endsWith(after)) yield* put(hole, rest.slice(0, rest.length - after.length), world);
+    if (rest.endsWith(after)) yield* put(hole, rest.slice(0, rest.length - after.length), guess);
     else if (index + 1 < values.length) {
       const own = rest.slice(0, Math.max(0, rest.indexOf(texts[index + 1] ?? "")));
-      yield* alongWith([equals({ kind: "template", texts, values }, wanted)], put(hole, own, world));
+      yield* alongWith([equals({ kind: "template", texts, values }, wanted)], put(hole, own, guess));
     }
   }
 }
@@ -161,58 +161,58 @@ function beforeBuiltin(name: string, result: unknown, argument: unknown): unknow
   }
 }
 
-function* putMethod(node: Of<"method">, value: unknown, world: World): Generator<Repair> {
+function* putMethod(node: Of<"method">, value: unknown, guess: Guess): Generator<Repair> {
   const { object, name } = node;
   const [first] = node.args;
-  if (first?.kind === "arrow") return yield* putThroughCallback(node, first, value, world);
-  const [holder, argument] = [world.read(object), isNode(first) ? world.read(first) : undefined];
-  if (name === "split") return yield* put(object, listOf(value).map(textOf).join(textOf(argument)), world);
-  if (name === "join") return yield* put(object, textOf(value).split(textOf(argument ?? ",")), world);
+  if (first?.kind === "arrow") return yield* putThroughCallback(node, first, value, guess);
+  const [holder, argument] = [guess.read(object), isNode(first) ? guess.read(first) : undefined];
+  if (name === "split") return yield* put(object, listOf(value).map(textOf).join(textOf(argument)), guess);
+  if (name === "join") return yield* put(object, textOf(value).split(textOf(argument ?? ",")), guess);
   if (name === "at") {
     const index = numberOf(argument) < 0 ? Math.max(0, listOf(holder).length + numberOf(argument)) : argument;
-    if (argument === -1) yield* put(object, [...listOf(holder), value], world);
-    yield* put(object, withKey(holder, index, value), world);
+    if (argument === -1) yield* put(object, [...listOf(holder), value], guess);
+    yield* put(object, withKey(holder, index, value), guess);
   }
   if (/^(indexOf|lastIndexOf)$/.test(name) && isNode(first)) {
     const includes: Node = { ...node, name: "includes" };
-    yield { world, needs: [{ node: includes, want: numberOf(value) < 0 ? "falsy" : "truthy" }] };
-    yield* put(first, listOf(holder)[numberOf(value)], world);
-    yield* put(object, withKey(holder, numberOf(value), argument), world);
+    yield { guess, needs: [{ node: includes, want: numberOf(value) < 0 ? "falsy" : "truthy" }] };
+    yield* put(first, listOf(holder)[numberOf(value)], guess);
+    yield* put(object, withKey(holder, numberOf(value), argument), guess);
   }
   if (/^(slice|substring)$/.test(name) && numberOf(argument) > 0) {
     const [skipped] = resized(Array.isArray(value) ? listOf(holder) : textOf(holder ?? ""), argument, true);
-    yield* put(object, Array.isArray(skipped) ? skipped.concat(value) : textOf(skipped) + textOf(value), world);
+    yield* put(object, Array.isArray(skipped) ? skipped.concat(value) : textOf(skipped) + textOf(value), guess);
   }
-  yield* put(object, name === "toFixed" ? numberOf(value) : value, world);
+  yield* put(object, name === "toFixed" ? numberOf(value) : value, guess);
 }
 
-function* putThroughCallback(node: Of<"method">, callback: Arrow, value: unknown, world: World): Generator<Repair> {
+function* putThroughCallback(node: Of<"method">, callback: Arrow, value: unknown, guess: Guess): Generator<Repair> {
   const { object: list, name } = node;
-  const items = listOf(world.read(list));
+  const items = listOf(guess.read(list));
   if (typeof value === "boolean" || (/^find(Last)?Index$/.test(name) && typeof value === "number")) {
     const test: Node = typeof value === "boolean" ? node : { ...node, name: "some" };
     yield {
-      world,
+      guess,
       needs: [{ node: test, want: value === true || (value !== false && value >= 0) ? "truthy" : "falsy" }],
     };
   } else if (/^(filter|find|findLast)$/.test(name)) {
-    const found = name === "filter" ? listOf(world.read(node)) : [world.read(node)];
+    const found = name === "filter" ? listOf(guess.read(node)) : [guess.read(node)];
     const others = items.filter((item) => !found.includes(item));
     const wanted = name === "filter" ? listOf(value) : value === undefined ? [] : [value];
     const needs = wanted.map((_, index) => passing(onItem(list, callback, others.length + index)));
-    yield* alongWith(needs, put(list, [...others, ...wanted], world));
+    yield* alongWith(needs, put(list, [...others, ...wanted], guess));
   } else if (name === "map") {
     const needs = listOf(value).flatMap((item, index) =>
       isPrimitive(item) && item !== filler(index) ? [equals(onItem(list, callback, index), item)] : [],
     );
-    yield* alongWith(needs, putAny(list, resized(items, listOf(value).length, true), world));
+    yield* alongWith(needs, putAny(list, resized(items, listOf(value).length, true), guess));
   } else if (/^reduce(Right)?$/.test(name) && isNode(node.args[1]) && isPrimitive(value)) {
     // The last item makes up the difference.
     const earlier = items.slice(0, -1);
     const sum: Node = { ...node, object: literal(earlier as Json) };
     const last = applied(callback, [sum, member(list, earlier.length), literal(earlier.length), list]);
-    yield* alongWith([equals(last, value)], put(list, [...earlier, items.at(-1) ?? 0], world));
+    yield* alongWith([equals(last, value)], put(list, [...earlier, items.at(-1) ?? 0], guess));
   } else {
-    yield* put(list, value, world);
+    yield* put(list, value, guess);
   }
 }

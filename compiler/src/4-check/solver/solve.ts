@@ -1,9 +1,9 @@
 import type { Need } from "../logic/conditions.ts";
 import { startSearch } from "../logic/effort.ts";
+import { Guess, type Problem, type Settable, type Solution } from "./guess.ts";
 import { put, type Repair } from "./put.ts";
 import { conjuncts, repairsOf } from "./repairs.ts";
 import { fieldsIn } from "./values.ts";
-import { type Problem, type Settable, type Solution, World } from "./world.ts";
 
 /** How many repairs one search may try. A count, not a time, so every machine agrees. */
 const EFFORT = 4000;
@@ -32,39 +32,39 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
   let effort = EFFORT;
   const isSpent = startSearch();
 
-  function* candidates(need: Need, world: World): Generator<Repair> {
-    yield* repairsOf(need, world);
+  function* candidates(need: Need, guess: Guess): Generator<Repair> {
+    yield* repairsOf(need, guess);
     for (const field of spare.length > 0 ? fieldsIn(need.node) : []) {
       // A field that cannot be set yields nothing, and still takes time.
-      for (const value of spare) if (--effort >= 0 && !isSpent()) yield* put(field, value, world);
+      for (const value of spare) if (--effort >= 0 && !isSpent()) yield* put(field, value, guess);
     }
   }
 
-  function search(agenda: Task[], met: Task[], world: World, depth: number): Solution | undefined {
-    const index = agenda.findIndex((task) => !world.meets(task));
+  function search(agenda: Task[], met: Task[], guess: Guess, depth: number): Solution | undefined {
+    const index = agenda.findIndex((task) => !guess.meets(task));
     const task = agenda[index];
-    if (!task) return world.solution();
+    if (!task) return guess.solution();
     if (task.tries >= RETRIES || depth >= DEPTH) return undefined;
     const kept = [...met, ...agenda.slice(0, index)];
     const brokenBy = (repair: Repair): Task[] =>
-      repair.world === world ? [] : kept.filter((one) => !repair.world.meets(one));
+      repair.guess === guess ? [] : kept.filter((one) => !repair.guess.meets(one));
     const follow = (repair: Repair, broken: Task[]): Solution | undefined => {
       const again = [task, ...broken].map((one) => ({ ...one, tries: one.tries + 1 }));
       const next = [...tasksOf(repair.needs, task.tries), ...again, ...agenda.slice(index + 1)];
       return search(
         next,
         kept.filter((one) => !broken.includes(one)),
-        repair.world,
+        repair.guess,
         depth + 1,
       );
     };
 
     const disruptive: [Repair, Task[]][] = [];
     let followed = 0;
-    for (const repair of candidates(task, world)) {
+    for (const repair of candidates(task, guess)) {
       if (--effort < 0 || isSpent()) return undefined;
       const complete = repair.needs.length === 0;
-      if (complete && (followed >= BREADTH || !repair.world.meets(task))) continue;
+      if (complete && (followed >= BREADTH || !repair.guess.meets(task))) continue;
       const broken = brokenBy(repair);
       if (broken.length > 0) {
         disruptive.push([repair, broken]);
@@ -81,7 +81,7 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
     return undefined;
   }
 
-  const [tasks, start] = [tasksOf(problem.needs, 0), new World(problem, settable)];
+  const [tasks, start] = [tasksOf(problem.needs, 0), new Guess(problem, settable)];
   // The search would learn this only after trying every way to meet the needs before it.
   if (tasks.some((task) => !start.canChange(task.node) && !start.meets(task))) return undefined;
   return search(tasks, [], start, 0);

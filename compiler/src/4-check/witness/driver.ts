@@ -5,7 +5,7 @@ import type { Chart } from "../../model/chart.ts";
 import type { Choice, Choices, Demand } from "../choices.ts";
 import { failing, type Need, passing } from "../logic/conditions.ts";
 import { binary, literal } from "../logic/syntax.ts";
-import type { Solution } from "../solver/world.ts";
+import type { Solution } from "../solver/guess.ts";
 import { amended, type Call, movesOf, play, type Run } from "./runs.ts";
 import { solutionsFor } from "./solutions.ts";
 

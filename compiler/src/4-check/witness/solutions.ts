@@ -6,9 +6,9 @@ import type { Chart } from "../../model/chart.ts";
 import type { Demand } from "../choices.ts";
 import type { Need } from "../logic/conditions.ts";
 import { fuzz } from "../solver/fuzz.ts";
+import type { Problem, Settable, Solution } from "../solver/guess.ts";
 import { solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
-import type { Problem, Settable, Solution } from "../solver/world.ts";
 
 /** The context keys that needs read. The empty name stands for a use of the context as a whole. */
 export function contextKeysIn(needs: Need[]): string[] {

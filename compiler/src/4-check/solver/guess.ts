@@ -25,16 +25,16 @@ export interface Solution {
 export type Settable = (key: string) => boolean;
 
 /** One guess at a solution. Immutable, so that the search can back out of it. */
-export class World implements Solution {
+export class Guess implements Solution {
   readonly payload: JsonObject;
   readonly patch: JsonObject;
   readonly #problem: Problem;
   readonly #settable: Settable;
   readonly #scope: GuardScope;
 
-  constructor(problem: Problem, settable: Settable, guess?: Solution) {
+  constructor(problem: Problem, settable: Settable, chosen?: Solution) {
     const { rules, position, signal } = problem;
-    const { payload = problem.fixedPayload ?? {}, patch = {} } = guess ?? {};
+    const { payload = problem.fixedPayload ?? {}, patch = {} } = chosen ?? {};
     const context = { ...position.context, ...patch, ...fieldsOf(rules, { type: signal, payload }) };
     this.payload = payload;
     this.patch = patch;
@@ -66,8 +66,8 @@ export class World implements Solution {
     });
   }
 
-  /** The world in which a name in scope has this value, if a caller can bring that about. */
-  with(name: string, value: unknown): World | undefined {
+  /** The guess in which a name in scope has this value, if a caller can bring that about. */
+  with(name: string, value: unknown): Guess | undefined {
     if (!isJsonObject(value)) return undefined;
     if (name === "event") return this.with("payload", value.payload);
     if (name === "context") return this.#withContext(value);
@@ -75,7 +75,7 @@ export class World implements Solution {
     return name === "payload" && !this.#problem.fixedPayload ? this.#next({ payload, patch: this.patch }) : undefined;
   }
 
-  #withContext(context: JsonObject): World | undefined {
+  #withContext(context: JsonObject): Guess | undefined {
     const { rules, fixedPayload } = this.#problem;
     const before = this.#scope.context;
     // Nothing that a caller sends removes a key.
@@ -90,17 +90,17 @@ export class World implements Solution {
     return this.#next({ payload, patch });
   }
 
-  #next(guess: Solution): World | undefined {
+  #next(chosen: Solution): Guess | undefined {
     const { rules, position, signal } = this.#problem;
-    const event = { type: signal, payload: guess.payload };
-    const refusal = reservedKeyIn(rules, guess.patch) ?? objection(rules, { context: position.context, event });
-    return refusal === undefined ? new World(this.#problem, this.#settable, guess) : undefined;
+    const event = { type: signal, payload: chosen.payload };
+    const refusal = reservedKeyIn(rules, chosen.patch) ?? objection(rules, { context: position.context, event });
+    return refusal === undefined ? new Guess(this.#problem, this.#settable, chosen) : undefined;
   }
 
   /** This guess as a caller would send it, if it still meets every need. JSON keeps no NaN and no identity. */
   solution(): Solution | undefined {
     const sent: Solution = JSON.parse(JSON.stringify({ payload: this.payload, patch: this.patch }));
-    const world = this.#next(sent);
-    return world && this.#problem.needs.every((need) => world.meets(need)) ? sent : undefined;
+    const guess = this.#next(sent);
+    return guess && this.#problem.needs.every((need) => guess.meets(need)) ? sent : undefined;
   }
 }
