@@ -1,12 +1,13 @@
 import { join, posix } from "node:path";
 import type { Diagnostic, Model } from "@rsa/schemas";
 import { Document } from "./1-parse/document.ts";
-import { filesInMemory, filesOnDisk, MANIFEST_FILE, type SkillFiles, sizeFault } from "./1-parse/files.ts";
+import { filesInMemory, filesOnDisk, type SkillFiles, sizeFault } from "./1-parse/files.ts";
 import { validate } from "./1-parse/validate.ts";
 import { resolve } from "./2-resolve/resolve.ts";
 import type { Finding } from "./diagnostics/catalogue.ts";
 import { hasError, Report } from "./diagnostics/report.ts";
 import { displayPath, type Fault, SourceText } from "./diagnostics/source-text.ts";
+import { changedAt, MANIFEST_FILE } from "./disk.ts";
 
 export interface ReadResult {
   /** Only where there is no error. */
@@ -37,6 +38,11 @@ export function readManifest(text: string, { file = MANIFEST_FILE, files = {} }:
   return read(file, source, filesInMemory(posix.dirname(file), files));
 }
 
+/** Differs once the skill has to be compiled again. */
+export function fingerprintOf({ model, diagnostics, inputs }: ReadResult): string {
+  return JSON.stringify([model, diagnostics, inputs.map(changedAt)]);
+}
+
 function read(file: string, source: SourceText | Fault, files: SkillFiles): ReadResult {
   if (!(source instanceof SourceText)) {
     const locate = (fault: Fault): Diagnostic => new SourceText(file, "").diagnose(fault);
@@ -45,7 +51,7 @@ function read(file: string, source: SourceText | Fault, files: SkillFiles): Read
   const report = new Report();
   const document = new Document(source, report);
   const manifest = validate(document);
-  const model = manifest && resolve(manifest, document, files, report);
+  const model = manifest && resolve(manifest, document, files);
   const { diagnostics } = report;
   return {
     ...(model && !hasError(diagnostics) && { model }),

@@ -1,21 +1,18 @@
 import type { Diagnostic, Pointer } from "@rsa/schemas";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import type { Report } from "../diagnostics/report.ts";
-import type { Fault, SourceText, Span } from "../diagnostics/source-text.ts";
+import type { SourceText, Span } from "../diagnostics/source-text.ts";
 import { isCollection, keysOf } from "./pointer.ts";
 import { buildTree, type Slot, type Tree } from "./tree.ts";
 import { parseYaml } from "./yaml.ts";
 
-/** `within` narrows it to a part of a text value. */
-type Problem = Finding & Fault & { within?: Span };
-
 /** A YAML file as plain data that still knows where each value stands. */
 export class Document {
   readonly data: unknown;
+  readonly report: Report;
   readonly #slots: Tree["slots"];
   readonly #misspelled = new Map<object, Set<string>>();
   readonly #source: SourceText;
-  readonly #report: Report;
 
   constructor(source: SourceText, report: Report) {
     const root = parseYaml(source, report);
@@ -23,7 +20,7 @@ export class Document {
     this.data = tree?.data;
     this.#slots = tree?.slots ?? new Map();
     this.#source = source;
-    this.#report = report;
+    this.report = report;
   }
 
   /** In the order written, which objects lose for keys such as `2`. A value that was set aside is undefined. */
@@ -52,13 +49,13 @@ export class Document {
     this.#misspelled.set(map, (this.#misspelled.get(map) ?? new Set<string>()).add(meant));
   }
 
-  complain(problem: Problem): void {
-    if (!this.#report.isFull) this.#report.add(this.locate(problem));
+  complain(finding: Finding): void {
+    if (!this.report.isFull) this.report.add(this.locate(finding));
   }
 
-  locate(problem: Problem): Diagnostic {
-    const diagnostic = this.#source.diagnose(problem, this.#span(problem.at, problem.on, problem.within));
-    const path = problem.path?.map(({ at, message }) => ({
+  locate(finding: Finding): Diagnostic {
+    const diagnostic = this.#source.diagnose(finding, this.#span(finding.at, finding.on, finding.within));
+    const path = finding.path?.map(({ at, message }) => ({
       ...this.#source.place(this.#span(at, "key")?.[0] ?? 0),
       message,
     }));

@@ -26,32 +26,25 @@ export function explain({ keyword, params, instancePath: at }: ErrorObject, root
   });
 
   if (value === null || value === "") {
-    const code = EXPRESSION_KEYS.has(keys.at(-1) ?? "") ? "guard-syntax" : "invalid-value";
     if (at === "") return invalid("is empty", "A manifest needs `name`, `initial_state` and `states`.");
-    return {
-      ...invalid("is empty", "Give it a value, or remove it. Quote text that is `null` or starts with `#`."),
-      code,
-    };
+    const empty = invalid("is empty", "Give it a value, or remove it. Quote text that is `null` or starts with `#`.");
+    return EXPRESSION_KEYS.has(keys.at(-1) ?? "") ? { ...empty, code: "guard-syntax" } : empty;
   }
   switch (keyword) {
     case "required":
       return invalid(`needs ${quote(params.missingProperty)}`, `Add ${quote(`${params.missingProperty}:`)} to it.`);
     case "enum": {
       const allowed = (params.allowedValues as unknown[]).filter((one) => one !== null).map(String);
-      return invalid(
-        `must be ${listOf(allowed, "or")}, not ${describe(value)}`,
-        suggest(describe(value).replaceAll("`", ""), allowed),
-      );
+      const help = suggest(describe(value).replaceAll("`", ""), allowed);
+      return invalid(`must be ${listOf(allowed, "or")}, not ${describe(value)}`, help);
     }
     case "type": {
       const types = [params.type as string | string[]].flat();
       const wanted = types.filter(
         (type) => type !== "null" && !(types.includes("string") && /number|boolean/.test(type)),
       );
-      return invalid(
-        `must be ${wanted.map((type) => KINDS[type]).join(" or ")}, not ${typeof value === "string" ? "the text " : ""}${describe(value)}`,
-        mend(wanted, value),
-      );
+      const found = `${typeof value === "string" ? "the text " : ""}${describe(value)}`;
+      return invalid(`must be ${wanted.map((type) => KINDS[type]).join(" or ")}, not ${found}`, mend(wanted, value));
     }
     case "minimum":
     case "maximum":

@@ -1,10 +1,9 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { isAbsolute, join, posix, relative, resolve, sep, win32 } from "node:path";
+import { join, posix, resolve, win32 } from "node:path";
 import { LIMITS, messageOf } from "@rsa/schemas";
 import { displayPath, type Fault, SourceText } from "../diagnostics/source-text.ts";
 import { quote } from "../diagnostics/wording.ts";
-
-export const MANIFEST_FILE = "skill.yaml";
+import { isInside, MANIFEST_FILE } from "../disk.ts";
 
 /** The files of one skill, by paths that `innerPath` gave. */
 export interface SkillFiles {
@@ -20,11 +19,6 @@ export interface SkillFiles {
 export function innerPath(written: string): string | undefined {
   const path = posix.normalize(written.replaceAll("\\", "/"));
   return win32.isAbsolute(path) || /^\.\.(\/|$)/.test(path) ? undefined : path;
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
 const missing = (path: string): Fault => ({ code: "missing-file", message: `There is no file ${quote(path)}.` });

@@ -20,8 +20,8 @@ interface Schema {
 
 const ROOT = manifestSchema as Schema & { definitions: Record<string, Schema> };
 const ANYTHING: Schema = {};
-const INSIDE_GATE = /^\/states\/[^/]*(\/substates\/[^/]*)*\/(transitions|human_gate)(\/|$)/;
 const STATE = "^/states/[^/]*(/substates/[^/]*)*";
+const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate)(/|$)`);
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */
 const MISPLACED = [
@@ -66,12 +66,8 @@ export function tidy(document: Document): void {
     if (!properties) return typeof additionalProperties === "object" ? additionalProperties : ANYTHING;
     const rule = Object.hasOwn(properties, key) ? properties[key] : undefined;
     if (rule?.deprecated) {
-      document.complain({
-        code: "ignored-key",
-        message: `${quote(key)} has no effect.`,
-        at: childOf(at, key),
-        on: "key",
-      });
+      const message = `${quote(key)} has no effect.`;
+      document.complain({ code: "ignored-key", message, at: childOf(at, key), on: "key" });
     } else if (!rule && !key.startsWith("x-")) reportUnknown(collection, key, properties, at);
     return rule ?? ANYTHING;
   }
@@ -99,13 +95,9 @@ export function tidy(document: Document): void {
 
   function checkNumber(value: number, text: string, at: Pointer): number {
     if (!Number.isFinite(value)) {
+      const message = `${quote(text)} is not a number that JSON can hold.`;
       const help = "Write a finite number, or put quotes around it if it is text.";
-      document.complain({
-        code: "invalid-value",
-        message: `${quote(text)} is not a number that JSON can hold.`,
-        help,
-        at,
-      });
+      document.complain({ code: "invalid-value", message, help, at });
     } else if (/^[-+]?\d+$/.test(text) && (/^[-+]?0\d/.test(text) || BigInt(text) !== BigInt(value))) {
       document.complain({ code: "lossy-number", message: `${quote(text)} is read as the number ${value}.`, at });
     }

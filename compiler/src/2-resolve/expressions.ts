@@ -31,11 +31,7 @@ function isAsMeant(document: Document, { source, ast }: Expression, at: Pointer)
   const isText = (ast.kind === "literal" && typeof ast.value === "string") || ast.kind === "template";
   if (!isText || !at.endsWith("/guard")) return true;
   const message = "The whole guard is a text, which is true whatever it says.";
-  document.complain({
-    code: "guard-syntax",
-    message,
-    help: "Remove the inner quotes. YAML needs one pair at most, and none after `|` or `>`.",
-    at,
-  });
+  const help = "Remove the inner quotes. YAML needs one pair at most, and none after `|` or `>`.";
+  document.complain({ code: "guard-syntax", message, help, at });
   return false;
 }

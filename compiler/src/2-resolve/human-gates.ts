@@ -7,7 +7,7 @@ import { defined, ignored, type Scope, unique } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";
 
 export function resolveHumanGate(scope: Scope, gate: ManifestHumanGate, state: Declared): HumanGate {
-  const { document, report } = scope;
+  const { document } = scope;
   const at = `${state.at}/human_gate`;
   const signals = document.entries(gate.signals).filter((entry): entry is [string, string] => entry[1] !== undefined);
   const options = gate.options?.length ? unique(gate.options) : signals.map(([option]) => option);
@@ -16,7 +16,7 @@ export function resolveHumanGate(scope: Scope, gate: ManifestHumanGate, state: D
   for (const [option, signal] of signals) {
     const signalAt = childOf(`${at}/signals`, option);
     checkSignalIsOpen(scope, signal, signalAt, state);
-    if (offered.has(option) || report.isFull) continue;
+    if (offered.has(option) || document.report.isFull) continue;
     const message = `${quote(option)} is not one of the gate's \`options\`.`;
     document.complain({ code: "invalid-value", message, help: suggest(option, options), at: signalAt, on: "key" });
   }

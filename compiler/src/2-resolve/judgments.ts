@@ -9,7 +9,7 @@ import { checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { resolveQuestions } from "./questions.ts";
 import { defined, ignored, invalid, type Scope, unique } from "./scope.ts";
-import { resolveOptionalTarget, resolveTarget } from "./targets.ts";
+import { resolveTarget } from "./targets.ts";
 
 const DEFAULT_CONFIDENCE = 0.75;
 const DEFAULT_TIMEOUT_MS = 2500;
@@ -64,8 +64,8 @@ export function resolveJudgment(scope: Scope, judgment: ManifestJudgment, at: Po
       .flatMap(([label, target]): [string, StatePath][] =>
         target === undefined ? [] : [[label, resolveTarget(scope, target, childOf(`${at}/routes`, label), from)]],
       ),
-    fallbackTarget: resolveOptionalTarget(scope, judgment.fallback_target, `${at}/fallback_target`, from),
-    escalateTarget: resolveOptionalTarget(scope, judgment.escalate?.target, `${at}/escalate/target`, from),
+    fallbackTarget: resolveTarget(scope, judgment.fallback_target, `${at}/fallback_target`, from),
+    escalateTarget: resolveTarget(scope, judgment.escalate?.target, `${at}/escalate/target`, from),
     recordAs: judgment.record_as,
     requiredContextPaths: unique(judgment.required_context_paths),
     requiredPayload: resolveFields(scope, judgment.precondition?.payload_schema, `${at}/precondition/payload_schema`),
@@ -103,12 +103,8 @@ function checkNeeds(scope: Scope, judgment: ManifestJudgment, at: Pointer, adapt
   }
   // A script computes its score, and needs no levels described to it.
   if (judgment.type === "evaluation" && adapter !== "script" && lacks("rubric", "criteria")) {
-    invalid(
-      scope,
-      at,
-      "An evaluation needs `rubric`.",
-      "List its levels from low to high, as in `[poor, fair, good]`.",
-    );
+    const help = "List its levels from low to high, as in `[poor, fair, good]`.";
+    invalid(scope, at, "An evaluation needs `rubric`.", help);
   }
 }
 

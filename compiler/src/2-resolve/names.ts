@@ -1,7 +1,6 @@
 import type { Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import { childOf } from "../1-parse/pointer.ts";
-import type { Finding } from "../diagnostics/catalogue.ts";
 import { quote } from "../diagnostics/wording.ts";
 
 type Kind = "state" | "signal" | "context key";
@@ -27,13 +26,7 @@ const RULES: Record<Kind, [RegExp, string][]> = {
 };
 
 /** Refuses the few names that mean something to the machine. */
-export function checkName(
-  document: Document,
-  kind: Kind,
-  name: string | undefined,
-  at: Pointer,
-  on?: Finding["on"],
-): void {
+export function checkName(document: Document, kind: Kind, name: string | undefined, at: Pointer, on?: "key"): void {
   if (name === undefined) return;
   const reason = RULES[kind].find(([pattern]) => pattern.test(name))?.[1];
   if (reason === undefined) return;

@@ -10,13 +10,9 @@ export function resolveQuestions(scope: Scope, judgment: ManifestJudgment, at: P
   const ask = (id: string, question: ManifestQuestion, questionAt: Pointer): Question => {
     const criterion = question.criterion?.trim();
     if (criterion === "") {
+      const message = "`criterion` is empty.";
       const help = "Write the question, in quotes if it starts with `!`.";
-      scope.document.complain({
-        code: "guard-syntax",
-        message: "`criterion` is empty.",
-        help,
-        at: `${questionAt}/criterion`,
-      });
+      scope.document.complain({ code: "guard-syntax", message, help, at: `${questionAt}/criterion` });
     }
     return defined({
       id,

@@ -14,7 +14,7 @@ const REPEATED = { skillId: "name", version: "version", reactiveSchemaVersion: "
 const code = "release-mismatch";
 
 /** No run reads the release file, so whatever is wrong with it is a warning. */
-export function checkRelease({ files, manifest, document, report }: Scope): void {
+export function checkRelease({ files, manifest, document }: Scope): void {
   if (!files.list(".").includes(RELEASE_FILE)) return;
   const source = files.read(RELEASE_FILE);
   if (!(source instanceof SourceText)) {
@@ -36,6 +36,6 @@ export function checkRelease({ files, manifest, document, report }: Scope): void
   for (const diagnostic of found.diagnostics) {
     const help =
       diagnostic.code === code ? diagnostic.help : "Make it valid JSON that meets skill-release.schema.json.";
-    report.add({ ...diagnostic, code, severity: CATALOGUE[code].severity, help });
+    document.report.add({ ...diagnostic, code, severity: CATALOGUE[code].severity, help });
   }
 }

@@ -3,7 +3,6 @@ import type { Document } from "../1-parse/document.ts";
 import { innerPath, type SkillFiles } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
-import type { Report } from "../diagnostics/report.ts";
 import { checkContextKeys, checkName } from "./names.ts";
 import { outlineOf } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
@@ -14,16 +13,11 @@ import { resolveInitialState, resolveTarget } from "./targets.ts";
 import { Templates } from "./templates.ts";
 
 /** Applies defaults, resolves targets, parses guards and reads templates. The result is whole only if no error was reported. */
-export function resolve(
-  manifest: SoundManifest,
-  document: Document,
-  files: SkillFiles,
-  report: Report,
-): Model | undefined {
+export function resolve(manifest: SoundManifest, document: Document, files: SkillFiles): Model | undefined {
   const outline = outlineOf(document, manifest.states);
   if (!outline) return undefined;
-  const templates = new Templates(document, files, report);
-  const scope: Scope = { document, manifest, outline, files, templates, expressions: new Map(), report };
+  const templates = new Templates(document, files);
+  const scope: Scope = { document, manifest, outline, files, templates, expressions: new Map() };
 
   manifest.context_keys?.forEach(
     (key, index) => void checkName(document, "context key", key, `/context_keys/${index}`),
@@ -70,7 +64,7 @@ function resolveProjections({ document, manifest, templates }: Scope): Projectio
     for (const fault of inspectTemplate(output).faults) document.complain({ ...fault, at: `${at}/output` });
     return {
       file: innerPath(template) ?? template,
-      template: templates.deliverable(template, `${at}/template`) ?? "",
+      template: templates.read("deliverable", template, `${at}/template`) ?? "",
       output,
       triggerOn: unique(trigger_on),
     };

@@ -2,7 +2,6 @@ import type { Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
-import type { Report } from "../diagnostics/report.ts";
 import type { parseExpression } from "../guards/parse.ts";
 import type { Outline } from "./outline.ts";
 import type { Templates } from "./templates.ts";
@@ -16,7 +15,6 @@ export interface Scope {
   templates: Templates;
   /** Each is parsed once, however often it is repeated. */
   expressions: Map<string, ReturnType<typeof parseExpression>>;
-  report: Report;
 }
 
 export function invalid({ document }: Scope, at: Pointer, message: string, help: string): void {

@@ -4,8 +4,8 @@ import { type Declared, descendantsOf, lineageOf } from "./outline.ts";
 import { type Scope, unique } from "./scope.ts";
 
 /** A signal that a state itself sends must have a transition that can be active there. */
-export function checkSignalIsOpen({ document, report }: Scope, signal: string, at: Pointer, state: Declared): void {
-  if (report.isFull) return;
+export function checkSignalIsOpen({ document }: Scope, signal: string, at: Pointer, state: Declared): void {
+  if (document.report.isFull) return;
   const maps = [...lineageOf(state), ...descendantsOf(state)].map(({ body }) => body.transitions);
   if (maps.some((transitions) => transitions && document.declares(transitions, signal))) return;
   const open = unique(maps.flatMap((transitions) => document.entries(transitions).map(([name]) => name)));

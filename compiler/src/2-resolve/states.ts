@@ -6,7 +6,7 @@ import { resolveHumanGate } from "./human-gates.ts";
 import { checkContextKeys, checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { defined, type Scope, unique } from "./scope.ts";
-import { resolveInitialSubstate, resolveOptionalTarget } from "./targets.ts";
+import { resolveInitialSubstate, resolveTarget } from "./targets.ts";
 import { resolveTransitions } from "./transitions.ts";
 
 const DEFAULT_BYPASS = "BYPASS_DETECTED";
@@ -17,8 +17,7 @@ export function resolveStates(scope: Scope): State[] {
 
   return [...scope.outline.values()].map((state) => {
     const { path, name, at, body, parent, children } = state;
-    const bypass =
-      resolveOptionalTarget(scope, body.bypass_target, `${at}/bypass_target`, state) ?? bypasses.get(parent);
+    const bypass = resolveTarget(scope, body.bypass_target, `${at}/bypass_target`, state) ?? bypasses.get(parent);
     bypasses.set(state, bypass);
     return defined({
       path,

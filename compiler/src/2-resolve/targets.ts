@@ -4,7 +4,13 @@ import { type Declared, lineageOf } from "./outline.ts";
 import { invalid, type Scope } from "./scope.ts";
 
 /** A path from the root, or else from the state that declares it or the nearest of its ancestors. */
-export function resolveTarget(scope: Scope, written: string, at: Pointer, from?: Declared): StatePath {
+export function resolveTarget<Written extends string | undefined>(
+  scope: Scope,
+  written: Written,
+  at: Pointer,
+  from?: Declared,
+): StatePath | Written {
+  if (written === undefined) return written;
   const { outline, document } = scope;
   const nearby = lineageOf(from)
     .map(({ path }) => `${path}.${written}`)
@@ -20,22 +26,11 @@ export function resolveTarget(scope: Scope, written: string, at: Pointer, from?:
   return written;
 }
 
-export function resolveOptionalTarget(
-  scope: Scope,
-  written: string | undefined,
-  at: Pointer,
-  from: Declared,
-): StatePath | undefined {
-  return written === undefined ? undefined : resolveTarget(scope, written, at, from);
-}
-
-function reportUnknown({ outline, document, report }: Scope, written: string, at: Pointer): void {
-  if (report.isFull) return;
+function reportUnknown({ outline, document }: Scope, written: string, at: Pointer): void {
+  if (document.report.isFull) return;
   const states = [...outline.values()];
-  const name = closest(
-    written.split(".").at(-1) ?? "",
-    states.map((state) => state.name),
-  );
+  const names = states.map((state) => state.name);
+  const name = closest(written.split(".").at(-1) ?? "", names);
   const meant = closest(written, outline.keys()) ?? states.find((state) => state.name === name)?.path;
   const help = meant === undefined ? undefined : `Did you mean ${quote(meant)}?`;
   document.complain({ code: "unknown-target", message: `There is no state ${quote(written)}.`, help, at });
@@ -70,12 +65,8 @@ export function resolveInitialSubstate(scope: Scope, state: Declared): StatePath
   const child = children.find((one) => one.name === written || one.path === written);
   if (!child) {
     const message = `${quote(path)} has no substate ${quote(written)}.`;
-    scope.document.complain({
-      code: "unknown-target",
-      message,
-      help: suggest(written, names),
-      at: `${at}/initial_substate`,
-    });
+    const help = suggest(written, names);
+    scope.document.complain({ code: "unknown-target", message, help, at: `${at}/initial_substate` });
   }
   return child?.path;
 }

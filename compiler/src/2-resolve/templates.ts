@@ -2,7 +2,6 @@ import { LIMITS, type Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
-import type { Report } from "../diagnostics/report.ts";
 import { SourceText } from "../diagnostics/source-text.ts";
 import type { Declared } from "./outline.ts";
 import { skillPath } from "./paths.ts";
@@ -17,31 +16,25 @@ export class Templates {
   readsManifest = false;
   readonly #document: Document;
   readonly #files: SkillFiles;
-  readonly #report: Report;
   readonly #conventional: Set<string>;
   readonly #texts = { prompt: new Map<string, string>(), deliverable: new Map<string, string>() };
   #characters = 0;
 
-  constructor(document: Document, files: SkillFiles, report: Report) {
+  constructor(document: Document, files: SkillFiles) {
     this.#document = document;
     this.#files = files;
-    this.#report = report;
     this.#conventional = new Set(files.list("states"));
   }
 
   prompt({ name, path, body, at }: Declared): string | undefined {
-    if (body.prompt_template) return this.#read("prompt", body.prompt_template, `${at}/prompt_template`);
+    if (body.prompt_template) return this.read("prompt", body.prompt_template, `${at}/prompt_template`);
     const file = [name, path.replaceAll(".", "_")]
       .map((stem) => `${stem.toLowerCase()}.md`)
       .find((candidate) => this.#conventional.has(candidate));
-    return file === undefined ? undefined : this.#read("prompt", `states/${file}`, at);
+    return file === undefined ? undefined : this.read("prompt", `states/${file}`, at);
   }
 
-  deliverable(written: string, at: Pointer): string | undefined {
-    return this.#read("deliverable", written, at);
-  }
-
-  #read(kind: "prompt" | "deliverable", written: string, at: Pointer): string | undefined {
+  read(kind: "prompt" | "deliverable", written: string, at: Pointer): string | undefined {
     const path = skillPath(this.#document, written, at);
     if (path === undefined || this.#characters > MOST_CHARACTERS) return undefined;
     const text = this.#texts[kind].get(path) ?? this.#load(kind, path, at);
@@ -62,7 +55,7 @@ export class Templates {
     for (const fault of faults) {
       const firstLine = source.place(source.text.length - text.length).line;
       const start = Math.min(source.lineStart(firstLine + fault.line - 1) + fault.column, source.text.trimEnd().length);
-      this.#report.add(source.diagnose(fault, [start, start + 2]));
+      this.#document.report.add(source.diagnose(fault, [start, start + 2]));
     }
     this.readsManifest ||= kind === "prompt" && readsManifest;
     this.#texts[kind].set(path, text);

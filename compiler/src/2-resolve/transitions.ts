@@ -9,7 +9,7 @@ import { checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath, skillPath } from "./paths.ts";
 import { defined, invalid, type Scope } from "./scope.ts";
-import { resolveOptionalTarget, resolveTarget } from "./targets.ts";
+import { resolveTarget } from "./targets.ts";
 
 const FIRST_SUPERVISED_CLASS = 3;
 
@@ -36,7 +36,7 @@ function resolveBody(
   checkHasTarget(scope, body, at);
   checkWorkspacePath(scope.document, body.invoke, `${at}/invoke`);
   return {
-    target: resolveOptionalTarget(scope, body.target, `${at}/target`, from),
+    target: resolveTarget(scope, body.target, `${at}/target`, from),
     description: body.description,
     contract: body.payload_contract && resolveContract(scope, body.payload_contract, `${at}/payload_contract`),
     guard: resolveExpression(scope, body.guard, `${at}/guard`),

@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Diagnostic, messageOf, RsaError } from "@rsa/schemas";
-import { isInside } from "../1-parse/files.ts";
 import { isStatechartStale, mergeStatechart } from "../6-draw/document.ts";
 import { displayPath, SourceText, withoutBomOrCr } from "../diagnostics/source-text.ts";
+import { isInside, writeAtomically } from "../disk.ts";
 
 export const OUTPUT_FILES = { source: "skill.machine.ts", diagram: "STATECHART.md", svg: "STATECHART.svg" } as const;
 
@@ -70,15 +70,8 @@ function readExisting(path: string): Existing | undefined {
 }
 
 function replaceFile(path: string, text: string, mode?: number): void {
-  const draft = `${path}.${crypto.randomUUID()}.tmp`;
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    try {
-      writeFileSync(draft, text, { flag: "wx", mode });
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    writeAtomically(path, text, mode);
   } catch (error) {
     const reason = (error as NodeJS.ErrnoException).code ?? messageOf(error);
     throw unusable(path, `cannot be written (${reason}). Check the folder's permissions and the free space.`);

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { RsaError } from "@rsa/schemas";
-import { MANIFEST_FILE } from "../1-parse/files.ts";
+import { folderOf, isSkill, MANIFEST_FILE } from "../disk.ts";
 
 const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
 
@@ -25,11 +25,9 @@ export function findSkills(paths: string[]): string[] {
 function skillsAt(path: string): string[] {
   if (!existsSync(path)) throw new RsaError("no-skill", `${path} does not exist. Check the path.`);
   if (statSync(path).isDirectory()) return foldersIn(resolve(path), (dir) => !isSkill(dir)).filter(isSkill);
-  if (basename(path) === MANIFEST_FILE) return [dirname(resolve(path))];
+  if (basename(path) === MANIFEST_FILE) return [folderOf(path)];
   throw new RsaError("no-skill", `${path} is neither a folder nor a ${MANIFEST_FILE}. Name the skill's folder.`);
 }
-
-const isSkill = (dir: string): boolean => existsSync(join(dir, MANIFEST_FILE));
 
 /** A folder and those below it, sorted. A link counts only where it is a skill, and is never searched: none can loop. */
 export function foldersIn(dir: string, shouldSearch: (dir: string) => boolean = () => true): string[] {

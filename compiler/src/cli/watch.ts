@@ -1,10 +1,10 @@
-import { existsSync, type FSWatcher, statSync, watch as watchFolder } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync, type FSWatcher, watch as watchFolder } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RsaError } from "@rsa/schemas";
-import { MANIFEST_FILE } from "../1-parse/files.ts";
 import { OUTPUT_FILES } from "../7-write/outputs.ts";
-import { readSkill } from "../read.ts";
+import { changedAt, folderOf, isSkill } from "../disk.ts";
+import { fingerprintOf, readSkill } from "../read.ts";
 import { type Built, build, type Options, outputDir, refuseCollisions } from "./build.ts";
 import { findSkills, foldersIn } from "./discover.ts";
 import { print, printError, printProgress } from "./print.ts";
@@ -23,9 +23,7 @@ export async function watch(paths: string[], options: Options): Promise<never> {
     const changed = new Promise<void>((wake) => {
       // Made anew each round, since folders come and go, and before reading, so that no change is missed.
       const previous = watchers;
-      watchers = paths.flatMap((path) =>
-        watchTree(resolve(basename(path) === MANIFEST_FILE ? dirname(path) : path), wake),
-      );
+      watchers = paths.flatMap((path) => watchTree(folderOf(path), wake));
       for (const watcher of previous) watcher.close();
     });
     try {
@@ -57,24 +55,18 @@ export async function buildChanged(
   for (const dir of fingerprints.keys()) if (!skills.includes(dir)) fingerprints.delete(dir);
   for (const dir of skills) {
     const read = readSkill(dir);
-    const inputs = JSON.stringify([read.model, read.diagnostics, read.inputs.map(stampOf)]);
+    const inputs = fingerprintOf(read);
     const outputs = Object.values(OUTPUT_FILES).map((file) => join(outputDir(dir, options), file));
-    if (fingerprints.get(dir) === inputs + outputs.map(stampOf)) continue;
+    if (fingerprints.get(dir) === inputs + outputs.map(changedAt)) continue;
     built.push(await build(dir, read, options));
-    fingerprints.set(dir, inputs + outputs.map(stampOf));
+    fingerprints.set(dir, inputs + outputs.map(changedAt));
   }
   return built;
 }
 
-function stampOf(path: string): number | undefined {
-  return existsSync(path) ? statSync(path, { throwIfNoEntry: false })?.ctimeMs : undefined;
-}
-
 /** Folders are watched, not files, because many editors save by renaming a new file over the old one. */
 function watchTree(root: string, wake: () => void): FSWatcher[] {
-  const folders = new Set(
-    foldersIn(root).flatMap((dir) => (existsSync(join(dir, MANIFEST_FILE)) ? foldersIn(dir) : dir)),
-  );
+  const folders = new Set(foldersIn(root).flatMap((dir) => (isSkill(dir) ? foldersIn(dir) : dir)));
   // A checkout may remove the root itself and bring it back.
   let child = root;
   while (!existsSync(dirname(child))) child = dirname(child);

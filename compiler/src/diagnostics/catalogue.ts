@@ -1,6 +1,6 @@
 import type { Pointer, Severity } from "@rsa/schemas";
 
-export interface Entry {
+interface Entry {
   severity: Severity;
   summary: string;
   explanation: string;
@@ -197,14 +197,22 @@ export const CATALOGUE = {
 
 export type Code = keyof typeof CATALOGUE;
 
-/** A fault, placed by pointer. `locate` turns it into a diagnostic with a line and a column. */
-export interface Finding {
+/** What is wrong, apart from where. */
+export interface Fault {
   code: Code;
   message: string;
   help?: string;
+  /** Where it is not the catalogue's. */
+  severity?: Severity;
+}
+
+/** A fault, placed by pointer. `locate` turns it into a diagnostic with a line and a column. */
+export interface Finding extends Fault {
   at: Pointer;
   /** By default the value where it is a scalar, and otherwise the key. */
   on?: "key" | "value";
+  /** Narrows it to these offsets of a text value. */
+  within?: readonly [start: number, end: number];
   /** The steps of a run that shows the fault. */
   path?: { at: Pointer; message: string }[];
 }

@@ -1,15 +1,8 @@
 import { relative, sep } from "node:path";
-import type { Diagnostic, Place, Severity } from "@rsa/schemas";
-import { CATALOGUE, type Code } from "./catalogue.ts";
+import type { Diagnostic, Place } from "@rsa/schemas";
+import { CATALOGUE, type Fault } from "./catalogue.ts";
 
-/** What is wrong, apart from where. */
-export interface Fault {
-  code: Code;
-  message: string;
-  help?: string;
-  /** Where it is not the catalogue's. */
-  severity?: Severity;
-}
+export type { Fault };
 
 /** Offsets into a text. */
 export type Span = readonly [start: number, end: number];

@@ -2,14 +2,14 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { RsaError } from "@rsa/schemas";
 import type { Plugin, ResolvedConfig, ViteDevServer } from "vite";
-import { MANIFEST_FILE } from "../1-parse/files.ts";
 import { OUTPUT_FILES } from "../7-write/outputs.ts";
 import type { Built } from "../cli/build.ts";
 import { foldersIn } from "../cli/discover.ts";
 import { formatPretty } from "../diagnostics/pretty.ts";
+import { folderOf, isSkill, MANIFEST_FILE } from "../disk.ts";
 import { readSkill } from "../read.ts";
 import { faultOf, PLUGIN_NAME, throwIfFaulty } from "./fault.ts";
-import { isSkill, moduleOf, Project } from "./project.ts";
+import { moduleOf, Project } from "./project.ts";
 import { watchSkills } from "./serve.ts";
 
 export interface SkillsOptions {
@@ -87,7 +87,7 @@ export function skills({ paths, strict = false }: SkillsOptions = {}): Plugin {
 
 function givenRoot(root: string, path: string): string {
   const given = resolve(root, path);
-  if (existsSync(given)) return basename(given) === MANIFEST_FILE ? dirname(given) : given;
+  if (existsSync(given)) return folderOf(given);
   throw new RsaError("no-skill", `${given} does not exist. Check the \`paths\` option of ${PLUGIN_NAME}/vite.`);
 }
 

@@ -1,11 +1,11 @@
-import { existsSync, realpathSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { realpathSync } from "node:fs";
+import { resolve, sep } from "node:path";
 import { RsaError } from "@rsa/schemas";
-import { isInside, MANIFEST_FILE } from "../1-parse/files.ts";
 import { OUTPUT_FILES } from "../7-write/outputs.ts";
 import type { Built } from "../cli/build.ts";
 import { findSkills } from "../cli/discover.ts";
 import { buildChanged } from "../cli/watch.ts";
+import { isInside } from "../disk.ts";
 
 /** The skills of one app, each by its real path, as Vite names modules. */
 export class Project {
@@ -41,8 +41,6 @@ export class Project {
 
 /** The id of a skill's generated module. Vite's ids have forward slashes everywhere. */
 export const moduleOf = (dir: string): string => resolve(dir, OUTPUT_FILES.source).replaceAll(sep, "/");
-
-export const isSkill = (dir: string): boolean => existsSync(join(dir, MANIFEST_FILE));
 
 /** A folder without a skill is no fault here: the first one may be about to be written. */
 function skillsIn(root: string): string[] {

@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { isInside, isSkill, writeAtomically } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 import { readDefinition } from "../runs/definition.ts";
-import { isInside, resolveInside, writeAtomically } from "../workspace/files.ts";
+import { resolveInside } from "../workspace/files.ts";
 import { findSkill, isPath, listSkills, skillId } from "../workspace/locate.ts";
 import { BOOTLOADER_START, bootloaderSection, checkSkillName, ENTRY_FILE, entryPointOf } from "./entry-point.ts";
 import { type Launcher, SERVER_NAME, withLauncher } from "./hosts/config.ts";
@@ -30,7 +31,7 @@ const launcherFor = (workspace: string): Launcher => ({
 /** The user's own skills come before those that ship with the package. */
 function sourceOf(workspace: string, skill: string): string {
   const bundled = packageFile(join("skills", skillId(skill)));
-  const isBundled = !isPath(skill) && !listSkills(workspace).has(skill) && fs.existsSync(join(bundled, "skill.yaml"));
+  const isBundled = !isPath(skill) && !listSkills(workspace).has(skill) && isSkill(bundled);
   return fs.realpathSync(isBundled ? bundled : findSkill(workspace, skill));
 }
 
@@ -82,7 +83,7 @@ export async function installSkill(workspace: string, given: string, host: HostN
   if (!fs.lstatSync(target, { throwIfNoEntry: false })) {
     place(workspace, source, target);
     changed.push(folder);
-  } else if (!fs.existsSync(join(target, "skill.yaml"))) {
+  } else if (!isSkill(target)) {
     throw new RsaError("exists", `${folder} is in the way, and holds no skill.yaml. Move it, and install again.`);
   } else if ((await readDefinition(target)).source?.digest !== read?.digest) {
     notes.push(`${folder} differs from ${source}, and was kept. To replace it, remove it and install again.`);

@@ -1,8 +1,8 @@
 import { relative } from "node:path";
+import { isInside } from "@rsa/compiler/disk";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
-import { isInside } from "../workspace/files.ts";
 import { Call } from "./call.ts";
 import { type Definition, sha256 } from "./definition.ts";
 import type { Head, Host } from "./host.ts";

@@ -5,10 +5,10 @@ import type { Api } from "./protocol.ts";
 import { badRequest, sceneRequestOf } from "./requests.ts";
 import { sceneOf } from "./scene.ts";
 import { simulate } from "./simulation.ts";
-import { type Reading, SkillFolder } from "./skill-folder.ts";
+import { type FolderState, SkillFolder } from "./skill-folder.ts";
 import type { StoredRuns } from "./stored-runs.ts";
 
-export interface Subject {
+export interface SimulatorOptions {
   workspace: string;
   /** A name or a folder. */
   skill?: string;
@@ -33,13 +33,13 @@ function nameIn({ skill }: JsonObject): string {
 }
 
 /** A request names a skill only as a key of the list made here, so it can lead to no other file. */
-export async function createApi({ workspace, skill, job }: Subject, runs: StoredRuns): Promise<Handlers> {
+export async function createApi({ workspace, skill, job }: SimulatorOptions, runs: StoredRuns): Promise<Handlers> {
   const opening = { skill: skill === undefined ? skill : skillId(skill), job: job && checkRunId(job) };
   const named = skill === undefined ? [] : await folderNamed(workspace, skill, runs);
   const dirs = (): Map<string, string> => new Map([...listSkills(workspace), ...named]);
   const folders = new Map<string, SkillFolder>();
 
-  function read(name: string): Reading {
+  function read(name: string): FolderState {
     let folder = folders.get(name);
     if (!folder) {
       const dir = dirs().get(name);

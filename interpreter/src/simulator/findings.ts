@@ -37,9 +37,9 @@ export function toneOf({ type, payload }: LedgerEvent): Tone {
   }
 }
 
-type Account = Omit<Finding, "seq" | "tone">;
+type Description = Omit<Finding, "seq" | "tone">;
 
-function checkAccount({ actor, guard, passed, handledAt, error, judgment, verdict }: JsonObject): Account {
+function describeCheck({ actor, guard, passed, handledAt, error, judgment, verdict }: JsonObject): Description {
   const ruling = judgment as Ruling | undefined;
   if (ruling) {
     const { outcome, reason, confidence } = ruling;
@@ -54,7 +54,7 @@ function checkAccount({ actor, guard, passed, handledAt, error, judgment, verdic
   };
 }
 
-function accountOf({ type, payload, source, state }: LedgerEvent): Account | undefined {
+function describeEvent({ type, payload, source, state }: LedgerEvent): Description | undefined {
   const reason = text(payload.reason);
   switch (type) {
     case "SKILL_INITIALIZED":
@@ -64,7 +64,7 @@ function accountOf({ type, payload, source, state }: LedgerEvent): Account | und
       return { title: `${payload.signal} sent to ${state}${by}` };
     }
     case "GUARD_EVALUATED":
-      return checkAccount(payload);
+      return describeCheck(payload);
     case "EVENT_BUBBLED":
       return { title: `Bubbled from ${payload.fromLeaf} up to ${payload.handledAt}` };
     case "GUARD_FALLBACK_TRIGGERED":
@@ -99,8 +99,8 @@ function accountOf({ type, payload, source, state }: LedgerEvent): Account | und
 /** A turn in words: what was sent, each check with its reason, and where it ended. */
 export function findingsOf(turn: LedgerEvent[]): Finding[] {
   const findings = turn.flatMap((event): Finding[] => {
-    const account = accountOf(event);
-    return account ? [{ ...account, seq: event.seq, tone: toneOf(event) }] : [];
+    const description = describeEvent(event);
+    return description ? [{ ...description, seq: event.seq, tone: toneOf(event) }] : [];
   });
   // A refusal's reason is mostly those of the checks before it, joined.
   return findings.map((finding, index) => {

@@ -10,7 +10,7 @@ export type Play =
   | { outcome: string };
 
 /** A whole simulation. Payloads are JSON as it was typed. */
-export interface Script {
+export interface Scenario {
   input: string;
   plays: Play[];
 }
@@ -20,7 +20,7 @@ export type Scope = "whole" | "nearby";
 export interface SceneRequest {
   skill: string;
   /** The id of a stored run, or a simulation. */
-  source: string | Script;
+  source: string | Scenario;
   /** The event to stand at. By default the last. */
   at?: number;
   /** By default the whole chart, unless it is crowded. */

@@ -10,7 +10,7 @@ function isPlay(play: unknown): boolean {
   return isText(play.signal) && isText(play.payload) && isText(play.choice ?? "");
 }
 
-const isScript = (source: unknown): boolean =>
+const isScenario = (source: unknown): boolean =>
   isJsonObject(source) && isText(source.input) && Array.isArray(source.plays) && source.plays.every(isPlay);
 
 export const badRequest = (): RsaError =>
@@ -19,6 +19,6 @@ export const badRequest = (): RsaError =>
 export function sceneRequestOf(body: JsonObject): SceneRequest {
   const { source, at = 1, scope = "whole" } = body;
   const isPlaced = Number.isInteger(at) && (at as number) > 0 && (scope === "whole" || scope === "nearby");
-  if (!isPlaced || !(isText(source) || isScript(source))) throw badRequest();
+  if (!isPlaced || !(isText(source) || isScenario(source))) throw badRequest();
   return body as unknown as SceneRequest;
 }

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { isJsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
-import { createApi, type Handlers, type Subject } from "./api.ts";
+import { createApi, type Handlers, type SimulatorOptions } from "./api.ts";
 import { ASSETS } from "./assets.ts";
 import { badRequest } from "./requests.ts";
 import { StoredRuns } from "./stored-runs.ts";
@@ -70,7 +70,10 @@ function replyToFault(error: unknown): Reply {
 }
 
 /** Serves the page on loopback. Without a port it takes a free one. */
-export async function startSimulator({ port = 0, ...subject }: Subject & { port?: number }): Promise<Simulator> {
+export async function startSimulator({
+  port = 0,
+  ...subject
+}: SimulatorOptions & { port?: number }): Promise<Simulator> {
   const runs = new StoredRuns(subject.workspace);
   try {
     const api = await createApi(subject, runs);

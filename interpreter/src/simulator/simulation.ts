@@ -13,7 +13,7 @@ import { record, recordEntries, recordSignal } from "../runs/record.ts";
 import { RUNAWAY, type Settled, settle } from "../runs/settle.ts";
 import { NOT_STARTED, positionOf, type Supervised } from "../runs/standing.ts";
 import { headingOf, type Outcome, outcomesOf, ruleWithoutModels } from "./outcomes.ts";
-import type { Play, Question, Script } from "./protocol.ts";
+import type { Play, Question, Scenario } from "./protocol.ts";
 import type { History } from "./scene.ts";
 
 export interface Simulated extends History {
@@ -29,10 +29,10 @@ type Attempt = Settled & { asking?: ActorCall };
 
 const UNANSWERED: Decision = { error: "" };
 
-/** Plays a script on the real machine, and writes the events that a run would into journals that are never stored. */
-export async function simulate(skill: string, model: Model, script: Script): Promise<Simulated> {
-  const simulation = new Simulation(skill, model, script.plays);
-  await simulation.start(script.input);
+/** Plays a scenario on the real machine, and writes the events that a run would into journals that are never stored. */
+export async function simulate(skill: string, model: Model, scenario: Scenario): Promise<Simulated> {
+  const simulation = new Simulation(skill, model, scenario.plays);
+  await simulation.start(scenario.input);
   while (!simulation.result.question && (await simulation.advance()));
   return simulation.result;
 }
@@ -61,7 +61,7 @@ class Simulation {
     this.#keep(journal, settled);
   }
 
-  /** Takes one turn. False if the script has none that fits. */
+  /** Takes one turn. False if the scenario has none that fits. */
   async advance(): Promise<boolean> {
     const engine = engineOf(this.#head.model);
     const resting = engine.restore(positionOf(this.#head.standing));
@@ -105,7 +105,7 @@ class Simulation {
     this.#head = journal.head;
   }
 
-  /** Answers the actors from the script. Where it has no answer, that becomes the question. */
+  /** Answers the actors from the scenario. Where it has no answer, that becomes the question. */
   async #resolve(first: Opening): Promise<Settled> {
     const answers: Decision[] = [];
     for (;;) {

@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import type { Witness } from "@rsa/compiler/4-check/check";
 import { foldersIn } from "@rsa/compiler/cli/discover";
 import { compile } from "@rsa/compiler/compile";
-import { readSkill } from "@rsa/compiler/read";
+import { changedAt } from "@rsa/compiler/disk";
+import { fingerprintOf, readSkill } from "@rsa/compiler/read";
 import type { Diagnostic, Model } from "@rsa/schemas";
 import { sha256 } from "../runs/definition.ts";
 
@@ -11,7 +11,7 @@ export interface Built {
   witnesses: Witness[];
 }
 
-export interface Reading {
+export interface FolderState {
   revision: string;
   /** Whether the files as they are now give a model. */
   builds: boolean;
@@ -25,39 +25,30 @@ export class SkillFolder {
   readonly #dir: string;
   #inputs: string[] = [];
   #stamps = "";
-  #reading: Reading | undefined;
+  #state: FolderState | undefined;
 
   constructor(dir: string) {
     this.#dir = dir;
   }
 
-  read(): Reading {
+  read(): FolderState {
     // Taken before reading, so that an edit made meanwhile is seen the next time.
     const stamps = this.#stampsNow();
-    if (this.#reading && stamps === this.#stamps) return this.#reading;
+    if (this.#state && stamps === this.#stamps) return this.#state;
     const read = readSkill(this.#dir);
     this.#stamps = stamps;
     this.#inputs = read.inputs;
-    const revision = sha256(JSON.stringify([read.model, read.diagnostics, read.inputs.map(stampOf)]));
-    if (revision === this.#reading?.revision) return this.#reading;
+    const revision = sha256(fingerprintOf(read));
+    if (revision === this.#state?.revision) return this.#state;
 
     const { model, diagnostics, witnesses } = compile(read);
-    const built = model ? { model, witnesses } : this.#reading?.built;
-    this.#reading = { revision, builds: model !== undefined, diagnostics, built };
-    return this.#reading;
+    const built = model ? { model, witnesses } : this.#state?.built;
+    this.#state = { revision, builds: model !== undefined, diagnostics, built };
+    return this.#state;
   }
 
   /** A folder's time tells of files that are new or gone. */
   #stampsNow(): string {
-    return [...foldersIn(this.#dir), ...this.#inputs].map(stampOf).join();
-  }
-}
-
-function stampOf(path: string): number | undefined {
-  try {
-    return statSync(path).ctimeMs;
-  } catch {
-    // The reader says what is wrong with it.
-    return undefined;
+    return [...foldersIn(this.#dir), ...this.#inputs].map(changedAt).join();
   }
 }

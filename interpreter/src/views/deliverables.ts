@@ -1,9 +1,10 @@
 import { basename, dirname, extname, join, relative, sep } from "node:path";
+import { writeAtomically } from "@rsa/compiler/disk";
 import { type LedgerEvent, messageOf, type Projection } from "@rsa/schemas";
 import { turnsOf } from "../runs/history.ts";
 import type { Head, Host } from "../runs/host.ts";
 import { fold } from "../runs/standing.ts";
-import { resolveInside, writeAtomically } from "../workspace/files.ts";
+import { resolveInside } from "../workspace/files.ts";
 import { type Escaping, renderTemplate } from "./templates.ts";
 
 export interface Rendered {

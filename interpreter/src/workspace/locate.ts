@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { folderOf, isSkill, MANIFEST_FILE } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 
-const MANIFEST = "skill.yaml";
 const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
 
 /** The nearest folder upward with `.rsa` or `.git`, else `start`. */
@@ -14,9 +14,7 @@ export function findWorkspace(start: string): string {
   }
 }
 
-export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST;
-
-const folderOf = (path: string): string => (basename(path) === MANIFEST ? dirname(resolve(path)) : resolve(path));
+export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST_FILE;
 
 /** What a skill's runs are keyed by: its folder's name. The folder need not exist any more. */
 export function skillId(skill: string): string {
@@ -28,16 +26,14 @@ export function skillId(skill: string): string {
 const homesOf = (workspace: string): string[] =>
   [workspace, homedir()].flatMap((root) => SKILL_HOMES.map((home) => join(root, home)));
 
-const holdsSkill = (dir: string): boolean => existsSync(join(dir, MANIFEST));
-
 export function findSkill(workspace: string, skill: string): string {
   const id = skillId(skill);
   const candidates = isPath(skill)
     ? [folderOf(skill)]
     : [...homesOf(workspace).map((home) => join(home, id)), resolve(id)];
-  const found = candidates.find(holdsSkill);
+  const found = candidates.find(isSkill);
   if (found !== undefined) return found;
-  if (isPath(skill)) throw new RsaError("no-skill", `There is no ${MANIFEST} in ${folderOf(skill)}.`);
+  if (isPath(skill)) throw new RsaError("no-skill", `There is no ${MANIFEST_FILE} in ${folderOf(skill)}.`);
   const known = [...listSkills(workspace).keys()];
   throw new RsaError(
     "no-skill",
@@ -51,7 +47,7 @@ export function listSkills(workspace: string): Map<string, string> {
   const skills = new Map<string, string>();
   for (const home of homesOf(workspace).filter((dir) => existsSync(join(dir, "/")))) {
     for (const name of readdirSync(home).sort()) {
-      if (!skills.has(name) && holdsSkill(join(home, name))) skills.set(name, join(home, name));
+      if (!skills.has(name) && isSkill(join(home, name))) skills.set(name, join(home, name));
     }
   }
   return skills;

@@ -1,13 +1,13 @@
 import type { Diagnostic } from "@rsa/schemas";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Play, Scope, Script } from "../protocol.ts";
+import type { Play, Scenario, Scope } from "../protocol.ts";
 import { Controls } from "./controls.tsx";
 import { Alert, Empty } from "./parts.tsx";
 import { ask, useServer } from "./server.ts";
 import { Stage } from "./stage.tsx";
 
-const FRESH: Script = { input: "{}", plays: [] };
+const FRESH: Scenario = { input: "{}", plays: [] };
 
 const counted = (count: number, noun: string): string[] => (count ? [`${count} ${noun}${count > 1 ? "s" : ""}`] : []);
 
@@ -35,24 +35,24 @@ function Diagnostics({ list, isStale }: { list: Diagnostic[]; isStale: boolean }
 
 /** It stays mounted while a run is watched, so that the simulation is still there afterwards. */
 export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }): JSX.Element | null {
-  const [script, setScript] = useState(FRESH);
+  const [scenario, setScenario] = useState(FRESH);
   const [at, setAt] = useState<number>();
   const [scope, setScope] = useState<Scope>();
   const drafts = useRef(new Map<string, string>()).current;
   const folder = useServer("skill", isShown ? { skill } : undefined, { poll: true });
   const { revision, builds = true, diagnostics = [] } = folder.reply ?? {};
-  const shown = useServer("scene", revision ? { skill, source: script, at, scope } : undefined, { revision });
+  const shown = useServer("scene", revision ? { skill, source: scenario, at, scope } : undefined, { revision });
   if (!isShown) return null;
 
   const scene = shown.reply;
-  const { input, plays: all } = (shown.request?.source ?? FRESH) as Script;
+  const { input, plays: all } = (shown.request?.source ?? FRESH) as Scenario;
   const plays = all.slice(0, scene?.controls?.played);
-  const show = (next: Script): void => {
-    setScript(next);
+  const show = (next: Scenario): void => {
+    setScenario(next);
     setAt(undefined);
   };
   /** Rejects, and changes nothing, if the server cannot use what was typed. */
-  const tryOut = async (next: Script): Promise<void> => {
+  const tryOut = async (next: Scenario): Promise<void> => {
     await ask("scene", { skill, source: next, scope });
     show(next);
   };
