@@ -2,7 +2,7 @@ import { createCascade, judgeActor, openSqliteLedger } from "@rsa/adapters";
 import { engineOf } from "@rsa/compiler/engine/engine";
 import type { Step } from "@rsa/compiler/engine/types";
 import { createInterpreter } from "@rsa/interpreter";
-import { fold } from "@rsa/interpreter/runs/standing";
+import { fold } from "@rsa/interpreter/runs/checkpoint";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createActor, fromPromise } from "xstate";

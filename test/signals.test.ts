@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { RsaError } from "@rsa/interpreter";
-import { parsePayload } from "@rsa/interpreter/runs/payload";
+import { parsePayload } from "@rsa/interpreter/payload";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { payloadsOf, RSA, workspaceWith } from "./support/workspace.ts";

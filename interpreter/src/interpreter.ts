@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { RsaError } from "@rsa/schemas";
-import { type Run, type SkillTypes, StoredRun, type Untyped } from "./run.ts";
+import { checkPayload } from "./payload.ts";
+import { type Run, RunHandle, type SkillTypes, type Untyped } from "./run.ts";
 import { type Definition, parseDefinition, readDefinition } from "./runs/definition.ts";
-import { drain } from "./runs/drain.ts";
 import { Host, type InterpreterOptions } from "./runs/host.ts";
-import { checkPayload } from "./runs/payload.ts";
+import { doOwedWork } from "./runs/owed-work.ts";
 import { newRunId } from "./runs/run-id.ts";
 import { idTaken, startRun } from "./runs/start.ts";
 import { checkRunId, findSkill, skillId } from "./workspace/locate.ts";
@@ -91,22 +91,22 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
     skill: SkillRef<SkillTypes>,
     start: StartOptions<SkillTypes>,
     unnamed: true | "if-none",
-  ): Promise<StoredRun | undefined> {
+  ): Promise<RunHandle | undefined> {
     const { job, askPerson } = start;
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
     const input = checkPayload(start.input);
     const { definition, skillDir } = await load(skill, start.skillDir);
-    const call = await startRun(
+    const request = await startRun(
       host,
       { ...key, definition, activate: job === undefined && unnamed },
       { input, skillDir, askPerson },
     );
-    if (!call) return undefined;
-    await drain(call, "wait");
-    return new StoredRun(host, key, call.warnings);
+    if (!request) return undefined;
+    await doOwedWork(request, "wait");
+    return new RunHandle(host, key, request.warnings);
   }
 
-  const typed = <Types extends SkillTypes>(run: StoredRun): Run<Types> => run as Run as unknown as Run<Types>;
+  const typed = <Types extends SkillTypes>(run: RunHandle): Run<Types> => run as Run as unknown as Run<Types>;
 
   return {
     workspace: host.workspace,
@@ -118,12 +118,12 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
     async open(skill, { job, orStart } = {}) {
       const key = { skill: idOf(skill), runId: job };
       const found = await host.findHead(key.skill, job);
-      if (found) return typed(new StoredRun(host, found));
+      if (found) return typed(new RunHandle(host, found));
       if (orStart)
-        return typed((await begin(skill, { ...orStart, job }, "if-none")) ?? new StoredRun(host, await host.head(key)));
+        return typed((await begin(skill, { ...orStart, job }, "if-none")) ?? new RunHandle(host, await host.head(key)));
       // A mistyped skill deserves a better answer than that it has no run.
       if (typeof skill === "string" && (await this.runs(skill)).length === 0) findSkill(host.workspace, skill);
-      return typed(new StoredRun(host, await host.head(key)));
+      return typed(new RunHandle(host, await host.head(key)));
     },
     async reset(skill, { job } = {}) {
       const run = await this.open(skill, { job }).catch((error: unknown) => {
@@ -136,8 +136,8 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
       const records = (await (await host.existingLedger())?.listRuns(skill === undefined ? skill : idOf(skill))) ?? [];
       const summaries: RunSummary[] = [];
       for (const record of records) {
-        const { runId, seq, archived, model, standing } = await host.headOf(record);
-        const { state, parentRunId } = standing;
+        const { runId, seq, archived, model, checkpoint } = await host.headOf(record);
+        const { state, parentRunId } = checkpoint;
         const done = chartOf(model).isFinished(state);
         summaries.push({
           skill: record.skill,

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { EventQuery, JsonObject, LedgerEvent, RunKey } from "@rsa/schemas";
-import { Call } from "./runs/call.ts";
+import { checkPayload } from "./payload.ts";
 import { readDefinition, sourceHasChanged } from "./runs/definition.ts";
-import { drain, resume } from "./runs/drain.ts";
+import type { Rendered } from "./runs/deliverables.ts";
 import type { Head, Host } from "./runs/host.ts";
-import { checkPayload } from "./runs/payload.ts";
+import { doOwedWork } from "./runs/owed-work.ts";
 import type { GateAnswer, Verdict } from "./runs/person.ts";
 import type { ReplayReport } from "./runs/replay.ts";
+import { Request } from "./runs/request.ts";
 import { type Compose, checkWritable, type EmitOptions, type Outcome, send } from "./runs/send.ts";
-import type { Rendered } from "./views/deliverables.ts";
 import type { Question } from "./views/question.ts";
 import { keysRevealed, type View, viewOf } from "./views/view.ts";
 import { checkRunId, findSkill } from "./workspace/locate.ts";
@@ -35,7 +35,7 @@ export interface Reply<Types extends SkillTypes = Untyped> {
   refusal_reason?: string;
   /** Set if a gate was not passed, and the run moved to its fallback or escalation target. */
   fallback_reason?: string;
-  /** The context keys that this call changed, or brought into the view's scope. */
+  /** The context keys that this request changed, or brought into the view's scope. */
   changed: string[];
   view: ViewOf<Types>;
 }
@@ -74,12 +74,12 @@ export interface Run<Types extends SkillTypes = Untyped> {
 const EDITED =
   "The skill has changed since this run began. The run keeps the definition that it began with; a new run takes the changes.";
 
-export class StoredRun implements Run {
+export class RunHandle implements Run {
   readonly skill: string;
   readonly id: string;
   readonly #host: Host;
   readonly #key: RunKey;
-  /** What the call that made this handle has to say. It is said once. */
+  /** What the request that made this handle has to say. It is said once. */
   #unsaid: string[];
   /** Finding out reads every file of the skill, so signals reuse the last finding. */
   #isEdited: boolean | undefined;
@@ -93,12 +93,12 @@ export class StoredRun implements Run {
   }
 
   async view({ counted = false } = {}): Promise<View> {
-    const call = await this.#call();
-    if (counted && !call.head.archived) await drain(call, "leave");
-    if (counted) await (await import("./runs/strict.ts")).countFetch(call);
-    await this.#healMirror(call);
+    const request = await this.#request();
+    if (counted && !request.head.archived) await doOwedWork(request, "leave");
+    if (counted) await (await import("./runs/strict.ts")).countFetch(request);
+    await this.#healMirror(request);
     this.#isEdited = undefined;
-    return this.#viewOf(call.head, call);
+    return this.#viewOf(request.head, request);
   }
 
   async emit({ type, payload }: Untyped["event"], options: EmitOptions = {}): Promise<Reply> {
@@ -107,10 +107,11 @@ export class StoredRun implements Run {
   }
 
   async resume(): Promise<View> {
-    const call = await this.#call();
-    checkWritable(call.head);
-    await resume(call);
-    return this.#viewOf(call.head, call);
+    const request = await this.#request();
+    checkWritable(request.head);
+    await (await import("./runs/owed/action.ts")).unpause(request);
+    await doOwedWork(request, "wait");
+    return this.#viewOf(request.head, request);
   }
 
   async question(): Promise<Question | undefined> {
@@ -123,19 +124,22 @@ export class StoredRun implements Run {
   }
 
   async decide(verdict: Verdict, options: { questionId?: number } = {}): Promise<Reply> {
-    const call = await this.#call();
-    return this.#replyOf(await (await import("./runs/person.ts")).decide(call, verdict, options.questionId), call);
+    const request = await this.#request();
+    return this.#replyOf(
+      await (await import("./runs/person.ts")).decide(request, verdict, options.questionId),
+      request,
+    );
   }
 
   async events(query?: EventQuery): Promise<LedgerEvent[]> {
-    await this.#healMirror(await this.#call());
-    return (await this.#host.ledger()).events(this.#key, query);
+    await this.#healMirror(await this.#request());
+    return this.#host.events(this.#key, query);
   }
 
   async replay({ against }: { against?: string } = {}): Promise<ReplayReport> {
     const head = await this.#head();
     const { model } = against === undefined ? head : await readDefinition(findSkill(this.#host.workspace, against));
-    const events = await (await this.#host.ledger()).events(head, { limit: head.seq });
+    const events = await this.#host.events(head, { limit: head.seq });
     return (await import("./runs/replay.ts")).replay(head, events, model);
   }
 
@@ -147,11 +151,11 @@ export class StoredRun implements Run {
       at,
       job === undefined ? job : checkRunId(job),
     );
-    return new StoredRun(this.#host, head, warnings);
+    return new RunHandle(this.#host, head, warnings);
   }
 
   async render(): Promise<Rendered> {
-    return (await import("./views/deliverables.ts")).renderFromHistory(this.#host, await this.#head());
+    return (await import("./runs/deliverables.ts")).renderFromHistory(this.#host, await this.#head());
   }
 
   async activate(): Promise<void> {
@@ -166,22 +170,22 @@ export class StoredRun implements Run {
     return this.#host.head(this.#key);
   }
 
-  async #call(): Promise<Call> {
-    return new Call(this.#host, await this.#head());
+  async #request(): Promise<Request> {
+    return new Request(this.#host, await this.#head());
   }
 
   async #send(compose: Compose, options: EmitOptions): Promise<Reply> {
-    const call = await this.#call();
-    return this.#replyOf(await send(call, compose, options), call);
+    const request = await this.#request();
+    return this.#replyOf(await send(request, compose, options), request);
   }
 
-  async #healMirror({ head, warnings }: Call): Promise<void> {
+  async #healMirror({ head, warnings }: Request): Promise<void> {
     const warning = await (await this.#host.mirror())?.extend(head, head.bytes, "");
     if (warning !== undefined) warnings.push(warning);
   }
 
-  #viewOf(head: Head, { warnings }: Call): Promise<View> {
-    const { skillDir } = head.standing;
+  #viewOf(head: Head, { warnings }: Request): Promise<View> {
+    const { skillDir } = head.checkpoint;
     this.#isEdited ??=
       skillDir !== undefined && sourceHasChanged(head.definition, resolve(this.#host.workspace, skillDir));
     return viewOf(head, [...this.#unsaid.splice(0), ...warnings, ...(this.#isEdited ? [EDITED] : [])]);
@@ -189,9 +193,9 @@ export class StoredRun implements Run {
 
   async #replyOf(
     { head, transitioned, previousState, refusalReason, fallbackReason, changed }: Outcome,
-    call: Call,
+    request: Request,
   ): Promise<Reply> {
-    const view = await this.#viewOf(head, call);
+    const view = await this.#viewOf(head, request);
     return {
       transitioned,
       previous_state: previousState,

@@ -10,7 +10,7 @@ const KEPT_CHARACTERS = 4_000;
 /** A process that the command left behind may hold its output open. */
 const DRAIN_MS = 500;
 
-export async function runCommand(
+export async function executeCommand(
   { command, args, timeoutMs, expectExit }: Extract<ActionTask, { kind: "command" }>,
   cwd: string,
   lost: AbortSignal,

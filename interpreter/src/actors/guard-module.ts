@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { same } from "@rsa/compiler/3-lower/runtime";
 import type { ActorAnswer, Evidence, ModuleVerdict } from "@rsa/compiler/engine/types";
 import { isJsonObject, type Json, type JsonObject, LIMITS, messageOf } from "@rsa/schemas";
-import { sha256 } from "../runs/definition.ts";
-import { checkPayload } from "../runs/payload.ts";
-import { resolveInside } from "../workspace/files.ts";
+import { checkPayload } from "../payload.ts";
+import { resolveInside, sha256 } from "../workspace/files.ts";
 import hostSource from "./module-host.cjs?raw";
 import { spawnGroup } from "./process-group.ts";
 

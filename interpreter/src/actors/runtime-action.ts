@@ -3,9 +3,9 @@ import type { ActionResult } from "@rsa/compiler/engine/types";
 import { evaluate } from "@rsa/compiler/guards/evaluate";
 import { type ActionTask, type JsonObject, messageOf, valueAt } from "@rsa/schemas";
 import { resolveInside } from "../workspace/files.ts";
-import { runCommand } from "./command.ts";
+import { executeCommand } from "./command.ts";
 
-async function perform(
+async function attempt(
   task: ActionTask,
   context: JsonObject,
   workspace: string,
@@ -13,7 +13,7 @@ async function perform(
 ): Promise<{ passed: boolean; details: JsonObject }> {
   switch (task.kind) {
     case "command":
-      return runCommand(task, resolveInside(workspace, task.cwd ?? "."), lost);
+      return executeCommand(task, resolveInside(workspace, task.cwd ?? "."), lost);
     case "path_exists": {
       const found = statSync(resolveInside(workspace, task.path), { throwIfNoEntry: false });
       const passed =
@@ -33,14 +33,14 @@ async function perform(
 }
 
 /** Runs a state's action. Whatever goes wrong is a failure. */
-export async function runAction(
+export async function performAction(
   task: ActionTask,
   context: JsonObject,
   workspace: string,
   lost: AbortSignal,
 ): Promise<ActionResult> {
   try {
-    const { passed, details } = await perform(task, context, workspace, lost);
+    const { passed, details } = await attempt(task, context, workspace, lost);
     return { kind: task.kind, outcome: passed ? "success" : "failure", ...details };
   } catch (error) {
     return { kind: task.kind, outcome: "failure", error: messageOf(error) };

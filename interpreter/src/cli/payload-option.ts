@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { type JsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
-import { parsePayload, tooLarge } from "../runs/payload.ts";
+import { parsePayload, tooLarge } from "../payload.ts";
 
 export const PAYLOAD_FLAG = [
   "--payload <json|@file>",

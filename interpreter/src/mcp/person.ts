@@ -7,12 +7,12 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { canonicalJson, type JsonObject, RsaError } from "@rsa/schemas";
+import { checkPayload } from "../payload.ts";
 import type { Reply, Run } from "../run.ts";
-import { sha256 } from "../runs/definition.ts";
-import { checkPayload } from "../runs/payload.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { readsChoice } from "../views/answer-fields.ts";
 import type { GateWay, Question } from "../views/question.ts";
+import { sha256 } from "../workspace/files.ts";
 import { answersTo, detailsForm, type Filled, type Form, fieldsFrom, picked, questionForm } from "./forms.ts";
 import { type SignalReply, signalReply } from "./replies.ts";
 import type { Toolbox } from "./toolbox.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { checkPayload } from "../runs/payload.ts";
+import { checkPayload } from "../payload.ts";
 import { ask, isAnswer, questionBehind, takeAnswer } from "./person.ts";
 import { abridged, signalReply } from "./replies.ts";
 import { optional, PAYLOAD, RUN, type Toolbox } from "./toolbox.ts";

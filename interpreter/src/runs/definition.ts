@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { type Model, RsaError } from "@rsa/schemas";
+import { sha256 } from "../workspace/files.ts";
 
 /** What a run keeps of its skill. It is stored under its hash, as JSON. */
 export interface Definition {
@@ -11,8 +11,6 @@ export interface Definition {
 }
 
 const MODEL_FORMAT: Model["format"] = 1;
-
-export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 function digestOf(dir: string, files: string[]): string {
   return sha256(files.map((file) => sha256(readFileSync(resolve(dir, file)))).join());

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { type LedgerEvent, RsaError } from "@rsa/schemas";
-import type { Call } from "./call.ts";
-import { turnsOf } from "./history.ts";
+import { RsaError } from "@rsa/schemas";
+import { type RunEvent, turnsOf } from "./events.ts";
 import type { Head, Host } from "./host.ts";
+import type { Request } from "./request.ts";
 import { newRunId } from "./run-id.ts";
 import { createRun, idTaken } from "./start.ts";
 
 /** An allow is for one performance of an effect. A fork that began with its action due would perform it again. */
-function startsAllowedEffect(turn: LedgerEvent[] = []): boolean {
+function startsAllowedEffect(turn: RunEvent[] = []): boolean {
   const wasBrokered = turn.some(
     ({ type, payload }) => type === "EFFECT_DECIDED" && payload.actor !== undefined && payload.allowed,
   );
@@ -15,8 +15,8 @@ function startsAllowedEffect(turn: LedgerEvent[] = []): boolean {
 }
 
 /** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */
-function historyUpTo(events: LedgerEvent[], at: number): LedgerEvent[] {
-  const isKept = (turn: LedgerEvent[]): boolean =>
+function historyUpTo(events: RunEvent[], at: number): RunEvent[] {
+  const isKept = (turn: RunEvent[]): boolean =>
     turn.some(
       ({ seq, type }, index) =>
         seq <= at && (index === turn.length - 1 || type === "STATE_TRANSITION" || type === "SKILL_INITIALIZED"),
@@ -27,18 +27,18 @@ function historyUpTo(events: LedgerEvent[], at: number): LedgerEvent[] {
 }
 
 /** Starts a run with a copy of another's history. Unless it is named, it becomes the active run. */
-export async function fork(host: Host, source: Head, at: number, name?: string): Promise<Call> {
+export async function fork(host: Host, source: Head, at: number, name?: string): Promise<Request> {
   if (!Number.isInteger(at) || at < 1 || at > source.seq) {
     throw new RsaError(
       "bad-seq",
       `The run has the events 1 to ${source.seq}, and no event ${at}. \`rsa events ${source.skill}\` lists them.`,
     );
   }
-  const history = historyUpTo(await (await host.ledger()).events(source), at);
+  const history = historyUpTo(await host.events(source), at);
   const ids = new Map(history.map(({ id }) => [id, randomUUID()]));
   const { skill, definition } = source;
   const runId = name ?? newRunId();
-  const call = await createRun(host, { skill, runId, definition, activate: name === undefined }, (journal) => {
+  const request = await createRun(host, { skill, runId, definition, activate: name === undefined }, (journal) => {
     for (const event of history) {
       journal.copy({
         ...event,
@@ -50,6 +50,6 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
       });
     }
   });
-  if (!call) throw idTaken(skill, runId);
-  return call;
+  if (!request) throw idTaken(skill, runId);
+  return request;
 }

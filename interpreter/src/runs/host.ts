@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Settings } from "@rsa/adapters/settings";
 import {
+  type EventQuery,
   type JudgmentAdapter,
   type JudgmentRequest,
   type Ledger,
@@ -14,8 +15,10 @@ import {
 import { checkRunId, findWorkspace } from "../workspace/locate.ts";
 import { Mirror } from "../workspace/mirror.ts";
 import { hasStore, openDefaultLedger } from "../workspace/store.ts";
+import type { Checkpoint } from "./checkpoint.ts";
 import { type Definition, parseDefinition } from "./definition.ts";
-import type { Standing } from "./standing.ts";
+import { asRunEvent, type RunEvent } from "./events.ts";
+import { readCheckpoint } from "./migrations/checkpoint.ts";
 
 export interface InterpreterOptions {
   /** Where commands run and deliverables go. By default the nearest folder upward with `.rsa` or `.git`. */
@@ -32,15 +35,12 @@ export interface InterpreterOptions {
   sensor?: SemanticSensor;
 }
 
-export interface Checkpoint {
-  standing: Standing;
+/** A run as the ledger last held it. */
+export interface Head extends RunKey {
+  seq: number;
+  checkpoint: Checkpoint;
   /** The length of the history as JSONL. */
   bytes: number;
-}
-
-/** A run as the ledger last held it. */
-export interface Head extends Checkpoint, RunKey {
-  seq: number;
   archived: boolean;
   definition: Definition;
   model: Model;
@@ -116,10 +116,14 @@ export class Host {
     );
   }
 
-  async headOf({ skill, runId, seq, archived, checkpoint, definitionHash }: RunRecord): Promise<Head> {
+  async headOf({ skill, runId, seq, archived, checkpoint: stored, definitionHash }: RunRecord): Promise<Head> {
     const definition = this.#definitions.get(definitionHash) ?? (await this.#loadDefinition(definitionHash));
-    const { standing, bytes } = checkpoint as unknown as Checkpoint;
-    return { skill, runId, seq, archived, definition, model: definition.model, standing, bytes };
+    const { bytes, ...checkpoint } = readCheckpoint(stored);
+    return { skill, runId, seq, archived, definition, model: definition.model, checkpoint, bytes };
+  }
+
+  async events(run: RunKey, query?: EventQuery): Promise<RunEvent[]> {
+    return (await (await this.ledger()).events(run, query)).map(asRunEvent);
   }
 
   /** The one copy of a definition, so that its machine is built once. */

@@ -1,55 +1,56 @@
 import { randomUUID } from "node:crypto";
-import type { Commit, EventSource, EventType, JsonObject, LedgerEvent } from "@rsa/schemas";
+import type { Commit, EventSource, EventType, JsonObject } from "@rsa/schemas";
 import { linesOf } from "../workspace/mirror.ts";
-import type { Checkpoint, Head, Host } from "./host.ts";
-import { applyEvent } from "./standing.ts";
+import { applyEvent } from "./checkpoint.ts";
+import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
+import type { Head, Host } from "./host.ts";
 
 /** Events that will be stored together, and the run as it will stand then. */
 export class Journal {
-  readonly events: LedgerEvent[] = [];
+  readonly events: RunEvent[] = [];
   readonly head: Head;
   readonly #before: Head;
   readonly #timestamp = new Date().toISOString();
   #cause: string | null;
 
-  /** `cause` is the event that began the call, where an earlier commit holds it. */
+  /** `cause` is the event that began the request, where an earlier commit holds it. */
   constructor(head: Head, cause: string | null = null) {
     this.#before = head;
     this.head = { ...head };
     this.#cause = cause;
   }
 
-  get cause(): string | null {
-    return this.#cause;
-  }
-
   /** Properties of `payload` that are undefined are not stored. */
-  add(type: EventType, payload: object, source: EventSource = "runtime", idempotencyKey?: string): LedgerEvent {
+  add<Type extends EventType>(
+    type: Type,
+    payload: Payloads[Type],
+    source: EventSource = "runtime",
+    key?: string,
+  ): void {
     const { head } = this;
-    const event: LedgerEvent = {
+    const event = asRunEvent({
       id: randomUUID(),
       seq: head.seq + 1,
       timestamp: this.#timestamp,
       type,
-      state: head.standing.state,
+      state: head.checkpoint.state,
       source,
       skill_id: head.skill,
       run_id: head.runId,
-      parent_run_id: head.standing.parentRunId ?? null,
+      parent_run_id: head.checkpoint.parentRunId ?? null,
       causation_id: this.#cause,
-      idempotency_key: idempotencyKey ?? null,
+      idempotency_key: key ?? null,
       payload: payload as JsonObject,
-    };
+    });
     this.#cause ??= event.id;
     this.copy(event);
-    return event;
   }
 
   /** Adds an event that has its envelope already. */
-  copy(event: LedgerEvent): void {
+  copy(event: RunEvent): void {
     this.events.push(event);
     this.head.seq = event.seq;
-    this.head.standing = applyEvent(this.head.standing, event);
+    this.head.checkpoint = applyEvent(this.head.checkpoint, event);
   }
 
   /** Stores the events, unless another process got there first. `store` replaces the plain append. */
@@ -57,27 +58,12 @@ export class Journal {
     const { head, events } = this;
     const lines = linesOf(events);
     head.bytes = this.#before.bytes + Buffer.byteLength(lines);
-    const checkpoint: Checkpoint = { standing: head.standing, bytes: head.bytes };
-    const commit = { events, checkpoint: checkpoint as unknown as JsonObject };
+    const checkpoint: object = { ...head.checkpoint, bytes: head.bytes };
+    const commit = { events, checkpoint: checkpoint as JsonObject };
     const stored = await (store ? store(commit) : (await host.ledger()).append(head, this.#before.seq, commit));
     if (!stored) return false;
     const warning = await (await host.mirror())?.extend(head, this.#before.bytes, lines);
     if (warning !== undefined && !warnings.includes(warning)) warnings.push(warning);
     return true;
-  }
-}
-
-/** Stores what `write` adds, asking it again whenever another process has moved the run on meanwhile. */
-export async function commitFresh(
-  host: Host,
-  start: Head,
-  warnings: string[],
-  write: (journal: Journal) => void | Promise<void>,
-  cause?: string | null,
-): Promise<Journal> {
-  for (let head = start; ; head = await host.head(start)) {
-    const journal = new Journal(head, cause);
-    await write(journal);
-    if (journal.events.length === 0 || (await journal.commit(host, warnings))) return journal;
   }
 }

@@ -1,21 +1,14 @@
 import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
-import {
-  type HumanGate,
-  type JsonObject,
-  type Judgment,
-  type LedgerEvent,
-  RsaError,
-  type Ruling,
-  type Transition,
-} from "@rsa/schemas";
+import { type HumanGate, type Judgment, RsaError, type Ruling, type Transition } from "@rsa/schemas";
 import type { PersonsWord } from "../actors/decide.ts";
-import type { Call } from "./call.ts";
+import { checkPayload } from "../payload.ts";
+import { type Awaiting, owedAction } from "./checkpoint.ts";
+import type { RunEvent } from "./events.ts";
 import type { Head } from "./host.ts";
-import { checkPayload } from "./payload.ts";
 import { recordSignal } from "./record.ts";
+import type { Request } from "./request.ts";
 import { type Compose, checkWritable, finish, type Outcome, turnedAway } from "./send.ts";
-import type { Awaiting } from "./standing.ts";
 
 const APPROVED = "USER_APPROVED";
 const REJECTED = "USER_REJECTED";
@@ -61,14 +54,14 @@ function signalFor(
 export function composeAnswer(answer: GateAnswer, fromPerson: boolean, askedAt?: number): Compose {
   const extra = checkPayload(answer.payload);
   if (answer.approved !== undefined) checkApproved(answer.approved);
-  return ({ model, standing }) => {
-    if (askedAt !== undefined && askedAt !== standing.movedAt) return { refusal: MOVED_ON };
+  return ({ model, checkpoint }) => {
+    if (askedAt !== undefined && askedAt !== checkpoint.movedAt) return { refusal: MOVED_ON };
     const chart = chartOf(model);
-    const gateState = chart.gateState(standing.state);
-    const open = chart.openSignals(standing.state);
+    const gateState = chart.gateState(checkpoint.state);
+    const open = chart.openSignals(checkpoint.state);
     const choices = `Name one of the open signals: ${open.join(", ") || "there is none"}.`;
     if (!gateState?.humanGate)
-      return { refusal: `${standing.state} is no human gate. Send a signal instead: ${open.join(", ")}.` };
+      return { refusal: `${checkpoint.state} is no human gate. Send a signal instead: ${open.join(", ")}.` };
 
     const type = signalFor(
       answer,
@@ -95,9 +88,9 @@ export function composeAnswer(answer: GateAnswer, fromPerson: boolean, askedAt?:
   };
 }
 
-export function awaitedTransition({ model, standing }: Head, at: string): Transition {
+export function awaitedTransition({ model, checkpoint }: Head, at: string): Transition {
   return chartOf(model)
-    .openTransitions(standing.state)
+    .openTransitions(checkpoint.state)
     .find((transition) => transition.at === at) as Transition;
 }
 
@@ -112,17 +105,17 @@ function rulingOf({ type, questions }: Judgment, { approved, label, feedback }: 
 }
 
 /** Settles what the run is awaiting. An undecided signal is sent again, with the verdict in the actor's place. */
-export async function decide(call: Call, verdict: Verdict, askedAt?: number): Promise<Outcome> {
-  checkWritable(call.head);
+export async function decide(request: Request, verdict: Verdict, askedAt?: number): Promise<Outcome> {
+  checkWritable(request.head);
   const { approved, label, feedback } = verdict;
   checkApproved(approved);
   let refusal: string | undefined;
-  await call.commit(async (journal) => {
+  await request.commit(async (journal) => {
     const { head } = journal;
-    const { awaiting, supervised } = head.standing;
+    const { awaiting, supervised } = head.checkpoint;
     if (!awaiting || (askedAt !== undefined && askedAt !== awaiting.seq))
       refusal = awaiting || askedAt ? MOVED_ON : "Nothing awaits a person's verdict.";
-    else if (head.standing.actionDue !== undefined) refusal = MOVED_ON;
+    else if (owedAction(head.checkpoint)) refusal = MOVED_ON;
     else if (awaiting.kind === "hold" && !approved) refusal = "The run stays held.";
     if (!awaiting || refusal !== undefined) return;
 
@@ -140,18 +133,18 @@ export async function decide(call: Call, verdict: Verdict, askedAt?: number): Pr
       answer: awaiting.answer,
     };
     recordSignal(journal, signal, awaiting.origin ?? "runtime");
-    if (awaiting.answer)
-      journal.add("DECISION_RECORDED", { signal: signal.type, context: awaiting.answer as JsonObject });
-    await call.step(journal, signal, wordOn(head, awaiting, verdict));
+    if (awaiting.answer) journal.add("DECISION_RECORDED", { signal: signal.type, context: awaiting.answer });
+    await request.step(journal, signal, wordOn(head, awaiting, verdict));
     // An outage of the sensors decides nothing, so the person can answer again.
     if (
       awaiting.kind === "effect" &&
       journal.events.some(({ type, payload }) => type === "EFFECT_DECIDED" && payload.outcome === "unavailable")
     ) {
-      journal.add("APPROVAL_REQUESTED", { ...awaiting, seq: undefined });
+      const { seq: _seq, ...again } = awaiting;
+      journal.add("APPROVAL_REQUESTED", again);
     }
   });
-  return refusal === undefined ? finish(call, call.events[0] as LedgerEvent) : turnedAway(call.head, refusal);
+  return refusal === undefined ? finish(request, request.events[0] as RunEvent) : turnedAway(request.head, refusal);
 }
 
 function wordOn(head: Head, awaiting: Extract<Awaiting, { signal: string }>, verdict: Verdict): PersonsWord {

@@ -1,8 +1,17 @@
 import { PREEMPT } from "@rsa/compiler/3-lower/config";
-import type { ActorAnswer, ActorCall, Move, Signal, TraceEntry } from "@rsa/compiler/engine/types";
+import type {
+  ActionResult,
+  ActorAnswer,
+  ActorCall,
+  ModuleVerdict,
+  Move,
+  Signal,
+  TraceEntry,
+} from "@rsa/compiler/engine/types";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
 import type { EventSource, Ruling, State, Transition } from "@rsa/schemas";
 import type { Decision } from "../actors/decide.ts";
+import type { ApprovalRequest } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { commandOn, newRunId } from "./run-id.ts";
 import type { Settled } from "./settle.ts";
@@ -13,7 +22,7 @@ export function record(journal: Journal, { trace, actionDue }: Settled, sent?: S
   let signal = sent;
   let ruling: Ruling | undefined;
   /** Logged once it is known that the run has stayed where it was. */
-  let question: object | undefined;
+  let question: ApprovalRequest | undefined;
   for (const entry of trace) {
     if (entry.kind === "signal") {
       signal = entry.signal;
@@ -48,10 +57,10 @@ export function recordSignal(journal: Journal, { type, payload }: Signal, source
 }
 
 export function recordActionStart(journal: Journal): void {
-  const { model, standing } = journal.head;
+  const { model, checkpoint } = journal.head;
   journal.add("RUNTIME_ACTION_STARTED", {
-    state: standing.state,
-    kind: chartOf(model).state(standing.state).action?.task.kind,
+    state: checkpoint.state,
+    kind: chartOf(model).state(checkpoint.state).action?.task.kind,
   });
 }
 
@@ -69,7 +78,7 @@ export function recordEntries(journal: Journal, states: State[]): void {
   }
 }
 
-const about = ({ target, from }: Transition): object => ({ target, handledAt: from });
+const about = ({ target, from }: Transition): { target?: string; handledAt: string } => ({ target, handledAt: from });
 
 function recordCheck(journal: Journal, { transition, passed, reason }: Extract<TraceEntry, { kind: "check" }>): void {
   const guard = transition.guard?.source ?? (transition.contract ? "payload_contract" : "precondition");
@@ -85,20 +94,21 @@ export function subjectOf(call: ActorCall): string {
 
 function recordAnswer(journal: Journal, call: ActorCall, answer: ActorAnswer): void {
   const { ruling, effect, digest } = answer as Decision;
-  const [output, error] =
-    "error" in answer ? [undefined, answer.error] : [answer.output as Record<string, unknown>, undefined];
+  const [output, error] = "error" in answer ? [undefined, answer.error] : [answer.output, undefined];
   if (call.actor === "runtimeAction") {
     const { state } = call.input;
     const key = chartOf(journal.head.model).state(state).action?.recordAs;
-    const contextUpdates = key === undefined ? undefined : { [key]: output };
-    journal.add("RUNTIME_ACTION_COMPLETED", { state, result: output, contextUpdates }, "action");
+    const result = output as ActionResult;
+    const contextUpdates = key === undefined ? undefined : { [key]: result };
+    journal.add("RUNTIME_ACTION_COMPLETED", { state, result, contextUpdates }, "action");
     return;
   }
   const asked = { actor: call.actor, guard: subjectOf(call), ...about(call.transition), error };
   if (call.actor === "effectBroker") {
-    journal.add("EFFECT_DECIDED", { ...asked, ...call.input.effect, allowed: output?.allowed === true, ...effect });
+    journal.add("EFFECT_DECIDED", { ...asked, ...call.input.effect, allowed: effect?.outcome === "allow", ...effect });
   } else if (call.actor === "guardModule") {
-    journal.add("GUARD_EVALUATED", { ...asked, passed: output?.passed === true, verdict: output, digest });
+    const verdict = output as ModuleVerdict | undefined;
+    journal.add("GUARD_EVALUATED", { ...asked, passed: verdict?.passed === true, verdict, digest });
   } else {
     const { fallbacks = [], ...judgment } = ruling as Ruling;
     for (const fallback of fallbacks) {
@@ -113,12 +123,17 @@ function recordAnswer(journal: Journal, call: ActorCall, answer: ActorAnswer): v
 }
 
 /** What to ask a person, if an actor left the signal undecided. */
-function questionOf(call: ActorCall, answer: ActorAnswer, signal: Signal, lastRuling?: Ruling): object | undefined {
+function questionOf(
+  call: ActorCall,
+  answer: ActorAnswer,
+  signal: Signal,
+  lastRuling?: Ruling,
+): ApprovalRequest | undefined {
   const { ruling, effect } = answer as Decision;
   const kind = ruling?.outcome === "undecided" ? "judgment" : effect?.outcome === "needs-person" ? "effect" : undefined;
   if (kind === undefined || call.actor === "runtimeAction") return undefined;
   const origin = signal.origin === "hook" ? undefined : signal.origin;
-  const reason = (ruling ?? effect)?.reason;
+  const reason = (ruling ?? effect)?.reason ?? "";
   return {
     kind,
     reason,
@@ -150,7 +165,7 @@ function recordRefusal(
 function recordMove(journal: Journal, chart: Chart, move: Move, ruling: Ruling | undefined): void {
   const { signal, from, to, transition, branch } = move;
   const isDiverted = branch?.via === "fallback" || branch?.via === "escalate";
-  const preempted = `The signal was not taken: supervision moved the run to ${to}. ${journal.head.standing.supervised?.reason}`;
+  const preempted = `The signal was not taken: supervision moved the run to ${to}. ${journal.head.checkpoint.supervised?.reason}`;
   const reason = isDiverted ? diversionReason(move, ruling as Ruling) : signal === PREEMPT ? preempted : undefined;
   if (transition && transition.from !== from)
     journal.add("EVENT_BUBBLED", { signal, fromLeaf: from, handledAt: transition.from });

@@ -1,7 +1,6 @@
-import type { ActorAnswer, ActorCall, Engine, Step, TraceEntry } from "@rsa/compiler/engine/types";
+import type { ActorAnswer, Engine, Step, TraceEntry } from "@rsa/compiler/engine/types";
 import { LIMITS } from "@rsa/schemas";
-
-export type DecidingCall = Exclude<ActorCall, { actor: "runtimeAction" }>;
+import type { DecidingCall } from "../actors/decide.ts";
 
 export interface Settled {
   trace: TraceEntry[];

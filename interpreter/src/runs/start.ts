@@ -3,15 +3,16 @@ import { isInside } from "@rsa/compiler/disk";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
-import { Call } from "./call.ts";
-import { type Definition, sha256 } from "./definition.ts";
+import { unresolvedEvidence } from "../payload.ts";
+import { sha256 } from "../workspace/files.ts";
+import { NOT_STARTED } from "./checkpoint.ts";
+import type { Definition } from "./definition.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
-import { unresolvedEvidence } from "./payload.ts";
 import { record, recordEntries } from "./record.ts";
+import { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
-import { RUNAWAY, settle } from "./settle.ts";
-import { NOT_STARTED } from "./standing.ts";
+import { RUNAWAY } from "./settle.ts";
 
 export interface Beginning {
   skill: string;
@@ -25,39 +26,39 @@ export interface Beginning {
 export async function createRun(
   host: Host,
   beginning: Beginning,
-  write: (journal: Journal, call: Call, hash: string) => void | Promise<void>,
-): Promise<Call | undefined> {
+  write: (journal: Journal, request: Request, hash: string) => void | Promise<void>,
+): Promise<Request | undefined> {
   const { skill, runId, activate, parentRunId } = beginning;
   const body = JSON.stringify(beginning.definition);
   const hash = sha256(body);
   const definition = host.intern(hash, body);
   const { model } = definition;
-  const standing = { ...NOT_STARTED, state: chartOf(model).entryLeaf(model.initial), parentRunId };
-  const head: Head = { skill, runId, seq: 0, bytes: 0, archived: false, definition, model, standing };
-  const call = new Call(host, head);
+  const checkpoint = { ...NOT_STARTED, state: chartOf(model).entryLeaf(model.initial), parentRunId };
+  const head: Head = { skill, runId, seq: 0, bytes: 0, archived: false, definition, model, checkpoint };
+  const request = new Request(host, head);
   const journal = new Journal(head);
-  await write(journal, call, hash);
+  await write(journal, request, hash);
   const ledger = await host.ledger();
-  const stored = await journal.commit(host, call.warnings, (commit) =>
+  const stored = await journal.commit(host, request.warnings, (commit) =>
     ledger.createRun({ skill, runId, definition: { hash, body }, activate, ...commit }),
   );
   if (!stored) return undefined;
-  await call.stored(journal);
-  return call;
+  await request.stored(journal);
+  return request;
 }
 
-/** Starts a run and handles its first hooks. A runtime action is left for `drain`. */
+/** Starts a run and handles its first hooks. A runtime action is left for `doOwedWork`. */
 export async function startRun(
   host: Host,
   beginning: Beginning,
   start: { input: JsonObject; skillDir?: string; askPerson?: boolean },
-): Promise<Call | undefined> {
+): Promise<Request | undefined> {
   const { input, skillDir, askPerson } = start;
   const unresolved = unresolvedEvidence(input);
   if (unresolved !== undefined) throw new RsaError("bad-payload", unresolved);
   if (beginning.definition.model.supervision)
-    await (await import("./supervise.ts")).requireSensors(host, beginning.skill);
-  return createRun(host, beginning, async (journal, call, hash) => {
+    await (await import("./sensors.ts")).requireSensors(host, beginning.skill);
+  return createRun(host, beginning, async (journal, request, hash) => {
     const { model } = journal.head;
     const { state, context } = openingPosition(model, input);
     const isLocal = skillDir !== undefined && isInside(host.workspace, skillDir);
@@ -76,12 +77,11 @@ export async function startRun(
       "caller",
     );
     recordEntries(journal, chartOf(model).lineage(state).reverse());
-    const engine = engineOf(model);
-    const settled = await settle(engine, engine.start(input), call.decider.from(journal.head));
+    const settled = await request.settle(journal.head, engineOf(model).start(input));
     if (settled.runaway) throw new RsaError("bad-skill", `The run cannot start. ${RUNAWAY}`);
     record(journal, settled);
     if (model.declaresEvidence)
-      call.warnings.push(
+      request.warnings.push(
         "This skill declares evidence references, which this runtime does not store. Send the values themselves in payloads.",
       );
   });

@@ -1,14 +1,14 @@
 import { suggestPayload } from "@rsa/compiler/4-check/suggest";
 import { branchesOf, chartOf } from "@rsa/compiler/model/chart";
 import type { Transition } from "@rsa/schemas";
-import { fold, positionOf, type Standing } from "../runs/standing.ts";
+import { type Checkpoint, fold, positionOf } from "../runs/checkpoint.ts";
 import type { Controls, Sendable } from "./protocol.ts";
 import type { Simulated } from "./simulation.ts";
 import type { Built } from "./skill-folder.ts";
 
 /** Where nothing passes in this context, the payload of the checker's own run is still the best start. */
-function suggestionFor(built: Built, standing: Standing, transition: Transition): Sendable["suggestions"][number] {
-  const payload = suggestPayload(built.model, positionOf(standing), transition);
+function suggestionFor(built: Built, checkpoint: Checkpoint, transition: Transition): Sendable["suggestions"][number] {
+  const payload = suggestPayload(built.model, positionOf(checkpoint), transition);
   const witness = built.witnesses.find(({ from, signal }) => from === transition.from && signal === transition.signal);
   return {
     leadsTo: branchesOf(transition)[0]?.to ?? transition.from,
@@ -17,16 +17,16 @@ function suggestionFor(built: Built, standing: Standing, transition: Transition)
   };
 }
 
-function sendableAt(built: Built, standing: Standing): Sendable[] {
+function sendableAt(built: Built, checkpoint: Checkpoint): Sendable[] {
   const chart = chartOf(built.model);
-  const leaf = standing.state;
+  const leaf = checkpoint.state;
   const gate = chart.gateState(leaf)?.humanGate;
   const mapped = new Map(gate?.signals);
   return chart.openSignals(leaf).map((signal) => {
     const tries = chart.openTransitions(leaf).filter((transition) => transition.signal === signal);
     return {
       signal,
-      suggestions: tries.map((transition) => suggestionFor(built, standing, transition)),
+      suggestions: tries.map((transition) => suggestionFor(built, checkpoint, transition)),
       needsPerson: tries.some((transition) => chart.requiredOrigin(transition, leaf) === "person"),
       choices: gate?.options.filter((option) => (mapped.get(option) ?? signal) === signal),
     };
@@ -37,14 +37,14 @@ function sendableAt(built: Built, standing: Standing): Sendable[] {
 export function controlsOf(built: Built, { events, played, question }: Simulated): Controls {
   if (question) return { played, question, sendable: [], interrupts: [] };
   const chart = chartOf(built.model);
-  const standing = fold(events);
+  const checkpoint = fold(events);
   const interrupts = [
-    { kind: "bypass", to: chart.bypassTarget(standing.state) },
-    { kind: "preempt", to: chart.preemptTarget(standing.state) },
+    { kind: "bypass", to: chart.bypassTarget(checkpoint.state) },
+    { kind: "preempt", to: chart.preemptTarget(checkpoint.state) },
   ] as const;
   return {
     played,
-    sendable: sendableAt(built, standing),
+    sendable: sendableAt(built, checkpoint),
     interrupts: interrupts.flatMap(({ kind, to }) => (to === undefined ? [] : [{ kind, to }])),
   };
 }

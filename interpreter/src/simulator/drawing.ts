@@ -1,8 +1,9 @@
 import { type Arrow, arrowsByState, type Move } from "@rsa/compiler/6-draw/arrows";
 import { type Diagram, drawDiagram, drawPicture } from "@rsa/compiler/6-draw/diagram";
 import { type Chart, isWithin } from "@rsa/compiler/model/chart";
-import type { LedgerEvent, State, StatePath } from "@rsa/schemas";
+import type { State, StatePath } from "@rsa/schemas";
 import { createMermaid } from "mermaid";
+import type { RunEvent } from "../runs/events.ts";
 import { lastMoveOf } from "./last-move.ts";
 import type { Drawing, Scope } from "./protocol.ts";
 
@@ -62,12 +63,7 @@ async function drawNearby(chart: Chart, all: Arrow[], leaf: StatePath, last: Mov
 }
 
 /** The chart as it stands after `events`, in `leaf`. */
-export async function drawingOf(
-  chart: Chart,
-  leaf: StatePath,
-  events: LedgerEvent[],
-  wanted?: Scope,
-): Promise<Drawing> {
+export async function drawingOf(chart: Chart, leaf: StatePath, events: RunEvent[], wanted?: Scope): Promise<Drawing> {
   const arrows = [...arrowsByState(chart).values()].flat();
   const size = chart.model.states.length + arrows.length;
   const whole = size <= DRAWABLE ? drawDiagram(chart.model) : undefined;

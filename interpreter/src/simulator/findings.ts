@@ -1,5 +1,4 @@
-import type { JsonObject, LedgerEvent, Ruling } from "@rsa/schemas";
-import type { Supervised } from "../runs/standing.ts";
+import type { Payloads, RunEvent } from "../runs/events.ts";
 import type { Finding, Tone } from "./protocol.ts";
 
 const UNWRITTEN_GUARDS = new Map([
@@ -7,22 +6,20 @@ const UNWRITTEN_GUARDS = new Map([
   ["precondition", "Precondition"],
 ]);
 
-const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-const supervisedOf = ({ supervised }: JsonObject): Supervised => supervised as unknown as Supervised;
-const succeeded = ({ result }: JsonObject): boolean => (result as JsonObject | undefined)?.outcome === "success";
-
-export function toneOf({ type, payload }: LedgerEvent): Tone {
+export function toneOf({ type, payload }: RunEvent): Tone {
   switch (type) {
     case "STATE_TRANSITION":
       return "move";
     case "GUARD_EVALUATED":
+      return payload.passed ? "good" : "bad";
     case "EFFECT_DECIDED":
+      return payload.allowed ? "good" : "bad";
     case "APPROVAL_DECIDED":
-      return (payload.passed ?? payload.allowed ?? payload.approved) ? "good" : "bad";
+      return payload.approved ? "good" : "bad";
     case "RUNTIME_ACTION_COMPLETED":
-      return succeeded(payload) ? "good" : "bad";
+      return payload.result.outcome === "success" ? "good" : "bad";
     case "SENSORS_OBSERVED":
-      return supervisedOf(payload).output === "continue" ? "plain" : "doubt";
+      return payload.supervised.output === "continue" ? "plain" : "doubt";
     case "SIGNAL_REFUSED":
     case "CHILD_RUN_FAILED":
     case "PROJECTION_FAILED":
@@ -39,23 +36,30 @@ export function toneOf({ type, payload }: LedgerEvent): Tone {
 
 type Description = Omit<Finding, "seq" | "tone">;
 
-function describeCheck({ actor, guard, passed, handledAt, error, judgment, verdict }: JsonObject): Description {
-  const ruling = judgment as Ruling | undefined;
-  if (ruling) {
-    const { outcome, reason, confidence } = ruling;
-    return { title: `Judgment ${outcome} in ${handledAt}`, subject: text(guard), reason, confidence };
+function describeCheck({
+  actor,
+  guard,
+  passed,
+  handledAt,
+  error,
+  judgment,
+  verdict,
+}: Payloads["GUARD_EVALUATED"]): Description {
+  if (judgment) {
+    const { outcome, reason, confidence } = judgment;
+    return { title: `Judgment ${outcome} in ${handledAt}`, subject: guard, reason, confidence };
   }
-  const unwritten = actor === undefined ? UNWRITTEN_GUARDS.get(guard as string) : undefined;
+  const unwritten = actor === undefined ? UNWRITTEN_GUARDS.get(guard ?? "") : undefined;
   const kind = actor === "guardModule" ? "Guard module" : (unwritten ?? "Guard");
   return {
     title: `${kind} ${passed ? "passed" : "failed"} in ${handledAt}`,
-    subject: unwritten ? undefined : text(guard),
-    reason: text(error) ?? text((verdict as JsonObject | undefined)?.reason),
+    subject: unwritten ? undefined : guard,
+    reason: error ?? verdict?.reason,
   };
 }
 
-function describeEvent({ type, payload, source, state }: LedgerEvent): Description | undefined {
-  const reason = text(payload.reason);
+function describeEvent({ type, payload, source, state }: RunEvent): Description | undefined {
+  const reason = "reason" in payload && typeof payload.reason === "string" ? payload.reason : undefined;
   switch (type) {
     case "SKILL_INITIALIZED":
       return { title: `Started in ${payload.initial_state}` };
@@ -78,17 +82,17 @@ function describeEvent({ type, payload, source, state }: LedgerEvent): Descripti
     case "EFFECT_DECIDED":
       return { title: `Effect ${payload.kind} ${payload.allowed ? "allowed" : "not allowed"}`, reason };
     case "SENSORS_OBSERVED":
-      return { title: `Supervision says ${supervisedOf(payload).output}`, reason: supervisedOf(payload).reason };
+      return { title: `Supervision says ${payload.supervised.output}`, reason: payload.supervised.reason };
     case "RUNTIME_ACTION_STARTED":
       return { title: `Action of ${payload.state} started` };
     case "RUNTIME_ACTION_COMPLETED":
-      return { title: `Action of ${payload.state} ${succeeded(payload) ? "succeeded" : "failed"}` };
+      return { title: `Action of ${payload.state} ${payload.result.outcome === "success" ? "succeeded" : "failed"}` };
     case "RUNTIME_ACTION_PAUSED":
       return { title: `Action of ${payload.state} paused`, reason };
     case "APPROVAL_REQUESTED":
       return { title: "A person can decide" };
     case "APPROVAL_DECIDED":
-      return { title: `A person said ${payload.approved ? "yes" : "no"}`, reason: text(payload.feedback) };
+      return { title: `A person said ${payload.approved ? "yes" : "no"}`, reason: payload.feedback };
     case "BYPASS_DETECTED":
       return { title: `Bypass detected in ${payload.state}` };
     default:
@@ -97,7 +101,7 @@ function describeEvent({ type, payload, source, state }: LedgerEvent): Descripti
 }
 
 /** A turn in words: what was sent, each check with its reason, and where it ended. */
-export function findingsOf(turn: LedgerEvent[]): Finding[] {
+export function findingsOf(turn: RunEvent[]): Finding[] {
   const findings = turn.flatMap((event): Finding[] => {
     const description = describeEvent(event);
     return description ? [{ ...description, seq: event.seq, tone: toneOf(event) }] : [];

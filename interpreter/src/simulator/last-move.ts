@@ -1,11 +1,12 @@
 import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
 import type { Move } from "@rsa/compiler/6-draw/arrows";
 import { branchesOf, type Chart } from "@rsa/compiler/model/chart";
-import type { LedgerEvent, StatePath } from "@rsa/schemas";
+import type { StatePath } from "@rsa/schemas";
+import type { RunEvent } from "../runs/events.ts";
 
 /** The arrow by which a history last moved. */
-export function lastMoveOf(chart: Chart, events: LedgerEvent[]): Move | undefined {
-  const last = events.findLast(({ type }) => type === "STATE_TRANSITION");
+export function lastMoveOf(chart: Chart, events: RunEvent[]): Move | undefined {
+  const last = events.findLast((event) => event.type === "STATE_TRANSITION");
   if (!last) return undefined;
   const { signal, transition: at, via, label } = last.payload;
   if (signal === BYPASS) return { via: "bypass", to: chart.bypassTarget(last.state) as StatePath };

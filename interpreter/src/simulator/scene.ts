@@ -1,8 +1,8 @@
 import { chartOf } from "@rsa/compiler/model/chart";
-import type { LedgerEvent, Model, RunKey } from "@rsa/schemas";
-import { turnsOf } from "../runs/history.ts";
+import type { Model, RunKey } from "@rsa/schemas";
+import { fold } from "../runs/checkpoint.ts";
+import { type RunEvent, turnsOf } from "../runs/events.ts";
 import { outcomeOf } from "../runs/send.ts";
-import { fold } from "../runs/standing.ts";
 import { summarize } from "../views/event-summary.ts";
 import { viewOf } from "../views/view.ts";
 import { drawingOf } from "./drawing.ts";
@@ -14,7 +14,7 @@ import { riskOf } from "./risk.ts";
 export interface History extends RunKey {
   archived: boolean;
   model: Model;
-  events: LedgerEvent[];
+  events: RunEvent[];
 }
 
 const EVENTS_SHOWN = 200;
@@ -32,11 +32,11 @@ export async function sceneOf(history: History, request: Pick<SceneRequest, "at"
   const chart = chartOf(model);
   const at = Math.min(request.at ?? Infinity, events.length);
   const past = events.slice(0, at);
-  const standing = fold(past);
-  const head = { ...history, seq: at, standing, definition: { model }, bytes: 0 };
+  const checkpoint = fold(past);
+  const head = { ...history, seq: at, checkpoint, definition: { model }, bytes: 0 };
   const view = await viewOf(head);
   const turn = turnsOf(past).findLast(([first]) => first.type !== "VIEW_FETCHED") ?? [];
-  const names = chart.openSignals(standing.state);
+  const names = chart.openSignals(checkpoint.state);
   const risk = riskOf(events);
   return {
     at,
@@ -45,8 +45,8 @@ export async function sceneOf(history: History, request: Pick<SceneRequest, "at"
     done: view.done,
     prompt: view.prompt,
     tools: view.tools,
-    context: standing.context,
-    hidden: Object.keys(standing.context).filter((key) => !Object.hasOwn(view.context, key)),
+    context: checkpoint.context,
+    hidden: Object.keys(checkpoint.context).filter((key) => !Object.hasOwn(view.context, key)),
     changed: outcomeOf(head, turn).changed,
     notices: view.notices ?? [],
     gate: view.human_gate,
@@ -54,7 +54,7 @@ export async function sceneOf(history: History, request: Pick<SceneRequest, "at"
       const name = names[index] as string;
       return { name, contract: line.slice(name.length + 1) };
     }),
-    drawing: await drawingOf(chart, standing.state, past, request.scope),
+    drawing: await drawingOf(chart, checkpoint.state, past, request.scope),
     findings: findingsOf(turn),
     ledger: around(events, at - 1, EVENTS_SHOWN).map((event) => ({
       seq: event.seq,
@@ -62,7 +62,7 @@ export async function sceneOf(history: History, request: Pick<SceneRequest, "at"
       tone: toneOf(event),
       summary: summarize(event),
     })),
-    event: past.at(-1) as LedgerEvent,
+    event: past.at(-1) as RunEvent,
     risk: around(risk, risk.filter(({ seq }) => seq <= at).length, FRAMES_SHOWN),
   };
 }

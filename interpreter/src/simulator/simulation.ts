@@ -3,15 +3,16 @@ import { isScripted } from "@rsa/compiler/4-check/rulings";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import type { ActorCall, Signal, Step, TraceEntry } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
-import { type LedgerEvent, type Model, RsaError } from "@rsa/schemas";
+import { type Model, RsaError } from "@rsa/schemas";
 import type { Decision } from "../actors/decide.ts";
+import { parsePayload } from "../payload.ts";
+import { NOT_STARTED, positionOf } from "../runs/checkpoint.ts";
+import type { RunEvent, Supervised } from "../runs/events.ts";
 import type { Head } from "../runs/host.ts";
 import { Journal } from "../runs/journal.ts";
-import { parsePayload } from "../runs/payload.ts";
 import { composeAnswer } from "../runs/person.ts";
 import { record, recordEntries, recordSignal } from "../runs/record.ts";
 import { RUNAWAY, type Settled, settle } from "../runs/settle.ts";
-import { NOT_STARTED, positionOf, type Supervised } from "../runs/standing.ts";
 import { headingOf, type Outcome, outcomesOf, ruleWithoutModels } from "./outcomes.ts";
 import type { Play, Question, Scenario } from "./protocol.ts";
 import type { History } from "./scene.ts";
@@ -46,14 +47,14 @@ class Simulation {
     const key = { skill, runId: "simulation", archived: false, model };
     this.result = { ...key, events: [], played: 0 };
     this.#plays = plays;
-    this.#head = { ...key, seq: 0, bytes: 0, definition: { model }, standing: NOT_STARTED };
+    this.#head = { ...key, seq: 0, bytes: 0, definition: { model }, checkpoint: NOT_STARTED };
   }
 
   async start(text: string): Promise<void> {
     const { model } = this.#head;
     const input = parsePayload(text, "The start context");
     const { state, context } = openingPosition(model, input);
-    const journal = new Journal({ ...this.#head, standing: { ...NOT_STARTED, state } });
+    const journal = new Journal({ ...this.#head, checkpoint: { ...NOT_STARTED, state } });
     journal.add("SKILL_INITIALIZED", { skill: model.name, initial_state: state, context, input }, "caller");
     recordEntries(journal, chartOf(model).lineage(state).reverse());
     const settled = await this.#resolve({ step: engineOf(model).start(input) });
@@ -64,7 +65,7 @@ class Simulation {
   /** Takes one turn. False if the scenario has none that fits. */
   async advance(): Promise<boolean> {
     const engine = engineOf(this.#head.model);
-    const resting = engine.restore(positionOf(this.#head.standing));
+    const resting = engine.restore(positionOf(this.#head.checkpoint));
     const journal = new Journal(this.#head);
     if (resting.waitingFor) {
       this.#keep(journal, await this.#resolve({ step: resting, action: resting.waitingFor }));
@@ -80,11 +81,12 @@ class Simulation {
 
   #signalOf(play: Play, journal: Journal): Signal | undefined {
     if ("outcome" in play) return undefined;
-    const { model, standing } = this.#head;
+    const { model, checkpoint } = this.#head;
     if ("interrupt" in play) {
-      if (play.interrupt === "bypass") journal.add("BYPASS_DETECTED", { state: standing.state, reason: "Simulated." });
+      if (play.interrupt === "bypass")
+        journal.add("BYPASS_DETECTED", { state: checkpoint.state, reason: "Simulated." });
       // A preemption is recorded with the sensors' reason, and here there are none.
-      else journal.head.standing = { ...standing, supervised: { reason: "This is simulated." } as Supervised };
+      else journal.head.checkpoint = { ...checkpoint, supervised: { reason: "This is simulated." } as Supervised };
       return { type: play.interrupt === "bypass" ? BYPASS : PREEMPT };
     }
     const { choice, asPerson = false } = play;
@@ -93,7 +95,7 @@ class Simulation {
       ? composeAnswer({ choice, signal: play.signal, payload }, asPerson)(this.#head)
       : { signal: { type: play.signal, payload, origin: asPerson ? ("person" as const) : undefined } };
     if ("refusal" in composed) return undefined;
-    const source = asPerson ? "person" : chartOf(model).gateState(standing.state) ? "relayed" : "caller";
+    const source = asPerson ? "person" : chartOf(model).gateState(checkpoint.state) ? "relayed" : "caller";
     recordSignal(journal, composed.signal, source);
     if ("decision" in composed && composed.decision) journal.add("DECISION_RECORDED", composed.decision, source);
     return composed.signal;
@@ -101,7 +103,7 @@ class Simulation {
 
   #keep(journal: Journal, settled: Settled, sent?: Signal): void {
     record(journal, settled, sent);
-    this.result.events.push(...(JSON.parse(JSON.stringify(journal.events)) as LedgerEvent[]));
+    this.result.events.push(...(JSON.parse(JSON.stringify(journal.events)) as RunEvent[]));
     this.#head = journal.head;
   }
 

@@ -4,7 +4,7 @@ import { compile } from "@rsa/compiler/compile";
 import { changedAt } from "@rsa/compiler/disk";
 import { fingerprintOf, readSkill } from "@rsa/compiler/read";
 import type { Diagnostic, Model } from "@rsa/schemas";
-import { sha256 } from "../runs/definition.ts";
+import { sha256 } from "../workspace/files.ts";
 
 export interface Built {
   model: Model;

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import type { LedgerEvent } from "@rsa/schemas";
-import { type Checkpoint, Host } from "../runs/host.ts";
+import type { RunEvent } from "../runs/events.ts";
+import { Host } from "../runs/host.ts";
+import { readCheckpoint } from "../runs/migrations/checkpoint.ts";
 import { storeOf } from "../workspace/store.ts";
 import type { RunEntry } from "./protocol.ts";
 import type { History } from "./scene.ts";
@@ -11,7 +12,7 @@ export class StoredRuns {
   #host: Host;
   #storeBorn: number | undefined;
   /** Of the run last asked for. History only grows, so only its end is read again. */
-  #known: LedgerEvent[] = [];
+  #known: RunEvent[] = [];
 
   constructor(workspace: string) {
     this.#workspace = workspace;
@@ -26,7 +27,7 @@ export class StoredRuns {
   async list(skill: string): Promise<RunEntry[]> {
     const ledger = await (await this.#currentHost()).existingLedger();
     return ((await ledger?.listRuns(skill)) ?? []).toReversed().map(({ runId, checkpoint, seq, active, archived }) => {
-      const { state } = (checkpoint as unknown as Checkpoint).standing;
+      const { state } = readCheckpoint(checkpoint);
       return { id: runId, state, seq, active, archived };
     });
   }
@@ -34,9 +35,8 @@ export class StoredRuns {
   async history(skill: string, runId: string): Promise<History> {
     const host = await this.#currentHost();
     const head = await host.head({ skill, runId });
-    const ledger = await host.ledger();
     const known = this.#known[0]?.skill_id === skill && this.#known[0].run_id === runId ? this.#known : [];
-    const events = known.concat(await ledger.events(head, { after: known.length }));
+    const events = known.concat(await host.events(head, { after: known.length }));
     this.#known = events;
     return { skill, runId, archived: head.archived, model: head.model, events };
   }

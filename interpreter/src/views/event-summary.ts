@@ -1,32 +1,34 @@
-import type { JsonObject, LedgerEvent } from "@rsa/schemas";
+import type { LedgerEvent } from "@rsa/schemas";
+import { asRunEvent, type RunEvent } from "../runs/events.ts";
 
 const LONGEST = 160;
 
-function gist({ type, payload }: LedgerEvent): string {
-  const { signal, reason, ...rest } = payload;
+function gist({ type, payload }: RunEvent): string {
   switch (type) {
     case "SKILL_INITIALIZED":
       return `${payload.skill} in ${payload.initial_state}`;
-    case "SIGNAL_EMITTED":
-      return `${signal} ${Object.keys(payload).length > 1 ? JSON.stringify({ ...rest, reason }) : ""}`;
+    case "SIGNAL_EMITTED": {
+      const { signal, ...rest } = payload;
+      return `${signal} ${Object.keys(rest).length > 0 ? JSON.stringify(rest) : ""}`;
+    }
     case "STATE_TRANSITION":
-      return `${payload.from} → ${payload.to} on ${signal}`;
+      return `${payload.from} → ${payload.to} on ${payload.signal}`;
     case "GUARD_EVALUATED":
-      return `${payload.passed ? "passed" : "failed"}: ${(payload.judgment as JsonObject | undefined)?.reason ?? payload.guard}`;
+      return `${payload.passed ? "passed" : "failed"}: ${payload.judgment?.reason ?? payload.guard}`;
     case "EVENT_BUBBLED":
-      return `${signal} to ${payload.handledAt}`;
+      return `${payload.signal} to ${payload.handledAt}`;
     case "RUNTIME_ACTION_COMPLETED":
       return JSON.stringify(payload.result);
     case "SENSORS_OBSERVED":
-      return `${(payload.supervised as JsonObject).output}: ${(payload.supervised as JsonObject).reason}`;
+      return `${payload.supervised.output}: ${payload.supervised.reason}`;
     default:
-      return typeof reason === "string" ? reason : JSON.stringify(payload);
+      return ("reason" in payload && payload.reason) || JSON.stringify(payload);
   }
 }
 
 /** An event in one short line. */
 export function summarize(event: LedgerEvent): string {
-  const line = gist(event)
+  const line = gist(asRunEvent(event))
     .slice(0, 2 * LONGEST)
     .replace(/\s+/g, " ")
     .trim();

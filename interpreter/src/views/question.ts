@@ -34,14 +34,14 @@ function contextShown(context: JsonObject, paths?: string[]): string {
 }
 
 export function questionOf(head: Head): Question | undefined {
-  const { model, standing } = head;
-  const { awaiting, state } = standing;
+  const { model, checkpoint } = head;
+  const { awaiting, state } = checkpoint;
   if (awaiting?.kind === "hold")
     return { id: awaiting.seq, kind: "hold", text: `${awaiting.reason}\nMay the run go on?` };
   if (awaiting) {
     const { seq: id, kind, signal, payload, reason } = awaiting;
     const { judgment, effect } = awaitedTransition(head, awaiting.transition);
-    const context = contextShown(standing.context, kind === "judgment" ? judgment?.ask.contextPaths : undefined);
+    const context = contextShown(checkpoint.context, kind === "judgment" ? judgment?.ask.contextPaths : undefined);
     if (kind === "effect")
       return {
         id,
@@ -82,7 +82,7 @@ export function questionOf(head: Head): Question | undefined {
     return own.length > 0 ? own.map(([option]) => ({ ...way, option })) : [way];
   });
   return {
-    id: standing.movedAt,
+    id: checkpoint.movedAt,
     kind: "gate",
     text: prompt ?? gateState.description ?? `What follows ${state}?`,
     options,

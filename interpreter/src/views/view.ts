@@ -1,5 +1,6 @@
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type HumanGate, type JsonObject, type Model, messageOf, type State } from "@rsa/schemas";
+import { owedAction } from "../runs/checkpoint.ts";
 import type { Head } from "../runs/host.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { contractsOf } from "./contracts.ts";
@@ -65,13 +66,13 @@ export function keysRevealed(model: Model, from: string, to: View): string[] {
   return scope ? Object.keys(to.context).filter((key) => !scope.has(key) && !key.startsWith("_")) : [];
 }
 
-function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "standing">): string[] {
-  const { archived, standing } = head;
-  const { actionDue, actionStopped, awaiting, supervised } = standing;
+function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint">): string[] {
+  const { archived, checkpoint } = head;
+  const { actionStopped, awaiting, supervised } = checkpoint;
   const approve = commandOn(head, "approve");
   return [
     archived && "This run is archived.",
-    actionDue !== undefined &&
+    owedAction(checkpoint) &&
       `This state's action has not ended. ${commandOn(head, "resume")} waits for it, or runs it if no process does.`,
     actionStopped !== undefined && `Paused: ${actionStopped} Mend the cause, then run ${commandOn(head, "resume")}.`,
     awaiting?.kind === "hold" && `Held: ${awaiting.reason} It takes no signal before their ${approve}.`,
@@ -83,16 +84,16 @@ function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "standing">
 }
 
 export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings: string[] = []): Promise<View> {
-  const { skill, runId, seq, model, standing } = head;
-  const { state, supervised } = standing;
+  const { skill, runId, seq, model, checkpoint } = head;
+  const { state, supervised } = checkpoint;
   const { template, description, scope, ...fixed } = fixedPartOf(model, state);
-  const visible = Object.entries(standing.context).filter(([key]) => !scope || scope.has(key) || key.startsWith("_"));
+  const visible = Object.entries(checkpoint.context).filter(([key]) => !scope || scope.has(key) || key.startsWith("_"));
   const context = Object.fromEntries(visible);
   const notices = [...noticesOf(head), ...warnings];
 
   let prompt = template ?? description;
   if (template?.includes("{{")) {
-    const { renderTemplate } = await import("./templates.ts");
+    const { renderTemplate } = await import("../templates.ts");
     try {
       prompt = renderTemplate(
         template,

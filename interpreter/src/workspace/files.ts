@@ -1,7 +1,10 @@
+import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isInside } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
+
+export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
 
 /** A path with its symlinks resolved, as far as it exists. */
 function realPath(path: string): string {

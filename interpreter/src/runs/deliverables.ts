@@ -1,11 +1,11 @@
 import { basename, dirname, extname, join, relative, sep } from "node:path";
 import { writeAtomically } from "@rsa/compiler/disk";
-import { type LedgerEvent, messageOf, type Projection } from "@rsa/schemas";
-import { turnsOf } from "../runs/history.ts";
-import type { Head, Host } from "../runs/host.ts";
-import { fold } from "../runs/standing.ts";
+import { messageOf, type Projection } from "@rsa/schemas";
+import { type Escaping, renderTemplate } from "../templates.ts";
 import { resolveInside } from "../workspace/files.ts";
-import { type Escaping, renderTemplate } from "./templates.ts";
+import { fold } from "./checkpoint.ts";
+import { type RunEvent, turnsOf } from "./events.ts";
+import type { Head, Host } from "./host.ts";
 
 export interface Rendered {
   /** Relative to the workspace. */
@@ -17,29 +17,28 @@ const ESCAPING: Record<string, Escaping> = { ".json": "json", ".html": "html", "
 /** A deliverable's path may come from a payload, and must not replace the ledger or a git hook. */
 const PROTECTED = /^\.(rsa|git)$/i;
 
-const signalOf = ({ payload }: LedgerEvent): string => payload.signal as string;
-
-function isTriggered({ triggerOn }: Projection, signals: string[]): boolean {
-  return triggerOn.length === 0 || triggerOn.some((trigger) => ["*", "STATE_TRANSITION", ...signals].includes(trigger));
+function isTriggered({ triggerOn }: Projection, events: RunEvent[]): boolean {
+  const isTrigger = (name: string): boolean => triggerOn.includes(name);
+  const isAlways = triggerOn.length === 0 || isTrigger("*") || isTrigger("STATE_TRANSITION");
+  return events.some(({ type, payload }) => type === "STATE_TRANSITION" && (isAlways || isTrigger(payload.signal)));
 }
 
 /** Reading a long history is costly, so only as much is read as some template may show. */
-async function historyFor(host: Host, head: Head, projections: Projection[]): Promise<LedgerEvent[]> {
+async function historyFor(host: Host, head: Head, projections: Projection[]): Promise<RunEvent[]> {
   const text = projections.map(({ template, output }) => template + output).join();
-  const ledger = await host.ledger();
   if (/\{\{[^}]*(\bevents\b|@root\s*[})])|\{\{\{?\s*(json|toJson) (this|\.)\s*\}/.test(text))
-    return ledger.events(head, { limit: head.seq });
+    return host.events(head, { limit: head.seq });
   if (/\btransitions\b/.test(text))
-    return (await ledger.events(head, { types: ["STATE_TRANSITION"] })).filter(({ seq }) => seq <= head.seq);
-  return ledger.events(head, { after: head.standing.movedAt - 1, limit: 1 });
+    return (await host.events(head, { types: ["STATE_TRANSITION"] })).filter(({ seq }) => seq <= head.seq);
+  return host.events(head, { after: head.checkpoint.movedAt - 1, limit: 1 });
 }
 
-function variablesOf({ model, runId, standing }: Head, history: LedgerEvent[]): object {
+function variablesOf({ model, runId, checkpoint }: Head, history: RunEvent[]): object {
   const events = history.filter(({ type }) => type !== "PROJECTION_FAILED");
-  const transitions = events.flatMap(({ type, timestamp, payload: { from, to, signal } }) =>
-    type === "STATE_TRANSITION" ? [{ from, to, signal, timestamp }] : [],
+  const transitions = events.flatMap(({ type, timestamp, payload }) =>
+    type === "STATE_TRANSITION" ? [{ from: payload.from, to: payload.to, signal: payload.signal, timestamp }] : [],
   );
-  const { state, context, movedAt } = standing;
+  const { state, context, movedAt } = checkpoint;
   // The time of the last move, and not the clock's, so that rendering again gives the same bytes.
   const timestamp = events.find(({ seq }) => seq === movedAt)?.timestamp;
   const times = { lastUpdated: timestamp, timestamp };
@@ -85,16 +84,16 @@ async function write(host: Host, head: Head, projections: Projection[], rendered
   }
 }
 
-/** Renders the deliverables that the moves by these signals trigger. */
-export async function renderDeliverables(host: Host, head: Head, signals: string[]): Promise<Rendered> {
-  const projections = head.model.projections.filter((projection) => isTriggered(projection, signals));
+/** Renders the deliverables that a commit's events trigger, and gives those that failed. */
+export async function renderDeliverables(host: Host, head: Head, events: RunEvent[]): Promise<Rendered["failures"]> {
+  const projections = head.model.projections.filter((projection) => isTriggered(projection, events));
   const rendered: Rendered = { written: [], failures: [] };
-  if (projections.length === 0) return rendered;
+  if (projections.length === 0) return [];
   await write(host, head, projections, rendered);
   // A slower process must not leave an older report over a newer one.
   const latest = await host.head(head);
-  if (latest.standing.movedAt !== head.standing.movedAt) await renderFromHistory(host, latest, projections);
-  return rendered;
+  if (latest.checkpoint.movedAt !== head.checkpoint.movedAt) await renderFromHistory(host, latest, projections);
+  return rendered.failures;
 }
 
 /** Renders each deliverable as the run stood when it was last triggered, which gives what was written then. */
@@ -103,15 +102,13 @@ export async function renderFromHistory(
   head: Head,
   projections = head.model.projections,
 ): Promise<Rendered> {
-  const events = await (await host.ledger()).events(head, { limit: head.seq });
+  const events = await host.events(head, { limit: head.seq });
   const turns = turnsOf(events);
   const rendered: Rendered = { written: [], failures: [] };
   for (const projection of projections) {
-    const triggers = (event: LedgerEvent): boolean =>
-      event.type === "STATE_TRANSITION" && isTriggered(projection, [signalOf(event)]);
-    const seq = turns.findLast((turn) => turn.some(triggers))?.at(-1)?.seq;
+    const seq = turns.findLast((turn) => isTriggered(projection, turn))?.at(-1)?.seq;
     if (seq !== undefined)
-      await write(host, { ...head, seq, standing: fold(events.slice(0, seq)) }, [projection], rendered);
+      await write(host, { ...head, seq, checkpoint: fold(events.slice(0, seq)) }, [projection], rendered);
   }
   return rendered;
 }

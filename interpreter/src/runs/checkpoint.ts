@@ -1,0 +1,122 @@
+import type { Position } from "@rsa/compiler/engine/types";
+import type { JsonObject, StatePath } from "@rsa/schemas";
+import type { ApprovalRequest, ContextPatch, RunEvent, Supervised } from "./events.ts";
+
+/** `seq` is the event that raised it, or last changed what it rests on. */
+export type Awaiting = ApprovalRequest & { seq: number };
+
+/** A runtime action that has not ended. `seq` is the event that started it. */
+export type OwedAction = { kind: "action"; seq: number };
+export type OwedChild = { kind: "child"; skill: string; runId: string; context: JsonObject };
+/** What a commit has promised, and any process may do. */
+export type OwedWork = OwedAction | OwedChild;
+
+/** A run's history, folded. This is a stored format: a change needs a new `version`, and a step in `migrations/`. */
+export interface Checkpoint {
+  version: 2;
+  state: StatePath;
+  context: JsonObject;
+  /** The event by which the run last moved. */
+  movedAt: number;
+  /** In the order in which it is to be done. */
+  owed: OwedWork[];
+  /** Relative to the workspace, if it is inside. Guard modules are loaded from it. */
+  skillDir?: string;
+  askPerson?: boolean;
+  parentRunId?: string;
+  /** Why the state's runtime action led nowhere. */
+  actionStopped?: string;
+  awaiting?: Awaiting;
+  /** Views fetched since the last move, under strict execution. */
+  fetches?: number;
+  supervised?: Supervised;
+}
+
+export const NOT_STARTED: Checkpoint = { version: 2, state: "", context: {}, movedAt: 0, owed: [] };
+
+export const owedAction = ({ owed }: Checkpoint): OwedAction | undefined => owed.find((work) => work.kind === "action");
+
+export function positionOf(checkpoint: Checkpoint): Position {
+  return { state: checkpoint.state, context: checkpoint.context, actionDue: owedAction(checkpoint) !== undefined };
+}
+
+const withoutAction = (owed: OwedWork[]): OwedWork[] => owed.filter(({ kind }) => kind !== "action");
+
+function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: ContextPatch): JsonObject {
+  const next = { ...context, ...contextUpdates };
+  for (const key of contextRemoved) delete next[key];
+  return next;
+}
+
+/** The one rule by which history becomes state, live and in replay. It asks nobody and decides nothing. */
+export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_id }: RunEvent): Checkpoint {
+  const { awaiting, owed } = before;
+  const hold = awaiting?.kind === "hold" ? awaiting : undefined;
+  switch (type) {
+    case "SKILL_INITIALIZED":
+      return {
+        ...NOT_STARTED,
+        state: payload.initial_state,
+        context: payload.context,
+        movedAt: seq,
+        skillDir: payload.skill_dir,
+        askPerson: payload.ask_person,
+        parentRunId: parent_run_id ?? undefined,
+      };
+    case "SIGNAL_EMITTED":
+      // A person must not be asked about a signal that has been sent again since.
+      return awaiting?.kind !== "hold" && awaiting?.signal === payload.signal
+        ? { ...before, awaiting: undefined }
+        : before;
+    case "STATE_TRANSITION": {
+      const { to, child, transition } = payload;
+      const context = patched(before.context, payload);
+      // A verdict may still be given after a move within the state, but to a new question, since the context may differ.
+      const staysOpen = awaiting?.kind === "judgment" && to === before.state && transition !== undefined;
+      return {
+        ...before,
+        state: to,
+        context,
+        movedAt: seq,
+        owed: withoutAction(child ? [...owed, { kind: "child", ...child, context }] : owed),
+        actionStopped: undefined,
+        fetches: undefined,
+        awaiting: staysOpen ? { ...awaiting, seq } : hold,
+      };
+    }
+    case "RUNTIME_ACTION_STARTED":
+      // An older outcome must not be approved over a newer one.
+      return {
+        ...before,
+        owed: [...withoutAction(owed), { kind: "action", seq }],
+        actionStopped: undefined,
+        awaiting: hold,
+      };
+    case "RUNTIME_ACTION_COMPLETED":
+      return { ...before, owed: withoutAction(owed), context: patched(before.context, payload) };
+    case "RUNTIME_ACTION_PAUSED":
+      return { ...before, owed: withoutAction(owed), actionStopped: payload.reason };
+    case "CHILD_RUN_STARTED":
+    case "CHILD_RUN_FAILED":
+      return { ...before, owed: owed.filter((work) => work.kind !== "child" || work.runId !== payload.child_run_id) };
+    case "APPROVAL_REQUESTED":
+      return { ...before, awaiting: { ...payload, seq } };
+    case "APPROVAL_DECIDED":
+      return { ...before, awaiting: undefined, supervised: payload.supervised ?? before.supervised };
+    case "DECISION_RECORDED":
+      return { ...before, supervised: payload.supervised ?? before.supervised };
+    case "SENSORS_OBSERVED": {
+      const { supervised } = payload;
+      const isStopped = supervised.output === "contain" || supervised.output === "preempt";
+      return { ...before, supervised, awaiting: isStopped ? undefined : awaiting };
+    }
+    case "VIEW_FETCHED":
+      return { ...before, fetches: (before.fetches ?? 0) + 1 };
+    case "BYPASS_DETECTED":
+      return { ...before, fetches: undefined };
+    default:
+      return before;
+  }
+}
+
+export const fold = (events: RunEvent[]): Checkpoint => events.reduce(applyEvent, NOT_STARTED);

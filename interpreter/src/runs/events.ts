@@ -1,0 +1,115 @@
+import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
+import type { HomeostatOutput, HomeostatState } from "@rsa/adapters/supervision/homeostat";
+import type { ActionResult, ModuleVerdict } from "@rsa/compiler/engine/types";
+import type { Effect, EventType, Json, JsonObject, LedgerEvent, Ruling, SensorResult, StatePath } from "@rsa/schemas";
+
+/** Something that only a person can settle. */
+export type ApprovalRequest = { reason: string } & (
+  | {
+      kind: "judgment" | "effect";
+      signal: string;
+      payload: JsonObject;
+      origin?: "person" | "action";
+      answer?: JsonObject;
+      transition: string;
+      /** The ruling that an effect's transition has passed already. */
+      ruling?: Ruling;
+    }
+  | { kind: "hold" }
+);
+
+export interface Supervised {
+  homeostat: HomeostatState;
+  output: HomeostatOutput;
+  reason: string;
+  /** How many frames the sensors have seen. An effect's allow lasts only until the next. */
+  frames: number;
+}
+
+/** `actor` is set where one was asked, and `guard` is then its question. */
+type Checked = { target?: StatePath; handledAt: StatePath; actor?: string; guard?: string; error?: string };
+type Hook = { state: StatePath; signalEmitted?: string; action?: string };
+type ChildEnd = { skill: string; child_run_id: string; error?: string };
+export type ContextPatch = { contextUpdates?: JsonObject; contextRemoved?: string[] };
+
+/** What each type of event holds. This is a stored format. */
+export interface Payloads {
+  SKILL_INITIALIZED: {
+    skill: string;
+    initial_state: StatePath;
+    context: JsonObject;
+    input: JsonObject;
+    definition_hash?: string;
+    skill_dir?: string;
+    ask_person?: boolean;
+  };
+  SIGNAL_EMITTED: JsonObject & { signal: string };
+  SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" };
+  GUARD_EVALUATED: Checked & { passed: boolean; verdict?: ModuleVerdict; digest?: string; judgment?: Ruling };
+  GUARD_FALLBACK_TRIGGERED: { reason?: string; from: string; to?: string; originalTarget?: string; adapter?: string };
+  EVENT_BUBBLED: { signal: string; fromLeaf: StatePath; handledAt: StatePath };
+  STATE_TRANSITION: ContextPatch & {
+    from: StatePath;
+    to: StatePath;
+    signal: string;
+    fallbackReason?: string;
+    child?: { skill: string; runId: string };
+    transition?: string;
+    via?: string;
+    label?: string;
+  };
+  STATE_ENTRY_HOOK: Hook;
+  STATE_EXIT_HOOK: Hook;
+  HUMAN_GATE_ENTERED: { state: StatePath; type: string; prompt?: string; options: string[] };
+  DECISION_RECORDED: {
+    signal: string;
+    choice?: string;
+    relayed?: boolean;
+    context: JsonObject;
+    supervised?: Supervised;
+  };
+  APPROVAL_REQUESTED: ApprovalRequest;
+  APPROVAL_DECIDED: {
+    kind: ApprovalRequest["kind"];
+    approved: boolean;
+    label?: string;
+    feedback?: string;
+    request: number;
+    supervised?: Supervised;
+  };
+  VIEW_FETCHED: Record<string, never>;
+  BYPASS_DETECTED: { state: StatePath; fetches?: number; to?: StatePath; reason?: string };
+  CHILD_RUN_STARTED: ChildEnd;
+  CHILD_RUN_FAILED: ChildEnd;
+  RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string };
+  RUNTIME_ACTION_COMPLETED: ContextPatch & { state: StatePath; result: ActionResult };
+  RUNTIME_ACTION_PAUSED: { state: StatePath; reason: string };
+  PROJECTION_FAILED: { template: string; output: string; error: string };
+  SENSORS_OBSERVED: { reading: SensorResult; supervised: Supervised };
+  EFFECT_DECIDED: Checked & Effect & Partial<EffectResult> & { allowed: boolean };
+}
+
+/** The same shape without interfaces, which TypeScript does not count as JSON. */
+type Plain<Value> = Value extends Json ? Value : { [Key in keyof Value]: Plain<Value[Key]> };
+
+/** A `LedgerEvent` whose `type` tells its payload. */
+export type RunEvent = Omit<LedgerEvent, "type" | "payload"> &
+  { [Type in EventType]: { type: Type; payload: Plain<Payloads[Type]> } }[EventType];
+
+/** The one place where a stored payload is trusted to fit its type. Only a `Journal` writes them. */
+export const asRunEvent = (event: LedgerEvent): RunEvent => event as RunEvent;
+
+export type Turn = [RunEvent, ...RunEvent[]];
+
+const OPENERS = new Set(["SKILL_INITIALIZED", "RUNTIME_ACTION_COMPLETED", "BYPASS_DETECTED", "APPROVAL_DECIDED"]);
+
+/** Splits a history where something from outside the machine set it going. Between two turns the machine is at rest, or at an action. */
+export function turnsOf(events: RunEvent[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const event of events) {
+    const last = turns.at(-1);
+    if (!last || event.causation_id === null || OPENERS.has(event.type)) turns.push([event]);
+    else last.push(event);
+  }
+  return turns;
+}

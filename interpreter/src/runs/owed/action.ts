@@ -1,0 +1,48 @@
+import { engineOf } from "@rsa/compiler/engine/engine";
+import { chartOf } from "@rsa/compiler/model/chart";
+import { LIMITS, type RuntimeAction } from "@rsa/schemas";
+import { performAction } from "../../actors/runtime-action.ts";
+import { type OwedAction, owedAction, positionOf } from "../checkpoint.ts";
+import { record, recordActionStart } from "../record.ts";
+import type { Request } from "../request.ts";
+
+/** Performs the state's runtime action, and gives its outcome to the machine. The caller holds the run's lease. */
+export async function act(request: Request, { seq }: OwedAction, lost: AbortSignal): Promise<void> {
+  const { host } = request;
+  const [started] = await host.events(request.head, { after: seq - 1, limit: 1 });
+  const cause = started?.causation_id ?? started?.id;
+  if (!request.events.some((event) => event.seq === seq)) {
+    // Its starter has died, so this is another attempt, and the history shows it.
+    await request.commit((journal) => {
+      if (owedAction(journal.head.checkpoint)?.seq === seq) recordActionStart(journal);
+    }, cause);
+  }
+  const { model, checkpoint } = request.head;
+  const attempt = owedAction(checkpoint);
+  if (!attempt) return;
+
+  const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
+  const output = await performAction(task, checkpoint.context, host.workspace, lost);
+  await request.commit(async (journal) => {
+    if (lost.aborted || owedAction(journal.head.checkpoint)?.seq !== attempt.seq) return;
+    const engine = engineOf(model);
+    record(
+      journal,
+      await request.settle(journal.head, engine.answer(engine.restore(positionOf(checkpoint)), { output })),
+    );
+  }, cause);
+}
+
+export async function pause(request: Request): Promise<void> {
+  const reason = `${LIMITS.actionsInARow} runtime actions ran in a row without coming to rest.`;
+  await request.commit((journal) => {
+    journal.add("RUNTIME_ACTION_PAUSED", { state: journal.head.checkpoint.state, reason });
+  }, request.events[0]?.id);
+}
+
+/** Makes an action that was paused owed again. */
+export function unpause(request: Request): Promise<void> {
+  return request.commit((journal) => {
+    if (journal.head.checkpoint.actionStopped !== undefined) recordActionStart(journal);
+  });
+}

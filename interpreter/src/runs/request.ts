@@ -1,0 +1,77 @@
+import { engineOf } from "@rsa/compiler/engine/engine";
+import type { Signal, Step } from "@rsa/compiler/engine/types";
+import { type ActorPorts, Decider, type PersonsWord } from "../actors/decide.ts";
+import { positionOf } from "./checkpoint.ts";
+import type { RunEvent } from "./events.ts";
+import type { Head, Host } from "./host.ts";
+import { Journal } from "./journal.ts";
+import { record } from "./record.ts";
+import { type Settled, settle } from "./settle.ts";
+
+/** One thing that a caller asks of a run, such as a signal. It may take several commits. */
+export class Request {
+  readonly host: Host;
+  readonly warnings: string[] = [];
+  /** What the request has stored. */
+  readonly events: RunEvent[] = [];
+  /** The run as the request last saw it. */
+  head: Head;
+  readonly #decider = new Decider();
+
+  constructor(host: Host, head: Head) {
+    this.host = host;
+    this.head = head;
+  }
+
+  async refresh(): Promise<void> {
+    this.head = await this.host.head(this.head);
+  }
+
+  /** Stores what `write` adds. `write` runs again whenever another process has moved the run on meanwhile. */
+  async commit(write: (journal: Journal) => void | Promise<void>, cause?: string | null): Promise<void> {
+    for (; ; await this.refresh()) {
+      const journal = new Journal(this.head, cause);
+      await write(journal);
+      if (journal.events.length === 0) return;
+      if (await journal.commit(this.host, this.warnings)) return this.stored(journal);
+    }
+  }
+
+  /** Takes note of a commit, and renders the deliverables that it triggers, since the next action may read them. */
+  async stored({ head, events }: Journal): Promise<void> {
+    this.head = head;
+    for (const event of events) this.events.push(event);
+    if (head.model.projections.length === 0) return;
+    const failures = await (await import("./deliverables.ts")).renderDeliverables(this.host, head, events);
+    if (failures.length === 0) return;
+    this.warnings.push(
+      ...failures.map(({ template, error }) => `The deliverable of ${template} was not written: ${error}`),
+    );
+    const cause = events[0]?.causation_id ?? events[0]?.id;
+    await this.commit((journal) => {
+      for (const failure of failures) journal.add("PROJECTION_FAILED", failure);
+    }, cause);
+  }
+
+  /** Gives a signal to the machine, and records what it does, up to the next runtime action. */
+  async step(journal: Journal, signal: Signal, personsWord?: PersonsWord): Promise<void> {
+    const { head } = journal;
+    const engine = engineOf(head.model);
+    const first = engine.send(engine.restore(positionOf(head.checkpoint)), signal);
+    record(journal, await this.settle(head, first, personsWord), signal);
+  }
+
+  /** Goes on from `first` with the real actors. */
+  settle(head: Head, first: Step, personsWord?: PersonsWord): Promise<Settled> {
+    const { host } = this;
+    const ports: ActorPorts = {
+      workspace: host.workspace,
+      skill: head.skill,
+      skillDir: head.checkpoint.skillDir,
+      askPerson: head.checkpoint.askPerson,
+      judge: (input) => host.judge(input),
+      broker: async (input, allows) => (await import("./sensors.ts")).askBroker(host, head, input, allows),
+    };
+    return settle(engineOf(head.model), first, this.#decider.from(ports, personsWord));
+  }
+}
