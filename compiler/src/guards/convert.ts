@@ -1,20 +1,19 @@
-import type { BinaryOperator, LogicalOperator, Node, Spread } from "@rsa/schemas";
+import type { Argument, Arrow, BinaryOperator, LogicalOperator, Node, Spread } from "@rsa/schemas";
 import type * as js from "acorn";
 import { closest } from "../diagnostics/wording.ts";
-import { convertCall } from "./convert-call.ts";
-import { CONSTANTS, FUNCTIONS, NAMESPACES, SCOPE_NAMES } from "./library.ts";
-import { forbidden, MAX_DEPTH, Rejection, tooDeep } from "./problem.ts";
-import { growthOf } from "./regex-check.ts";
-
-/** Where in an expression the conversion stands. */
-export interface Site {
-  names: readonly string[];
-  /** The parameters of the enclosing arrows. */
-  params: readonly string[];
-  depth: number;
-  /** Whether the value here is spread or copied at once, so that it may be an iterator. */
-  iterated?: boolean;
-}
+import {
+  convertConstant,
+  convertLiteral,
+  convertName,
+  fixedKey,
+  libraryName,
+  type Site,
+  withoutParentheses,
+} from "./convert-leaf.ts";
+import { bind, namesIn } from "./convert-parameters.ts";
+import { callbackPosition, FUNCTIONS, ITERATORS, LOOPS, METHODS, MUTATORS, UNARY_FUNCTIONS } from "./library.ts";
+import { forbidden, MAX_DEPTH, tooDeep } from "./problem.ts";
+import { nodesOf } from "./walk.ts";
 
 const NOT_ALLOWED: Partial<Record<js.AnyNode["type"], [message: string, mend?: string]>> = {
   AssignmentExpression: ["A guard cannot assign.", "To compare, write ===."],
@@ -29,14 +28,21 @@ const NOT_ALLOWED: Partial<Record<js.AnyNode["type"], [message: string, mend?: s
   ArrowFunctionExpression: ["An arrow is not a value in a guard.", "Call it at once, or pass it as a callback."],
 };
 
-/** Globals that an author may reach for, which are no slip for a field of the payload. */
-const HOST_NAMES = /^(process|require|module|global|globalThis|window|fetch|eval|console|[A-Z][a-z]+[A-Za-z]*|Intl)$/;
+const INSTEAD = new Map([
+  ["push", "Use concat()."],
+  ["unshift", "Use concat()."],
+  ["forEach", "Use every() or some()."],
+  ["contains", "Use includes()."],
+  ["localeCompare", "It depends on the machine's locale: compare with < and >."],
+  ["toLocaleLowerCase", "It depends on the machine's locale: use toLowerCase()."],
+  ["toLocaleUpperCase", "It depends on the machine's locale: use toUpperCase()."],
+  ["Math.random", "A guard gives the same answer each time."],
+  ["Object.assign", "Use a spread: { ...a, ...b }."],
+]);
 
-export function withoutParentheses(syntax: js.AnyNode): js.AnyNode {
-  let inner = syntax;
-  while (inner.type === "ParenthesizedExpression") inner = inner.expression;
-  return inner;
-}
+/** Calls whose result is an array that nothing else holds. */
+const MAKES_ARRAY =
+  /^(Array(\.from|\.of)?|Object\.(keys|values|entries)|concat|fill|filter|flat|flatMap|map|match|reverse|slice|sort|split|toReversed|toSorted|toSpliced|with)$/;
 
 /** Turns acorn's tree into the safe language, or throws a `Rejection` at the first thing outside it. */
 export function convert(outer: js.AnyNode, parent: Site): Node {
@@ -91,71 +97,9 @@ export function convert(outer: js.AnyNode, parent: Site): Node {
   }
 }
 
-export function convertItem(syntax: js.AnyNode, site: Site): Node | Spread {
+function convertItem(syntax: js.AnyNode, site: Site): Node | Spread {
   if (syntax.type !== "SpreadElement") return convert(syntax, site);
   return { kind: "spread", value: convert(syntax.argument, { ...site, iterated: true }) };
-}
-
-/** The key of `a.b`, `a["b"]` or `{ b: 1 }`. */
-export function fixedKey(key: js.AnyNode, computed: boolean): string | undefined {
-  if (key.type === "Identifier") return computed ? undefined : key.name;
-  return key.type === "Literal" && !key.regex ? String(key.value) : undefined;
-}
-
-/** `Math.max` or `Number`, unless a parameter hides the name. What it names may not exist. */
-export function libraryName(outer: js.AnyNode, site: Site): string | undefined {
-  const syntax = withoutParentheses(outer);
-  if (syntax.type === "Identifier") {
-    const known = NAMESPACES.has(syntax.name) || FUNCTIONS.has(syntax.name);
-    return known && !site.params.includes(syntax.name) ? syntax.name : undefined;
-  }
-  if (syntax.type !== "MemberExpression" || withoutParentheses(syntax.object).type !== "Identifier") return undefined;
-  const owner = libraryName(syntax.object, site);
-  const key = fixedKey(syntax.property, syntax.computed);
-  return owner && key !== undefined ? `${owner}.${key}` : undefined;
-}
-
-function convertLiteral(syntax: js.Literal): Node {
-  const { value, regex } = syntax;
-  if (regex) return convertRegex(syntax, regex.pattern, regex.flags);
-  if (value === Infinity) return { kind: "constant", name: "Infinity" };
-  if (typeof value === "bigint") throw forbidden(syntax, "A guard cannot use a BigInt.", "Remove the n.");
-  return { kind: "literal", value: value as string | number | boolean | null };
-}
-
-function convertRegex(syntax: js.Literal, pattern: string, flags: string): Node {
-  let reason = "a repeated part matches the same text in two ways, which can take exponential time";
-  try {
-    if (growthOf(new RegExp(pattern, flags)) !== "exponential") return { kind: "regex", pattern, flags };
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) {
-      const help = "Use smaller counts, compare the text's length instead, or move it to a guardFunction.";
-      throw new Rejection("limit-exceeded", syntax, "The regular expression is too large to check.", help);
-    }
-    reason = error.message;
-  }
-  const mend = reason.includes("exponential") ? "Give each repetition one reading: a+ and not (a+)+." : undefined;
-  throw forbidden(syntax, `A guard cannot use this regular expression: ${reason}.`, mend);
-}
-
-function convertName(syntax: js.Identifier, site: Site): Node {
-  const { name } = syntax;
-  if (site.params.includes(name) || site.names.includes(name)) return { kind: "name", name };
-  if (libraryName(syntax, site) || CONSTANTS.has(name)) return convertConstant(syntax, name);
-  const inScope = `The names in scope are: ${site.names.join(", ")}.`;
-  const isField = !HOST_NAMES.test(name) && !SCOPE_NAMES.includes(name);
-  const owners = site.names.filter((owner) => isField && (owner === "payload" || owner === "context"));
-  const asField = owners.map((owner) => `${owner}.${name}`);
-  const slip = closest(name, [...site.params, ...site.names, ...NAMESPACES, "true", "false", "null", "undefined"]);
-  const meant = (slip ? [slip, ...asField.slice(0, 1)] : asField).join(" or ");
-  throw forbidden(syntax, `The name "${name}" is not in scope.`, meant ? `Did you mean ${meant}? ${inScope}` : inScope);
-}
-
-function convertConstant(syntax: js.AnyNode, name: string): Node {
-  if (CONSTANTS.has(name)) return { kind: "constant", name };
-  if (FUNCTIONS.has(name)) throw forbidden(syntax, `${name} is not a value in a guard.`, `Call it: ${name}(…).`);
-  const mend = name === "Object.prototype" ? "To test for a field, use Object.hasOwn()." : undefined;
-  throw forbidden(syntax, `A guard cannot use ${name}.`, mend);
 }
 
 function convertMember(syntax: js.MemberExpression, site: Site): Node {
@@ -202,4 +146,77 @@ function convertRun(operands: js.AnyNode[], operator: LogicalOperator, parent: S
   const split = operands.length > 16 ? operands.length >> 1 : operands.length - 1;
   const left = convertRun(operands.slice(0, split), operator, site);
   return { kind: "logical", operator, left, right: convertRun(operands.slice(split), operator, site) };
+}
+
+function convertCall(syntax: js.CallExpression, site: Site, iterated: boolean): Node {
+  const callee = withoutParentheses(syntax.callee);
+  if (callee.type === "ArrowFunctionExpression") {
+    const arrow = convertArrow(callee, site);
+    return { kind: "apply", arrow, args: syntax.arguments.map((arg) => convertItem(arg, site)) };
+  }
+  const name = libraryName(callee, site);
+  if (name) {
+    if (!FUNCTIONS.has(name)) throw forbidden(callee, `A guard cannot call ${name}().`, insteadOf(name, FUNCTIONS));
+    return { kind: "builtin", name, args: convertArguments(syntax, name, site) };
+  }
+  if (callee.type === "MemberExpression") return convertMethod(syntax, callee, site, iterated);
+  if (callee.type !== "Identifier") convert(callee, site);
+  throw forbidden(callee, `A guard cannot call ${callee.type === "Identifier" ? `${callee.name}()` : "a value"}.`);
+}
+
+function convertMethod(syntax: js.CallExpression, callee: js.MemberExpression, site: Site, iterated: boolean): Node {
+  const object = convert(callee.object, site);
+  const { property } = callee;
+  const name = fixedKey(property, callee.computed);
+  if (name === undefined) throw forbidden(property, "A guard cannot compute the name of a method.");
+  if (!METHODS.has(name)) throw forbidden(property, `A guard cannot call .${name}().`, insteadOf(name, METHODS));
+  if (MUTATORS.has(name) && !isNewArray(object)) {
+    throw forbidden(property, `.${name}() would change the array.`, `Use ${MUTATORS.get(name)}.`);
+  }
+  if (ITERATORS.has(name) && !iterated) {
+    const mend = `Spread it: [...value.${name}()]${name === "matchAll" ? "" : `, or use Object.${name}(value)`}.`;
+    throw forbidden(property, `.${name}() gives an iterator, which is not a value in a guard.`, mend);
+  }
+  const args = convertArguments(syntax, name, site);
+  return { kind: "method", object, name, args, optional: callee.optional, optionalCall: syntax.optional };
+}
+
+function insteadOf(name: string, allowed: ReadonlySet<string>): string | undefined {
+  const slip = closest(name, allowed);
+  return INSTEAD.get(name) ?? (slip && `Did you mean ${slip}()?`);
+}
+
+function isNewArray(node: Node): boolean {
+  return node.kind === "array" || ((node.kind === "method" || node.kind === "builtin") && MAKES_ARRAY.test(node.name));
+}
+
+function convertArguments(call: js.CallExpression, name: string, site: Site): Argument[] {
+  const position = call.arguments[0]?.type === "SpreadElement" ? undefined : callbackPosition(name);
+  const args = call.arguments.map((outer, index): Argument => {
+    const syntax = withoutParentheses(outer);
+    if (index !== position) return convertItem(syntax, { ...site, iterated: name === "Array.from" && index === 0 });
+    if (syntax.type === "ArrowFunctionExpression") return convertArrow(syntax, site);
+    const builtin = libraryName(syntax, site);
+    if (!builtin || !UNARY_FUNCTIONS.has(builtin)) return convertItem(syntax, site);
+    const body: Node = { kind: "builtin", name: builtin, args: [{ kind: "name", name: "item" }] };
+    return { kind: "arrow", params: ["item"], body };
+  });
+  if (LOOPS.has(name) && args[0]?.kind !== "arrow") {
+    throw forbidden(call.arguments[0] ?? call, `.${name}() needs an arrow.`, `Write .${name}(item => …).`);
+  }
+  return args;
+}
+
+function convertArrow(syntax: js.ArrowFunctionExpression, site: Site): Arrow {
+  if (syntax.async) throw forbidden(syntax, "An arrow in a guard cannot be async.");
+  if (syntax.body.type === "BlockStatement") {
+    throw forbidden(syntax.body, "An arrow in a guard cannot have a block.", "Write item => item.ok, without braces.");
+  }
+  const names = syntax.params.flatMap((param) => namesIn(param, site.depth));
+  // Each pattern becomes one more arrow around the body.
+  const depth = site.depth + 1 + 2 * names.filter((name) => name === undefined).length;
+  const params = [...site.params, ...names.filter((name) => name !== undefined)];
+  const body = convert(syntax.body, { ...site, params, depth });
+  const taken = new Set([...params, ...nodesOf(body).flatMap((node) => (node.kind === "name" ? [node.name] : []))]);
+  return bind(syntax.params, body, taken);
 }

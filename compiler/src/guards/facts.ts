@@ -118,11 +118,8 @@ function tested(node: Node, outcome: boolean): Facts {
   if (node.kind === "method" && node.name === "includes" && node.object.kind === "array" && arg) {
     const options = node.object.items.map(constantOf);
     if (options.every((option) => option !== undefined)) {
-      return valueIs(
-        arg,
-        [...new Set(options.map(({ kind }) => kind))],
-        options.map(({ text }) => text),
-      );
+      const hints = options.map(({ text }) => text);
+      return valueIs(arg, [...new Set(options.map(({ kind }) => kind))], hints);
     }
   }
   return valueIs(node, VALUES);

@@ -1,14 +1,7 @@
 import { type Expression, LIMITS } from "@rsa/schemas";
-import {
-  type AnyNode,
-  type Comment,
-  type Options,
-  parseExpressionAt,
-  type Expression as Syntax,
-  tokenizer,
-  tokTypes,
-} from "acorn";
-import { convert, withoutParentheses } from "./convert.ts";
+import { type AnyNode, type Comment, type Options, parseExpressionAt, tokenizer, tokTypes } from "acorn";
+import { convert } from "./convert.ts";
+import { withoutParentheses } from "./convert-leaf.ts";
 import { SCOPE_NAMES } from "./library.ts";
 import { type ExpressionProblem, Rejection, tooDeep } from "./problem.ts";
 import { metered } from "./runtime/budget.ts";
@@ -55,7 +48,7 @@ export function lineCommentIn(source: string): number | undefined {
   return comments.find(({ type }) => type === "Line")?.start;
 }
 
-function parseJavaScript(source: string): Syntax {
+function parseJavaScript(source: string): AnyNode {
   let offset = 0;
   try {
     const syntax = parseExpressionAt(source, 0, OPTIONS);

@@ -3,7 +3,7 @@ import { metered, PRICE, spend } from "./runtime/budget.ts";
 import { characterFlags } from "./runtime/regex-cost.ts";
 
 /** How a pattern's worst case grows with the text. What is neither of the ends is metered as it runs. */
-export type Growth = "linear" | "uncertain" | "exponential";
+type Growth = "linear" | "uncertain" | "exponential";
 
 type Overlap = (a: Place, b: Place) => boolean;
 type Pair = [Place, Place];
