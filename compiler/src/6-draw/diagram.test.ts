@@ -66,12 +66,15 @@ test("a short guard is drawn whole, and a long one by the fields it reads", asyn
       transitions: {
         SHORT: { target: "B", guard: 'event.payload.n < 2 && state != "payload.a;<b"' },
         LONG: { target: "B", guard: "Array.isArray(payload.files) && payload.files.length > context.limit" },
+        QUOTED: { target: "B", guard: 'payload["files"].includes("context.json") /* not payload.old */' },
       },
     },
     B: {},
   });
   expect(edges.map(({ label }) => label)).toEqual(
-    ["", 'SHORT [n < 2 && state != "payload.a;<b"]', "LONG [guard on files, limit]"].map(squeezed),
+    ["", 'SHORT [n < 2 && state != "payload.a;<b"]', "LONG [guard on files, limit]", "QUOTED [guard on files]"].map(
+      squeezed,
+    ),
   );
 });
 

@@ -21,6 +21,9 @@ export interface Picture {
   notes?: Map<State, Label>;
 }
 
+/** Mermaid refuses longer text. */
+export const MAX_CHARACTERS = 50_000;
+
 /** The text colour is set with the fill, so that both suit a dark page too. */
 const LOOKS: Record<Look, string> = {
   action: "fill:#d7f0fa,stroke:#0b7499,color:#1f2328",

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { drawStatechart, isStatechartStale, mergeStatechart } from "./document.ts";
 import { modelOf } from "./fixtures/charts.ts";
-import { BEGIN, END } from "./outline.ts";
+import { BEGIN, END } from "./markers.ts";
 
 const sectionWith = (transition, signal = "GO") =>
   drawStatechart(modelOf({ A: { transitions: { [signal]: { target: "B", ...transition } } }, B: {} }));

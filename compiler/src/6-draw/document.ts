@@ -1,7 +1,7 @@
 import type { Model } from "@rsa/schemas";
 import { chartOf } from "../model/chart.ts";
 import { markdownText } from "./escape.ts";
-import { BEGIN, END, outlineOf } from "./outline.ts";
+import { BEGIN, END, findMarkers } from "./markers.ts";
 import { drawPages } from "./split.ts";
 import { drawTables } from "./tables.ts";
 
@@ -30,19 +30,19 @@ export function mergeStatechart(existing: string | undefined, section: string): 
   if (!existing) return `# Statechart\n\n${section}`;
   const newline = /\r?\n/.exec(existing)?.[0] ?? "\n";
   const body = section.trimEnd().replaceAll("\n", newline);
-  const outline = outlineOf(existing);
-  const place = outline.section ?? outline.firstDiagram;
+  const markers = findMarkers(existing);
+  const place = markers.section ?? markers.firstDiagram;
   if (place) return existing.slice(0, place.start) + body + existing.slice(place.end);
 
   const lineEnd = existing.endsWith("\n") ? "" : newline;
   // Left open, the author's last code block would swallow the markers, and each compile would append again.
-  const fenceEnd = outline.openFence ? outline.openFence + newline : "";
+  const fenceEnd = markers.openFence ? markers.openFence + newline : "";
   return existing + lineEnd + fenceEnd + newline + body + newline;
 }
 
 /** A file without markers is the author's own and never stale. One with a lone marker has lost its section. */
 export function isStatechartStale(existing: string, section: string): boolean {
-  const { section: place, hasMarker } = outlineOf(existing);
+  const { section: place, hasMarker } = findMarkers(existing);
   if (!place) return hasMarker;
   return existing.slice(place.start, place.end).replaceAll("\r\n", "\n").trimEnd() !== section.trimEnd();
 }

@@ -1,4 +1,12 @@
-import { type ActionTask, describeThreshold, type Judgment, type State, type Transition } from "@rsa/schemas";
+import {
+  type ActionTask,
+  describeThreshold,
+  type Expression,
+  type Judgment,
+  type State,
+  type Transition,
+} from "@rsa/schemas";
+import { pathsRead } from "../guards/walk.ts";
 import type { Branch, Chart } from "../model/chart.ts";
 import { mermaidText, oneLine } from "./escape.ts";
 
@@ -7,7 +15,6 @@ export type Label = string[];
 
 const GUARD_WIDTH = 40;
 const STRING_OR_PAYLOAD = /((["'`])(?:\\.|(?!\2)[^\\])*\2)|(?<![\w$.])(?:event\.)?payload\.(?=\w)/g;
-const FIELD = /\b(?:payload|context)\??\.([\w$]+)/g;
 
 /** The first few of many names, and how many are left out. */
 export function firstOf(names: string[], count: number): string[] {
@@ -15,26 +22,29 @@ export function firstOf(names: string[], count: number): string[] {
   return distinct.length > count + 1 ? [...distinct.slice(0, count), `and ${distinct.length - count} more`] : distinct;
 }
 
-export function listOf(names: string[], count: number): string {
+export function shortList(names: string[], count: number): string {
   return firstOf(names, count)
     .join(", ")
     .replace(/, (?=and \d+ more$)/, " ");
 }
 
 /** A short guard is shown whole. Half of a long one would mislead, so that shows the fields it reads. */
-function guardSummary(source: string): string {
+function guardSummary({ source, ast }: Expression): string {
   if (source.length <= 4 * GUARD_WIDTH) {
     const short = oneLine(source).replace(STRING_OR_PAYLOAD, "$1");
     if (short.length <= GUARD_WIDTH) return short;
   }
-  const fields = Array.from(source.matchAll(FIELD), ([, field = ""]) => field);
-  return fields.length === 0 ? "guard" : `guard on ${listOf(fields, 2)}`;
+  const fields = pathsRead(ast).flatMap((path) => {
+    const [root, field] = path[0] === "event" ? path.slice(1) : path;
+    return (root === "payload" || root === "context") && field !== undefined ? [field] : [];
+  });
+  return fields.length === 0 ? "guard" : `guard on ${shortList(fields, 2)}`;
 }
 
 /** The signal, and all that must hold before a judge is asked. */
 export function triggerLabel({ signal, contract, guard, guardModule, effect, invoke }: Transition): Label {
   const conditions = [
-    guard && guardSummary(guard.source),
+    guard && guardSummary(guard),
     guardModule,
     contract && !guard && !guardModule ? "payload contract" : undefined,
   ];

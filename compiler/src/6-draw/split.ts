@@ -1,14 +1,14 @@
 import type { Model, State, StatePath } from "@rsa/schemas";
 import { type Chart, chartOf, isWithin } from "../model/chart.ts";
 import { type Arrow, arrowsByState } from "./arrows.ts";
-import { drawDiagram, drawPicture, type Picture } from "./diagram.ts";
+import { drawDiagram, drawPicture, MAX_CHARACTERS, type Picture } from "./diagram.ts";
 import { clip } from "./escape.ts";
 import type { Label } from "./labels.ts";
 import { simplify } from "./simplify.ts";
 import { summarize } from "./summary.ts";
 
 /** A diagram with its heading. A chart that fits in one has no heading. */
-export interface Page {
+interface Page {
   title?: string;
   text: string;
 }
@@ -19,8 +19,6 @@ const PAGE_SIZE = 64;
 const FOLD_SIZE = 10;
 /** A crowded composite with more exits than this shows them in a second picture. */
 const FEW_EXITS = 6;
-/** Mermaid refuses longer text. */
-const MAX_CHARACTERS = 50_000;
 
 /** A state with one of its arrows, or by itself. Pictures are cut between these. */
 interface Item {

@@ -2,10 +2,10 @@ import type { State, StatePath } from "@rsa/schemas";
 import { branchesOf, type Chart, isWithin } from "../model/chart.ts";
 import { type Arrow, append } from "./arrows.ts";
 import { mermaidText } from "./escape.ts";
-import { firstOf, type Label, listOf } from "./labels.ts";
+import { firstOf, type Label, shortList } from "./labels.ts";
 
 /** How a folded composite connects to the states around it. */
-export interface Summary {
+interface Summary {
   arrows: Arrow[];
   notes: Label;
 }
@@ -24,7 +24,7 @@ export function summarize(chart: Chart, isFolded: (state: State) => boolean): Ma
     const arrows = [...signals]
       .filter(([target]) => !isBack(target))
       .map(([{ path }, names]) => ({ from: source.path, to: path, label: firstOf(names, 1) }));
-    summaries.set(source.path, { arrows, notes: back.length > 0 ? [`back to ${listOf(back, 3)}`] : [] });
+    summaries.set(source.path, { arrows, notes: back.length > 0 ? [`back to ${shortList(back, 3)}`] : [] });
   }
   return summaries;
 }

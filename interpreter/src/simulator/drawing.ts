@@ -1,5 +1,5 @@
 import { type Arrow, arrowsByState, type Move } from "@rsa/compiler/6-draw/arrows";
-import { type Diagram, drawDiagram, drawPicture } from "@rsa/compiler/6-draw/diagram";
+import { type Diagram, drawDiagram, drawPicture, MAX_CHARACTERS } from "@rsa/compiler/6-draw/diagram";
 import { type Chart, isWithin } from "@rsa/compiler/model/chart";
 import type { State, StatePath } from "@rsa/schemas";
 import { createMermaid } from "mermaid";
@@ -11,7 +11,6 @@ import type { Drawing, Scope } from "./protocol.ts";
 const CROWDED = 64;
 /** With more than this, Mermaid takes seconds or refuses. */
 const DRAWABLE = 400;
-const MAX_CHARACTERS = 50_000;
 const NEARBY_ARROWS = 40;
 /** The widest picture that a laptop shows whole at a readable size. */
 const PANEL_WIDTH = 950;

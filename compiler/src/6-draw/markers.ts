@@ -2,13 +2,13 @@ export const BEGIN = "<!-- BEGIN GENERATED STATECHART -->";
 export const END = "<!-- END GENERATED STATECHART -->";
 
 /** Offsets into a text. The end is before the last line's break. */
-export interface Span {
+interface Span {
   start: number;
   end: number;
 }
 
 /** The places in a Markdown file that decide where the generated section goes. */
-export interface Outline {
+interface Markers {
   /** The first end marker that follows a begin marker, and the begin marker nearest to it. */
   section?: Span;
   hasMarker: boolean;
@@ -20,8 +20,8 @@ export interface Outline {
 const FENCE = /^ {0,3}(`{3,}(?!.*`)|~{3,})[ \t]*(\S*)/;
 
 /** A marker counts only on a line of its own outside code blocks, so prose and examples can mention one. */
-export function outlineOf(markdown: string): Outline {
-  const outline: Outline = { hasMarker: false };
+export function findMarkers(markdown: string): Markers {
+  const markers: Markers = { hasMarker: false };
   let begin: number | undefined;
   let block: { fence: string; language: string; start: number } | undefined;
 
@@ -34,17 +34,17 @@ export function outlineOf(markdown: string): Outline {
       // A second opening fence shows that this block was never closed, and what it seems to hold is prose.
       if (fence?.startsWith(block.fence) && language !== "") block.language = "";
       if (!fence?.startsWith(block.fence) || language !== "") continue;
-      if (block.language === "mermaid") outline.firstDiagram ??= { start: block.start, end };
+      if (block.language === "mermaid") markers.firstDiagram ??= { start: block.start, end };
       block = undefined;
     } else if (fence) {
       block = { fence, language, start };
     } else if (line.trimEnd() === BEGIN) {
-      outline.hasMarker = true;
+      markers.hasMarker = true;
       begin = start;
     } else if (line.trimEnd() === END) {
-      outline.hasMarker = true;
-      if (begin !== undefined) outline.section ??= { start: begin, end };
+      markers.hasMarker = true;
+      if (begin !== undefined) markers.section ??= { start: begin, end };
     }
   }
-  return { ...outline, openFence: block?.fence };
+  return { ...markers, openFence: block?.fence };
 }
