@@ -1,8 +1,8 @@
-import { type JsonObject, RsaError } from "@rsa/schemas";
+import { RsaError } from "@rsa/schemas";
 import { checkRunId, findSkill, listSkills, skillId } from "../workspace/locate.ts";
 import { controlsOf } from "./controls.ts";
 import type { Api } from "./protocol.ts";
-import { badRequest, sceneRequestOf } from "./requests.ts";
+import { OVERVIEW_REQUEST, parseRequest, SCENE_REQUEST, SKILL_REQUEST } from "./requests.ts";
 import { sceneOf } from "./scene.ts";
 import { simulate } from "./simulation.ts";
 import { type FolderState, SkillFolder } from "./skill-folder.ts";
@@ -15,7 +15,7 @@ export interface SimulatorOptions {
   job?: string;
 }
 
-export type Handlers = { [Name in keyof Api]: (body: JsonObject) => Promise<Api[Name]["reply"]> };
+export type Handlers = { [Name in keyof Api]: (body: unknown) => Promise<Api[Name]["reply"]> };
 
 /** The folder of the skill that the command line names. One that is gone can still be watched, if it has runs. */
 async function folderNamed(workspace: string, skill: string, runs: StoredRuns): Promise<[string, string][]> {
@@ -25,11 +25,6 @@ async function folderNamed(workspace: string, skill: string, runs: StoredRuns): 
     if ((await runs.list(skillId(skill))).length === 0) throw error;
     return [];
   }
-}
-
-function nameIn({ skill }: JsonObject): string {
-  if (typeof skill !== "string") throw badRequest();
-  return skill;
 }
 
 /** A request names a skill only as a key of the list made here, so it can lead to no other file. */
@@ -51,20 +46,21 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
   }
 
   return {
-    async overview() {
+    async overview(body) {
+      parseRequest(OVERVIEW_REQUEST, body);
       const known = dirs();
       // A ledger that cannot be read must not stop a simulation. Watching says what is wrong with it.
       const names = new Set([...known.keys(), ...(await runs.skills().catch(() => []))]);
       return { ...opening, skills: [...names].sort().map((name) => ({ name, hasFolder: known.has(name) })) };
     },
     async skill(body) {
-      const { revision, builds, diagnostics } = read(nameIn(body));
+      const { revision, builds, diagnostics } = read(parseRequest(SKILL_REQUEST, body).skill);
       return { revision, builds, diagnostics };
     },
-    runs: (body) => runs.list(nameIn(body)),
+    runs: (body) => runs.list(parseRequest(SKILL_REQUEST, body).skill),
     async scene(body) {
-      const name = nameIn(body);
-      const request = sceneRequestOf(body);
+      const request = parseRequest(SCENE_REQUEST, body);
+      const name = request.skill;
       if (typeof request.source === "string") return sceneOf(await runs.history(name, request.source), request);
       const { built } = read(name);
       if (!built) throw new RsaError("bad-skill", "The skill cannot be built. Mend its errors, and it appears here.");

@@ -1,31 +1,10 @@
 import type { Diagnostic, JsonObject, LedgerEvent, StatePath } from "@rsa/schemas";
+import type { Play, Scenario, SceneRequest } from "./requests.ts";
 
 // What the page and the server say to each other. The server keeps no session: each request holds all it needs.
 
-/** One thing that the person did in a simulation. */
-export type Play =
-  | { signal: string; payload: string; asPerson?: boolean; choice?: string }
-  | { interrupt: "bypass" | "preempt" }
-  /** By its label. */
-  | { outcome: string };
-
-/** A whole simulation. Payloads are JSON as it was typed. */
-export interface Scenario {
-  input: string;
-  plays: Play[];
-}
-
-export type Scope = "whole" | "nearby";
-
-export interface SceneRequest {
-  skill: string;
-  /** The id of a stored run, or a simulation. */
-  source: string | Scenario;
-  /** The event to stand at. By default the last. */
-  at?: number;
-  /** By default the whole chart, unless it is crowded. */
-  scope?: Scope;
-}
+export type { Play, Scenario, SceneRequest };
+export type Scope = NonNullable<SceneRequest["scope"]>;
 
 export interface Overview {
   skills: { name: string; hasFolder: boolean }[];

@@ -1,24 +1,39 @@
-import { isJsonObject, type JsonObject, RsaError } from "@rsa/schemas";
-import type { SceneRequest } from "./protocol.ts";
+import { RsaError } from "@rsa/schemas";
+import { z } from "zod";
 
-const isText = (value: unknown): boolean => typeof value === "string";
+/** One thing that the person did in a simulation. An outcome is named by its label. */
+const PLAY = z.union([
+  z.object({ outcome: z.string() }),
+  z.object({ interrupt: z.enum(["bypass", "preempt"]) }),
+  z.object({
+    signal: z.string(),
+    payload: z.string(),
+    asPerson: z.boolean().optional(),
+    choice: z.string().optional(),
+  }),
+]);
 
-function isPlay(play: unknown): boolean {
-  if (!isJsonObject(play)) return false;
-  if ("outcome" in play) return isText(play.outcome);
-  if ("interrupt" in play) return play.interrupt === "bypass" || play.interrupt === "preempt";
-  return isText(play.signal) && isText(play.payload) && isText(play.choice ?? "");
-}
+/** A whole simulation. Payloads are JSON as it was typed. */
+const SCENARIO = z.object({ input: z.string(), plays: z.array(PLAY) });
 
-const isScenario = (source: unknown): boolean =>
-  isJsonObject(source) && isText(source.input) && Array.isArray(source.plays) && source.plays.every(isPlay);
+export const OVERVIEW_REQUEST = z.object({});
+export const SKILL_REQUEST = z.object({ skill: z.string() });
 
-export const badRequest = (): RsaError =>
-  new RsaError("bad-request", "This is no request of the simulator's page. Load the page again.");
+export const SCENE_REQUEST = SKILL_REQUEST.extend({
+  /** The id of a stored run, or a simulation. */
+  source: z.union([z.string(), SCENARIO]),
+  /** The event to stand at. By default the last. */
+  at: z.int().positive().optional(),
+  /** By default the whole chart, unless it is crowded. */
+  scope: z.enum(["whole", "nearby"]).optional(),
+});
 
-export function sceneRequestOf(body: JsonObject): SceneRequest {
-  const { source, at = 1, scope = "whole" } = body;
-  const isPlaced = Number.isInteger(at) && (at as number) > 0 && (scope === "whole" || scope === "nearby");
-  if (!isPlaced || !(isText(source) || isScenario(source))) throw badRequest();
-  return body as unknown as SceneRequest;
+export type Play = z.infer<typeof PLAY>;
+export type Scenario = z.infer<typeof SCENARIO>;
+export type SceneRequest = z.infer<typeof SCENE_REQUEST>;
+
+export function parseRequest<Request>(schema: z.ZodType<Request>, body: unknown): Request {
+  const result = schema.safeParse(body);
+  if (result.success) return result.data;
+  throw new RsaError("bad-request", "This is no request of the simulator's page. Load the page again.");
 }

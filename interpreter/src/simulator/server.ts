@@ -2,13 +2,12 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { isJsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
+import { LIMITS, messageOf, RsaError } from "@rsa/schemas";
 import { createApi, type Handlers, type SimulatorOptions } from "./api.ts";
 import { ASSETS } from "./assets.ts";
-import { badRequest } from "./requests.ts";
 import { StoredRuns } from "./stored-runs.ts";
 
-export interface Simulator {
+interface Simulator {
   url: string;
   close(): Promise<void>;
 }
@@ -46,9 +45,7 @@ async function call(request: IncomingMessage, handler: Handlers[keyof Handlers])
   if (!(Number(request.headers["content-length"]) <= REQUEST_BYTES)) {
     return refusal(413, `A request states its length, of at most ${REQUEST_BYTES} bytes. Send smaller payloads.`);
   }
-  const body = await json(request).catch(() => undefined);
-  if (!isJsonObject(body)) throw badRequest();
-  return data(200, await handler(body));
+  return data(200, await handler(await json(request).catch(() => undefined)));
 }
 
 async function answer(request: IncomingMessage, api: Handlers): Promise<Reply> {

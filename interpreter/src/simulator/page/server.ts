@@ -13,7 +13,7 @@ export async function ask<Name extends keyof Api>(name: Name, body: Api[Name]["r
 }
 
 /** The last reply, with the request that it answers. It stays while a newer one is on its way, or has failed. */
-export interface Asked<Name extends keyof Api> {
+interface Asked<Name extends keyof Api> {
   request?: Api[Name]["request"];
   reply?: Api[Name]["reply"];
   error?: string;
