@@ -2,7 +2,7 @@ import { chartOf } from "@rsa/compiler/model/chart";
 import type { Model } from "@rsa/schemas";
 import { preflight, RUNTIME_VERSION, type Transport } from "./capabilities.ts";
 
-export interface Bootloader {
+interface Bootloader {
   runtime_version: string;
   bootloader_version: string;
   skill: string;

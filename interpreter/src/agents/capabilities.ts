@@ -16,7 +16,7 @@ const CAPABILITIES = [
   "judgment.context_paths",
 ];
 
-export interface Capabilities {
+interface Capabilities {
   runtime_version: string;
   package_version: string;
   transport: Transport;
@@ -36,7 +36,7 @@ export function capabilitiesOf(transport: Transport, workspace: string): Capabil
   };
 }
 
-export interface Preflight {
+interface Preflight {
   compatible: boolean;
   runtime_version: string;
   min_runtime_version?: string;

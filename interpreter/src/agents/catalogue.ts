@@ -11,7 +11,7 @@ export interface SkillSummary {
   error?: string;
 }
 
-export interface Outline {
+interface Outline {
   name: string;
   description?: string;
   initial_state: string;

@@ -12,7 +12,7 @@ import { scaffoldOf } from "./scaffold.ts";
 
 const SCHEMA = "schemas/skill.schema.json";
 
-export interface Created {
+interface Created {
   skill: string;
   path: string;
   files: string[];

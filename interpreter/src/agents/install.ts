@@ -13,7 +13,7 @@ import { jsonFormat } from "./hosts/json.ts";
 import { tomlFormat } from "./hosts/toml.ts";
 import { commandFile, packageFile } from "./package-files.ts";
 
-export interface Installed {
+interface Installed {
   skill: string;
   host: HostName;
   /** What was written, relative to the workspace. */

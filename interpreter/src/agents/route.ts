@@ -4,7 +4,7 @@ import { Host } from "../runs/host.ts";
 import { type SkillSummary, summarizeSkills } from "./catalogue.ts";
 import { LONGEST_DESCRIPTION } from "./entry-point.ts";
 
-export type Route = { route: "none" } | { route: "skill"; skill: string; confidence?: number };
+type Route = { route: "none" } | { route: "skill"; skill: string; confidence?: number };
 
 function judgmentOver(skills: SkillSummary[], none: string): Judgment {
   const lines = skills.map(

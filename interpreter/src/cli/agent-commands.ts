@@ -1,32 +1,23 @@
 import { relative } from "node:path";
 import { type Command, Option } from "commander";
 import { HOSTS, type HostName } from "../agents/hosts/hosts.ts";
-import {
-  addCommand,
-  addRunCommand,
-  type CommonOptions,
-  interpreterFor,
-  perform,
-  type RunOptions,
-  table,
-} from "./command.ts";
+import { addCommand, addRunCommand, type CommonOptions, interpreterFor, perform, table } from "./command.ts";
 
 /** The commands that bring an agent to a skill. Each loads its own work, which a signal should not pay for. */
 export function addAgentCommands(program: Command): void {
   addCommand(program, "init <name>", "Create a skill in skills/<name>, or at a path").action(
-    (name: string, options: CommonOptions) =>
-      perform(options, async ({ workspace }) => {
-        const created = (await import("../agents/init.ts")).initSkill(workspace, name);
-        const dir = relative("", created.path) || ".";
-        const next = `Edit skill.yaml and states/, run \`rsa-compile ${dir}\`, and try it with \`rsa invoke ${name}\`.`;
-        return { data: created, text: () => `Created ${dir}: ${created.files.join(", ")}\n${next}` };
-      }),
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const created = (await import("../agents/init.ts")).initSkill(workspace, skill);
+      const dir = relative("", created.path) || ".";
+      const next = `Edit skill.yaml and states/, run \`rsa-compile ${dir}\`, and try it with \`rsa invoke ${skill}\`.`;
+      return { data: created, text: () => `Created ${dir}: ${created.files.join(", ")}\n${next}` };
+    }),
   );
 
   addCommand(program, "install <skill>", "Set a skill and the MCP server up for an agent, in this workspace")
     .addOption(new Option("--host <host>", "the agent").choices(Object.keys(HOSTS)).makeOptionMandatory())
-    .action((skill: string, options: CommonOptions & { host: HostName }) =>
-      perform(options, async ({ workspace }) => {
+    .action(
+      perform<{ host: HostName }>(async ({ interpreter: { workspace }, skill, options }) => {
         const installed = await (await import("../agents/install.ts")).installSkill(workspace, skill, options.host);
         const { changed, notes } = installed;
         const { title } = HOSTS[options.host];
@@ -40,35 +31,30 @@ export function addAgentCommands(program: Command): void {
     );
 
   addCommand(program, "bootloader <skill>", "Print how an agent drives a skill").action(
-    (skill: string, options: CommonOptions) =>
-      perform(options, async ({ workspace }) => {
-        const model = await (await import("../agents/catalogue.ts")).readModel(workspace, skill);
-        const bootloader = (await import("../agents/bootloader.ts")).bootloaderOf(skill, model, "cli");
-        return { data: bootloader, text: () => bootloader.instructions };
-      }),
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const model = await (await import("../agents/catalogue.ts")).readModel(workspace, skill);
+      const bootloader = (await import("../agents/bootloader.ts")).bootloaderOf(skill, model, "cli");
+      return { data: bootloader, text: () => bootloader.instructions };
+    }),
   );
 
-  addCommand(program, "capabilities", "Print what this runtime offers to skills").action((options: CommonOptions) =>
-    perform(options, async ({ workspace }) => {
+  addCommand(program, "capabilities", "Print what this runtime offers to skills").action(
+    perform(async ({ interpreter: { workspace } }) => {
       const data = (await import("../agents/capabilities.ts")).capabilitiesOf("cli", workspace);
       return { data, text: () => table(Object.entries(data).map(([key, value]) => [key, [value].flat().join(", ")])) };
     }),
   );
 
   addCommand(program, "preflight <skill>", "Check that this runtime has what a skill requires").action(
-    (skill: string, options: CommonOptions) =>
-      perform(options, async ({ workspace }) => {
-        const model = await (await import("../agents/catalogue.ts")).readModel(workspace, skill);
-        const report = (await import("../agents/capabilities.ts")).preflight(model);
-        return {
-          data: { skill, ...report },
-          text: () => report.problems.join("\n") || `This runtime has all that ${skill} requires.`,
-          no: !report.compatible,
-        };
-      }),
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const model = await (await import("../agents/catalogue.ts")).readModel(workspace, skill);
+      const report = (await import("../agents/capabilities.ts")).preflight(model);
+      const text = report.problems.join("\n") || `This runtime has all that ${skill} requires.`;
+      return { data: { skill, ...report }, text: () => text, no: !report.compatible };
+    }),
   );
 
   addRunCommand(program, "mcp", "Serve the workspace's skills over MCP, on standard input and output").action(
-    async (options: RunOptions) => (await import("../mcp/server.ts")).serve(interpreterFor(options), options.job),
+    async (options: CommonOptions) => (await import("../mcp/server.ts")).serve(interpreterFor(options), options.job),
   );
 }

@@ -7,6 +7,8 @@ import type { WantedField } from "../views/contracts.ts";
 import type { Question } from "../views/question.ts";
 import { printable } from "../views/text.ts";
 
+type Gate = Extract<Question, { kind: "gate" }>;
+
 const say = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
 /** Questions at a terminal. No question has a default: Enter alone never approves. */
@@ -66,36 +68,22 @@ class Terminal {
   }
 }
 
-async function answerGate(
-  terminal: Terminal,
-  run: Run,
-  { id, options, ways }: Extract<Question, { kind: "gate" }>,
-  given: JsonObject,
-): Promise<Reply> {
-  const way =
-    ways[
-      await terminal.pick(
-        ways.map(({ option, contract }) => (option === undefined ? contract : `${option} (${contract})`)),
-      )
-    ];
+async function answerGate(terminal: Terminal, run: Run, gate: Gate, given: JsonObject): Promise<Reply> {
+  const { id, options, ways } = gate;
+  const labels = ways.map(({ option, contract }) => (option === undefined ? contract : `${option} (${contract})`));
+  const way = ways[await terminal.pick(labels)];
   if (!way) throw new RsaError("no-question", "This gate has no open signal.");
-  const choice = readsChoice(way, options)
-    ? (options[await terminal.pick(options)] as string)
-    : (way.option ?? way.signal);
-  const payload = {
-    ...given,
-    ...(await terminal.fields(way.fields.filter(({ name }) => !Object.hasOwn(given, name)))),
-  };
+  const option = readsChoice(way, options) ? options[await terminal.pick(options)] : way.option;
+  const missing = way.fields.filter(({ name }) => !Object.hasOwn(given, name));
+  const payload = { ...given, ...(await terminal.fields(missing)) };
   const feedback =
     (await terminal.line(/feedback/.test(way.contract) ? "Feedback: " : "Feedback (optional): ")) || undefined;
-  return run.respond({ choice, signal: way.signal, feedback, payload }, { fromPerson: true, questionId: id });
+  const answer = { choice: option ?? way.signal, signal: way.signal, feedback, payload };
+  return run.respond(answer, { fromPerson: true, questionId: id });
 }
 
-async function giveVerdict(
-  terminal: Terminal,
-  run: Run,
-  { id, labels, payload }: Exclude<Question, { kind: "gate" }>,
-): Promise<Reply> {
+async function giveVerdict(terminal: Terminal, run: Run, question: Exclude<Question, Gate>): Promise<Reply> {
+  const { id, labels, payload } = question;
   if (payload) say(`Payload: ${JSON.stringify(payload, null, 2)}`);
   const label = labels?.[await terminal.pick([...labels, "None of these"])];
   const approved = labels ? label !== undefined : await terminal.confirm();
@@ -107,17 +95,13 @@ export async function askAtTerminal(run: Run, given: JsonObject): Promise<Reply>
   const question = await run.question();
   const { state } = await run.view();
   if (!question || (question.kind === "gate" && question.ways.length === 0)) {
-    throw new RsaError(
-      "no-question",
-      `The run is in ${state}, and waits for no person. ${commandOn({ skill: run.skill, runId: run.id }, "state")} shows what comes next.`,
-    );
+    const next = `${commandOn({ skill: run.skill, runId: run.id }, "state")} shows what comes next.`;
+    throw new RsaError("no-question", `The run is in ${state}, and waits for no person. ${next}`);
   }
   const hasGiven = Object.keys(given).length > 0;
   if (hasGiven && question.kind !== "gate") {
-    throw new RsaError(
-      "usage",
-      "--payload is for a human gate. A verdict is on the payload that was sent, so leave it out.",
-    );
+    const message = "--payload is for a human gate. A verdict is on the payload that was sent, so leave it out.";
+    throw new RsaError("usage", message);
   }
   const terminal = new Terminal();
   try {

@@ -2,16 +2,23 @@ import { statSync } from "node:fs";
 import { RsaError } from "@rsa/schemas";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { createInterpreter, type Interpreter } from "../interpreter.ts";
+import type { Run } from "../run.ts";
 import { printable } from "../views/text.ts";
 import { checkRunId } from "../workspace/locate.ts";
 
 export interface CommonOptions {
   json?: boolean;
   workspace?: string;
+  job?: string;
 }
 
-export interface RunOptions extends CommonOptions {
-  job?: string;
+interface Invocation<Options> {
+  interpreter: Interpreter;
+  /** The first operand. */
+  skill: string;
+  options: CommonOptions & Options;
+  /** The skill's run that `--job` names, or its active one. */
+  open(): Promise<Run>;
 }
 
 export interface Result {
@@ -53,19 +60,23 @@ export function interpreterFor({ workspace }: CommonOptions): Interpreter {
   return createInterpreter({ workspace });
 }
 
-/** Does a command's work, prints its result and sets the exit code. */
-export async function perform(
-  options: RunOptions,
-  work: (interpreter: Interpreter, job?: string) => Promise<Result>,
-): Promise<void> {
-  const interpreter = interpreterFor(options);
-  try {
-    const { data, text, no } = await work(interpreter, options.job);
-    process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
-    if (no) process.exitCode = 1;
-  } finally {
-    await interpreter.close();
-  }
+/** An action that does a command's work, prints its result and sets the exit code. */
+export function perform<Options = object>(
+  work: (invocation: Invocation<Options>, ...laterOperands: string[]) => Promise<Result>,
+): (this: Command) => Promise<void> {
+  return async function () {
+    const [skill, ...laterOperands] = this.processedArgs;
+    const options = this.opts<CommonOptions & Options>();
+    const interpreter = interpreterFor(options);
+    const open = (): Promise<Run> => interpreter.open(skill, { job: options.job });
+    try {
+      const { data, text, no } = await work({ interpreter, skill, options, open }, ...laterOperands);
+      process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
+      if (no) process.exitCode = 1;
+    } finally {
+      await interpreter.close();
+    }
+  };
 }
 
 /** Rows as aligned columns. */
@@ -74,12 +85,6 @@ export function table(rows: string[][]): string {
     (most, row) => row.map((cell, index) => Math.max(cell.length, most[index] ?? 0)),
     [],
   );
-  return rows
-    .map((row) =>
-      row
-        .map((cell, index) => (index < row.length - 1 ? cell.padEnd(widths[index] as number) : cell))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+  const pad = (cell: string, index: number): string => cell.padEnd(widths[index] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }

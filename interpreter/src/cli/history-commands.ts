@@ -1,34 +1,20 @@
-import { RsaError } from "@rsa/schemas";
+import { type LedgerEvent, RsaError } from "@rsa/schemas";
 import { Argument, type Command } from "commander";
 import type { RunSummary } from "../interpreter.ts";
 import type { ReplayReport } from "../runs/replay.ts";
 import { summarize } from "../views/event-summary.ts";
 import { findSkill } from "../workspace/locate.ts";
-import {
-  addCommand,
-  addRunCommand,
-  type CommonOptions,
-  perform,
-  type Result,
-  type RunOptions,
-  table,
-  wholeNumber,
-} from "./command.ts";
+import { addCommand, addRunCommand, perform, table, wholeNumber } from "./command.ts";
 import { viewResult } from "./run-commands.ts";
 
 const EVENTS_SHOWN = 50;
 
-function runsResult(skill: string, runs: RunSummary[]): Result {
+function runsText(skill: string, runs: RunSummary[]): string {
+  if (runs.length === 0) return `No runs yet. Start one with \`rsa invoke ${skill}\`.`;
   const status = ({ active, archived, done }: RunSummary): string =>
     [active && "active", archived && "archived", done && "finished"].filter(Boolean).join(", ");
   const rows = runs.map((run) => [run.run_id, run.state, run.created_at, status(run)]);
-  return {
-    data: runs,
-    text: () =>
-      runs.length > 0
-        ? table([["RUN", "STATE", "STARTED", ""], ...rows])
-        : `No runs yet. Start one with \`rsa invoke ${skill}\`.`,
-  };
+  return table([["RUN", "STATE", "STARTED", ""], ...rows]);
 }
 
 function replayText({ events, difference }: ReplayReport): string {
@@ -41,57 +27,48 @@ function replayText({ events, difference }: ReplayReport): string {
 export function addHistoryCommands(program: Command): void {
   addRunCommand(program, "events <skill>", "Print the history of a run")
     .option("--limit <n>", `only the last n events (default: ${EVENTS_SHOWN}, or all with --json)`, wholeNumber)
-    .action((skill: string, options: RunOptions & { limit?: number }) =>
-      perform(options, async (interpreter, job) => {
-        const run = await interpreter.open(skill, { job });
+    .action(
+      perform<{ limit?: number }>(async ({ open, options }) => {
+        const run = await open();
         const limit = options.limit ?? (options.json ? undefined : EVENTS_SHOWN);
         const after = limit === undefined ? 0 : Math.max(0, (await run.view()).seq - limit);
         const events = await run.events({ after });
         const earlier = after > 0 ? `(${after} earlier events; --limit shows more)\n` : "";
-        return {
-          data: events,
-          text: () => earlier + table(events.map((event) => [String(event.seq), event.type, summarize(event)])),
-        };
+        const rowOf = (event: LedgerEvent): string[] => [String(event.seq), event.type, summarize(event)];
+        return { data: events, text: () => earlier + table(events.map(rowOf)) };
       }),
     );
 
   addCommand(program, "jobs <skill>", "List a skill's runs, switch to one, or archive one")
     .addArgument(new Argument("[action]").choices(["list", "switch", "archive"]).default("list"))
     .argument("[id]")
-    .action((skill: string, action: string, id: string | undefined, options: CommonOptions) =>
-      perform(options, async (interpreter) => {
+    .action(
+      perform(async ({ interpreter, skill }, action, id?: string) => {
         if (action !== "list") {
-          if (id === undefined)
-            throw new RsaError(
-              "usage",
-              `Name the run: rsa jobs ${skill} ${action} ID. \`rsa jobs ${skill}\` lists them.`,
-            );
+          const usage = `Name the run: rsa jobs ${skill} ${action} ID. \`rsa jobs ${skill}\` lists them.`;
+          if (id === undefined) throw new RsaError("usage", usage);
           const run = await interpreter.open(skill, { job: id });
           await (action === "switch" ? run.activate() : run.archive());
         }
         const runs = await interpreter.runs(skill);
         if (runs.length === 0) findSkill(interpreter.workspace, skill);
-        return runsResult(skill, runs);
+        return { data: runs, text: () => runsText(skill, runs) };
       }),
     );
 
   addRunCommand(program, "reset <skill>", "Archive a run. Its history stays").action(
-    (skill: string, options: RunOptions) =>
-      perform(options, async (interpreter, job) => {
-        const archived = await interpreter.reset(skill, { job });
-        const said = archived === undefined ? "There is no active run." : `Archived the run ${archived}.`;
-        return {
-          data: { archived: archived ?? null },
-          text: () => `${said} Start another with \`rsa invoke ${skill}\`.`,
-        };
-      }),
+    perform(async ({ interpreter, skill, options }) => {
+      const archived = (await interpreter.reset(skill, { job: options.job })) ?? null;
+      const said = archived === null ? "There is no active run." : `Archived the run ${archived}.`;
+      return { data: { archived }, text: () => `${said} Start another with \`rsa invoke ${skill}\`.` };
+    }),
   );
 
   addRunCommand(program, "replay <skill>", "Run the machine over a run's history again, and compare")
     .option("--against <path>", "use this skill folder, such as an edited one")
-    .action((skill: string, options: RunOptions & { against?: string }) =>
-      perform(options, async (interpreter, job) => {
-        const report = await (await interpreter.open(skill, { job })).replay({ against: options.against });
+    .action(
+      perform<{ against?: string }>(async ({ open, options }) => {
+        const report = await (await open()).replay({ against: options.against });
         return { data: report, text: () => replayText(report), no: !report.matches };
       }),
     );
@@ -99,26 +76,21 @@ export function addHistoryCommands(program: Command): void {
   addRunCommand(program, "fork <skill>", "Start a new run from an earlier point of another")
     .requiredOption("--at <seq>", "the last event to keep", wholeNumber)
     .option("--as <id>", "name the new run, and leave the active one as it is")
-    .action((skill: string, options: RunOptions & { at: number; as?: string }) =>
-      perform(options, async (interpreter, job) => {
-        const forked = await (await interpreter.open(skill, { job })).fork(options.at, { job: options.as });
+    .action(
+      perform<{ at: number; as?: string }>(async ({ open, options }) => {
+        const forked = await (await open()).fork(options.at, { job: options.as });
         return viewResult(await forked.view());
       }),
     );
 
   addRunCommand(program, "render <skill>", "Write a run's deliverables again from its history").action(
-    (skill: string, options: RunOptions) =>
-      perform(options, async (interpreter, job) => {
-        const rendered = await (await interpreter.open(skill, { job })).render();
-        const lines = [
-          ...rendered.written.map((file) => `Wrote ${file}`),
-          ...rendered.failures.map(({ template, error }) => `Failed ${template}: ${error}`),
-        ];
-        return {
-          data: rendered,
-          text: () => lines.join("\n") || "No deliverable is due yet.",
-          no: rendered.failures.length > 0,
-        };
-      }),
+    perform(async ({ open }) => {
+      const data = await (await open()).render();
+      const lines = [
+        ...data.written.map((file) => `Wrote ${file}`),
+        ...data.failures.map(({ template, error }) => `Failed ${template}: ${error}`),
+      ];
+      return { data, text: () => lines.join("\n") || "No deliverable is due yet.", no: data.failures.length > 0 };
+    }),
   );
 }

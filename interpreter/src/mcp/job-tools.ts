@@ -61,12 +61,7 @@ export function addJobTools(tools: Toolbox): void {
       const run = await tools.open(args);
       const events = await run.events({ after: args.after ?? Math.max(0, (await run.view()).seq - limit), limit });
       if (full) return events;
-      return events.map((event) => ({
-        seq: event.seq,
-        type: event.type,
-        state: event.state,
-        summary: summarize(event),
-      }));
+      return events.map((one) => ({ seq: one.seq, type: one.type, state: one.state, summary: summarize(one) }));
     },
   });
 }
