@@ -14,7 +14,7 @@ type BreakerState = {
 const CLOSED: BreakerState = { failures: 0, openedAt: null, probeMs: 0 };
 
 /** Leave to make one call. Exactly one of its methods reports how the call ended. */
-export interface Pass {
+interface Permit {
   succeeded(): Promise<void>;
   /** True if this failure opened the breaker. */
   failed(): Promise<boolean>;
@@ -44,10 +44,10 @@ export class Breaker {
     this.#shared = shared ?? this.#local;
   }
 
-  /** A pass for a call that takes at most `callMs`, or the time left until the next probe. */
-  async admit(callMs: number): Promise<Pass | { waitMs: number }> {
+  /** A permit for a call that takes at most `callMs`, or the time left until the next probe. */
+  async admit(callMs: number): Promise<Permit | { waitMs: number }> {
     let before = await this.#read();
-    if (before.openedAt === null) return this.#ordinaryPass();
+    if (before.openedAt === null) return this.#ordinaryPermit();
     let now = Date.now();
     if (this.#waitMs(before, now) <= 0) {
       await this.#update((state) => {
@@ -57,9 +57,9 @@ export class Breaker {
         return due ? { ...state, openedAt: now, probeMs: callMs } : state;
       });
     }
-    if (before.openedAt === null) return this.#ordinaryPass();
+    if (before.openedAt === null) return this.#ordinaryPermit();
     const waitMs = this.#waitMs(before, now);
-    return waitMs > 0 ? { waitMs } : this.#probePass(before, now);
+    return waitMs > 0 ? { waitMs } : this.#probePermit(before, now);
   }
 
   /** By distance, so that a clock which was set back does not keep the breaker open. */
@@ -68,7 +68,7 @@ export class Breaker {
   }
 
   /** Its outcome is ignored if other calls have opened the breaker meanwhile. */
-  #ordinaryPass(): Pass {
+  #ordinaryPermit(): Permit {
     return {
       succeeded: async () => {
         // Reading first spares a healthy adapter a write to disk on every call.
@@ -89,7 +89,7 @@ export class Breaker {
     };
   }
 
-  #probePass(before: BreakerState, claimedAt: number): Pass {
+  #probePermit(before: BreakerState, claimedAt: number): Permit {
     return {
       succeeded: () => this.#update(() => CLOSED),
       failed: async () => {

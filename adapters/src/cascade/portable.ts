@@ -2,7 +2,6 @@ import {
   type AdapterDeclined,
   describeThreshold,
   type JudgmentAdapter,
-  type JudgmentRequest,
   RsaError,
   type Ruling,
   weigh,
@@ -12,15 +11,6 @@ import { resolveSettings } from "../settings-rules.ts";
 import type { Attempt } from "./attempt.ts";
 import { ruleByScript, scriptAdapter } from "./script.ts";
 import type { Cascade, PortableCascadeOptions, Prepare } from "./types.ts";
-
-/** One judgment on its way through the cascade. */
-interface Hearing {
-  request: JudgmentRequest;
-  signal: AbortSignal | undefined;
-  /** On the clock of `performance.now()`. */
-  deadline: number;
-  fallbacks: NonNullable<Ruling["fallbacks"]>;
-}
 
 function register(adapters: JudgmentAdapter[]): Map<string, Prepare> {
   const registered = new Map<string, Prepare>();
@@ -34,11 +24,6 @@ function register(adapters: JudgmentAdapter[]): Map<string, Prepare> {
     registered.set(adapter.name, async (request) => async (signal) => adapter.judge(request, { signal }));
   }
   return registered;
-}
-
-function undecided({ judgment }: JudgmentRequest, excuses: string[]): Ruling {
-  const needed = `A pass needs ${describeThreshold(judgment)}.`;
-  return { outcome: "undecided", adapter: judgment.adapter, reason: [...excuses, needed].join(" ") };
 }
 
 /** The cascade without Node or a vendor. `jev` is what stands behind that name unless the app replaces it. */
@@ -55,55 +40,50 @@ export function createPortableCascade(jev: Prepare, options: PortableCascadeOpti
     return attempt;
   }
 
-  async function ask(
-    name: string,
-    { request, signal, deadline, fallbacks }: Hearing,
-  ): Promise<Ruling | AdapterDeclined> {
-    const { judgment } = request;
-    const prepare = adapters.get(name);
-    if (!prepare && name === scriptAdapter.name) return ruleByScript(request);
-    if (!prepare) return { declined: "no adapter has that name (register it in `adapters`, or mend the judgment)" };
-    const call = await prepare(request);
-    if ("declined" in call) return call;
-
-    const attempt = await attemptOf(name);
-    let why = `the total timeout of ${judgment.totalTimeoutMs} ms is spent`;
-    for (let tries = 0; tries < judgment.attemptsPerAdapter; tries++) {
-      const timeoutMs = Math.min(judgment.timeoutMs, Math.floor(deadline - performance.now()));
-      if (timeoutMs <= 0) break;
-      const outcome = await attempt(call, judgment, timeoutMs, signal);
-      if ("declined" in outcome) return outcome;
-      if ("answers" in outcome) return { ...weigh(judgment, outcome.answers, name), ...outcome };
-      why = outcome.failed;
-      if (outcome.tripped) {
-        fallbacks.push({
-          adapter: name,
-          reason: `The breaker of ${name} opened for ${settings.breakerCooldownMs} ms: ${why}.`,
-        });
-        break;
-      }
-    }
-    return { declined: why };
-  }
-
-  async function rule(hearing: Hearing): Promise<Ruling> {
-    const { adapter, fallbackAdapter } = hearing.request.judgment;
-    const excuses: string[] = [];
-    for (const name of new Set([adapter, fallbackAdapter])) {
-      if (excuses[0]) hearing.fallbacks.push({ reason: excuses[0], adapter, fallbackAdapter });
-      hearing.signal?.throwIfAborted();
-      const result = await ask(name, hearing).catch((error: unknown) => ({ declined: describeFault(error) }));
-      hearing.signal?.throwIfAborted();
-      if ("outcome" in result) return { ...result, reason: [...excuses, result.reason].join(" ") };
-      excuses.push(`${name} could not decide: ${result.declined}.`);
-    }
-    return undecided(hearing.request, excuses);
-  }
-
   return async (request, { signal } = {}) => {
-    const deadline = performance.now() + (request.judgment.totalTimeoutMs ?? Infinity);
-    const fallbacks: Hearing["fallbacks"] = [];
-    const ruling = await rule({ request, signal, deadline, fallbacks });
-    return fallbacks.length > 0 ? { ...ruling, fallbacks } : ruling;
+    const { judgment } = request;
+    const { adapter, fallbackAdapter } = judgment;
+    const deadline = performance.now() + (judgment.totalTimeoutMs ?? Infinity);
+    const fallbacks: NonNullable<Ruling["fallbacks"]> = [];
+    const failures: string[] = [];
+
+    function withHistory(ruling: Ruling): Ruling {
+      return { ...ruling, reason: [...failures, ruling.reason].join(" "), ...(fallbacks.length > 0 && { fallbacks }) };
+    }
+
+    async function ask(name: string): Promise<Ruling | AdapterDeclined> {
+      const prepare = adapters.get(name);
+      if (!prepare && name === scriptAdapter.name) return ruleByScript(request);
+      if (!prepare) return { declined: "no adapter has that name (register it in `adapters`, or mend the judgment)" };
+      const call = await prepare(request);
+      if ("declined" in call) return call;
+
+      const attempt = await attemptOf(name);
+      let why = `the total timeout of ${judgment.totalTimeoutMs} ms is spent`;
+      for (let tries = 0; tries < judgment.attemptsPerAdapter; tries++) {
+        const timeoutMs = Math.min(judgment.timeoutMs, Math.floor(deadline - performance.now()));
+        if (timeoutMs <= 0) break;
+        const outcome = await attempt(call, judgment, timeoutMs, signal);
+        if ("declined" in outcome) return outcome;
+        if ("answers" in outcome) return { ...weigh(judgment, outcome.answers, name), ...outcome };
+        why = outcome.failed;
+        if (outcome.tripped) {
+          const reason = `The breaker of ${name} opened for ${settings.breakerCooldownMs} ms: ${why}.`;
+          fallbacks.push({ adapter: name, reason });
+          break;
+        }
+      }
+      return { declined: why };
+    }
+
+    for (const name of new Set([adapter, fallbackAdapter])) {
+      if (failures[0]) fallbacks.push({ reason: failures[0], adapter, fallbackAdapter });
+      signal?.throwIfAborted();
+      const result = await ask(name).catch((error: unknown) => ({ declined: describeFault(error) }));
+      signal?.throwIfAborted();
+      if ("outcome" in result) return withHistory(result);
+      failures.push(`${name} could not decide: ${result.declined}.`);
+    }
+    return withHistory({ outcome: "undecided", adapter, reason: `A pass needs ${describeThreshold(judgment)}.` });
   };
 }

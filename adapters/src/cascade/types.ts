@@ -20,7 +20,7 @@ export interface PortableCascadeOptions {
 }
 
 /** One attempt, which the timeout, the breaker and the bulkhead surround. */
-export type Call = (signal: AbortSignal) => Promise<AdapterReply | AdapterDeclined>;
+export type AdapterCall = (signal: AbortSignal) => Promise<AdapterReply | AdapterDeclined>;
 
 /** The part of an adapter's work that comes before any attempt. */
-export type Prepare = (request: JudgmentRequest) => Promise<AdapterDeclined | Call>;
+export type Prepare = (request: JudgmentRequest) => Promise<AdapterDeclined | AdapterCall>;

@@ -13,7 +13,7 @@ export interface JevOptions {
   env?: Record<string, string | undefined>;
 }
 
-interface Inquiry<Questions> {
+interface Query<Questions> {
   evidence: object;
   questions: Questions;
   timeoutMs: number;
@@ -54,32 +54,30 @@ export class JevClient {
   }
 
   /** Does all that needs no network. The SDK is loaded only for a request that can be sent. */
-  async prepare<Questions extends JevQuestions>(
-    inquiry: Inquiry<Questions>,
-  ): Promise<AdapterDeclined | Send<Questions>> {
+  async prepare<Questions extends JevQuestions>(query: Query<Questions>): Promise<AdapterDeclined | Send<Questions>> {
     const problem = this.keyProblem();
     if (problem) return { declined: problem };
 
     let state: JsonObject;
     try {
-      state = this.#scrub(inquiry.evidence);
+      state = this.#scrub(query.evidence);
     } catch (error) {
       return { declined: `the evidence is not JSON (${messageOf(error).split("\n")[0]})` };
     }
     const model = this.#settings.model ?? this.#variable("TYPESAFE_DEFAULT_MODEL") ?? "jev-latest";
-    const request = { state: inquiry.fit?.(state) ?? state, questions: inquiry.questions, model };
+    const request = { state: query.fit?.(state) ?? state, questions: query.questions, model };
     const excess = this.#excess("evidence", request.state) ?? this.#excess("request", request);
-    if (excess) return { declined: `${excess}, so nothing was sent (${inquiry.advice})` };
+    if (excess) return { declined: `${excess}, so nothing was sent (${query.advice})` };
 
     const sdk = await import("@typesafe-ai/sdk");
     return async (signal) => {
       const started = performance.now();
-      const response = await this.#post(sdk, request, { signal, timeout: inquiry.timeoutMs });
-      const { answers, ...origin } = checkReply(response, inquiry.questions, this.#settings.allowedModels);
+      const response = await this.#post(sdk, request, { signal, timeout: query.timeoutMs });
+      const { answers, ...origin } = checkReply(response, query.questions, this.#settings.allowedModels);
       const provenance = {
         ...origin,
         requestedModel: model,
-        fingerprint: fingerprintOf(inquiry.questions),
+        fingerprint: fingerprintOf(query.questions),
         sdkVersion: sdk.VERSION,
         latencyMs: Math.round(performance.now() - started),
       };

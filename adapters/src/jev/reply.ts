@@ -12,7 +12,7 @@ interface AnswerByType {
 export type JevAnswer<Type extends JevQuestion["type"] = JevQuestion["type"]> = AnswerByType[Type];
 export type JevAnswers<Questions extends JevQuestions> = { [Id in keyof Questions]: JevAnswer<Questions[Id]["type"]> };
 
-export interface CheckedReply<Questions extends JevQuestions> {
+interface CheckedReply<Questions extends JevQuestions> {
   answers: JevAnswers<Questions>;
   model: string;
   requestId: string;

@@ -64,23 +64,23 @@ export interface EffectBroker {
 }
 
 type Subject = Pick<EffectDecision, "kind" | "class" | "payloadDigest" | "revision">;
-type Finding = Pick<EffectDecision, "outcome" | "by" | "reason" | "reading"> & { decidedAt?: string };
+type Verdict = Pick<EffectDecision, "outcome" | "by" | "reason" | "reading"> & { decidedAt?: string };
 
 const ALLOW_LASTS_MS = 5 * 60_000;
 const SUFFICIENT_SCORE = 1.5;
 const SENSED_FROM_CLASS = 3;
 
 const unavailable = (why: string): EffectResult => ({ outcome: "unavailable", reason: `The effect is held. ${why}` });
-const standing = ({ outcome, reason }: EffectDecision): EffectResult => ({ outcome, reason });
+const resultOf = ({ outcome, reason }: EffectDecision): EffectResult => ({ outcome, reason });
 
-function decided(subject: Subject, finding: Finding): EffectResult {
-  const decision = { ...subject, decidedAt: new Date().toISOString(), ...finding };
-  return { ...standing(decision), decision };
+function decided(subject: Subject, verdict: Verdict): EffectResult {
+  const decision = { ...subject, decidedAt: new Date().toISOString(), ...verdict };
+  return { ...resultOf(decision), decision };
 }
 
-function denied(subject: Subject, why: string, finding: Pick<Finding, "by" | "reading">): EffectResult {
+function denied(subject: Subject, why: string, verdict: Pick<Verdict, "by" | "reading">): EffectResult {
   const reason = `${why} That is final for this payload; only a different one can be decided anew.`;
-  return decided(subject, { outcome: "deny", reason, ...finding });
+  return decided(subject, { outcome: "deny", reason, ...verdict });
 }
 
 function isLive({ decidedAt }: EffectDecision): boolean {
@@ -100,13 +100,13 @@ function objectionsTo({ observations }: SensorReading, maxRisk: number): string[
 }
 
 /** The sensors allow. Class 4 needs a person too, whose allow does not outlast that of the sensors. */
-function cleared(subject: Subject, approved: boolean, basis: Pick<Finding, "reading" | "decidedAt">): EffectResult {
-  const finding: Finding = { ...basis, outcome: "allow", by: "sensors", reason: "The sensors allow the effect." };
-  if (subject.class === SENSED_FROM_CLASS) return decided(subject, finding);
+function cleared(subject: Subject, approved: boolean, basis: Pick<Verdict, "reading" | "decidedAt">): EffectResult {
+  const verdict: Verdict = { ...basis, outcome: "allow", by: "sensors", reason: "The sensors allow the effect." };
+  if (subject.class === SENSED_FROM_CLASS) return decided(subject, verdict);
   if (approved)
-    return decided(subject, { ...finding, by: "person", reason: "The sensors and a person allow the effect." });
+    return decided(subject, { ...verdict, by: "person", reason: "The sensors and a person allow the effect." });
   const reason = "The sensors allow the effect, but one of class 4 also needs a person's approval.";
-  return decided(subject, { ...finding, outcome: "needs-person", reason });
+  return decided(subject, { ...verdict, outcome: "needs-person", reason });
 }
 
 function subjectOf({ effect, payload, task, binding }: EffectRequest, maxRisk: number): Subject {
@@ -126,12 +126,12 @@ export function createEffectBroker(options: EffectBrokerOptions = {}): EffectBro
     const { guardsPassed: _passed, binding: _binding, decisions = [], person, ...frame } = request;
     const earlier = decisions.filter((one) => one.kind === subject.kind && one.payloadDigest === subject.payloadDigest);
     const denial = earlier.find(({ outcome }) => outcome === "deny");
-    if (denial) return standing(denial);
+    if (denial) return resultOf(denial);
     if (person === "deny") return denied(subject, "A person denied the effect.", { by: "person" });
 
     const live = earlier.findLast((one) => one.revision === subject.revision && isLive(one));
     if (live && sensor.health() === "healthy") {
-      if (live.outcome === "allow" || person !== "allow") return standing(live);
+      if (live.outcome === "allow" || person !== "allow") return resultOf(live);
       return cleared(subject, true, { reading: live.reading, decidedAt: live.decidedAt });
     }
 
@@ -156,7 +156,7 @@ export function createEffectBroker(options: EffectBrokerOptions = {}): EffectBro
     const kept = (await shared.updateValue(key, (current) =>
       (current as EffectDecision | undefined)?.outcome === "deny" ? (current as Json) : structuredClone(decision),
     )) as EffectDecision;
-    return kept.outcome === decision.outcome ? result : standing(kept);
+    return kept.outcome === decision.outcome ? result : resultOf(kept);
   }
 
   return {
@@ -166,11 +166,8 @@ export function createEffectBroker(options: EffectBrokerOptions = {}): EffectBro
       if (request.guardsPassed !== true) return { outcome: "deny", reason: "The effect's own guards refuse it." };
       if (subject.class < SENSED_FROM_CLASS) {
         if (request.person === "deny") return { outcome: "deny", reason: "A person denied the effect." };
-        return decided(subject, {
-          outcome: "allow",
-          by: "guards",
-          reason: "Up to class 2, an effect's guards are enough.",
-        });
+        const reason = "Up to class 2, an effect's guards are enough.";
+        return decided(subject, { outcome: "allow", by: "guards", reason });
       }
       return (request.decisions ? decideGiven : decideStored)(request, subject, signal).catch((error: unknown) =>
         unavailable(`Its sensor or store failed: ${describeFault(error)}.`),
