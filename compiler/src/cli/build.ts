@@ -4,6 +4,7 @@ import { type Diagnostic, RsaError } from "@rsa/schemas";
 import type { Coverage, Witness } from "../4-check/check.ts";
 import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../7-write/outputs.ts";
 import { type CompileResult, compile } from "../compile.ts";
+import { failing } from "../diagnostics/report.ts";
 import { displayPath } from "../diagnostics/source-text.ts";
 import type { ReadResult } from "../read.ts";
 
@@ -73,5 +74,5 @@ async function outputsOf(result: CompileResult, withSvg = false): Promise<Output
 
 export function exitCodeOf(skills: Built[], { strict }: Options): number {
   if (skills.some(({ failure }) => failure !== undefined)) return 2;
-  return skills.some(({ diagnostics }) => diagnostics.some(({ severity }) => strict || severity === "error")) ? 1 : 0;
+  return skills.some(({ diagnostics }) => failing(diagnostics, strict).length > 0) ? 1 : 0;
 }

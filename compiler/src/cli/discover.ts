@@ -24,10 +24,13 @@ export function findSkills(paths: string[]): string[] {
 
 function skillsAt(path: string): string[] {
   if (!existsSync(path)) throw new RsaError("no-skill", `${path} does not exist. Check the path.`);
-  if (statSync(path).isDirectory()) return foldersIn(resolve(path), (dir) => !isSkill(dir)).filter(isSkill);
+  if (statSync(path).isDirectory()) return skillsIn(resolve(path));
   if (basename(path) === MANIFEST_FILE) return [folderOf(path)];
   throw new RsaError("no-skill", `${path} is neither a folder nor a ${MANIFEST_FILE}. Name the skill's folder.`);
 }
+
+/** A skill's own folders are not searched for more. */
+export const skillsIn = (root: string): string[] => foldersIn(root, (dir) => !isSkill(dir)).filter(isSkill);
 
 /** A folder and those below it, sorted. A link counts only where it is a skill, and is never searched: none can loop. */
 export function foldersIn(dir: string, shouldSearch: (dir: string) => boolean = () => true): string[] {

@@ -32,11 +32,8 @@ const FORMATTERS: Record<Options["format"], (skills: Built[], options: Options) 
   github: asText,
   json: asJson,
   sarif(skills) {
-    const log = toSarif(
-      skills.flatMap((skill) => skill.diagnostics),
-      packageJson.version,
-    );
-    return [`${JSON.stringify(log, null, 2)}\n`];
+    const diagnostics = skills.flatMap((skill) => skill.diagnostics);
+    return [`${JSON.stringify(toSarif(diagnostics, packageJson.version), null, 2)}\n`];
   },
 };
 

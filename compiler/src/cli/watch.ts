@@ -12,9 +12,12 @@ import { print, printError, printProgress } from "./print.ts";
 /** One save is often several changes: a backup, a draft, a rename. */
 export const SETTLE_MS = 60;
 
+/** The latest build of each skill, by its folder. */
+export type Builds = Map<string, Built & { fingerprint: string }>;
+
 /** Compiles, then compiles whatever changes, until the process is ended. */
 export async function watch(paths: string[], options: Options): Promise<never> {
-  const fingerprints = new Map<string, string>();
+  const latest: Builds = new Map();
   let watchers: FSWatcher[] = [];
   let lastComplaint: string | undefined;
 
@@ -35,7 +38,7 @@ export async function watch(paths: string[], options: Options): Promise<never> {
       if (error.message !== lastComplaint) printError(error.message);
       lastComplaint = error.message;
     }
-    const built = await buildChanged(skills, fingerprints, options);
+    const built = await buildChanged(skills, latest, options);
     if (built.length > 0) {
       await print(built, options);
       printProgress("Watching for changes.");
@@ -46,22 +49,19 @@ export async function watch(paths: string[], options: Options): Promise<never> {
 }
 
 /** Reading is cheap and sees new and deleted files, so every skill is read, and only those that differ are built. */
-export async function buildChanged(
-  skills: string[],
-  fingerprints: Map<string, string>,
-  options: Options,
-): Promise<Built[]> {
-  const built: Built[] = [];
-  for (const dir of fingerprints.keys()) if (!skills.includes(dir)) fingerprints.delete(dir);
+export async function buildChanged(skills: string[], latest: Builds, options: Options): Promise<Built[]> {
+  const changed: Built[] = [];
+  for (const dir of latest.keys()) if (!skills.includes(dir)) latest.delete(dir);
   for (const dir of skills) {
     const read = readSkill(dir);
     const inputs = fingerprintOf(read);
     const outputs = Object.values(OUTPUT_FILES).map((file) => join(outputDir(dir, options), file));
-    if (fingerprints.get(dir) === inputs + outputs.map(changedAt)) continue;
-    built.push(await build(dir, read, options));
-    fingerprints.set(dir, inputs + outputs.map(changedAt));
+    if (latest.get(dir)?.fingerprint === inputs + outputs.map(changedAt)) continue;
+    const built = await build(dir, read, options);
+    latest.set(dir, { ...built, fingerprint: inputs + outputs.map(changedAt) });
+    changed.push(built);
   }
-  return built;
+  return changed;
 }
 
 /** Folders are watched, not files, because many editors save by renaming a new file over the old one. */

@@ -3,9 +3,12 @@ import type { Diagnostic } from "@rsa/schemas";
 /** Of each severity. Nobody reads further, and a hostile manifest could have half a million. */
 const MOST_DIAGNOSTICS = 200;
 
-export function hasError(diagnostics: readonly Diagnostic[]): boolean {
-  return diagnostics.some(({ severity }) => severity === "error");
+/** The diagnostics that fail a skill. */
+export function failing(diagnostics: readonly Diagnostic[], strict = false): Diagnostic[] {
+  return diagnostics.filter(({ severity }) => strict || severity === "error");
 }
+
+export const hasError = (diagnostics: readonly Diagnostic[]): boolean => failing(diagnostics).length > 0;
 
 /** File by file, from top to bottom. */
 export function inReadingOrder(diagnostics: Diagnostic[]): Diagnostic[] {

@@ -3,6 +3,7 @@ import type { Diagnostic, Model } from "@rsa/schemas";
 import type { Coverage } from "../4-check/check.ts";
 import { compile } from "../compile.ts";
 import { formatPretty } from "../diagnostics/pretty.ts";
+import { failing } from "../diagnostics/report.ts";
 import { readSkill } from "../read.ts";
 import { findCounterexample, type WalkOptions, type WalkProperty } from "./walks.ts";
 
@@ -19,7 +20,7 @@ function fail(dir: string, diagnostics: Diagnostic[]): never {
  */
 export function assertSound(dir: string, { strict = false }: { strict?: boolean } = {}): Coverage {
   const { diagnostics, coverage } = compile(readSkill(dir));
-  const faults = diagnostics.filter(({ severity }) => strict || severity === "error");
+  const faults = failing(diagnostics, strict);
   return faults.length > 0 ? fail(dir, faults) : coverage;
 }
 

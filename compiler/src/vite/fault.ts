@@ -1,23 +1,16 @@
 import { resolve } from "node:path";
+import type { ErrorPayload } from "vite";
 import type { Built } from "../cli/build.ts";
 import { formatPretty } from "../diagnostics/pretty.ts";
+import { failing } from "../diagnostics/report.ts";
 
 export const PLUGIN_NAME = "rsa-statecharts";
 
-/** What Vite prints in the terminal and shows in its overlay. */
-export interface Fault {
-  message: string;
-  stack: string;
-  plugin: string;
-  id?: string;
-  loc?: { file: string; line: number; column: number };
-}
-
-/** All that fails these skills, if anything does. Its place is the first diagnostic's. */
-export function faultOf(skills: Iterable<Built>, strict: boolean): Fault | undefined {
+/** All that fails these skills, as Vite prints it and shows it in its overlay. Its place is the first diagnostic's. */
+export function faultOf(skills: Iterable<Built>, strict: boolean): ErrorPayload["err"] | undefined {
   const all = [...skills];
   const failures = all.flatMap(({ failure }) => failure ?? []);
-  const errors = all.flatMap(({ diagnostics }) => diagnostics).filter(({ severity }) => strict || severity === "error");
+  const errors = all.flatMap(({ diagnostics }) => failing(diagnostics, strict));
   const message = [formatPretty(errors), ...failures].filter(Boolean).join("\n\n");
   if (message === "") return undefined;
   const [first] = errors;

@@ -1,18 +1,16 @@
 import { realpathSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { RsaError } from "@rsa/schemas";
 import { OUTPUT_FILES } from "../7-write/outputs.ts";
 import type { Built } from "../cli/build.ts";
-import { findSkills } from "../cli/discover.ts";
-import { buildChanged } from "../cli/watch.ts";
+import { skillsIn } from "../cli/discover.ts";
+import { type Builds, buildChanged } from "../cli/watch.ts";
 import { isInside } from "../disk.ts";
 
 /** The skills of one app, each by its real path, as Vite names modules. */
 export class Project {
   /** Where skills are searched for. A skill that the app imports from elsewhere joins them. */
   readonly roots: string[];
-  readonly skills = new Map<string, Built>();
-  readonly #fingerprints = new Map<string, string>();
+  readonly skills: Builds = new Map();
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(roots: string[]) {
@@ -25,29 +23,15 @@ export class Project {
 
   /** Compiles the skills that have changed, writes their files, and gives them. */
   refresh(): Promise<Built[]> {
-    const refreshed = this.#turn.then(() => this.#refresh());
+    const refreshed = this.#turn.then(() => {
+      // A folder without a skill is no fault here: the first one may be about to be written.
+      const dirs = new Set(this.roots.flatMap(skillsIn).map((dir) => realpathSync(dir)));
+      return buildChanged([...dirs], this.skills, { format: "pretty" });
+    });
     this.#turn = refreshed.catch(() => {});
     return refreshed;
-  }
-
-  async #refresh(): Promise<Built[]> {
-    const dirs = [...new Set(this.roots.flatMap(skillsIn).map((dir) => realpathSync(dir)))];
-    const changed = await buildChanged(dirs, this.#fingerprints, { format: "pretty" });
-    for (const dir of this.skills.keys()) if (!dirs.includes(dir)) this.skills.delete(dir);
-    for (const built of changed) this.skills.set(resolve(built.path), built);
-    return changed;
   }
 }
 
 /** The id of a skill's generated module. Vite's ids have forward slashes everywhere. */
 export const moduleOf = (dir: string): string => resolve(dir, OUTPUT_FILES.source).replaceAll(sep, "/");
-
-/** A folder without a skill is no fault here: the first one may be about to be written. */
-function skillsIn(root: string): string[] {
-  try {
-    return findSkills([root]);
-  } catch (error) {
-    if (error instanceof RsaError) return [];
-    throw error;
-  }
-}

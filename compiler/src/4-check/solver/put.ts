@@ -35,7 +35,7 @@ export function* put(node: Node, value: unknown, guess: Guess): Generator<Repair
       return yield* given({ node: node.test, want: "falsy" }, node.alternate, value, guess);
     case "unary":
       if (node.operator === "typeof") return yield* putAny(node.operand, ofType(value), guess);
-      if (node.operator === "!") return yield { guess, needs: [{ node, want: value ? "truthy" : "falsy" }] };
+      if (node.operator === "!") return yield { guess, needs: [needOf(node, value)] };
       return yield* put(node.operand, node.operator === "-" ? -numberOf(value) : value, guess);
     case "binary":
       return yield* putBinary(node, value, guess);
@@ -67,6 +67,8 @@ export function* putAny(node: Node, values: unknown[], guess: Guess): Generator<
 export function* alongWith(needs: Need[], repairs: Iterable<Repair>): Generator<Repair> {
   for (const repair of repairs) yield { guess: repair.guess, needs: [...repair.needs, ...needs] };
 }
+
+export const needOf = (node: Node, isTruthy: unknown): Need => ({ node, want: isTruthy ? "truthy" : "falsy" });
 
 /** What a callback gives for one item of a list. */
 export function onItem(list: Node, callback: Arrow, index: number): Node {
@@ -111,7 +113,7 @@ const INVERSES: Record<string, (result: number, a: number, b: number) => [number
 
 function* putBinary(node: Of<"binary">, value: unknown, guess: Guess): Generator<Repair> {
   const { operator, left, right } = node;
-  if (typeof value === "boolean") return yield { guess, needs: [{ node, want: value ? "truthy" : "falsy" }] };
+  if (typeof value === "boolean") return yield { guess, needs: [needOf(node, value)] };
   if (operator === "+" && typeof value === "string") {
     return yield* putTemplate({ kind: "template", texts: ["", "", ""], values: [left, right] }, value, guess);
   }
@@ -174,8 +176,7 @@ function* putMethod(node: Of<"method">, value: unknown, guess: Guess): Generator
     yield* put(object, withKey(holder, index, value), guess);
   }
   if (/^(indexOf|lastIndexOf)$/.test(name) && isNode(first)) {
-    const includes: Node = { ...node, name: "includes" };
-    yield { guess, needs: [{ node: includes, want: numberOf(value) < 0 ? "falsy" : "truthy" }] };
+    yield { guess, needs: [needOf({ ...node, name: "includes" }, !(numberOf(value) < 0))] };
     yield* put(first, listOf(holder)[numberOf(value)], guess);
     yield* put(object, withKey(holder, numberOf(value), argument), guess);
   }
@@ -191,10 +192,7 @@ function* putThroughCallback(node: Of<"method">, callback: Arrow, value: unknown
   const items = listOf(guess.read(list));
   if (typeof value === "boolean" || (/^find(Last)?Index$/.test(name) && typeof value === "number")) {
     const test: Node = typeof value === "boolean" ? node : { ...node, name: "some" };
-    yield {
-      guess,
-      needs: [{ node: test, want: value === true || (value !== false && value >= 0) ? "truthy" : "falsy" }],
-    };
+    yield { guess, needs: [needOf(test, typeof value === "boolean" ? value : value >= 0)] };
   } else if (/^(filter|find|findLast)$/.test(name)) {
     const found = name === "filter" ? listOf(guess.read(node)) : [guess.read(node)];
     const others = items.filter((item) => !found.includes(item));

@@ -3,7 +3,7 @@ import { compare, isComparison, isPrimitive } from "../logic/comparisons.ts";
 import type { Need } from "../logic/conditions.ts";
 import { applied, binary, isNode, literal } from "../logic/syntax.ts";
 import type { Guess } from "./guess.ts";
-import { alongWith, onItem, put, putAny, type Repair } from "./put.ts";
+import { alongWith, needOf, onItem, put, putAny, type Repair } from "./put.ts";
 import { ASSORTED, filler, listOf, near, withKey } from "./values.ts";
 
 type Method = Extract<Node, { kind: "method" }>;
@@ -17,9 +17,7 @@ export function conjuncts(need: Need): Need[] {
   if (node.kind === "builtin" && node.name === "Boolean" && isNode(node.args[0])) {
     return conjuncts({ node: node.args[0], want });
   }
-  if (node.kind === "unary" && node.operator === "!") {
-    return conjuncts({ node: node.operand, want: truthy ? "falsy" : "truthy" });
-  }
+  if (node.kind === "unary" && node.operator === "!") return conjuncts(needOf(node.operand, !truthy));
   if (node.kind !== "logical" || node.operator !== (truthy ? "&&" : "||")) return [need];
   return [...conjuncts({ node: node.left, want }), ...conjuncts({ node: node.right, want })];
 }
@@ -32,7 +30,7 @@ export function* repairsOf({ node, want }: Need, guess: Guess): Generator<Repair
     const { operator, left, right } = node;
     yield { guess, needs: [{ node: left, want }] };
     const skipsLeft = operator === "??" ? binary(left, "==", literal(null)) : left;
-    yield after({ node: skipsLeft, want: operator === "||" ? "falsy" : "truthy" }, right);
+    yield after(needOf(skipsLeft, operator !== "||"), right);
   } else if (node.kind === "conditional") {
     yield after({ node: node.test, want: "truthy" }, node.consequent);
     yield after({ node: node.test, want: "falsy" }, node.alternate);
@@ -71,7 +69,7 @@ function* comparison(
   }
   if (left.kind === "literal" || right.kind === "literal") return;
   // Neither side has a value to aim at yet, so one gets any.
-  const again: Need = { node: binary(left, operator, right), want: holds ? "truthy" : "falsy" };
+  const again = needOf(binary(left, operator, right), holds);
   for (const side of [right, left]) yield* alongWith([again], putAny(side, [1, filler(0)], guess));
 }
 
@@ -87,7 +85,7 @@ function* quantifier({ object: list, name, args }: Method, holds: boolean, guess
   const callback = args[0]?.kind === "arrow" ? args[0] : ITSELF;
   const current = guess.read(list);
   const items = listOf(current);
-  const needOn = (index: number): Need => ({ node: onItem(list, callback, index), want: holds ? "truthy" : "falsy" });
+  const needOn = (index: number): Need => needOf(onItem(list, callback, index), holds);
   if ((name === "every") === holds) {
     if (items.length > 0) yield { guess, needs: items.map((_, index) => needOn(index)) };
     return yield* put(list, [], guess);

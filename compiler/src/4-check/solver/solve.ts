@@ -51,12 +51,8 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
     const follow = (repair: Repair, broken: Task[]): Solution | undefined => {
       const again = [task, ...broken].map((one) => ({ ...one, tries: one.tries + 1 }));
       const next = [...tasksOf(repair.needs, task.tries), ...again, ...agenda.slice(index + 1)];
-      return search(
-        next,
-        kept.filter((one) => !broken.includes(one)),
-        repair.guess,
-        depth + 1,
-      );
+      const stillMet = kept.filter((one) => !broken.includes(one));
+      return search(next, stillMet, repair.guess, depth + 1);
     };
 
     const disruptive: [Repair, Task[]][] = [];
