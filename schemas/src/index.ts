@@ -1,4 +1,5 @@
 export type * from "./diagnostic.ts";
+export * from "./effects.ts";
 export * from "./errors.ts";
 export type * from "./expression.ts";
 export * from "./json.ts";

@@ -1,6 +1,8 @@
 import {
   type Effect,
   type Json,
+  needsPerson,
+  needsSensors,
   RsaError,
   type SemanticSensor,
   type SensorFrame,
@@ -68,7 +70,6 @@ type Verdict = Pick<EffectDecision, "outcome" | "by" | "reason" | "reading"> & {
 
 const ALLOW_LASTS_MS = 5 * 60_000;
 const SUFFICIENT_SCORE = 1.5;
-const SENSED_FROM_CLASS = 3;
 
 const unavailable = (why: string): EffectResult => ({ outcome: "unavailable", reason: `The effect is held. ${why}` });
 const resultOf = ({ outcome, reason }: EffectDecision): EffectResult => ({ outcome, reason });
@@ -102,7 +103,7 @@ function objectionsTo({ observations }: SensorReading, maxRisk: number): string[
 /** The sensors allow. Class 4 needs a person too, whose allow does not outlast that of the sensors. */
 function cleared(subject: Subject, approved: boolean, basis: Pick<Verdict, "reading" | "decidedAt">): EffectResult {
   const verdict: Verdict = { ...basis, outcome: "allow", by: "sensors", reason: "The sensors allow the effect." };
-  if (subject.class === SENSED_FROM_CLASS) return decided(subject, verdict);
+  if (!needsPerson(subject)) return decided(subject, verdict);
   if (approved)
     return decided(subject, { ...verdict, by: "person", reason: "The sensors and a person allow the effect." });
   const reason = "The sensors allow the effect, but one of class 4 also needs a person's approval.";
@@ -164,7 +165,7 @@ export function createEffectBroker(options: EffectBrokerOptions = {}): EffectBro
       const subject = subjectOf(request, effectMaxRisk);
       // Not recorded: guards read the context too, and may pass the same payload later.
       if (request.guardsPassed !== true) return { outcome: "deny", reason: "The effect's own guards refuse it." };
-      if (subject.class < SENSED_FROM_CLASS) {
+      if (!needsSensors(subject)) {
         if (request.person === "deny") return { outcome: "deny", reason: "A person denied the effect." };
         const reason = "Up to class 2, an effect's guards are enough.";
         return decided(subject, { outcome: "allow", by: "guards", reason });

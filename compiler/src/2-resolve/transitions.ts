@@ -1,4 +1,4 @@
-import type { Effect, Pointer, Transition } from "@rsa/schemas";
+import { type Effect, needsSensors, type Pointer, type Transition } from "@rsa/schemas";
 import type { ManifestTransition } from "@rsa/schemas/manifest";
 import { childOf } from "../1-parse/pointer.ts";
 import { quote } from "../diagnostics/wording.ts";
@@ -10,8 +10,6 @@ import type { Declared } from "./outline.ts";
 import { checkWorkspacePath, skillPath } from "./paths.ts";
 import { defined, invalid, type Scope } from "./scope.ts";
 import { resolveTarget } from "./targets.ts";
-
-const FIRST_SUPERVISED_CLASS = 3;
 
 export function resolveTransitions(scope: Scope, from: Declared): Transition[] {
   return scope.document.entries(from.body.transitions).flatMap(([signal, written = []]) => {
@@ -69,7 +67,7 @@ function resolveGuardModule(scope: Scope, written: string, at: Pointer): string 
 }
 
 function resolveEffect(scope: Scope, effect: Effect, at: Pointer): Effect {
-  if (effect.class >= FIRST_SUPERVISED_CLASS && !scope.document.declares(scope.manifest, "supervision")) {
+  if (needsSensors(effect) && !scope.document.declares(scope.manifest, "supervision")) {
     const message = `An effect of class ${effect.class} needs the sensors' allow, and this skill has no \`supervision\`.`;
     invalid(scope, `${at}/class`, message, "Add `supervision` at the top level, or lower the class to 2.");
   }

@@ -4,6 +4,8 @@ import {
   type FieldRule,
   type HumanGate,
   type JudgmentGate,
+  needsPerson,
+  needsSensors,
   type Question,
   type RuntimeAction,
   type Transition,
@@ -102,8 +104,8 @@ function describeQuestion({ id, criterion, options, rubric }: Question, script: 
 
 function describeEffect(effect: Effect): string {
   const name = `the class ${effect.class} effect ${code(effect.kind)}`;
-  if (effect.class <= 2) return `Nothing more is needed for ${name}`;
-  return `The sensors ${effect.class === 4 ? "and a person " : ""}allow ${name}`;
+  if (!needsSensors(effect)) return `Nothing more is needed for ${name}`;
+  return `The sensors ${needsPerson(effect) ? "and a person " : ""}allow ${name}`;
 }
 
 function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction): Cell {

@@ -5,7 +5,7 @@ import { field } from "./runtime/access.ts";
 import { fields, items, MAX_STEPS, made, meter, metered, operand, PRICE, spend } from "./runtime/budget.ts";
 import { callBuiltin, callMethod } from "./runtime/calls.ts";
 import type { Loose } from "./runtime/loose.ts";
-import { childrenOf } from "./walk.ts";
+import { childrenOf, type NodeOf } from "./walk.ts";
 import { showValue, spell } from "./wording.ts";
 
 /** An arrow is never a value and cannot call itself, so each parameter has one fixed slot. */
@@ -14,7 +14,6 @@ interface Frame {
   slots: unknown[];
 }
 type Closure = (frame: Frame) => Loose;
-type Of<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;
 
 /** What a `?.` hands on to the end of its chain when it stops. */
 const SKIPPED = Symbol();
@@ -146,7 +145,7 @@ function compileList(nodes: Argument[], params: string[]): Closure {
   };
 }
 
-function compileObject(node: Of<"object">, params: string[]): Closure {
+function compileObject(node: NodeOf<"object">, params: string[]): Closure {
   const parts = node.entries.map((entry: Spread | { kind: "entry"; key: Node; value: Node }): Closure => {
     const value = compile(entry.value, params);
     if (entry.kind === "spread") return (frame) => Object.entries(fields(value(frame)) ?? {});
@@ -168,7 +167,7 @@ function compileArrow(arrow: Arrow, outer: string[]): Closure {
     };
 }
 
-function compileMember(node: Of<"member">, params: string[]): Closure {
+function compileMember(node: NodeOf<"member">, params: string[]): Closure {
   const [object, key] = [compile(node.object, params), compile(node.key, params)];
   const fixed = node.key.kind === "literal" ? node.key.value : undefined;
   return (frame) => {
@@ -180,7 +179,7 @@ function compileMember(node: Of<"member">, params: string[]): Closure {
   };
 }
 
-function compileMethod(node: Of<"method">, params: string[]): Closure {
+function compileMethod(node: NodeOf<"method">, params: string[]): Closure {
   const { name } = node;
   if (!METHODS.has(name)) throw new TypeError(`${name}() is not part of the guard language`);
   const [object, args] = [compile(node.object, params), compileList(node.args, params)];
@@ -196,7 +195,7 @@ function compileMethod(node: Of<"method">, params: string[]): Closure {
   };
 }
 
-function compileBuiltin(node: Of<"builtin">, params: string[]): Closure {
+function compileBuiltin(node: NodeOf<"builtin">, params: string[]): Closure {
   const builtin: Loose = libraryValue(node.name);
   const args = compileList(node.args, params);
   if (TESTS.has(node.name)) return (frame) => builtin(args(frame)[0]);

@@ -1,5 +1,5 @@
 import type { Argument, JsonType, Node } from "@rsa/schemas";
-import { childrenOf, pathOf } from "./walk.ts";
+import { childrenOf, type NodeOf, pathOf } from "./walk.ts";
 
 type Kind = JsonType | "missing";
 
@@ -134,7 +134,7 @@ function constantOf(node: Argument): { kind: Kind; text: string } | undefined {
   return { kind: node.value === null ? "null" : (typeof node.value as Kind), text: JSON.stringify(node.value) };
 }
 
-function compared({ operator, left, right }: Extract<Node, { kind: "binary" }>, outcome: boolean): Facts {
+function compared({ operator, left, right }: NodeOf<"binary">, outcome: boolean): Facts {
   if (operator === "in" && outcome) {
     return valueIs({ kind: "member", object: right, key: left, optional: false }, except(["missing"]));
   }

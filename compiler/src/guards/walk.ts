@@ -1,5 +1,7 @@
 import type { Argument } from "@rsa/schemas";
 
+export type NodeOf<Kind extends Argument["kind"]> = Extract<Argument, { kind: Kind }>;
+
 /** The direct parts of a node, in the order in which they are written. */
 export function childrenOf(node: Argument): Argument[] {
   switch (node.kind) {

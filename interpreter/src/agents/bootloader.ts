@@ -1,5 +1,5 @@
 import { chartOf } from "@rsa/compiler/model/chart";
-import type { Model } from "@rsa/schemas";
+import { type Model, needsPerson } from "@rsa/schemas";
 import { preflight, RUNTIME_VERSION, type Transport } from "./capabilities.ts";
 
 interface Bootloader {
@@ -35,12 +35,12 @@ function cliWording(skill: string): Wording {
   };
 }
 
-const needsPerson = ({ states, supervision }: Model): boolean =>
+const mayWaitForPerson = ({ states, supervision }: Model): boolean =>
   supervision !== undefined ||
   states.some(
     ({ humanGate, transitions }) =>
       humanGate?.requirePerson ||
-      transitions.some(({ judgment, effect }) => (judgment && !judgment.ask.script) || effect?.class === 4),
+      transitions.some(({ judgment, effect }) => (judgment && !judgment.ask.script) || (effect && needsPerson(effect))),
   );
 
 /** What an agent must know to drive this skill over this transport, and no more. `hasForms` is MCP elicitation. */
@@ -57,7 +57,7 @@ export function bootloaderOf(skill: string, model: Model, transport: Transport, 
     chart.openSignals(chart.entryLeaf(model.initial)).includes("RUNTIME_READY") &&
       `RUNTIME_READY takes the reply of ${say.capabilities} plus compatible: ${compatible}.`,
     model.states.some(({ humanGate }) => humanGate) && `At a human gate, ${say.gate}. Never answer for them.`,
-    needsPerson(model) && `Where only a person may decide, ${say.verdict}.`,
+    mayWaitForPerson(model) && `Where only a person may decide, ${say.verdict}.`,
     model.strict && "Do not poll the view: repeated fetches count as a bypass.",
     !compatible && `Tell the user: ${problems.join(" ")}`,
   ];

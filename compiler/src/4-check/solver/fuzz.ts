@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
-import type { Node } from "@rsa/schemas";
 import type FastCheck from "fast-check";
-import { nodesOf } from "../../guards/walk.ts";
+import { type NodeOf, nodesOf } from "../../guards/walk.ts";
 import { startSearch } from "../logic/effort.ts";
 import { allOf } from "../logic/syntax.ts";
 import { Guess, type Problem, type Settable, type Solution } from "./guess.ts";
@@ -18,7 +17,7 @@ const SMALL_NUMBERS = [...Array(101).keys()];
 /** Loading it takes longer than checking most skills, so it waits until the syntax has run out of ideas. */
 const fastCheck = (): typeof FastCheck => createRequire(import.meta.url)("fast-check");
 
-function textsMatching(fc: typeof FastCheck, { pattern, flags }: Extract<Node, { kind: "regex" }>): string[] {
+function textsMatching(fc: typeof FastCheck, { pattern, flags }: NodeOf<"regex">): string[] {
   // A nested count such as `(a{999}){999}` would have it build a text that no payload can hold.
   const length = [...pattern.matchAll(/\{(\d+)/g)].reduce(
     (product, [, count]) => product * Math.max(1, Number(count)),

@@ -1,4 +1,5 @@
 import { type Arrow, isJsonObject, type Json, type Node } from "@rsa/schemas";
+import type { NodeOf } from "../../guards/walk.ts";
 import { isPrimitive } from "../logic/comparisons.ts";
 import { type Need, passing } from "../logic/conditions.ts";
 import { applied, binary, isNode, literal, member } from "../logic/syntax.ts";
@@ -10,8 +11,6 @@ export interface Repair {
   guess: Guess;
   needs: Need[];
 }
-
-type Of<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;
 
 /** Evaluation run backwards: changes after which `node` may have this value. The search tests each. */
 export function* put(node: Node, value: unknown, guess: Guess): Generator<Repair> {
@@ -84,7 +83,7 @@ function* given(condition: Need, node: Node, value: unknown, guess: Guess): Gene
   else yield* alongWith([condition], put(node, value, guess));
 }
 
-function* putMember({ object, key }: Of<"member">, value: unknown, guess: Guess): Generator<Repair> {
+function* putMember({ object, key }: NodeOf<"member">, value: unknown, guess: Guess): Generator<Repair> {
   const [holder, name] = [guess.read(object), guess.read(key)];
   if (name === "length" && !isJsonObject(holder)) {
     const looksPlural = object.kind !== "member" || /s$/.test(textOf(guess.read(object.key)));
@@ -111,7 +110,7 @@ const INVERSES: Record<string, (result: number, a: number, b: number) => [number
   ">>": (result, _, b) => [[result << b], []],
 };
 
-function* putBinary(node: Of<"binary">, value: unknown, guess: Guess): Generator<Repair> {
+function* putBinary(node: NodeOf<"binary">, value: unknown, guess: Guess): Generator<Repair> {
   const { operator, left, right } = node;
   if (typeof value === "boolean") return yield { guess, needs: [needOf(node, value)] };
   if (operator === "+" && typeof value === "string") {
@@ -125,7 +124,7 @@ function* putBinary(node: Of<"binary">, value: unknown, guess: Guess): Generator
   if (typeof value === "number" && !a && !b) yield* alongWith([equals(node, value)], put(right, 1, guess));
 }
 
-function* putTemplate({ texts, values }: Of<"template">, value: unknown, guess: Guess): Generator<Repair> {
+function* putTemplate({ texts, values }: NodeOf<"template">, value: unknown, guess: Guess): Generator<Repair> {
   const wanted = textOf(value);
   const pieces = texts.flatMap((text, index) => [text, values[index] ? textOf(guess.read(values[index])) : ""]);
   for (const [index, hole] of values.entries()) {
@@ -163,7 +162,7 @@ function beforeBuiltin(name: string, result: unknown, argument: unknown): unknow
   }
 }
 
-function* putMethod(node: Of<"method">, value: unknown, guess: Guess): Generator<Repair> {
+function* putMethod(node: NodeOf<"method">, value: unknown, guess: Guess): Generator<Repair> {
   const { object, name } = node;
   const [first] = node.args;
   if (first?.kind === "arrow") return yield* putThroughCallback(node, first, value, guess);
@@ -187,7 +186,7 @@ function* putMethod(node: Of<"method">, value: unknown, guess: Guess): Generator
   yield* put(object, name === "toFixed" ? numberOf(value) : value, guess);
 }
 
-function* putThroughCallback(node: Of<"method">, callback: Arrow, value: unknown, guess: Guess): Generator<Repair> {
+function* putThroughCallback(node: NodeOf<"method">, callback: Arrow, value: unknown, guess: Guess): Generator<Repair> {
   const { object: list, name } = node;
   const items = listOf(guess.read(list));
   if (typeof value === "boolean" || (/^find(Last)?Index$/.test(name) && typeof value === "number")) {
