@@ -1,4 +1,5 @@
-import type { TEMPLATE_HELPERS } from "@rsa/schemas";
+import { pathsRead } from "@rsa/compiler/1-parse/template-paths";
+import type { Projection, TEMPLATE_HELPERS } from "@rsa/schemas";
 import Handlebars from "handlebars";
 
 export type Escaping = "none" | "json" | "html";
@@ -72,6 +73,17 @@ function pathTo(name: string, loc: hbs.AST.SourceLocation): hbs.AST.PathExpressi
 /** `{{"a b"}}` names a variable, where the same literal as an argument would be a string. */
 const asPath = (path: hbs.AST.Node, name: string): hbs.AST.Node =>
   path.type === "PathExpression" ? path : pathTo(name, path.loc);
+
+const paths = new WeakMap<Projection, string[][]>();
+
+/** What a deliverable and the name of its file may read. */
+export function pathsOf(projection: Projection): string[][] {
+  const read =
+    paths.get(projection) ??
+    [projection.template, projection.output].flatMap((text) => pathsRead(handlebars.parseWithoutProcessing(text)));
+  paths.set(projection, read);
+  return read;
+}
 
 const compiled = new Map<string, HandlebarsTemplateDelegate>();
 

@@ -1,31 +1,17 @@
 import { createRequire } from "node:module";
-import { isJsonObject, messageOf, TEMPLATE_HELPERS } from "@rsa/schemas";
+import { messageOf, TEMPLATE_HELPERS } from "@rsa/schemas";
 import type { Fault } from "../diagnostics/source-text.ts";
 import { quote, suggest } from "../diagnostics/wording.ts";
+import { childrenOf, pathsRead, type SyntaxNode } from "./template-paths.ts";
 
 const ONE_ARGUMENT_BLOCKS = ["if", "unless", "each", "with"];
 const HELPERS = [...ONE_ARGUMENT_BLOCKS, "lookup", "log", ...TEMPLATE_HELPERS];
 
-/** As Handlebars counts: lines from 1, columns from 0. */
-interface Position {
-  line: number;
-  column: number;
-}
+type Position = SyntaxNode["loc"]["start"];
 
 export interface TemplateFacts {
   faults: (Fault & Position)[];
-  readsManifest: boolean;
-}
-
-/** The parts of Handlebars' syntax nodes that are looked at. */
-interface SyntaxNode {
-  type?: string;
-  original?: unknown;
-  parts?: string[];
-  path?: SyntaxNode;
-  name?: SyntaxNode;
-  params?: SyntaxNode[];
-  loc: { start: Position };
+  paths: string[][];
 }
 
 interface HandlebarsParser {
@@ -35,35 +21,32 @@ interface HandlebarsParser {
 
 let handlebars: HandlebarsParser | undefined;
 
-/** Finds what would make a Handlebars template fail, without rendering it. */
+/** Finds what a Handlebars template reads, and what would make it fail, without rendering it. */
 export function inspectTemplate(text: string): TemplateFacts {
-  if (!text.includes("{{")) return { faults: [], readsManifest: false };
+  if (!text.includes("{{")) return { faults: [], paths: [] };
   // Only the parser, and only now: the whole library takes longer to load than a skill takes to read.
   handlebars ??= createRequire(import.meta.url)("handlebars/dist/cjs/handlebars/compiler/base.js") as HandlebarsParser;
 
-  let nodes: SyntaxNode[];
+  let root: SyntaxNode;
   try {
-    nodes = descendants(handlebars.parseWithoutProcessing(text));
+    root = handlebars.parseWithoutProcessing(text);
   } catch (error) {
-    return { faults: [syntaxFault(error, handlebars)], readsManifest: false };
+    return { faults: [syntaxFault(error, handlebars)], paths: [] };
   }
+  const nodes = descendants(root);
   const inlinePartials = new Set(nodes.map((node) => node.type === "DecoratorBlock" && node.params?.[0]?.original));
   return {
     faults: nodes.flatMap((node) => {
       const fault = callFault(node, inlinePartials);
       return fault ? [{ code: "template-syntax", ...fault, ...node.loc.start }] : [];
     }),
-    readsManifest: nodes.some(({ parts, original }) => parts?.includes("manifest") || original === "manifest"),
+    paths: pathsRead(root),
   };
 }
 
 function descendants(root: SyntaxNode): SyntaxNode[] {
   const nodes = [root];
-  for (const node of nodes) {
-    for (const child of Object.values(node).flat()) {
-      if (isJsonObject(child) && "type" in child) nodes.push(child as unknown as SyntaxNode);
-    }
-  }
+  for (const node of nodes) for (const child of childrenOf(node)) nodes.push(child);
   return nodes;
 }
 

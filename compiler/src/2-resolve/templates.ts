@@ -2,6 +2,7 @@ import { LIMITS, type Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
+import { readsVariable } from "../1-parse/template-paths.ts";
 import { SourceText } from "../diagnostics/source-text.ts";
 import type { Declared } from "./outline.ts";
 import { skillPath } from "./paths.ts";
@@ -51,13 +52,13 @@ export class Templates {
     if (!(source instanceof SourceText)) return void this.#document.complain({ ...source, at });
 
     const text = kind === "prompt" ? source.text.replace(FRONT_MATTER, "") : source.text;
-    const { faults, readsManifest } = inspectTemplate(text);
+    const { faults, paths } = inspectTemplate(text);
     for (const fault of faults) {
       const firstLine = source.place(source.text.length - text.length).line;
       const start = Math.min(source.lineStart(firstLine + fault.line - 1) + fault.column, source.text.trimEnd().length);
       this.#document.report.add(source.diagnose(fault, [start, start + 2]));
     }
-    this.readsManifest ||= kind === "prompt" && readsManifest;
+    this.readsManifest ||= kind === "prompt" && readsVariable(paths, "manifest");
     this.#texts[kind].set(path, text);
     return text;
   }

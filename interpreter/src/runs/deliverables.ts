@@ -1,7 +1,8 @@
 import { basename, dirname, extname, join, relative, sep } from "node:path";
+import { readsVariable } from "@rsa/compiler/1-parse/template-paths";
 import { writeAtomically } from "@rsa/compiler/disk";
 import { messageOf, type Projection } from "@rsa/schemas";
-import { type Escaping, renderTemplate } from "../templates.ts";
+import { type Escaping, pathsOf, renderTemplate } from "../templates.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { fold } from "./checkpoint.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
@@ -25,10 +26,9 @@ function isTriggered({ triggerOn }: Projection, events: RunEvent[]): boolean {
 
 /** Reading a long history is costly, so only as much is read as some template may show. */
 async function historyFor(host: Host, head: Head, projections: Projection[]): Promise<RunEvent[]> {
-  const text = projections.map(({ template, output }) => template + output).join();
-  if (/\{\{[^}]*(\bevents\b|@root\s*[})])|\{\{\{?\s*(json|toJson) (this|\.)\s*\}/.test(text))
-    return host.events(head, { limit: head.seq });
-  if (/\btransitions\b/.test(text))
+  const paths = projections.flatMap(pathsOf);
+  if (readsVariable(paths, "events")) return host.events(head, { limit: head.seq });
+  if (readsVariable(paths, "transitions"))
     return (await host.events(head, { types: ["STATE_TRANSITION"] })).filter(({ seq }) => seq <= head.seq);
   return host.events(head, { after: head.checkpoint.movedAt - 1, limit: 1 });
 }
