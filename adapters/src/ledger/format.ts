@@ -1,7 +1,6 @@
 // What both databases store, and how it turns into the port's values and back.
 import { type Commit, type EventQuery, type EventType, RsaError, type RunRecord } from "@rsa/schemas";
 
-export const FORMAT_VERSION = 1;
 export const MAX_SEQ = 2 ** 31 - 1;
 
 /** Nearly every step writes these. They stay out of the index by type, so an ordinary commit writes no index page. */
@@ -48,14 +47,6 @@ export function storageError(message: string, cause?: unknown): RsaError {
 
 export function closedError(): RsaError {
   return storageError("The ledger is closed. Open it again to use it.");
-}
-
-export function checkVersion(version: number, place: string): void {
-  if (version === FORMAT_VERSION) return;
-  throw storageError(
-    `The ledger ${place} has format ${version}, and this release reads format ${FORMAT_VERSION}. ` +
-      "Upgrade rsa-statecharts to use it. Nothing was changed.",
-  );
 }
 
 /** Databases refuse or mangle NUL and lone surrogates. JSON's escapes keep them, and leave plain names readable. */

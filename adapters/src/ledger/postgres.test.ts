@@ -51,8 +51,8 @@ describe.skipIf(!started)("with a server", () => {
 
   test("a newer format is refused", async () => {
     const { url } = await setUp();
-    await runSql(url, "UPDATE rsa_format SET version = 2");
-    await expect(open(url)).rejects.toEqual(storageFault(/format 2.*Upgrade/));
+    await runSql(url, "UPDATE rsa_format SET version = 99");
+    await expect(open(url)).rejects.toEqual(storageFault(/format 99.*Upgrade/));
   });
 
   test("another program's table is left alone, and nothing is made beside it", async () => {

@@ -12,14 +12,15 @@ import {
   toListedRecord,
   toRecord,
 } from "./format.ts";
+import { prepareLedger } from "./migrations/postgres.ts";
 import { Connections } from "./postgres/connections.ts";
 import { serverFault } from "./postgres/faults.ts";
 import { RowLeases } from "./postgres/leases.ts";
-import { ONE_ACTIVE_RUN, prepareLedger } from "./postgres/schema.ts";
+import { ONE_ACTIVE_RUN } from "./postgres/schema.ts";
 
 const POOL_SIZE = 10;
 
-/** Opens the ledger in the PostgreSQL database at `url`, creating its tables if need be. Needs the package `pg`. */
+/** Opens the ledger in the PostgreSQL database at `url`, creating or migrating it if need be. Needs the package `pg`. */
 export async function openPostgresLedger(url: string): Promise<Ledger> {
   const db = await Connections.open(url, POOL_SIZE);
   try {

@@ -77,7 +77,7 @@ test("a lock that is never freed ends in an error", async () => {
 });
 
 test.each<[string, (file: string) => unknown, RegExp]>([
-  ["a newer format", (file) => new Database(file).exec("PRAGMA user_version = 2").close(), /format 2.*Upgrade/],
+  ["a newer format", (file) => new Database(file).exec("PRAGMA user_version = 99").close(), /format 99.*Upgrade/],
   ["a text file", (file) => writeFileSync(file, "notes\n".repeat(100)), /not a ledger/],
   ["a cut file", (file) => writeFileSync(file, readFileSync(file).subarray(0, 6000)), /damaged/],
   ["overwritten pages", (file) => writeFileSync(file, readFileSync(file).fill(7, 4096)), /damaged/],

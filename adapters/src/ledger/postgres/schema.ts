@@ -1,5 +1,4 @@
-import { checkVersion, FORMAT_VERSION, IS_RARE } from "../format.ts";
-import type { Connections, Query } from "./connections.ts";
+import { IS_RARE } from "../format.ts";
 
 export const ONE_ACTIVE_RUN = "rsa_one_active_run";
 
@@ -10,9 +9,9 @@ function forbid(table: string, actions: string): string {
 
 // Names and keys are indexed by their digests, since an index entry holds under 3 kB.
 // JSON is text, since jsonb reorders keys and refuses NUL.
-const TABLES = `
+export const POSTGRES_TABLES = `
   CREATE TABLE rsa_format (version integer NOT NULL);
-  INSERT INTO rsa_format VALUES (${FORMAT_VERSION});
+  INSERT INTO rsa_format VALUES (1);
   CREATE TABLE rsa_definitions (hash text PRIMARY KEY, body text NOT NULL);
   CREATE TABLE rsa_runs (
     id uuid PRIMARY KEY, position bigint GENERATED ALWAYS AS IDENTITY, skill text NOT NULL, run_id text NOT NULL,
@@ -35,23 +34,3 @@ const TABLES = `
   ${forbid("rsa_events", "UPDATE OR DELETE OR TRUNCATE")}
   ${forbid("rsa_definitions", "UPDATE OR DELETE OR TRUNCATE")}
   ${forbid("rsa_runs", "DELETE OR TRUNCATE")}`;
-
-/** Creates the tables where there are none. An existing ledger is only read, so its users need no right to create. */
-export async function prepareLedger(db: Connections): Promise<void> {
-  if (await db.session((query) => holdsLedger(query, db.place))) return;
-  await db.transaction(async (query) => {
-    await query("SELECT pg_advisory_xact_lock(hashtext('rsa_format'))");
-    if (!(await holdsLedger(query, db.place))) await query(TABLES);
-  });
-}
-
-async function holdsLedger(query: Query, place: string): Promise<boolean> {
-  // Not to_regclass, whose cache can miss a table that was made while this connection waited for the lock.
-  const tables = await query(
-    "SELECT FROM pg_tables WHERE tablename = 'rsa_format' AND schemaname = ANY (current_schemas(false))",
-  );
-  if (tables.length === 0) return false;
-  const [format] = await query<{ version: number }>("SELECT version FROM rsa_format");
-  checkVersion(format?.version ?? 0, place);
-  return true;
-}

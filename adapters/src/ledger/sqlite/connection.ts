@@ -2,9 +2,9 @@ import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Database, Statement, Transaction } from "better-sqlite3";
 import { closedError, storageError } from "../format.ts";
+import { prepareLedger } from "../migrations/sqlite.ts";
 import { IN_MEMORY, openDatabase } from "./driver.ts";
 import { patiently } from "./faults.ts";
-import { prepareLedger } from "./schema.ts";
 
 /** Long enough to sit out another's commit. Longer waits yield to the event loop. */
 const BLOCK_MS = 20;

@@ -1,8 +1,7 @@
-import type { Database } from "better-sqlite3";
-import { checkVersion, FORMAT_VERSION, IS_RARE, storageError } from "../format.ts";
+import { IS_RARE } from "../format.ts";
 
 /** "RSAL", in the file's header. */
-const APPLICATION_ID = 0x5253414c;
+export const APPLICATION_ID = 0x5253414c;
 
 export const KEY_TAKEN = "events are append-only: the idempotency key is taken";
 
@@ -13,7 +12,7 @@ function forbid(table: string, action: string, when = "1"): string {
 
 // An event's row id packs its run and number, so the table is its own index: a commit writes one page of events and
 // one of runs. REPLACE deletes without firing delete triggers, so insert triggers refuse whatever it would displace.
-const TABLES = `
+export const SQLITE_TABLES = `
   CREATE TABLE definitions (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, body TEXT NOT NULL) STRICT;
   CREATE TABLE runs (
     id INTEGER PRIMARY KEY, skill TEXT NOT NULL, run_id TEXT NOT NULL, definition TEXT NOT NULL,
@@ -38,26 +37,4 @@ const TABLES = `
   ${forbid("definitions", "DELETE")}
   ${forbid("definitions", "INSERT", "EXISTS (SELECT 1 FROM definitions WHERE id = NEW.id OR hash = NEW.hash)")}
   ${forbid("runs", "DELETE")}
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};`;
-
-/** Readies a connection, and creates the tables in an empty database. An existing ledger is only read. */
-export function prepareLedger(db: Database): void {
-  const exists = db.transaction(holdsLedger)(db);
-  db.exec("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
-  if (exists) return;
-  db.transaction(() => {
-    if (!holdsLedger(db)) db.exec(TABLES);
-  }).immediate();
-}
-
-/** False for an empty database. Throws for one that this release must not touch. */
-function holdsLedger(db: Database): boolean {
-  const application = db.pragma("application_id", { simple: true });
-  if (application === APPLICATION_ID) {
-    checkVersion(db.pragma("user_version", { simple: true }) as number, db.name);
-    return true;
-  }
-  if (application === 0 && db.prepare("SELECT 1 FROM sqlite_schema").get() === undefined) return false;
-  throw storageError(`${db.name} is another program's database, not a ledger. Move it aside. Nothing was changed.`);
-}
+  PRAGMA application_id = ${APPLICATION_ID};`;

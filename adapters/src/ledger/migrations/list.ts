@@ -1,0 +1,26 @@
+import { storageError } from "../format.ts";
+import { POSTGRES_TABLES } from "../postgres/schema.ts";
+import { SQLITE_TABLES } from "../sqlite/schema.ts";
+
+/** The SQL that takes each database to `format` from the one before. It runs in one transaction. */
+export interface Migration {
+  format: number;
+  sqlite?: string;
+  postgres?: string;
+}
+
+/** In order. Never edit one that has been released: add another. */
+const MIGRATIONS: Migration[] = [
+  { format: 1, sqlite: SQLITE_TABLES, postgres: POSTGRES_TABLES },
+  // Checkpoints may be of version 2. No table changes, but earlier releases would misread them and must stay out.
+  { format: 2 },
+];
+
+/** What a ledger of this format needs next, if anything. An empty database has no format. */
+export function nextMigration(format: number | undefined, place: string): Migration | undefined {
+  if (format === undefined || (format >= 1 && format <= MIGRATIONS.length)) return MIGRATIONS[format ?? 0];
+  throw storageError(
+    `The ledger ${place} has format ${format}, and this release reads format ${MIGRATIONS.length}. ` +
+      "Upgrade rsa-statecharts to use it. Nothing was changed.",
+  );
+}
