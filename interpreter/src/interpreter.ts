@@ -81,8 +81,11 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
     skill: SkillRef<SkillTypes>,
     given?: string,
   ): Promise<{ definition: Definition; skillDir?: string }> {
-    if (typeof skill !== "string")
-      return { definition: parseDefinition(skill.definition), skillDir: given && resolve(given) };
+    if (typeof skill !== "string") {
+      const { unpackModel } = await import("@rsa/compiler/model/packed");
+      const model = unpackModel(parseDefinition(skill.definition).model);
+      return { definition: { model }, skillDir: given && resolve(given) };
+    }
     const skillDir = findSkill(host.workspace, skill);
     return { definition: await readDefinition(skillDir), skillDir };
   }

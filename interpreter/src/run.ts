@@ -138,9 +138,10 @@ export class RunHandle implements Run {
 
   async replay({ against }: { against?: string } = {}): Promise<ReplayReport> {
     const head = await this.#head();
-    const { model } = against === undefined ? head : await readDefinition(findSkill(this.#host.workspace, against));
+    const dir = against === undefined ? undefined : findSkill(this.#host.workspace, against);
+    const edited = dir === undefined ? undefined : { dir, model: (await readDefinition(dir)).model };
     const events = await this.#host.events(head, { limit: head.seq });
-    return (await import("./runs/replay.ts")).replay(head, events, model);
+    return (await import("./runs/replay.ts")).replay(head, events, edited);
   }
 
   async fork(at: number, { job }: { job?: string } = {}): Promise<Run> {

@@ -30,6 +30,7 @@ export interface ManifestState {
   transitions?: Record<string, string | ManifestTransition | (string | ManifestTransition)[]>;
   substates?: Record<string, ManifestState>;
   initial_substate?: string;
+  final?: boolean;
   on_enter?: ManifestHook[];
   on_exit?: ManifestHook[];
   human_gate?: ManifestHumanGate;

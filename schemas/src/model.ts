@@ -13,7 +13,8 @@ export type Pointer = string;
  * It is plain JSON: a run stores it by hash, so a change of its shape needs a new `format` and a migration.
  */
 export interface Model {
-  format: 1;
+  /** A model of format 1 keeps the rules that it was compiled under. `Chart` says which differ. */
+  format: 1 | 2;
   name: string;
   description?: string;
   version?: string;
@@ -46,6 +47,8 @@ export interface State {
   parent?: StatePath;
   /** The child that entry goes to. A state without one is a leaf. */
   initial?: StatePath;
+  /** Whether a run is done in this leaf, where the manifest says so. */
+  final?: boolean;
   description?: string;
   /** This state's own prompt template, declared or found by convention, without front matter. */
   prompt?: string;

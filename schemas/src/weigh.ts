@@ -1,7 +1,7 @@
 import type { Answer, Judgment, Question, Ruling } from "./judgment.ts";
 
 /** Thresholds are inclusive, and 2 * 0.95 - 1 is a hair under 0.9 in floating point. */
-const ROUNDING = 1e-9;
+export const ROUNDING = 1e-9;
 
 const reaches = (value: number, threshold: number): boolean => value >= threshold - ROUNDING;
 const rounded = (value: number): number => Number(value.toFixed(6));
@@ -30,6 +30,19 @@ function probabilityOf({ verdict, confidence, probability }: Answer, judgment: J
   if (probability !== undefined) return probability;
   if (judgment.type === "predicate") return (1 + (verdict === true ? confidence : -confidence)) / 2;
   return confidence;
+}
+
+/** What a verdict on this question has to be, if it is not that. */
+export function verdictNeeded(
+  verdict: unknown,
+  { options = [], rubric }: Question,
+  { type }: Judgment,
+): string | undefined {
+  if (type === "predicate") return typeof verdict === "boolean" ? undefined : "true or false";
+  if (type === "categorical") return options.includes(verdict as string) ? undefined : `one of ${options.join(", ")}`;
+  if (!rubric?.length) return Number.isFinite(verdict) ? undefined : "a number";
+  const isOnScale = typeof verdict === "number" && verdict >= 0 && verdict <= rubric.length - 1;
+  return isOnScale ? undefined : `a number from 0 to ${rubric.length - 1}`;
 }
 
 function isAcceptable({ verdict }: Answer, question: Question, judgment: Judgment): boolean {

@@ -5,22 +5,9 @@ import {
   isJsonObject,
   type Judgment,
   type Question,
+  verdictNeeded,
 } from "@rsa/schemas";
 import { expectThat, hasExactKeys, isBetween } from "../fault.ts";
-
-/** What a verdict on this question has to be, if it is not that. */
-export function verdictNeeded(
-  verdict: unknown,
-  { options = [], rubric }: Question,
-  { type }: Judgment,
-): string | undefined {
-  if (type === "predicate") return typeof verdict === "boolean" ? undefined : "true or false";
-  if (type === "categorical") {
-    return typeof verdict === "string" && options.includes(verdict) ? undefined : `one of ${options.join(", ")}`;
-  }
-  if (!rubric?.length) return Number.isFinite(verdict) ? undefined : "a number";
-  return isBetween(verdict, 0, rubric.length - 1) ? undefined : `a number from 0 to ${rubric.length - 1}`;
-}
 
 function checkAnswer(answer: unknown, question: Question, judgment: Judgment): Answer {
   const { id } = question;

@@ -1,4 +1,5 @@
-import { type JsonObject, type JudgmentRequest, valueAt } from "@rsa/schemas";
+import { valueAt } from "@rsa/compiler/guards/evaluate";
+import type { JsonObject, JudgmentRequest } from "@rsa/schemas";
 import { redact } from "../redact.ts";
 
 function select(source: object, paths: string[] | undefined): object {

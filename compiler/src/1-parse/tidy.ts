@@ -1,6 +1,6 @@
 import type { Pointer } from "@rsa/schemas";
 import manifestSchema from "@rsa/schemas/skill.schema.json" with { type: "json" };
-import { closest, listOf, quote } from "../diagnostics/wording.ts";
+import { closest, listOf, quote, suggest } from "../diagnostics/wording.ts";
 import type { Document } from "./document.ts";
 import { childOf, isCollection } from "./pointer.ts";
 
@@ -22,6 +22,9 @@ const ROOT = manifestSchema as Schema & { definitions: Record<string, Schema> };
 const ANYTHING: Schema = {};
 const STATE = "^/states/[^/]*(/substates/[^/]*)*";
 const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate)(/|$)`);
+
+/** Keys that the first release did not know. It only warned of a key that is close to one, so that stays a warning. */
+const NEWER_KEYS = ["final"];
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */
 const MISPLACED = [
@@ -74,7 +77,7 @@ export function tidy(document: Document): void {
 
   function reportUnknown(map: object, key: string, properties: Record<string, Schema>, parent: Pointer): void {
     const known = Object.keys(properties).filter((name) => !properties[name]?.deprecated);
-    const meant = closest(key, known);
+    const meant = closest(key, INSIDE_GATE.test(parent) ? known : known.filter((name) => !NEWER_KEYS.includes(name)));
     const place = { at: childOf(parent, key), on: "key" } as const;
     const help = MISPLACED.find((rule) => rule.keys.includes(key) && rule.place.test(parent))?.help;
     if (help !== undefined) {
@@ -89,7 +92,12 @@ export function tidy(document: Document): void {
       const help = `Use ${listOf(known, "or")}. Start the key with \`x-\` if it is your own.`;
       document.complain({ code: "unknown-key", severity: "error", message, help, ...place });
     } else {
-      document.complain({ code: "unknown-key", message: `Unknown key ${quote(key)} has no effect.`, ...place });
+      document.complain({
+        code: "unknown-key",
+        message: `Unknown key ${quote(key)} has no effect.`,
+        help: suggest(key, known),
+        ...place,
+      });
     }
   }
 

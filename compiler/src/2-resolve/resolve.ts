@@ -28,7 +28,7 @@ export function resolve(manifest: SoundManifest, document: Document, files: Skil
   const states = resolveStates(scope);
 
   return defined<Model>({
-    format: 1,
+    format: 2,
     name: manifest.name ?? "",
     description: manifest.description,
     version: manifest.version,

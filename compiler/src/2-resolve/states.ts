@@ -5,7 +5,7 @@ import { resolveAction } from "./actions.ts";
 import { resolveHumanGate } from "./human-gates.ts";
 import { checkContextKeys, checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
-import { defined, type Scope, unique } from "./scope.ts";
+import { defined, ignored, type Scope, unique } from "./scope.ts";
 import { resolveInitialSubstate, resolveTarget } from "./targets.ts";
 import { resolveTransitions } from "./transitions.ts";
 
@@ -25,6 +25,7 @@ export function resolveStates(scope: Scope): State[] {
       at,
       parent: parent?.path,
       initial: resolveInitialSubstate(scope, state),
+      final: resolveFinal(scope, state),
       description: body.description,
       prompt: scope.templates.prompt(state),
       tools: unique(body.tools),
@@ -40,6 +41,12 @@ export function resolveStates(scope: Scope): State[] {
       bypassTarget: scope.manifest.strict_execution && children.length === 0 ? bypass : undefined,
     });
   });
+}
+
+function resolveFinal(scope: Scope, { body, children, at }: Declared): boolean | undefined {
+  if (body.final === undefined || children.length === 0) return body.final;
+  ignored(scope, `${at}/final`, "`final` has an effect only on a state without substates.");
+  return undefined;
 }
 
 function resolveHooks({ document }: Scope, hooks: ManifestHook[] | undefined, listAt: Pointer): Hook[] {

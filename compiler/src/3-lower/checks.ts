@@ -1,26 +1,11 @@
-import type { Expression, Node, StatePath, Transition } from "@rsa/schemas";
+import type { Expression, StatePath, Transition } from "@rsa/schemas";
+import { pathsRead } from "../guards/walk.ts";
+import { conditionsOf, preconditionsOf } from "./conditions.ts";
 import type { Check } from "./config.ts";
-import type { Preconditions } from "./runtime.ts";
-
-export function preconditionsOf({ judgment }: Transition): Preconditions | undefined {
-  if (!judgment) return undefined;
-  const { requiredContextPaths: contextPaths, requiredPayload: payload } = judgment;
-  return contextPaths.length + Object.keys(payload).length > 0 ? { contextPaths, payload } : undefined;
-}
-
-const isEvent = (node: Node | undefined): boolean => node?.kind === "name" && node.name === "event";
 
 /** Whether a guard may read `event.state`, so that its value depends on the active leaf. */
 export function readsLeaf(guard: Expression | undefined): boolean {
-  if (!guard?.source.includes("event")) return false;
-  const reads = (value: unknown): boolean => {
-    if (typeof value !== "object" || value === null) return false;
-    const node = value as Node;
-    if (node.kind === "member" && isEvent(node.object) && node.key.kind === "literal")
-      return node.key.value === "state";
-    return isEvent(node) || Object.values(node).some(reads);
-  };
-  return reads(guard.ast);
+  return !!guard && pathsRead(guard.ast).some(([root, key = "state"]) => root === "event" && key === "state");
 }
 
 export function camelCase(...texts: string[]): string {
@@ -53,31 +38,22 @@ export class CheckTable {
 
   /** The guard that decides whether a transition is tried at all. */
   opening(transition: Transition, leaf: StatePath): string {
-    const hasChecks =
-      transition.contract || transition.guard || (!transition.guardModule && preconditionsOf(transition));
-    if (!hasChecks) return "accepted";
-    return this.#name("can", {
-      transition,
-      leaf: readsLeaf(transition.guard) ? leaf : transition.from,
-      afterModule: false,
-    });
+    return this.#name(transition, readsLeaf(transition.guard) ? leaf : transition.from, false) ?? "accepted";
   }
 
-  /** The guard that decides whether a transition goes on once its module has answered. */
-  afterModule(transition: Transition): string {
-    if (!preconditionsOf(transition)) return "modulePassed";
-    return this.#name("can judge", { transition, leaf: transition.from, afterModule: true });
+  /** The guard, if there is one, that decides whether a transition goes on once its module has passed. */
+  afterModule(transition: Transition): string | undefined {
+    return this.#name(transition, transition.from, true);
   }
 
-  #name(prefix: string, check: Check): string {
-    const { transition, leaf } = check;
-    const identity = JSON.stringify([prefix, transition.at, leaf]);
-    let name = this.#byIdentity.get(identity);
-    if (name === undefined) {
-      name = this.#names.take(camelCase(prefix, transition.signal, "from", leaf));
-      this.#byIdentity.set(identity, name);
-      this.checks.set(name, check);
-    }
+  #name(transition: Transition, leaf: StatePath, afterModule: boolean): string | undefined {
+    const identity = JSON.stringify([afterModule, transition.at, leaf]);
+    if (this.#byIdentity.has(identity)) return this.#byIdentity.get(identity);
+    const conditions = afterModule ? preconditionsOf(transition) : conditionsOf(transition);
+    if (conditions.length === 0) return undefined;
+    const name = this.#names.take(camelCase(afterModule ? "can judge" : "can", transition.signal, "from", leaf));
+    this.#byIdentity.set(identity, name);
+    this.checks.set(name, { transition, leaf, conditions, afterModule });
     return name;
   }
 }

@@ -1,6 +1,7 @@
 import type { Json, StatePath, Transition } from "@rsa/schemas";
 import type { Branch } from "../model/chart.ts";
-import type { Rules } from "./runtime.ts";
+import type { Condition } from "./conditions.ts";
+import type { Rules, Runtime } from "./runtime.ts";
 
 /** Substates of a leaf that waits for actors. Each deciding actor has one more. */
 export const IDLE = "idle";
@@ -10,20 +11,7 @@ export const RUNNING = "running";
 export const BYPASS = "#bypass";
 export const PREEMPT = "#preempt";
 
-export type ActionName =
-  | "commit"
-  | "setContext"
-  | "emitSignal"
-  | "hold"
-  | "release"
-  | "keepChanges"
-  | "recordVerdict"
-  | "defer"
-  | "resumeDeferred"
-  | "reportOutcome";
-
-export type GuardName =
-  "accepted" | "notSentBy" | "raisedByHook" | "holdsHookSignal" | "modulePassed" | "ruled" | "allowed";
+export type ActionName = keyof Runtime["actions"];
 
 export type Ref<Name extends string> = Name | { type: Name; params: Json };
 
@@ -35,19 +23,24 @@ export type Meaning =
 
 export interface Edge {
   target?: string;
-  /** A `GuardName`, or the name of a `Check`. */
-  guard?: Ref<string>;
+  /** All must pass. Each is one of the runtime's guards, or the name of a `Check`. */
+  guards?: Ref<string>[];
   actions?: Ref<ActionName>[];
   description?: string;
   meta: Meaning;
 }
 
-export type DecidingActor = "guardModule" | "judge" | "effectBroker";
-
-export type Invocation = { leaf: StatePath; onDone: Edge[]; onError: Edge[] } & (
-  | { src: DecidingActor; transition: Transition }
-  | { src: "runtimeAction" }
-);
+export interface Invocation {
+  /** The name of an actor kind. */
+  src: string;
+  leaf: StatePath;
+  /** What the actor decides on. Absent where it does the leaf's own work. */
+  transition?: Transition;
+  /** The part of its input that the manifest fixes. */
+  subject: object;
+  onDone: Edge[];
+  onError: Edge[];
+}
 
 /** An XState state node, as data. */
 export interface NodeConfig {
@@ -66,6 +59,7 @@ export interface Check {
   transition: Transition;
   /** What the guard sees as `event.state`. */
   leaf: StatePath;
+  conditions: Condition[];
   /** A judgment's preconditions come after the guard module, where there is one. */
   afterModule: boolean;
 }
@@ -73,6 +67,7 @@ export interface Check {
 export interface LoweredMachine {
   id: string;
   rules: Rules;
+  runtime: Runtime;
   initial: string;
   states: Record<string, NodeConfig>;
   checks: Map<string, Check>;

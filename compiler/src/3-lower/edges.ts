@@ -1,7 +1,8 @@
 import type { State, StatePath, Transition } from "@rsa/schemas";
-import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
+import { gatesOf } from "../actors/kinds.ts";
+import { type Branch, branchesOf, type Chart, isPass } from "../model/chart.ts";
 import { type CheckTable, camelCase, Names } from "./checks.ts";
-import { type ActionName, type DecidingActor, type Edge, IDLE, type NodeConfig, type Ref, RUNNING } from "./config.ts";
+import { type ActionName, type Edge, IDLE, type NodeConfig, type Ref, RUNNING } from "./config.ts";
 import { descendantFrom, targetFrom } from "./targets.ts";
 
 export interface Lowering {
@@ -13,10 +14,7 @@ export interface Lowering {
   fieldKeys: Set<string>;
 }
 
-const needsBroker = ({ effect }: Transition): boolean => effect !== undefined && effect.class >= 3;
-
-export const needsActor = (transition: Transition): boolean =>
-  transition.guardModule !== undefined || transition.judgment !== undefined || needsBroker(transition);
+export const needsActor = (transition: Transition): boolean => gatesOf(transition).length > 0;
 
 export const keysSetOnExit = (states: State[]): string[] =>
   states.flatMap((state) => state.onExit.flatMap((hook) => Object.keys(hook.setContext ?? {})));
@@ -25,7 +23,7 @@ const REFUSE: Edge = { meta: { kind: "refuse", because: "checks" } };
 
 function alsoForHooks(edge: Edge): Edge[] {
   if (edge.meta.kind !== "refuse") return [edge];
-  return [{ ...edge, guard: "holdsHookSignal", target: RUNNING }, edge];
+  return [{ ...edge, guards: ["holdsHookSignal"], target: RUNNING }, edge];
 }
 
 /** Whether an edge leaves the state itself, or one of the substates in which it waits for an actor. */
@@ -55,14 +53,14 @@ export class EdgeBuilder {
         const meta = { kind: "refuse", because: "origin", origin } as const;
         edges.push({
           ...(site === "substate" ? this.#refusal() : {}),
-          guard: { type: "notSentBy", params: origin },
+          guards: [{ type: "notSentBy", params: origin }],
           meta,
         });
         required = origin;
       }
-      const guard = checks.opening(transition, this.#state.path);
+      const guards = [checks.opening(transition, this.#state.path)];
       const edge = this.#opening(transition, transitions.slice(index + 1), site);
-      edges.push({ ...edge, guard, description: transition.description });
+      edges.push({ ...edge, guards, description: transition.description });
     }
     if (site === "substate") return [...edges, this.#refusal()];
     return closed ? [...edges, REFUSE] : edges;
@@ -74,57 +72,32 @@ export class EdgeBuilder {
   }
 
   #opening(transition: Transition, rest: Transition[], site: Site): Edge {
-    if (!needsActor(transition)) return this.#move(transition, branchesOf(transition)[0] as Branch, site, []);
-    let name = this.#openings.get(transition);
-    if (name === undefined) {
-      name = transition.guardModule === undefined ? this.#afterModule(transition) : this.#module(transition, rest);
-      this.#openings.set(transition, name);
-    }
+    const branch = branchesOf(transition)[0] as Branch;
+    if (!needsActor(transition)) return this.#move(transition, branch, site, []);
+    const name = this.#openings.get(transition) ?? this.#gate(transition, 0, branch, rest);
+    this.#openings.set(transition, name);
     return { target: this.#substate(name, site), actions: ["hold"], meta: { kind: "wait" } };
   }
 
-  #module(transition: Transition, rest: Transition[]): string {
-    const passed: Edge =
-      transition.judgment || needsBroker(transition)
-        ? { target: this.#afterModule(transition), actions: ["keepChanges"], meta: { kind: "wait" } }
-        : this.#move(transition, branchesOf(transition)[0] as Branch, "substate", ["keepChanges"]);
-    const guard = this.#lowering.checks.afterModule(transition);
-    return this.#deciding("guardModule", transition, [{ ...passed, guard }, ...this.tries(rest, true, "substate")]);
-  }
-
-  #afterModule(transition: Transition): string {
-    const { judgment } = transition;
-    if (!judgment) return this.#broker(transition, branchesOf(transition)[0] as Branch);
-    const actions: Ref<ActionName>[] =
-      judgment.recordAs === undefined ? [] : [{ type: "recordVerdict", params: judgment.recordAs }];
-    const edges = branchesOf(transition).map((branch): Edge => {
-      if (branch.via === "fallback") return this.#move(transition, branch, "substate", actions);
-      const outcome = branch.via === "escalate" ? "escalated" : "passed";
-      const guard = {
-        type: "ruled",
-        params: { outcome, ...(branch.label === undefined ? {} : { verdict: branch.label }) },
-      };
-      return outcome === "passed" && needsBroker(transition)
-        ? { guard, target: this.#broker(transition, branch), actions, meta: { kind: "wait" } }
-        : { ...this.#move(transition, branch, "substate", actions), guard };
+  /** Adds the substate of one of a transition's actors, and those of the actors behind it. */
+  #gate(transition: Transition, index: number, heading: Branch, rest: Transition[]): string {
+    const gates = gatesOf(transition);
+    const { src, kind, subject } = gates[index] as (typeof gates)[number];
+    const exits = kind.exits(transition);
+    const onDone = exits.map(({ answer, branch = heading, actions = [], changesContext }): Edge => {
+      const recheck = changesContext && this.#lowering.checks.afterModule(transition);
+      const guards = [...(answer ? [{ type: "answered", params: answer }] : []), ...(recheck ? [recheck] : [])];
+      if (index + 1 === gates.length || !isPass(branch)) {
+        return { ...this.#move(transition, branch, "substate", actions), guards };
+      }
+      return { guards, target: this.#gate(transition, index + 1, branch, rest), actions, meta: { kind: "wait" } };
     });
-    return this.#deciding(
-      "judge",
-      transition,
-      judgment.fallbackTarget === undefined ? [...edges, this.#refusal()] : edges,
-    );
-  }
+    if (kind.noIsFalseGuard) onDone.push(...this.tries(rest, true, "substate"));
+    else if (exits.every(({ answer }) => answer)) onDone.push(this.#refusal());
 
-  #broker(transition: Transition, branch: Branch): string {
-    const allowed = { ...this.#move(transition, branch, "substate", []), guard: "allowed" };
-    return this.#deciding("effectBroker", transition, [allowed, this.#refusal()]);
-  }
-
-  #deciding(src: DecidingActor, transition: Transition, onDone: Edge[]): string {
-    const verb = { guardModule: "checking", judge: "judging", effectBroker: "brokering" }[src];
-    const name = this.#names.take(camelCase(verb, transition.signal));
+    const name = this.#names.take(camelCase(kind.verb, transition.signal));
     const busy: Edge = { meta: { kind: "refuse", because: "busy" } };
-    const defer: Edge = { guard: "raisedByHook", actions: ["defer"], meta: { kind: "defer" } };
+    const defer: Edge = { guards: ["raisedByHook"], actions: ["defer"], meta: { kind: "defer" } };
     const { emits } = this.#lowering;
     // Hooks are handled before the leaf's runtime action, so after refusing one's signal that is still to run.
     const resumingAction = (edges: Edge[]): Edge[] =>
@@ -135,6 +108,7 @@ export class EdgeBuilder {
       invoke: {
         src,
         transition,
+        subject,
         leaf: this.#state.path,
         onDone: resumingAction(onDone),
         onError: resumingAction([this.#refusal()]),

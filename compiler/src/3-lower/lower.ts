@@ -1,4 +1,5 @@
 import type { Hook, Model, State, Transition } from "@rsa/schemas";
+import { runningNode } from "../actors/runtime-action.ts";
 import { branchesOf, chartOf, isWithin } from "../model/chart.ts";
 import { CheckTable, readsLeaf } from "./checks.ts";
 import {
@@ -13,6 +14,7 @@ import {
   RUNNING,
 } from "./config.ts";
 import { EdgeBuilder, keysSetOnExit, type Lowering, needsActor } from "./edges.ts";
+import { type Rules, runtimeOf } from "./runtime.ts";
 import { machineId } from "./targets.ts";
 
 const lowered = new WeakMap<Model, LoweredMachine>();
@@ -29,9 +31,17 @@ export function lower(model: Model): LoweredMachine {
     emits: model.states.some((state) => [...state.onEnter, ...state.onExit].some((hook) => hook.emit !== undefined)),
     fieldKeys: new Set([...model.contextKeys, ...answerKeys]),
   };
+  const rules: Rules = {
+    defaults: model.defaultContext,
+    reservedKeys: ["$pending", "__proto__", ...chart.ownedKeys()],
+    contextKeys: model.contextKeys,
+    task: model.supervision?.task,
+    waits: model.states.some((state) => state.transitions.some(needsActor)) || undefined,
+  };
   machine = {
     id: machineId(model.name),
-    rules: { contextKeys: model.contextKeys, ownedKeys: chart.ownedKeys(), task: model.supervision?.task },
+    rules,
+    runtime: runtimeOf(rules),
     initial: model.initial,
     states: lowerStates(lowering, chart.children()),
     checks: lowering.checks.checks,
@@ -103,7 +113,7 @@ function lowerLeaf(lowering: Lowering, leaf: State): NodeConfig {
     return {
       ...node,
       initial: RUNNING,
-      states: { [RUNNING]: running(lowering, leaf), [IDLE]: {}, ...edges.substates },
+      states: { [RUNNING]: runningNode(leaf.path, leaf.action, lowering.emits), [IDLE]: {}, ...edges.substates },
     };
   }
   const waits = Object.keys(edges.substates).length > 0;
@@ -119,20 +129,4 @@ function dependsOnLeaf({ chart, fieldKeys }: Lowering, transition: Transition, l
   // XState leaves and enters everything below the declaring state, even what the move stays inside.
   const hooked = below.filter((state) => state.onEnter.length + state.onExit.length > 0);
   return branchesOf(transition).some(({ to }) => hooked.some((state) => isWithin(chart.entryLeaf(to), state.path)));
-}
-
-function running({ emits }: Lowering, { path, action }: State): NodeConfig {
-  const { onSuccess, onFailure, recordAs } = action as NonNullable<State["action"]>;
-  const params = { onSuccess, onFailure, ...(recordAs === undefined ? {} : { recordAs }) };
-  const guard = emits ? { type: "notSentBy", params: "hook" } : undefined;
-  return {
-    tags: ["running"],
-    invoke: {
-      src: "runtimeAction",
-      leaf: path,
-      onDone: [{ target: IDLE, actions: [{ type: "reportOutcome", params }], meta: { kind: "outcome" } }],
-      onError: [{ target: IDLE, meta: { kind: "outcome" } }],
-    },
-    on: { "*": [{ guard, meta: { kind: "refuse", because: "busy" } }] },
-  };
 }

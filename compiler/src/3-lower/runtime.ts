@@ -1,209 +1,159 @@
-// What a machine's guards and actions do. The engine imports this file, and the printer copies the
-// declarations that a machine needs into its generated file, so it imports nothing and uses no Node API.
-// Declarations are separated by blank lines and hold none.
-
-export type Data = Record<string, unknown>;
+// What a machine's guards and actions do. The engine calls this code, and a generated module holds a copy of the
+// declarations that it needs. So this file, like guards/scope.ts and guards/runtime/, keeps to ES2022 and XState.
+// A statement of the form `if (rules.key) …` is copied only where the skill's rules have that key.
+import { assign, enqueueActions, fromPromise, raise } from "xstate";
+import type { Loose } from "../guards/runtime/loose.ts";
+import { type Data, type Evidence, guardScope, payloadOf, type Scope } from "../guards/scope.ts";
 
 export interface Rules {
+  defaults: Data;
+  /** Context keys that no caller may set. */
+  reservedKeys: string[];
   /** Payload fields that are copied into the context. */
   contextKeys: string[];
-  /** Context keys that no caller may set. */
-  ownedKeys: string[];
   /** The context key that cannot change once it is set. */
   task?: string;
+  /** Some actor decides on a signal, which meanwhile waits in `context.$pending`. */
+  waits?: true;
 }
 
-export interface Sent {
-  type: string;
-  payload?: Data;
-  origin?: string;
-  answer?: Data;
-  output?: Data;
-}
+export type Sent = { type: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+export type Args = { context: Data; event: Sent };
+export type Guard = (args: Args, params?: Loose) => boolean;
 
-/** The signal that an actor is deciding on, with what has been settled so far. */
-export interface Pending {
-  signal: Sent;
-  changes?: Data;
-  /** Signals from hooks, which wait their turn. */
-  deferred?: Sent[];
-}
+export function runtimeOf(rules: Rules) {
+  const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
+  const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
+  const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
 
-export interface Args {
-  context: object;
-  event: { type: string };
-}
-
-export function pendingOf({ context }: Args): Pending | undefined {
-  return (context as { $pending?: Pending }).$pending;
-}
-
-export function signalOf(args: Args): Sent {
-  return pendingOf(args)?.signal ?? args.event;
-}
-
-export function payloadOf({ type, payload }: Sent): Data {
-  // V8 is twenty times slower to add a key after a spread than to overwrite one.
-  const seen = { signal: type, ...payload };
-  seen.signal = type;
-  return seen;
-}
-
-export function isData(value: unknown): value is Data {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function same(a: unknown, b: unknown): boolean {
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
-  const keys = Object.keys(a);
-  if (Array.isArray(a) !== Array.isArray(b) || keys.length !== Object.keys(b).length) return false;
-  return keys.every((key) => Object.hasOwn(b, key) && same((a as Data)[key], (b as Data)[key]));
-}
-
-/** What a signal sets before its guards run. */
-export function fieldsOf(rules: Rules, { type, payload, answer }: Sent): Data {
-  const fields: Data = {};
-  for (const key of rules.contextKeys) {
-    if (key === "signal") fields[key] = type;
-    else if (payload && Object.hasOwn(payload, key) && payload[key] !== undefined) fields[key] = payload[key];
+  function same(a: Loose, b: Loose): boolean {
+    if (a !== Object(a) || b !== Object(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
+    const isShared = (key: string): boolean => Object.hasOwn(a, key) && Object.hasOwn(b, key) && same(a[key], b[key]);
+    return Object.keys({ ...a, ...b }).every(isShared);
   }
-  return answer ? { ...fields, ...answer } : fields;
-}
 
-export function reservedKeyIn(rules: Rules, values: Data): string | undefined {
-  return Object.keys(values).find((key) => key === "$pending" || key === "__proto__" || rules.ownedKeys.includes(key));
-}
+  /** What a signal sets before its guards run. */
+  function fieldsOf({ type, payload, answer }: Sent): Data {
+    const [sent, set]: [Data, Data] = [payloadOf(type, payload), {}];
+    for (const key of rules.contextKeys) if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
+    return Object.assign(set, answer);
+  }
 
-export function startContext(rules: Rules, defaults: Data, input: Data = {}): Data {
-  const reserved = reservedKeyIn(rules, input);
-  if (reserved !== undefined) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
-  return { ...defaults, ...Object.fromEntries(Object.entries(input).filter(([, value]) => value !== undefined)) };
-}
+  /** Why no transition may take this signal, if there is a reason. */
+  function objection(args: Args): string | undefined {
+    const [set, updates] = [fieldsOf(signalOf(args)), signalOf(args).payload?.contextUpdates ?? {}];
+    if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
+    const reserved = reservedIn(updates) ?? reservedIn(set);
+    if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
+    if (rules.task) {
+      const task = args.context[rules.task];
+      const isKept = (task ?? "") === "" || same(task, { [rules.task]: task, ...set, ...updates }[rules.task]);
+      if (!isKept) return `"${rules.task}" states the task and cannot change. Start a new run.`;
+    }
+    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+    return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  }
 
-/** Why no transition may take this signal, if there is a reason. */
-export function objection(rules: Rules, args: Args): string | undefined {
-  const signal = signalOf(args);
-  if (!signal.payload && !signal.answer) return undefined;
-  const fields = fieldsOf(rules, signal);
-  const updates = signal.payload?.contextUpdates ?? {};
-  if (!isData(updates)) return "payload.contextUpdates must be an object.";
-  const reserved = reservedKeyIn(rules, fields) ?? reservedKeyIn(rules, updates);
-  if (reserved !== undefined) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(fields, key) && !same(fields[key], updates[key]));
-  if (doubled !== undefined) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
-  if (rules.task === undefined) return undefined;
-  const task = (args.context as Data)[rules.task];
-  const next = { [rules.task]: task, ...fields, ...updates }[rules.task];
-  const isSet = task !== undefined && task !== null && task !== "";
-  return isSet && !same(task, next) ? `"${rules.task}" states the task and cannot change. Start a new run.` : undefined;
-}
+  /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
+  function evidence(args: Args, state: string, leaf: string): Evidence {
+    const { type: signal, payload } = signalOf(args);
+    const context = { ...args.context, ...fieldsOf(signalOf(args)) };
+    if (rules.waits) {
+      if ("$pending" in context) {
+        const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+        return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf };
+      }
+    }
+    return { signal, payload: payloadOf(signal, payload), context, state, leaf };
+  }
 
-/** The context as guards and actors see it. */
-export function trialContext(rules: Rules, args: Args, changes?: Data): Data {
-  const trial = { ...args.context, ...fieldsOf(rules, signalOf(args)), ...changes };
-  if (!("$pending" in trial)) return trial;
-  return Object.fromEntries(Object.entries(trial).filter(([key, value]) => key !== "$pending" && value !== undefined));
-}
+  /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
+  function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+    return (args) => {
+      try {
+        return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      } catch {
+        return false;
+      }
+    };
+  }
 
-/** What a transition writes. Exit hooks have already run, and win over the signal's fields for the keys in `keep`. */
-export function commit(rules: Rules, args: Args, keep?: readonly string[]): Data {
-  const signal = signalOf(args);
-  const pending = pendingOf(args);
-  const patch = fieldsOf(rules, signal);
-  if (pending) Object.assign(patch, pending.changes, { $pending: undefined });
-  for (const key of keep ?? []) delete patch[key];
-  return Object.assign(patch, signal.payload?.contextUpdates);
-}
+  function withPending({ context }: Args, more: Data): Data {
+    return { $pending: { ...context.$pending, ...more } };
+  }
 
-export interface FieldRule {
-  type: string;
-  required: boolean;
-  const?: unknown;
-}
+  function withModuleChanges(args: Args): Data {
+    const { updates, removed = [] } = args.event.output;
+    const gone = Object.fromEntries(removed.map((key: string) => [key, undefined]));
+    return withPending(args, { changes: { ...updates, ...gone } });
+  }
 
-export function fieldAt(root: unknown, path: string[]): unknown {
-  const step = (value: unknown, key: string): unknown =>
-    typeof value === "object" && value !== null && Object.hasOwn(value, key) ? (value as Data)[key] : undefined;
-  return path.reduce(step, root);
-}
+  /** The same guard, on the context as the guard module has left it. */
+  function afterModule(guard: Guard): Guard {
+    return (args) => guard({ event: args.event, context: { ...args.context, ...withModuleChanges(args) } });
+  }
 
-export function breach(name: string, value: unknown, rule: FieldRule): string | undefined {
-  if (value === undefined) return rule.required ? `payload.${name} is missing (${rule.type})` : undefined;
-  const type = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-  if (type !== rule.type) return `payload.${name} must be of type ${rule.type}, not ${type}`;
-  if (rule.const === undefined || same(value, rule.const)) return undefined;
-  return `payload.${name} must be ${JSON.stringify(rule.const)}`;
-}
+  /** Until the app provides an actor, every signal that needs it is refused. */
+  function unprovided<Output, Input>(name: string) {
+    return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  }
 
-export function contractBreaches(payload: Data, fields: Record<string, FieldRule>): string[] {
-  return Object.entries(fields).flatMap(([name, rule]) => breach(name, fieldAt(payload, [name]), rule) ?? []);
-}
+  const config = {
+    context: ({ input = {} }: { input?: Data | undefined }): Data => {
+      const reserved = reservedIn(input);
+      if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
+      return { ...rules.defaults, ...given(input) };
+    },
+  };
 
-export interface Preconditions {
-  contextPaths: string[];
-  payload: Record<string, FieldRule>;
-}
+  const guards = {
+    accepted: (args: Args) => !objection(args),
+    notSentBy: (args: Args, origin: string) => signalOf(args).origin !== origin,
+    raisedByHook: ({ event }: Args) => event.origin === "hook",
+    holdsHookSignal: (args: Args) => signalOf(args).origin === "hook",
+    answered: ({ event }: Args, wanted: Data) =>
+      Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
+  };
 
-/** What a judgment needs and lacks. It runs after the guard module, and sees what that changed. */
-export function unmet(rules: Rules, args: Args, needs: Preconditions, afterModule: boolean): string[] {
-  const context = trialContext(rules, args, afterModule ? moduleChanges(args) : undefined);
-  const payload = payloadOf(signalOf(args));
-  return [
-    ...needs.contextPaths
-      .filter((path) => (fieldAt(context, path.split(".")) ?? null) === null)
-      .map((path) => `context.${path} is missing`),
-    ...Object.entries(needs.payload).flatMap(
-      ([path, rule]) => breach(path, fieldAt(payload, path.split(".")), rule) ?? [],
+  const actions = {
+    // Exit hooks have run, and win over the signal's fields for the keys in `keep`.
+    commit: assign((args: Args, keep: readonly string[] | undefined) => {
+      const patch = fieldsOf(signalOf(args));
+      if (rules.waits)
+        Object.assign(patch, args.context.$pending?.changes, args.context.$pending && { $pending: undefined });
+      for (const key of keep ?? []) delete patch[key];
+      return Object.assign(patch, signalOf(args).payload?.contextUpdates);
+    }),
+    setContext: assign((_: Args, values: Data) => values),
+    emitSignal: raise((_: Args, type: string) => ({ type, origin: "hook" })),
+    hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
+    release: assign(() => ({ $pending: undefined })),
+    keepChanges: assign(withModuleChanges),
+    // An undecided judgment overwrites an older verdict too.
+    recordVerdict: assign((args: Args, key: string) => {
+      const { verdict = null, confidence = 0, adapter = null } = args.event.output ?? {};
+      return withPending(args, {
+        changes: { ...args.context.$pending.changes, [key]: { verdict, confidence, adapter } },
+      });
+    }),
+    defer: assign((args: Args) =>
+      withPending(args, { deferred: [...(args.context.$pending.deferred ?? []), args.event] }),
     ),
-  ];
+    resumeDeferred: enqueueActions((args) => {
+      for (const signal of args.context.$pending?.deferred ?? []) args.enqueue.raise(signal);
+      args.enqueue.assign(withPending(args, { deferred: [] }));
+    }),
+    reportOutcome: enqueueActions(
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
+        const result = (event as Sent).output ?? {};
+        if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
+        const type = result.outcome === "success" ? action.success : action.failure;
+        enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
+      },
+    ),
+  };
+
+  return { config, guards, actions, given, reservedIn, objection, evidence, when, afterModule, unprovided };
 }
 
-export function outputOf({ event }: Args): Data {
-  return (event as Sent).output ?? {};
-}
-
-export function moduleChanges(args: Args): Data {
-  const { updates, removed = [] } = outputOf(args) as { updates?: Data; removed?: string[] };
-  return { ...updates, ...Object.fromEntries(removed.map((key) => [key, undefined])) };
-}
-
-export function withChanges(args: Args, changes: Data): Data {
-  return { $pending: { signal: signalOf(args), changes: { ...pendingOf(args)?.changes, ...changes } } };
-}
-
-/** What a judgment's `record_as` receives. An undecided one overwrites an older verdict too. */
-export function recordOf(args: Args): Data {
-  const { verdict = null, confidence = 0, adapter = null } = outputOf(args);
-  return { verdict, confidence, adapter };
-}
-
-export function withDeferred(args: Args, deferred: Sent[]): Data {
-  return { $pending: { ...pendingOf(args), deferred } };
-}
-
-export interface Evidence {
-  signal: string;
-  payload: Data;
-  context: Data;
-  /** The state that declares the transition. */
-  state: string;
-  /** The active leaf. */
-  leaf: string;
-}
-
-export function evidence(rules: Rules, args: Args, state: string, leaf: string): Evidence {
-  const signal = signalOf(args);
-  const context = trialContext(rules, args, pendingOf(args)?.changes);
-  return { signal: signal.type, payload: payloadOf(signal), context, state, leaf };
-}
-
-/** The signal that a runtime action's result sends. */
-export function outcomeSignal(args: Args, success: string, failure: string): Sent {
-  const result = outputOf(args);
-  const type = result.outcome === "success" ? success : failure;
-  return { type, payload: { runtime_result: result }, origin: "action" };
-}
-
-export function settledContext({ context }: Args): Data {
-  return Object.fromEntries(Object.entries(context).filter(([, value]) => value !== undefined));
-}
+export type Runtime = ReturnType<typeof runtimeOf>;

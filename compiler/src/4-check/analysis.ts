@@ -4,16 +4,16 @@ import { type Branch, branchesOf, type Chart, chartOf } from "../model/chart.ts"
 import { branchKey, Choices } from "./choices.ts";
 import { traverse, type Vertex } from "./graph.ts";
 import { explore } from "./witness/explorer.ts";
-import { movesOf, type Run, type Story } from "./witness/runs.ts";
+import { movesOf, type Trial, type WitnessPath } from "./witness/trials.ts";
 
 /** One branch of one transition, and what is known of it. */
-export interface Standing {
+export interface BranchStatus {
   transition: Transition;
   branch: Branch;
   /** Nothing proves that no run takes it. */
   possible: boolean;
   /** A run whose last call takes it. */
-  story?: Story;
+  path?: WitnessPath;
 }
 
 /** All that the rules look at. The graph holds every run that can happen; the runs are some that do. */
@@ -29,9 +29,9 @@ export interface Analysis {
   /** The states that some concrete run entered. */
   visited: Set<StatePath>;
   /** In the manifest's order. */
-  standings: Standing[];
+  statuses: BranchStatus[];
   /** Runs whose hooks went past the limit, on no made-up answer. */
-  runaways: Run[];
+  runaways: Trial[];
 }
 
 export type Rule = (analysis: Analysis) => Finding[];
@@ -40,7 +40,7 @@ export function analyse(model: Model): Analysis {
   const chart = chartOf(model);
   const choices = new Choices(chart);
   // Runs come first: a guard that one of them passes needs no proof.
-  const { stories, entered, runaways } = collectRuns(chart, choices);
+  const { paths, entered, runaways } = collectRuns(chart, choices);
   const vertices = traverse(chart, choices);
 
   const open = new Set<Transition>();
@@ -54,27 +54,27 @@ export function analyse(model: Model): Analysis {
     }
   }
 
-  const standings = model.states
+  const statuses = model.states
     .flatMap((state) => state.transitions)
     .flatMap((transition) =>
-      branchesOf(transition).map((branch): Standing => {
+      branchesOf(transition).map((branch): BranchStatus => {
         const key = branchKey(transition, branch);
-        return { transition, branch, possible: possible.has(key) || stories.has(key), story: stories.get(key) };
+        return { transition, branch, possible: possible.has(key) || paths.has(key), path: paths.get(key) };
       }),
     );
   const withAncestors = (leaves: Set<StatePath>): Set<StatePath> =>
     new Set([...leaves].flatMap((leaf) => chart.lineage(leaf).map((state) => state.path)));
   const reachable = withAncestors(new Set(vertices.map(({ leaf }) => leaf)));
-  return { chart, choices, vertices, reachable, open, visited: withAncestors(entered), standings, runaways };
+  return { chart, choices, vertices, reachable, open, visited: withAncestors(entered), statuses, runaways };
 }
 
 function collectRuns(
   chart: Chart,
   choices: Choices,
-): { stories: Map<string, Story>; entered: Set<StatePath>; runaways: Run[] } {
-  const stories = new Map<string, Story>();
+): { paths: Map<string, WitnessPath>; entered: Set<StatePath>; runaways: Trial[] } {
+  const paths = new Map<string, WitnessPath>();
   const entered = new Set([chart.entryLeaf(chart.model.initial)]);
-  const runaways: Run[] = [];
+  const runaways: Trial[] = [];
   for (const run of explore(chart, choices, { admits: () => true, assumeLast: true })) {
     if (run.step.runaway) {
       if (!run.hooksAssumed) runaways.push(run);
@@ -84,9 +84,9 @@ function collectRuns(
       entered.add(to);
       if (!transition || !branch) continue;
       const key = branchKey(transition, branch);
-      const known = stories.get(key);
-      if (!known || (known.assumed && !run.story.assumed)) stories.set(key, run.story);
+      const known = paths.get(key);
+      if (!known || (known.assumed && !run.path.assumed)) paths.set(key, run.path);
     }
   }
-  return { stories, entered, runaways };
+  return { paths, entered, runaways };
 }

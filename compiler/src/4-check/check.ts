@@ -1,9 +1,9 @@
 import type { JsonObject, Model, StatePath } from "@rsa/schemas";
 import type { Finding } from "../diagnostics/catalogue.ts";
-import { analyse, type Standing } from "./analysis.ts";
+import { analyse, type BranchStatus } from "./analysis.ts";
 import { TooCostly, withinSkillBudget } from "./logic/effort.ts";
 import { RULES } from "./rules/index.ts";
-import { type Story, stepsOf, type WitnessStep } from "./witness/runs.ts";
+import { stepsOf, type WitnessPath, type WitnessStep } from "./witness/trials.ts";
 
 export type { WitnessStep };
 
@@ -48,26 +48,26 @@ export function checkModel(model: Model): CheckResult {
 
 function check(model: Model): CheckResult {
   const analysis = analyse(model);
-  const count = (test: (standing: Standing) => boolean | undefined): number => analysis.standings.filter(test).length;
+  const count = (test: (status: BranchStatus) => boolean | undefined): number => analysis.statuses.filter(test).length;
   return {
     findings: RULES.flatMap((rule) => rule(analysis)),
-    witnesses: analysis.standings.flatMap((standing) => (standing.story ? [witnessOf(standing, standing.story)] : [])),
+    witnesses: analysis.statuses.flatMap((status) => (status.path ? [witnessOf(status, status.path)] : [])),
     coverage: {
-      witnessed: count(({ story }) => story && !story.assumed),
-      assumed: count(({ story }) => story?.assumed),
-      unproven: count(({ story, possible }) => possible && !story),
+      witnessed: count(({ path }) => path && !path.assumed),
+      assumed: count(({ path }) => path?.assumed),
+      unproven: count(({ path, possible }) => possible && !path),
     },
   };
 }
 
-function witnessOf({ transition, branch }: Standing, story: Story): Witness {
+function witnessOf({ transition, branch }: BranchStatus, path: WitnessPath): Witness {
   return {
     from: transition.from,
     signal: transition.signal,
     to: branch.to,
-    input: story.input,
+    input: path.input,
     get steps(): WitnessStep[] {
-      return stepsOf(story);
+      return stepsOf(path);
     },
   };
 }

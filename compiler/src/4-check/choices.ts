@@ -1,15 +1,18 @@
 import type { Ruling, StatePath, Transition } from "@rsa/schemas";
+import { preconditionsOf } from "../3-lower/conditions.ts";
+import { gatesOf } from "../actors/kinds.ts";
+import { isScripted } from "../guards/script.ts";
 import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
-import { conditionOf, failing, type Need, passing, preconditions } from "./logic/conditions.ts";
+import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
 import { isImpossible } from "./prover/prove.ts";
-import { branchOn, isScripted, prospectsOf } from "./rulings.ts";
+import { branchOn, possibleRulings } from "./rulings.ts";
 
 /** What payload and context must do for a signal to come out in some way. */
 export interface Demand {
   signal: string;
   needs: Need[];
   /** What they should do besides, so that the step assumes less. */
-  wishes: Need[];
+  preferences: Need[];
 }
 
 /** One way in which a signal can come out. Without a branch, it is refused. */
@@ -121,26 +124,30 @@ export class Choices {
   }
 }
 
-/** What lets a signal go past these transitions. One with a guard module can pass its checks and still say no. */
+/** What lets a signal go past these transitions. Some can pass their checks and still have an actor say no. */
 function refusal(signal: string, transitions: Transition[]): Choice {
-  const failures = (withModule: boolean): Need[] =>
-    transitions.filter((one) => (one.guardModule !== undefined) === withModule).map((one) => failing(conditionOf(one)));
+  const mayYield = (one: Transition): boolean => gatesOf(one).some(({ kind }) => kind.noIsFalseGuard);
+  const failures = (yielding: boolean): Need[] =>
+    transitions.filter((one) => mayYield(one) === yielding).map((one) => failing(conditionOf(one)));
   const checks = failures(false);
-  return { signal, checks, needs: checks, wishes: failures(true).filter(({ node }) => node.kind !== "literal") };
+  return { signal, checks, needs: checks, preferences: failures(true).filter(({ node }) => node.kind !== "literal") };
 }
 
 function choicesOf(transition: Transition, earlier: Transition[]): Choice[] {
   const { signal, judgment, guardModule } = transition;
   const rivals = refusal(signal, earlier);
   const checks = [passing(conditionOf(transition)), ...rivals.checks];
-  const wishes = [...rivals.wishes, ...(guardModule === undefined ? [] : preconditions(transition).map(passing))];
-  const plain: Choice = { signal, transition, checks, needs: checks, wishes };
+  const preferences = [
+    ...rivals.preferences,
+    ...(guardModule === undefined ? [] : preconditionsOf(transition).map(({ ast }) => passing(ast))),
+  ];
+  const plain: Choice = { signal, transition, checks, needs: checks, preferences };
   if (!judgment) return [{ ...plain, branch: branchesOf(transition)[0] }];
-  return prospectsOf(transition, judgment.ask).map(({ ruling, script }): Choice => {
+  return possibleRulings(transition, judgment.ask).map(({ ruling, script }): Choice => {
     const choice = { ...plain, ruling, branch: branchOn(transition, ruling) };
     if (!script) return choice;
     return isScripted(judgment.ask)
       ? { ...choice, needs: [...checks, script] }
-      : { ...choice, wishes: [...wishes, script] };
+      : { ...choice, preferences: [...preferences, script] };
   });
 }

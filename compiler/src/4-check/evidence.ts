@@ -4,7 +4,7 @@ import { BYPASS } from "../3-lower/config.ts";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import { quote } from "../diagnostics/wording.ts";
 import type { Branch, Chart } from "../model/chart.ts";
-import type { Passage } from "./moves.ts";
+import type { BareMove } from "./moves.ts";
 
 export const nameOf = ({ signal, from }: Transition): string => `${quote(signal)} in ${quote(from)}`;
 
@@ -14,13 +14,13 @@ export function placeOf({ at }: Transition, { via, label = "" }: Branch): string
   return `${at}/${{ target: "target", fallback: "judgment/fallback_target", escalate: "judgment/escalate/target" }[via]}`;
 }
 
-function arrowOf({ signal, transition, branch }: Passage): string {
+function arrowOf({ signal, transition, branch }: BareMove): string {
   if (!transition || !branch) return signal === BYPASS ? "(bypass)" : "(preemption)";
   return branch.via === "target" ? signal : `${signal} (${branch.label ?? branch.via})`;
 }
 
 /** The steps of a run, for a finding's `path`. */
-export function pathOf(chart: Chart, moves: Passage[]): NonNullable<Finding["path"]> {
+export function pathOf(chart: Chart, moves: BareMove[]): NonNullable<Finding["path"]> {
   return moves.map((move) => ({
     at: move.transition?.at ?? chart.state(move.from).at,
     message: `${move.from} --${arrowOf(move)}--> ${move.to}`,
@@ -30,7 +30,7 @@ export function pathOf(chart: Chart, moves: Passage[]): NonNullable<Finding["pat
 const SHOWN_AT_EACH_END = 4;
 
 /** The same on one line, with the middle of a long run left out. */
-export function routeOf(moves: Passage[]): string {
+export function routeOf(moves: BareMove[]): string {
   const hops = moves.map((move) => `--${arrowOf(move)}--> ${move.to}`);
   const hidden = hops.length - 2 * SHOWN_AT_EACH_END;
   if (hidden > 1) hops.splice(SHOWN_AT_EACH_END, hidden, `… ${hidden} more moves …`);

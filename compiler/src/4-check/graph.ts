@@ -2,25 +2,27 @@ import type { StatePath, Transition } from "@rsa/schemas";
 import { getAdjacencyMap } from "@xstate/graph";
 import type { AnyActorLogic, AnyActorScope, AnyMachineSnapshot } from "xstate";
 import type { Invocation, Meaning } from "../3-lower/config.ts";
-import { outcomeSignal, pendingOf, type Sent } from "../3-lower/runtime.ts";
+import type { Sent } from "../3-lower/runtime.ts";
+import { gateOf, kindOf } from "../actors/kinds.ts";
+import { invocationIn } from "../engine/engine.ts";
 import { buildMachine } from "../engine/machine.ts";
 import type { Chart } from "../model/chart.ts";
 import type { Choices } from "./choices.ts";
-import { type Passage, runtimeEdges } from "./moves.ts";
+import { type BareMove, runtimeEdges } from "./moves.ts";
 
 /** A leaf, what it waits for, and the hook signals that are still to be handled there. */
 export interface Vertex {
   leaf: StatePath;
-  edges: { to: Vertex; move?: Passage }[];
+  edges: { to: Vertex; move?: BareMove }[];
 }
 
-interface Situation {
+interface Configuration {
   snapshot: AnyMachineSnapshot;
   leaf: StatePath;
   /** The signals that the run has sent itself, in order. Absent once there were too many to follow. */
   due?: Sent[];
   /** How it came about. */
-  move?: Passage;
+  move?: BareMove;
 }
 
 /** An event, and the one transition whose checks are to pass. */
@@ -39,10 +41,10 @@ const LONGEST_QUEUE = 4;
  */
 export function traverse(chart: Chart, choices: Choices): Vertex[] {
   const adjacency = getAdjacencyMap(steppedLogic(chart), {
-    events: (situation: Situation) => probesAt(chart, choices, situation),
+    events: (configuration: Configuration) => probesAt(chart, choices, configuration),
     serializeState: keyOf,
     serializeEvent: (probe: Probe) => JSON.stringify([probe.type, probe.aim?.at, probe.output]),
-  }) as unknown as Record<string, { state: Situation; transitions: Record<string, { state: Situation }> }>;
+  }) as unknown as Record<string, { state: Configuration; transitions: Record<string, { state: Configuration }> }>;
 
   const entries = Object.entries(adjacency);
   const vertices = new Map(entries.map(([key, { state }]): [string, Vertex] => [key, { leaf: state.leaf, edges: [] }]));
@@ -56,8 +58,8 @@ export function traverse(chart: Chart, choices: Choices): Vertex[] {
   return [...vertices.values()];
 }
 
-function keyOf({ snapshot, due }: Situation): string {
-  const sender = pendingOf({ context: snapshot.context, event: { type: "" } })?.signal.origin;
+function keyOf({ snapshot, due }: Configuration): string {
+  const sender = snapshot.context.$pending?.signal.origin;
   return JSON.stringify([snapshot.value, sender, due?.map((signal) => signal.type)]);
 }
 
@@ -71,18 +73,20 @@ function steppedLogic(chart: Chart): AnyActorLogic {
   const actionExecutor: AnyActorScope["actionExecutor"] = ({ type, info, params }) => {
     if (type === "emitSignal") raised.push({ type: params as unknown as string, origin: "hook" });
     if (type !== "reportOutcome") return;
-    const { onSuccess, onFailure } = params as { onSuccess: string; onFailure: string };
-    raised.push({ type: outcomeSignal(info, onSuccess, onFailure).type, origin: "action" });
+    raised.push({
+      type: (params as Record<string, string>)[(info.event as Sent).output.outcome] as string,
+      origin: "action",
+    });
   };
   const queued = (waiting: Sent[] | undefined): Sent[] | undefined =>
     waiting && waiting.length + raised.length <= LONGEST_QUEUE ? [...waiting, ...raised] : undefined;
 
   const logic = {
-    getInitialSnapshot(scope: AnyActorScope): Situation {
+    getInitialSnapshot(scope: AnyActorScope): Configuration {
       const snapshot = machine.getInitialSnapshot({ ...scope, actionExecutor }, undefined);
       return { snapshot, leaf: chart.entryLeaf(chart.model.initial), due: queued([]) };
     },
-    transition(from: Situation, probe: Probe, scope: AnyActorScope): Situation {
+    transition(from: Configuration, probe: Probe, scope: AnyActorScope): Configuration {
       [aim, raised] = [probe.aim, []];
       const meaning = machine.getTransitionData(from.snapshot, probe)[0]?.meta as Meaning | undefined;
       const snapshot = machine.transition(from.snapshot, probe, { ...scope, actionExecutor });
@@ -97,14 +101,14 @@ function steppedLogic(chart: Chart): AnyActorLogic {
   return logic as unknown as AnyActorLogic;
 }
 
-function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Situation): Probe[] {
+function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Configuration): Probe[] {
   const [next] = due ?? [];
   // Hooks wait for a deciding actor, and go before a runtime action.
   if (next && !snapshot.hasTag("deciding")) {
     const aims = [...choices.contenders(leaf, next.type), ...(choices.mayRefuse(leaf, next.type) ? [undefined] : [])];
     return aims.map((aim) => ({ ...next, aim, isDue: true }));
   }
-  const invocation = snapshot.tags.size > 0 ? (Object.values(snapshot.getMeta())[0] as Invocation) : undefined;
+  const invocation = invocationIn(snapshot);
   if (invocation) return [...outcomesOf(invocation, choices), { type: `xstate.error.actor.${invocation.src}` }];
 
   const signals = choices
@@ -116,21 +120,10 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Situa
   return [...signals.filter(({ origin }) => origin !== "action" || hasOutcome), ...runtimeEdges(chart, leaf)];
 }
 
-function outcomesOf(invocation: Invocation, choices: Choices): Probe[] {
-  const type = `xstate.done.actor.${invocation.src}`;
-  const done = (output: Sent["output"], aim?: Transition): Probe => ({ type, output, aim });
-  if (invocation.src === "runtimeAction") return [done({ outcome: "success" }), done({ outcome: "failure" })];
-  if (invocation.src === "effectBroker") return [done({ allowed: true }), done({ allowed: false })];
-  const { signal, judgment } = invocation.transition;
-  if (invocation.src === "guardModule") {
-    const noes = [...choices.contenders(invocation.leaf, signal), undefined].map((aim) => done({ passed: false }, aim));
-    return [done({ passed: true }), ...noes];
-  }
-  // An app may put any adapter behind a judgment, so each outcome counts, whatever a script would say.
-  const verdicts = judgment?.ask.questions[0]?.options ?? [undefined];
-  const failures = ["rejected", "undecided", ...(judgment?.escalateTarget === undefined ? [] : ["escalated"])];
-  return [
-    ...verdicts.map((verdict) => done({ outcome: "passed", verdict })),
-    ...failures.map((outcome) => done({ outcome })),
-  ];
+function outcomesOf({ src, leaf, transition }: Invocation, choices: Choices): Probe[] {
+  const later = transition && gateOf(src).noIsFalseGuard ? choices.contenders(leaf, transition.signal) : [];
+  const type = `xstate.done.actor.${src}`;
+  return kindOf(src)
+    .outputs(transition)
+    .flatMap((output) => [undefined, ...later].map((aim) => ({ type, output, aim })));
 }

@@ -4,7 +4,7 @@ import type { Move } from "../engine/types.ts";
 import type { Chart } from "../model/chart.ts";
 
 /** A move without its context. */
-export type Passage = Pick<Move, "signal" | "from" | "to" | "transition" | "branch">;
+export type BareMove = Pick<Move, "signal" | "from" | "to" | "transition" | "branch">;
 
 /** The hooks that emit a signal on a move between two leaves. */
 export function emittersOf(chart: Chart, from: StatePath, to: StatePath): Hook[] {

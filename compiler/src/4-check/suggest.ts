@@ -1,9 +1,10 @@
 import type { JsonObject, Model, Transition } from "@rsa/schemas";
 import { lower } from "../3-lower/lower.ts";
 import type { Position } from "../engine/types.ts";
+import { isScripted } from "../guards/script.ts";
 import { chartOf } from "../model/chart.ts";
 import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
-import { isScripted, prospectsOf } from "./rulings.ts";
+import { possibleRulings } from "./rulings.ts";
 import { solve } from "./solver/solve.ts";
 import { suggestedBy } from "./solver/values.ts";
 
@@ -17,12 +18,13 @@ export function suggestPayload(model: Model, position: Position, transition: Tra
     .openTransitions(position.state)
     .filter((open) => open.signal === signal);
   const rivals = chain.slice(0, Math.max(0, chain.indexOf(transition))).map((rival) => failing(conditionOf(rival)));
-  const script = judgment && isScripted(judgment.ask) ? prospectsOf(transition, judgment.ask)[0]?.script : undefined;
+  const script =
+    judgment && isScripted(judgment.ask) ? possibleRulings(transition, judgment.ask)[0]?.script : undefined;
   const own = passing(conditionOf(transition));
   const extras = [...rivals, ...(script ? [script] : [])];
 
   const payloadFor = (needs: Need[]): JsonObject | undefined => {
-    const problem = { rules: lower(model).rules, position, signal, needs };
+    const problem = { machine: lower(model), position, signal, needs };
     const fixedContext = (): boolean => false;
     const spare = (): unknown[] => suggestedBy(needs.map(({ node }) => node));
     return (solve(problem, fixedContext) ?? solve(problem, fixedContext, spare()))?.payload;

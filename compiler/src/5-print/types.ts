@@ -1,8 +1,10 @@
 import { type ContextField, isJsonObject, type Json, type JsonType, type Model, type Transition } from "@rsa/schemas";
 import type { NodeConfig } from "../3-lower/config.ts";
+import { lower } from "../3-lower/lower.ts";
+import { kindOf } from "../actors/kinds.ts";
 import { contextKeysRead, payloadFields } from "../guards/shape.ts";
 import { chartOf } from "../model/chart.ts";
-import { block, docComment, literal, quote, union } from "./literals.ts";
+import { block, docComment, memberName, quote, SOFT, union } from "./literals.ts";
 
 const TYPE_OF: Record<JsonType, string> = {
   string: "string",
@@ -12,8 +14,6 @@ const TYPE_OF: Record<JsonType, string> = {
   array: "unknown[]",
   null: "null",
 };
-
-const memberName = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) ? name : quote(name));
 
 function typeOfValue(value: Json): string {
   if (value === null) return "unknown";
@@ -27,7 +27,7 @@ function declaredType({ type = "", nullable }: ContextField, start: Json | undef
 }
 
 /** Every context key that the manifest names, with its type. */
-export function contextTypes(model: Model): Map<string, string> {
+function contextTypes(model: Model): Map<string, string> {
   const types = new Map<string, string>();
   const transitions = model.states.flatMap((state) => state.transitions);
   const read = transitions.flatMap(({ guard }) => (guard ? contextKeysRead(guard) : []));
@@ -47,9 +47,9 @@ export function contextTypes(model: Model): Map<string, string> {
   return types;
 }
 
-export function printContextType(model: Model, types: Map<string, string>): string {
+function printContextType(model: Model): string {
   const owned = chartOf(model).ownedKeys();
-  const members = [...types].map(([key, type]) => {
+  const members = [...contextTypes(model)].map(([key, type]) => {
     const hasDefault = Object.hasOwn(model.defaultContext, key);
     const shown =
       hasDefault && owned.includes(key)
@@ -58,7 +58,7 @@ export function printContextType(model: Model, types: Map<string, string>): stri
     const about = Object.hasOwn(model.contextSchema, key) ? model.contextSchema[key]?.description : undefined;
     return `${docComment(about)}${memberName(key)}${hasDefault ? "" : "?"}: ${shown}`;
   });
-  const body = members.length > 0 ? block("{", members, "}", ";", 0) : "Record<string, unknown>";
+  const body = members.length > 0 ? block("{", members, "}", ";", 200) : "Record<string, unknown>";
   return `export type SkillContext = ${body};`;
 }
 
@@ -81,7 +81,7 @@ function fieldsOf({ contract, guard }: Transition): Map<string, Field> {
   for (const [name, rule] of Object.entries(contract?.fields ?? {})) {
     const isLiteral = rule.const !== undefined && typeof rule.const !== "object";
     const required = rule.required || !!fields.get(name)?.required;
-    fields.set(name, { type: isLiteral ? literal(rule.const) : TYPE_OF[rule.type], required });
+    fields.set(name, { type: isLiteral ? JSON.stringify(rule.const) : TYPE_OF[rule.type], required });
   }
   // tsc finds these on every object, so an optional one could never be left out.
   for (const [name, { required }] of fields) if (name in Object.prototype && !required) fields.delete(name);
@@ -111,7 +111,7 @@ function payloadType(transitions: Transition[]): Field {
   };
 }
 
-export function printEventType(model: Model): string {
+function printEventType(model: Model): string {
   const chart = chartOf(model);
   const bySignal = new Map<string, Transition[]>();
   for (const state of model.states) {
@@ -132,8 +132,33 @@ export function printEventType(model: Model): string {
 }
 
 /** The members of XState's `snapshot.value` union for a set of sibling states. */
-export function stateValueTypes(states: Record<string, NodeConfig>): string[] {
+function stateValueTypes(states: Record<string, NodeConfig>): string[] {
   return Object.entries(states).map(([name, node]) =>
-    node.states ? `{ ${memberName(name)}: ${stateValueTypes(node.states).join(" | ")} }` : quote(name),
+    node.states ? `{ ${memberName(name)}: ${stateValueTypes(node.states).join(`${SOFT}| `)} }` : quote(name),
   );
+}
+
+/** The module's exported types. */
+export function printTypes(model: Model, actors: string[]): string {
+  const actorTypes = actors.map((name) => {
+    const { output, input } = kindOf(name).types;
+    return `{ src: ${quote(name)}; logic: XState.PromiseActorLogic<${output}, ${input}>; id: string | undefined }`;
+  });
+  const nested = model.states.filter(({ parent }) => parent !== undefined).map(({ path }) => quote(path));
+  return `${printContextType(model)}
+/** The start context. It overlays the skill's defaults. */
+export type SkillInput = Open<Partial<SkillContext>>;
+export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: SkillInput }>;
+export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
+${printEventType(model)}
+export type SkillSignal = SkillEvent["type"];
+export type SkillState =${union(chartOf(model).leaves.map(({ path }) => quote(path)))};
+/** What \`snapshot.value\` holds and \`snapshot.matches\` takes. */
+export type SkillStateValue =${union([...stateValueTypes(lower(model).states), ...nested])};
+export type SkillActor =${union(actorTypes)};
+/** Spelled out, since the type that XState infers grows too large to export. */
+export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
+  SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
+  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+${[...new Set(actors.flatMap((name) => kindOf(name).types.declarations))].join("\n")}`.trim();
 }

@@ -1,11 +1,5 @@
-import {
-  type ActionTask,
-  describeThreshold,
-  type Expression,
-  type Judgment,
-  type State,
-  type Transition,
-} from "@rsa/schemas";
+import { describeThreshold, type Expression, type Judgment, type State, type Transition } from "@rsa/schemas";
+import { describeTask } from "../actors/runtime-action.ts";
 import { pathsRead } from "../guards/walk.ts";
 import type { Branch, Chart } from "../model/chart.ts";
 import { mermaidText, oneLine } from "./escape.ts";
@@ -67,21 +61,6 @@ export function outcomeLabel(ask: Judgment, { via, label = "" }: Branch): Label 
   if (via === "route") return [mermaidText(`judged ${label}`)];
   const [first = "", ...rest] = firstOf(describeThreshold(ask).split(", "), 4);
   return [`judged ${first}`, ...rest].map((line) => mermaidText(line));
-}
-
-export function describeTask(task: ActionTask): [verb: string, subject: string] {
-  switch (task.kind) {
-    case "command": {
-      const words = [task.command, ...task.args].map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word)));
-      return ["runs", words.join(" ")];
-    }
-    case "path_exists":
-      return ["looks for", task.path];
-    case "json_schema":
-      return ["validates", task.value];
-    case "expression":
-      return ["evaluates", task.expression.source];
-  }
 }
 
 export type Look = "action" | "person" | "finished" | "folded" | "elsewhere";

@@ -10,10 +10,11 @@ import {
   type RuntimeAction,
   type Transition,
 } from "@rsa/schemas";
+import { describeTask } from "../actors/runtime-action.ts";
 import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
 import { markdownCode as code, markdownText as prose } from "./escape.ts";
-import { describeTask, escalationThreshold } from "./labels.ts";
+import { escalationThreshold } from "./labels.ts";
 
 /** A cell's lines. Those that do not apply are falsy. */
 type Cell = (string | false | undefined)[];

@@ -161,12 +161,12 @@ export const CATALOGUE = {
     severity: "error",
     summary: "A run can get where it cannot finish",
     explanation: "The state is reachable, and no finished state is reachable from it.",
-    help: "Add a transition that leads out, towards a finished state.",
+    help: "Add a transition that leads out, towards a finished state. If a run is done there, add `final: true`.",
   },
   "never-finishes": {
     severity: "warning",
     summary: "The skill has no finished state",
-    explanation: "Every leaf has a way out and none has a finishing name, so no run is ever done.",
+    explanation: "Every leaf has a transition, and none has a finishing name or `final: true`, so no run is ever done.",
     help: "Add a state without transitions, such as `DONE`, and a transition to it.",
   },
   "signal-cycle": {

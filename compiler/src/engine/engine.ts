@@ -7,14 +7,14 @@ import {
   type InspectionEvent,
   type StateValue,
 } from "xstate";
+import { holds } from "../3-lower/conditions.ts";
 import { IDLE, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
-import { type Data, evidence, type Rules, settledContext, startContext } from "../3-lower/runtime.ts";
-import { type Chart, chartOf } from "../model/chart.ts";
-import { whyNot } from "./checks.ts";
+import type { ActorRequest } from "../actors/kinds.ts";
+import { chartOf } from "../model/chart.ts";
 import { buildMachine } from "./machine.ts";
 import { type Progress, Runaway, Tracer } from "./trace.ts";
-import type { ActorCall, Engine, Position, Signal, Step } from "./types.ts";
+import type { Engine, Position, Signal, Step } from "./types.ts";
 
 interface LiveStep extends Step {
   snapshot: AnyMachineSnapshot;
@@ -34,12 +34,12 @@ export function engineOf(model: Model): Engine {
 
 function createEngine(model: Model): Engine {
   const chart = chartOf(model);
-  const { rules } = lower(model);
+  const { runtime } = lower(model);
   /** The trace of the step under way. Steps are synchronous, so there is one at a time. */
   let tracer: Tracer;
 
-  const machine = buildMachine(model, (check, args) => {
-    const reason = whyNot(rules, check, args);
+  const machine = buildMachine(model, (check, scope) => {
+    const reason = check.conditions.find((condition) => !holds(condition, scope))?.explain(scope);
     tracer.checked({ transition: check.transition, passed: reason === undefined, reason });
     return reason === undefined;
   });
@@ -50,18 +50,24 @@ function createEngine(model: Model): Engine {
   });
 
   function stepAt(snapshot: AnyMachineSnapshot, progress: Progress, trace: Step["trace"]): LiveStep {
-    const invocation =
-      snapshot.tags.size > 0 ? (Object.values(snapshot.getMeta())[0] as Invocation | undefined) : undefined;
     const { context } = progress;
-    const settled = "$pending" in context ? settledContext({ context, event: { type: "" } }) : context;
-    const position: Position = { state: progress.leaf, context: settled as JsonObject };
-    if (invocation?.src === "runtimeAction") position.actionDue = true;
-    const waitingFor = invocation && callOf(chart, rules, invocation, snapshot.context, position);
+    const position: Position = {
+      state: progress.leaf,
+      context: "$pending" in context ? runtime.given(context) : context,
+    };
+    const invocation = invocationIn(snapshot);
+    if (!invocation) return { position, trace, snapshot, progress };
+    const { src: actor, leaf, transition, subject } = invocation;
+    if (!transition) position.actionDue = true;
+    const told = transition
+      ? runtime.evidence({ context: snapshot.context, event: { type: "" } }, transition.from, leaf)
+      : { context: position.context, state: leaf };
+    const waitingFor = { actor, transition, input: { ...told, ...subject } } as ActorRequest;
     return { position, trace, waitingFor, snapshot, progress };
   }
 
   function advance(from: Progress, transition: () => AnyMachineSnapshot): Step {
-    tracer = new Tracer(chart, rules, from);
+    tracer = new Tracer(chart, runtime, from);
     try {
       const snapshot = transition();
       if (snapshot.status === "error") throw snapshot.error;
@@ -120,7 +126,7 @@ export function openingPosition(model: Model, input?: JsonObject): Position {
     .reverse()
     .flatMap((entered) => entered.onEnter);
   try {
-    const context = startContext(lower(model).rules, model.defaultContext, input);
+    const context = lower(model).runtime.config.context({ input });
     return { state, context: Object.assign(context, ...hooks.map((hook) => hook.setContext)) };
   } catch (error) {
     throw new RsaError("bad-payload", messageOf(error));
@@ -143,20 +149,7 @@ function stateValue(leaf: StatePath, substate: string | undefined): StateValue {
   return (names as StateValue[]).reduceRight((value, name) => ({ [name as string]: value }));
 }
 
-function callOf(chart: Chart, rules: Rules, invocation: Invocation, context: Data, position: Position): ActorCall {
-  const { leaf } = invocation;
-  if (invocation.src === "runtimeAction") {
-    return {
-      actor: "runtimeAction",
-      input: { task: chart.state(leaf).action?.task, context: position.context, state: leaf },
-    } as ActorCall;
-  }
-  const { src: actor, transition } = invocation;
-  const subject = {
-    guardModule: { module: transition.guardModule },
-    judge: { judgment: transition.judgment?.ask },
-    effectBroker: { effect: transition.effect },
-  }[actor];
-  const input = { ...evidence(rules, { context, event: { type: "" } }, transition.from, leaf), ...subject };
-  return { actor, transition, input } as ActorCall;
+/** The actor that a snapshot waits for. */
+export function invocationIn(snapshot: AnyMachineSnapshot): Invocation | undefined {
+  return snapshot.tags.size > 0 ? (Object.values(snapshot.getMeta())[0] as Invocation | undefined) : undefined;
 }

@@ -1,8 +1,10 @@
-import { type JsonObject, LIMITS, type Ruling, type StatePath } from "@rsa/schemas";
+import { type JsonObject, LIMITS, type StatePath } from "@rsa/schemas";
 import type { Meaning } from "../3-lower/config.ts";
-import { type Data, objection, type Rules } from "../3-lower/runtime.ts";
+import type { Runtime } from "../3-lower/runtime.ts";
+import { type ActorAnswer, type ActorRequest, gateOf } from "../actors/kinds.ts";
+import type { Data } from "../guards/scope.ts";
 import type { Chart } from "../model/chart.ts";
-import type { ActorAnswer, ActorCall, EffectVerdict, ModuleVerdict, Signal, TraceEntry } from "./types.ts";
+import type { Signal, TraceEntry } from "./types.ts";
 
 /** What a trace needs to know of the steps before it. */
 export interface Progress {
@@ -26,13 +28,13 @@ export class Tracer {
   readonly trace: TraceEntry[] = [];
   readonly progress: Progress;
   readonly #chart: Chart;
-  readonly #rules: Rules;
+  readonly #runtime: Runtime;
   /** Guards run before XState reports the microstep that they belong to. */
   #checks: Extract<TraceEntry, { kind: "check" }>[] = [];
 
-  constructor(chart: Chart, rules: Rules, progress: Progress) {
+  constructor(chart: Chart, runtime: Runtime, progress: Progress) {
     this.#chart = chart;
-    this.#rules = rules;
+    this.#runtime = runtime;
     this.progress = { ...progress };
   }
 
@@ -40,9 +42,12 @@ export class Tracer {
     this.#checks.push({ kind: "check", leaf: this.progress.leaf, ...entry });
   }
 
-  answered(call: ActorCall, answer: ActorAnswer): void {
-    this.trace.push({ kind: "answer", leaf: this.progress.leaf, call, answer });
-    this.#blame(reasonAgainst(call, answer));
+  answered(request: ActorRequest, answer: ActorAnswer): void {
+    const { actor, transition } = request;
+    this.trace.push({ kind: "answer", leaf: this.progress.leaf, request, answer });
+    this.#blame(
+      "error" in answer ? answer.error : transition && gateOf(actor).reasonAgainst(answer.output, transition),
+    );
   }
 
   stepped(event: Signal, meaning: Meaning | undefined, context: Data): void {
@@ -89,26 +94,8 @@ export class Tracer {
       const others = open.length > 0 ? `Open signals: ${open.join(", ")}.` : "No signal is open there.";
       return `${leaf} does not take ${signal.type}. ${others}`;
     }
-    return objection(this.#rules, { context, event: signal }) ?? reasons.join(" ");
+    return this.#runtime.objection({ context, event: signal }) ?? reasons.join(" ");
   }
-}
-
-function reasonAgainst(call: ActorCall, answer: ActorAnswer): string | undefined {
-  if ("error" in answer) return answer.error;
-  if (call.actor === "judge") {
-    const { outcome, reason, verdict } = answer.output as Ruling;
-    const unrouted = outcome === "passed" && call.transition.target === undefined;
-    return unrouted
-      ? `The verdict ${JSON.stringify(verdict)} has no route.`
-      : outcome === "passed"
-        ? undefined
-        : reason;
-  }
-  if (call.actor === "guardModule") {
-    const { passed, reason } = answer.output as ModuleVerdict;
-    return passed ? undefined : (reason ?? call.transition.guardMessage ?? `${call.input.module} said no.`);
-  }
-  return call.actor === "effectBroker" ? (answer.output as EffectVerdict).reason : undefined;
 }
 
 function changes(before: Data, after: Data): { updates: JsonObject; removed: string[] } {

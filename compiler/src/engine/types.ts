@@ -1,4 +1,5 @@
-import type { ActionTask, Effect, JsonObject, JudgmentRequest, Ruling, StatePath, Transition } from "@rsa/schemas";
+import type { JsonObject, StatePath, Transition } from "@rsa/schemas";
+import type { ActorAnswer, ActorRequest } from "../actors/kinds.ts";
 import type { Branch } from "../model/chart.ts";
 
 /** Where a run stands between calls. */
@@ -20,36 +21,6 @@ export interface Signal {
   answer?: JsonObject;
 }
 
-/** What every actor that decides on a transition is told. */
-export type Evidence = Omit<JudgmentRequest, "judgment">;
-
-export interface ModuleVerdict {
-  passed: boolean;
-  reason?: string;
-  /** What the module changed in the context. */
-  updates?: JsonObject;
-  removed?: string[];
-}
-
-export interface EffectVerdict {
-  allowed: boolean;
-  reason?: string;
-}
-
-export type ActionResult = JsonObject & { kind: ActionTask["kind"]; outcome: "success" | "failure" };
-
-/** An actor that the machine has invoked and now waits for, with the actor's input. */
-export type ActorCall =
-  | { actor: "guardModule"; transition: Transition; input: Evidence & { module: string } }
-  | { actor: "judge"; transition: Transition; input: JudgmentRequest }
-  | { actor: "effectBroker"; transition: Transition; input: Evidence & { effect: Effect } }
-  | { actor: "runtimeAction"; input: { task: ActionTask; context: JsonObject; state: StatePath } };
-
-export type ActorOutput = ModuleVerdict | Ruling | EffectVerdict | ActionResult;
-
-/** An error refuses the signal, or leaves a runtime action's state without an outcome. */
-export type ActorAnswer = { output: ActorOutput } | { error: string };
-
 export interface Move {
   kind: "move";
   signal: string;
@@ -69,7 +40,7 @@ export type TraceEntry =
   | { kind: "signal"; leaf: StatePath; signal: Signal }
   /** The synchronous checks of one transition: its contract, its guard, its judgment's preconditions. */
   | { kind: "check"; leaf: StatePath; transition: Transition; passed: boolean; reason?: string }
-  | { kind: "answer"; leaf: StatePath; call: ActorCall; answer: ActorAnswer }
+  | { kind: "answer"; leaf: StatePath; request: ActorRequest; answer: ActorAnswer }
   | Move
   /** The signal last taken up led to no move. */
   | { kind: "refusal"; leaf: StatePath; signal: Signal; reason: string };
@@ -79,7 +50,7 @@ export interface Step {
   position: Position;
   /** What happened since the step before. */
   trace: TraceEntry[];
-  waitingFor?: ActorCall;
+  waitingFor?: ActorRequest;
   /** Hooks emitted too many signals in a row. The whole signal counts as refused, and `position` means nothing. */
   runaway?: boolean;
 }

@@ -79,9 +79,11 @@ export class Chart {
   }
 
   isFinished(leaf: StatePath): boolean {
-    if (FINISHED_NAME.test(leaf)) return true;
-    const staysPut = ({ to }: Branch): boolean => this.entryLeaf(to) === leaf;
-    return this.lineage(leaf).every((state) => state.transitions.every((one) => branchesOf(one).every(staysPut)));
+    const { final } = this.state(leaf);
+    if (final !== undefined || FINISHED_NAME.test(leaf)) return final ?? true;
+    // In format 1 a leaf is finished too if it can only loop, and its stored runs stay so.
+    const staysPut = ({ to }: Branch): boolean => this.model.format === 1 && this.entryLeaf(to) === leaf;
+    return this.openTransitions(leaf).every((open) => branchesOf(open).every(staysPut));
   }
 
   /** The nearest active state with a human gate. */
@@ -133,6 +135,9 @@ export function chartOf(model: Model): Chart {
 export function isWithin(path: StatePath, ancestor: StatePath): boolean {
   return path === ancestor || path.startsWith(`${ancestor}.`);
 }
+
+/** Whether the transition's gate is passed on this branch. */
+export const isPass = ({ via }: Branch): boolean => via === "target" || via === "route";
 
 export function branchesOf({ target, judgment }: Transition): Branch[] {
   const branches: Branch[] = (judgment?.routes ?? []).map(([label, to]) => ({ via: "route", to, label }));

@@ -1,12 +1,12 @@
 import type { JsonObject, Model } from "@rsa/schemas";
 import { type Choice, Choices } from "../4-check/choices.ts";
 import { passing } from "../4-check/logic/conditions.ts";
-import { binary, literal } from "../4-check/logic/syntax.ts";
 import { runtimeEdges } from "../4-check/moves.ts";
 import { fieldsIn, suggestedBy } from "../4-check/solver/values.ts";
 import { type Attempt, Driver } from "../4-check/witness/driver.ts";
-import { play, type Run } from "../4-check/witness/runs.ts";
 import { contextKeysIn } from "../4-check/witness/solutions.ts";
+import { play, type Trial } from "../4-check/witness/trials.ts";
+import { binary, literal } from "../guards/build.ts";
 import { type Chart, chartOf } from "../model/chart.ts";
 
 /** The random part of one step. Zero is always the plainest choice, so shrinking the numbers simplifies the run. */
@@ -39,19 +39,19 @@ export class Walker {
   }
 
   /** The run after each throw of the dice. The first starts it. Empty if even the start runs away. */
-  walk(input: JsonObject, [opening, ...rest]: Dice[]): Run[] {
+  walk(input: JsonObject, [opening, ...rest]: Dice[]): Trial[] {
     const start = this.#diverted(play(this.#chart.model, undefined, { input }, []), opening?.diversion ?? 0);
     const runs = start ? [start] : [];
     for (const dice of start ? rest : []) {
-      const run = runs.at(-1) as Run;
+      const run = runs.at(-1) as Trial;
       runs.push(this.#diverted(this.#step(run, dice), dice.diversion) ?? run);
     }
     return runs;
   }
 
-  #step(run: Run, dice: Dice): Run | undefined {
+  #step(run: Trial, dice: Dice): Trial | undefined {
     const { position, waitingFor } = run.step;
-    const ways: (() => Run | undefined)[] = waitingFor
+    const ways: (() => Trial | undefined)[] = waitingFor
       ? (["success", "failure"] as const).map((outcome) => () => this.#driver.endAction(run, outcome).run)
       : [
           ...this.#driver.sendable(position.state).map((choice) => () => this.#send(run, choice, dice)),
@@ -68,8 +68,8 @@ export class Walker {
     return undefined;
   }
 
-  #send(run: Run, choice: Choice, dice: Dice): Run | undefined {
-    const { signal, transition, needs, wishes } = choice;
+  #send(run: Trial, choice: Choice, dice: Dice): Trial | undefined {
+    const { signal, transition, needs, preferences } = choice;
     const leaf = run.step.position.state;
     const payload = Object.hasOwn(dice.payloads, signal) ? dice.payloads[signal] : undefined;
     if (payload) {
@@ -78,12 +78,12 @@ export class Walker {
     }
     const nodes = needs.map(({ node }) => node);
     const field = dice.value > 0 ? pick(nodes.flatMap(fieldsIn), dice.field) : undefined;
-    const whims = field ? [passing(binary(field, "===", literal(pick(suggestedBy(nodes), dice.value))))] : [];
-    const varied = { ...choice, wishes: [...wishes, ...whims] };
+    const variations = field ? [passing(binary(field, "===", literal(pick(suggestedBy(nodes), dice.value))))] : [];
+    const varied = { ...choice, preferences: [...preferences, ...variations] };
     return this.#attempt(choice, run.step.position.context, () => this.#driver.send(run, varied));
   }
 
-  #diverted(run: Run | undefined, die: number): Run | undefined {
+  #diverted(run: Trial | undefined, die: number): Trial | undefined {
     const options = (run && die > 0 ? this.#driver.ownSignals(run) : []).flatMap((own) =>
       this.#choices.of(own.position.state, own.signal.type).map((choice) => ({ own, choice })),
     );
@@ -96,7 +96,7 @@ export class Walker {
     return [other, run].find((one) => one && !one.step.runaway);
   }
 
-  #attempt(choice: Choice, context: JsonObject, attempt: () => Attempt, sender = "caller"): Run | undefined {
+  #attempt(choice: Choice, context: JsonObject, attempt: () => Attempt, sender = "caller"): Trial | undefined {
     const key = JSON.stringify([sender, contextKeysIn(choice.needs).map((name) => (name ? context[name] : context))]);
     const known = this.#unsolvable.get(choice) ?? new Set();
     if (known.has(key)) return undefined;

@@ -1,6 +1,6 @@
 import { type JsonObject, type Model, RsaError, type StatePath } from "@rsa/schemas";
 import fc, { type Arbitrary } from "fast-check";
-import { historyOf, movesOf, type Run, stepsOf, type WitnessStep } from "../4-check/witness/runs.ts";
+import { historyOf, movesOf, stepsOf, type Trial, type WitnessStep } from "../4-check/witness/trials.ts";
 import { quote, suggest } from "../diagnostics/wording.ts";
 import { chartOf } from "../model/chart.ts";
 import { type Dice, Walker } from "./walker.ts";
@@ -57,7 +57,7 @@ function diceFor(model: Model, payloads: Record<string, Arbitrary<JsonObject>>):
 }
 
 /** The first point of a run at which the property fails. */
-function failureIn(model: Model, last: Run | undefined, property: WalkProperty): Failure | undefined {
+function failureIn(model: Model, last: Trial | undefined, property: WalkProperty): Failure | undefined {
   const chart = chartOf(model);
   let visited = [chart.entryLeaf(model.initial)];
   for (const run of last ? historyOf(last) : []) {
@@ -68,8 +68,8 @@ function failureIn(model: Model, last: Run | undefined, property: WalkProperty):
       context,
       done: chart.isFinished(state),
       visited,
-      input: run.story.input,
-      steps: stepsOf(run.story),
+      input: run.path.input,
+      steps: stepsOf(run.path),
     };
     let verdict: unknown;
     try {

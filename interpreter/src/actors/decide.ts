@@ -1,14 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
-import type { ActorAnswer, ActorCall, Evidence } from "@rsa/compiler/engine/types";
+import type { ActorAnswer, GateName, GateRequest } from "@rsa/compiler/actors/kinds";
+import type { Evidence } from "@rsa/compiler/guards/scope";
 import type { Effect, JudgmentRequest, Ruling } from "@rsa/schemas";
 import { listSkills } from "../workspace/locate.ts";
-
-export type DecidingCall = Exclude<ActorCall, { actor: "runtimeAction" }>;
-
-/** An actor's answer, with what the ledger keeps beside it. */
-export type Decision = ActorAnswer & { ruling?: Ruling; effect?: EffectResult; digest?: string };
 
 /** All that the actors know of the run that asks them. */
 export interface ActorPorts {
@@ -27,54 +23,64 @@ export interface PersonsWord {
   allowsEffect?: boolean;
 }
 
+type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], ports: ActorPorts) => Promise<ActorAnswer>;
+
+/** What really answers for each gate in a run. */
+const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
+  async guardModule(input, { workspace, skill, skillDir: given }) {
+    if (given === undefined) {
+      return {
+        error: `${input.module} was not provided. Start the run with the option skillDir, the folder that holds it.`,
+      };
+    }
+    const stored = resolve(workspace, given);
+    const skillDir = existsSync(stored) ? stored : listSkills(workspace).get(skill);
+    if (skillDir !== undefined)
+      return (await import("./guard-module.ts")).askGuardModule(input, { skillDir, workspace });
+    return {
+      error: `${input.module} is gone with its skill. Put the folder back at ${stored}, or in skills/${skill}.`,
+    };
+  },
+  async judge(input, ports) {
+    const ruling = await ports.judge(input);
+    return ruling.outcome === "undecided" && ports.askPerson
+      ? { error: ruling.reason, ruling }
+      : { output: ruling, ruling };
+  },
+  effectBroker: async (input, ports) => brokered(await ports.broker(input)),
+};
+
+const brokered = (effect: EffectResult): ActorAnswer => ({
+  output: { allowed: effect.outcome === "allow", reason: effect.reason },
+  effect,
+});
+
 /** Answers a machine's actors during one request. */
 export class Decider {
-  /** After losing a race the machine runs again. An actor that would be asked the same is not asked twice. */
-  readonly #answered = new Map<string, Decision>();
+  /** After losing a race the machine runs again. A module or a judge that would be asked the same is not asked twice. */
+  readonly #answered = new Map<string, ActorAnswer>();
 
   /** For one attempt at a commit. */
-  from(ports: ActorPorts, personsWord?: PersonsWord): (call: DecidingCall) => Promise<Decision> {
+  from(ports: ActorPorts, personsWord?: PersonsWord): (request: GateRequest) => Promise<ActorAnswer> {
     // The word is about one signal. A hook that leads to the same transition again does not inherit it.
     const unspent = { ...personsWord };
     const asked = new Map<string, number>();
-    return async (call) => {
-      const { ruling, allowsEffect } = unspent.transition === call.transition.at ? unspent : ({} as typeof unspent);
-      if (call.actor === "judge" && ruling) {
+    return async ({ actor, transition, input }) => {
+      const { ruling, allowsEffect } = unspent.transition === transition.at ? unspent : ({} as typeof unspent);
+      if (actor === "judge" && ruling) {
         unspent.ruling = undefined;
         return { output: ruling, ruling };
       }
-      if (call.actor === "effectBroker") {
+      if (actor === "effectBroker" && allowsEffect !== undefined) {
         unspent.allowsEffect = undefined;
-        const effect = await ports.broker(call.input, allowsEffect);
-        return { output: { allowed: effect.outcome === "allow", reason: effect.reason }, effect };
+        return brokered(await ports.broker(input, allowsEffect));
       }
-      const question = JSON.stringify([call.actor, call.transition.at, call.input]);
+      const question = JSON.stringify([actor, transition.at, input]);
       asked.set(question, (asked.get(question) ?? 0) + 1);
       const key = `${asked.get(question)} ${question}`;
-      const decision = this.#answered.get(key) ?? (await ask(ports, call));
-      this.#answered.set(key, decision);
-      return decision;
+      const answer = this.#answered.get(key) ?? (await PERFORMERS[actor](input as never, ports));
+      if (actor === "guardModule" || actor === "judge") this.#answered.set(key, answer);
+      return answer;
     };
   }
-}
-
-async function ask(ports: ActorPorts, call: Exclude<DecidingCall, { actor: "effectBroker" }>): Promise<Decision> {
-  const { workspace, skill } = ports;
-  if (call.actor === "judge") {
-    const ruling = await ports.judge(call.input);
-    if (ruling.outcome !== "undecided" || !ports.askPerson) return { output: ruling, ruling };
-    return { error: ruling.reason, ruling };
-  }
-  if (ports.skillDir === undefined) {
-    return {
-      error: `${call.input.module} was not provided. Start the run with the option skillDir, the folder that holds it.`,
-    };
-  }
-  const { askGuardModule } = await import("./guard-module.ts");
-  const stored = resolve(workspace, ports.skillDir);
-  const skillDir = existsSync(stored) ? stored : listSkills(workspace).get(skill);
-  if (skillDir !== undefined) return askGuardModule(call.input, { skillDir, workspace });
-  return {
-    error: `${call.input.module} is gone with its skill. Put the folder back at ${stored}, or in skills/${skill}.`,
-  };
 }

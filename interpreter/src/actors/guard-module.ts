@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
-import { same } from "@rsa/compiler/3-lower/runtime";
-import type { ActorAnswer, Evidence, ModuleVerdict } from "@rsa/compiler/engine/types";
+import { isDeepStrictEqual } from "node:util";
+import type { GateVerdict } from "@rsa/compiler/actors/kind";
+import type { ActorAnswer } from "@rsa/compiler/actors/kinds";
+import type { Evidence } from "@rsa/compiler/guards/scope";
 import { isJsonObject, type Json, type JsonObject, LIMITS, messageOf } from "@rsa/schemas";
 import { checkPayload } from "../payload.ts";
 import { resolveInside, sha256 } from "../workspace/files.ts";
@@ -41,7 +43,7 @@ function mendFor(cause: string): string {
     : "Mend the module, and send the signal again.";
 }
 
-function verdictOf(result: Json, before: Record<string, unknown>, after: JsonObject, module: string): ModuleVerdict {
+function verdictOf(result: Json, before: Record<string, unknown>, after: JsonObject, module: string): GateVerdict {
   const { passed, reason } = isJsonObject(result) ? result : { passed: result, reason: undefined };
   if (passed !== true) {
     const given = typeof reason === "string" && reason !== "" ? reason : undefined;
@@ -50,7 +52,9 @@ function verdictOf(result: Json, before: Record<string, unknown>, after: JsonObj
       reason: given ?? (passed === false ? undefined : `${module} returned neither a boolean nor {passed, reason}.`),
     };
   }
-  const changed = Object.entries(after).filter(([key, value]) => key !== "__proto__" && !same(before[key], value));
+  const changed = Object.entries(after).filter(
+    ([key, value]) => key !== "__proto__" && !isDeepStrictEqual(before[key], value),
+  );
   const removed = Object.keys(before).filter((key) => !Object.hasOwn(after, key));
   return { passed, updates: checkPayload(Object.fromEntries(changed)), removed };
 }

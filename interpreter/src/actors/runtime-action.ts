@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import type { ActionResult } from "@rsa/compiler/engine/types";
-import { evaluate } from "@rsa/compiler/guards/evaluate";
-import { type ActionTask, type JsonObject, messageOf, valueAt } from "@rsa/schemas";
+import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
+import { evaluate, valueAt } from "@rsa/compiler/guards/evaluate";
+import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/files.ts";
 import { executeCommand } from "./command.ts";
 

@@ -10,7 +10,7 @@ export interface Definition {
   source?: { files: string[]; digest: string };
 }
 
-const MODEL_FORMAT: Model["format"] = 1;
+const MODEL_FORMATS: Model["format"][] = [1, 2];
 
 function digestOf(dir: string, files: string[]): string {
   return sha256(files.map((file) => sha256(readFileSync(resolve(dir, file)))).join());
@@ -34,7 +34,7 @@ export async function readDefinition(dir: string): Promise<Definition> {
 
 export function parseDefinition(body: string): Definition {
   const definition = JSON.parse(body) as Definition;
-  if (definition.model?.format === MODEL_FORMAT) return definition;
+  if (MODEL_FORMATS.includes(definition.model?.format)) return definition;
   throw new RsaError(
     "storage",
     `This skill was compiled to format ${definition.model?.format} by a newer rsa-statecharts. Upgrade the package.`,

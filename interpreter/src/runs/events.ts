@@ -1,7 +1,8 @@
 import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
 import type { HomeostatOutput, HomeostatState } from "@rsa/adapters/supervision/homeostat";
-import type { ActionResult, ModuleVerdict } from "@rsa/compiler/engine/types";
-import type { Effect, EventType, Json, JsonObject, LedgerEvent, Ruling, SensorResult, StatePath } from "@rsa/schemas";
+import type { AnswerPayloads } from "@rsa/compiler/actors/kind";
+import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
+import type { EventType, Json, JsonObject, LedgerEvent, Ruling, SensorResult, StatePath } from "@rsa/schemas";
 
 /** Something that only a person can settle. */
 export type ApprovalRequest = { reason: string } & (
@@ -45,7 +46,7 @@ export interface Payloads {
   };
   SIGNAL_EMITTED: JsonObject & { signal: string };
   SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" };
-  GUARD_EVALUATED: Checked & { passed: boolean; verdict?: ModuleVerdict; digest?: string; judgment?: Ruling };
+  GUARD_EVALUATED: Checked & AnswerPayloads["GUARD_EVALUATED"];
   GUARD_FALLBACK_TRIGGERED: { reason?: string; from: string; to?: string; originalTarget?: string; adapter?: string };
   EVENT_BUBBLED: { signal: string; fromLeaf: StatePath; handledAt: StatePath };
   STATE_TRANSITION: ContextPatch & {
@@ -86,7 +87,7 @@ export interface Payloads {
   RUNTIME_ACTION_PAUSED: { state: StatePath; reason: string };
   PROJECTION_FAILED: { template: string; output: string; error: string };
   SENSORS_OBSERVED: { reading: SensorResult; supervised: Supervised };
-  EFFECT_DECIDED: Checked & Effect & Partial<EffectResult> & { allowed: boolean };
+  EFFECT_DECIDED: Checked & AnswerPayloads["EFFECT_DECIDED"] & Pick<Partial<EffectResult>, "decision">;
 }
 
 /** The same shape without interfaces, which TypeScript does not count as JSON. */

@@ -1,16 +1,9 @@
 import { PREEMPT } from "@rsa/compiler/3-lower/config";
-import type {
-  ActionResult,
-  ActorAnswer,
-  ActorCall,
-  ModuleVerdict,
-  Move,
-  Signal,
-  TraceEntry,
-} from "@rsa/compiler/engine/types";
+import { gateOf } from "@rsa/compiler/actors/kinds";
+import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
+import type { Move, Signal, TraceEntry } from "@rsa/compiler/engine/types";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
-import type { EventSource, Ruling, State, Transition } from "@rsa/schemas";
-import type { Decision } from "../actors/decide.ts";
+import { type EventSource, needsSensors, type Ruling, type State, type Transition } from "@rsa/schemas";
 import type { ApprovalRequest } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { commandOn, newRunId } from "./run-id.ts";
@@ -31,9 +24,9 @@ export function record(journal: Journal, { trace, actionDue }: Settled, sent?: S
     } else if (entry.kind === "check") {
       recordCheck(journal, entry);
     } else if (entry.kind === "answer") {
-      recordAnswer(journal, entry.call, entry.answer);
-      if (entry.call.actor === "judge") ruling = (entry.answer as Decision).ruling;
-      question = questionOf(entry.call, entry.answer, signal as Signal, ruling);
+      recordAnswer(journal, entry);
+      question = questionOf(entry, signal as Signal, ruling);
+      ruling = entry.answer.ruling ?? ruling;
     } else {
       const waits = question !== undefined && (entry.kind !== "move" || entry.to === entry.from);
       const advice = question && adviceOn(journal, waits);
@@ -85,65 +78,41 @@ function recordCheck(journal: Journal, { transition, passed, reason }: Extract<T
   journal.add("GUARD_EVALUATED", { guard, passed, ...about(transition), error: reason });
 }
 
-/** What an actor is asked, in words. A replay uses a recorded answer only for the same question. */
-export function subjectOf(call: ActorCall): string {
-  if (call.actor === "guardModule") return call.input.module;
-  if (call.actor === "judge") return call.input.judgment.questions.map(({ criterion }) => criterion).join("\n");
-  return call.actor === "effectBroker" ? call.input.effect.kind : call.input.task.kind;
-}
+type Answered = Extract<TraceEntry, { kind: "answer" }>;
 
-function recordAnswer(journal: Journal, call: ActorCall, answer: ActorAnswer): void {
-  const { ruling, effect, digest } = answer as Decision;
-  const [output, error] = "error" in answer ? [undefined, answer.error] : [answer.output, undefined];
-  if (call.actor === "runtimeAction") {
-    const { state } = call.input;
-    const key = chartOf(journal.head.model).state(state).action?.recordAs;
-    const result = output as ActionResult;
+function recordAnswer(journal: Journal, { request: { actor, transition, input }, answer, leaf }: Answered): void {
+  if (!transition) {
+    const key = chartOf(journal.head.model).state(leaf).action?.recordAs;
+    const { output: result } = answer as { output: ActionResult };
     const contextUpdates = key === undefined ? undefined : { [key]: result };
-    journal.add("RUNTIME_ACTION_COMPLETED", { state, result, contextUpdates }, "action");
+    journal.add("RUNTIME_ACTION_COMPLETED", { state: leaf, result, contextUpdates }, "action");
     return;
   }
-  const asked = { actor: call.actor, guard: subjectOf(call), ...about(call.transition), error };
-  if (call.actor === "effectBroker") {
-    journal.add("EFFECT_DECIDED", { ...asked, ...call.input.effect, allowed: effect?.outcome === "allow", ...effect });
-  } else if (call.actor === "guardModule") {
-    const verdict = output as ModuleVerdict | undefined;
-    journal.add("GUARD_EVALUATED", { ...asked, passed: verdict?.passed === true, verdict, digest });
-  } else {
-    const { fallbacks = [], ...judgment } = ruling as Ruling;
-    for (const fallback of fallbacks) {
-      journal.add("GUARD_FALLBACK_TRIGGERED", {
-        ...fallback,
-        from: call.input.leaf,
-        originalTarget: call.transition.target,
-      });
-    }
-    journal.add("GUARD_EVALUATED", { ...asked, passed: judgment.outcome === "passed", judgment });
+  for (const fallback of answer.ruling?.fallbacks ?? []) {
+    journal.add("GUARD_FALLBACK_TRIGGERED", { ...fallback, from: leaf, originalTarget: transition.target });
   }
+  const kind = gateOf(actor);
+  const error = "error" in answer ? answer.error : undefined;
+  journal.add(kind.event, {
+    actor,
+    guard: kind.question(input),
+    ...about(transition),
+    error,
+    ...kind.record(answer, input),
+  });
 }
 
-/** What to ask a person, if an actor left the signal undecided. */
+/** What to ask a person, if an actor left the signal undecided. `ruling` is one that the transition has passed. */
 function questionOf(
-  call: ActorCall,
-  answer: ActorAnswer,
+  { request: { actor, transition }, answer }: Answered,
   signal: Signal,
-  lastRuling?: Ruling,
+  ruling?: Ruling,
 ): ApprovalRequest | undefined {
-  const { ruling, effect } = answer as Decision;
-  const kind = ruling?.outcome === "undecided" ? "judgment" : effect?.outcome === "needs-person" ? "effect" : undefined;
-  if (kind === undefined || call.actor === "runtimeAction") return undefined;
+  const left = transition && gateOf(actor).leftToPerson?.(answer);
+  if (!left) return undefined;
   const origin = signal.origin === "hook" ? undefined : signal.origin;
-  const reason = (ruling ?? effect)?.reason ?? "";
-  return {
-    kind,
-    reason,
-    signal: signal.type,
-    payload: signal.payload ?? {},
-    origin,
-    answer: signal.answer,
-    transition: call.transition.at,
-    ruling: kind === "effect" ? lastRuling : undefined,
-  };
+  const { type, payload = {} } = signal;
+  return { ...left, signal: type, payload, origin, answer: signal.answer, transition: transition.at, ruling };
 }
 
 function recordRefusal(
@@ -179,7 +148,7 @@ function recordMove(journal: Journal, chart: Chart, move: Move, ruling: Ruling |
     });
   }
   const passed = isDiverted ? undefined : transition;
-  if (passed?.effect && passed.effect.class < 3) {
+  if (passed?.effect && !needsSensors(passed.effect)) {
     journal.add("EFFECT_DECIDED", {
       ...passed.effect,
       ...about(passed),

@@ -1,13 +1,16 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
+import { type ActorAnswer, type GateRequest, gateOf, gatesOf } from "@rsa/compiler/actors/kinds";
+import { describeTask } from "@rsa/compiler/actors/runtime-action";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
-import type { ActorAnswer, Engine, Signal, Step } from "@rsa/compiler/engine/types";
+import type { Signal, Step } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
-import { canonicalJson, type JsonObject, type Model, messageOf, type Ruling, weigh } from "@rsa/schemas";
-import type { DecidingCall } from "../actors/decide.ts";
+import { canonicalJson, type JsonObject, type Model, messageOf, type Transition } from "@rsa/schemas";
+import { sha256 } from "../workspace/files.ts";
 import { applyEvent, type Checkpoint, NOT_STARTED, positionOf } from "./checkpoint.ts";
 import { type RunEvent, type Turn, turnsOf } from "./events.ts";
 import type { Head } from "./host.ts";
-import { subjectOf } from "./record.ts";
 import { type Settled, settle } from "./settle.ts";
 
 export interface ReplayReport {
@@ -39,34 +42,56 @@ function signalOf(turn: Turn): Signal | undefined {
   return { type: signal, payload, origin, answer };
 }
 
-/** Gives each actor the answer that it gave before. A judge's answers are weighed again, since the thresholds may have been edited. */
-function recordedAnswers(turn: Turn): (call: DecidingCall) => Promise<ActorAnswer> {
+/** The skill that a history is held against. With `dir`, it is the one in that folder, which may have been edited. */
+interface Against {
+  model: Model;
+  dir?: string;
+  original: Model;
+  /** What the answers of the original's gates rest on. */
+  bases: Set<string>;
+}
+
+function basesOf(transition: Transition): Map<string, string> {
+  const gates = gatesOf(transition);
+  return new Map(gates.map(({ src, kind, subject }) => [src, canonicalJson([src, kind.basis?.(subject) ?? subject])]));
+}
+
+/** Gives each actor the answer that it gave before, unless what it is asked has been edited. */
+function recordedAnswers(turn: Turn, { bases, dir }: Against): (request: GateRequest) => Promise<ActorAnswer> {
   const unused = turn.filter((event) => event.type === "GUARD_EVALUATED" || event.type === "EFFECT_DECIDED");
-  return async (call) => {
-    const index = unused.findIndex(({ payload }) => payload.actor === call.actor && payload.guard === subjectOf(call));
-    const [recorded] = index < 0 ? [] : unused.splice(index, 1);
-    const decidedBy = recorded?.type === "GUARD_EVALUATED" && recorded.payload.judgment?.adapter;
-    if (call.actor === "judge" && (decidedBy === "script" || (!recorded && call.input.judgment.adapter === "script"))) {
-      const ruling = await askScript(call);
-      if (ruling) return { output: ruling };
-    }
-    if (!recorded) throw new Error(`asks ${JSON.stringify(subjectOf(call))}, to which the history has no answer`);
-    const { type, payload } = recorded;
-    if (payload.error !== undefined) return { error: payload.error };
-    if (type === "EFFECT_DECIDED") return { output: { allowed: payload.allowed, reason: payload.reason } };
-    const { verdict = { passed: false }, judgment: ruling } = payload;
-    if (call.actor !== "judge" || !ruling) return { output: verdict };
-    return { output: ruling.answers ? weigh(call.input.judgment, ruling.answers, ruling.adapter ?? "") : ruling };
+  return async ({ actor, transition, input }) => {
+    const kind = gateOf(actor);
+    const question = kind.question(input);
+    const index = unused.findIndex(({ payload }) => payload.actor === actor && payload.guard === question);
+    const found = index < 0 ? undefined : unused.splice(index, 1)[0]?.payload;
+    const [file, digest] = [kind.file?.(input), found && "digest" in found ? found.digest : undefined];
+    const isEdited =
+      !bases.has(basesOf(transition).get(actor) ?? "") ||
+      (dir && file && digest && sha256(readFileSync(join(dir, file))) !== digest);
+    const recorded = isEdited ? undefined : found;
+    if (recorded?.error !== undefined) return { error: recorded.error };
+    const output = kind.replay(recorded, input);
+    if (output) return { output };
+    throw new Error(
+      `asks ${JSON.stringify(question)}${found ? " after an edit" : ""}, to which the history has no answer`,
+    );
   };
 }
 
-function begin(engine: Engine, checkpoint: Checkpoint, turn: Turn): Step | undefined {
+function begin({ model, original }: Against, checkpoint: Checkpoint, turn: Turn): Step | undefined {
+  const engine = engineOf(model);
   const [{ type, payload }] = turn;
   if (type === "SKILL_INITIALIZED") return engine.start(payload.input);
   const before = engine.restore(positionOf(checkpoint));
-  if (type === "RUNTIME_ACTION_COMPLETED") return engine.answer(before, { output: payload.result });
-  const signal = signalOf(turn);
-  return signal && engine.send(before, signal);
+  if (type !== "RUNTIME_ACTION_COMPLETED") {
+    const signal = signalOf(turn);
+    return signal && engine.send(before, signal);
+  }
+  const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
+  if (task && canonicalJson(task) !== canonicalJson(performed)) {
+    throw new Error(`${describeTask(task).join(" ")} as an edited action, of which the history has no result`);
+  }
+  return engine.answer(before, { output: payload.result });
 }
 
 function replayedTurnResult(
@@ -77,7 +102,7 @@ function replayedTurnResult(
   const result: TurnResult = { states: [from.state], context: { ...from.context }, actionDue };
   for (const entry of trace) {
     if (entry.kind === "refusal" && entry.signal.origin !== "hook") result.refusal ??= entry.reason;
-    if (entry.kind === "answer" && entry.call.actor === "runtimeAction" && "output" in entry.answer) {
+    if (entry.kind === "answer" && !entry.request.transition && "output" in entry.answer) {
       const key = chartOf(model).state(entry.leaf).action?.recordAs;
       if (key !== undefined) result.context[key] = entry.answer.output as JsonObject;
     }
@@ -117,26 +142,36 @@ function compare(recorded: TurnResult, replayed: TurnResult): [string, string] |
 }
 
 async function differenceIn(
-  model: Model,
+  against: Against,
   turn: Turn,
   before: Checkpoint,
   after: Checkpoint,
 ): Promise<[string, string] | undefined> {
   const recorded = recordedTurnResult(turn, after);
   try {
-    const engine = engineOf(model);
-    const first = begin(engine, before, turn);
+    const { model } = against;
+    const first = begin(against, before, turn);
     if (!first) return undefined;
     const [{ type, payload }] = turn;
     const from = type === "SKILL_INITIALIZED" ? openingPosition(model, payload.input) : before;
-    return compare(recorded, replayedTurnResult(model, from, await settle(engine, first, recordedAnswers(turn))));
+    return compare(
+      recorded,
+      replayedTurnResult(model, from, await settle(engineOf(model), first, recordedAnswers(turn, against))),
+    );
   } catch (error) {
     return [describe(recorded), messageOf(error)];
   }
 }
 
-/** Runs the machine over a history again, with no judge, module or command asked. `model` may be an edited skill's. */
-export async function replay(head: Head, events: RunEvent[], model: Model): Promise<ReplayReport> {
+/** Runs the machine over a history again, with no judge, module or command asked. */
+export async function replay(
+  head: Head,
+  events: RunEvent[],
+  edited?: { model: Model; dir: string },
+): Promise<ReplayReport> {
+  const transitions = head.model.states.flatMap((state) => state.transitions);
+  const bases = new Set(transitions.flatMap((transition) => [...basesOf(transition).values()]));
+  const against: Against = { model: head.model, original: head.model, bases, ...edited };
   const differs = (event: RunEvent, [recorded, replayed]: [string, string], signal?: string): ReplayReport => ({
     matches: false,
     events: events.length,
@@ -149,7 +184,7 @@ export async function replay(head: Head, events: RunEvent[], model: Model): Prom
   let checkpoint = NOT_STARTED;
   for (const turn of turnsOf(events)) {
     const after = turn.reduce(applyEvent, checkpoint);
-    const difference = await differenceIn(model, turn, checkpoint, after);
+    const difference = await differenceIn(against, turn, checkpoint, after);
     if (difference) return differs(turn[0], difference, signalOf(turn)?.type);
     checkpoint = after;
   }
@@ -160,11 +195,4 @@ export async function replay(head: Head, events: RunEvent[], model: Model): Prom
     stored,
     `folds to another, in ${checkpoint.state} at seq ${events.length}`,
   ]);
-}
-
-/** A script is a pure expression, like a guard, so it is evaluated again. */
-async function askScript({ input }: Extract<DecidingCall, { actor: "judge" }>): Promise<Ruling | undefined> {
-  if (!input.judgment.script) return undefined;
-  const { createCascade } = await import("@rsa/adapters/cascade/cascade");
-  return createCascade()({ ...input, judgment: { ...input.judgment, adapter: "script", fallbackAdapter: "script" } });
 }

@@ -1,5 +1,5 @@
 import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
-import type { Evidence } from "@rsa/compiler/engine/types";
+import type { Evidence } from "@rsa/compiler/guards/scope";
 import { type Effect, isJsonObject, type JsonObject, RsaError, type SensorFrame } from "@rsa/schemas";
 import type { Head, Host } from "./host.ts";
 

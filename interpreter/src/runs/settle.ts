@@ -1,6 +1,6 @@
-import type { ActorAnswer, Engine, Step, TraceEntry } from "@rsa/compiler/engine/types";
+import type { ActorAnswer, GateRequest } from "@rsa/compiler/actors/kinds";
+import type { Engine, Step, TraceEntry } from "@rsa/compiler/engine/types";
 import { LIMITS } from "@rsa/schemas";
-import type { DecidingCall } from "../actors/decide.ts";
 
 export interface Settled {
   trace: TraceEntry[];
@@ -15,11 +15,11 @@ export const RUNAWAY = `Hooks emitted more than ${LIMITS.hookSignalsInARow} sign
 export async function settle(
   engine: Engine,
   first: Step,
-  decide: (call: DecidingCall) => Promise<ActorAnswer>,
+  decide: (request: GateRequest) => Promise<ActorAnswer>,
 ): Promise<Settled> {
   let step = first;
   const trace = [...step.trace];
-  while (step.waitingFor && step.waitingFor.actor !== "runtimeAction") {
+  while (step.waitingFor?.transition) {
     step = engine.answer(step, await decide(step.waitingFor));
     trace.push(...step.trace);
   }

@@ -1,10 +1,11 @@
+import { createPortableCascade } from "@rsa/adapters/cascade/portable";
 import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
-import { isScripted } from "@rsa/compiler/4-check/rulings";
+import type { ActorAnswer, ActorRequest } from "@rsa/compiler/actors/kinds";
+import { gateOf, kindOf } from "@rsa/compiler/actors/kinds";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
-import type { ActorCall, Signal, Step, TraceEntry } from "@rsa/compiler/engine/types";
+import type { Signal, Step, TraceEntry } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type Model, RsaError } from "@rsa/schemas";
-import type { Decision } from "../actors/decide.ts";
 import { parsePayload } from "../payload.ts";
 import { NOT_STARTED, positionOf } from "../runs/checkpoint.ts";
 import type { RunEvent, Supervised } from "../runs/events.ts";
@@ -13,7 +14,6 @@ import { Journal } from "../runs/journal.ts";
 import { composeAnswer } from "../runs/person.ts";
 import { record, recordEntries, recordSignal } from "../runs/record.ts";
 import { RUNAWAY, type Settled, settle } from "../runs/settle.ts";
-import { headingOf, type Outcome, outcomesOf, ruleWithoutModels } from "./outcomes.ts";
 import type { Play, Question, Scenario } from "./protocol.ts";
 import type { History } from "./scene.ts";
 
@@ -23,12 +23,15 @@ export interface Simulated extends History {
 }
 
 /** The step with which a turn begins. With `action`, the turn is that runtime action's outcome. */
-type Opening = { step: Step; action?: ActorCall };
+type Opening = { step: Step; action?: ActorRequest };
 
 /** How far the machine gets on some answers. With `asking`, it needs one more, and the trace ends there. */
-type Attempt = Settled & { asking?: ActorCall };
+type Attempt = Settled & { asking?: ActorRequest };
 
-const UNANSWERED: Decision = { error: "" };
+/** The real cascade with every model away. Script still answers, since it only evaluates an expression. */
+const outage = createPortableCascade(async () => ({ declined: "it is down (simulated)" }), {});
+
+const UNANSWERED: ActorAnswer = { error: "" };
 
 /** Plays a scenario on the real machine, and writes the events that a run would into journals that are never stored. */
 export async function simulate(skill: string, model: Model, scenario: Scenario): Promise<Simulated> {
@@ -109,16 +112,17 @@ class Simulation {
 
   /** Answers the actors from the scenario. Where it has no answer, that becomes the question. */
   async #resolve(first: Opening): Promise<Settled> {
-    const answers: Decision[] = [];
+    const answers: ActorAnswer[] = [];
     for (;;) {
       const attempt = await this.#attempt(first, answers);
       if (!attempt.asking) return attempt;
-      const outcomes = await outcomesOf(attempt.asking);
+      const { actor, input, transition } = attempt.asking;
+      const { outcomes, ...heading } = await kindOf(actor).offer(input, transition, outage);
       const play = this.#plays[this.result.played];
       const picked = outcomes.find(({ label }) => play && "outcome" in play && play.outcome === label);
       if (!picked) {
         const previews = outcomes.map((outcome) => this.#preview(first, answers, outcome));
-        this.result.question = { ...headingOf(attempt.asking), outcomes: await Promise.all(previews) };
+        this.result.question = { ...heading, outcomes: await Promise.all(previews) };
         return attempt;
       }
       this.result.played++;
@@ -126,7 +130,7 @@ class Simulation {
     }
   }
 
-  async #attempt(first: Opening, answers: Decision[]): Promise<Attempt> {
+  async #attempt(first: Opening, answers: ActorAnswer[]): Promise<Attempt> {
     const engine = engineOf(this.#head.model);
     const left = [...answers];
     let { step } = first;
@@ -135,22 +139,22 @@ class Simulation {
       if (!outcome) return { trace: [], actionDue: false, runaway: false, asking: first.action };
       step = engine.answer(step, outcome);
     }
-    const settled = await settle(engine, step, async (call) =>
-      call.actor === "judge" && isScripted(call.input.judgment)
-        ? ruleWithoutModels(call.input)
-        : (left.shift() ?? UNANSWERED),
+    const settled = await settle(
+      engine,
+      step,
+      async ({ actor, input }) => gateOf(actor).compute?.(input) ?? left.shift() ?? UNANSWERED,
     );
     const end = settled.trace.findIndex((entry) => entry.kind === "answer" && entry.answer === UNANSWERED);
     const open = settled.trace[end];
     if (open?.kind !== "answer") return settled;
-    return { trace: settled.trace.slice(0, end), actionDue: false, runaway: false, asking: open.call };
+    return { trace: settled.trace.slice(0, end), actionDue: false, runaway: false, asking: open.request };
   }
 
   /** Tries an outcome, to say beforehand where the machine takes it. */
   async #preview(
     first: Opening,
-    answers: Decision[],
-    { label, answer }: Outcome,
+    answers: ActorAnswer[],
+    { label, answer }: { label: string; answer: ActorAnswer },
   ): Promise<Question["outcomes"][number]> {
     const { trace } = await this.#attempt(first, [...answers, answer]);
     const after = trace.slice(trace.findIndex((entry) => entry.kind === "answer" && entry.answer === answer) + 1);

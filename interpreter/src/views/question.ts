@@ -1,5 +1,6 @@
+import { valueAt } from "@rsa/compiler/guards/evaluate";
 import { chartOf } from "@rsa/compiler/model/chart";
-import { type JsonObject, valueAt } from "@rsa/schemas";
+import type { JsonObject } from "@rsa/schemas";
 import type { Head } from "../runs/host.ts";
 import { awaitedTransition } from "../runs/person.ts";
 import { contractsOf, type WantedField, wantedFields } from "./contracts.ts";

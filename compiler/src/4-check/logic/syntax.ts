@@ -1,39 +1,8 @@
-import type { Argument, Arrow, BinaryOperator, Expression, GuardScope, Json, Node } from "@rsa/schemas";
+import type { Argument, Arrow, Expression, GuardScope, Node } from "@rsa/schemas";
+import { literal } from "../../guards/build.ts";
 import { evaluate } from "../../guards/evaluate.ts";
 import { childrenOf } from "../../guards/walk.ts";
 import { checkSkillBudget } from "./effort.ts";
-
-export const PAYLOAD: Node = { kind: "name", name: "payload" };
-export const CONTEXT: Node = { kind: "name", name: "context" };
-
-export function literal(value: Json | undefined): Node {
-  if (value === undefined) return { kind: "constant", name: "undefined" };
-  if (typeof value !== "object" || value === null) return { kind: "literal", value };
-  if (Array.isArray(value)) return { kind: "array", items: value.map(literal) };
-  const entries = Object.entries(value).map(([key, item]) => ({ key: literal(key), value: literal(item) }));
-  return { kind: "object", entries: entries.map((entry) => ({ kind: "entry", ...entry })) };
-}
-
-export function member(object: Node, key: string | number, optional = false): Node {
-  return { kind: "member", object, key: literal(key), optional };
-}
-
-export function binary(left: Node, operator: BinaryOperator, right: Node): Node {
-  return { kind: "binary", operator, left, right };
-}
-
-export function call(name: string, ...args: Node[]): Node {
-  return { kind: "builtin", name, args };
-}
-
-export function hasType(node: Node, type: string): Node {
-  return binary({ kind: "unary", operator: "typeof", operand: node }, "===", literal(type));
-}
-
-export function allOf(nodes: Node[]): Node {
-  if (nodes.length === 0) return literal(true);
-  return nodes.reduce((left, right) => ({ kind: "logical", operator: "&&", left, right }));
-}
 
 export function isNode(argument: Argument | undefined): argument is Node {
   return argument !== undefined && argument.kind !== "arrow" && argument.kind !== "spread";

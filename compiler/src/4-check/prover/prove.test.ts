@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { guardScope } from "../../guards/evaluate.ts";
+import { guardScope } from "../../guards/scope.ts";
 import { parse } from "../fixtures/skills.ts";
 import { failing, passing } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";

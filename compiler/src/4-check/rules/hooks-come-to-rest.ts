@@ -5,7 +5,7 @@ import type { Chart } from "../../model/chart.ts";
 import type { Rule } from "../analysis.ts";
 import { pathOf, routeOf } from "../evidence.ts";
 import { emittersOf } from "../moves.ts";
-import { movesOf, type Run } from "../witness/runs.ts";
+import { movesOf, type Trial } from "../witness/trials.ts";
 
 /** No signal sets off hooks that emit for ever, or past the limit. The proof is a run that does. */
 export const hooksComeToRest: Rule = ({ chart, runaways }) => {
@@ -26,7 +26,7 @@ function cycleIn(moves: Move[]): Move[] | undefined {
   return earlier < 0 ? undefined : moves.slice(earlier + 1);
 }
 
-function explain(chart: Chart, run: Run): Finding {
+function explain(chart: Chart, run: Trial): Finding {
   const moves = movesOf(run);
   const emitters = ({ from, to }: Move): Pointer[] => emittersOf(chart, from, to).map(({ at }) => `${at}/emit_signal`);
   const cycle = cycleIn(moves);

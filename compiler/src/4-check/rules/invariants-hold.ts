@@ -5,9 +5,9 @@ import { isWithin } from "../../model/chart.ts";
 import type { Analysis, Rule } from "../analysis.ts";
 import { pathOf, routeOf } from "../evidence.ts";
 import type { Vertex } from "../graph.ts";
-import type { Passage } from "../moves.ts";
+import type { BareMove } from "../moves.ts";
 import { explore } from "../witness/explorer.ts";
-import { historyOf, movesOf, type Run } from "../witness/runs.ts";
+import { historyOf, movesOf, type Trial } from "../witness/trials.ts";
 
 /**
  * Every path from the start to an invariant's `state` passes through its `only_after`.
@@ -28,12 +28,12 @@ export const invariantsHold: Rule = (analysis) =>
     return [{ code: "unproven-invariant", message, at, path }];
   });
 
-function shortestBreach(vertices: Vertex[], { state, onlyAfter }: Invariant): Passage[] | undefined {
-  const arrivals = new Map<Vertex, { from: Vertex; move?: Passage } | undefined>([[vertices[0] as Vertex, undefined]]);
+function shortestBreach(vertices: Vertex[], { state, onlyAfter }: Invariant): BareMove[] | undefined {
+  const arrivals = new Map<Vertex, { from: Vertex; move?: BareMove } | undefined>([[vertices[0] as Vertex, undefined]]);
   for (const vertex of arrivals.keys()) {
     if (isWithin(vertex.leaf, onlyAfter)) continue;
     if (isWithin(vertex.leaf, state)) {
-      const moves: Passage[] = [];
+      const moves: BareMove[] = [];
       for (let step = arrivals.get(vertex); step; step = arrivals.get(step.from)) if (step.move) moves.push(step.move);
       return moves.reverse();
     }
@@ -42,13 +42,13 @@ function shortestBreach(vertices: Vertex[], { state, onlyAfter }: Invariant): Pa
   return undefined;
 }
 
-function runThatBreaks({ chart, choices }: Analysis, { state, onlyAfter }: Invariant): Passage[] | undefined {
-  const enters = (run: Run, path: StatePath): boolean => movesOf(run).some(({ to }) => isWithin(to, path));
+function runThatBreaks({ chart, choices }: Analysis, { state, onlyAfter }: Invariant): BareMove[] | undefined {
+  const enters = (run: Trial, path: StatePath): boolean => movesOf(run).some(({ to }) => isWithin(to, path));
   for (const run of explore(chart, choices, { admits: (one) => !enters(one, onlyAfter), assumeLast: false })) {
     if (run.step.runaway || !enters(run, state)) continue;
     const moves = historyOf(run).flatMap(movesOf);
     const end = moves.findIndex(({ to }) => isWithin(to, state) || isWithin(to, onlyAfter));
-    if (!isWithin((moves[end] as Passage).to, onlyAfter)) return moves.slice(0, end + 1);
+    if (!isWithin((moves[end] as BareMove).to, onlyAfter)) return moves.slice(0, end + 1);
   }
   return undefined;
 }

@@ -2,18 +2,18 @@ import type { JudgmentGate, Transition } from "@rsa/schemas";
 import { childOf } from "../../1-parse/pointer.ts";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../diagnostics/wording.ts";
+import { isScripted } from "../../guards/script.ts";
 import { pathsRead } from "../../guards/walk.ts";
 import { branchesOf, type Chart } from "../../model/chart.ts";
-import type { Rule, Standing } from "../analysis.ts";
+import type { BranchStatus, Rule } from "../analysis.ts";
 import { nameOf, placeOf } from "../evidence.ts";
-import { isScripted } from "../rulings.ts";
 
 type Weakness = Omit<Finding, "code">;
 
 /** Every judgment's verdict makes a difference, and each of its targets follows from some verdict. */
-export const judgmentsGate: Rule = ({ chart, standings, open }) => {
+export const judgmentsGate: Rule = ({ chart, statuses, open }) => {
   const judged = chart.model.states.flatMap((state) => state.transitions);
-  const idle = standings.filter(({ transition, possible }) => open.has(transition) && !possible);
+  const idle = statuses.filter(({ transition, possible }) => open.has(transition) && !possible);
   return [
     ...judged.flatMap((transition) => (transition.judgment ? weaknesses(chart, transition, transition.judgment) : [])),
     ...idle.flatMap(neverTaken),
@@ -54,7 +54,7 @@ function weaknesses(chart: Chart, transition: Transition, gate: JudgmentGate): W
   return found;
 }
 
-function neverTaken({ transition, branch }: Standing): Weakness[] {
+function neverTaken({ transition, branch }: BranchStatus): Weakness[] {
   const { judgment } = transition;
   if (!judgment || (isScripted(judgment.ask) && isConstant(judgment))) return [];
   const isAlsoRoute = branch.via === "target" && judgment.routes.some(([, to]) => to === branch.to);

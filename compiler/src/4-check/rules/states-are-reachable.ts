@@ -6,14 +6,14 @@ import { nameOf } from "../evidence.ts";
 
 /** Some path from the start enters every state. What lies inside an unreachable state is not reported again. */
 export const statesAreReachable: Rule = (analysis) => {
-  const { chart, reachable, standings } = analysis;
+  const { chart, reachable, statuses } = analysis;
   const lost = chart.model.states.filter(
     ({ path, parent }) => !reachable.has(path) && (parent === undefined || reachable.has(parent)),
   );
   if (lost.length === 0) return [];
 
   const entrances = new Map<StatePath, Transition>();
-  for (const { transition, branch } of standings) {
+  for (const { transition, branch } of statuses) {
     for (const { path } of chart.lineage(chart.entryLeaf(branch.to))) {
       const isInside = chart.lineage(transition.from).some((state) => state.path === path);
       if (!isInside && (!entrances.has(path) || reachable.has(transition.from))) entrances.set(path, transition);

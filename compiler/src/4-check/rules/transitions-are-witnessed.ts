@@ -1,16 +1,16 @@
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../diagnostics/wording.ts";
-import type { Analysis, Rule, Standing } from "../analysis.ts";
+import type { Analysis, BranchStatus, Rule } from "../analysis.ts";
 import { nameOf, placeOf } from "../evidence.ts";
 
 /** Every target that is not proved out of reach has a concrete run that gets there. */
 export const transitionsAreWitnessed: Rule = (analysis) => {
   // Hooks that run away undo the whole call, so nothing at or behind them can have a witness.
   if (analysis.runaways.length > 0) return [];
-  return analysis.standings.filter(({ possible, story }) => possible && !story).map((one) => explain(analysis, one));
+  return analysis.statuses.filter(({ possible, path }) => possible && !path).map((one) => explain(analysis, one));
 };
 
-function explain({ chart, visited }: Analysis, { transition, branch }: Standing): Finding {
+function explain({ chart, visited }: Analysis, { transition, branch }: BranchStatus): Finding {
   const code = "unproven-transition";
   const { at, from, guard } = transition;
   const lead = `No run was found in which ${nameOf(transition)} leads to ${quote(branch.to)}`;

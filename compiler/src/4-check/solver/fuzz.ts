@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type FastCheck from "fast-check";
+import { allOf } from "../../guards/build.ts";
 import { type NodeOf, nodesOf } from "../../guards/walk.ts";
 import { startSearch } from "../logic/effort.ts";
-import { allOf } from "../logic/syntax.ts";
 import { Guess, type Problem, type Settable, type Solution } from "./guess.ts";
 import { put } from "./put.ts";
 import { conjuncts } from "./repairs.ts";

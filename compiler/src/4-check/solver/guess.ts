@@ -1,13 +1,13 @@
 import { type GuardScope, isJsonObject, type JsonObject, type Node } from "@rsa/schemas";
-import { fieldsOf, objection, type Rules, reservedKeyIn } from "../../3-lower/runtime.ts";
+import type { LoweredMachine } from "../../3-lower/config.ts";
 import type { Position } from "../../engine/types.ts";
-import { guardScope } from "../../guards/evaluate.ts";
+import { guardScope } from "../../guards/scope.ts";
 import { pathsRead } from "../../guards/walk.ts";
 import type { Need } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 
 export interface Problem {
-  rules: Rules;
+  machine: LoweredMachine;
   position: Position;
   signal: string;
   needs: Need[];
@@ -33,14 +33,14 @@ export class Guess implements Solution {
   readonly #scope: GuardScope;
 
   constructor(problem: Problem, settable: Settable, chosen?: Solution) {
-    const { rules, position, signal } = problem;
+    const { machine, position, signal } = problem;
     const { payload = problem.fixedPayload ?? {}, patch = {} } = chosen ?? {};
-    const context = { ...position.context, ...patch, ...fieldsOf(rules, { type: signal, payload }) };
+    const args = { context: { ...position.context, ...patch }, event: { type: signal, payload } };
     this.payload = payload;
     this.patch = patch;
     this.#problem = problem;
     this.#settable = settable;
-    this.#scope = guardScope({ payload, context, signal, state: position.state, leaf: position.state });
+    this.#scope = guardScope(machine.runtime.evidence(args, position.state, position.state));
   }
 
   /** Undefined where the expression throws. */
@@ -56,13 +56,11 @@ export class Guess implements Solution {
 
   /** Whether the expression reads anything that the search may set. */
   canChange(node: Node): boolean {
-    const { rules, fixedPayload } = this.#problem;
+    const { machine, fixedPayload } = this.#problem;
     return pathsRead(node).some(([root, key]) => {
       if (root !== "context") return !fixedPayload;
       if (key === undefined) return true;
-      return (
-        !rules.ownedKeys.includes(key) && (this.#settable(key) || (!fixedPayload && rules.contextKeys.includes(key)))
-      );
+      return !machine.rules.reservedKeys.includes(key) && (this.#settable(key) || this.#isPayloadField(key));
     });
   }
 
@@ -75,15 +73,18 @@ export class Guess implements Solution {
     return name === "payload" && !this.#problem.fixedPayload ? this.#next({ payload, patch: this.patch }) : undefined;
   }
 
+  #isPayloadField(key: string): boolean {
+    return !this.#problem.fixedPayload && this.#problem.machine.rules.contextKeys.includes(key);
+  }
+
   #withContext(context: JsonObject): Guess | undefined {
-    const { rules, fixedPayload } = this.#problem;
     const before = this.#scope.context;
     // Nothing that a caller sends removes a key.
     if (Object.keys(before).some((key) => !Object.hasOwn(context, key))) return undefined;
     let { payload, patch } = this;
     for (const [key, value] of Object.entries(context)) {
       if (value === before[key]) continue;
-      if (!fixedPayload && rules.contextKeys.includes(key)) payload = { ...payload, [key]: value };
+      if (this.#isPayloadField(key)) payload = { ...payload, [key]: value };
       else if (this.#settable(key)) patch = { ...patch, [key]: value };
       else return undefined;
     }
@@ -91,9 +92,10 @@ export class Guess implements Solution {
   }
 
   #next(chosen: Solution): Guess | undefined {
-    const { rules, position, signal } = this.#problem;
+    const { machine, position, signal } = this.#problem;
     const event = { type: signal, payload: chosen.payload };
-    const refusal = reservedKeyIn(rules, chosen.patch) ?? objection(rules, { context: position.context, event });
+    const refusal =
+      machine.runtime.reservedIn(chosen.patch) ?? machine.runtime.objection({ context: position.context, event });
     return refusal === undefined ? new Guess(this.#problem, this.#settable, chosen) : undefined;
   }
 

@@ -1,8 +1,9 @@
 import { type Arrow, isJsonObject, type Json, type Node } from "@rsa/schemas";
+import { binary, literal, member } from "../../guards/build.ts";
 import type { NodeOf } from "../../guards/walk.ts";
 import { isPrimitive } from "../logic/comparisons.ts";
 import { type Need, passing } from "../logic/conditions.ts";
-import { applied, binary, isNode, literal, member } from "../logic/syntax.ts";
+import { applied, isNode } from "../logic/syntax.ts";
 import type { Guess } from "./guess.ts";
 import { filler, listOf, ofType, resized, withKey } from "./values.ts";
 

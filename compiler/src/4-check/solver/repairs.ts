@@ -1,7 +1,8 @@
 import type { Arrow, ComparisonOperator, Node } from "@rsa/schemas";
+import { binary, literal } from "../../guards/build.ts";
 import { compare, isComparison, isPrimitive } from "../logic/comparisons.ts";
 import type { Need } from "../logic/conditions.ts";
-import { applied, binary, isNode, literal } from "../logic/syntax.ts";
+import { applied, isNode } from "../logic/syntax.ts";
 import type { Guess } from "./guess.ts";
 import { alongWith, needOf, onItem, put, putAny, type Repair } from "./put.ts";
 import { ASSORTED, filler, listOf, near, withKey } from "./values.ts";

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type Node } from "@rsa/schemas";
+import { member } from "../../guards/build.ts";
 import { nodesOf, pathsRead } from "../../guards/walk.ts";
-import { member } from "../logic/syntax.ts";
 import { numbersAround } from "../prover/samples.ts";
 
 const TEXT = "text";

@@ -1,13 +1,13 @@
 import type { JsonObject, StatePath } from "@rsa/schemas";
+import { type ActionResult, successOf } from "../../actors/runtime-action.ts";
 import { openingPosition } from "../../engine/engine.ts";
-import type { ActionResult, Position, Signal } from "../../engine/types.ts";
+import type { Position, Signal } from "../../engine/types.ts";
 import type { Chart } from "../../model/chart.ts";
 import type { Choice, Choices, Demand } from "../choices.ts";
 import { failing, type Need, passing } from "../logic/conditions.ts";
-import { binary, literal } from "../logic/syntax.ts";
 import type { Solution } from "../solver/guess.ts";
-import { amended, type Call, movesOf, play, type Run } from "./runs.ts";
 import { solutionsFor } from "./solutions.ts";
+import { amended, type Input, movesOf, play, type Trial } from "./trials.ts";
 
 /** A signal that a hook or a runtime action sent, and the position that met it. */
 export interface OwnSignal {
@@ -16,7 +16,7 @@ export interface OwnSignal {
 }
 
 /** A miss is `unsolvable` if the search found no payload and no context at all, so another run will fare no better. */
-export type Attempt = { run: Run } | { run?: undefined; demand: Demand; unsolvable: boolean };
+export type Attempt = { run: Trial } | { run?: undefined; demand: Demand; unsolvable: boolean };
 
 /** A thorough search that fails is slow. After this many, a skill full of such guards gets only the quick ones. */
 const PATIENCE = 32;
@@ -41,7 +41,7 @@ export class Driver {
   }
 
   /** Sends the choice's signal. Context that its guard needs is set by an earlier call. */
-  send(run: Run, choice: Choice): Attempt {
+  send(run: Trial, choice: Choice): Attempt {
     const { position } = run.step;
     const leaf = position.state;
     const origin = choice.transition && this.#choices.senderOf(leaf, choice.transition);
@@ -51,17 +51,17 @@ export class Driver {
   }
 
   /** Ends the runtime action that the run waits for. */
-  endAction(run: Run, outcome: ActionResult["outcome"]): Attempt {
+  endAction(run: Trial, outcome: ActionResult["outcome"]): Attempt {
     const { position } = run.step;
     const task = this.#chart.state(position.state).action?.task;
-    const holds = task?.kind === "expression" ? [binary(task.expression.ast, "===", literal(true))] : [];
-    const needs = holds.map(outcome === "success" ? passing : failing);
-    const choice = { signal: "", needs, checks: needs, wishes: [] };
+    const success = task && successOf(task);
+    const needs = success ? [(outcome === "success" ? passing : failing)(success)] : [];
+    const choice = { signal: "", needs, checks: needs, preferences: [] };
     return this.#achieve(position, choice, {}, ({ patch }) => this.#after(run, patch, { outcome }));
   }
 
   /** Plays the run again so that a signal which it sent itself comes out another way. */
-  divert(run: Run, { position, signal }: OwnSignal, choice: Choice): Attempt {
+  divert(run: Trial, { position, signal }: OwnSignal, choice: Choice): Attempt {
     const leaf = position.state;
     const aims = [...run.aims, { leaf, choice }];
     return this.#achieve(position, choice, signal.payload ?? {}, ({ patch }) => {
@@ -71,10 +71,10 @@ export class Driver {
   }
 
   /** The signals of hooks and runtime actions in the run's last call. */
-  ownSignals({ trace, before, story }: Run): OwnSignal[] {
+  ownSignals({ trace, before, path }: Trial): OwnSignal[] {
     const isOwn = ({ origin }: Signal): boolean => origin === "hook" || origin === "action";
     if (!trace.some((entry) => entry.kind === "signal" && isOwn(entry.signal))) return [];
-    let { context, state } = before?.step.position ?? openingPosition(this.#chart.model, story.input);
+    let { context, state } = before?.step.position ?? openingPosition(this.#chart.model, path.input);
     const recordAs = this.#chart.state(state).action?.recordAs;
     return trace.flatMap((entry) => {
       if (entry.kind === "move") context = { ...context, ...entry.updates };
@@ -89,7 +89,7 @@ export class Driver {
     position: Position,
     choice: Choice,
     fixedPayload: JsonObject | undefined,
-    attempt: (solution: Solution) => Run | undefined,
+    attempt: (solution: Solution) => Trial | undefined,
   ): Attempt {
     let unsolvable = true;
     const isRefuted = (): boolean => this.#choices.isRefuted(choice);
@@ -104,7 +104,7 @@ export class Driver {
     return { demand: choice, unsolvable };
   }
 
-  #after(run: Run, patch: JsonObject, call: Call, choice?: Choice): Run | undefined {
+  #after(run: Trial, patch: JsonObject, call: Input, choice?: Choice): Trial | undefined {
     const { model } = this.#chart;
     const leaf = run.step.position.state;
     for (const before of amended(model, run, patch)) {
@@ -117,7 +117,7 @@ export class Driver {
 }
 
 /** Whether, in the run's last call, a signal came out at this leaf as the choice says. */
-export function shows(run: Run, leaf: StatePath, { signal, transition, branch }: Choice): boolean {
+export function shows(run: Trial, leaf: StatePath, { signal, transition, branch }: Choice): boolean {
   if (!branch) {
     return run.trace.some((entry) => entry.kind === "refusal" && entry.leaf === leaf && entry.signal.type === signal);
   }

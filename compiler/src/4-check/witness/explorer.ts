@@ -5,12 +5,12 @@ import type { Chart } from "../../model/chart.ts";
 import { branchKey, type Choice, type Choices, type Demand } from "../choices.ts";
 import { emittersOf, runtimeEdges } from "../moves.ts";
 import { type Attempt, Driver, shows } from "./driver.ts";
-import { play, type Run } from "./runs.ts";
 import { contextKeysIn } from "./solutions.ts";
+import { play, type Trial } from "./trials.ts";
 
 export interface Strategy {
   /** Whether a run is followed further. */
-  admits(run: Run): boolean;
+  admits(run: Trial): boolean;
   /** Follow runs that assume nothing before all others. Otherwise shorter ones come first. */
   assumeLast: boolean;
 }
@@ -25,7 +25,7 @@ const ROUNDS = 8;
  * Concrete runs of the real machine, breadth first, that take between them every branch for which one can be found.
  * Where a guard that reads a recorded result stayed shut, it starts over and tells runs apart by that result.
  */
-export function* explore(chart: Chart, choices: Choices, strategy: Strategy): Generator<Run> {
+export function* explore(chart: Chart, choices: Choices, strategy: Strategy): Generator<Trial> {
   const owned = new Set(chart.ownedKeys());
   const telling = new Set<string>();
   for (let round = 0; round < ROUNDS; round++) {
@@ -66,16 +66,16 @@ class Search {
     this.#telling = telling;
   }
 
-  *runs(): Generator<Run> {
+  *runs(): Generator<Trial> {
     const { admits, assumeLast } = this.#strategy;
-    const queues = [new Set<Run>(), new Set<Run>()] as const;
-    const found = (runs: Run[]): Run[] => {
+    const queues = [new Set<Trial>(), new Set<Trial>()] as const;
+    const found = (runs: Trial[]): Trial[] => {
       const all = runs.flatMap((run) => this.#withDiversions(run));
       for (const run of all)
-        if (!run.step.runaway && admits(run)) queues[assumeLast && run.story.assumed ? 1 : 0].add(run);
+        if (!run.step.runaway && admits(run)) queues[assumeLast && run.path.assumed ? 1 : 0].add(run);
       return all;
     };
-    yield* found([play(this.#chart.model, undefined, { input: {} }, []) as Run]);
+    yield* found([play(this.#chart.model, undefined, { input: {} }, []) as Trial]);
     for (const queue of queues) {
       for (const run of queue) {
         queue.delete(run);
@@ -94,7 +94,7 @@ class Search {
   }
 
   /** Whether no run like this one has stood here before. A later one only retries what is still to be done. */
-  #isNew({ step: { position, waitingFor } }: Run): boolean {
+  #isNew({ step: { position, waitingFor } }: Trial): boolean {
     const seen = this.#variants.get(position.state) ?? new Set();
     const variant = `${waitingFor?.actor}${this.#variantOf(position)}`;
     if (seen.size >= VARIANTS || seen.has(variant)) return false;
@@ -102,7 +102,7 @@ class Search {
     return true;
   }
 
-  #successors(run: Run): Run[] {
+  #successors(run: Trial): Trial[] {
     const { position, waitingFor } = run.step;
     const leaf = position.state;
     const isNew = this.#isNew(run);
@@ -112,7 +112,7 @@ class Search {
       to: StatePath | undefined,
       attempt: () => Attempt,
       way: Choice | string = goal,
-    ): Run[] => {
+    ): Trial[] => {
       const again = isNew && this.#achieved.has(goal) && (to === undefined || this.#mayDiffer(leaf, to));
       return again || !this.#achieved.has(goal) ? this.#pursue(goal, position, attempt, way) : [];
     };
@@ -128,7 +128,7 @@ class Search {
       return pursue(goal, branch.to, () => this.#driver.send(run, choice), way);
     });
     const jumps = runtimeEdges(this.#chart, leaf).flatMap(({ type, to }) =>
-      pursue(type + to, to, () => ({ run: play(this.#chart.model, run, { signal: { type } }, []) as Run })),
+      pursue(type + to, to, () => ({ run: play(this.#chart.model, run, { signal: { type } }, []) as Trial })),
     );
     return [...sent, ...jumps];
   }
@@ -138,7 +138,7 @@ class Search {
     return this.#telling.length > 0 || emittersOf(this.#chart, from, this.#chart.entryLeaf(to)).length > 0;
   }
 
-  #pursue(goal: string, position: Position, attempt: () => Attempt, way: Choice | string = goal): Run[] {
+  #pursue(goal: string, position: Position, attempt: () => Attempt, way: Choice | string = goal): Trial[] {
     const variant = this.#variantOf(position);
     const { count = 0, unsolvableFor = new Set<string>() } = this.#misses.get(way) ?? {};
     if (count >= ATTEMPTS * (variant ? VARIANTS : 1) || unsolvableFor.has(variant)) return [];
@@ -153,10 +153,10 @@ class Search {
   }
 
   /** The run, and those in which a signal that it sent itself comes out another way. */
-  #withDiversions(original: Run): Run[] {
+  #withDiversions(original: Trial): Trial[] {
     const runs = [original];
     for (const run of runs) {
-      const lane = this.#strategy.assumeLast && run.story.assumed;
+      const lane = this.#strategy.assumeLast && run.path.assumed;
       for (const own of this.#driver.ownSignals(run)) {
         const leaf = own.position.state;
         for (const [index, choice] of this.#choices.of(leaf, own.signal.type).entries()) {

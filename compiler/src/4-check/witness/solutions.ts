@@ -19,12 +19,12 @@ export function contextKeysIn(needs: Need[]): string[] {
 export function* solutionsFor(
   chart: Chart,
   position: Position,
-  { signal, needs, wishes }: Demand,
+  { signal, needs, preferences }: Demand,
   fixedPayload: JsonObject | undefined,
   { isRefuted, thorough }: { isRefuted(): boolean; thorough: boolean },
 ): Generator<Solution> {
-  const problem: Problem = { rules: lower(chart.model).rules, position, signal, needs, fixedPayload };
-  const problems = wishes.length > 0 ? [{ ...problem, needs: [...needs, ...wishes] }, problem] : [problem];
+  const problem: Problem = { machine: lower(chart.model), position, signal, needs, fixedPayload };
+  const problems = preferences.length > 0 ? [{ ...problem, needs: [...needs, ...preferences] }, problem] : [problem];
   const frozen: Settable = () => false;
   const free: Settable = () => true;
   // Entry hooks overwrite what the step into their state sets.

@@ -1,7 +1,6 @@
 import type { Node } from "@rsa/schemas";
 import { TESTS } from "../library.ts";
 import { pathOf } from "../walk.ts";
-import { printList, printNode } from "./node.ts";
 import {
   asOneOf,
   atLeast,
@@ -49,15 +48,15 @@ export function isDataKey(key: Node, object: Node, printer: Printer): boolean {
 
 export function printBuiltin({ name, args }: Extract<Node, { kind: "builtin" }>, printer: Printer): Code {
   if (printer.metered && !TESTS.has(name))
-    return helperCall(printer, "callBuiltin", name, `[${printList(args, printer)}]`);
+    return helperCall(printer, "callBuiltin", name, `[${printer.list(args, printer)}]`);
   const [only] = args;
   const [, takes, returns] = SIGNATURES.find(([pattern]) => pattern.test(name)) ?? [];
   if (takes && returns && args.length === 1 && only && only.kind !== "spread" && only.kind !== "arrow") {
-    const code = printNode(only, printer);
+    const code = printer.node(only, printer);
     const arg = name === "Array.isArray" ? unnarrowed(code) : takes === "anything" ? code : asOneOf(code, takes);
     return primary(`${name}(${arg.text})`, returns);
   }
-  return primary(`${name.replace(/^\w+/, "($& as Loose)")}(${printList(args, printer)})`, "loose");
+  return primary(`${name.replace(/^\w+/, "($& as Loose)")}(${printer.list(args, printer)})`, "loose");
 }
 
 /** A run of members and method calls, such as `payload.a?.b.trim()`. */
@@ -65,7 +64,7 @@ export function printChain(node: Node, printer: Printer): Code {
   const links: Link[] = [];
   let base = node;
   for (; base.kind === "member" || base.kind === "method"; base = base.object) links.unshift(base);
-  return printLinks(printNode(base, printer), links, printer);
+  return printLinks(printer.node(base, printer), links, printer);
 }
 
 function needsHelper(link: Link, printer: Printer): boolean {
@@ -92,12 +91,12 @@ function printLink(object: Code, link: Link, printer: Printer): Code {
   const owner = atLeast(RANK.primary, asOneOf(object));
   const dot = link.optional ? "?." : ".";
   if (link.kind === "method") {
-    const args = printList(link.args, printer);
+    const args = printer.list(link.args, printer);
     if (printer.metered) return helperCall(printer, "callMethod", listed(object), quote(link.name), `[${args}]`);
     if (isTypedTest(link)) return primary(`${object.text}.${link.name}(${args})`, "boolean");
     return primary(`${owner}${dot}${link.name}${link.optionalCall ? "?." : ""}(${args})`, "loose");
   }
-  const key = printNode(link.key, printer);
+  const key = printer.node(link.key, printer);
   if (needsHelper(link, printer))
     return helperCall(printer, "field", listed(object), listed(paid(printer, "operand", key)));
   const name = link.key.kind === "literal" ? link.key.value : undefined;

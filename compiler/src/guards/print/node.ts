@@ -99,7 +99,7 @@ export function printList(nodes: Argument[], printer: Printer): string {
     const code = printNode(node, printer);
     return nodes.length > 1 ? listed(code) : code.text;
   };
-  return nodes.map(print).join(", ");
+  return nodes.map(print).join(`,${printer.space}`);
 }
 
 function printArrow(arrow: Arrow, outer: Printer): string {
@@ -114,7 +114,7 @@ function printArrow(arrow: Arrow, outer: Printer): string {
   });
   const printer = { ...outer, params };
   const body = printBody(arrow.body, printer);
-  if (!printer.metered) return `(${declared.join(", ")}) => ${body}`;
+  if (!printer.metered) return `(${declared.join(", ")}) =>${printer.space}${body}`;
   const payment = helperCall(printer, "spend", String(Math.ceil(arrow.params.length + stepsOf(arrow.body))));
   return `(${declared.join(", ")}) => (${payment.text}, ${body})`;
 }

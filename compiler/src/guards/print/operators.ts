@@ -1,6 +1,5 @@
 import type { BinaryOperator, Node } from "@rsa/schemas";
 import { isDataKey } from "./access.ts";
-import { printNode } from "./node.ts";
 import {
   asOneOf,
   atLeast,
@@ -25,7 +24,7 @@ const PRIMITIVES: StaticType[] = ["boolean", "number", "string"];
 export function printUnary({ operator, operand }: Of<"unary">, printer: Printer): Code {
   const rank = RANK.unary;
   if (operator === "!") return { text: `!${atLeast(rank, printTest(operand, printer))}`, rank, type: "boolean" };
-  const code = printNode(operand, printer);
+  const code = printer.node(operand, printer);
   if (operator === "typeof") {
     return { text: `typeof ${atLeast(rank, unnarrowed(code))}`, rank, type: "string", known: true };
   }
@@ -36,7 +35,7 @@ export function printUnary({ operator, operand }: Of<"unary">, printer: Printer)
 export function printBinary(node: Of<"binary">, printer: Printer): Code {
   const { operator } = node;
   const printOperand = (side: Node): Code => {
-    const code = printNode(side, printer);
+    const code = printer.node(side, printer);
     const isConverted = !/^(===|!==|in)$/.test(operator) && side.kind !== "literal";
     return isConverted ? paid(printer, "operand", code) : code;
   };
@@ -88,7 +87,7 @@ function comparable(node: Of<"binary">, left: Code, right: Code): [Code, Code] {
 
 /** A node whose truth is tested. TypeScript judges that by syntax too, and looks through a cast. */
 function printTest(node: Node, printer: Printer): Code {
-  const code = printNode(node, printer);
+  const code = printer.node(node, printer);
   const isEvident = ["literal", "constant", "regex", "template", "array", "object", "conditional"].includes(node.kind);
   if (isEvident) return helperCall(printer, "loose", code.text);
   return code.known ? cast(code) : asOneOf(code, ...PRIMITIVES);
@@ -105,19 +104,19 @@ export function printLogical(node: Of<"logical">, printer: Printer): Code {
   const run = (part: Node): Node[] =>
     part.kind === "logical" && part.operator === operator ? [...run(part.left), ...run(part.right)] : [part];
   const operands = run(node).map((part, at, all): Code => {
-    if (at === all.length - 1) return printNode(part, printer);
+    if (at === all.length - 1) return printer.node(part, printer);
     if (operator !== "??") return printTest(part, printer);
-    const code = printNode(part, printer);
+    const code = printer.node(part, printer);
     const mayBeNullish = ["name", "member", "chain", "method", "builtin", "apply"].includes(part.kind);
     return mayBeNullish ? asOneOf(code) : helperCall(printer, "loose", code.text);
   });
-  const text = operands.map((code) => atLeast(RANK.logical + 1, code)).join(` ${operator} `);
+  const text = operands.map((code) => atLeast(RANK.logical + 1, code)).join(` ${operator}${printer.space}`);
   return { text, rank: RANK.logical, type: unionOf(operands) };
 }
 
 export function printConditional(node: Of<"conditional">, printer: Printer): Code {
   const test = atLeast(RANK.logical, printTest(node.test, printer));
-  const [consequent, alternate] = [printNode(node.consequent, printer), printNode(node.alternate, printer)];
-  const text = `${test} ? ${atLeast(RANK.logical, consequent)} : ${alternate.text}`;
+  const [consequent, alternate] = [printer.node(node.consequent, printer), printer.node(node.alternate, printer)];
+  const text = [test, `? ${atLeast(RANK.logical, consequent)}`, `: ${alternate.text}`].join(printer.space);
   return { text, rank: RANK.conditional, type: unionOf([consequent, alternate]) };
 }

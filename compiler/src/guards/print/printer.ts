@@ -1,9 +1,15 @@
+import type { Argument, Node } from "@rsa/schemas";
+
 /** The one name that the helpers add to a generated machine. */
 export const HELPERS_NAME = "safe";
 
 export interface Printer {
+  /** The parts of the printer call each other through these two. */
+  node(node: Node, printer: Printer): Code;
+  list(nodes: Argument[], printer: Printer): string;
   /** Whether the guard pays for its steps, as it does in the evaluator. */
   metered: boolean;
+  space: string;
   helpers: Set<string>;
   /** Names that a new parameter cannot have. */
   taken: Set<string>;

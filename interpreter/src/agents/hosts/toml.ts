@@ -1,4 +1,4 @@
-import { valueAt } from "@rsa/schemas";
+import { valueAt } from "@rsa/compiler/guards/evaluate";
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
 import { type Format, literal, type Placed, SERVER_NAME } from "./config.ts";
 

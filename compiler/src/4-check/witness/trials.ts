@@ -1,9 +1,17 @@
-import { isJsonObject, type JsonObject, type Model, type Transition } from "@rsa/schemas";
+import { isJsonObject, type JsonObject, type Model, type StatePath, type Transition } from "@rsa/schemas";
 import { BYPASS, PREEMPT } from "../../3-lower/config.ts";
+import { gateOf, gatesOf } from "../../actors/kinds.ts";
+import { type ActionResult, assumedResult } from "../../actors/runtime-action.ts";
 import { engineOf } from "../../engine/engine.ts";
-import type { ActionResult, Move, Signal, Step, TraceEntry } from "../../engine/types.ts";
+import type { Move, Signal, Step, TraceEntry } from "../../engine/types.ts";
 import { chartOf } from "../../model/chart.ts";
-import { type Aim, actionResult, replyTo } from "./actors.ts";
+import type { Choice } from "../choices.ts";
+
+/** What a run is meant to make of a signal at a leaf. */
+export interface Aim {
+  leaf: StatePath;
+  choice: Choice;
+}
 
 export interface WitnessStep {
   signal: string;
@@ -13,32 +21,32 @@ export interface WitnessStep {
 }
 
 /** What moves a run on: its start, a signal, or the end of a runtime action. */
-export type Call = { input: JsonObject } | { signal: Signal } | { outcome: ActionResult["outcome"] };
+export type Input = { input: JsonObject } | { signal: Signal } | { outcome: ActionResult["outcome"] };
 
-/** A run as a witness shows it. Stories share their beginnings, and hold nothing of the machine. */
-export interface Story {
+/** A run as a witness shows it. Paths share their beginnings, and hold nothing of the machine. */
+export interface WitnessPath {
   input: JsonObject;
-  last?: { step: WitnessStep; before: Story };
+  last?: { step: WitnessStep; before: WitnessPath };
   /** Some step, the last or an earlier one, assumes something. */
   assumed: boolean;
 }
 
-export function stepsOf(story: Story): WitnessStep[] {
+export function stepsOf(path: WitnessPath): WitnessStep[] {
   const steps: WitnessStep[] = [];
-  for (let { last } = story; last; last = last.before.last) steps.push(last.step);
+  for (let { last } = path; last; last = last.before.last) steps.push(last.step);
   return steps.reverse();
 }
 
 /** A run of the real machine, as its last call and the run before that. */
-export interface Run {
-  before?: Run;
-  call: Call;
+export interface Trial {
+  before?: Trial;
+  call: Input;
   aims: Aim[];
   /** At rest, waiting for a runtime action, or run away. */
   step: Step;
   /** What the last call did. */
   trace: TraceEntry[];
-  story: Story;
+  path: WitnessPath;
   /** A hook's signal in the last call was decided by a made-up answer. */
   hooksAssumed: boolean;
 }
@@ -54,7 +62,7 @@ interface Opening {
   assumes: string[];
 }
 
-function open(model: Model, before: Run | undefined, call: Call): Opening | undefined {
+function open(model: Model, before: Trial | undefined, call: Input): Opening | undefined {
   const engine = engineOf(model);
   if ("input" in call) return { step: engine.start(call.input), assumes: [] };
   if (!before || before.step.runaway) return undefined;
@@ -72,7 +80,7 @@ function open(model: Model, before: Run | undefined, call: Call): Opening | unde
     return { step: engine.send(before.step, signal), signal, assumes };
   }
   const { action } = chartOf(model).state(position.state);
-  const result = action && waitingFor && actionResult(action.task, call.outcome, position.context);
+  const result = action && waitingFor && assumedResult(action.task, call.outcome, position.context);
   if (!result) return undefined;
   return {
     step: engine.answer(before.step, { output: result }),
@@ -85,7 +93,7 @@ function open(model: Model, before: Run | undefined, call: Call): Opening | unde
 }
 
 /** Makes one call on the real machine. Undefined if the call does not fit, or a caller's signal is refused. */
-export function play(model: Model, before: Run | undefined, call: Call, aims: Aim[]): Run | undefined {
+export function play(model: Model, before: Trial | undefined, call: Input, aims: Aim[]): Trial | undefined {
   const opening = open(model, before, call);
   if (!opening) return undefined;
   let { step, signal } = opening;
@@ -93,19 +101,24 @@ export function play(model: Model, before: Run | undefined, call: Call, aims: Ai
   const trace = [...step.trace];
   const asked: Transition[] = [];
   let hooksAssumed = false;
-  while (step.waitingFor && step.waitingFor.actor !== "runtimeAction") {
-    const { transition, input } = step.waitingFor;
-    const aim = aims.findLast(({ leaf, choice }) => leaf === input.leaf && choice.signal === transition.signal);
-    const isRepeat = step.waitingFor.actor === firstActor(transition) && asked.includes(transition);
-    const reply = replyTo(step.waitingFor, aim?.choice, isRepeat);
+  while (step.waitingFor?.transition) {
+    const { actor, transition, input } = step.waitingFor;
+    const aim = aims.findLast(({ leaf, choice }) => leaf === input.leaf && choice.signal === transition.signal)?.choice;
+    // With no aim a gate passes only once, so a hook that asks again and again does not run away on made-up answers.
+    const isRepeat = actor === gatesOf(transition)[0]?.src && asked.includes(transition);
+    const wanted = { transition, passes: !isRepeat && (!aim || aim.transition === transition), ruling: aim?.ruling };
+    const { assumes: assumed, ...answer } = {
+      assumes: undefined,
+      ...(gateOf(actor).compute?.(input) ?? gateOf(actor).assume(input, wanted)),
+    };
     const current = trace.findLast((entry) => entry.kind === "signal")?.signal;
-    if (reply.assumes !== undefined) {
-      assumes.push(reply.assumes);
+    if (assumed !== undefined) {
+      assumes.push(assumed);
       hooksAssumed ||= current?.origin === "hook";
       signal ??= current;
     }
     asked.push(transition);
-    step = engineOf(model).answer(step, reply.answer);
+    step = engineOf(model).answer(step, answer);
     trace.push(...step.trace);
   }
   if ("signal" in call && trace.find(({ kind }) => kind === "move" || kind === "refusal")?.kind !== "move")
@@ -116,26 +129,23 @@ export function play(model: Model, before: Run | undefined, call: Call, aims: Ai
     assumes.push(`the workspace holds the skill ${entry.transition.invoke}`);
     signal ??= { type: entry.signal };
   }
-  const earlier = "input" in call ? { input: call.input, assumed: false } : (before as Run).story;
+  const earlier = "input" in call ? { input: call.input, assumed: false } : (before as Trial).path;
   // A start is no step, unless one of its hooks rests on an assumption.
-  const story = signal ? extended(earlier, signal, assumes) : earlier;
-  return { before, call, aims, step, trace, story, hooksAssumed };
+  const path = signal ? extended(earlier, signal, assumes) : earlier;
+  return { before, call, aims, step, trace, path, hooksAssumed };
 }
 
-function extended(before: Story, { type, payload = {} }: Signal, assumes: string[]): Story {
+function extended(before: WitnessPath, { type, payload = {} }: Signal, assumes: string[]): WitnessPath {
   const step: WitnessStep = { signal: type, payload };
   if (assumes.length > 0) step.assumes = [...new Set(assumes)].join("; ");
   return { input: before.input, last: { step, before }, assumed: before.assumed || assumes.length > 0 };
 }
 
-const firstActor = ({ guardModule, judgment }: Transition): string =>
-  guardModule !== undefined ? "guardModule" : judgment ? "judge" : "effectBroker";
-
 /** How many of the callers' last calls are asked to carry a patch, and how far back those may lie. */
 const CARRIERS = 3;
 const FARTHEST = 64;
 
-function carrying(call: Call, patch: JsonObject): Call | undefined {
+function carrying(call: Input, patch: JsonObject): Input | undefined {
   if ("input" in call) return { input: { ...call.input, ...patch } };
   if (!("signal" in call) || Object.hasOwn(RUNTIME_EDGES, call.signal.type)) return undefined;
   const { payload = {} } = call.signal;
@@ -144,17 +154,17 @@ function carrying(call: Call, patch: JsonObject): Call | undefined {
 }
 
 /** The same run, played again with one of its last calls setting this context, and its very last with these aims. */
-export function* amended(model: Model, run: Run, patch: JsonObject, aims = run.aims): Generator<Run> {
+export function* amended(model: Model, run: Trial, patch: JsonObject, aims = run.aims): Generator<Trial> {
   if (Object.keys(patch).length === 0) {
     const same = aims === run.aims ? run : play(model, run.before, run.call, aims);
     if (same) yield same;
     return;
   }
-  const again = (before: Run | undefined, original: Run, call = original.call): Run | undefined =>
+  const again = (before: Trial | undefined, original: Trial, call = original.call): Trial | undefined =>
     play(model, before, call, original === run ? aims : original.aims);
-  const later: Run[] = [];
+  const later: Trial[] = [];
   let carriers = 0;
-  for (let at: Run | undefined = run; at && carriers < CARRIERS && later.length < FARTHEST; at = at.before) {
+  for (let at: Trial | undefined = run; at && carriers < CARRIERS && later.length < FARTHEST; at = at.before) {
     const call = carrying(at.call, patch);
     if (call) {
       carriers++;
@@ -165,11 +175,11 @@ export function* amended(model: Model, run: Run, patch: JsonObject, aims = run.a
   }
 }
 
-export const movesOf = (run: Run): Move[] => run.trace.filter((entry) => entry.kind === "move");
+export const movesOf = (run: Trial): Move[] => run.trace.filter((entry) => entry.kind === "move");
 
 /** The run's calls, from its start. */
-export function historyOf(run: Run): Run[] {
-  const history: Run[] = [];
-  for (let at: Run | undefined = run; at; at = at.before) history.push(at);
+export function historyOf(run: Trial): Trial[] {
+  const history: Trial[] = [];
+  for (let at: Trial | undefined = run; at; at = at.before) history.push(at);
   return history.reverse();
 }

@@ -1,0 +1,77 @@
+// Contracts and preconditions mean what they lower to here. The evaluator runs these expressions, the printer
+// prints them and the prover reads them, so the three cannot disagree.
+import type { FieldRule, Node, Transition } from "@rsa/schemas";
+import { allOf, anyOf, binary, CONTEXT, equals, hasType, literal, member, PAYLOAD } from "../guards/build.ts";
+import { evaluate, explain } from "../guards/evaluate.ts";
+import type { Scope } from "../guards/scope.ts";
+
+/** Something that must hold before a transition goes on. */
+export interface Condition {
+  ast: Node;
+  /** Why it does not hold in this scope. */
+  explain(scope: Scope): string;
+}
+
+/** A longer guard would bury the cause. The view shows it whole. */
+const LONGEST_QUOTED = 160;
+
+const read = (ast: Node, scope: Scope): unknown => (evaluate({ ast }, scope) as { value?: unknown }).value;
+
+export const holds = ({ ast }: Condition, scope: Scope): boolean => Boolean(read(ast, scope));
+
+function together(parts: Condition[], say: (faults: string) => string): Condition[] {
+  const faults = (scope: Scope): string[] => parts.flatMap((part) => (holds(part, scope) ? [] : part.explain(scope)));
+  const ast = allOf(parts.map((part) => part.ast));
+  return parts.length === 0 ? [] : [{ ast, explain: (scope) => say(faults(scope).join("; ")) }];
+}
+
+function fieldAt(root: Node, [first = "", ...rest]: string[]): Node {
+  const body = rest.reduce((object, key) => member(object, key, true), member(root, first));
+  return rest.length === 0 ? body : { kind: "chain", body };
+}
+
+function obeys(path: string[], rule: FieldRule): Condition {
+  const [field, name] = [fieldAt(PAYLOAD, path), ["payload", ...path].join(".")];
+  const fits = rule.const === undefined ? hasType(field, rule.type) : equals(field, rule.const);
+  return {
+    ast: rule.required ? fits : anyOf([binary(field, "===", literal(undefined)), fits]),
+    explain(scope) {
+      const value = read(field, scope);
+      if (value === undefined) return `${name} is missing (${rule.type})`;
+      const type = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+      return `${name} must be ${type === rule.type ? JSON.stringify(rule.const) : `of type ${rule.type}, not ${type}`}`;
+    },
+  };
+}
+
+function contractOf({ contract }: Transition): Condition[] {
+  const { fields = {}, refusalHint, notes = [] } = contract ?? {};
+  const parts = Object.entries(fields).map(([name, rule]) => obeys([name], rule));
+  return together(parts, (faults) => [`${faults}.`, refusalHint, ...notes].filter(Boolean).join(" "));
+}
+
+function guardOf({ guard, guardMessage }: Transition): Condition[] {
+  if (!guard) return [];
+  const source = guard.source.trim();
+  const lead = guardMessage ?? `The guard ${source.length > LONGEST_QUOTED ? "" : `\`${source}\` `}is false`;
+  return [{ ast: guard.ast, explain: (scope) => `${lead.replace(/\.$/, "")} (${explain(guard, scope)}).` }];
+}
+
+/** What a judgment needs before it is asked. */
+export function preconditionsOf({ judgment }: Transition): Condition[] {
+  const present = (path: string): Condition => ({
+    ast: binary(fieldAt(CONTEXT, path.split(".")), "!=", literal(null)),
+    explain: () => `context.${path} is missing`,
+  });
+  const parts = [
+    ...(judgment?.requiredContextPaths ?? []).map(present),
+    ...Object.entries(judgment?.requiredPayload ?? {}).map(([path, rule]) => obeys(path.split("."), rule)),
+  ];
+  return together(parts, (faults) => `The judgment lacks its evidence: ${faults}.`);
+}
+
+/** All that is checked before any actor is asked. A guard module may supply what the judgment needs, so goes first. */
+export function conditionsOf(transition: Transition): Condition[] {
+  const preconditions = transition.guardModule === undefined ? preconditionsOf(transition) : [];
+  return [...contractOf(transition), ...guardOf(transition), ...preconditions];
+}
