@@ -1,4 +1,4 @@
-// Runs turbo tasks, after installing whatever a fresh clone lacks. It uses only what comes with Node.
+// Installs whatever a fresh clone lacks, then runs the turbo tasks it is given. It uses only what comes with Node.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -23,6 +23,8 @@ if (process.argv.includes("--with-sqlite") && !opensSqlite()) {
   console.error("Building better-sqlite3. Where no binary can be downloaded, that takes a few minutes, once.");
   npm("rebuild", "better-sqlite3", "--ignore-scripts=false");
 }
+
+if (tasks.length === 0) process.exit(0);
 
 // Its output goes to stderr, since `npm pack --json` runs this too.
 const turbo = createRequire(import.meta.url).resolve("turbo/bin/turbo");

@@ -129,7 +129,8 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("npm install", () => {
   async function install(source: string, flags: string[], env = {}) {
     const app = new Folder();
     app.write("package.json", JSON.stringify({ type: "module", overrides: { "better-sqlite3": version } }));
-    await app.output("npm", ["install", "--no-audit", "--no-fund", ...flags, source], env);
+    const trusting = { NODE_EXTRA_CA_CERTS: process.env.RSA_REGISTRY_CA_CERTS, ...env };
+    await app.output("npm", ["install", "--no-audit", "--no-fund", ...flags, source], trusting);
     return app;
   }
 
