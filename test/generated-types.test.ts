@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: hostile text is made to look like code
+
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,6 +10,7 @@ import { readSkill } from "@rsa/compiler/read";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { createActor } from "xstate";
+import { unpackModel } from "../compiler/src/model/packed.ts";
 import { atRest, loadPrinted, modelOf } from "./support/printed.ts";
 import { randomManifests } from "./support/random-skills.ts";
 
@@ -77,7 +79,7 @@ test("a skill's text stays text in its generated file", () => {
   const actor = createActor(machine).start();
   actor.send({ type: 'a"b`${c}', payload: { xs: ["hasEvidence"] } });
   expect(actor.getSnapshot()).toMatchObject({ value: "1", context: { [HOSTILE]: HOSTILE } });
-  expect(JSON.parse(skill.definition)).toEqual({ model });
+  expect(unpackModel(JSON.parse(skill.definition).model)).toEqual(model);
 });
 
 const typedModel = () =>

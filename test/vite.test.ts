@@ -4,6 +4,8 @@ import { launchBrowser } from "./support/browser.ts";
 import { EXAMPLE, packedApp, VITE } from "./support/packed.ts";
 import { eventually, serve } from "./support/serve.ts";
 
+/** A module holds its definition in pieces of one line each. */
+const unwrapped = (source) => source.replace(/["'],\s+["']/g, "");
 const MANIFEST = "skills/release-note/skill.yaml";
 const MODULE = "skills/release-note/skill.machine.ts";
 const LOOPBACK = ["--host", "127.0.0.1", "--port", "0"];
@@ -129,15 +131,17 @@ test("the dev server follows prompts, new skills and their removal", async () =>
   const vite = await serve(app, [VITE, ...LOOPBACK]);
   await (await fetch(`${vite.url}/${MODULE}`)).text();
   app.write("skills/release-note/states/draft.md", "An edited prompt.");
-  await eventually(() => expect(app.read(MODULE)).toContain("An edited prompt."));
+  await eventually(() => expect(unwrapped(app.read(MODULE))).toContain("An edited prompt."));
   app.write("skills/release-note/states/review.md", "A new prompt.");
-  await eventually(async () => expect(await (await fetch(`${vite.url}/${MODULE}`)).text()).toContain("A new prompt."));
+  await eventually(async () =>
+    expect(unwrapped(await (await fetch(`${vite.url}/${MODULE}`)).text())).toContain("A new prompt."),
+  );
 
   app.write("skills/more/other/skill.yaml", OTHER);
   await eventually(() => expect(app.read("skills/more/other/skill.machine.ts")).toContain('"GO"'));
   rmSync(app.path("skills/more"), { recursive: true });
   app.write("skills/release-note/states/review.md", "The last prompt.");
-  await eventually(() => expect(app.read(MODULE)).toContain("The last prompt."));
+  await eventually(() => expect(unwrapped(app.read(MODULE))).toContain("The last prompt."));
   expect(existsSync(app.path("skills/more"))).toBe(false);
 });
 

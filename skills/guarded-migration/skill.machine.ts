@@ -38,7 +38,11 @@ export const machine = setup({
   actors: { effectBroker: unprovided<EffectVerdict, EffectRequest>("effectBroker") },
 }).createMachine({
   id: "guarded-migration",
-  context: ({ input }) => startContext(input),
+  context: ({ input = {} }: { input?: Data | undefined }): Data => {
+    const reserved = reservedIn(input);
+    if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
+    return { ...rules.defaults, ...given(input) };
+  },
   initial: "PREPARE",
   states: {
     PREPARE: {
@@ -218,13 +222,7 @@ type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
-const given = (values: Data = {}): Data =>
-  Object.fromEntries(Object.entries(values).filter((one) => one[1] !== undefined));
-
-function startContext(input: Data = {}): Data {
-  if (reservedIn(input)) throw new Error(`Only the runtime sets "${reservedIn(input)}". Leave it out of the input.`);
-  return { ...rules.defaults, ...given(input) };
-}
+const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
 
 function same(a: Loose, b: Loose): boolean {
   if (a !== Object(a) || b !== Object(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
@@ -233,14 +231,10 @@ function same(a: Loose, b: Loose): boolean {
 }
 
 /** What a signal sets before its guards run. */
-function fieldsOf(signal: Sent): Data {
-  const set: Data = {};
-  if (rules.contextKeys) {
-    const sent = payloadOf(signal.type, signal.payload);
-    for (const key of rules.contextKeys)
-      if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
-  }
-  return Object.assign(set, signal.answer);
+function fieldsOf({ type, payload, answer }: Sent): Data {
+  const [sent, set]: [Data, Data] = [payloadOf(type, payload), {}];
+  for (const key of rules.contextKeys) if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
+  return Object.assign(set, answer);
 }
 
 /** Why no transition may take this signal, if there is a reason. */
@@ -260,14 +254,15 @@ function objection(args: Args): string | undefined {
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
 function evidence(args: Args, state: string, leaf: string): Evidence {
-  const signal = signalOf(args);
-  const context = { ...args.context, ...fieldsOf(signal) };
-  const told = { signal: signal.type, payload: payloadOf(signal.type, signal.payload), context, state, leaf };
+  const { type: signal, payload } = signalOf(args);
+  const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
-    if ("$pending" in context)
-      told.context = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+    if ("$pending" in context) {
+      const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+      return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf };
+    }
   }
-  return told;
+  return { signal, payload: payloadOf(signal, payload), context, state, leaf };
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
@@ -283,9 +278,7 @@ function when(test: (scope: Scope) => unknown, state: string, leaf = state): Gua
 
 /** Until the app provides an actor, every signal that needs it is refused. */
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() =>
-    Promise.reject(Error(`Provide the actor "${name}" with machine.provide().`)),
-  );
+  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }
 
 /** Keeps guards to their data, and within bounds of time and memory. */
@@ -305,70 +298,65 @@ const safe = (() => {
   return { has };
 })();
 
-const definition = /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"guarded-migration","description":"Write a database migration, rehearse it on ',
-  'staging and apply it to production under supervision.","version":"1.0.0","initial":"PREPARE",',
-  '"states":[{"path":"PREPARE","description":"Write the migration and its rollback, and try both on a local ',
-  'database.","prompt":"Goal: {{goal}}\\n{{#if repair_notes}}\\nFrom the last attempt: {{repair_notes}}\\n{{/if}}\\n\\nR',
-  'ead the schema and the code that uses these tables. Write the migration and its rollback with the project\'s own ',
-  'tool.\\nThe code that is deployed now must keep working: add before you remove, backfill in batches, and avoid ',
-  'long locks.\\n\\nApply it, roll it back and apply it again on a local database. Touch no shared database ',
-  'yet.\\n\\nSend `APPLY_TO_STAGING` with `{\\"staged_sql\\": \\"...\\", \\"rollback_sql\\": \\"...\\", \\"local_evidence\\": ',
-  '\\"commands and output\\"}`.\\n","tools":["view_file","grep_search","write_to_file","replace_file_content",',
-  '"run_command"],"transitions":[{"signal":"APPLY_TO_STAGING","target":"STAGING","contract":{"fields":{"staged_sql"',
-  ':{"type":"string","required":true},"rollback_sql":{"type":"string","required":true},"local_evidence":{"type":"st',
-  'ring","required":true}},"notes":[]},"guard":"payload.staged_sql.trim() !== \\"\\" && payload.rollback_sql.trim() ',
-  '!== \\"\\" && !payload.contextUpdates","guardMessage":"Send both the migration and its rollback, and no ',
-  'contextUpdates.","effect":{"kind":"migrate-staging","class":3}}]},{"path":"STAGING","description":"Rehearse the ',
-  'migration and its rollback on staging.","prompt":"This SQL, and no other, is allowed on staging:\\n\\n```sql\\n{{st',
-  'aged_sql}}\\n```\\n\\nApply it, roll it back and apply it again. Note how long it takes, what it locks, and the ',
-  'row counts before and after.\\n\\nSend `REHEARSED` with `{\\"exit_code\\": 0, \\"staging_evidence\\": \\"commands and ',
-  'output\\"}`, or `FAILED` on any surprise.\\n","tools":["view_file","run_command"],"transitions":[{"signal":"REHEAR',
-  'SED","target":"PRODUCTION","contract":{"fields":{"exit_code":{"type":"number","required":true},',
-  '"staging_evidence":{"type":"string","required":true}},"notes":[]},"guard":"payload.exit_code === 0 && ',
-  '[\\"staged_sql\\", \\"rollback_sql\\", \\"contextUpdates\\"].every((key) => !(key in payload))","guardMessage":"Leave ',
-  'the SQL and contextUpdates out. If the rehearsal did not exit with 0, send FAILED instead."},{"signal":"FAILED",',
-  '"target":"REPAIR"}]},{"path":"PRODUCTION","initial":"PRODUCTION.PROPOSE","description":"Take the rehearsed ',
-  'migration to production.","tools":["view_file","run_command"],"transitions":[{"signal":"FAILED",',
+type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
+/** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
+export const skill: { name: string; definition: string; types?: SkillTypes } = {
+  name: "guarded-migration", definition: /* @__PURE__ */ [
+  '{"model":{"format":2,"name":"guarded-migration","description":"Write a database migration, rehearse it on staging ',
+  'and apply it to production under supervision.","version":"1.0.0","initial":"PREPARE","states":[{"path":"PREPARE",',
+  '"description":"Write the migration and its rollback, and try both on a local database.","prompt":"Goal: {{goal}}\\n',
+  '{{#if repair_notes}}\\nFrom the last attempt: {{repair_notes}}\\n{{/if}}\\n\\nRead the schema and the code that uses ',
+  'these tables. Write the migration and its rollback with the project\'s own tool.\\nThe code that is deployed now ',
+  'must keep working: add before you remove, backfill in batches, and avoid long locks.\\n\\nApply it, roll it back ',
+  'and apply it again on a local database. Touch no shared database yet.\\n\\nSend `APPLY_TO_STAGING` with `{\\"staged_s',
+  'ql\\": \\"...\\", \\"rollback_sql\\": \\"...\\", \\"local_evidence\\": \\"commands and output\\"}`.\\n","tools":["view_file",',
+  '"grep_search","write_to_file","replace_file_content","run_command"],"transitions":[{"signal":"APPLY_TO_STAGING",',
+  '"target":"STAGING","contract":{"fields":{"staged_sql":{"type":"string","required":true},"rollback_sql":{"type":"st',
+  'ring","required":true},"local_evidence":{"type":"string","required":true}},"notes":[]},"guard":"payload.staged_sql',
+  '.trim() !== \\"\\" && payload.rollback_sql.trim() !== \\"\\" && !payload.contextUpdates","guardMessage":"Send both ',
+  'the migration and its rollback, and no contextUpdates.","effect":{"kind":"migrate-staging","class":3}}]},',
+  '{"path":"STAGING","description":"Rehearse the migration and its rollback on staging.","prompt":"This SQL, and no ',
+  'other, is allowed on staging:\\n\\n```sql\\n{{staged_sql}}\\n```\\n\\nApply it, roll it back and apply it again. Note ',
+  'how long it takes, what it locks, and the row counts before and after.\\n\\nSend `REHEARSED` with `{\\"exit_code\\": ',
+  '0, \\"staging_evidence\\": \\"commands and output\\"}`, or `FAILED` on any surprise.\\n","tools":["view_file",',
+  '"run_command"],"transitions":[{"signal":"REHEARSED","target":"PRODUCTION","contract":{"fields":{"exit_code":{"type',
+  '":"number","required":true},"staging_evidence":{"type":"string","required":true}},"notes":[]},"guard":"payload.exi',
+  't_code === 0 && [\\"staged_sql\\", \\"rollback_sql\\", \\"contextUpdates\\"].every((key) => !(key in payload))",',
+  '"guardMessage":"Leave the SQL and contextUpdates out. If the rehearsal did not exit with 0, send FAILED instead."}',
+  ',{"signal":"FAILED","target":"REPAIR"}]},{"path":"PRODUCTION","initial":"PRODUCTION.PROPOSE","description":"Take ',
+  'the rehearsed migration to production.","tools":["view_file","run_command"],"transitions":[{"signal":"FAILED",',
   '"target":"REPAIR"}]},{"path":"PRODUCTION.PROPOSE","description":"Confirm a backup, and ask for the production ',
   'change.","prompt":"Do not change production yet. Find its latest backup, and check that it is recent and ',
   'complete. Tell the user how long\\nthe rehearsal took, what it locked, and what a rollback would lose.\\n\\nSend ',
-  '`APPLY_TO_PRODUCTION` with `{\\"sql\\": \\"...\\", \\"backup\\": \\"its id and time\\"}`, where `sql` is ',
-  'exactly:\\n\\n```sql\\n{{staged_sql}}\\n```\\n\\nA person must allow it with `rsa approve`. Send `FAILED` if there is ',
-  'no usable backup or the person says no.\\n","transitions":[{"signal":"APPLY_TO_PRODUCTION","target":"PRODUCTION.A',
-  'PPLY","contract":{"fields":{"sql":{"type":"string","required":true},"backup":{"type":"string","required":true}},',
-  '"notes":[]},"guard":"payload.sql === context.staged_sql && payload.backup !== \\"\\" && [\\"staged_sql\\", ',
-  '\\"rollback_sql\\", \\"contextUpdates\\"].every((key) => !(key in payload))","guardMessage":"Send the rehearsed SQL ',
-  'unchanged as sql, name a backup, and set nothing else.","effect":{"kind":"migrate-production","class":4}}]},',
-  '{"path":"PRODUCTION.APPLY","description":"Apply the approved SQL and check the result.","prompt":"A person ',
-  'allowed this SQL, and no other, on production:\\n\\n```sql\\n{{staged_sql}}\\n```\\n\\nApply it once, and repeat the ',
-  'checks from staging. If it fails or hangs, do not retry or improvise: send `FAILED`.\\n\\nOtherwise send ',
-  '`APPLIED` with `{\\"exit_code\\": 0, \\"production_evidence\\": \\"commands and output\\"}`.\\n","transitions":[{"signa',
-  'l":"APPLIED","target":"DONE","contract":{"fields":{"exit_code":{"type":"number","required":true},',
-  '"production_evidence":{"type":"string","required":true}},"notes":[]},"guard":"payload.exit_code === 0",',
-  '"guardMessage":"Send FAILED instead, because the migration must exit with 0."}]},{"path":"REPAIR",',
-  '"description":"Stop, and find out what state each database is in.","prompt":"A step failed, or the run strayed ',
-  'from its goal: {{goal}}\\n\\nStop changing things. With read-only queries, find out what was applied to each ',
-  'database, and tell the user. Roll back a\\nshared database only if they agree.\\n{{#if rollback_sql}}\\n\\n```sql\\n{',
-  '{rollback_sql}}\\n```\\n{{/if}}\\n\\nSend `REPAIRED` with `{\\"repair_notes\\": \\"what went wrong, and the state of ',
-  'each database\\"}` to start again, or `ABANDON`.\\n","tools":["view_file","grep_search","run_command"],',
-  '"transitions":[{"signal":"REPAIRED","target":"PREPARE","contract":{"fields":{"repair_notes":{"type":"string",',
-  '"required":true}},"notes":[]}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":"The ',
-  'migration is in production. Point the user to .docs/guarded-migration.md."},{"path":"ABORTED",',
-  '"description":"The migration was abandoned. Tell the user what state each database is in."}],',
-  '"contextKeys":["goal","staged_sql","rollback_sql","staging_evidence","backup","production_evidence",',
-  '"repair_notes"],"projections":[{"file":"templates/record.md.hbs","template":"# Migration: {{goal}}\\n\\nState: ',
-  '{{currentState}}\\n{{#if staged_sql}}\\n\\n## SQL\\n\\n```sql\\n{{staged_sql}}\\n```\\n\\n## Rollback\\n\\n```sql\\n{{rollba',
-  'ck_sql}}\\n```\\n{{/if}}\\n{{#if staging_evidence}}\\n\\n## Staging\\n\\n{{staging_evidence}}\\n{{/if}}\\n{{#if ',
-  'backup}}\\n\\n## Production\\n\\nBackup: {{backup}}\\n\\n{{production_evidence}}\\n{{/if}}\\n\\n## History\\n\\n| Time | ',
-  'Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each transitions}}\\n| {{formatDate timestamp}} | {{signal}} ',
-  '| {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/guarded-migration.md","triggerOn":[]}],"invariants":[{"at":"',
-  '/invariants/0","state":"PRODUCTION.APPLY","onlyAfter":"STAGING"},{"at":"/invariants/1","state":"DONE",',
-  '"onlyAfter":"PRODUCTION.APPLY"}],"supervision":{"task":"goal","narrowedTools":["view_file","grep_search"],',
-  '"preemptTarget":"REPAIR"}}}',
-].join("");
-
-type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
-/** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
-export const skill: { name: string; definition: string; types?: SkillTypes } =
-  { name: "guarded-migration", definition };
+  '`APPLY_TO_PRODUCTION` with `{\\"sql\\": \\"...\\", \\"backup\\": \\"its id and time\\"}`, where `sql` is exactly:\\n\\n```sq',
+  'l\\n{{staged_sql}}\\n```\\n\\nA person must allow it with `rsa approve`. Send `FAILED` if there is no usable backup ',
+  'or the person says no.\\n","transitions":[{"signal":"APPLY_TO_PRODUCTION","target":"PRODUCTION.APPLY","contract":{"',
+  'fields":{"sql":{"type":"string","required":true},"backup":{"type":"string","required":true}},"notes":[]},',
+  '"guard":"payload.sql === context.staged_sql && payload.backup !== \\"\\" && [\\"staged_sql\\", \\"rollback_sql\\", ',
+  '\\"contextUpdates\\"].every((key) => !(key in payload))","guardMessage":"Send the rehearsed SQL unchanged as sql, ',
+  'name a backup, and set nothing else.","effect":{"kind":"migrate-production","class":4}}]},{"path":"PRODUCTION.APPL',
+  'Y","description":"Apply the approved SQL and check the result.","prompt":"A person allowed this SQL, and no other,',
+  ' on production:\\n\\n```sql\\n{{staged_sql}}\\n```\\n\\nApply it once, and repeat the checks from staging. If it fails ',
+  'or hangs, do not retry or improvise: send `FAILED`.\\n\\nOtherwise send `APPLIED` with `{\\"exit_code\\": 0, ',
+  '\\"production_evidence\\": \\"commands and output\\"}`.\\n","transitions":[{"signal":"APPLIED","target":"DONE",',
+  '"contract":{"fields":{"exit_code":{"type":"number","required":true},"production_evidence":{"type":"string",',
+  '"required":true}},"notes":[]},"guard":"payload.exit_code === 0","guardMessage":"Send FAILED instead, because the ',
+  'migration must exit with 0."}]},{"path":"REPAIR","description":"Stop, and find out what state each database is ',
+  'in.","prompt":"A step failed, or the run strayed from its goal: {{goal}}\\n\\nStop changing things. With read-only ',
+  'queries, find out what was applied to each database, and tell the user. Roll back a\\nshared database only if they ',
+  'agree.\\n{{#if rollback_sql}}\\n\\n```sql\\n{{rollback_sql}}\\n```\\n{{/if}}\\n\\nSend `REPAIRED` with `{\\"repair_notes\\":',
+  ' \\"what went wrong, and the state of each database\\"}` to start again, or `ABANDON`.\\n","tools":["view_file",',
+  '"grep_search","run_command"],"transitions":[{"signal":"REPAIRED","target":"PREPARE","contract":{"fields":{"repair_',
+  'notes":{"type":"string","required":true}},"notes":[]}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE",',
+  '"description":"The migration is in production. Point the user to .docs/guarded-migration.md."},{"path":"ABORTED",',
+  '"description":"The migration was abandoned. Tell the user what state each database is in."}],"contextKeys":["goal"',
+  ',"staged_sql","rollback_sql","staging_evidence","backup","production_evidence","repair_notes"],"projections":[{"fi',
+  'le":"templates/record.md.hbs","template":"# Migration: {{goal}}\\n\\nState: {{currentState}}\\n{{#if staged_sql}}\\n\\n',
+  '## SQL\\n\\n```sql\\n{{staged_sql}}\\n```\\n\\n## Rollback\\n\\n```sql\\n{{rollback_sql}}\\n```\\n{{/if}}\\n{{#if staging_evid',
+  'ence}}\\n\\n## Staging\\n\\n{{staging_evidence}}\\n{{/if}}\\n{{#if backup}}\\n\\n## Production\\n\\nBackup: {{backup}}\\n\\n{{',
+  'production_evidence}}\\n{{/if}}\\n\\n## History\\n\\n| Time | Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each ',
+  'transitions}}\\n| {{formatDate timestamp}} | {{signal}} | {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/guarded',
+  '-migration.md","triggerOn":[]}],"invariants":[{"at":"/invariants/0","state":"PRODUCTION.APPLY","onlyAfter":"STAGIN',
+  'G"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PRODUCTION.APPLY"}],"supervision":{"task":"goal","narrowedTo',
+  'ols":["view_file","grep_search"],"preemptTarget":"REPAIR"}}}'].join(""),
+};

@@ -42,7 +42,11 @@ export const machine = setup({
   actors: { judge: unprovided<Ruling, JudgmentRequest>("judge") },
 }).createMachine({
   id: "security-review",
-  context: ({ input }) => startContext(input),
+  context: ({ input = {} }: { input?: Data | undefined }): Data => {
+    const reserved = reservedIn(input);
+    if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
+    return { ...rules.defaults, ...given(input) };
+  },
   initial: "SCOPE",
   states: {
     SCOPE: {
@@ -191,7 +195,8 @@ export interface Ruling {
   verdict?: boolean | string | number | Record<string, number>;
   confidence?: number; adapter?: string; reason?: string;
 }
-export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null; confidence: number; adapter: string | null };
+export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null;
+  confidence: number; adapter: string | null };
 
 // biome-ignore lint/suspicious/noExplicitAny: guards have JavaScript's meaning, whatever a payload holds
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
@@ -214,13 +219,7 @@ type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
-const given = (values: Data = {}): Data =>
-  Object.fromEntries(Object.entries(values).filter((one) => one[1] !== undefined));
-
-function startContext(input: Data = {}): Data {
-  if (reservedIn(input)) throw new Error(`Only the runtime sets "${reservedIn(input)}". Leave it out of the input.`);
-  return { ...rules.defaults, ...given(input) };
-}
+const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
 
 function same(a: Loose, b: Loose): boolean {
   if (a !== Object(a) || b !== Object(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
@@ -229,14 +228,10 @@ function same(a: Loose, b: Loose): boolean {
 }
 
 /** What a signal sets before its guards run. */
-function fieldsOf(signal: Sent): Data {
-  const set: Data = {};
-  if (rules.contextKeys) {
-    const sent = payloadOf(signal.type, signal.payload);
-    for (const key of rules.contextKeys)
-      if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
-  }
-  return Object.assign(set, signal.answer);
+function fieldsOf({ type, payload, answer }: Sent): Data {
+  const [sent, set]: [Data, Data] = [payloadOf(type, payload), {}];
+  for (const key of rules.contextKeys) if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
+  return Object.assign(set, answer);
 }
 
 /** Why no transition may take this signal, if there is a reason. */
@@ -251,14 +246,15 @@ function objection(args: Args): string | undefined {
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
 function evidence(args: Args, state: string, leaf: string): Evidence {
-  const signal = signalOf(args);
-  const context = { ...args.context, ...fieldsOf(signal) };
-  const told = { signal: signal.type, payload: payloadOf(signal.type, signal.payload), context, state, leaf };
+  const { type: signal, payload } = signalOf(args);
+  const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
-    if ("$pending" in context)
-      told.context = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+    if ("$pending" in context) {
+      const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+      return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf };
+    }
   }
-  return told;
+  return { signal, payload: payloadOf(signal, payload), context, state, leaf };
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
@@ -278,84 +274,78 @@ function withPending({ context }: Args, more: Data): Data {
 
 /** Until the app provides an actor, every signal that needs it is refused. */
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() =>
-    Promise.reject(Error(`Provide the actor "${name}" with machine.provide().`)),
-  );
+  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }
-
-const definition = /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"security-review","description":"Review a code change for security faults, then ',
-  'against its specification.","version":"1.0.0","initial":"SCOPE","states":[{"path":"SCOPE","description":"Find ',
-  'out what the change touches and what it is meant to do.","prompt":"List the files that the change adds or edits,',
-  ' with `git diff --name-only --diff-filter=d` against the branch that it\\nwill merge into. Read the issue or the ',
-  'description to learn what it is meant to do.\\n\\nSend `SCOPED` with `{\\"intent\\": \\"one or two sentences\\", ',
-  '\\"changed_files\\": [\\"path\\"]}`.\\n","tools":["view_file","run_command"],"transitions":[{"signal":"SCOPED",',
-  '"target":"SECURITY_AUDIT","contract":{"fields":{"intent":{"type":"string","required":true},"changed_files":{"typ',
-  'e":"array","required":true}},"notes":[]},"guard":"payload.changed_files.length > 0","guardMessage":"There is ',
-  'nothing to review without changed_files."}]},{"path":"SECURITY_AUDIT","description":"Run the scanners and read ',
-  'every changed file.","prompt":"Run the scanners that the project has, at least one: a dependency audit, a ',
-  'secret scan, a static analyser. Then read:\\n\\n{{#each changed_files}}\\n- {{this}}\\n{{/each}}\\n\\nFollow each ',
-  'untrusted input to where it is used: a query, a shell, a path, a URL, HTML, a deserializer. Check that ',
-  'each\\nnew entry point tests who is calling, and that no secret reaches the repository or a log. Name a secret\'s ',
-  'place, never\\nits value.\\n\\nSend `SECURITY_CLEAN`, or `FAULTS_FOUND` if anything is above `low`, with what you ',
-  'saw:\\n\\n```json\\n{\\n  \\"reviewed_files\\": [\\"path\\"],\\n  \\"scans\\": [{ \\"command\\": \\"npm audit\\", ',
-  '\\"exit_code\\": 0, \\"output\\": \\"its last lines\\" }],\\n  \\"findings\\": [{ \\"severity\\": \\"info|low|medium|high|cr',
-  'itical\\", \\"where\\": \\"path:line\\", \\"summary\\": \\"fault and effect\\" }]\\n}\\n```\\n","tools":["view_file",',
-  '"grep_search","run_command"],"transitions":[{"signal":"SECURITY_CLEAN","target":"SPEC_ALIGNMENT",',
-  '"contract":{"fields":{"reviewed_files":{"type":"array","required":true},"scans":{"type":"array",',
-  '"required":true},"findings":{"type":"array","required":true}},"notes":[]},"guard":"context.changed_files.every((',
-  'file) => payload.reviewed_files.includes(file))","guardMessage":"Read every file of changed_files, and list ',
-  'each in reviewed_files.","judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict","criterion":"The ',
-  'scanner results and findings show that the change is free of exploitable faults, such as injection, missing ',
-  'authorization, an exposed secret or a vulnerable dependency."}],"adapter":"jev","fallbackAdapter":"script",',
-  '"script":{"source":"payload.scans.length > 0 &&\\npayload.scans.every((scan) => scan.exit_code === 0) ',
-  '&&\\npayload.findings.every((finding) => [\\"info\\", \\"low\\"].includes(finding.severity))","ast":{"kind":"logical"',
-  ',"operator":"&&","left":{"kind":"logical","operator":"&&","left":{"kind":"binary","operator":">",',
-  '"left":{"kind":"member","object":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"liter',
-  'al","value":"scans"},"optional":false},"key":{"kind":"literal","value":"length"},"optional":false},',
-  '"right":{"kind":"literal","value":0}},"right":{"kind":"method","object":{"kind":"member","object":{"kind":"name"',
-  ',"name":"payload"},"key":{"kind":"literal","value":"scans"},"optional":false},"name":"every",',
-  '"args":[{"kind":"arrow","params":["scan"],"body":{"kind":"binary","operator":"===","left":{"kind":"member",',
-  '"object":{"kind":"name","name":"scan"},"key":{"kind":"literal","value":"exit_code"},"optional":false},',
-  '"right":{"kind":"literal","value":0}}}],"optional":false,"optionalCall":false}},"right":{"kind":"method",',
-  '"object":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"findings"},',
-  '"optional":false},"name":"every","args":[{"kind":"arrow","params":["finding"],"body":{"kind":"method",',
-  '"object":{"kind":"array","items":[{"kind":"literal","value":"info"},{"kind":"literal","value":"low"}]},',
-  '"name":"includes","args":[{"kind":"member","object":{"kind":"name","name":"finding"},"key":{"kind":"literal",',
-  '"value":"severity"},"optional":false}],"optional":false,"optionalCall":false}}],"optional":false,',
-  '"optionalCall":false}}},"minConfidence":0.85,"timeoutMs":2500,"attemptsPerAdapter":1,"contextPaths":["intent",',
-  '"changed_files"],"includePayload":true},"routes":[],"fallbackTarget":"SECURITY_BLOCKED","recordAs":"security_ver',
-  'dict","requiredContextPaths":[],"requiredPayload":{}}},{"signal":"FAULTS_FOUND","target":"SECURITY_BLOCKED",',
-  '"contract":{"fields":{"scans":{"type":"array","required":true},"findings":{"type":"array","required":true}},',
-  '"notes":[]}}]},{"path":"SECURITY_BLOCKED","description":"The change did not pass the security gate.",',
-  '"prompt":"The change did not pass the security gate.\\n\\n{{#each scans}}\\n- `{{command}}` exited with ',
-  '{{exit_code}}\\n{{else}}\\n- No scanner was run\\n{{/each}}\\n{{#each findings}}\\n- {{severity}}, {{where}}: ',
-  '{{summary}}\\n{{/each}}\\n\\nIf the user asked for fixes, mend each cause, add a test that would have caught it, ',
-  'and send `FIXES_APPLIED`: the review\\nstarts again. Do not silence a scanner or lower a severity to pass. If ',
-  'the user asked only for a review, send `REJECT`.\\n","tools":["view_file","grep_search","run_command",',
-  '"write_to_file","replace_file_content"],"transitions":[{"signal":"FIXES_APPLIED","target":"SCOPE"},',
-  '{"signal":"REJECT","target":"CHANGES_REQUESTED"}]},{"path":"SPEC_ALIGNMENT","description":"Check that the ',
-  'change does what was asked, and nothing else.","prompt":"The change is meant to do this: {{intent}}\\n\\nFor each ',
-  'requirement, find the code that meets it and the test that shows it. A requirement without either is a gap,',
-  '\\nand so is behaviour that nobody asked for.\\n\\nSend `SPEC_CHECKED` with `{\\"gaps\\": [\\"...\\"]}`. An empty list ',
-  'approves the change.\\n","tools":["view_file","grep_search"],"transitions":[{"at":"/states/SPEC_ALIGNMENT/transit',
-  'ions/SPEC_CHECKED/0","signal":"SPEC_CHECKED","target":"APPROVED","contract":{"fields":{"gaps":{"type":"array",',
-  '"required":true}},"notes":[]},"guard":"payload.gaps.length === 0"},{"at":"/states/SPEC_ALIGNMENT/transitions/SPE',
-  'C_CHECKED/1","signal":"SPEC_CHECKED","target":"CHANGES_REQUESTED","contract":{"fields":{"gaps":{"type":"array",',
-  '"required":true}},"notes":[]}}]},{"path":"APPROVED","description":"The change passed both reviews. Point the ',
-  'user to .docs/security-review.md."},{"path":"CHANGES_REQUESTED","description":"The change must not be merged as ',
-  'it is. Point the user to .docs/security-review.md."}],"contextKeys":["intent","changed_files","scans",',
-  '"findings","gaps"],"projections":[{"file":"templates/report.md.hbs","template":"# Security review: ',
-  '{{currentState}}\\n\\n{{intent}}\\n\\n## Files\\n\\n{{#each changed_files}}\\n- `{{this}}`\\n{{/each}}\\n\\n## ',
-  'Scans\\n\\n{{#each scans}}\\n- `{{command}}` exited with {{exit_code}}\\n{{else}}\\nNone reported.\\n{{/each}}\\n\\n## ',
-  'Findings\\n\\n{{#each findings}}\\n- **{{severity}}**, `{{where}}`: {{summary}}\\n{{else}}\\nNone ',
-  'reported.\\n{{/each}}\\n{{#if security_verdict}}\\n\\nWhen the gate was last asked, {{security_verdict.adapter}} ',
-  'answered {{#if security_verdict.verdict}}yes{{else}}no{{/if}} with confidence {{security_verdict.confidence}}.\\n',
-  '{{/if}}\\n{{#if gaps}}\\n\\n## Gaps against the specification\\n\\n{{#each gaps}}\\n- {{this}}\\n{{/each}}\\n{{/if}}\\n",',
-  '"output":".docs/security-review.md","triggerOn":[]}],"invariants":[{"at":"/invariants/0","state":"SPEC_ALIGNMENT',
-  '","onlyAfter":"SECURITY_AUDIT"},{"at":"/invariants/1","state":"APPROVED","onlyAfter":"SPEC_ALIGNMENT"}]}}',
-].join("");
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
-export const skill: { name: string; definition: string; types?: SkillTypes } = { name: "security-review", definition };
+export const skill: { name: string; definition: string; types?: SkillTypes } = {
+  name: "security-review", definition: /* @__PURE__ */ [
+  '{"model":{"format":2,"name":"security-review","description":"Review a code change for security faults, then ',
+  'against its specification.","version":"1.0.0","initial":"SCOPE","states":[{"path":"SCOPE","description":"Find out ',
+  'what the change touches and what it is meant to do.","prompt":"List the files that the change adds or edits, with ',
+  '`git diff --name-only --diff-filter=d` against the branch that it\\nwill merge into. Read the issue or the ',
+  'description to learn what it is meant to do.\\n\\nSend `SCOPED` with `{\\"intent\\": \\"one or two sentences\\", ',
+  '\\"changed_files\\": [\\"path\\"]}`.\\n","tools":["view_file","run_command"],"transitions":[{"signal":"SCOPED",',
+  '"target":"SECURITY_AUDIT","contract":{"fields":{"intent":{"type":"string","required":true},"changed_files":{"type"',
+  ':"array","required":true}},"notes":[]},"guard":"payload.changed_files.length > 0","guardMessage":"There is ',
+  'nothing to review without changed_files."}]},{"path":"SECURITY_AUDIT","description":"Run the scanners and read ',
+  'every changed file.","prompt":"Run the scanners that the project has, at least one: a dependency audit, a secret ',
+  'scan, a static analyser. Then read:\\n\\n{{#each changed_files}}\\n- {{this}}\\n{{/each}}\\n\\nFollow each untrusted ',
+  'input to where it is used: a query, a shell, a path, a URL, HTML, a deserializer. Check that each\\nnew entry ',
+  'point tests who is calling, and that no secret reaches the repository or a log. Name a secret\'s place, never\\nits ',
+  'value.\\n\\nSend `SECURITY_CLEAN`, or `FAULTS_FOUND` if anything is above `low`, with what you saw:\\n\\n```json\\n{\\n ',
+  ' \\"reviewed_files\\": [\\"path\\"],\\n  \\"scans\\": [{ \\"command\\": \\"npm audit\\", \\"exit_code\\": 0, \\"output\\": \\"its ',
+  'last lines\\" }],\\n  \\"findings\\": [{ \\"severity\\": \\"info|low|medium|high|critical\\", \\"where\\": \\"path:line\\", ',
+  '\\"summary\\": \\"fault and effect\\" }]\\n}\\n```\\n","tools":["view_file","grep_search","run_command"],"transitions":[{',
+  '"signal":"SECURITY_CLEAN","target":"SPEC_ALIGNMENT","contract":{"fields":{"reviewed_files":{"type":"array",',
+  '"required":true},"scans":{"type":"array","required":true},"findings":{"type":"array","required":true}},"notes":[]}',
+  ',"guard":"context.changed_files.every((file) => payload.reviewed_files.includes(file))","guardMessage":"Read ',
+  'every file of changed_files, and list each in reviewed_files.","judgment":{"ask":{"type":"predicate","questions":[',
+  '{"id":"verdict","criterion":"The scanner results and findings show that the change is free of exploitable faults, ',
+  'such as injection, missing authorization, an exposed secret or a vulnerable dependency."}],"adapter":"jev",',
+  '"fallbackAdapter":"script","script":{"source":"payload.scans.length > 0 &&\\npayload.scans.every((scan) => ',
+  'scan.exit_code === 0) &&\\npayload.findings.every((finding) => [\\"info\\", \\"low\\"].includes(finding.severity))",',
+  '"ast":{"kind":"logical","operator":"&&","left":{"kind":"logical","operator":"&&","left":{"kind":"binary",',
+  '"operator":">","left":{"kind":"member","object":{"kind":"member","object":{"kind":"name","name":"payload"},',
+  '"key":{"kind":"literal","value":"scans"},"optional":false},"key":{"kind":"literal","value":"length"},"optional":fa',
+  'lse},"right":{"kind":"literal","value":0}},"right":{"kind":"method","object":{"kind":"member","object":{"kind":"na',
+  'me","name":"payload"},"key":{"kind":"literal","value":"scans"},"optional":false},"name":"every","args":[{"kind":"a',
+  'rrow","params":["scan"],"body":{"kind":"binary","operator":"===","left":{"kind":"member","object":{"kind":"name",',
+  '"name":"scan"},"key":{"kind":"literal","value":"exit_code"},"optional":false},"right":{"kind":"literal","value":0}',
+  '}}],"optional":false,"optionalCall":false}},"right":{"kind":"method","object":{"kind":"member","object":{"kind":"n',
+  'ame","name":"payload"},"key":{"kind":"literal","value":"findings"},"optional":false},"name":"every","args":[{"kind',
+  '":"arrow","params":["finding"],"body":{"kind":"method","object":{"kind":"array","items":[{"kind":"literal",',
+  '"value":"info"},{"kind":"literal","value":"low"}]},"name":"includes","args":[{"kind":"member","object":{"kind":"na',
+  'me","name":"finding"},"key":{"kind":"literal","value":"severity"},"optional":false}],"optional":false,"optionalCal',
+  'l":false}}],"optional":false,"optionalCall":false}}},"minConfidence":0.85,"timeoutMs":2500,"attemptsPerAdapter":1,',
+  '"contextPaths":["intent","changed_files"],"includePayload":true},"routes":[],"fallbackTarget":"SECURITY_BLOCKED",',
+  '"recordAs":"security_verdict","requiredContextPaths":[],"requiredPayload":{}}},{"signal":"FAULTS_FOUND","target":"',
+  'SECURITY_BLOCKED","contract":{"fields":{"scans":{"type":"array","required":true},"findings":{"type":"array",',
+  '"required":true}},"notes":[]}}]},{"path":"SECURITY_BLOCKED","description":"The change did not pass the security ',
+  'gate.","prompt":"The change did not pass the security gate.\\n\\n{{#each scans}}\\n- `{{command}}` exited with ',
+  '{{exit_code}}\\n{{else}}\\n- No scanner was run\\n{{/each}}\\n{{#each findings}}\\n- {{severity}}, {{where}}: ',
+  '{{summary}}\\n{{/each}}\\n\\nIf the user asked for fixes, mend each cause, add a test that would have caught it, and ',
+  'send `FIXES_APPLIED`: the review\\nstarts again. Do not silence a scanner or lower a severity to pass. If the user ',
+  'asked only for a review, send `REJECT`.\\n","tools":["view_file","grep_search","run_command","write_to_file",',
+  '"replace_file_content"],"transitions":[{"signal":"FIXES_APPLIED","target":"SCOPE"},{"signal":"REJECT","target":"CH',
+  'ANGES_REQUESTED"}]},{"path":"SPEC_ALIGNMENT","description":"Check that the change does what was asked, and ',
+  'nothing else.","prompt":"The change is meant to do this: {{intent}}\\n\\nFor each requirement, find the code that ',
+  'meets it and the test that shows it. A requirement without either is a gap,\\nand so is behaviour that nobody ',
+  'asked for.\\n\\nSend `SPEC_CHECKED` with `{\\"gaps\\": [\\"...\\"]}`. An empty list approves the change.\\n","tools":["vi',
+  'ew_file","grep_search"],"transitions":[{"at":"/states/SPEC_ALIGNMENT/transitions/SPEC_CHECKED/0","signal":"SPEC_CH',
+  'ECKED","target":"APPROVED","contract":{"fields":{"gaps":{"type":"array","required":true}},"notes":[]},"guard":"pay',
+  'load.gaps.length === 0"},{"at":"/states/SPEC_ALIGNMENT/transitions/SPEC_CHECKED/1","signal":"SPEC_CHECKED",',
+  '"target":"CHANGES_REQUESTED","contract":{"fields":{"gaps":{"type":"array","required":true}},"notes":[]}}]},',
+  '{"path":"APPROVED","description":"The change passed both reviews. Point the user to .docs/security-review.md."},',
+  '{"path":"CHANGES_REQUESTED","description":"The change must not be merged as it is. Point the user to .docs/securit',
+  'y-review.md."}],"contextKeys":["intent","changed_files","scans","findings","gaps"],"projections":[{"file":"templat',
+  'es/report.md.hbs","template":"# Security review: {{currentState}}\\n\\n{{intent}}\\n\\n## Files\\n\\n{{#each changed_fil',
+  'es}}\\n- `{{this}}`\\n{{/each}}\\n\\n## Scans\\n\\n{{#each scans}}\\n- `{{command}}` exited with {{exit_code}}\\n{{else}}\\',
+  'nNone reported.\\n{{/each}}\\n\\n## Findings\\n\\n{{#each findings}}\\n- **{{severity}}**, `{{where}}`: {{summary}}\\n{{e',
+  'lse}}\\nNone reported.\\n{{/each}}\\n{{#if security_verdict}}\\n\\nWhen the gate was last asked, {{security_verdict.ada',
+  'pter}} answered {{#if security_verdict.verdict}}yes{{else}}no{{/if}} with confidence {{security_verdict.confidence',
+  '}}.\\n{{/if}}\\n{{#if gaps}}\\n\\n## Gaps against the specification\\n\\n{{#each gaps}}\\n- {{this}}\\n{{/each}}\\n{{/if}}\\',
+  'n","output":".docs/security-review.md","triggerOn":[]}],"invariants":[{"at":"/invariants/0","state":"SPEC_ALIGNMEN',
+  'T","onlyAfter":"SECURITY_AUDIT"},{"at":"/invariants/1","state":"APPROVED","onlyAfter":"SPEC_ALIGNMENT"}]}}'].join(""),
+};

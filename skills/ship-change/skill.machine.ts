@@ -32,7 +32,11 @@ export const machine = setup({
   actors: { runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction") },
 }).createMachine({
   id: "ship-change",
-  context: ({ input }) => startContext(input),
+  context: ({ input = {} }: { input?: Data | undefined }): Data => {
+    const reserved = reservedIn(input);
+    if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
+    return { ...rules.defaults, ...given(input) };
+  },
   initial: "PLAN",
   states: {
     PLAN: {
@@ -144,9 +148,10 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
   unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 export type ParsedExpression = { source: string; ast: unknown };
 export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
-export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null; [key: string]: unknown };
+export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
+  [detail: string]: unknown };
 export type ActionTask =
-  | { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
+  { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
   | { kind: "expression"; expression: ParsedExpression };
@@ -172,13 +177,7 @@ type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
-const given = (values: Data = {}): Data =>
-  Object.fromEntries(Object.entries(values).filter((one) => one[1] !== undefined));
-
-function startContext(input: Data = {}): Data {
-  if (reservedIn(input)) throw new Error(`Only the runtime sets "${reservedIn(input)}". Leave it out of the input.`);
-  return { ...rules.defaults, ...given(input) };
-}
+const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
 
 function same(a: Loose, b: Loose): boolean {
   if (a !== Object(a) || b !== Object(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
@@ -187,14 +186,10 @@ function same(a: Loose, b: Loose): boolean {
 }
 
 /** What a signal sets before its guards run. */
-function fieldsOf(signal: Sent): Data {
-  const set: Data = {};
-  if (rules.contextKeys) {
-    const sent = payloadOf(signal.type, signal.payload);
-    for (const key of rules.contextKeys)
-      if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
-  }
-  return Object.assign(set, signal.answer);
+function fieldsOf({ type, payload, answer }: Sent): Data {
+  const [sent, set]: [Data, Data] = [payloadOf(type, payload), {}];
+  for (const key of rules.contextKeys) if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
+  return Object.assign(set, answer);
 }
 
 /** Why no transition may take this signal, if there is a reason. */
@@ -209,10 +204,9 @@ function objection(args: Args): string | undefined {
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
 function evidence(args: Args, state: string, leaf: string): Evidence {
-  const signal = signalOf(args);
-  const context = { ...args.context, ...fieldsOf(signal) };
-  const told = { signal: signal.type, payload: payloadOf(signal.type, signal.payload), context, state, leaf };
-  return told;
+  const { type: signal, payload } = signalOf(args);
+  const context = { ...args.context, ...fieldsOf(signalOf(args)) };
+  return { signal, payload: payloadOf(signal, payload), context, state, leaf };
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
@@ -228,57 +222,52 @@ function when(test: (scope: Scope) => unknown, state: string, leaf = state): Gua
 
 /** Until the app provides an actor, every signal that needs it is refused. */
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() =>
-    Promise.reject(Error(`Provide the actor "${name}" with machine.provide().`)),
-  );
+  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }
-
-const definition = /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"ship-change","description":"Plan, implement, verify and deliver one code change, ',
-  'with tests that the interpreter runs itself.","version":"1.0.0","initial":"PLAN","states":[{"path":"PLAN",',
-  '"description":"Read the code and decide on the smallest change that meets the goal.","prompt":"{{#if ',
-  'goal}}Goal: {{goal}}{{else}}Put the user\'s request in one sentence, and send it as `goal` with the ',
-  'plan.{{/if}}\\n{{#if replan_reason}}\\nThe last plan was dropped: {{replan_reason}}\\n{{/if}}\\n\\nRead the code ',
-  'involved, its callers and its tests. Edit nothing yet. Plan the smallest change that meets the goal,\\nstarting ',
-  'with a test that fails today.\\n\\nSend `PLAN_READY` with `{\\"plan\\": [\\"step\\", \\"...\\"]}`, or `ABANDON` if the ',
-  'change should not be made.\\n","tools":["view_file","grep_search"],"transitions":[{"signal":"PLAN_READY",',
-  '"target":"BUILD","contract":{"fields":{"plan":{"type":"array","required":true}},"notes":[]},"guard":"payload.pla',
-  'n.length > 0","guardMessage":"The plan needs at least one step."},{"signal":"ABANDON","target":"ABORTED"}]},',
-  '{"path":"BUILD","initial":"BUILD.IMPLEMENT","description":"Change the code until the tests pass.",',
-  '"tools":["view_file","grep_search","run_command"],"transitions":[{"signal":"REPLAN","target":"PLAN",',
-  '"contract":{"fields":{"replan_reason":{"type":"string","required":true}},"notes":[]}}]},{"path":"BUILD.IMPLEMENT',
-  '","description":"Carry out the plan, tests first.","prompt":"{{#if (eq test_run.outcome \\"failure\\")}}\\nThe ',
-  'interpreter\'s last run of `npm test` failed. Mend the cause, and do not weaken or skip a test:\\n\\n{{json ',
-  'test_run}}\\n\\n{{/if}}\\nCarry out the plan:\\n\\n{{#each plan}}\\n- {{this}}\\n{{/each}}\\n\\nWrite the test first and ',
-  'see it fail. Follow the conventions of the code around you, and leave unrelated code alone.\\n\\nSend ',
-  '`IMPLEMENTED`, or `REPLAN` with `{\\"replan_reason\\": \\"...\\"}` if the plan proves wrong.\\n","tools":["write_to_f',
-  'ile","replace_file_content"],"transitions":[{"signal":"IMPLEMENTED","target":"BUILD.VERIFY"}]},',
-  '{"path":"BUILD.VERIFY","description":"Run the tests and read the diff.","prompt":"Read `git diff` for debug ',
-  'output, stray files and edits that the plan does not call for. Then run `npm test`.\\n\\nSend `TESTS_PASSED` with ',
-  'the real `{\\"exit_code\\": 0}`, and the interpreter runs the tests again itself.\\nSend `TESTS_FAILED` if a test ',
-  'fails or the diff needs more work.\\n","transitions":[{"signal":"TESTS_PASSED","target":"BUILD.RUN_TESTS",',
-  '"guard":"event.payload.exit_code === 0","guardMessage":"Send TESTS_FAILED instead, because TESTS_PASSED needs ',
-  'exit_code 0."},{"signal":"TESTS_FAILED","target":"BUILD.IMPLEMENT"}]},{"path":"BUILD.RUN_TESTS",',
-  '"description":"The interpreter runs the tests itself.","transitions":[{"signal":"CONFIRMED","target":"DELIVER"},',
-  '{"signal":"REFUTED","target":"BUILD.IMPLEMENT"}],"action":{"task":{"kind":"command","command":"npm",',
-  '"args":["test"],"timeoutMs":600000,"expectExit":"zero"},"onSuccess":"CONFIRMED","onFailure":"REFUTED",',
-  '"recordAs":"test_run"}},{"path":"DELIVER","description":"Commit the change and say what a reviewer needs to ',
-  'know.","prompt":"The interpreter saw the tests pass. Make no further edits, since they would be ',
-  'untested.\\n\\nCommit the files of this change with a short imperative subject and a body that says why. Push ',
-  'only if the user asked.\\n\\nSend `DELIVERED` with `{\\"summary\\": \\"what changed, why, and what a reviewer should ',
-  'look at first\\"}`.\\n","tools":["view_file","run_command"],"transitions":[{"signal":"DELIVERED","target":"DONE",',
-  '"contract":{"fields":{"summary":{"type":"string","required":true}},"notes":[]}}]},{"path":"DONE",',
-  '"description":"The change is delivered. Point the user to .docs/ship-change.md."},{"path":"ABORTED",',
-  '"description":"The change was abandoned. Tell the user why, and which edits are left in the working tree."}],',
-  '"contextKeys":["goal","plan","replan_reason","summary"],"projections":[{"file":"templates/summary.md.hbs",',
-  '"template":"# {{#if goal}}{{goal}}{{else}}Change summary{{/if}}\\n\\n{{summary}}\\n\\n## Plan\\n\\n{{#each plan}}\\n- ',
-  '{{this}}\\n{{/each}}\\n\\n## Evidence\\n\\nThe interpreter ran `npm test`, which exited with code ',
-  '{{test_run.exit_code}}.\\n\\n| Time | Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each transitions}}\\n| ',
-  '{{formatDate timestamp}} | {{signal}} | {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/ship-change.md",',
-  '"triggerOn":["DELIVERED"]}],"invariants":[{"at":"/invariants/0","state":"DELIVER","onlyAfter":"BUILD.RUN_TESTS"}',
-  ']}}',
-].join("");
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
-export const skill: { name: string; definition: string; types?: SkillTypes } = { name: "ship-change", definition };
+export const skill: { name: string; definition: string; types?: SkillTypes } = {
+  name: "ship-change", definition: /* @__PURE__ */ [
+  '{"model":{"format":2,"name":"ship-change","description":"Plan, implement, verify and deliver one code change, ',
+  'with tests that the interpreter runs itself.","version":"1.0.0","initial":"PLAN","states":[{"path":"PLAN",',
+  '"description":"Read the code and decide on the smallest change that meets the goal.","prompt":"{{#if goal}}Goal: ',
+  '{{goal}}{{else}}Put the user\'s request in one sentence, and send it as `goal` with the plan.{{/if}}\\n{{#if ',
+  'replan_reason}}\\nThe last plan was dropped: {{replan_reason}}\\n{{/if}}\\n\\nRead the code involved, its callers and ',
+  'its tests. Edit nothing yet. Plan the smallest change that meets the goal,\\nstarting with a test that fails ',
+  'today.\\n\\nSend `PLAN_READY` with `{\\"plan\\": [\\"step\\", \\"...\\"]}`, or `ABANDON` if the change should not be ',
+  'made.\\n","tools":["view_file","grep_search"],"transitions":[{"signal":"PLAN_READY","target":"BUILD","contract":{"f',
+  'ields":{"plan":{"type":"array","required":true}},"notes":[]},"guard":"payload.plan.length > 0","guardMessage":"The',
+  ' plan needs at least one step."},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"BUILD","initial":"BUILD.IMPLEM',
+  'ENT","description":"Change the code until the tests pass.","tools":["view_file","grep_search","run_command"],',
+  '"transitions":[{"signal":"REPLAN","target":"PLAN","contract":{"fields":{"replan_reason":{"type":"string",',
+  '"required":true}},"notes":[]}}]},{"path":"BUILD.IMPLEMENT","description":"Carry out the plan, tests first.",',
+  '"prompt":"{{#if (eq test_run.outcome \\"failure\\")}}\\nThe interpreter\'s last run of `npm test` failed. Mend the ',
+  'cause, and do not weaken or skip a test:\\n\\n{{json test_run}}\\n\\n{{/if}}\\nCarry out the plan:\\n\\n{{#each ',
+  'plan}}\\n- {{this}}\\n{{/each}}\\n\\nWrite the test first and see it fail. Follow the conventions of the code around ',
+  'you, and leave unrelated code alone.\\n\\nSend `IMPLEMENTED`, or `REPLAN` with `{\\"replan_reason\\": \\"...\\"}` if ',
+  'the plan proves wrong.\\n","tools":["write_to_file","replace_file_content"],"transitions":[{"signal":"IMPLEMENTED",',
+  '"target":"BUILD.VERIFY"}]},{"path":"BUILD.VERIFY","description":"Run the tests and read the diff.","prompt":"Read ',
+  '`git diff` for debug output, stray files and edits that the plan does not call for. Then run `npm test`.\\n\\nSend ',
+  '`TESTS_PASSED` with the real `{\\"exit_code\\": 0}`, and the interpreter runs the tests again itself.\\nSend ',
+  '`TESTS_FAILED` if a test fails or the diff needs more work.\\n","transitions":[{"signal":"TESTS_PASSED","target":"B',
+  'UILD.RUN_TESTS","guard":"event.payload.exit_code === 0","guardMessage":"Send TESTS_FAILED instead, because ',
+  'TESTS_PASSED needs exit_code 0."},{"signal":"TESTS_FAILED","target":"BUILD.IMPLEMENT"}]},{"path":"BUILD.RUN_TESTS"',
+  ',"description":"The interpreter runs the tests itself.","transitions":[{"signal":"CONFIRMED","target":"DELIVER"},',
+  '{"signal":"REFUTED","target":"BUILD.IMPLEMENT"}],"action":{"task":{"kind":"command","command":"npm","args":["test"',
+  '],"timeoutMs":600000,"expectExit":"zero"},"onSuccess":"CONFIRMED","onFailure":"REFUTED","recordAs":"test_run"}},',
+  '{"path":"DELIVER","description":"Commit the change and say what a reviewer needs to know.","prompt":"The ',
+  'interpreter saw the tests pass. Make no further edits, since they would be untested.\\n\\nCommit the files of this ',
+  'change with a short imperative subject and a body that says why. Push only if the user asked.\\n\\nSend `DELIVERED` ',
+  'with `{\\"summary\\": \\"what changed, why, and what a reviewer should look at first\\"}`.\\n","tools":["view_file",',
+  '"run_command"],"transitions":[{"signal":"DELIVERED","target":"DONE","contract":{"fields":{"summary":{"type":"strin',
+  'g","required":true}},"notes":[]}}]},{"path":"DONE","description":"The change is delivered. Point the user to ',
+  '.docs/ship-change.md."},{"path":"ABORTED","description":"The change was abandoned. Tell the user why, and which ',
+  'edits are left in the working tree."}],"contextKeys":["goal","plan","replan_reason","summary"],"projections":[{"fi',
+  'le":"templates/summary.md.hbs","template":"# {{#if goal}}{{goal}}{{else}}Change summary{{/if}}\\n\\n{{summary}}\\n\\n#',
+  '# Plan\\n\\n{{#each plan}}\\n- {{this}}\\n{{/each}}\\n\\n## Evidence\\n\\nThe interpreter ran `npm test`, which exited ',
+  'with code {{test_run.exit_code}}.\\n\\n| Time | Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each transitions',
+  '}}\\n| {{formatDate timestamp}} | {{signal}} | {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/ship-change.md",',
+  '"triggerOn":["DELIVERED"]}],"invariants":[{"at":"/invariants/0","state":"DELIVER","onlyAfter":"BUILD.RUN_TESTS"}]}',
+  '}'].join(""),
+};

@@ -1,6 +1,6 @@
 import type { Pointer } from "@rsa/schemas";
 import manifestSchema from "@rsa/schemas/skill.schema.json" with { type: "json" };
-import { closest, listOf, quote, suggest } from "../diagnostics/wording.ts";
+import { closest, listOf, quote } from "../diagnostics/wording.ts";
 import type { Document } from "./document.ts";
 import { childOf, isCollection } from "./pointer.ts";
 
@@ -92,12 +92,9 @@ export function tidy(document: Document): void {
       const help = `Use ${listOf(known, "or")}. Start the key with \`x-\` if it is your own.`;
       document.complain({ code: "unknown-key", severity: "error", message, help, ...place });
     } else {
-      document.complain({
-        code: "unknown-key",
-        message: `Unknown key ${quote(key)} has no effect.`,
-        help: suggest(key, known),
-        ...place,
-      });
+      const newer = closest(key, known);
+      const help = newer && `Did you mean ${quote(newer)}?`;
+      document.complain({ code: "unknown-key", message: `Unknown key ${quote(key)} has no effect.`, help, ...place });
     }
   }
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { engineOf } from "../engine/engine.ts";
+import { scriptRuling } from "../guards/script.ts";
 import { checkModel } from "./check.ts";
 import { check, emits, modelOf, on } from "./fixtures/skills.ts";
-import { scriptRuling } from "./rulings.ts";
 import { suggestPayload } from "./suggest.ts";
 
 /** The states that a witness that assumes nothing enters last, sent as JSON like a caller's. */

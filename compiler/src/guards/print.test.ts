@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { declarationsFor } from "../5-print/declarations.ts";
 import { inJavaScript, moduleOf, outcomeOf, parsed, printedGuards, scopeOf, typeErrors } from "./fixtures/guards.ts";
-import { printExpression, printGuardHelpers } from "./print.ts";
+import { printExpression } from "./print.ts";
 
 test.each([
   "event.payload.exit_code === 0",
@@ -18,7 +19,7 @@ test("the names are those of the scope that the guard reads", () => {
   expect(printExpression(parsed("payload.xs.some(context => context === state)")).names).toEqual(["payload", "state"]);
 });
 
-test("no helpers are no text", () => expect(printGuardHelpers([])).toBe(""));
+test("no helpers are no text", () => expect(declarationsFor([]).language).toBe(""));
 
 const AWKWARD = [
   '1 === "a"',

@@ -28,7 +28,11 @@ export const machine = setup({
   actors: { judge: unprovided<Ruling, JudgmentRequest>("judge") },
 }).createMachine({
   id: "release-note",
-  context: ({ input }) => startContext(input),
+  context: ({ input = {} }: { input?: Data | undefined }): Data => {
+    const reserved = reservedIn(input);
+    if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
+    return { ...rules.defaults, ...given(input) };
+  },
   initial: "DRAFT",
   states: {
     DRAFT: {
@@ -119,7 +123,8 @@ export interface Ruling {
   verdict?: boolean | string | number | Record<string, number>;
   confidence?: number; adapter?: string; reason?: string;
 }
-export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null; confidence: number; adapter: string | null };
+export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null;
+  confidence: number; adapter: string | null };
 
 // biome-ignore lint/suspicious/noExplicitAny: guards have JavaScript's meaning, whatever a payload holds
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
@@ -142,13 +147,7 @@ type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
-const given = (values: Data = {}): Data =>
-  Object.fromEntries(Object.entries(values).filter((one) => one[1] !== undefined));
-
-function startContext(input: Data = {}): Data {
-  if (reservedIn(input)) throw new Error(`Only the runtime sets "${reservedIn(input)}". Leave it out of the input.`);
-  return { ...rules.defaults, ...given(input) };
-}
+const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
 
 function same(a: Loose, b: Loose): boolean {
   if (a !== Object(a) || b !== Object(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
@@ -157,14 +156,10 @@ function same(a: Loose, b: Loose): boolean {
 }
 
 /** What a signal sets before its guards run. */
-function fieldsOf(signal: Sent): Data {
-  const set: Data = {};
-  if (rules.contextKeys) {
-    const sent = payloadOf(signal.type, signal.payload);
-    for (const key of rules.contextKeys)
-      if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
-  }
-  return Object.assign(set, signal.answer);
+function fieldsOf({ type, payload, answer }: Sent): Data {
+  const [sent, set]: [Data, Data] = [payloadOf(type, payload), {}];
+  for (const key of rules.contextKeys) if (Object.hasOwn(sent, key) && sent[key] !== undefined) set[key] = sent[key];
+  return Object.assign(set, answer);
 }
 
 /** Why no transition may take this signal, if there is a reason. */
@@ -179,14 +174,15 @@ function objection(args: Args): string | undefined {
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
 function evidence(args: Args, state: string, leaf: string): Evidence {
-  const signal = signalOf(args);
-  const context = { ...args.context, ...fieldsOf(signal) };
-  const told = { signal: signal.type, payload: payloadOf(signal.type, signal.payload), context, state, leaf };
+  const { type: signal, payload } = signalOf(args);
+  const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
-    if ("$pending" in context)
-      told.context = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+    if ("$pending" in context) {
+      const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
+      return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf };
+    }
   }
-  return told;
+  return { signal, payload: payloadOf(signal, payload), context, state, leaf };
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
@@ -202,32 +198,28 @@ function when(test: (scope: Scope) => unknown, state: string, leaf = state): Gua
 
 /** Until the app provides an actor, every signal that needs it is refused. */
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() =>
-    Promise.reject(Error(`Provide the actor "${name}" with machine.provide().`)),
-  );
+  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }
-
-const definition = /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"release-note","description":"Write a release note, have it judged, and publish it ',
-  'once it is reviewed.","initial":"DRAFT","states":[{"path":"DRAFT","description":"Write the note.",',
-  '"prompt":"Write a release note of one or two sentences. Say what a user can now do, not how it was built.\\n",',
-  '"transitions":[{"signal":"SUBMITTED","target":"REVIEW","contract":{"fields":{"text":{"type":"string",',
-  '"required":true}},"notes":[]},"judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict",',
-  '"criterion":"Does the note tell a user what has changed for them?"}],"adapter":"jev","fallbackAdapter":"script",',
-  '"script":{"source":"payload.text.trim().split(\\" \\").length >= 5","ast":{"kind":"binary","operator":">=",',
-  '"left":{"kind":"member","object":{"kind":"method","object":{"kind":"method","object":{"kind":"member",',
-  '"object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"text"},"optional":false},',
-  '"name":"trim","args":[],"optional":false,"optionalCall":false},"name":"split","args":[{"kind":"literal",',
-  '"value":" "}],"optional":false,"optionalCall":false},"key":{"kind":"literal","value":"length"},',
-  '"optional":false},"right":{"kind":"literal","value":5}}},"minConfidence":0.75,"timeoutMs":2500,',
-  '"attemptsPerAdapter":1,"includePayload":true},"routes":[],"requiredContextPaths":[],"requiredPayload":{}}}]},',
-  '{"path":"REVIEW","description":"Ask a colleague to read the note.","transitions":[{"signal":"APPROVED",',
-  '"target":"PUBLISHED","contract":{"fields":{"reviewer":{"type":"string","required":true}},"notes":[]},',
-  '"guard":"payload.reviewer.trim() !== \\"\\"","guardMessage":"Name the reviewer."},{"signal":"SENT_BACK",',
-  '"target":"DRAFT"}]},{"path":"PUBLISHED","description":"The note is out."}],"contextKeys":["text","reviewer"],',
-  '"contextSchema":{"text":{"type":"string"},"reviewer":{"type":"string"}}}}',
-].join("");
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
-export const skill: { name: string; definition: string; types?: SkillTypes } = { name: "release-note", definition };
+export const skill: { name: string; definition: string; types?: SkillTypes } = {
+  name: "release-note", definition: /* @__PURE__ */ [
+  '{"model":{"format":2,"name":"release-note","description":"Write a release note, have it judged, and publish it ',
+  'once it is reviewed.","initial":"DRAFT","states":[{"path":"DRAFT","description":"Write the note.","prompt":"Write ',
+  'a release note of one or two sentences. Say what a user can now do, not how it was built.\\n","transitions":[{"sign',
+  'al":"SUBMITTED","target":"REVIEW","contract":{"fields":{"text":{"type":"string","required":true}},"notes":[]},',
+  '"judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict","criterion":"Does the note tell a user what ',
+  'has changed for them?"}],"adapter":"jev","fallbackAdapter":"script","script":{"source":"payload.text.trim().split(',
+  '\\" \\").length >= 5","ast":{"kind":"binary","operator":">=","left":{"kind":"member","object":{"kind":"method",',
+  '"object":{"kind":"method","object":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"liter',
+  'al","value":"text"},"optional":false},"name":"trim","args":[],"optional":false,"optionalCall":false},"name":"split',
+  '","args":[{"kind":"literal","value":" "}],"optional":false,"optionalCall":false},"key":{"kind":"literal",',
+  '"value":"length"},"optional":false},"right":{"kind":"literal","value":5}}},"minConfidence":0.75,"timeoutMs":2500,',
+  '"attemptsPerAdapter":1,"includePayload":true},"routes":[],"requiredContextPaths":[],"requiredPayload":{}}}]},',
+  '{"path":"REVIEW","description":"Ask a colleague to read the note.","transitions":[{"signal":"APPROVED","target":"P',
+  'UBLISHED","contract":{"fields":{"reviewer":{"type":"string","required":true}},"notes":[]},"guard":"payload.reviewe',
+  'r.trim() !== \\"\\"","guardMessage":"Name the reviewer."},{"signal":"SENT_BACK","target":"DRAFT"}]},{"path":"PUBLISH',
+  'ED","description":"The note is out."}],"contextKeys":["text","reviewer"],"contextSchema":{"text":{"type":"string"}',
+  ',"reviewer":{"type":"string"}}}}'].join(""),
+};
