@@ -1,18 +1,11 @@
-import { valueAt } from "@rsa/compiler/guards/evaluate";
+import { valuesAt } from "@rsa/compiler/guards/evaluate";
 import type { JsonObject, JudgmentRequest } from "@rsa/schemas";
 import { redact } from "../redact.ts";
 
-function select(source: object, paths: string[] | undefined): object {
-  if (!paths) return source;
-  return Object.fromEntries(
-    paths.map((path) => [path, valueAt(source, path)]).filter(([, value]) => value !== undefined),
-  );
-}
-
 export function selectEvidence({ judgment, payload, context, state }: JudgmentRequest): object {
   return {
-    ...(judgment.includePayload && { event: select(payload, judgment.payloadPaths) }),
-    context: select(context, judgment.contextPaths),
+    ...(judgment.includePayload && { event: valuesAt(payload, judgment.payloadPaths) }),
+    context: valuesAt(context, judgment.contextPaths),
     currentState: state,
   };
 }

@@ -4,9 +4,8 @@ import { childOf, follow, keysOf } from "../1-parse/pointer.ts";
 import { errorsOf } from "../1-parse/validate.ts";
 import { validateJsonSchema } from "../1-parse/validators.generated.js";
 import { closest, quote } from "../diagnostics/wording.ts";
+import { words } from "../guards/library.ts";
 import { invalid, type Scope } from "./scope.ts";
-
-const words = (text: string): string[] => text.split(/\s+/);
 
 const HOLD_NAMED_SCHEMAS = words("properties patternProperties definitions $defs dependencies dependentSchemas");
 const HOLD_SCHEMAS = words(`items prefixItems additionalItems unevaluatedItems contains additionalProperties

@@ -14,9 +14,7 @@ import { suggestedBy } from "./solver/values.ts";
  */
 export function suggestPayload(model: Model, position: Position, transition: Transition): JsonObject | undefined {
   const { signal, judgment } = transition;
-  const chain = chartOf(model)
-    .openTransitions(position.state)
-    .filter((open) => open.signal === signal);
+  const chain = chartOf(model).transitionsOn(signal, position.state);
   const rivals = chain.slice(0, Math.max(0, chain.indexOf(transition))).map((rival) => failing(conditionOf(rival)));
   const script =
     judgment && isScripted(judgment.ask) ? possibleRulings(transition, judgment.ask)[0]?.script : undefined;

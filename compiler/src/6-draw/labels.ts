@@ -1,6 +1,6 @@
 import { describeThreshold, type Expression, type Judgment, type State, type Transition } from "@rsa/schemas";
 import { describeTask } from "../actors/runtime-action.ts";
-import { pathsRead } from "../guards/walk.ts";
+import { pathsRead, withoutEvent } from "../guards/walk.ts";
 import type { Branch, Chart } from "../model/chart.ts";
 import { mermaidText, oneLine } from "./escape.ts";
 
@@ -29,7 +29,7 @@ function guardSummary({ source, ast }: Expression): string {
     if (short.length <= GUARD_WIDTH) return short;
   }
   const fields = pathsRead(ast).flatMap((path) => {
-    const [root, field] = path[0] === "event" ? path.slice(1) : path;
+    const [root, field] = withoutEvent(path);
     return (root === "payload" || root === "context") && field !== undefined ? [field] : [];
   });
   return fields.length === 0 ? "guard" : `guard on ${shortList(fields, 2)}`;

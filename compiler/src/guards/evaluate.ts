@@ -1,4 +1,4 @@
-import type { Expression, GuardScope, Json } from "@rsa/schemas";
+import { type Expression, type GuardScope, type Json, messageOf } from "@rsa/schemas";
 import { run } from "./closures.ts";
 import { field } from "./runtime/access.ts";
 
@@ -12,11 +12,16 @@ export function evaluate(
   try {
     return { value: run(ast, scope) };
   } catch (error) {
-    return { error: error instanceof Error ? error.message : String(error) };
+    return { error: messageOf(error) };
   }
 }
 
 /** The value at a dotted path, as a guard reads it with `?.`. */
 export function valueAt(root: unknown, path: string): Json | undefined {
   return path.split(".").reduce((value, key) => (value == null ? undefined : field(value, key)), root) as Json;
+}
+
+/** The values at these paths, by path. Without paths, all of `source`. */
+export function valuesAt(source: object, paths?: string[]): object {
+  return paths ? Object.fromEntries(paths.map((path) => [path, valueAt(source, path)])) : source;
 }

@@ -2,7 +2,7 @@ import type { Expression, GuardScope, Node } from "@rsa/schemas";
 import { run } from "./closures.ts";
 import { field } from "./runtime/access.ts";
 import { metered } from "./runtime/budget.ts";
-import { pathOf, pathsRead } from "./walk.ts";
+import { pathOf, pathsRead, withoutEvent } from "./walk.ts";
 import { showValue, spellPath } from "./wording.ts";
 
 const MOST_FACTS = 4;
@@ -63,7 +63,6 @@ function describe(path: string[], scope: object): string {
   let value: unknown = scope;
   let length = 0;
   while (length < path.length && value != null) value = field(value, path[length++]);
-  const reached = path.slice(0, length);
-  const name = spellPath(reached[0] === "event" && reached[1] === "payload" ? reached.slice(1) : reached);
+  const name = spellPath(withoutEvent(path.slice(0, length)));
   return `${name} is ${value === undefined ? "missing" : showValue(value)}`;
 }

@@ -1,5 +1,5 @@
 import type { Argument, JsonType, Node } from "@rsa/schemas";
-import { childrenOf, type NodeOf, pathOf } from "./walk.ts";
+import { childrenOf, type NodeOf, pathOf, withoutEvent } from "./walk.ts";
 
 type Kind = JsonType | "missing";
 
@@ -30,7 +30,7 @@ export const keyOf = (path: string[]): string => JSON.stringify(path);
 
 /** The keys of a path below the payload, or none where it leads elsewhere. */
 function keysOf(path: string[]): string[] {
-  const [root, ...keys] = path[0] === "event" ? path.slice(1) : path;
+  const [root, ...keys] = withoutEvent(path);
   return root === "payload" && keys[0] !== "signal" ? keys : [];
 }
 

@@ -1,6 +1,6 @@
 /** The part of JavaScript's standard library that a guard may use: what is pure, and the same on every machine. */
 
-const words = (text: string): string[] => text.split(/\s+/);
+export const words = (text: string): string[] => text.split(/\s+/);
 const membersOf = (owner: string, names: string): string[] => words(names).map((name) => `${owner}.${name}`);
 
 export const SCOPE_NAMES: readonly string[] = ["payload", "context", "event", "state", "currentState"];

@@ -57,6 +57,10 @@ export function pathOf(node: Argument): string[] | undefined {
   return parent && [...parent, String(node.key.value)];
 }
 
+/** `event.payload` is `payload`. */
+export const withoutEvent = (path: string[]): string[] =>
+  path[0] === "event" && path[1] === "payload" ? path.slice(1) : path;
+
 /** Each path that a node reads from outside itself, at its full length. Parameters of its own arrows are left out. */
 export function pathsRead(node: Argument): string[][] {
   const path = pathOf(node);

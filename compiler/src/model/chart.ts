@@ -29,7 +29,7 @@ export class Chart {
       else this.#children.set(state.parent, [state]);
     }
     for (const { path, action } of this.leaves) {
-      const taking = action ? this.openTransitions(path).filter(({ signal }) => signal === action.onSuccess) : [];
+      const taking = action ? this.transitionsOn(action.onSuccess, path) : [];
       for (const transition of taking) if (transition.from === taking[0]?.from) this.#successes.add(transition);
     }
   }
@@ -60,6 +60,10 @@ export class Chart {
   /** The transitions that a leaf has or inherits, in the order in which they are tried. */
   openTransitions(leaf: StatePath): Transition[] {
     return this.lineage(leaf).flatMap((state) => state.transitions);
+  }
+
+  transitionsOn(signal: string, leaf: StatePath): Transition[] {
+    return this.openTransitions(leaf).filter((open) => open.signal === signal);
   }
 
   /** The signals that a caller can send to a leaf. */

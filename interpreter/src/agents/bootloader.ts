@@ -1,5 +1,6 @@
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type Model, needsPerson } from "@rsa/schemas";
+import { shellWord } from "../runs/run-id.ts";
 import { preflight, RUNTIME_VERSION, type Transport } from "./capabilities.ts";
 
 interface Bootloader {
@@ -24,7 +25,7 @@ const SHOW_FORM = 'call reactive_respond_human with choice "ask", which shows th
 const MCP_WITH_FORMS: Wording = { ...MCP, gate: `present your work, then ${SHOW_FORM}`, verdict: SHOW_FORM };
 
 function cliWording(skill: string): Wording {
-  const word = /^[\p{L}\p{N}_./][\p{L}\p{N}_./-]*$/u.test(skill) ? skill : `'${skill.replaceAll("'", "'\\''")}'`;
+  const word = shellWord(skill);
   return {
     invoke: `\`rsa invoke ${word} [--payload JSON]\``,
     emit: `\`rsa emit ${word} SIGNAL --payload JSON\``,

@@ -62,7 +62,7 @@ function versionProblem(wanted: string): string | undefined {
 /** Holds what a skill requires against what this runtime has. */
 export function preflight({ requirements, declaresEvidence }: Model): Preflight {
   const { minRuntimeVersion, capabilities } = requirements;
-  const missing = [...new Set(capabilities)].filter((name) => !CAPABILITIES.includes(name));
+  const missing = capabilities.filter((name) => !CAPABILITIES.includes(name));
   // An `evidence` section needs a registry, whether or not the skill lists one.
   if (declaresEvidence && !missing.some((name) => name.startsWith("evidence.")))
     missing.push("evidence.local_registry");

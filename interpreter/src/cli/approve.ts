@@ -2,12 +2,10 @@ import { createInterface } from "node:readline";
 import { type JsonObject, messageOf, RsaError } from "@rsa/schemas";
 import type { Reply, Run } from "../run.ts";
 import { commandOn } from "../runs/run-id.ts";
-import { onlyValueOf, readsChoice, valueTyped } from "../views/answer-fields.ts";
+import { onlyValueOf, valueTyped } from "../views/answer-fields.ts";
 import type { WantedField } from "../views/contracts.ts";
-import type { Question } from "../views/question.ts";
+import type { Gate, Question } from "../views/question.ts";
 import { printable } from "../views/text.ts";
-
-type Gate = Extract<Question, { kind: "gate" }>;
 
 const say = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
@@ -73,11 +71,10 @@ async function answerGate(terminal: Terminal, run: Run, gate: Gate, given: JsonO
   const labels = ways.map(({ option, contract }) => (option === undefined ? contract : `${option} (${contract})`));
   const way = ways[await terminal.pick(labels)];
   if (!way) throw new RsaError("no-question", "This gate has no open signal.");
-  const option = readsChoice(way, options) ? options[await terminal.pick(options)] : way.option;
+  const option = way.readsChoice ? options[await terminal.pick(options)] : way.option;
   const missing = way.fields.filter(({ name }) => !Object.hasOwn(given, name));
   const payload = { ...given, ...(await terminal.fields(missing)) };
-  const feedback =
-    (await terminal.line(/feedback/.test(way.contract) ? "Feedback: " : "Feedback (optional): ")) || undefined;
+  const feedback = (await terminal.line(way.readsFeedback ? "Feedback: " : "Feedback (optional): ")) || undefined;
   const answer = { choice: option ?? way.signal, signal: way.signal, feedback, payload };
   return run.respond(answer, { fromPerson: true, questionId: id });
 }

@@ -1,11 +1,10 @@
 import type { PrimitiveSchemaDefinition } from "@modelcontextprotocol/server";
 import { type JsonObject, RsaError } from "@rsa/schemas";
-import { onlyValueOf, readsChoice, valueTyped } from "../views/answer-fields.ts";
+import { onlyValueOf, valueTyped } from "../views/answer-fields.ts";
 import type { WantedField } from "../views/contracts.ts";
-import type { GateWay, Question } from "../views/question.ts";
+import type { Gate, GateWay, Question } from "../views/question.ts";
 import { printable } from "../views/text.ts";
 
-type Gate = Extract<Question, { kind: "gate" }>;
 type Properties = Record<string, PrimitiveSchemaDefinition>;
 
 /** What a person filled in. A client need not have held it against the form. */
@@ -58,7 +57,7 @@ export function detailsForm({ options }: Gate, way: GateWay, attached: JsonObjec
   const fields = openFields(way);
   const properties: Properties = Object.fromEntries(fields.map((field) => [field.name, propertyOf(field, attached)]));
   const required = fields.filter((field) => field.required).map(({ name }) => name);
-  if (readsChoice(way, options)) {
+  if (way.readsChoice) {
     properties.choice = { type: "string", title: "Your choice", enum: options };
     required.push("choice");
   }

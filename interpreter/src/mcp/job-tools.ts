@@ -4,7 +4,6 @@ import { findSkill } from "../workspace/locate.ts";
 import { optional, RUN, type Toolbox } from "./toolbox.ts";
 
 const EVENTS_SHOWN = 20;
-const NAMED_RUN = { skill: z.string(), job_id: z.string() };
 
 /** The tools that read a run's history, or manage runs. */
 export function addJobTools(tools: Toolbox): void {
@@ -21,23 +20,17 @@ export function addJobTools(tools: Toolbox): void {
     },
   });
 
-  tools.add("reactive_switch_job", {
-    description: "Makes a run the active one.",
-    takes: NAMED_RUN,
-    async call(args) {
-      await (await tools.open(args)).activate();
-      return interpreter.runs(args.skill);
-    },
-  });
-
-  tools.add("reactive_archive_job", {
-    description: "Archives a run. Its history stays.",
-    takes: NAMED_RUN,
-    async call(args) {
-      await (await tools.open(args)).archive();
-      return interpreter.runs(args.skill);
-    },
-  });
+  const addChange = (name: string, change: "activate" | "archive", description: string): void =>
+    tools.add(name, {
+      description,
+      takes: { skill: z.string(), job_id: z.string() },
+      async call(args) {
+        await (await tools.open(args))[change]();
+        return interpreter.runs(args.skill);
+      },
+    });
+  addChange("reactive_switch_job", "activate", "Makes a run the active one.");
+  addChange("reactive_archive_job", "archive", "Archives a run. Its history stays.");
 
   tools.add("reactive_reset", {
     description: "Archives the active run, so that the next one starts afresh.",

@@ -10,7 +10,6 @@ import { canonicalJson, type JsonObject, RsaError } from "@rsa/schemas";
 import { checkPayload } from "../payload.ts";
 import type { Reply, Run } from "../run.ts";
 import { commandOn } from "../runs/run-id.ts";
-import { readsChoice } from "../views/answer-fields.ts";
 import type { GateWay, Question } from "../views/question.ts";
 import { sha256 } from "../workspace/files.ts";
 import { answersTo, detailsForm, type Filled, type Form, fieldsFrom, picked, questionForm } from "./forms.ts";
@@ -113,7 +112,7 @@ export async function takeAnswer(
   const attached = first.attach === true ? offered : {};
   const details = !ticket.first && detailsForm(question, way, attached);
   if (details) return show(details, { ...ticket, first });
-  const choice = readsChoice(way, options) ? options[picked(options, filled.choice)] : way.option;
+  const choice = way.readsChoice ? options[picked(options, filled.choice)] : way.option;
   // A field that the person was asked for is theirs, also where they left it empty.
   const rest = Object.entries(attached).filter(([key]) => !way.fields.some(({ name }) => name === key));
   const payload = { ...Object.fromEntries(rest), ...fieldsFrom(way, ticket.first ? filled : {}) };

@@ -120,8 +120,7 @@ function recordRefusal(
   chart: Chart,
   { signal, leaf, reason }: Extract<TraceEntry, { kind: "refusal" }>,
 ): void {
-  const isUnhandledHook =
-    signal.origin === "hook" && !chart.openTransitions(leaf).some((open) => open.signal === signal.type);
+  const isUnhandledHook = signal.origin === "hook" && chart.transitionsOn(signal.type, leaf).length === 0;
   if (!isUnhandledHook) journal.add("SIGNAL_REFUSED", { signal: signal.type, reason });
   if (signal.origin === "action") {
     journal.add("RUNTIME_ACTION_PAUSED", {

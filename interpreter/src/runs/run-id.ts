@@ -7,7 +7,10 @@ export function newRunId(): string {
   return `${time.slice(0, 8)}-${time.slice(8, 14)}-${randomBytes(4).toString("hex")}`;
 }
 
+export const shellWord = (text: string): string =>
+  /^[\p{L}\p{N}_./-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
 /** A command for a message. It names the run, since the reader's active run may be another. */
 export function commandOn({ skill, runId }: RunKey, verb: string): string {
-  return `\`rsa ${verb} ${/^[\w.-]+$/.test(skill) ? skill : `'${skill.replaceAll("'", "'\\''")}'`} --job ${runId}\``;
+  return `\`rsa ${verb} ${shellWord(skill)} --job ${runId}\``;
 }

@@ -126,7 +126,11 @@ export async function send(
   return outcomeOf(request.head, request.events.slice(recovered));
 }
 
-async function recordSent(journal: Journal, { signal, decision }: Composed, idempotencyKey?: string): Promise<void> {
+export async function recordSent(
+  journal: Journal,
+  { signal, decision }: Composed,
+  idempotencyKey?: string,
+): Promise<void> {
   const { model, checkpoint } = journal.head;
   const source =
     signal.origin === "person" ? "person" : chartOf(model).gateState(checkpoint.state) ? "relayed" : "caller";

@@ -23,7 +23,7 @@ function sendableAt(built: Built, checkpoint: Checkpoint): Sendable[] {
   const gate = chart.gateState(leaf)?.humanGate;
   const mapped = new Map(gate?.signals);
   return chart.openSignals(leaf).map((signal) => {
-    const tries = chart.openTransitions(leaf).filter((transition) => transition.signal === signal);
+    const tries = chart.transitionsOn(signal, leaf);
     return {
       signal,
       suggestions: tries.map((transition) => suggestionFor(built, checkpoint, transition)),

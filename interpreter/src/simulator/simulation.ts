@@ -12,7 +12,8 @@ import type { RunEvent, Supervised } from "../runs/events.ts";
 import type { Head } from "../runs/host.ts";
 import { Journal } from "../runs/journal.ts";
 import { composeAnswer } from "../runs/person.ts";
-import { record, recordEntries, recordSignal } from "../runs/record.ts";
+import { record, recordEntries } from "../runs/record.ts";
+import { recordSent } from "../runs/send.ts";
 import { RUNAWAY, type Settled, settle } from "../runs/settle.ts";
 import type { Play, Question, Scenario } from "./protocol.ts";
 import type { History } from "./scene.ts";
@@ -75,16 +76,16 @@ class Simulation {
       return true;
     }
     const play = this.#plays[this.result.played];
-    const signal = play && this.#signalOf(play, journal);
+    const signal = play && (await this.#signalOf(play, journal));
     if (!signal) return false;
     this.result.played++;
     this.#keep(journal, await this.#resolve({ step: engine.send(resting, signal) }), signal);
     return true;
   }
 
-  #signalOf(play: Play, journal: Journal): Signal | undefined {
+  async #signalOf(play: Play, journal: Journal): Promise<Signal | undefined> {
     if ("outcome" in play) return undefined;
-    const { model, checkpoint } = this.#head;
+    const { checkpoint } = this.#head;
     if ("interrupt" in play) {
       if (play.interrupt === "bypass")
         journal.add("BYPASS_DETECTED", { state: checkpoint.state, reason: "Simulated." });
@@ -98,9 +99,7 @@ class Simulation {
       ? composeAnswer({ choice, signal: play.signal, payload }, asPerson)(this.#head)
       : { signal: { type: play.signal, payload, origin: asPerson ? ("person" as const) : undefined } };
     if ("refusal" in composed) return undefined;
-    const source = asPerson ? "person" : chartOf(model).gateState(checkpoint.state) ? "relayed" : "caller";
-    recordSignal(journal, composed.signal, source);
-    if ("decision" in composed && composed.decision) journal.add("DECISION_RECORDED", composed.decision, source);
+    await recordSent(journal, composed);
     return composed.signal;
   }
 

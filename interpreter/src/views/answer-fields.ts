@@ -1,6 +1,5 @@
 import { type Json, RsaError } from "@rsa/schemas";
 import type { WantedField } from "./contracts.ts";
-import type { GateWay } from "./question.ts";
 
 function parsed(text: string | undefined): Json | undefined {
   try {
@@ -22,7 +21,3 @@ export function valueTyped({ name, type }: WantedField, text: string): Json {
   if (type === undefined && !/^[[{]/.test(text)) return text;
   throw new RsaError("bad-payload", `${name} needs ${type === undefined ? "valid JSON" : `a JSON ${type}`}.`);
 }
-
-/** Options that the gate ties to no signal matter only where a guard compares the choice. */
-export const readsChoice = ({ option, contract }: GateWay, options: string[]): boolean =>
-  option === undefined && options.length > 0 && /choice/.test(contract);

@@ -1,12 +1,14 @@
 import { contextKeysRead, payloadFields } from "@rsa/compiler/guards/shape";
-import { pathOf } from "@rsa/compiler/guards/walk";
+import { pathOf, withoutEvent } from "@rsa/compiler/guards/walk";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
 import {
   describeThreshold,
+  type Expression,
   type FieldRule,
   type JsonType,
   type Model,
   type Node,
+  needsSensors,
   type StatePath,
   type Transition,
 } from "@rsa/schemas";
@@ -30,11 +32,19 @@ const declared = (rules: Record<string, FieldRule> = {}): WantedField[] =>
     hint: JSON.stringify(value),
   }));
 
-/** Fields that no guard's text shows: a contract's, and those that reach a guard or a judge through the context. */
-function statedFields(model: Model, { contract, guard, judgment }: Transition): WantedField[] {
-  const expressions = [guard, judgment?.ask.script].flatMap((expression) => expression ?? []);
+const expressionsOf = ({ guard, judgment }: Transition): Expression[] =>
+  [guard, judgment?.ask.script].flatMap((expression) => expression ?? []);
+
+export function contextKeysOf(transition: Transition): string[] {
+  const { judgment } = transition;
   const paths = [...(judgment?.requiredContextPaths ?? []), ...(judgment?.ask.contextPaths ?? [])];
-  const read = [...expressions.flatMap(contextKeysRead), ...paths.map((path) => path.split(".")[0] as string)];
+  return [...expressionsOf(transition).flatMap(contextKeysRead), ...paths.map((path) => path.split(".")[0] as string)];
+}
+
+/** Fields that no guard's text shows: a contract's, and those that reach a guard or a judge through the context. */
+function statedFields(model: Model, transition: Transition): WantedField[] {
+  const { contract, judgment } = transition;
+  const read = contextKeysOf(transition);
   const settable = (key: string): boolean =>
     model.contextKeys.includes(key) && !chartOf(model).ownedKeys().includes(key);
   const others = [...read.filter(settable), ...(judgment?.ask.payloadPaths ?? [])].map((name) => ({
@@ -50,8 +60,7 @@ const distinct = (fields: WantedField[]): WantedField[] =>
 /** Every top-level field that a signal's transitions read, for asking a person. */
 export function wantedFields(model: Model, transitions: Transition[]): WantedField[] {
   const fields = transitions.flatMap((transition) => {
-    const expressions = [transition.guard, transition.judgment?.ask.script].flatMap((expression) => expression ?? []);
-    const read = expressions
+    const read = expressionsOf(transition)
       .flatMap(payloadFields)
       .map(({ path: [name = "", ...rest], type, required, hint }) =>
         rest.length === 0 ? { name, type, required, hint } : { name, required },
@@ -80,8 +89,7 @@ function fixedFields(node: Node): WantedField[] | undefined {
     return distinct([...left, ...right]).length === left.length + right.length ? [...left, ...right] : undefined;
   }
   if (node.kind !== "binary" || !/^===?$/.test(node.operator) || node.right.kind !== "literal") return undefined;
-  const path = pathOf(node.left) ?? [];
-  const [root, name = "", ...deeper] = path[0] === "event" ? path.slice(1) : path;
+  const [root, name = "", ...deeper] = withoutEvent(pathOf(node.left) ?? []);
   if (root !== "payload" || !/^\w+$/.test(name) || name === "signal" || deeper.length > 0) return undefined;
   return [{ name, required: true, hint: JSON.stringify(node.right.value) }];
 }
@@ -101,7 +109,7 @@ function describeTransition(chart: Chart, leaf: StatePath, transition: Transitio
     guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
     judgment &&
       (isScripted ? script : `judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
-    effect && effect.class >= 3 && `the effect ${effect.kind} is allowed`,
+    effect && needsSensors(effect) && `the effect ${effect.kind} is allowed`,
   ].filter(Boolean);
   const notes = [description, ...(contract?.notes ?? [])].flatMap((note) => (note ? oneLine(note) : []));
   return [
@@ -119,9 +127,8 @@ function describeTransition(chart: Chart, leaf: StatePath, transition: Transitio
 /** One line for each open signal: the payload that it needs, and where it leads. */
 export function contractsOf(model: Model, leaf: StatePath): string[] {
   const chart = chartOf(model);
-  const open = chart.openTransitions(leaf);
   return chart.openSignals(leaf).map((signal) => {
-    const tries = open.filter((transition) => transition.signal === signal);
+    const tries = chart.transitionsOn(signal, leaf);
     return `${signal} ${tries.map((transition) => describeTransition(chart, leaf, transition)).join("; otherwise ")}`;
   });
 }

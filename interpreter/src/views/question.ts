@@ -1,9 +1,9 @@
-import { valueAt } from "@rsa/compiler/guards/evaluate";
+import { valuesAt } from "@rsa/compiler/guards/evaluate";
 import { chartOf } from "@rsa/compiler/model/chart";
 import type { JsonObject } from "@rsa/schemas";
 import type { Head } from "../runs/host.ts";
 import { awaitedTransition } from "../runs/person.ts";
-import { contractsOf, type WantedField, wantedFields } from "./contracts.ts";
+import { contextKeysOf, contractsOf, type WantedField, wantedFields } from "./contracts.ts";
 
 /** One way out of a human gate. */
 export interface GateWay {
@@ -13,6 +13,9 @@ export interface GateWay {
   /** The signal's line in the view. */
   contract: string;
   fields: WantedField[];
+  /** No option stands for the signal, yet a check may read which one was chosen. */
+  readsChoice?: boolean;
+  readsFeedback?: boolean;
 }
 
 /** What a run is waiting to hear from a person. Pass `id` back with the answer, so that it cannot land on a later question. */
@@ -21,16 +24,14 @@ export type Question = { id: number; text: string } & (
   | { kind: "judgment" | "effect" | "hold"; payload?: JsonObject; labels?: string[] }
 );
 
+export type Gate = Extract<Question, { kind: "gate" }>;
+
 /** An answer brings these by itself. */
 const ANSWER_FIELDS = ["choice", "feedback", "user_choice", "user_feedback"];
 
 /** A person decides on what a judge would have seen, and the payload is only part of that. */
 function contextShown(context: JsonObject, paths?: string[]): string {
-  const shown = JSON.stringify(
-    paths ? Object.fromEntries(paths.map((path) => [path, valueAt(context, path)])) : context,
-    null,
-    2,
-  );
+  const shown = JSON.stringify(valuesAt(context, paths), null, 2);
   return shown === "{}" ? "" : `Context: ${shown}\n`;
 }
 
@@ -69,18 +70,24 @@ export function questionOf(head: Head): Question | undefined {
   if (!gateState?.humanGate) return undefined;
   const { prompt, options, signals } = gateState.humanGate;
   const contracts = contractsOf(model, state);
-  const ways = chart.openSignals(state).flatMap((signal, index) => {
-    const tries = chart.openTransitions(state).filter((transition) => transition.signal === signal);
+  const ways = chart.openSignals(state).flatMap<GateWay>((signal, index) => {
+    const tries = chart.transitionsOn(signal, state);
+    const fields = wantedFields(model, tries);
+    const read = [...fields.map(({ name }) => name), ...tries.flatMap(contextKeysOf)];
+    const reads = (part: string): boolean => read.includes(part) || read.includes(`user_${part}`);
+    const isOpaque = tries.some(({ guardModule, judgment }) => guardModule || (judgment && !judgment.ask.script));
     const implied = /^USER_(APPROVED|REJECTED)$/.test(signal)
       ? [...ANSWER_FIELDS, "approved", "rejected"]
       : ANSWER_FIELDS;
     const way = {
       signal,
       contract: contracts[index] as string,
-      fields: wantedFields(model, tries).filter(({ name }) => !implied.includes(name)),
+      fields: fields.filter(({ name }) => !implied.includes(name)),
+      readsFeedback: reads("feedback"),
     };
     const own = signals.filter(([, sent]) => sent === signal);
-    return own.length > 0 ? own.map(([option]) => ({ ...way, option })) : [way];
+    if (own.length > 0) return own.map(([option]) => ({ ...way, option }));
+    return { ...way, readsChoice: options.length > 0 && (isOpaque || reads("choice")) };
   });
   return {
     id: checkpoint.movedAt,

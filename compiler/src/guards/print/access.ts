@@ -1,6 +1,6 @@
 import type { Node } from "@rsa/schemas";
 import { TESTS } from "../library.ts";
-import { pathOf } from "../walk.ts";
+import { type NodeOf, pathOf } from "../walk.ts";
 import {
   asOneOf,
   atLeast,
@@ -18,7 +18,7 @@ import {
   unnarrowed,
 } from "./printer.ts";
 
-type Link = Extract<Node, { kind: "member" | "method" }>;
+type Link = NodeOf<"member" | "method">;
 
 const SCOPE_OBJECT = /^(payload|context|event|event\.payload)$/;
 const EACH_KIND_OF_VALUE: object[] = [{}, [], Object(""), Object(0), Object(true), /./];
@@ -46,7 +46,7 @@ export function isDataKey(key: Node, object: Node, printer: Printer): boolean {
   return name !== "__proto__" && owners.every((owner) => typeof Reflect.get(owner, name) !== "function");
 }
 
-export function printBuiltin({ name, args }: Extract<Node, { kind: "builtin" }>, printer: Printer): Code {
+export function printBuiltin({ name, args }: NodeOf<"builtin">, printer: Printer): Code {
   if (printer.metered && !TESTS.has(name))
     return helperCall(printer, "callBuiltin", name, `[${printer.list(args, printer)}]`);
   const [only] = args;
@@ -108,7 +108,7 @@ function printLink(object: Code, link: Link, printer: Printer): Code {
 }
 
 /** `["a", "b"].includes(payload.x)` and `/a/.test(payload.x)` are common, and need no cast. */
-function isTypedTest({ object, name, args, optional, optionalCall }: Extract<Link, { kind: "method" }>): boolean {
+function isTypedTest({ object, name, args, optional, optionalCall }: NodeOf<"method">): boolean {
   const [only] = args;
   const path = only && args.length === 1 ? pathOf(only) : undefined;
   if (!path || optional || optionalCall) return false;

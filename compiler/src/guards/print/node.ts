@@ -1,6 +1,6 @@
 import type { Argument, Arrow, Node } from "@rsa/schemas";
 import { stepsOf } from "../closures.ts";
-import { pathsRead } from "../walk.ts";
+import { type NodeOf, pathsRead } from "../walk.ts";
 import { printBuiltin, printChain } from "./access.ts";
 import { printBinary, printConditional, printLogical, printUnary } from "./operators.ts";
 import {
@@ -119,7 +119,7 @@ function printArrow(arrow: Arrow, outer: Printer): string {
   return `(${declared.join(", ")}) => (${payment.text}, ${body})`;
 }
 
-function printObject(node: Extract<Node, { kind: "object" }>, printer: Printer): Code {
+function printObject(node: NodeOf<"object">, printer: Printer): Code {
   const seen = new Set<string>();
   const entries = node.entries.map((entry) => {
     const value = printNode(entry.value, printer);

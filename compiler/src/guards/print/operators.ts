@@ -1,4 +1,5 @@
 import type { BinaryOperator, Node } from "@rsa/schemas";
+import type { NodeOf } from "../walk.ts";
 import { isDataKey } from "./access.ts";
 import {
   asOneOf,
@@ -14,14 +15,12 @@ import {
   unnarrowed,
 } from "./printer.ts";
 
-type Of<Kind extends Node["kind"]> = Extract<Node, { kind: Kind }>;
-
 const LEVELS = ["|", "^", "&", "== != === !==", "< <= > >= in", "<< >> >>>", "+ -", "* / %", "**"];
 const rankOf = (operator: BinaryOperator): number => 5 + LEVELS.findIndex((row) => row.split(" ").includes(operator));
 const TYPEOF_RESULT = /^"(string|number|boolean|undefined|object|function)"$/;
 const PRIMITIVES: StaticType[] = ["boolean", "number", "string"];
 
-export function printUnary({ operator, operand }: Of<"unary">, printer: Printer): Code {
+export function printUnary({ operator, operand }: NodeOf<"unary">, printer: Printer): Code {
   const rank = RANK.unary;
   if (operator === "!") return { text: `!${atLeast(rank, printTest(operand, printer))}`, rank, type: "boolean" };
   const code = printer.node(operand, printer);
@@ -32,7 +31,7 @@ export function printUnary({ operator, operand }: Of<"unary">, printer: Printer)
   return { text: `${operator}${value}`, rank, type: "number", known: code.known };
 }
 
-export function printBinary(node: Of<"binary">, printer: Printer): Code {
+export function printBinary(node: NodeOf<"binary">, printer: Printer): Code {
   const { operator } = node;
   const printOperand = (side: Node): Code => {
     const code = printer.node(side, printer);
@@ -59,7 +58,7 @@ export function printBinary(node: Of<"binary">, printer: Printer): Code {
 }
 
 /** The operands, cast where TypeScript would reject them, and the type of the result. */
-function typed(node: Of<"binary">, left: Code, right: Code): [Code, Code, StaticType] {
+function typed(node: NodeOf<"binary">, left: Code, right: Code): [Code, Code, StaticType] {
   const { operator } = node;
   if (operator === "in") return [asOneOf(left, "string", "number"), asOneOf(right), "boolean"];
   if (/^[=!]=/.test(operator)) return [...comparable(node, left, right), "boolean"];
@@ -71,7 +70,7 @@ function typed(node: Of<"binary">, left: Code, right: Code): [Code, Code, Static
   return [second.type === "loose" ? first : asOneOf(first, second.type), second, "boolean"];
 }
 
-function comparable(node: Of<"binary">, left: Code, right: Code): [Code, Code] {
+function comparable(node: NodeOf<"binary">, left: Code, right: Code): [Code, Code] {
   const castIfNeverEqual = (side: Node, code: Code): Code =>
     ["array", "object", "regex"].includes(side.kind) || code.text === "NaN" ? cast(code) : code;
   const [first, second] = [castIfNeverEqual(node.left, left), castIfNeverEqual(node.right, right)];
@@ -99,7 +98,7 @@ function unionOf(codes: Code[]): StaticType {
   return codes.every(({ type, known }) => type === "boolean" && !known) ? "boolean" : "other";
 }
 
-export function printLogical(node: Of<"logical">, printer: Printer): Code {
+export function printLogical(node: NodeOf<"logical">, printer: Printer): Code {
   const { operator } = node;
   const run = (part: Node): Node[] =>
     part.kind === "logical" && part.operator === operator ? [...run(part.left), ...run(part.right)] : [part];
@@ -114,7 +113,7 @@ export function printLogical(node: Of<"logical">, printer: Printer): Code {
   return { text, rank: RANK.logical, type: unionOf(operands) };
 }
 
-export function printConditional(node: Of<"conditional">, printer: Printer): Code {
+export function printConditional(node: NodeOf<"conditional">, printer: Printer): Code {
   const test = atLeast(RANK.logical, printTest(node.test, printer));
   const [consequent, alternate] = [printer.node(node.consequent, printer), printer.node(node.alternate, printer)];
   const text = [test, `? ${atLeast(RANK.logical, consequent)}`, `: ${alternate.text}`].join(printer.space);
