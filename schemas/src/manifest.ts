@@ -1,6 +1,6 @@
 import type { Json, JsonObject, JsonType } from "./json.ts";
 import type { Judgment } from "./judgment.ts";
-import type { ActionTask, ContextField, Effect, HumanGate } from "./model.ts";
+import type { ActionTask, ContextField, Effect, FileRule, HumanGate } from "./model.ts";
 
 /** A manifest that meets skill.schema.json, with unquoted text made text and empty values left out. */
 export interface Manifest {
@@ -52,11 +52,15 @@ export interface ManifestTransition {
   payload_contract?: ManifestContract;
   guard?: string;
   guard_message?: string;
+  files?: ManifestFileRule | ManifestFileRule[];
   guardFunction?: string;
   judgment?: ManifestJudgment;
   effect?: Effect;
   invoke?: string;
 }
+
+export type ManifestPattern = string | string[] | { use: string; default?: string | string[] };
+export type ManifestFileRule = Partial<FileRule<ManifestPattern>>;
 
 export interface ManifestContract {
   fields: Record<string, ManifestField>;
@@ -110,11 +114,22 @@ export interface ManifestHumanGate {
 }
 
 export type ManifestAction = { on_success: string; on_failure: string; record_as?: string } & (
-  | { kind: "command"; command: string; args?: string[]; timeout_ms: number; cwd?: string; expect_exit?: ExpectedExit }
+  | ManifestCommand
   | { kind: "path_exists"; path: string; type?: Task<"path_exists">["type"] }
   | Task<"json_schema">
   | { kind: "expression"; expression: string }
 );
 
+/** It has `command` or `use`. */
+export interface ManifestCommand {
+  kind: "command";
+  command?: string;
+  use?: string;
+  default?: string | string[];
+  args?: (string | { from: string })[];
+  timeout_ms: number;
+  cwd?: string;
+  expect_exit?: Task<"command">["expectExit"];
+}
+
 type Task<Kind> = Extract<ActionTask, { kind: Kind }>;
-type ExpectedExit = Task<"command">["expectExit"];

@@ -86,12 +86,35 @@ export interface Transition {
   contract?: Contract;
   guard?: Expression;
   guardMessage?: string;
+  /** All must hold. */
+  files?: FileRule[];
   /** A path inside the skill folder, with forward slashes. */
   guardModule?: string;
   judgment?: JudgmentGate;
   effect?: Effect;
   /** The folder of a child skill, relative to the workspace. */
   invoke?: string;
+}
+
+/** The list of this name in the project's `rsa.config.json`. A run pins it when it starts. */
+export interface ProjectList {
+  use: string;
+  default?: string[];
+}
+
+export type FileChange = "added" | "modified" | "removed";
+
+/** Globs, relative to the workspace. Those with a leading `!` take matches away, wherever they stand. */
+export type Globs = string[];
+
+/** What must hold of the files that differ from a baseline. */
+export interface FileRule<Pattern = Globs | ProjectList> {
+  changed?: Pattern;
+  unchanged?: Pattern;
+  only?: Pattern;
+  kinds?: FileChange[];
+  /** The state at whose latest entry the baseline was taken, or `#start`. */
+  since: StatePath;
 }
 
 export interface Contract {
@@ -129,6 +152,8 @@ export interface Effect {
 export interface HumanGate {
   type: "approval" | "choice" | "text" | "visual_review" | "form";
   prompt?: string;
+  /** Otherwise the prompt is shown as written. */
+  isTemplate?: true;
   options: string[];
   /** `[option, signal]` */
   signals: [string, string][];
@@ -146,11 +171,11 @@ export interface RuntimeAction {
 export type ActionTask =
   | {
       kind: "command";
-      command: string;
-      args: string[];
+      command: string | ProjectList;
+      args: (string | { from: Expression })[];
       timeoutMs: number;
       cwd?: string;
-      expectExit: "zero" | "nonzero";
+      expectExit: "zero" | "nonzero" | number[];
     }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: JsonObject }

@@ -1,5 +1,5 @@
-import type { ActionTask, Pointer, RuntimeAction } from "@rsa/schemas";
-import type { ManifestAction } from "@rsa/schemas/manifest";
+import type { ActionTask, Expression, Pointer, ProjectList, RuntimeAction } from "@rsa/schemas";
+import type { ManifestAction, ManifestCommand } from "@rsa/schemas/manifest";
 import { quote } from "../diagnostics/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkJsonSchema } from "./json-schema.ts";
@@ -10,7 +10,7 @@ import { defined, ignored, invalid, type Scope } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";
 
 const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
-  command: ["command", "args", "timeout_ms", "cwd", "expect_exit"],
+  command: ["command", "use", "default", "args", "timeout_ms", "cwd", "expect_exit"],
   path_exists: ["path", "type"],
   json_schema: ["value", "schema"],
   expression: ["expression"],
@@ -47,8 +47,8 @@ function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionT
       checkWorkspacePath(scope.document, action.cwd, `${at}/cwd`);
       return defined({
         kind: action.kind,
-        command: action.command,
-        args: action.args ?? [],
+        command: resolveProgram(scope, action, at),
+        args: (action.args ?? []).flatMap((arg, index) => resolveArgument(scope, arg, `${at}/args/${index}`)),
         timeoutMs: action.timeout_ms,
         cwd: action.cwd || undefined,
         expectExit: action.expect_exit ?? "zero",
@@ -64,4 +64,23 @@ function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionT
       return expression && { kind: action.kind, expression };
     }
   }
+}
+
+function resolveProgram(scope: Scope, action: ManifestCommand, at: Pointer): string | ProjectList {
+  if (action.command !== undefined) {
+    for (const key of ["use", "default"].filter((one) => one in action)) {
+      ignored(scope, `${at}/${key}`, `${quote(key)} has no effect beside \`command\`.`, "Keep `command` or `use`.");
+    }
+    return action.command;
+  }
+  const { use = "", default: words } = action;
+  if (words === undefined || (Array.isArray(words) && words[0])) return defined({ use, default: words });
+  invalid(scope, `${at}/default`, "`default` must list a program and its arguments.", "Write it as `[npm, test]`.");
+  return { use };
+}
+
+function resolveArgument(scope: Scope, arg: string | { from: string }, at: Pointer): (string | { from: Expression })[] {
+  if (typeof arg === "string") return [arg];
+  const from = resolveExpression(scope, arg.from, `${at}/from`, ["context"]);
+  return from ? [{ from }] : [];
 }

@@ -1,6 +1,8 @@
 import type { HumanGate } from "@rsa/schemas";
 import type { ManifestHumanGate } from "@rsa/schemas/manifest";
 import { childOf } from "../1-parse/pointer.ts";
+import { inspectTemplate } from "../1-parse/template.ts";
+import { readsVariable } from "../1-parse/template-paths.ts";
 import { quote, suggest } from "../diagnostics/wording.ts";
 import type { Declared } from "./outline.ts";
 import { defined, ignored, type Scope, unique } from "./scope.ts";
@@ -25,5 +27,14 @@ export function resolveHumanGate(scope: Scope, gate: ManifestHumanGate, state: D
     ignored(scope, `${at}/require_person`, message, "Move the transitions that need a person into this state.");
   }
   const requirePerson = gate.require_person ?? false;
-  return defined({ type: gate.type, prompt: gate.prompt, options, signals, requirePerson, tool: gate.tool });
+  const { type, prompt, tool } = gate;
+  return defined({ type, prompt, isTemplate: isTemplate(scope, prompt), options, signals, requirePerson, tool });
+}
+
+/** The first release showed any prompt as written, so one that is no valid template still is. */
+function isTemplate({ templates }: Scope, prompt = ""): true | undefined {
+  const { faults, paths } = inspectTemplate(prompt);
+  if (!prompt.includes("{{") || faults.length > 0) return undefined;
+  templates.readsManifest ||= readsVariable(paths, "manifest");
+  return true;
 }

@@ -4,6 +4,7 @@ import { childOf } from "../1-parse/pointer.ts";
 import { quote } from "../diagnostics/wording.ts";
 import { resolveContract } from "./contracts.ts";
 import { resolveExpression } from "./expressions.ts";
+import { resolveFileGate } from "./file-gates.ts";
 import { resolveJudgment } from "./judgments.ts";
 import { checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
@@ -39,6 +40,7 @@ function resolveBody(
     contract: body.payload_contract && resolveContract(scope, body.payload_contract, `${at}/payload_contract`),
     guard: resolveExpression(scope, body.guard, `${at}/guard`),
     guardMessage: body.guard_message || undefined,
+    files: body.files && resolveFileGate(scope, body.files, `${at}/files`, from),
     guardModule: body.guardFunction && resolveGuardModule(scope, body.guardFunction, `${at}/guardFunction`),
     judgment: body.judgment && resolveJudgment(scope, body.judgment, `${at}/judgment`, from),
     effect: body.effect && resolveEffect(scope, body.effect, `${at}/effect`),

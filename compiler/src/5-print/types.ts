@@ -1,7 +1,7 @@
 import { type ContextField, isJsonObject, type Json, type JsonType, type Model, type Transition } from "@rsa/schemas";
 import type { NodeConfig } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
-import { kindOf } from "../actors/kinds.ts";
+import { kindOf, typesOfActor } from "../actors/kinds.ts";
 import { contextKeysRead, payloadFields } from "../guards/shape.ts";
 import { chartOf } from "../model/chart.ts";
 import { block, docComment, memberName, quote, SOFT, union } from "./literals.ts";
@@ -160,5 +160,5 @@ export type SkillActor =${union(actorTypes)};
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
   unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
-${[...new Set(actors.flatMap((name) => kindOf(name).types.declarations))].join("\n")}`.trim();
+${[...new Set(actors.flatMap((name) => typesOfActor(name, model)))].join("\n")}`.trim();
 }

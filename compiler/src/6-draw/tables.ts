@@ -2,15 +2,18 @@ import {
   describeThreshold,
   type Effect,
   type FieldRule,
+  type Globs,
   type HumanGate,
   type JudgmentGate,
   needsPerson,
   needsSensors,
+  type ProjectList,
   type Question,
   type RuntimeAction,
   type Transition,
 } from "@rsa/schemas";
-import { describeTask } from "../actors/runtime-action.ts";
+import { describeRule, START } from "../actors/file-gate.ts";
+import { commandLine, describeExit, describeTask } from "../actors/runtime-action.ts";
 import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
 import { markdownCode as code, markdownText as prose } from "./escape.ts";
@@ -52,12 +55,16 @@ function sourceCode(source: string): string {
 }
 
 function gateRows(transition: Transition, index: number, siblings: Transition[]): Cell[][] {
-  const { from, signal, contract, guard, guardModule, judgment, effect } = transition;
+  const { from, signal, contract, guard, files = [], guardModule, judgment, effect } = transition;
   const conditions: Cell = [
     isAlternative(siblings, index) && "No row above for this state and signal passes",
     contract && describeFields(contract.fields),
     ...(contract?.notes.map(prose) ?? []),
     guard && sourceCode(guard.source),
+    ...files.map(
+      (rule) =>
+        `Files: ${describeRule({ ...rule, since: rule.since === START ? START : code(rule.since) }, describePattern)}`,
+    ),
     guardModule && `The module ${code(guardModule)} says yes`,
     ...(judgment ? describeJudgment(judgment) : []),
     effect && describeEffect(effect),
@@ -65,6 +72,11 @@ function gateRows(transition: Transition, index: number, siblings: Transition[])
   if (!conditions.some(Boolean)) return [];
   const targets = branchesOf(transition).map((branch) => describeBranch(branch, judgment));
   return [[[code(from)], [code(signal)], targets, conditions]];
+}
+
+function describePattern(pattern: Globs | ProjectList): string {
+  if (Array.isArray(pattern)) return pattern.map(code).join(" ");
+  return `the project's ${code(pattern.use)}${pattern.default ? ` (by default ${describePattern(pattern.default)})` : ""}`;
 }
 
 function describeBranch({ via, to, label = "" }: Branch, gate: JudgmentGate | undefined): string {
@@ -113,9 +125,11 @@ function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction)
   const [verb, subject] = describeTask(task);
   const expectation =
     task.kind === "command" &&
-    `${task.cwd ? ` in ${code(task.cwd)}` : ""}, and expects a ${task.expectExit} exit code within ${task.timeoutMs} ms`;
+    `${task.cwd ? ` in ${code(task.cwd)}` : ""}, and expects ${describeExit(task)} within ${task.timeoutMs} ms`;
+  const usual = task.kind === "command" && typeof task.command !== "string" && task.command.default;
   return [
     `The interpreter ${verb} ${sourceCode(subject)}${expectation || ""}`,
+    usual && `By default that is ${code(commandLine(usual))}`,
     task.kind === "path_exists" && task.type !== "any" && `It must be a ${task.type}`,
     task.kind === "json_schema" && `The schema is ${code(JSON.stringify(task.schema))}`,
     `Success sends ${code(onSuccess)} and failure sends ${code(onFailure)}`,

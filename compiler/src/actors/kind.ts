@@ -1,4 +1,4 @@
-import type { Effect, JsonObject, JudgmentRequest, Ruling, StatePath, Transition } from "@rsa/schemas";
+import type { Effect, JsonObject, JudgmentRequest, Model, Ruling, StatePath, Transition } from "@rsa/schemas";
 import type { ActionName, Ref } from "../3-lower/config.ts";
 import type { Branch } from "../model/chart.ts";
 
@@ -36,7 +36,7 @@ export interface Offer<Output> {
 /** Something slow or opaque that a machine waits for. */
 export interface ActorKind<Input, Output> {
   /** For a generated module: the names of the two types, and the declarations behind them. */
-  types: { input: string; output: string; declarations: string[] };
+  types: { input: string; output: string; declarations: string[] | ((model: Model) => string[]) };
   /** For the checker's graph: one output for each way in which the machine can go on. */
   outputs(transition: Transition | undefined): object[];
   offer(input: Input, transition: Transition | undefined, outage: Outage): Offer<Output> | Promise<Offer<Output>>;

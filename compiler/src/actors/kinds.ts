@@ -1,12 +1,13 @@
-import type { Transition } from "@rsa/schemas";
+import type { Model, Transition } from "@rsa/schemas";
 import { effectBroker } from "./effect-broker.ts";
+import { fileGate } from "./file-gate.ts";
 import { guardModule } from "./guard-module.ts";
 import { judge } from "./judge.ts";
 import type { ActorKind, Answer, AnswerPayloads, GateKind } from "./kind.ts";
 import { runtimeAction } from "./runtime-action.ts";
 
 /** The actors that decide on a transition, in the order in which they are asked. */
-const GATES = { guardModule, judge, effectBroker };
+const GATES = { fileGate, guardModule, judge, effectBroker };
 
 /** Every kind of actor, by the name under which an app provides it. */
 const KINDS = { ...GATES, runtimeAction };
@@ -39,4 +40,10 @@ export function gatesOf(transition: Transition): { src: string; kind: AnyGate; s
     const subject = gateOf(src).subjectOf(transition);
     return subject ? [{ src, kind: gateOf(src), subject }] : [];
   });
+}
+
+/** The declarations that a generated module needs for an actor. */
+export function typesOfActor(name: string, model: Model): string[] {
+  const { declarations } = kindOf(name).types;
+  return Array.isArray(declarations) ? declarations : declarations(model);
 }

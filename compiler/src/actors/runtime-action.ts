@@ -1,4 +1,4 @@
-import type { ActionTask, JsonObject, Node, RuntimeAction, StatePath } from "@rsa/schemas";
+import type { ActionTask, JsonObject, Model, Node, RuntimeAction, StatePath } from "@rsa/schemas";
 import { IDLE, type NodeConfig } from "../3-lower/config.ts";
 import { binary, literal } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
@@ -8,14 +8,27 @@ export const OUTCOMES = ["success", "failure"] as const;
 
 export type ActionResult = JsonObject & { kind: ActionTask["kind"]; outcome: (typeof OUTCOMES)[number] };
 
-const TYPES = `export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type CommandTask = Extract<ActionTask, { kind: "command" }>;
+
+/** Only as wide as the skill needs, so that an app which runs plain commands has no other case to handle. */
+function typesOf({ states }: Model): string[] {
+  const commands = states.flatMap(({ action }) => (action?.task.kind === "command" ? action.task : []));
+  const ifAny = (has: (task: CommandTask) => boolean, text: string): string => (commands.some(has) ? text : "");
+  const project = ifAny(({ command }) => typeof command !== "string", " | { use: string; default?: string[] }");
+  const computed = commands.some(({ args }) => args.some((arg) => typeof arg !== "string"));
+  const args = computed ? "(string | { from: ParsedExpression })[]" : "string[]";
+  const codes = ifAny(({ expectExit }) => Array.isArray(expectExit), " | number[]");
+  const gap = project || computed || codes ? "\n    " : " ";
+  const types = `export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
+  { kind: "command"; command: string${project}; args: ${args};${gap}timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero"${codes} }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
   | { kind: "expression"; expression: ParsedExpression };`;
+  return [PARSED_EXPRESSION, types];
+}
 
 /** The substate in which a leaf's action runs. With `emits`, hooks' signals still get through. */
 export function runningNode(
@@ -38,11 +51,22 @@ export function runningNode(
   };
 }
 
+export const commandLine = (words: string[]): string =>
+  words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(" ");
+
+export const isExpectedExit = ({ expectExit }: CommandTask, code: number): boolean =>
+  Array.isArray(expectExit) ? expectExit.includes(code) : (code === 0) === (expectExit === "zero");
+
+export const describeExit = ({ expectExit }: CommandTask): string =>
+  Array.isArray(expectExit) ? `the exit code ${expectExit.join(" or ")}` : `a ${expectExit} exit code`;
+
 export function describeTask(task: ActionTask): [verb: string, subject: string] {
   switch (task.kind) {
     case "command": {
-      const words = [task.command, ...task.args].map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word)));
-      return ["runs", words.join(" ")];
+      const { command } = task;
+      const program = typeof command === "string" ? commandLine([command]) : `the project's ${command.use} command`;
+      const args = task.args.map((arg) => (typeof arg === "string" ? commandLine([arg]) : `{${arg.from.source}}`));
+      return ["runs", [program, ...args].join(" ")];
     }
     case "path_exists":
       return ["looks for", task.path];
@@ -68,12 +92,15 @@ export function assumedResult(
   const computed = ast && evaluate({ ast }, { context });
   if (computed && ("value" in computed && computed.value) !== succeeds) return undefined;
   const result: ActionResult = { kind: task.kind, outcome };
-  return task.kind === "command" ? { ...result, exit_code: succeeds === (task.expectExit === "zero") ? 0 : 1 } : result;
+  if (task.kind !== "command") return result;
+  const listed = Array.isArray(task.expectExit) ? task.expectExit : [];
+  const codes = [0, 1, ...listed, ...listed.map((code) => code + 1)];
+  return { ...result, exit_code: codes.find((code) => isExpectedExit(task, code) === succeeds) ?? null };
 }
 
 /** A leaf's `runtime_action`. It is owed work: its result opens a turn of its own, in the ledger and in a replay. */
 export const runtimeAction: ActorKind<ActionInput<ActionTask>, ActionResult> = {
-  types: { input: "ActionRequest", output: "ActionResult", declarations: [PARSED_EXPRESSION, TYPES] },
+  types: { input: "ActionRequest", output: "ActionResult", declarations: typesOf },
   outputs: () => OUTCOMES.map((outcome) => ({ outcome })),
   offer: ({ task, context }) => ({
     title: "How does the action end?",

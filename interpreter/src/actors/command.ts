@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redactText } from "@rsa/adapters/redact";
-import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
+import { type CommandTask, isExpectedExit } from "@rsa/compiler/actors/runtime-action";
+import { type JsonObject, messageOf } from "@rsa/schemas";
 import { spawnGroup } from "./process-group.ts";
 
 /** Far more is redacted than is kept, so that the cut does not hide the start of a secret. */
@@ -11,10 +12,13 @@ const KEPT_CHARACTERS = 4_000;
 const DRAIN_MS = 500;
 
 export async function executeCommand(
-  { command, args, timeoutMs, expectExit }: Extract<ActionTask, { kind: "command" }>,
+  task: CommandTask,
   cwd: string,
   lost: AbortSignal,
 ): Promise<{ passed: boolean; details: JsonObject }> {
+  const { command, args, timeoutMs } = task;
+  if (typeof command !== "string" || !args.every((arg) => typeof arg === "string"))
+    throw new Error("This interpreter runs only a plain `command` with literal `args`.");
   const group = spawnGroup(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
   const { child } = group;
   let output = "";
@@ -50,7 +54,7 @@ export async function executeCommand(
   const key = process.env.TYPESAFE_API_KEY?.trim();
   const tail = redactText(key ? output.replaceAll(key, "[REDACTED]") : output).slice(-KEPT_CHARACTERS);
   return {
-    passed: code !== null && (code === 0) === (expectExit === "zero"),
+    passed: code !== null && isExpectedExit(task, code),
     details: { exit_code: code, output: tail, ...(error === undefined ? {} : { error }) },
   };
 }

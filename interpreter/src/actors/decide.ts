@@ -27,6 +27,7 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
+  fileGate: async () => ({ error: "This interpreter reads no files for a gate." }),
   async guardModule(input, { workspace, skill, skillDir: given }) {
     if (given === undefined) {
       return {

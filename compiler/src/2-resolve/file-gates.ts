@@ -1,0 +1,58 @@
+import { posix } from "node:path";
+import type { FileRule, Globs, Pointer, ProjectList } from "@rsa/schemas";
+import type { ManifestFileRule, ManifestPattern } from "@rsa/schemas/manifest";
+import { PATTERN_KEYS, START } from "../actors/file-gate.ts";
+import type { Declared } from "./outline.ts";
+import { checkWorkspacePath } from "./paths.ts";
+import { defined, invalid, type Scope, unique } from "./scope.ts";
+import { resolveTarget } from "./targets.ts";
+
+export function resolveFileGate(
+  scope: Scope,
+  written: ManifestFileRule | ManifestFileRule[],
+  at: Pointer,
+  from: Declared,
+): FileRule[] {
+  checkOutputs(scope);
+  return Array.isArray(written)
+    ? written.flatMap((rule, index) => resolveRule(scope, rule, `${at}/${index}`, from))
+    : [resolveRule(scope, written, at, from)];
+}
+
+function resolveRule(scope: Scope, rule: ManifestFileRule, at: Pointer, from: Declared): FileRule {
+  if (!PATTERN_KEYS.some((key) => scope.document.declares(rule, key))) {
+    invalid(scope, at, "This file gate asks nothing.", "Add `changed`, `unchanged` or `only`, with a glob.");
+  }
+  const [changed, unchanged, only] = PATTERN_KEYS.map((key) => resolvePattern(scope, rule[key], `${at}/${key}`));
+  const since = rule.since === START ? START : (resolveTarget(scope, rule.since, `${at}/since`, from) ?? from.path);
+  return defined({ changed, unchanged, only, kinds: rule.kinds && [...new Set(rule.kinds)], since });
+}
+
+function resolvePattern(
+  scope: Scope,
+  pattern: ManifestPattern | undefined,
+  at: Pointer,
+): Globs | ProjectList | undefined {
+  if (typeof pattern !== "object" || Array.isArray(pattern)) return resolveGlobs(scope, pattern, at);
+  return defined({ use: pattern.use, default: resolveGlobs(scope, pattern.default, `${at}/default`) });
+}
+
+function resolveGlobs(scope: Scope, written: string | string[] | undefined, at: Pointer): Globs | undefined {
+  if (written === undefined) return undefined;
+  const globs = unique([written].flat());
+  for (const glob of globs) checkWorkspacePath(scope.document, glob.replace(/^!|\\/g, ""), at);
+  if (globs.length > 0 && globs.every((glob) => glob.startsWith("!"))) {
+    const help = 'Put "**" before it, to mean every other file.';
+    invalid(scope, at, "A `!` only takes matches away, so this matches no file.", help);
+  }
+  return globs;
+}
+
+/** A gate passes over whatever a deliverable may be named. */
+function checkOutputs(scope: Scope): void {
+  scope.manifest.deliverable_projections?.forEach(({ output }, index) => {
+    if (!posix.normalize(output).startsWith("{{")) return;
+    const message = "File gates leave out each file that this could name, which could be any file.";
+    invalid(scope, `/deliverable_projections/${index}/output`, message, "Start it with a folder, such as `.docs/`.");
+  });
+}

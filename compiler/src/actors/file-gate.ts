@@ -1,0 +1,69 @@
+import type { FileChange, FileRule, Globs, ProjectList } from "@rsa/schemas";
+import { ACTOR_REQUEST, type GateKind, type GateVerdict } from "./kind.ts";
+
+/** The `since` of a rule whose baseline is taken when the run starts. */
+export const START = "#start";
+
+export const PATTERN_KEYS = ["changed", "unchanged", "only"] as const;
+
+const TYPES = `/** Each rule must hold of the files that differ from its baseline: the entry into \`since\`, or "#start". */
+export type FilesRequest = ActorRequest & { files: FileRule[] };
+export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
+  kinds?: ("added" | "modified" | "removed")[]; since: string };
+export type FilePattern = string[] | { use: string; default?: string[] };
+export type FilesVerdict = { passed: boolean; reason?: string };`;
+
+export const describeKinds = (kinds?: FileChange[]): string => kinds?.join(" or ") ?? "changed";
+export const describeSince = (since: string): string => `since ${since === START ? "the start" : since}`;
+
+export const describePattern = (pattern: Globs | ProjectList): string =>
+  Array.isArray(pattern) ? pattern.join(" ") : `the project's ${pattern.use}`;
+
+/** A rule in words. `show` gives those for a pattern. */
+export function describeRule({ changed, unchanged, only, kinds, since }: FileRule, show = describePattern): string {
+  const verb = describeKinds(kinds);
+  const demands = [
+    changed && `a file in ${show(changed)} was ${verb}`,
+    unchanged && `no file in ${show(unchanged)} was ${verb}`,
+    only && `only files in ${show(only)} were ${verb}`,
+  ];
+  return `${demands.filter(Boolean).join(", and ")} ${describeSince(since)}`;
+}
+
+const describeRules = (rules: FileRule[]): string => rules.map((rule) => describeRule(rule)).join("; ");
+
+/** A transition's `files`. */
+export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
+  types: { input: "FilesRequest", output: "FilesVerdict", declarations: [ACTOR_REQUEST, TYPES] },
+  verb: "comparing",
+  subjectOf: ({ files }) => files && { files },
+  exits: () => [{ answer: { passed: true } }],
+  noIsFalseGuard: true,
+  reasonAgainst({ passed, reason = "The files are not as the gate asks." }, { guard, guardModule, guardMessage }) {
+    if (passed) return undefined;
+    return guardMessage && !guard && !guardModule ? `${reason} ${guardMessage}` : reason;
+  },
+
+  event: "GUARD_EVALUATED",
+  question: ({ files }) => describeRules(files),
+  record(answer) {
+    const verdict = "output" in answer ? answer.output : undefined;
+    return { passed: verdict?.passed === true, verdict };
+  },
+  replay: (recorded) => recorded?.verdict,
+
+  outputs: () => [{ passed: true }, { passed: false }],
+  assume: ({ files }, { passes }) => ({
+    output: { passed: passes },
+    assumes: `${passes ? "" : "it is not so that "}${describeRules(files)}`,
+  }),
+  offer: ({ files }) => ({
+    title: "Are the files as the gate asks?",
+    subjects: files.map((rule) => describeRule(rule)),
+    outcomes: [
+      { label: "They are", answer: { output: { passed: true } } },
+      { label: "They are not", answer: { output: { passed: false } } },
+      { label: "Git fails", answer: { error: "git failed (simulated)." } },
+    ],
+  }),
+};
