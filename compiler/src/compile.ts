@@ -1,14 +1,16 @@
-import type { Diagnostic, Model } from "@rsa/schemas";
+import type { Diagnostic, Model, Note } from "@rsa/schemas";
 import { type Coverage, checkModel, type Witness } from "./4-check/check.ts";
 import { printMachine } from "./5-print/machine.ts";
 import { drawStatechart } from "./6-draw/document.ts";
-import { hasError, inReadingOrder } from "./diagnostics/report.ts";
+import { hasError, sortRemarks } from "./diagnostics/report.ts";
 import type { ReadResult } from "./read.ts";
 
 export interface CompileResult {
   /** Present where the skill can be built, whatever the checker finds in it. */
   model?: Model;
   diagnostics: Diagnostic[];
+  /** Advice, which fails nothing. */
+  notes: Note[];
   /** The text of `skill.machine.ts`. Only where there is no error. */
   readonly source?: string;
   /** The generated section of `STATECHART.md`. Only where there is no error. */
@@ -20,14 +22,17 @@ export interface CompileResult {
 }
 
 /** Reading has parsed (1) and resolved (2). The checker and the printer work on the same lowering (3). */
-export function compile({ model, diagnostics: faults, locate, inputs }: ReadResult): CompileResult {
+export function compile(read: ReadResult): CompileResult {
+  const { model, ignores, inputs } = read;
   if (!model) {
-    return { diagnostics: faults, witnesses: [], coverage: { witnessed: 0, assumed: 0, unproven: 0 }, inputs };
+    const { diagnostics, notes } = read;
+    return { diagnostics, notes, witnesses: [], coverage: { witnessed: 0, assumed: 0, unproven: 0 }, inputs };
   }
 
   const { findings, witnesses, coverage } = checkModel(model);
-  const diagnostics = inReadingOrder([...faults, ...findings.map(locate)]);
-  const checked = { model, diagnostics, witnesses, coverage, inputs };
+  const found = findings.map(read.locate).filter((remark) => !ignores.silence(remark));
+  const { diagnostics, notes } = sortRemarks([...read.diagnostics, ...read.notes, ...found, ...ignores.unused()]);
+  const checked = { model, diagnostics, notes, witnesses, coverage, inputs };
   if (hasError(diagnostics)) return checked;
 
   // Made on first use, since a check often needs neither.

@@ -19,3 +19,11 @@ export interface Diagnostic extends Place {
   /** The steps of a run that shows the fault. */
   path?: (Place & { message: string })[];
 }
+
+/** Advice on a skill that is legal. It fails nothing, and never stands in a list of diagnostics. */
+export interface Note extends Omit<Diagnostic, "severity"> {
+  severity: "note";
+}
+
+/** Whatever the compiler says about a place. */
+export type Remark = Diagnostic | Note;

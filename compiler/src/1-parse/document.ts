@@ -1,7 +1,8 @@
-import type { Diagnostic, Pointer } from "@rsa/schemas";
+import type { Pointer, Remark } from "@rsa/schemas";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import type { Report } from "../diagnostics/report.ts";
 import type { SourceText, Span } from "../diagnostics/source-text.ts";
+import { yamlComments } from "./comments.ts";
 import { isCollection, keysOf } from "./pointer.ts";
 import { buildTree, type Slot, type Tree } from "./tree.ts";
 import { parseYaml } from "./yaml.ts";
@@ -16,6 +17,7 @@ export class Document {
 
   constructor(source: SourceText, report: Report) {
     const root = parseYaml(source, report);
+    if (root) report.ignores.add(source, yamlComments(source.text));
     const tree = root === undefined ? undefined : buildTree(root, source, report);
     this.data = tree?.data;
     this.#slots = tree?.slots ?? new Map();
@@ -53,7 +55,7 @@ export class Document {
     if (!this.report.isFull) this.report.add(this.locate(finding));
   }
 
-  locate(finding: Finding): Diagnostic {
+  locate(finding: Finding): Remark {
     const diagnostic = this.#source.diagnose(finding, this.#span(finding.at, finding.on, finding.within));
     const path = finding.path?.map(({ at, message }) => ({
       ...this.#source.place(this.#span(at, "key")?.[0] ?? 0),

@@ -12,7 +12,7 @@ export interface SyntaxNode {
   params?: SyntaxNode[];
   program?: SyntaxNode;
   /** As Handlebars counts: lines from 1, columns from 0. */
-  loc: { start: { line: number; column: number } };
+  loc: Record<"start" | "end", { line: number; column: number }>;
 }
 
 const LOOP_DATA = ["index", "key", "first", "last"];

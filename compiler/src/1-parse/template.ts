@@ -12,7 +12,12 @@ type Position = SyntaxNode["loc"]["start"];
 export interface TemplateFacts {
   faults: (Fault & Position)[];
   paths: string[][];
+  /** Where each of the paths that name a variable is written. */
+  reads: ({ path: string[]; length: number } & Position)[];
+  comments: { start: Position; end: Position }[];
 }
+
+const NOTHING: TemplateFacts = { faults: [], paths: [], reads: [], comments: [] };
 
 interface HandlebarsParser {
   parseWithoutProcessing(text: string): SyntaxNode;
@@ -23,7 +28,7 @@ let handlebars: HandlebarsParser | undefined;
 
 /** Finds what a Handlebars template reads, and what would make it fail, without rendering it. */
 export function inspectTemplate(text: string): TemplateFacts {
-  if (!text.includes("{{")) return { faults: [], paths: [] };
+  if (!text.includes("{{")) return NOTHING;
   // Only the parser, and only now: the whole library takes longer to load than a skill takes to read.
   handlebars ??= createRequire(import.meta.url)("handlebars/dist/cjs/handlebars/compiler/base.js") as HandlebarsParser;
 
@@ -31,16 +36,22 @@ export function inspectTemplate(text: string): TemplateFacts {
   try {
     root = handlebars.parseWithoutProcessing(text);
   } catch (error) {
-    return { faults: [syntaxFault(error, handlebars)], paths: [] };
+    return { ...NOTHING, faults: [syntaxFault(error, handlebars)] };
   }
   const nodes = descendants(root);
   const inlinePartials = new Set(nodes.map((node) => node.type === "DecoratorBlock" && node.params?.[0]?.original));
+  const paths = pathsRead(root);
+  const read = new Set(paths);
   return {
     faults: nodes.flatMap((node) => {
       const fault = callFault(node, inlinePartials);
       return fault ? [{ code: "template-syntax", ...fault, ...node.loc.start }] : [];
     }),
-    paths: pathsRead(root),
+    paths,
+    reads: nodes.flatMap(({ parts, original, loc }) =>
+      parts && read.has(parts) ? [{ path: parts, length: String(original).length, ...loc.start }] : [],
+    ),
+    comments: nodes.filter(({ type }) => type === "CommentStatement").map(({ loc }) => loc),
   };
 }
 

@@ -33,7 +33,7 @@ export function checkRelease({ files, manifest, document }: Scope): void {
     const message = `${quote(key)} is ${quote(value)}, but the manifest's ${quote(manifestKey)} is ${quote(expected)}.`;
     release.complain({ code, message, at: `/${key}` });
   }
-  for (const diagnostic of found.diagnostics) {
+  for (const diagnostic of found.remarks.diagnostics) {
     const help =
       diagnostic.code === code ? diagnostic.help : "Make it valid JSON that meets skill-release.schema.json.";
     document.report.add({ ...diagnostic, code, severity: CATALOGUE[code].severity, help });

@@ -10,13 +10,17 @@ import { checkRelease } from "./release.ts";
 import { defined, type Scope, unique } from "./scope.ts";
 import { resolveStates } from "./states.ts";
 import { resolveInitialState, resolveTarget } from "./targets.ts";
-import { Templates } from "./templates.ts";
+import type { Templates } from "./templates.ts";
 
 /** Applies defaults, resolves targets, parses guards and reads templates. The result is whole only if no error was reported. */
-export function resolve(manifest: SoundManifest, document: Document, files: SkillFiles): Model | undefined {
+export function resolve(
+  manifest: SoundManifest,
+  document: Document,
+  files: SkillFiles,
+  templates: Templates,
+): Model | undefined {
   const outline = outlineOf(document, manifest.states);
   if (!outline) return undefined;
-  const templates = new Templates(document, files);
   const scope: Scope = { document, manifest, outline, files, templates, expressions: new Map() };
 
   manifest.context_keys?.forEach(

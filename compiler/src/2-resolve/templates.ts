@@ -3,7 +3,7 @@ import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import { readsVariable } from "../1-parse/template-paths.ts";
-import { SourceText } from "../diagnostics/source-text.ts";
+import { SourceText, type Span } from "../diagnostics/source-text.ts";
 import type { Declared } from "./outline.ts";
 import { skillPath } from "./paths.ts";
 
@@ -11,10 +11,19 @@ const FRONT_MATTER = /^---[ \t]*\n(?:[\s\S]*?\n)??---[ \t]*(?:\n+|$)/;
 /** The model holds a file once for each use, and every run stores the model. */
 const MOST_CHARACTERS = 16 * LIMITS.manifestBytes;
 
+/** A place where a template reads a variable. */
+export interface VariableRead {
+  kind: "prompt" | "deliverable";
+  path: string[];
+  source: SourceText;
+  span: Span;
+}
+
 /** Reads and checks a skill's prompts and deliverable templates, each file once. */
 export class Templates {
   /** Whether any prompt so far uses the variable `manifest`. */
   readsManifest = false;
+  readonly reads: VariableRead[] = [];
   readonly #document: Document;
   readonly #files: SkillFiles;
   readonly #conventional: Set<string>;
@@ -52,11 +61,22 @@ export class Templates {
     if (!(source instanceof SourceText)) return void this.#document.complain({ ...source, at });
 
     const text = kind === "prompt" ? source.text.replace(FRONT_MATTER, "") : source.text;
-    const { faults, paths } = inspectTemplate(text);
+    const { faults, paths, reads, comments } = inspectTemplate(text);
+    const { report } = this.#document;
+    const firstLine = source.place(source.text.length - text.length).line;
+    const offsetOf = ({ line, column }: { line: number; column: number }): number =>
+      source.lineStart(firstLine + line - 1) + column;
+    const spans = comments.map(({ start, end }): Span => [offsetOf(start), offsetOf(end)]);
+    report.ignores.add(
+      source,
+      spans.sort(([a], [b]) => a - b),
+    );
     for (const fault of faults) {
-      const firstLine = source.place(source.text.length - text.length).line;
-      const start = Math.min(source.lineStart(firstLine + fault.line - 1) + fault.column, source.text.trimEnd().length);
-      this.#document.report.add(source.diagnose(fault, [start, start + 2]));
+      const start = Math.min(offsetOf(fault), source.text.trimEnd().length);
+      report.add(source.diagnose(fault, [start, start + 2]));
+    }
+    for (const read of reads) {
+      this.reads.push({ kind, path: read.path, source, span: [offsetOf(read), offsetOf(read) + read.length] });
     }
     this.readsManifest ||= kind === "prompt" && readsVariable(paths, "manifest");
     this.#texts[kind].set(path, text);

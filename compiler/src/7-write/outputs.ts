@@ -49,7 +49,8 @@ export function findStaleOutputs(dir: string, outputs: Outputs): Diagnostic[] {
     if (kind === "source" && outputs.model && isEarlierPrint(before, outputs.model)) return [];
     const message = `${OUTPUT_FILES[kind]} is not what the manifest compiles to.`;
     const help = kind === "svg" ? "Run rsa-compile with --svg and without --check, and commit the result." : undefined;
-    return new SourceText(displayPath(path), "").diagnose({ code: "stale-output", message, help });
+    const stale = new SourceText(displayPath(path), "").diagnose({ code: "stale-output", message, help });
+    return { ...stale, severity: "error" };
   });
 }
 

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type Diagnostic, RsaError } from "@rsa/schemas";
+import { RsaError } from "@rsa/schemas";
 import type { Coverage, Witness } from "../4-check/check.ts";
 import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../7-write/outputs.ts";
 import { type CompileResult, compile } from "../compile.ts";
-import { failing } from "../diagnostics/report.ts";
+import { failing, type Remarks } from "../diagnostics/report.ts";
 import { displayPath } from "../diagnostics/source-text.ts";
 import type { ReadResult } from "../read.ts";
 
@@ -21,10 +21,9 @@ export interface Options {
 }
 
 /** What became of one skill. */
-export interface Built {
+export interface Built extends Remarks {
   name: string;
   path: string;
-  diagnostics: Diagnostic[];
   witnesses: Witness[];
   coverage: Coverage;
   written: string[];
@@ -53,8 +52,8 @@ export function refuseCollisions(dirs: string[], options: Options): void {
 
 export async function build(dir: string, read: ReadResult, options: Options): Promise<Built> {
   const result = compile(read);
-  const { diagnostics, witnesses, coverage } = result;
-  const built = { name: basename(dir), path: displayPath(dir), diagnostics, witnesses, coverage, written: [] };
+  const { diagnostics, notes, witnesses, coverage } = result;
+  const built = { name: basename(dir), path: displayPath(dir), diagnostics, notes, witnesses, coverage, written: [] };
   const target = outputDir(dir, options);
   const outputs = await outputsOf(result, options.check ? existsSync(join(target, OUTPUT_FILES.svg)) : options.svg);
   try {

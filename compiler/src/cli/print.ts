@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { Remark } from "@rsa/schemas";
 import packageJson from "../../../package.json" with { type: "json" };
 import type { Coverage, Witness } from "../4-check/check.ts";
 import { formatGithub } from "../diagnostics/github.ts";
@@ -32,15 +33,15 @@ const FORMATTERS: Record<Options["format"], (skills: Built[], options: Options) 
   github: asText,
   json: asJson,
   sarif(skills) {
-    const diagnostics = skills.flatMap((skill) => skill.diagnostics);
-    return [`${JSON.stringify(toSarif(diagnostics, packageJson.version), null, 2)}\n`];
+    const remarks = skills.flatMap(({ diagnostics, notes }) => [...diagnostics, ...notes]);
+    return [`${JSON.stringify(toSarif(remarks, packageJson.version), null, 2)}\n`];
   },
 };
 
 function* asText(skills: Built[], options: Options): Iterable<string> {
   const color = process.stdout.isTTY && process.stdout.hasColors();
-  for (const { name, diagnostics, witnesses } of skills) {
-    for (const one of diagnostics) {
+  for (const { name, diagnostics, notes, witnesses } of skills) {
+    for (const one of [...diagnostics, ...notes]) {
       yield options.format === "github" ? `${formatGithub(one)}\n` : `${formatPretty([one], { color })}\n\n`;
     }
     if (options.witnesses) for (const witness of witnesses) yield `${formatWitness(name, witness)}\n\n`;
@@ -50,10 +51,11 @@ function* asText(skills: Built[], options: Options): Iterable<string> {
 
 function* asJson(skills: Built[], options: Options): Iterable<string> {
   const separator = (index: number): string => (index === 0 ? "\n" : ",\n");
+  const bare = ({ excerpt: _forTerminals, ...remark }: Remark): Remark => remark;
   yield '{"skills":[';
-  for (const [index, { name, path, diagnostics, coverage, witnesses }] of skills.entries()) {
-    const bare = diagnostics.map(({ excerpt: _forTerminals, ...diagnostic }) => diagnostic);
-    const withoutClosingBrace = JSON.stringify({ name, path, diagnostics: bare, coverage }).slice(0, -1);
+  for (const [index, { name, path, diagnostics, notes, coverage, witnesses }] of skills.entries()) {
+    const listed = { name, path, diagnostics: diagnostics.map(bare), notes: notes.map(bare), coverage };
+    const withoutClosingBrace = JSON.stringify(listed).slice(0, -1);
     yield separator(index) + withoutClosingBrace;
     if (options.witnesses) {
       yield ',"witnesses":[';
@@ -82,9 +84,10 @@ function summarize(skills: Built[], { strict }: Options): string {
   const total = (key: keyof Coverage): number => skills.reduce((sum, { coverage }) => sum + coverage[key], 0);
   const [witnessed, assumed, unproven] = [total("witnessed"), total("assumed"), total("unproven")];
   const findings = `${countOf(errors, "error")}, ${countOf(warnings, "warning")}${strict && warnings > 0 ? " (fatal with --strict)" : ""}`;
+  const notes = skills.flatMap((skill) => skill.notes).length;
   const coverage =
     witnessed + assumed + unproven > 0
       ? ` Transitions: ${witnessed} witnessed, ${assumed} assumed, ${unproven} unproven.`
       : "";
-  return `Checked ${countOf(skills.length, "skill")}: ${findings}.${coverage}`;
+  return `Checked ${countOf(skills.length, "skill")}: ${findings}${notes > 0 ? `, ${countOf(notes, "note")}` : ""}.${coverage}`;
 }

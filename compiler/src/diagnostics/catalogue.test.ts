@@ -6,10 +6,18 @@ const INTRODUCTION = `# Diagnostics
 <!-- Made from compiler/src/diagnostics/catalogue.ts by \`npx vitest run compiler/src/diagnostics -u\`. -->
 
 Every finding of \`rsa-compile\` has one of these codes. An error fails the command with exit code 1, and that skill's
-files are not written. A warning fails it only with \`--strict\`.
+files are not written. A warning fails it only with \`--strict\`. A note is advice, and fails nothing: in JSON and in the
+library's result it stands in \`notes\`, apart from \`diagnostics\`.
 
-The graph is checked once the manifest reads without an error. Reading reports at most 200 errors and 200 warnings
-for each skill.`;
+The graph is checked once the manifest reads without an error. Reading reports at most 200 findings of each severity
+for each skill.
+
+A comment silences a warning or a note on its own line, or on the next if it stands alone. It never silences an error.
+
+| In | Write |
+|---|---|
+| YAML | \`# rsa-ignore CODE: reason\` |
+| A prompt or a template | \`{{! rsa-ignore CODE: reason }}\` |`;
 
 test("the manual has an entry for every code", async () => {
   const entries = Object.entries(CATALOGUE);

@@ -1,7 +1,7 @@
-import type { Pointer, Severity } from "@rsa/schemas";
+import type { Pointer, Remark, Severity } from "@rsa/schemas";
 
 interface Entry {
-  severity: Severity;
+  severity: Remark["severity"];
   summary: string;
   explanation: string;
   /** How to mend it, where a finding has nothing more particular to say. */
@@ -192,6 +192,38 @@ export const CATALOGUE = {
     summary: "A generated file is out of date",
     explanation: "`--check` found a generated file that differs from what the manifest compiles to.",
     help: "Run rsa-compile without --check, and commit the result.",
+  },
+  "open-gate": {
+    severity: "note",
+    summary: "A gate reads context that a caller can set",
+    explanation:
+      "A signal's `contextUpdates` can set any context key that the skill does not own. So a caller can open the gate beforehand, or store a value that the gate would refuse with the very signal that passes it. It is raised once for each skill.",
+    help: "Let the gate read a `record_as` key, or declare the key under `variables`. `context_updates: false` closes all other keys.",
+  },
+  "shell-command": {
+    severity: "note",
+    summary: "A command is written as for a shell",
+    explanation:
+      "A command runs without a shell. `command` is the name of one program, and `&&`, `|` or `>` in `args` reach that program as text.",
+    help: "Name the program alone, and list its arguments under `args`. For a pipeline, write `command: sh` and `args: [-c, LINE]`.",
+  },
+  "unknown-variable": {
+    severity: "note",
+    summary: "A template reads a name that is close to a declared one",
+    explanation: "Nothing in the skill declares the name, and a name without a value is rendered as nothing.",
+    help: "Correct the spelling, or declare the name in `context_keys`.",
+  },
+  "unknown-skill": {
+    severity: "note",
+    summary: "`invoke` names a folder that holds no skill",
+    explanation: "The folder is looked up in the workspace when the transition is tried.",
+    help: "Write the skill's path from the workspace, such as `skills/review`, or install the skill there.",
+  },
+  "unused-ignore": {
+    severity: "note",
+    summary: "An `rsa-ignore` comment silences nothing",
+    explanation: "No warning or note of that code stands on the line that the comment is for.",
+    help: "Remove the comment, or move it to the line that the finding names.",
   },
 } as const satisfies Record<string, Entry>;
 

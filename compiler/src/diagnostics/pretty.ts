@@ -1,15 +1,15 @@
 import { styleText } from "node:util";
-import type { Diagnostic } from "@rsa/schemas";
+import type { Remark } from "@rsa/schemas";
 
 const WIDEST_EXCERPT = 160;
-const COLOURS = { error: "red", warning: "yellow" } as const;
+const COLOURS = { error: "red", warning: "yellow", note: "blue" } as const;
 const WIDE =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303F\uFF01-\uFF60]/gu;
 
 type Paint = (style: Parameters<typeof styleText>[0], text: string) => string;
 
 /** Each diagnostic with its source line, a caret and how to mend it, and an empty line between two. */
-export function formatPretty(diagnostics: readonly Diagnostic[], { color = false } = {}): string {
+export function formatPretty(diagnostics: readonly Remark[], { color = false } = {}): string {
   const paint: Paint = (style, text) => (color ? styleText(style, text, { validateStream: false }) : text);
   return diagnostics.map((diagnostic) => formatOne(diagnostic, paint)).join("\n\n");
 }
@@ -20,7 +20,7 @@ export function printable(text: string): string {
 }
 
 function formatOne(
-  { file, line, column, severity, code, message, help, excerpt, path = [] }: Diagnostic,
+  { file, line, column, severity, code, message, help, excerpt, path = [] }: Remark,
   paint: Paint,
 ): string {
   const colour = COLOURS[severity];
@@ -43,7 +43,7 @@ function formatOne(
 
 /** Of a long line, only the part around the fault. */
 function frame(
-  { text, length }: NonNullable<Diagnostic["excerpt"]>,
+  { text, length }: NonNullable<Remark["excerpt"]>,
   start: number,
 ): Record<"before" | "meant" | "after", string> {
   const from = text.length > WIDEST_EXCERPT ? Math.max(0, start - WIDEST_EXCERPT / 2) : 0;

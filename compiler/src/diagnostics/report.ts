@@ -1,7 +1,8 @@
-import type { Diagnostic } from "@rsa/schemas";
+import type { Diagnostic, Note, Place, Remark } from "@rsa/schemas";
+import { Ignores } from "./ignores.ts";
 
 /** Of each severity. Nobody reads further, and a hostile manifest could have half a million. */
-const MOST_DIAGNOSTICS = 200;
+const MOST_REMARKS = 200;
 
 /** The diagnostics that fail a skill. */
 export function failing(diagnostics: readonly Diagnostic[], strict = false): Diagnostic[] {
@@ -10,29 +11,43 @@ export function failing(diagnostics: readonly Diagnostic[], strict = false): Dia
 
 export const hasError = (diagnostics: readonly Diagnostic[]): boolean => failing(diagnostics).length > 0;
 
-/** File by file, from top to bottom. */
-export function inReadingOrder(diagnostics: Diagnostic[]): Diagnostic[] {
-  return diagnostics.toSorted((a, b) =>
-    a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1,
-  );
+export interface Remarks {
+  diagnostics: Diagnostic[];
+  notes: Note[];
 }
 
-/** The diagnostics of one reading. What aliases repeat is kept once. */
+/** File by file, from top to bottom. */
+function inReadingOrder(a: Place, b: Place): number {
+  return a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1;
+}
+
+/** Puts notes apart from diagnostics, each in reading order. */
+export function sortRemarks(remarks: readonly Remark[]): Remarks {
+  const sorted = remarks.toSorted(inReadingOrder);
+  return {
+    diagnostics: sorted.filter((remark) => remark.severity !== "note"),
+    notes: sorted.filter((remark) => remark.severity === "note"),
+  };
+}
+
+/** The remarks of one reading. What aliases repeat is kept once. */
 export class Report {
-  readonly #seen = new Map<string, Diagnostic>();
-  readonly #counts = { error: 0, warning: 0 };
+  readonly ignores = new Ignores();
+  readonly #seen = new Map<string, Remark>();
+  readonly #counts = { error: 0, warning: 0, note: 0 };
 
   /** Once true, further errors are dropped, so looking for them is wasted. */
   get isFull(): boolean {
-    return this.#counts.error >= MOST_DIAGNOSTICS;
+    return this.#counts.error >= MOST_REMARKS;
   }
 
-  get diagnostics(): Diagnostic[] {
-    return inReadingOrder([...this.#seen.values()]);
+  get remarks(): Remarks {
+    return sortRemarks([...this.#seen.values()]);
   }
 
-  add(diagnostic: Diagnostic): void {
-    const { file, line, column, message, severity } = diagnostic;
-    if (this.#counts[severity]++ < MOST_DIAGNOSTICS) this.#seen.set(`${file}:${line}:${column}:${message}`, diagnostic);
+  add(remark: Remark): void {
+    if (this.ignores.silence(remark)) return;
+    const { file, line, column, message, severity } = remark;
+    if (this.#counts[severity]++ < MOST_REMARKS) this.#seen.set(`${file}:${line}:${column}:${message}`, remark);
   }
 }

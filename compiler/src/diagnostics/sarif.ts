@@ -1,8 +1,8 @@
-import type { Diagnostic, JsonObject, Place } from "@rsa/schemas";
+import type { JsonObject, Place, Remark } from "@rsa/schemas";
 import { CATALOGUE } from "./catalogue.ts";
 
 /** A SARIF 2.1.0 log of one run. */
-export function toSarif(diagnostics: readonly Diagnostic[], version: string): JsonObject {
+export function toSarif(diagnostics: readonly Remark[], version: string): JsonObject {
   const rules = Object.entries(CATALOGUE).map(([id, { severity, summary, explanation, help }]) => ({
     id,
     shortDescription: { text: summary },
@@ -23,7 +23,7 @@ export function toSarif(diagnostics: readonly Diagnostic[], version: string): Js
   };
 }
 
-function resultOf(diagnostic: Diagnostic): JsonObject {
+function resultOf(diagnostic: Remark): JsonObject {
   const { code, severity, message, help, excerpt, path = [] } = diagnostic;
   const steps = path.map((step) => ({ location: { ...locationOf(step), message: { text: step.message } } }));
   return {

@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import type { Diagnostic, Place } from "@rsa/schemas";
+import type { Place, Remark } from "@rsa/schemas";
 import { CATALOGUE, type Fault } from "./catalogue.ts";
 
 export type { Fault };
@@ -48,7 +48,7 @@ export class SourceText {
     return { file: this.file, line, column: offset - this.lineStart(line) + 1 };
   }
 
-  diagnose({ code, message, help, severity }: Fault, [start, end]: Span = [0, 0]): Diagnostic {
+  diagnose({ code, message, help, severity }: Fault, [start, end]: Span = [0, 0]): Remark {
     const place = this.place(start);
     const lineEnd = (this.#starts[place.line] ?? this.text.length + 1) - 1;
     const text = this.text.slice(this.lineStart(place.line), lineEnd);

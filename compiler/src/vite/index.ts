@@ -31,6 +31,8 @@ export function skills({ paths, strict = false }: SkillsOptions = {}): Plugin {
     const changed = await project.refresh();
     const warnings = changed.flatMap(({ diagnostics }) => diagnostics).filter(({ severity }) => severity === "warning");
     if (!strict && warnings.length > 0) config.logger.warn(formatPretty(warnings));
+    const notes = changed.flatMap((built) => built.notes);
+    if (notes.length > 0) config.logger.info(formatPretty(notes));
     // A build throws its fault, which Vite then prints.
     const fault = server && faultOf(changed, strict);
     if (fault) config.logger.error(fault.message);

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Settings } from "@rsa/adapters/settings";
+import { findWorkspace } from "@rsa/compiler/workspace";
 import {
   type EventQuery,
   type JudgmentAdapter,
@@ -12,7 +13,7 @@ import {
   type RunRecord,
   type SemanticSensor,
 } from "@rsa/schemas";
-import { checkRunId, findWorkspace } from "../workspace/locate.ts";
+import { checkRunId } from "../workspace/locate.ts";
 import { Mirror } from "../workspace/mirror.ts";
 import { hasStore, openDefaultLedger } from "../workspace/store.ts";
 import type { Checkpoint } from "./checkpoint.ts";

@@ -54,8 +54,8 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
       return { ...opening, skills: [...names].sort().map((name) => ({ name, hasFolder: known.has(name) })) };
     },
     async skill(body) {
-      const { revision, builds, diagnostics } = read(parseRequest(SKILL_REQUEST, body).skill);
-      return { revision, builds, diagnostics };
+      const { revision, builds, remarks } = read(parseRequest(SKILL_REQUEST, body).skill);
+      return { revision, builds, remarks };
     },
     runs: (body) => runs.list(parseRequest(SKILL_REQUEST, body).skill),
     async scene(body) {

@@ -1,4 +1,4 @@
-import type { Diagnostic, JsonObject, LedgerEvent, StatePath } from "@rsa/schemas";
+import type { JsonObject, LedgerEvent, Remark, StatePath } from "@rsa/schemas";
 import type { Play, Scenario, SceneRequest } from "./requests.ts";
 
 // What the page and the server say to each other. The server keeps no session: each request holds all it needs.
@@ -107,7 +107,7 @@ export interface Controls {
 export interface Api {
   overview: { request: object; reply: Overview };
   /** `revision` changes when the skill's files do. */
-  skill: { request: { skill: string }; reply: { revision: string; builds: boolean; diagnostics: Diagnostic[] } };
+  skill: { request: { skill: string }; reply: { revision: string; builds: boolean; remarks: Remark[] } };
   /** Newest first. */
   runs: { request: { skill: string }; reply: RunEntry[] };
   scene: { request: SceneRequest; reply: Scene };

@@ -3,7 +3,7 @@ import { foldersIn } from "@rsa/compiler/cli/discover";
 import { compile } from "@rsa/compiler/compile";
 import { changedAt } from "@rsa/compiler/disk";
 import { fingerprintOf, readSkill } from "@rsa/compiler/read";
-import type { Diagnostic, Model } from "@rsa/schemas";
+import type { Model, Remark } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 
 export interface Built {
@@ -15,7 +15,7 @@ export interface FolderState {
   revision: string;
   /** Whether the files as they are now give a model. */
   builds: boolean;
-  diagnostics: Diagnostic[];
+  remarks: Remark[];
   /** The last that could be built, so that a half-made edit does not end a simulation. */
   built?: Built;
 }
@@ -41,9 +41,9 @@ export class SkillFolder {
     const revision = sha256(fingerprintOf(read));
     if (revision === this.#state?.revision) return this.#state;
 
-    const { model, diagnostics, witnesses } = compile(read);
+    const { model, diagnostics, notes, witnesses } = compile(read);
     const built = model ? { model, witnesses } : this.#state?.built;
-    this.#state = { revision, builds: model !== undefined, diagnostics, built };
+    this.#state = { revision, builds: model !== undefined, remarks: [...diagnostics, ...notes], built };
     return this.#state;
   }
 

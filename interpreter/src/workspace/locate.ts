@@ -1,18 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { folderOf, isSkill, MANIFEST_FILE } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 
 const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
-
-/** The nearest folder upward with `.rsa` or `.git`, else `start`. */
-export function findWorkspace(start: string): string {
-  for (let dir = start; ; dir = dirname(dir)) {
-    if (existsSync(join(dir, ".rsa")) || existsSync(join(dir, ".git"))) return dir;
-    if (dir === dirname(dir)) return start;
-  }
-}
 
 export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST_FILE;
 

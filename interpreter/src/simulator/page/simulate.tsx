@@ -1,4 +1,4 @@
-import type { Diagnostic } from "@rsa/schemas";
+import type { Remark } from "@rsa/schemas";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Play, Scenario, Scope } from "../protocol.ts";
@@ -11,17 +11,23 @@ const FRESH: Scenario = { input: "{}", plays: [] };
 
 const counted = (count: number, noun: string): string[] => (count ? [`${count} ${noun}${count > 1 ? "s" : ""}`] : []);
 
-function Diagnostics({ list, isStale }: { list: Diagnostic[]; isStale: boolean }): JSX.Element {
-  const errors = list.filter(({ severity }) => severity === "error").length;
+const TONES = { error: "bad", warning: "doubt", note: "move" };
+
+function Diagnostics({ list, isStale }: { list: Remark[]; isStale: boolean }): JSX.Element {
+  const count = (wanted: string): number => list.filter(({ severity }) => severity === wanted).length;
+  const tone = TONES[count("error") ? "error" : count("warning") ? "warning" : "note"];
   return (
-    <details class={`diagnostics ${errors ? "bad" : "doubt"}`} open={errors > 0} hidden={list.length === 0}>
+    <details class={`diagnostics ${tone}`} open={count("error") > 0} hidden={list.length === 0}>
       <summary>
-        {[...counted(errors, "error"), ...counted(list.length - errors, "warning")].join(", ")} in the skill
+        {Object.keys(TONES)
+          .flatMap((severity) => counted(count(severity), severity))
+          .join(", ")}{" "}
+        in the skill
         {isStale && ". Below is the last version that could be built."}
       </summary>
       <ul aria-label="Diagnostics">
         {list.map(({ code, severity, message, help, file, line, column, excerpt }, index) => (
-          <li key={index} class={severity === "error" ? "bad" : "doubt"}>
+          <li key={index} class={TONES[severity]}>
             <strong>{code}</strong> {message} <span class="muted">{help}</span>
             <pre>
               <span class="muted">{`${file}:${line}:${column}`}</span> {excerpt?.text.trim()}
@@ -40,7 +46,7 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
   const [scope, setScope] = useState<Scope>();
   const drafts = useRef(new Map<string, string>()).current;
   const folder = useServer("skill", isShown ? { skill } : undefined, { poll: true });
-  const { revision, builds = true, diagnostics = [] } = folder.reply ?? {};
+  const { revision, builds = true, remarks = [] } = folder.reply ?? {};
   const shown = useServer("scene", revision ? { skill, source: scenario, at, scope } : undefined, { revision });
   if (!isShown) return null;
 
@@ -75,7 +81,7 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
       </nav>
       <div class="banners">
         <Alert text={folder.error ?? (scene || builds ? shown.error : undefined)} />
-        <Diagnostics list={diagnostics} isStale={!builds && scene !== undefined} />
+        <Diagnostics list={remarks} isStale={!builds && scene !== undefined} />
         {plays.length < all.length && (
           <p class="notice" role="status">
             The simulation stops after step {plays.length} of {all.length}. The next step does not fit the skill as it

@@ -1,0 +1,8 @@
+import { openGate } from "./open-gate.ts";
+import type { NoteRule } from "./rule.ts";
+import { shellCommand } from "./shell-command.ts";
+import { unknownSkill } from "./unknown-skill.ts";
+import { unknownVariable } from "./unknown-variable.ts";
+
+/** Likely mistakes in a skill that is legal. */
+export const NOTE_RULES: NoteRule[] = [openGate, shellCommand, unknownVariable, unknownSkill];

@@ -1,0 +1,109 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { formatGithub } from "../diagnostics/github.ts";
+import { toSarif } from "../diagnostics/sarif.ts";
+import { compileManifest, compileSkill } from "../index.ts";
+
+const skill = (a, top = "") => `name: demo\ninitial_state: A\n${top}\nstates:\n  A:\n${a}\n  DONE:\n`;
+const guarded = (guard, top) => skill(`    transitions: { GO: { target: DONE, guard: "${guard}" } }`, top);
+const acting = (action, go = "DONE") =>
+  skill(`    runtime_action: { ${action}, on_success: OK, on_failure: NO }\n    transitions: { OK: ${go}, NO: DONE }`);
+const PLAIN = skill("    transitions: { GO: DONE }", "context_keys: [goal]");
+const placed = (list) => list.map(({ code, file, line, column }) => `${code} ${file}:${line}:${column}`);
+const codes = (text, files) => compileManifest(text, { files }).notes.map(({ code }) => code);
+
+test("a note stands apart from the diagnostics, and has its own level in each format", () => {
+  const { diagnostics, notes, source } = compileManifest(guarded("context.ok && context.n > 1"));
+  expect([diagnostics, typeof source]).toEqual([[], "string"]);
+  expect(notes).toMatchObject([{ code: "open-gate", severity: "note", line: 6 }]);
+  expect(notes[0].message).toContain("`context.ok` and `context.n`");
+  expect(formatGithub(notes[0])).toMatch(/^::notice file=skill.yaml,line=6,/);
+  expect(toSarif(notes, "1").runs[0].results).toMatchObject([{ ruleId: "open-gate", level: "note" }]);
+});
+
+test.each([
+  ["a payload", guarded("payload.ok"), []],
+  ["a key that the payload sets too", guarded("context.n < 9", "context_keys: [n]"), ["open-gate"]],
+  ["the whole context", guarded("Object.keys(context).length > 0"), ["open-gate"]],
+  ["an action's expression", acting("kind: expression, expression: context.ok"), ["open-gate"]],
+  ["a recorded result", acting("kind: path_exists, path: x, record_as: r", "{ target: DONE, guard: context.r }"), []],
+  [
+    "a script",
+    skill("    transitions: { GO: { target: DONE, judgment: { type: predicate, criterion: context.ok === true } } }"),
+    ["open-gate"],
+  ],
+])("open-gate, for a gate on %s", (_, text, expected) => expect(codes(text)).toEqual(expected));
+
+test.each([
+  ["command: npm test", ["shell-command"]],
+  ["command: make&&ls", ["shell-command"]],
+  ['command: npm, args: [test, "&&", npm, run, lint]', ["shell-command"]],
+  ['command: sh, args: [-c, "npm test && ls"]', []],
+])("shell-command, for %s", (action, expected) => {
+  expect(codes(acting(`kind: command, timeout_ms: 1000, ${action}`))).toEqual(expected);
+});
+
+test("unknown-variable marks each slip, and no other undeclared name", () => {
+  const prompt =
+    "---\ntitle: x\n---\n{{gaol}} {{goal}} {{other}}\n{{#each goal}}{{goals}}{{/each}} {{json context.Goal}}";
+  expect(placed(compileManifest(PLAIN, { files: { "states/a.md": prompt } }).notes)).toEqual([
+    "unknown-variable states/a.md:4:3",
+    "unknown-variable states/a.md:5:41",
+  ]);
+});
+
+test("unknown-skill says where a path starts", () => {
+  const root = mkdtempSync(join(tmpdir(), "rsa-notes-"));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  for (const dir of [".git", "skills/parent", "skills/child"]) mkdirSync(join(root, dir), { recursive: true });
+  writeFileSync(join(root, "skills/child/skill.yaml"), PLAIN);
+  const notesFor = (invoke) => {
+    writeFileSync(
+      join(root, "skills/parent/skill.yaml"),
+      skill(`    transitions: { GO: { target: DONE, invoke: ${invoke} } }`),
+    );
+    return compileSkill(join(root, "skills/parent")).notes;
+  };
+  expect(notesFor("skills/child")).toEqual([]);
+  expect(notesFor("child")).toMatchObject([{ code: "unknown-skill", help: expect.stringContaining("`skills/child`") }]);
+});
+
+describe("rsa-ignore", () => {
+  const found = (text, files) => {
+    const { diagnostics, notes } = compileManifest(text, { files });
+    return [...diagnostics, ...notes].map(({ code, line }) => `${code} ${line}`);
+  };
+  const go = (before, guard, after = "") =>
+    skill(`    transitions:\n      STOP: DONE\n      ${before}\n      GO: { target: DONE, guard: ${guard} } ${after}`);
+
+  test.each([
+    ["on its line", go("", "context.ok", "# rsa-ignore open-gate: meant"), []],
+    [
+      "stacked above",
+      go("# rsa-ignore open-gate: a\n      # rsa-ignore unproven-transition: b", "Math.sin(context.x) > 2"),
+      [],
+    ],
+    ["above, with CRLF", go("# rsa-ignore open-gate: meant", "context.ok").replaceAll("\n", "\r\n"), []],
+    ["a warning of the reader", `colour: red # rsa-ignore unknown-key: ours\n${PLAIN}`, []],
+    [
+      "after the line before",
+      go("END: DONE # rsa-ignore open-gate: x", "context.ok"),
+      ["unused-ignore 8", "open-gate 9"],
+    ],
+    ["another code", go("# rsa-ignore open-gates: x", "context.ok"), ["unused-ignore 8", "open-gate 9"]],
+    [
+      "an error",
+      go("# rsa-ignore dead-transition: x", "payload.x > 5 && payload.x < 3"),
+      ["dead-transition 9", "unused-ignore 8"],
+    ],
+    ["inside a text", `description: |\n  # rsa-ignore unknown-key: x\ncolour: red\n${PLAIN}`, ["unknown-key 3"]],
+    ["beside an error that stops the check", go("# rsa-ignore unproven-transition: x", "a b"), ["guard-syntax 9"]],
+  ])("%s", (_, text, expected) => expect(found(text)).toEqual(expected));
+
+  test("in a prompt", () => {
+    const prompt = "{{! rsa-ignore unknown-variable: the caller sets it }}\n{{goals}}\n{{goals}}";
+    expect(found(PLAIN, { "states/a.md": prompt })).toEqual(["unknown-variable 3"]);
+  });
+});

@@ -1,0 +1,34 @@
+import type { Expression, Pointer, State } from "@rsa/schemas";
+import { listOf } from "../diagnostics/wording.ts";
+import { pathsRead } from "../guards/walk.ts";
+import { chartOf } from "../model/chart.ts";
+import type { ReadSkill } from "./rule.ts";
+
+/** A gate that reads what `contextUpdates` can set rests on the caller's word. */
+export function openGate({ model, document }: ReadSkill): void {
+  const closed = new Set(chartOf(model).ownedKeys());
+  const open = model.states
+    .flatMap(gatesOf)
+    .flatMap(({ at, expression }) =>
+      (expression ? pathsRead(expression.ast) : [])
+        .filter(([root, key]) => root === "context" && (key === undefined || !closed.has(key)))
+        .map((path) => ({ at, name: path.slice(0, 2).join(".") })),
+    );
+  if (!open[0]) return;
+  const names = [...new Set(open.map(({ name }) => name))];
+  const message = `This skill's gates read ${listOf(names, "and")}, which any caller can set with \`contextUpdates\`.`;
+  document.complain({ code: "open-gate", message, at: open[0].at });
+}
+
+function gatesOf({ at, action, transitions }: State): { at: Pointer; expression?: Expression }[] {
+  return [
+    {
+      at: `${at}/runtime_action/expression`,
+      expression: action?.task.kind === "expression" ? action.task.expression : undefined,
+    },
+    ...transitions.flatMap(({ at, guard, judgment }) => [
+      { at: `${at}/guard`, expression: guard },
+      { at: `${at}/judgment`, expression: judgment?.ask.script },
+    ]),
+  ];
+}
