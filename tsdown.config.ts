@@ -54,7 +54,8 @@ const shared: UserConfig = {
 };
 
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
-const UNBUNDLED = /^(better-sqlite3|pg|mermaid|@typesafe-ai\/sdk|@modelcontextprotocol\/|zod|jsonc-parser|fast-check)/;
+const UNBUNDLED =
+  /^(better-sqlite3|pg|ai$|@ai-sdk\/|@opentelemetry\/|mermaid|@typesafe-ai\/sdk|@modelcontextprotocol\/|zod|jsonc-parser|fast-check)/;
 
 const COMMANDS = { rsa: "interpreter/src/cli/main.ts", "rsa-compile": "compiler/src/cli/main.ts" };
 

@@ -22,7 +22,7 @@ export type { Cascade, CascadeOptions };
 const NO_JEV = { declined: "a browser holds no key (register an adapter named `jev` that asks your server)" };
 
 export function createCascade(options: CascadeOptions = {}): Cascade {
-  return createPortableCascade(async () => NO_JEV, options);
+  return createPortableCascade({ adapters: { jev: async () => NO_JEV } }, options);
 }
 
 /** The `judge` actor of a generated machine. */

@@ -4,11 +4,34 @@ import { redactText } from "./redact.ts";
 /** A failed call to a judge or a sensor. Its message is safe to store: it never holds a reply's body or a key. */
 export class Fault extends Error {
   readonly kind: "timeout" | "overload" | "transport" | "contract";
+  readonly refusal: Refusal;
 
-  constructor(kind: Fault["kind"], message: string) {
+  constructor(kind: Fault["kind"], message: string, refusal: Refusal = {}) {
     super(message);
     this.kind = kind;
+    this.refusal = refusal;
   }
+}
+
+/** What a server's status says about asking again. */
+interface Refusal {
+  /** It would refuse this request again, or any request with this key. */
+  of?: "request" | "account";
+  retryAfterMs?: number;
+}
+
+function retryAfterOf(headers: Headers): number | undefined {
+  const after = headers.get("retry-after") || undefined;
+  const waits = [Number(headers.get("retry-after-ms") || undefined), Number(after) * 1000];
+  return [...waits, Date.parse(after ?? "") - Date.now()].find(Number.isFinite);
+}
+
+/** The fault that an HTTP status stands for. */
+export function httpFault(described: string, status: number, headers: Headers): Fault {
+  const fault = (refusal: Refusal): Fault => new Fault("transport", `the request failed with ${described}`, refusal);
+  if (status === 429) return fault({ retryAfterMs: retryAfterOf(headers) });
+  if (status === 401 || status === 402) return fault({ of: "account" });
+  return fault(status >= 400 && status < 500 && status !== 408 ? { of: "request" } : {});
 }
 
 export function expectThat(condition: unknown, breach: string): asserts condition {

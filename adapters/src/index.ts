@@ -15,6 +15,7 @@ export { createJevAdapter } from "./jev/adapter.ts";
 export type { JevOptions } from "./jev/client.ts";
 export { openPostgresLedger } from "./ledger/postgres.ts";
 export { openSqliteLedger } from "./ledger/sqlite.ts";
+export { createModelAdapter, type ModelAdapterOptions } from "./model/adapter.ts";
 export { readSettings } from "./settings.ts";
 export {
   createEffectBroker,

@@ -1,4 +1,4 @@
-import { bulkhead, isBulkheadRejectedError, TimeoutStrategy, timeout } from "cockatiel";
+import { TimeoutStrategy, timeout } from "cockatiel";
 import { Fault } from "./fault.ts";
 
 /** A longer delay makes `setTimeout` fire at once. */
@@ -24,14 +24,57 @@ export async function withinTime<T>(
   }
 }
 
-export type Bulkhead = <T>(work: () => Promise<T>) => Promise<T>;
+/** Rejects when the caller aborts. */
+export function sleep(ms: number, caller?: AbortSignal): Promise<void> {
+  const never = (): Promise<void> => new Promise(() => {});
+  return withinTime(ms, never, caller).catch(() => caller?.throwIfAborted());
+}
 
-/** No queue: a call that waited would only spend its time there. */
-export function createBulkhead(size: number): Bulkhead {
-  const policy = bulkhead(size, 0);
-  return (work) =>
-    policy.execute(work).catch((error: unknown) => {
-      const full = error instanceof Error && isBulkheadRejectedError(error);
-      throw full ? new Fault("overload", `${size} calls are already in flight`) : error;
+/** Runs `work` when a place is free. `wait` bounds the time in the queue. */
+export type Bulkhead = <T>(
+  work: (hasWaited: boolean) => Promise<T>,
+  wait?: { ms: number; signal?: AbortSignal },
+) => Promise<T>;
+
+/** First come, first served. Cockatiel's own keeps a caller that gave up in its queue, where it takes another's room. */
+export function createBulkhead(size: number, queueSize = 0): Bulkhead {
+  const queue = new Set<() => void>();
+  let taken = 0;
+
+  function leave(): void {
+    const [next] = queue;
+    if (!next) taken--;
+    else if (queue.delete(next)) next();
+  }
+
+  async function waitForTurn(ms: number, signal?: AbortSignal): Promise<void> {
+    let admit = (): void => {};
+    const turn = new Promise<void>((resolve) => {
+      admit = resolve;
     });
+    queue.add(admit);
+    try {
+      await withinTime(ms, () => turn, signal);
+    } catch {
+      // Its turn may have come just as it gave up.
+      if (!queue.delete(admit)) leave();
+      signal?.throwIfAborted();
+      throw new Fault("overload", `its turn did not come within ${ms} ms, with ${size} calls in flight`);
+    }
+  }
+
+  return async (work, wait) => {
+    const isFull = taken >= size;
+    if (!isFull) taken++;
+    else if (wait && queue.size < queueSize) await waitForTurn(wait.ms, wait.signal);
+    else {
+      const waiting = queue.size > 0 ? `, and ${queue.size} more are waiting` : "";
+      throw new Fault("overload", `${size} calls are already in flight${waiting}`);
+    }
+    try {
+      return await work(isFull);
+    } finally {
+      leave();
+    }
+  };
 }

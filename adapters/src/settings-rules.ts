@@ -8,6 +8,7 @@ export interface Settings {
   evidenceBytes?: number;
   requestBytes?: number;
   maxInFlight?: number;
+  maxQueued?: number;
   breakerFailures?: number;
   breakerCooldownMs?: number;
   sensorFastTimeoutMs?: number;

@@ -34,12 +34,14 @@ function stateOf(stored: Json | undefined): BreakerState {
  */
 export class Breaker {
   readonly #key: string;
+  readonly #pauseKey: string;
   readonly #settings: ResolvedSettings;
   readonly #local = memoryValues();
   readonly #shared: SharedValues;
 
   constructor(adapter: string, settings: ResolvedSettings, shared?: SharedValues) {
     this.#key = `breaker:${adapter}`;
+    this.#pauseKey = `retry-after:${adapter}`;
     this.#settings = settings;
     this.#shared = shared ?? this.#local;
   }
@@ -60,6 +62,16 @@ export class Breaker {
     if (before.openedAt === null) return this.#ordinaryPermit();
     const waitMs = this.#waitMs(before, now);
     return waitMs > 0 ? { waitMs } : this.#probePermit(before, now);
+  }
+
+  /** Holds every caller back for as long as the server asked. */
+  async pause(ms: number): Promise<void> {
+    await this.#inStore((store) => store.updateValue(this.#pauseKey, () => ({ from: Date.now(), ms })));
+  }
+
+  async pauseLeft(): Promise<number> {
+    const pause = await this.#inStore((store) => store.readValue(this.#pauseKey));
+    return isJsonObject(pause) ? Math.max(0, Number(pause.ms) - Math.abs(Date.now() - Number(pause.from))) : 0;
   }
 
   /** By distance, so that a clock which was set back does not keep the breaker open. */

@@ -67,20 +67,6 @@ test("an unknown adapter is named, and a doubled one refused", async () => {
   expect(() => createCascade({ adapters: [...standIn(never), ...standIn(never)] })).toThrow(/Two adapters/);
 });
 
-test("calls past the eighth fail at once and leave the breaker closed", async () => {
-  const waiting = [];
-  const cascade = createCascade({ adapters: standIn(() => new Promise((resolve) => waiting.push(resolve))) });
-  const first = Array.from({ length: 8 }, () => cascade(request()));
-  await vi.waitUntil(() => waiting.length === 8, 30_000);
-  for (let extra = 0; extra < 3; extra++) {
-    const { reason, fallbacks } = await cascade(request());
-    expect(reason).toContain("8 calls are already in flight");
-    expect(fallbacks).toHaveLength(1);
-  }
-  for (const resolve of waiting) resolve(YES);
-  expect((await Promise.all(first)).map(({ outcome }) => outcome)).toEqual(Array(8).fill("passed"));
-});
-
 test("an abort rejects with its reason, and never falls back to a pass", async () => {
   const caller = new AbortController();
   const cascade = createCascade({ adapters: standIn(() => caller.abort("stop") ?? never()) });

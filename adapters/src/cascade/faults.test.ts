@@ -30,7 +30,7 @@ const fault = fc.constantFrom(
   "stall",
   "cut",
   "reset",
-  ...[401, 429, 500, 529].map((status) => ({ status, body: confidentYes, headers: { "retry-after": "30" } })),
+  ...[401, 429, 500, 529].map((status) => ({ status, body: confidentYes, headers: { "retry-after": "300" } })),
   ...["", "<html>", "true", confidentYes.replace("verdict", "other")].map((body) => ({ status: 200, body })),
   ...[7, "1", null, true].map(noul),
   () => ({ type: "choice", noul: 1 }),

@@ -10,9 +10,9 @@ import { describeFault } from "../fault.ts";
 import { resolveSettings } from "../settings-rules.ts";
 import type { Attempt } from "./attempt.ts";
 import { ruleByScript, scriptAdapter } from "./script.ts";
-import type { Cascade, PortableCascadeOptions, Prepare } from "./types.ts";
+import type { BuiltIn, Cascade, PortableCascadeOptions, Prepare } from "./types.ts";
 
-function register(adapters: JudgmentAdapter[]): Map<string, Prepare> {
+function register(adapters: JudgmentAdapter[], { prepareOf }: BuiltIn): Map<string, Prepare> {
   const registered = new Map<string, Prepare>();
   for (const adapter of adapters.filter((one) => one !== scriptAdapter)) {
     if (typeof adapter?.name !== "string" || typeof adapter.judge !== "function") {
@@ -21,15 +21,17 @@ function register(adapters: JudgmentAdapter[]): Map<string, Prepare> {
     if (registered.has(adapter.name)) {
       throw new RsaError("bad-adapter", `Two adapters are named ${adapter.name}. Rename one.`);
     }
-    registered.set(adapter.name, async (request) => async (signal) => adapter.judge(request, { signal }));
+    const inOneStep: Prepare = async (request) => async (signal) => adapter.judge(request, { signal });
+    registered.set(adapter.name, prepareOf?.(adapter) ?? inOneStep);
   }
   return registered;
 }
 
-/** The cascade without Node or a vendor. `jev` is what stands behind that name unless the app replaces it. */
-export function createPortableCascade(jev: Prepare, options: PortableCascadeOptions): Cascade {
+/** The cascade without Node or a vendor. */
+export function createPortableCascade(builtIn: BuiltIn, options: PortableCascadeOptions): Cascade {
   const settings = resolveSettings(options.settings);
-  const adapters = new Map([["jev", jev], ...register(options.adapters ?? [])]);
+  const adapters = new Map([...Object.entries(builtIn.adapters), ...register(options.adapters ?? [], builtIn)]);
+  const answererOf = (name: string): string => builtIn.answererOf?.(name) ?? name;
   const attempts = new Map<string, Attempt>();
 
   async function attemptOf(name: string): Promise<Attempt> {
@@ -42,7 +44,8 @@ export function createPortableCascade(jev: Prepare, options: PortableCascadeOpti
 
   return async (request, { signal } = {}) => {
     const { judgment } = request;
-    const { adapter, fallbackAdapter } = judgment;
+    const adapter = answererOf(judgment.adapter);
+    const fallbackAdapter = answererOf(judgment.fallbackAdapter);
     const deadline = performance.now() + (judgment.totalTimeoutMs ?? Infinity);
     const fallbacks: NonNullable<Ruling["fallbacks"]> = [];
     const failures: string[] = [];
@@ -61,7 +64,8 @@ export function createPortableCascade(jev: Prepare, options: PortableCascadeOpti
       const attempt = await attemptOf(name);
       let why = `the total timeout of ${judgment.totalTimeoutMs} ms is spent`;
       for (let tries = 0; tries < judgment.attemptsPerAdapter; tries++) {
-        const timeoutMs = Math.min(judgment.timeoutMs, Math.floor(deadline - performance.now()));
+        const allowedMs = Math.max(judgment.timeoutMs, call.leastTimeoutMs ?? 0);
+        const timeoutMs = Math.min(allowedMs, Math.floor(deadline - performance.now()));
         if (timeoutMs <= 0) break;
         const outcome = await attempt(call, judgment, timeoutMs, signal);
         if ("declined" in outcome) return outcome;
@@ -70,8 +74,8 @@ export function createPortableCascade(jev: Prepare, options: PortableCascadeOpti
         if (outcome.tripped) {
           const reason = `The breaker of ${name} opened for ${settings.breakerCooldownMs} ms: ${why}.`;
           fallbacks.push({ adapter: name, reason });
-          break;
         }
+        if (outcome.tripped || outcome.final) break;
       }
       return { declined: why };
     }

@@ -20,7 +20,21 @@ export interface PortableCascadeOptions {
 }
 
 /** One attempt, which the timeout, the breaker and the bulkhead surround. */
-export type AdapterCall = (signal: AbortSignal) => Promise<AdapterReply | AdapterDeclined>;
+export interface AdapterCall {
+  (signal: AbortSignal): Promise<AdapterReply | AdapterDeclined>;
+  /** For a judge that is slower than the one that `timeout_ms` was chosen for. */
+  leastTimeoutMs?: number;
+}
 
 /** The part of an adapter's work that comes before any attempt. */
 export type Prepare = (request: JudgmentRequest) => Promise<AdapterDeclined | AdapterCall>;
+
+/** What a platform brings to the cascade. */
+export interface BuiltIn {
+  /** By name. An app's adapter of the same name replaces one. */
+  adapters: Record<string, Prepare>;
+  /** The two steps of an adapter that the package made for the app. */
+  prepareOf?(adapter: JudgmentAdapter): Prepare | undefined;
+  /** Which adapter answers for a name. */
+  answererOf?(name: string): string;
+}

@@ -1,6 +1,8 @@
 import type { Answer, Judgment, JudgmentAdapter, Question } from "@rsa/schemas";
 import { selectEvidence } from "../cascade/evidence.ts";
+import { adapterOf } from "../cascade/prepared.ts";
 import type { Prepare } from "../cascade/types.ts";
+import { SEND_LESS } from "../outgoing.ts";
 import { resolveSettings } from "../settings-rules.ts";
 import { JevClient, type JevOptions } from "./client.ts";
 import type { JevQuestion } from "./questions.ts";
@@ -30,7 +32,7 @@ export function prepareJev({ settings, env }: JevOptions): Prepare {
       evidence: selectEvidence(request),
       questions: Object.fromEntries(judgment.questions.map((question) => [question.id, toJev(question, judgment)])),
       timeoutMs: judgment.timeoutMs,
-      advice: "send a shorter payload, or select less with `context_paths` and `payload_paths`",
+      advice: SEND_LESS,
     });
     if ("declined" in send) return send;
     return async (signal) => {
@@ -43,12 +45,5 @@ export function prepareJev({ settings, env }: JevOptions): Prepare {
 
 /** Jev alone, without thresholds or fallback: for a server that answers a browser's judge. */
 export function createJevAdapter(options: JevOptions = {}): JudgmentAdapter {
-  const prepare = prepareJev(options);
-  return {
-    name: "jev",
-    async judge(request, { signal }) {
-      const call = await prepare(request);
-      return "declined" in call ? call : call(signal);
-    },
-  };
+  return adapterOf("jev", prepareJev(options));
 }

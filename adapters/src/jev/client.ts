@@ -1,15 +1,14 @@
-import { type AdapterDeclined, type JsonObject, messageOf, type ReplyProvenance } from "@rsa/schemas";
+import type { AdapterDeclined, JsonObject, ReplyProvenance } from "@rsa/schemas";
 import type { Questions as SdkQuestions } from "@typesafe-ai/sdk";
-import { bytesOf } from "../digest.ts";
-import { Fault } from "../fault.ts";
-import { redact } from "../redact.ts";
+import { Fault, httpFault } from "../fault.ts";
+import { keyProblem, overBudget, scrub, variableOf } from "../outgoing.ts";
 import type { ResolvedSettings, Settings } from "../settings-rules.ts";
 import { fingerprintOf, type JevQuestions } from "./questions.ts";
 import { checkReply, isIdentifier, type JevAnswers } from "./reply.ts";
 
 export interface JevOptions {
   settings?: Settings;
-  /** Read in place of `process.env` for `TYPESAFE_API_KEY`, `TYPESAFE_BASE_URL` and `TYPESAFE_DEFAULT_MODEL`. */
+  /** Read in place of `process.env` for the variables `TYPESAFE_*` and `RSA_JUDGE_*`. */
   env?: Record<string, string | undefined>;
 }
 
@@ -32,8 +31,6 @@ type Sdk = typeof import("@typesafe-ai/sdk");
 
 /** The SDK refuses text that looks like one of its own image references. */
 const IMAGE_REFERENCE = /<image:([0-9a-f]{32})>/g;
-/** A shorter key is a placeholder for a local server, and may well be an ordinary word. */
-const SHORTEST_REAL_KEY = 12;
 
 /** The one path to Jev: redaction, budgets, the SDK, and the check of each reply. */
 export class JevClient {
@@ -48,9 +45,7 @@ export class JevClient {
   /** Why Jev cannot be asked at all, if so. */
   keyProblem(): string | undefined {
     if (this.#key === "") return "there is no key (set TYPESAFE_API_KEY)";
-    return /^[!-~]+$/.test(this.#key)
-      ? undefined
-      : "TYPESAFE_API_KEY holds a space, a line break or a character outside ASCII (set it again)";
+    return keyProblem(this.#env, "TYPESAFE_API_KEY");
   }
 
   /** Does all that needs no network. The SDK is loaded only for a request that can be sent. */
@@ -58,16 +53,13 @@ export class JevClient {
     const problem = this.keyProblem();
     if (problem) return { declined: problem };
 
-    let state: JsonObject;
-    try {
-      state = this.#scrub(query.evidence);
-    } catch (error) {
-      return { declined: `the evidence is not JSON (${messageOf(error).split("\n")[0]})` };
-    }
+    const evidence = scrub(query.evidence, this.#env, (text) => text.replace(IMAGE_REFERENCE, "<image $1>"));
+    if ("declined" in evidence) return evidence;
+    const state = evidence.scrubbed;
     const model = this.#settings.model ?? this.#variable("TYPESAFE_DEFAULT_MODEL") ?? "jev-latest";
     const request = { state: query.fit?.(state) ?? state, questions: query.questions, model };
-    const excess = this.#excess("evidence", request.state) ?? this.#excess("request", request);
-    if (excess) return { declined: `${excess}, so nothing was sent (${query.advice})` };
+    const excess = overBudget({ evidence: request.state, request }, this.#settings, query.advice);
+    if (excess) return excess;
 
     const sdk = await import("@typesafe-ai/sdk");
     return async (signal) => {
@@ -90,21 +82,7 @@ export class JevClient {
   }
 
   #variable(name: string): string | undefined {
-    return this.#env[name]?.trim() || undefined;
-  }
-
-  #scrub(evidence: object): JsonObject {
-    let text = JSON.stringify(evidence).replace(IMAGE_REFERENCE, "<image $1>");
-    if (this.#key.length >= SHORTEST_REAL_KEY) {
-      text = text.replaceAll(JSON.stringify(this.#key).slice(1, -1), "[REDACTED]");
-    }
-    return redact(JSON.parse(text)) as JsonObject;
-  }
-
-  #excess(part: "evidence" | "request", value: object): string | undefined {
-    const bytes = bytesOf(value);
-    const limit = this.#settings[`${part}Bytes`];
-    return bytes > limit ? `the ${part} is ${bytes} bytes and ${part}Bytes allows ${limit}` : undefined;
+    return variableOf(this.#env, name);
   }
 
   async #post(
@@ -127,14 +105,24 @@ export class JevClient {
     } catch (error) {
       if (error instanceof sdk.APITimeoutError)
         throw new Fault("timeout", `no answer came within ${options.timeout} ms`);
-      throw new Fault("transport", `the request failed with ${describeError(sdk, error)}`);
+      throw faultOf(sdk, error);
     }
   }
 }
 
 /** Class, status and request id only: the SDK's messages can hold a reply's body, and even the key. */
-function describeError(sdk: Sdk, error: unknown): string {
-  if (!(error instanceof sdk.APIError)) return error instanceof Error ? error.name : "an unknown error";
-  const request = isIdentifier(error.requestId) ? `, request ${error.requestId}` : "";
-  return `${error.name}, status ${error.status}${request}${error.status === 401 ? " (check TYPESAFE_API_KEY)" : ""}`;
+function faultOf(sdk: Sdk, error: unknown): Fault {
+  if (!(error instanceof sdk.APIError)) {
+    return new Fault(
+      "transport",
+      `the request failed with ${error instanceof Error ? error.name : "an unknown error"}`,
+    );
+  }
+  const { name, status, requestId, headers } = error;
+  const request = isIdentifier(requestId) ? `, request ${requestId}` : "";
+  return httpFault(
+    `${name}, status ${status}${request}${status === 401 ? " (check TYPESAFE_API_KEY)" : ""}`,
+    status,
+    headers,
+  );
 }

@@ -29,8 +29,10 @@ type Opening = { step: Step; action?: ActorRequest };
 /** How far the machine gets on some answers. With `asking`, it needs one more, and the trace ends there. */
 type Attempt = Settled & { asking?: ActorRequest };
 
+const down = async (): Promise<{ declined: string }> => ({ declined: "it is down (simulated)" });
+
 /** The real cascade with every model away. Script still answers, since it only evaluates an expression. */
-const outage = createPortableCascade(async () => ({ declined: "it is down (simulated)" }), {});
+const outage = createPortableCascade({ adapters: { jev: down, model: down } }, {});
 
 const UNANSWERED: ActorAnswer = { error: "" };
 

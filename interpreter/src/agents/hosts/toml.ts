@@ -5,7 +5,15 @@ import { type Format, literal, type Placed, SERVER_NAME } from "./config.ts";
 const TABLE = `mcp_servers.${SERVER_NAME}`;
 
 /** Codex hands a server only the variables that its entry names. */
-const FORWARDED = ["TYPESAFE_API_KEY", "TYPESAFE_BASE_URL", "RSA_DATABASE_URL"];
+const FORWARDED = [
+  "TYPESAFE_API_KEY",
+  "TYPESAFE_BASE_URL",
+  "RSA_JUDGE_MODEL",
+  "RSA_JUDGE_BASE_URL",
+  "RSA_JUDGE_API_KEY",
+  "RSA_JUDGE_TIMEOUT_MS",
+  "RSA_DATABASE_URL",
+];
 
 function parse(text: string, fault: (error: ParseError) => string): AST.TOMLProgram {
   try {
