@@ -43,6 +43,15 @@ test("a cut entry is made again", () => {
   expect(fs.statSync(entry).size).toBeGreaterThan(cut);
 });
 
+test("an entry of the right length with damaged code is made again", () => {
+  const { run, entry } = installed();
+  run();
+  const damaged = fs.readFileSync(entry);
+  fs.writeFileSync(entry, damaged.fill(0xff, damaged.length >> 1));
+  expect(run()).toBe("one");
+  expect(fs.readFileSync(entry).equals(damaged)).toBe(false);
+});
+
 test("a command works where no cache can be written", () => {
   const { run, root } = installed();
   fs.writeFileSync(join(root, "node_modules"), "");

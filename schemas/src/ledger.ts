@@ -100,7 +100,7 @@ export interface SharedValues {
 export interface Ledger extends SharedValues {
   /** False, with nothing stored, if the id is taken or `if-none` met an active run. */
   createRun(run: NewRun): Promise<boolean>;
-  /** False, with nothing stored, if the run's last event is not `expectedSeq`. */
+  /** False, with nothing stored, if the run's last event is not `expectedSeq`, or the run is archived. */
   append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean>;
   /** The named run, or the skill's active one. */
   findRun(skill: string, runId?: string): Promise<RunRecord | undefined>;
@@ -115,5 +115,9 @@ export interface Ledger extends SharedValues {
   definition(hash: string): Promise<string | undefined>;
   /** The sole right to run this run's action, or undefined while a live holder has it. A dead holder's is taken over. */
   lease(run: RunKey): Promise<Lease | undefined>;
+  /** Keeps a text for a run, which may not exist yet. An id always names the same text. Without this, values travel inline. */
+  storeEvidence?(run: RunKey, id: string, text: string): Promise<void>;
+  /** What `storeEvidence` kept for this very run. */
+  evidence?(run: RunKey, id: string): Promise<string | undefined>;
   close(): Promise<void>;
 }

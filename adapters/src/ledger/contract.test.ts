@@ -93,6 +93,23 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       expect((await ledger.listRuns()).map((run) => run.skill)).toEqual(["demo", "demo", "another", "demo"]);
     });
 
+    test("an archived run takes no commit", async () => {
+      const { ledger } = await setUp();
+      await ledger.archive(RUN);
+      expect(await ledger.append(RUN, 1, commit(event(2)))).toBe(false);
+      await ledger.activate(RUN);
+      expect(await ledger.append(RUN, 1, commit(event(2)))).toBe(true);
+    });
+
+    test("evidence comes back as it was, and only to its own run", async () => {
+      const { ledger } = await setUp();
+      const text = "\uFEFFa\0b\r\n名前";
+      await times(2, () => ledger.storeEvidence(RUN, "id", text));
+      await ledger.storeEvidence(RUN, "empty", "");
+      const asked = [ledger.evidence(RUN, "id"), ledger.evidence(RUN, "empty"), ledger.evidence(TWO, "id")];
+      expect(await Promise.all(asked)).toEqual([text, "", undefined]);
+    });
+
     test("a commit that is stale, has a gap or reuses a key stores nothing", async () => {
       const { ledger } = await setUp();
       await appendNext(ledger, { idempotency_key: "k" });

@@ -40,7 +40,8 @@ const STORE_EVENTS = `stored AS (
 )`;
 
 const APPEND = `
-  WITH run AS (UPDATE rsa_runs SET seq = $2, checkpoint = $3 WHERE id = $1 AND seq = $8 RETURNING id), ${STORE_EVENTS}
+  WITH run AS (UPDATE rsa_runs SET seq = $2, checkpoint = $3 WHERE id = $1 AND seq = $8 AND NOT archived RETURNING id),
+  ${STORE_EVENTS}
   SELECT FROM run`;
 
 const SET_ACTIVE = "INSERT INTO rsa_active_runs SELECT skill_key, id FROM run";
@@ -153,6 +154,15 @@ class PostgresLedger implements Ledger {
   async definition(hash: string): Promise<string | undefined> {
     const [row] = await this.#db.query<{ body: string }>("SELECT body FROM rsa_definitions WHERE hash = $1", [hash]);
     return row?.body;
+  }
+
+  async storeEvidence(run: RunKey, id: string, text: string): Promise<void> {
+    const values = [idOf(run), id, JSON.stringify(text)];
+    await this.#db.query("INSERT INTO rsa_evidence VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", values);
+  }
+
+  evidence(run: RunKey, id: string): Promise<string | undefined> {
+    return this.#json("SELECT body AS json FROM rsa_evidence WHERE run = $1 AND id = $2", [idOf(run), id]);
   }
 
   readValue(key: string): Promise<Json | undefined> {

@@ -134,10 +134,11 @@ test("running out of room is explained, and keeps exactly what was acknowledged"
   await appendNext(ledger);
 });
 
-test("nothing is acknowledged once the file is deleted", async () => {
+test.each(["", "-wal", "-shm"])("nothing is acknowledged once ledger.db%s is deleted", async (suffix) => {
   const file = await ledgerFile();
   const ledger = await open(file);
-  rmSync(dirname(file), { recursive: true });
+  rmSync(file + suffix);
+  await expect(ledger.eventByKey(RUN, "k")).rejects.toEqual(storageFault(/deleted or replaced/));
   await expect(ledger.append(RUN, 2, commit(event(3)))).rejects.toEqual(storageFault(/deleted or replaced/));
 });
 

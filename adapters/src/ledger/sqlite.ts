@@ -67,7 +67,7 @@ class SqliteLedger implements Ledger {
     return this.#db.write(() => {
       const id = this.#idOf(run);
       if (id === undefined) return false;
-      const advance = this.#db.sql("UPDATE runs SET seq = ?, checkpoint = ? WHERE id = ? AND seq = ?");
+      const advance = this.#db.sql("UPDATE runs SET seq = ?, checkpoint = ? WHERE id = ? AND seq = ? AND NOT archived");
       if (advance.run(expectedSeq + rows.length, checkpoint, id, expectedSeq).changes === 0) return false;
       this.#insertEvents(id, rows);
       return true;
@@ -126,6 +126,8 @@ class SqliteLedger implements Ledger {
 
   eventByKey(run: RunKey, idempotencyKey: string): Promise<LedgerEvent | undefined> {
     return this.#db.read(() => {
+      // A retry is acknowledged on the strength of this answer.
+      this.#db.checkFiles();
       const row = this.#db
         .sql<{ body: string }>("SELECT body FROM events WHERE run = ? AND key = ?")
         .get(this.#idOf(run) ?? null, escapeName(idempotencyKey));
@@ -136,6 +138,23 @@ class SqliteLedger implements Ledger {
   definition(hash: string): Promise<string | undefined> {
     const db = this.#db;
     return db.read(() => db.sql<{ body: string }>("SELECT body FROM definitions WHERE hash = ?").get(hash)?.body);
+  }
+
+  storeEvidence({ skill, runId }: RunKey, id: string, text: string): Promise<void> {
+    return this.#db.write(() => {
+      this.#db
+        .sql("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?)")
+        .run(escapeName(skill), escapeName(runId), id, JSON.stringify(text));
+    });
+  }
+
+  evidence({ skill, runId }: RunKey, id: string): Promise<string | undefined> {
+    return this.#db.read(() => {
+      const row = this.#db
+        .sql<{ body: string }>("SELECT body FROM evidence WHERE skill = ? AND run_id = ? AND id = ?")
+        .get(escapeName(skill), escapeName(runId), id);
+      return row && parseStored<string>(row.body);
+    });
   }
 
   readValue(key: string): Promise<Json | undefined> {

@@ -6,6 +6,7 @@ const { createRequire } = require("node:module");
 const { basename, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
+const { crc32 } = require("node:zlib");
 
 const CHUNKS = join(__dirname, "../commands");
 // Inside the package, so that only those who can change its code can change the cache.
@@ -16,11 +17,15 @@ const importPackage = (id) => import(id);
 const loaded = new Map();
 const uncached = [];
 
-/** V8 compares only the length of the source, so an entry starts with the source that it was made from. */
+/** V8 compares only the length of the source, and may crash on damaged code. So an entry starts with a sum of both. */
+const SUM_BYTES = 4;
+const sumOf = (source, code) => Buffer.from(Uint32Array.of(crc32(code, crc32(source))).buffer);
+
 function cachedCode(name, source) {
   try {
     const entry = fs.readFileSync(join(CACHE, name));
-    return entry.subarray(0, source.length).equals(source) ? entry.subarray(source.length) : undefined;
+    const code = entry.subarray(SUM_BYTES);
+    return sumOf(source, code).equals(entry.subarray(0, SUM_BYTES)) ? code : undefined;
   } catch {
     return undefined;
   }
@@ -34,7 +39,8 @@ function saveCode() {
     for (const { name, source, script } of uncached) {
       const draft = join(CACHE, `${name}.${crypto.randomUUID()}`);
       try {
-        fs.writeFileSync(draft, Buffer.concat([source, script.createCachedData()]), { flush: true });
+        const code = script.createCachedData();
+        fs.writeFileSync(draft, Buffer.concat([sumOf(source, code), code]), { flush: true });
         fs.renameSync(draft, join(CACHE, name));
       } finally {
         fs.rmSync(draft, { force: true });

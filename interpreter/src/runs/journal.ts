@@ -1,9 +1,16 @@
 import { randomUUID } from "node:crypto";
-import type { Commit, EventSource, EventType, JsonObject } from "@rsa/schemas";
+import { type Commit, type EventSource, type EventType, type JsonObject, RsaError } from "@rsa/schemas";
 import { linesOf } from "../workspace/mirror.ts";
 import { applyEvent } from "./checkpoint.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
 import type { Head, Host } from "./host.ts";
+import { shellWord } from "./run-id.ts";
+
+export function checkWritable({ archived, skill, runId }: Head): void {
+  if (!archived) return;
+  const mend = `Bring it back with \`rsa jobs ${shellWord(skill)} switch ${shellWord(runId)}\`.`;
+  throw new RsaError("archived", `The run ${runId} is archived. ${mend}`);
+}
 
 /** Events that will be stored together, and the run as it will stand then. */
 export class Journal {
@@ -56,6 +63,7 @@ export class Journal {
   /** Stores the events, unless another process got there first. `store` replaces the plain append. */
   async commit(host: Host, warnings: string[], store?: (commit: Commit) => Promise<boolean>): Promise<boolean> {
     const { head, events } = this;
+    checkWritable(head);
     const lines = linesOf(events);
     head.bytes = this.#before.bytes + Buffer.byteLength(lines);
     const checkpoint: object = { ...head.checkpoint, bytes: head.bytes };

@@ -12,8 +12,16 @@ export interface Migration {
 /** In order. Never edit one that has been released: add another. */
 const MIGRATIONS: Migration[] = [
   { format: 1, sqlite: SQLITE_TABLES, postgres: POSTGRES_TABLES },
-  // Checkpoints may be of version 2. No table changes, but earlier releases would misread them and must stay out.
-  { format: 2 },
+  // Checkpoints may be of version 2, which earlier releases would misread. Evidence is kept as a JSON string.
+  {
+    format: 2,
+    sqlite: `
+      CREATE TABLE evidence (
+        skill TEXT NOT NULL, run_id TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (skill, run_id, id)
+      ) STRICT;`,
+    postgres: `
+      CREATE TABLE rsa_evidence (run uuid, id text, body text NOT NULL, PRIMARY KEY (run, id));`,
+  },
 ];
 
 /** What a ledger of this format needs next, if anything. An empty database has no format. */

@@ -9,12 +9,15 @@ import { patiently } from "./faults.ts";
 /** Long enough to sit out another's commit. Longer waits yield to the event loop. */
 const BLOCK_MS = 20;
 
+const inodeOf = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.ino;
+
 /** One open ledger file. */
 export class Connection {
   /** With links resolved, so that every process names it alike. */
   readonly file: string;
   readonly #db: Database;
-  readonly #inode: number | undefined;
+  /** The database by the name that it was opened under, its log and the log's index. */
+  readonly #inodes: [file: string, inode: number | undefined][];
   readonly #statements = new Map<string, Statement>();
   readonly #transaction: Transaction<(work: () => unknown) => unknown>;
 
@@ -36,7 +39,10 @@ export class Connection {
   private constructor(db: Database) {
     this.#db = db;
     this.file = db.memory ? IN_MEMORY : realpathSync.native(db.name);
-    this.#inode = this.#inodeOnDisk();
+    // The log exists from the first read on.
+    db.pragma("user_version");
+    const files = db.memory ? [] : [db.name, `${this.file}-wal`, `${this.file}-shm`];
+    this.#inodes = files.map((file) => [file, inodeOf(file)]);
     this.#transaction = db.transaction((work) => work());
   }
 
@@ -60,10 +66,7 @@ export class Connection {
   /** Runs `work` in one transaction, which holds the write lock from its start. */
   write<T>(work: () => T): Promise<T> {
     return this.read(() => {
-      // SQLite would go on acknowledging commits to a deleted file.
-      if (this.#inodeOnDisk() !== this.#inode) {
-        throw storageError(`The ledger ${this.file} was deleted or replaced while in use. Start this program again.`);
-      }
+      this.checkFiles();
       return this.#transaction.immediate(work) as T;
     });
   }
@@ -72,7 +75,10 @@ export class Connection {
     this.#db.close();
   }
 
-  #inodeOnDisk(): number | undefined {
-    return this.file === IN_MEMORY ? undefined : statSync(this.file, { throwIfNoEntry: false })?.ino;
+  /** SQLite would go on acknowledging commits to a deleted file, where no other process can find them. */
+  checkFiles(): void {
+    const [lost] = this.#inodes.find(([file, inode]) => inodeOf(file) !== inode) ?? [];
+    if (lost === undefined) return;
+    throw storageError(`The ledger's file ${lost} was deleted or replaced while in use. Start this program again.`);
   }
 }
