@@ -3,6 +3,8 @@ import schema from "@rsa/schemas/settings.schema.json" with { type: "json" };
 
 /** The content of `rsa.config.json`. `settings.schema.json` describes each key and gives its default. */
 export interface Settings {
+  commands?: Record<string, string[]>;
+  paths?: Record<string, string[]>;
   model?: string;
   allowedModels?: string[];
   evidenceBytes?: number;
@@ -16,7 +18,7 @@ export interface Settings {
   effectMaxRisk?: number;
 }
 
-export type ResolvedSettings = Required<Omit<Settings, "model">> & Pick<Settings, "model">;
+export type ResolvedSettings = Required<Omit<Settings, "model" | "commands" | "paths">> & Pick<Settings, "model">;
 
 interface Rule {
   type: string;
@@ -39,7 +41,32 @@ function unmet(value: unknown, { type, minimum = 0, maximum = Infinity }: Rule):
   return fits ? undefined : `a ${whole ? "whole " : ""}number from ${minimum} to ${maximum}`;
 }
 
+const isWords = (list: unknown): list is string[] =>
+  Array.isArray(list) && list.every((one) => typeof one === "string");
+const isInner = (glob: string): boolean => isName(glob) && !/^!?(\/|\.\.\/)/.test(glob);
+
+/** The settings that hold lists by name. */
+const LISTS = {
+  commands: {
+    fits: (list: string[]) => isName(list[0]),
+    needed: 'a program and its arguments, such as ["pytest", "-q"]',
+  },
+  paths: {
+    fits: (list: string[]) => list.every(isInner) && list.some((glob) => !glob.startsWith("!")),
+    needed: 'globs from the workspace, not all with a "!", such as ["spec/**"]',
+  },
+};
+
+function listFaults(key: keyof typeof LISTS, value: unknown): string[] {
+  const { fits, needed } = LISTS[key];
+  if (!isJsonObject(value)) return [`"${key}" must be an object that maps each name to ${needed}.`];
+  return Object.entries(value)
+    .filter(([, list]) => !isWords(list) || !fits(list))
+    .map(([name, list]) => `"${key}.${name}" must list ${needed}, not ${JSON.stringify(list)}.`);
+}
+
 function faultOf(key: string, value: unknown): string[] {
+  if (key === "commands" || key === "paths") return listFaults(key, value);
   const rule = RULES.get(key);
   if (!rule) return [`${JSON.stringify(key)} is not a setting. The settings are ${[...RULES.keys()].join(", ")}.`];
   const needed = unmet(value, rule);

@@ -8,6 +8,7 @@ import { Host, type InterpreterOptions } from "./runs/host.ts";
 import { doOwedWork } from "./runs/owed-work.ts";
 import { newRunId } from "./runs/run-id.ts";
 import { idTaken, startRun } from "./runs/start.ts";
+import { failureNotices } from "./views/failed-command.ts";
 import { checkRunId, findSkill, skillId } from "./workspace/locate.ts";
 
 /** The `skill` that a generated `skill.machine.ts` exports. */
@@ -106,7 +107,7 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
     );
     if (!request) return undefined;
     await doOwedWork(request, "wait");
-    return new RunHandle(host, key, request.warnings);
+    return new RunHandle(host, key, [...failureNotices(definition.model, request.events), ...request.warnings]);
   }
 
   const typed = <Types extends SkillTypes>(run: RunHandle): Run<Types> => run as Run as unknown as Run<Types>;

@@ -9,6 +9,7 @@ import type { GateAnswer, Verdict } from "./runs/person.ts";
 import type { ReplayReport } from "./runs/replay.ts";
 import { Request } from "./runs/request.ts";
 import { type Compose, checkWritable, type EmitOptions, type Outcome, send } from "./runs/send.ts";
+import { type FailedCommand, failedCommandIn, failureNotices } from "./views/failed-command.ts";
 import type { Question } from "./views/question.ts";
 import { keysRevealed, type View, viewOf } from "./views/view.ts";
 import { checkRunId, findSkill } from "./workspace/locate.ts";
@@ -30,10 +31,12 @@ export interface Untyped extends SkillTypes {
 type ViewOf<Types extends SkillTypes> = View<Types["context"], Types["state"]>;
 
 export interface Reply<Types extends SkillTypes = Untyped> {
+  /** Set if a command that this request ran has failed. */
+  failed_command?: FailedCommand;
   transitioned: boolean;
   previous_state: Types["state"];
   refusal_reason?: string;
-  /** Set if a gate was not passed, and the run moved to its fallback or escalation target. */
+  /** Set if a gate was not passed, and the run moved to its fallback, its escalation target, or past a file gate. */
   fallback_reason?: string;
   /** The context keys that this request changed, or brought into the view's scope. */
   changed: string[];
@@ -111,6 +114,7 @@ export class RunHandle implements Run {
     checkWritable(request.head);
     await (await import("./runs/owed/action.ts")).unpause(request);
     await doOwedWork(request, "wait");
+    request.warnings.unshift(...failureNotices(request.head.model, request.events));
     return this.#viewOf(request.head, request);
   }
 
@@ -193,11 +197,15 @@ export class RunHandle implements Run {
   }
 
   async #replyOf(
-    { head, transitioned, previousState, refusalReason, fallbackReason, changed }: Outcome,
+    { head, events, transitioned, previousState, refusalReason, fallbackReason, changed }: Outcome,
     request: Request,
   ): Promise<Reply> {
     const view = await this.#viewOf(head, request);
+    const failed = failedCommandIn(head.model, events);
+    // A skill's prompt may show the output itself.
+    const output = failed?.output && view.prompt.includes(failed.output) ? undefined : failed?.output;
     return {
+      ...(failed && { failed_command: { ...failed, output } }),
       transitioned,
       previous_state: previousState,
       ...(refusalReason === undefined ? {} : { refusal_reason: refusalReason }),

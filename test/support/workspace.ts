@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -58,4 +58,17 @@ export async function payloadsOf(run, type: string) {
 export function isAlive(pid: number) {
   // A process that has died but is not yet reaped still answers a signal.
   return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+}
+
+/** Makes a scratch workspace a real repository with these files committed, and gives a way to run git in it. */
+export function repository({ dir, write }: ReturnType<typeof workspaceWith>, files: Record<string, string>) {
+  const identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"];
+  const env = { PATH: process.env.PATH, HOME: dir };
+  const git = (...args: string[]) =>
+    execFileSync("git", [...identity, ...args], { cwd: dir, env, stdio: "pipe" }).toString();
+  for (const [file, text] of Object.entries(files)) write(file, text);
+  git("init", "-q");
+  git("add", "-A");
+  git("commit", "-qm", "start");
+  return git;
 }

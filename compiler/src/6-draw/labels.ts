@@ -1,4 +1,12 @@
-import { describeThreshold, type Expression, type Judgment, type State, type Transition } from "@rsa/schemas";
+import {
+  describeThreshold,
+  type Expression,
+  type FileRule,
+  type Judgment,
+  type State,
+  type Transition,
+} from "@rsa/schemas";
+import { PATTERN_KEYS } from "../actors/file-gate.ts";
 import { describeTask } from "../actors/runtime-action.ts";
 import { pathsRead, withoutEvent } from "../guards/walk.ts";
 import type { Branch, Chart } from "../model/chart.ts";
@@ -35,10 +43,20 @@ function guardSummary({ source, ast }: Expression): string {
   return fields.length === 0 ? "guard" : `guard on ${shortList(fields, 2)}`;
 }
 
+function filesSummary(rule: FileRule): string[] {
+  return PATTERN_KEYS.flatMap((key) => {
+    const pattern = rule[key];
+    if (!pattern) return [];
+    const files = "use" in pattern ? pattern.use : shortList(pattern, 1);
+    return key === "only" ? `only ${files} changed` : `${files} ${key}`;
+  });
+}
+
 /** The signal, and all that must hold before a judge is asked. */
-export function triggerLabel({ signal, contract, guard, guardModule, effect, invoke }: Transition): Label {
+export function triggerLabel({ signal, contract, guard, files = [], guardModule, effect, invoke }: Transition): Label {
   const conditions = [
     guard && guardSummary(guard),
+    ...firstOf(files.flatMap(filesSummary), 2),
     guardModule,
     contract && !guard && !guardModule ? "payload contract" : undefined,
   ];

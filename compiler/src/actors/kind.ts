@@ -8,6 +8,8 @@ export type Answer<Output> = ({ output: Output } | { error: string }) & {
   effect?: { outcome: string; reason: string };
   /** Of the code that answered. */
   digest?: string;
+  /** The part of a failed command's output that shows why. */
+  excerpt?: string;
 };
 
 export interface GateVerdict {

@@ -1,32 +1,80 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { redactText } from "@rsa/adapters/redact";
 import { type CommandTask, isExpectedExit } from "@rsa/compiler/actors/runtime-action";
-import { type JsonObject, messageOf } from "@rsa/schemas";
+import { evaluate } from "@rsa/compiler/guards/evaluate";
+import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
+import { resolveInside } from "../workspace/files.ts";
+import { CommandOutput } from "./command-output.ts";
+import { failureExcerpt } from "./failure-excerpt.ts";
 import { spawnGroup } from "./process-group.ts";
 
-/** Far more is redacted than is kept, so that the cut does not hide the start of a secret. */
-const REDACTED_CHARACTERS = 65_536;
-const KEPT_CHARACTERS = 4_000;
+const RESULT_CHARACTERS = 4_000;
 /** A process that the command left behind may hold its output open. */
 const DRAIN_MS = 500;
 
-export async function executeCommand(
-  task: CommandTask,
-  cwd: string,
-  lost: AbortSignal,
-): Promise<{ passed: boolean; details: JsonObject }> {
-  const { command, args, timeoutMs } = task;
-  if (typeof command !== "string" || !args.every((arg) => typeof arg === "string"))
-    throw new Error("This interpreter runs only a plain `command` with literal `args`.");
-  const group = spawnGroup(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+/** All that an action knows of its run. */
+export interface ActionPorts {
+  context: JsonObject;
+  folder: string;
+  /** Aborts when another process has taken the action over. */
+  lost: AbortSignal;
+  commandOf(list: ProjectList): string[] | undefined;
+  variables: NodeJS.ProcessEnv;
+  /** Gives the log's path, if it could be written. */
+  keepLog(text: string): string | undefined;
+}
+
+export interface Attempt {
+  passed: boolean;
+  details: JsonObject;
+  excerpt?: string;
+}
+
+/** A caller may have chosen the value, so it must not become an option. */
+function argumentsFrom(from: Expression, context: JsonObject): string[] {
+  const refusal = (why: string): Error =>
+    new Error(`The command was not run, since its argument ${from.source} ${why}.`);
+  const result = evaluate(from, { context });
+  if ("error" in result) throw refusal(`has no value: ${result.error.replace(/\.$/, "")}`);
+  const words = Number.isFinite(result.value) ? [String(result.value)] : [result.value].flat();
+  if (!words.every((word) => typeof word === "string")) throw refusal("is not a string, a number or a list of strings");
+  const option = words.find((word) => word.startsWith("-"));
+  if (option !== undefined)
+    throw refusal(`gives ${JSON.stringify(option.slice(0, 80))}, which could be read as an option`);
+  return words;
+}
+
+export async function executeCommand(task: CommandTask, ports: ActionPorts): Promise<Attempt> {
+  const command = [
+    ...(typeof task.command === "string" ? [task.command] : (ports.commandOf(task.command) as string[])),
+    ...task.args.flatMap((arg) => (typeof arg === "string" ? arg : argumentsFrom(arg.from, ports.context))),
+  ];
+  const began = performance.now();
+  const { code, error, output } = await run(command, task, ports);
+  const duration_ms = Math.round(performance.now() - began);
+  const text = output.text();
+  const log = ports.keepLog(text);
+  const passed = code !== null && isExpectedExit(task, code);
+  const details = { command, exit_code: code, duration_ms, output: text.slice(-RESULT_CHARACTERS) };
+  return {
+    passed,
+    details: { ...details, ...(log && { log }), ...(error && { error }) },
+    excerpt: passed ? undefined : failureExcerpt(text),
+  };
+}
+
+async function run(
+  [command = "", ...args]: string[],
+  { cwd: subfolder = ".", timeoutMs }: CommandTask,
+  { folder, variables, lost }: ActionPorts,
+): Promise<{ code: number | null; error?: string; output: CommandOutput }> {
+  const cwd = resolveInside(folder, subfolder);
+  const env = { ...process.env, ...variables };
+  const group = spawnGroup(command, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const { child } = group;
-  let output = "";
-  for (const stream of [child.stdout, child.stderr]) {
-    stream?.setEncoding("utf8").on("data", (text: string) => {
-      output = (output + text).slice(-REDACTED_CHARACTERS);
-    });
-  }
+  const output = new CommandOutput();
+  for (const stream of [child.stdout, child.stderr])
+    stream?.setEncoding("utf8").on("data", (text: string) => output.add(text));
   let error: string | undefined;
   const timer = setTimeout(() => {
     error = `${command} did not end within ${timeoutMs} ms, and was stopped.`;
@@ -51,10 +99,5 @@ export async function executeCommand(
     child.stdout?.destroy();
     child.stderr?.destroy();
   }
-  const key = process.env.TYPESAFE_API_KEY?.trim();
-  const tail = redactText(key ? output.replaceAll(key, "[REDACTED]") : output).slice(-KEPT_CHARACTERS);
-  return {
-    passed: code !== null && isExpectedExit(task, code),
-    details: { exit_code: code, output: tail, ...(error === undefined ? {} : { error }) },
-  };
+  return { code, error, output };
 }

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
 import type { ActorAnswer, GateName, GateRequest } from "@rsa/compiler/actors/kinds";
 import type { Evidence } from "@rsa/compiler/guards/scope";
-import type { Effect, JudgmentRequest, Ruling } from "@rsa/schemas";
+import type { Effect, FileRule, JudgmentRequest, Ruling } from "@rsa/schemas";
 import { listSkills } from "../workspace/locate.ts";
 
 /** All that the actors know of the run that asks them. */
@@ -12,6 +12,7 @@ export interface ActorPorts {
   skill: string;
   skillDir?: string;
   askPerson?: boolean;
+  files?: { decide(rules: FileRule[]): Promise<ActorAnswer> };
   judge(input: JudgmentRequest): Promise<Ruling>;
   broker(input: Evidence & { effect: Effect }, personAllows?: boolean): Promise<EffectResult>;
 }
@@ -27,7 +28,7 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
-  fileGate: async () => ({ error: "This interpreter reads no files for a gate." }),
+  fileGate: async (input, { files }) => files?.decide(input.files) ?? { error: "This run has no baselines." },
   async guardModule(input, { workspace, skill, skillDir: given }) {
     if (given === undefined) {
       return {

@@ -1,21 +1,18 @@
 import { statSync } from "node:fs";
+import type { Answer } from "@rsa/compiler/actors/kind";
 import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
 import { evaluate, valueAt } from "@rsa/compiler/guards/evaluate";
-import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
+import { type ActionTask, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/files.ts";
-import { executeCommand } from "./command.ts";
+import { type ActionPorts, type Attempt, executeCommand } from "./command.ts";
 
-async function attempt(
-  task: ActionTask,
-  context: JsonObject,
-  workspace: string,
-  lost: AbortSignal,
-): Promise<{ passed: boolean; details: JsonObject }> {
+async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
+  const { context, folder } = ports;
   switch (task.kind) {
     case "command":
-      return executeCommand(task, resolveInside(workspace, task.cwd ?? "."), lost);
+      return executeCommand(task, ports);
     case "path_exists": {
-      const found = statSync(resolveInside(workspace, task.path), { throwIfNoEntry: false });
+      const found = statSync(resolveInside(folder, task.path), { throwIfNoEntry: false });
       const passed =
         task.type === "file" ? found?.isFile() : task.type === "directory" ? found?.isDirectory() : !!found;
       return { passed: passed === true, details: { path: task.path, exists: !!found } };
@@ -33,16 +30,11 @@ async function attempt(
 }
 
 /** Runs a state's action. Whatever goes wrong is a failure. */
-export async function performAction(
-  task: ActionTask,
-  context: JsonObject,
-  workspace: string,
-  lost: AbortSignal,
-): Promise<ActionResult> {
+export async function performAction(task: ActionTask, ports: ActionPorts): Promise<Answer<ActionResult>> {
   try {
-    const { passed, details } = await attempt(task, context, workspace, lost);
-    return { kind: task.kind, outcome: passed ? "success" : "failure", ...details };
+    const { passed, details, excerpt } = await attempt(task, ports);
+    return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt };
   } catch (error) {
-    return { kind: task.kind, outcome: "failure", error: messageOf(error) };
+    return { output: { kind: task.kind, outcome: "failure", error: messageOf(error) } };
   }
 }

@@ -5,6 +5,7 @@ import type { View } from "../views/view.ts";
 
 export interface SignalReply {
   receipt: {
+    failedCommand?: Reply["failed_command"];
     transitioned: boolean;
     previousState: string;
     newState: string;
@@ -38,6 +39,7 @@ export function signalReply(reply: Reply, sent: object = {}): SignalReply {
   const { run_id, seq, state, done, contracts, notices } = view;
   return {
     receipt: {
+      failedCommand: reply.failed_command,
       transitioned,
       previousState: previous_state,
       newState: state,

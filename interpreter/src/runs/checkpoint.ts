@@ -1,6 +1,7 @@
 import type { Position } from "@rsa/compiler/engine/types";
 import type { JsonObject, StatePath } from "@rsa/schemas";
-import type { ApprovalRequest, ContextPatch, RunEvent, Supervised } from "./events.ts";
+import type { ApprovalRequest, ContextPatch, RunEvent, RunFiles, Supervised } from "./events.ts";
+import type { Project } from "./project.ts";
 
 /** `seq` is the event that raised it, or last changed what it rests on. */
 export type Awaiting = ApprovalRequest & { seq: number };
@@ -24,6 +25,11 @@ export interface Checkpoint {
   skillDir?: string;
   askPerson?: boolean;
   parentRunId?: string;
+  project?: Project;
+  /** Only in a run with file gates. */
+  files?: RunFiles;
+  /** Why file gates sent the run here, and not elsewhere. */
+  filesReason?: string;
   /** Why the state's runtime action led nowhere. */
   actionStopped?: string;
   awaiting?: Awaiting;
@@ -62,6 +68,8 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         skillDir: payload.skill_dir,
         askPerson: payload.ask_person,
         parentRunId: parent_run_id ?? undefined,
+        project: payload.project,
+        files: payload.files,
       };
     case "SIGNAL_EMITTED":
       // A person must not be asked about a signal that has been sent again since.
@@ -69,7 +77,7 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         ? { ...before, awaiting: undefined }
         : before;
     case "STATE_TRANSITION": {
-      const { to, child, transition } = payload;
+      const { to, child, transition, files } = payload;
       const context = patched(before.context, payload);
       // A verdict may still be given after a move within the state, but to a new question, since the context may differ.
       const staysOpen = awaiting?.kind === "judgment" && to === before.state && transition !== undefined;
@@ -81,6 +89,12 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         owed: withoutAction(child ? [...owed, { kind: "child", ...child, context }] : owed),
         actionStopped: undefined,
         fetches: undefined,
+        files: before.files && {
+          ...before.files,
+          ...files,
+          baselines: { ...before.files.baselines, ...files?.baselines },
+        },
+        filesReason: payload.filesReason ?? (to === before.state ? before.filesReason : undefined),
         awaiting: staysOpen ? { ...awaiting, seq } : hold,
       };
     }

@@ -2,7 +2,18 @@ import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
 import type { HomeostatOutput, HomeostatState } from "@rsa/adapters/supervision/homeostat";
 import type { AnswerPayloads } from "@rsa/compiler/actors/kind";
 import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
-import type { EventType, Json, JsonObject, LedgerEvent, Ruling, SensorResult, StatePath } from "@rsa/schemas";
+import type {
+  EventType,
+  FileChange,
+  Globs,
+  Json,
+  JsonObject,
+  LedgerEvent,
+  Ruling,
+  SensorResult,
+  StatePath,
+} from "@rsa/schemas";
+import type { Project } from "./project.ts";
 
 /** Something that only a person can settle. */
 export type ApprovalRequest = { reason: string } & (
@@ -27,6 +38,17 @@ export interface Supervised {
   frames: number;
 }
 
+/** What a step that enters states notes of the files. */
+export interface Baselines {
+  /** The id of each, by the `since` that names it. */
+  baselines: Record<StatePath, string>;
+  /** The skill's `unchanged` patterns that matched no file then. */
+  unmatched: Globs[];
+}
+
+/** `outputs` are those of the deliverables, which file gates leave out. */
+export type RunFiles = Baselines & { outputs: string[] };
+
 /** `actor` is set where one was asked, and `guard` is then its question. */
 type Checked = { target?: StatePath; handledAt: StatePath; actor?: string; guard?: string; error?: string };
 type Hook = { state: StatePath; signalEmitted?: string; action?: string };
@@ -43,9 +65,13 @@ export interface Payloads {
     definition_hash?: string;
     skill_dir?: string;
     ask_person?: boolean;
+    project?: Project;
+    files?: RunFiles;
+    /** How the files differed from `HEAD`, in a run with file gates. */
+    uncommitted?: { path: string; kind: FileChange }[];
   };
   SIGNAL_EMITTED: JsonObject & { signal: string };
-  SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" };
+  SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" | "baseline" };
   GUARD_EVALUATED: Checked & AnswerPayloads["GUARD_EVALUATED"];
   GUARD_FALLBACK_TRIGGERED: { reason?: string; from: string; to?: string; originalTarget?: string; adapter?: string };
   EVENT_BUBBLED: { signal: string; fromLeaf: StatePath; handledAt: StatePath };
@@ -54,6 +80,9 @@ export interface Payloads {
     to: StatePath;
     signal: string;
     fallbackReason?: string;
+    /** Why file gates kept the signal from the transitions before this one. */
+    filesReason?: string;
+    files?: Baselines;
     child?: { skill: string; runId: string };
     transition?: string;
     via?: string;
@@ -83,7 +112,7 @@ export interface Payloads {
   CHILD_RUN_STARTED: ChildEnd;
   CHILD_RUN_FAILED: ChildEnd;
   RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string };
-  RUNTIME_ACTION_COMPLETED: ContextPatch & { state: StatePath; result: ActionResult };
+  RUNTIME_ACTION_COMPLETED: ContextPatch & { state: StatePath; result: ActionResult; excerpt?: string };
   RUNTIME_ACTION_PAUSED: { state: StatePath; reason: string };
   PROJECTION_FAILED: { template: string; output: string; error: string };
   SENSORS_OBSERVED: { reading: SensorResult; supervised: Supervised };

@@ -4,22 +4,25 @@ import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
 import type { Move, Signal, TraceEntry } from "@rsa/compiler/engine/types";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
 import { type EventSource, needsSensors, type Ruling, type State, type Transition } from "@rsa/schemas";
-import type { ApprovalRequest } from "./events.ts";
+import type { ApprovalRequest, Payloads } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { commandOn, newRunId } from "./run-id.ts";
 import type { Settled } from "./settle.ts";
 
 /** Writes what the machine did into a journal. The signal that a caller sent is there already. */
-export function record(journal: Journal, { trace, actionDue }: Settled, sent?: Signal): void {
+export function record(journal: Journal, { trace, actionDue, baselines, noBaseline }: Settled, sent?: Signal): void {
   const chart = chartOf(journal.head.model);
   let signal = sent;
   let ruling: Ruling | undefined;
   /** Logged once it is known that the run has stayed where it was. */
   let question: ApprovalRequest | undefined;
+  /** What file gates have said against the signal. */
+  let objections: string[] = [];
   for (const entry of trace) {
     if (entry.kind === "signal") {
       signal = entry.signal;
       ruling = undefined;
+      objections = [];
       if (signal !== sent && signal.origin !== undefined) recordSignal(journal, signal, signal.origin);
     } else if (entry.kind === "check") {
       recordCheck(journal, entry);
@@ -27,12 +30,17 @@ export function record(journal: Journal, { trace, actionDue }: Settled, sent?: S
       recordAnswer(journal, entry);
       question = questionOf(entry, signal as Signal, ruling);
       ruling = entry.answer.ruling ?? ruling;
+      objections.push(...fileObjections(entry));
     } else {
       const waits = question !== undefined && (entry.kind !== "move" || entry.to === entry.from);
       const advice = question && adviceOn(journal, waits);
       if (entry.kind === "move")
-        recordMove(journal, chart, entry, ruling && { ...ruling, reason: ruling.reason + (advice ?? "") });
-      else recordRefusal(journal, chart, { ...entry, reason: entry.reason + (advice ?? "") });
+        recordMove(journal, chart, entry, ruling && { ...ruling, reason: ruling.reason + (advice ?? "") }, {
+          files: baselines?.get(entry),
+          filesReason:
+            objections.length > 0 ? `${entry.signal} led to ${entry.to}. ${objections.join(" ")}` : undefined,
+        });
+      else recordRefusal(journal, chart, { ...entry, reason: entry.reason + (advice ?? "") }, noBaseline !== undefined);
       if (question && waits) journal.add("APPROVAL_REQUESTED", question);
       question = undefined;
     }
@@ -85,7 +93,7 @@ function recordAnswer(journal: Journal, { request: { actor, transition, input },
     const key = chartOf(journal.head.model).state(leaf).action?.recordAs;
     const { output: result } = answer as { output: ActionResult };
     const contextUpdates = key === undefined ? undefined : { [key]: result };
-    journal.add("RUNTIME_ACTION_COMPLETED", { state: leaf, result, contextUpdates }, "action");
+    journal.add("RUNTIME_ACTION_COMPLETED", { state: leaf, result, contextUpdates, excerpt: answer.excerpt }, "action");
     return;
   }
   for (const fallback of answer.ruling?.fallbacks ?? []) {
@@ -100,6 +108,12 @@ function recordAnswer(journal: Journal, { request: { actor, transition, input },
     error,
     ...kind.record(answer, input),
   });
+}
+
+function fileObjections({ request, answer }: Answered): string[] {
+  if (request.actor !== "fileGate" || "error" in answer) return [];
+  const reason = gateOf(request.actor).reasonAgainst(answer.output, request.transition);
+  return reason === undefined ? [] : [reason];
 }
 
 /** What to ask a person, if an actor left the signal undecided. `ruling` is one that the transition has passed. */
@@ -119,9 +133,11 @@ function recordRefusal(
   journal: Journal,
   chart: Chart,
   { signal, leaf, reason }: Extract<TraceEntry, { kind: "refusal" }>,
+  forBaseline: boolean,
 ): void {
   const isUnhandledHook = signal.origin === "hook" && chart.transitionsOn(signal.type, leaf).length === 0;
-  if (!isUnhandledHook) journal.add("SIGNAL_REFUSED", { signal: signal.type, reason });
+  if (!isUnhandledHook)
+    journal.add("SIGNAL_REFUSED", { signal: signal.type, reason, by: forBaseline ? "baseline" : undefined });
   if (signal.origin === "action") {
     journal.add("RUNTIME_ACTION_PAUSED", {
       state: leaf,
@@ -130,7 +146,13 @@ function recordRefusal(
   }
 }
 
-function recordMove(journal: Journal, chart: Chart, move: Move, ruling: Ruling | undefined): void {
+function recordMove(
+  journal: Journal,
+  chart: Chart,
+  move: Move,
+  ruling: Ruling | undefined,
+  ofFiles: Pick<Payloads["STATE_TRANSITION"], "files" | "filesReason">,
+): void {
   const { signal, from, to, transition, branch } = move;
   const isDiverted = branch?.via === "fallback" || branch?.via === "escalate";
   const preempted = `The signal was not taken: supervision moved the run to ${to}. ${journal.head.checkpoint.supervised?.reason}`;
@@ -174,6 +196,7 @@ function recordMove(journal: Journal, chart: Chart, move: Move, ruling: Ruling |
     transition: transition?.at,
     via: branch?.via,
     label: branch?.label,
+    ...ofFiles,
   });
   recordEntries(journal, entries);
 }

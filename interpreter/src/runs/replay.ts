@@ -147,6 +147,8 @@ async function differenceIn(
   before: Checkpoint,
   after: Checkpoint,
 ): Promise<[string, string] | undefined> {
+  // Git failed, so the machine's step was undone.
+  if (turn.some(({ type, payload }) => type === "SIGNAL_REFUSED" && payload.by === "baseline")) return undefined;
   const recorded = recordedTurnResult(turn, after);
   try {
     const { model } = against;

@@ -23,6 +23,11 @@ export class Request {
     this.head = head;
   }
 
+  /** Where the run's commands run, and whose files its gates read. */
+  get folder(): string {
+    return this.host.workspace;
+  }
+
   async refresh(): Promise<void> {
     this.head = await this.host.head(this.head);
   }
@@ -62,16 +67,19 @@ export class Request {
   }
 
   /** Goes on from `first` with the real actors. */
-  settle(head: Head, first: Step, personsWord?: PersonsWord): Promise<Settled> {
-    const { host } = this;
+  async settle(head: Head, first: Step, personsWord?: PersonsWord): Promise<Settled> {
+    const { host, folder } = this;
+    const { project, files } = head.checkpoint;
+    const gates = files && new (await import("./file-gates.ts")).FileGates(folder, head.model, project, files);
     const ports: ActorPorts = {
       workspace: host.workspace,
       skill: head.skill,
       skillDir: head.checkpoint.skillDir,
       askPerson: head.checkpoint.askPerson,
+      files: gates,
       judge: (input) => host.judge(input),
       broker: async (input, allows) => (await import("./sensors.ts")).askBroker(host, head, input, allows),
     };
-    return settle(engineOf(head.model), first, this.#decider.from(ports, personsWord));
+    return settle(engineOf(head.model), first, this.#decider.from(ports, personsWord), gates);
   }
 }

@@ -25,15 +25,20 @@ export interface Outcome {
   previousState: string;
   refusalReason?: string;
   fallbackReason?: string;
+  /** What the request has stored. */
+  events: RunEvent[];
   /** The context keys that the request changed. */
   changed: string[];
 }
 
 export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
   const decisive = events.find(({ type }) => type === "STATE_TRANSITION" || type === "SIGNAL_REFUSED");
-  const reasons = events.flatMap(({ type, payload }) => (type === "STATE_TRANSITION" && payload.fallbackReason) || []);
+  const reasons = events.flatMap(({ type, payload }) =>
+    type === "STATE_TRANSITION" ? [payload.filesReason, payload.fallbackReason].filter(Boolean) : [],
+  );
   return {
     head,
+    events,
     transitioned: decisive?.type === "STATE_TRANSITION",
     previousState: events[0]?.state ?? head.checkpoint.state,
     refusalReason: decisive?.type === "SIGNAL_REFUSED" ? decisive.payload.reason : undefined,

@@ -1,12 +1,22 @@
 import type { ActorAnswer, GateRequest } from "@rsa/compiler/actors/kinds";
-import type { Engine, Step, TraceEntry } from "@rsa/compiler/engine/types";
+import type { Engine, Move, Step, TraceEntry } from "@rsa/compiler/engine/types";
 import { LIMITS } from "@rsa/schemas";
+import type { Baselines } from "./events.ts";
 
 export interface Settled {
   trace: TraceEntry[];
   actionDue: boolean;
   /** Hooks emitted without end. The trace then holds only the signal and its refusal. */
   runaway: boolean;
+  /** Why a baseline could not be taken. The trace is then as after a runaway. */
+  noBaseline?: string;
+  baselines?: Map<Move, Baselines>;
+}
+
+/** Takes the baselines of file gates, before any actor is asked that may need one or change a file. */
+export interface BaselineTaker {
+  follow(trace: TraceEntry[]): Promise<string | undefined>;
+  taken: Map<Move, Baselines>;
 }
 
 export const RUNAWAY = `Hooks emitted more than ${LIMITS.hookSignalsInARow} signals in a row. \`rsa-compile --check\` shows the cycle.`;
@@ -16,17 +26,24 @@ export async function settle(
   engine: Engine,
   first: Step,
   decide: (request: GateRequest) => Promise<ActorAnswer>,
+  taker?: BaselineTaker,
 ): Promise<Settled> {
   let step = first;
   const trace = [...step.trace];
-  while (step.waitingFor?.transition) {
+  while (!step.runaway) {
+    const noBaseline = await taker?.follow(step.trace);
+    if (noBaseline !== undefined) return { ...refused(trace, noBaseline), runaway: false, noBaseline };
+    if (!step.waitingFor?.transition)
+      return { trace, actionDue: step.waitingFor !== undefined, runaway: false, baselines: taker?.taken };
     step = engine.answer(step, await decide(step.waitingFor));
     trace.push(...step.trace);
   }
-  if (!step.runaway) return { trace, actionDue: step.waitingFor !== undefined, runaway: false };
+  return { ...refused(trace, RUNAWAY), runaway: true };
+}
 
+/** Undoes all that followed the first signal. */
+function refused(trace: TraceEntry[], reason: string): Pick<Settled, "trace" | "actionDue"> {
   const index = trace.findIndex((entry) => entry.kind === "signal");
   const { leaf, signal } = trace[index] as Extract<TraceEntry, { kind: "signal" }>;
-  const refusal: TraceEntry = { kind: "refusal", leaf, signal, reason: RUNAWAY };
-  return { trace: [...trace.slice(0, index + 1), refusal], actionDue: false, runaway: true };
+  return { trace: [...trace.slice(0, index + 1), { kind: "refusal", leaf, signal, reason }], actionDue: false };
 }

@@ -9,6 +9,7 @@ import { NOT_STARTED } from "./checkpoint.ts";
 import type { Definition } from "./definition.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
+import { fileRulesOf, pinProject } from "./project.ts";
 import { record, recordEntries } from "./record.ts";
 import { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
@@ -63,6 +64,11 @@ export async function startRun(
     const { state, context } = openingPosition(model, input);
     const isLocal = skillDir !== undefined && isInside(host.workspace, skillDir);
     const skill_dir = isLocal ? relative(host.workspace, skillDir).replaceAll("\\", "/") : skillDir;
+    const entered = chartOf(model).lineage(state).reverse();
+    const project = await pinProject([model], () => host.settings());
+    const files =
+      fileRulesOf(model).length > 0 &&
+      (await (await import("./file-gates.ts")).startFileGates(request.folder, model, project, entered));
     journal.add(
       "SKILL_INITIALIZED",
       {
@@ -73,12 +79,15 @@ export async function startRun(
         definition_hash: hash,
         skill_dir,
         ask_person: askPerson || undefined,
+        project,
+        ...files,
       },
       "caller",
     );
-    recordEntries(journal, chartOf(model).lineage(state).reverse());
+    recordEntries(journal, entered);
     const settled = await request.settle(journal.head, engineOf(model).start(input));
     if (settled.runaway) throw new RsaError("bad-skill", `The run cannot start. ${RUNAWAY}`);
+    if (settled.noBaseline) throw new RsaError("scan-failed", `The run cannot start. ${settled.noBaseline}`);
     record(journal, settled);
     if (model.declaresEvidence)
       request.warnings.push(

@@ -1,6 +1,10 @@
 import type { Payloads, RunEvent } from "../runs/events.ts";
 import type { Finding, Tone } from "./protocol.ts";
 
+const ACTOR_TITLES = new Map<string | undefined, string>([
+  ["fileGate", "File gate"],
+  ["guardModule", "Guard module"],
+]);
 const UNWRITTEN_GUARDS = new Map([
   ["payload_contract", "Payload contract"],
   ["precondition", "Precondition"],
@@ -50,7 +54,7 @@ function describeCheck({
     return { title: `Judgment ${outcome} in ${handledAt}`, subject: guard, reason, confidence };
   }
   const unwritten = actor === undefined ? UNWRITTEN_GUARDS.get(guard ?? "") : undefined;
-  const kind = actor === "guardModule" ? "Guard module" : (unwritten ?? "Guard");
+  const kind = ACTOR_TITLES.get(actor) ?? unwritten ?? "Guard";
   return {
     title: `${kind} ${passed ? "passed" : "failed"} in ${handledAt}`,
     subject: unwritten ? undefined : guard,

@@ -1,3 +1,4 @@
+import { describePattern, describeRule } from "@rsa/compiler/actors/file-gate";
 import { contextKeysRead, payloadFields } from "@rsa/compiler/guards/shape";
 import { pathOf, withoutEvent } from "@rsa/compiler/guards/walk";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
@@ -12,6 +13,7 @@ import {
   type StatePath,
   type Transition,
 } from "@rsa/schemas";
+import { listIn, type Project } from "../runs/project.ts";
 
 /** A payload field that a transition asks for. */
 export interface WantedField {
@@ -94,8 +96,8 @@ function fixedFields(node: Node): WantedField[] | undefined {
   return [{ name, required: true, hint: JSON.stringify(node.right.value) }];
 }
 
-function describeTransition(chart: Chart, leaf: StatePath, transition: Transition): string {
-  const { target, guard, guardModule, judgment, contract, effect, description } = transition;
+function describeTransition(chart: Chart, leaf: StatePath, transition: Transition, project?: Project): string {
+  const { target, guard, files = [], guardModule, judgment, contract, effect, description } = transition;
   const fixed = guard && fixedFields(guard.ast);
   const fields = distinct([...(fixed ?? []), ...statedFields(chart.model, transition)]).map(describeField);
   const targets = new Set([...(judgment?.routes.map(([, to]) => to) ?? []), ...(target === undefined ? [] : [target])]);
@@ -106,6 +108,9 @@ function describeTransition(chart: Chart, leaf: StatePath, transition: Transitio
   const standIn = script && !contract ? ` (without a judge: ${script})` : "";
   const conditions = [
     guard && !fixed && oneLine(guard.source),
+    ...files.map((rule) =>
+      describeRule(rule, (one) => describePattern(("use" in one && listIn(project, "paths", one)) || one)),
+    ),
     guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
     judgment &&
       (isScripted ? script : `judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
@@ -125,10 +130,10 @@ function describeTransition(chart: Chart, leaf: StatePath, transition: Transitio
 }
 
 /** One line for each open signal: the payload that it needs, and where it leads. */
-export function contractsOf(model: Model, leaf: StatePath): string[] {
+export function contractsOf(model: Model, leaf: StatePath, project?: Project): string[] {
   const chart = chartOf(model);
   return chart.openSignals(leaf).map((signal) => {
     const tries = chart.transitionsOn(signal, leaf);
-    return `${signal} ${tries.map((transition) => describeTransition(chart, leaf, transition)).join("; otherwise ")}`;
+    return `${signal} ${tries.map((transition) => describeTransition(chart, leaf, transition, project)).join("; otherwise ")}`;
   });
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from "@rsa/schemas";
 import type { Head } from "../runs/host.ts";
 import { awaitedTransition } from "../runs/person.ts";
 import { contextKeysOf, contractsOf, type WantedField, wantedFields } from "./contracts.ts";
+import { gatePrompt } from "./prompt.ts";
 
 /** One way out of a human gate. */
 export interface GateWay {
@@ -35,7 +36,7 @@ function contextShown(context: JsonObject, paths?: string[]): string {
   return shown === "{}" ? "" : `Context: ${shown}\n`;
 }
 
-export function questionOf(head: Head): Question | undefined {
+export async function questionOf(head: Head): Promise<Question | undefined> {
   const { model, checkpoint } = head;
   const { awaiting, state } = checkpoint;
   if (awaiting?.kind === "hold")
@@ -68,8 +69,8 @@ export function questionOf(head: Head): Question | undefined {
   const chart = chartOf(model);
   const gateState = chart.gateState(state);
   if (!gateState?.humanGate) return undefined;
-  const { prompt, options, signals } = gateState.humanGate;
-  const contracts = contractsOf(model, state);
+  const { options, signals } = gateState.humanGate;
+  const contracts = contractsOf(model, state, checkpoint.project);
   const ways = chart.openSignals(state).flatMap<GateWay>((signal, index) => {
     const tries = chart.transitionsOn(signal, state);
     const fields = wantedFields(model, tries);
@@ -89,10 +90,11 @@ export function questionOf(head: Head): Question | undefined {
     if (own.length > 0) return own.map(([option]) => ({ ...way, option }));
     return { ...way, readsChoice: options.length > 0 && (isOpaque || reads("choice")) };
   });
+  const prompt = (await gatePrompt(head)) ?? gateState.description ?? `What follows ${state}?`;
   return {
     id: checkpoint.movedAt,
     kind: "gate",
-    text: prompt ?? gateState.description ?? `What follows ${state}?`,
+    text: [checkpoint.filesReason, prompt].filter(Boolean).join("\n"),
     options,
     ways,
   };

@@ -1,17 +1,26 @@
-import { canonicalJson, isJsonObject, type JsonObject } from "@rsa/schemas";
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
 import type { Reply } from "../run.ts";
 import { commandOn } from "../runs/run-id.ts";
+import { failedCommandText } from "./failed-command.ts";
 import type { View } from "./view.ts";
 
 /** Keeps a payload's escape sequences from driving the terminal. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
 
+/** The reply has led with what matters of a failed command's output. */
+function withoutOutput(value: Json, log: string | undefined): Json {
+  if (log === undefined || !isJsonObject(value) || value.log !== log) return value;
+  const { output: _, ...result } = value;
+  return result;
+}
+
 /** The part of the context that is news to whoever sent `payload`. */
-export function newsIn({ view, changed }: Reply, payload: JsonObject): JsonObject {
+export function newsIn({ view, changed, failed_command: failed }: Reply, payload: JsonObject): JsonObject {
   const sent = { ...payload, ...(isJsonObject(payload.contextUpdates) ? payload.contextUpdates : {}) };
   const isNews = (key: string): boolean =>
     changed.includes(key) && canonicalJson(sent[key]) !== canonicalJson(view.context[key]);
-  return Object.fromEntries(Object.entries(view.context).filter(([key]) => isNews(key)));
+  const news = Object.entries(view.context).filter(([key]) => isNews(key));
+  return Object.fromEntries(news.map(([key, value]) => [key, withoutOutput(value, failed?.log)]));
 }
 
 export function viewText(view: View, contextLabel = "Context"): string {
@@ -46,11 +55,17 @@ export function viewText(view: View, contextLabel = "Context"): string {
 }
 
 export function replyText(reply: Reply, payload: JsonObject = {}): string {
-  const { transitioned, previous_state, refusal_reason, fallback_reason, view } = reply;
+  const { failed_command, transitioned, previous_state, refusal_reason, fallback_reason, view } = reply;
   if (refusal_reason !== undefined) {
     const notes = view.notices?.map((notice) => `Note: ${notice}`) ?? [];
     return [`Refused: ${refusal_reason}`, `The run is in ${view.state}.`, ...notes].join("\n");
   }
   const lead = [transitioned && `${previous_state} → ${view.state}`, fallback_reason].filter(Boolean).join("\n");
-  return [lead, viewText({ ...view, context: newsIn(reply, payload) }, "Changed context")].filter(Boolean).join("\n\n");
+  return [
+    failed_command && failedCommandText(failed_command),
+    lead,
+    viewText({ ...view, context: newsIn(reply, payload) }, "Changed context"),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

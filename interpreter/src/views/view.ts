@@ -1,9 +1,11 @@
 import { chartOf } from "@rsa/compiler/model/chart";
-import { type HumanGate, type JsonObject, type Model, messageOf, type State } from "@rsa/schemas";
+import type { HumanGate, JsonObject, Model, State } from "@rsa/schemas";
 import { owedAction } from "../runs/checkpoint.ts";
 import type { Head } from "../runs/host.ts";
+import { listIn } from "../runs/project.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { contractsOf } from "./contracts.ts";
+import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
 
 /** All that an agent needs for its next step. */
 export interface View<Context = JsonObject, StateName = string> {
@@ -28,7 +30,6 @@ export interface View<Context = JsonObject, StateName = string> {
 type Fixed = Pick<View, "done" | "tools" | "contracts" | "model" | "human_gate"> & {
   template?: string;
   description: string;
-  scope?: Set<string>;
 };
 
 const fixedParts = new WeakMap<State, Fixed>();
@@ -39,7 +40,6 @@ function fixedPartOf(model: Model, leaf: string): Fixed {
   const known = fixedParts.get(chart.state(leaf));
   if (known) return known;
   const lineage = chart.lineage(leaf);
-  const scopes = lineage.flatMap(({ contextScope }) => (contextScope ? [contextScope] : []));
   const gate = chart.gateState(leaf)?.humanGate;
   const fixed: Fixed = {
     done: chart.isFinished(leaf),
@@ -54,7 +54,6 @@ function fixedPartOf(model: Model, leaf: string): Fixed {
     },
     template: lineage.find(({ prompt }) => prompt !== undefined)?.prompt,
     description: lineage.find(({ description }) => description)?.description ?? "",
-    scope: scopes.length > 0 ? new Set(scopes.flat()) : undefined,
   };
   fixedParts.set(chart.state(leaf), fixed);
   return fixed;
@@ -62,7 +61,7 @@ function fixedPartOf(model: Model, leaf: string): Fixed {
 
 /** The context keys that `to` shows and `from` hid. */
 export function keysRevealed(model: Model, from: string, to: View): string[] {
-  const { scope } = fixedPartOf(model, from);
+  const scope = scopeOf(model, from);
   return scope ? Object.keys(to.context).filter((key) => !scope.has(key) && !key.startsWith("_")) : [];
 }
 
@@ -83,27 +82,27 @@ function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint
   ].filter((notice) => typeof notice === "string");
 }
 
+/** Said where the gate is open, and at the start, since a run never rests at the gate of an action's outcome. */
+function unguardedIn({ model, checkpoint: { state, files, project } }: Pick<Head, "model" | "checkpoint">): string[] {
+  if (!files) return [];
+  const chart = chartOf(model);
+  const rules = chart.openTransitions(state).flatMap((open) => open.files ?? []);
+  const open = rules.map(({ unchanged = [] }) =>
+    String("use" in unchanged ? listIn(project, "paths", unchanged) : unchanged),
+  );
+  return files.unmatched
+    .filter((globs) => state === chart.entryLeaf(model.initial) || open.includes(String(globs)))
+    .map((globs) => `A file gate keeps ${globs.join(" ")} unchanged, but no file matches that.`);
+}
+
 export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings: string[] = []): Promise<View> {
   const { skill, runId, seq, model, checkpoint } = head;
   const { state, supervised } = checkpoint;
-  const { template, description, scope, ...fixed } = fixedPartOf(model, state);
-  const visible = Object.entries(checkpoint.context).filter(([key]) => !scope || scope.has(key) || key.startsWith("_"));
-  const context = Object.fromEntries(visible);
-  const notices = [...noticesOf(head), ...warnings];
-
-  let prompt = template ?? description;
-  if (template?.includes("{{")) {
-    const { renderTemplate } = await import("../templates.ts");
-    try {
-      prompt = renderTemplate(
-        template,
-        { ...context, state, activeStatePath: state.split("."), context, manifest: model.manifest },
-        "none",
-      );
-    } catch (error) {
-      notices.push(`The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`);
-    }
-  }
+  const { template, description, ...fixed } = fixedPartOf(model, state);
+  const context = visibleContext(model, checkpoint);
+  const notices = [...noticesOf(head), ...(fixed.done ? [] : unguardedIn(head)), ...warnings];
+  const prompt = template === undefined ? description : await fillPrompt(template, head, notices);
+  const contracts = checkpoint.project?.paths ? contractsOf(model, state, checkpoint.project) : [...fixed.contracts];
   const view: View = {
     skill,
     run_id: runId,
@@ -116,10 +115,10 @@ export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings:
         ? []
         : [...(supervised?.output === "narrow" ? (model.supervision?.narrowedTools ?? []) : fixed.tools)],
     context,
-    contracts: supervised?.output === "contain" ? [] : [...fixed.contracts],
+    contracts: supervised?.output === "contain" ? [] : contracts,
   };
   if (fixed.model) view.model = fixed.model;
-  if (fixed.human_gate) view.human_gate = fixed.human_gate;
+  if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(head, notices) };
   if (notices.length > 0) view.notices = notices;
   return view;
 }

@@ -2,7 +2,9 @@ import { engineOf } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { LIMITS, type RuntimeAction } from "@rsa/schemas";
 import { performAction } from "../../actors/runtime-action.ts";
+import { keepLog } from "../../workspace/logs.ts";
 import { type OwedAction, owedAction, positionOf } from "../checkpoint.ts";
+import { listIn } from "../project.ts";
 import { record, recordActionStart } from "../record.ts";
 import type { Request } from "../request.ts";
 
@@ -22,14 +24,20 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   if (!attempt) return;
 
   const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
-  const output = await performAction(task, checkpoint.context, host.workspace, lost);
+  const { skill, runId } = request.head;
+  const [move] = await host.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
+  const answer = await performAction(task, {
+    context: checkpoint.context,
+    folder: request.folder,
+    lost,
+    commandOf: (list) => listIn(checkpoint.project, "commands", list),
+    variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: move?.id },
+    keepLog: (text) => keepLog(host.workspace, request.head, attempt.seq, text),
+  });
   await request.commit(async (journal) => {
     if (lost.aborted || owedAction(journal.head.checkpoint)?.seq !== attempt.seq) return;
     const engine = engineOf(model);
-    record(
-      journal,
-      await request.settle(journal.head, engine.answer(engine.restore(positionOf(checkpoint)), { output })),
-    );
+    record(journal, await request.settle(journal.head, engine.answer(engine.restore(positionOf(checkpoint)), answer)));
   }, cause);
 }
 

@@ -1,0 +1,31 @@
+import { redactText } from "@rsa/adapters/redact";
+
+/** Of a longer output, this many characters are kept at each end. */
+const KEPT = 2 * 1024 * 1024;
+/** More is redacted than is kept, so that a cut does not hide the start of a secret. */
+const MARGIN = 65_536;
+
+function redacted(text: string): string {
+  const key = process.env.TYPESAFE_API_KEY?.trim();
+  return redactText(key ? text.replaceAll(key, "[REDACTED]") : text);
+}
+
+/** What a command prints, within a bound on memory. */
+export class CommandOutput {
+  #head: string | undefined;
+  #rest = "";
+
+  add(text: string): void {
+    this.#rest += text;
+    if (this.#rest.length <= (this.#head === undefined ? 2 : 3) * (KEPT + MARGIN)) return;
+    this.#head ??= this.#rest.slice(0, KEPT + MARGIN);
+    this.#rest = this.#rest.slice(-(KEPT + MARGIN));
+  }
+
+  /** With its secrets hidden. */
+  text(): string {
+    if (this.#head === undefined) return redacted(this.#rest);
+    const tail = redacted(this.#rest.slice(-(KEPT + MARGIN))).slice(MARGIN);
+    return `${redacted(this.#head).slice(0, -MARGIN)}\n[The middle of this output is left out.]\n${tail}`;
+  }
+}

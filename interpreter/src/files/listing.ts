@@ -1,0 +1,84 @@
+// Which files a workspace has, by the user's own repositories. They are only read.
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { messageOf, RsaError } from "@rsa/schemas";
+import type { Disk } from "./disk.ts";
+import { allEnded, gitIn, type RawPath, toText } from "./git.ts";
+
+/** The ignore rules that stand in no `.gitignore`, by the prefix of each repository's paths: `""`, `"vendor/lib/"`. */
+export type Excludes = Record<RawPath, string>;
+
+export interface Listing {
+  files: Set<RawPath>;
+  /** Those of `files` that are not intact. */
+  stale: Set<RawPath>;
+  excludes: Excludes;
+}
+
+interface Source {
+  workspace: string;
+  scratch: string;
+  disk: Disk;
+  /** The files that are as the cache has them, and need no look. */
+  intact: Promise<Set<RawPath>>;
+}
+
+/** The folder that all worktrees of `folder`'s repository share. Throws unless git sees the files in `folder`. */
+async function repositoryOf(folder: string): Promise<{ shared: string; isRoot: boolean }> {
+  const git = gitIn(folder);
+  const [facts = ""] = await git(["rev-parse", "--is-inside-work-tree", "--show-cdup", "--git-common-dir"]);
+  const [inside, wayUp, ...shared] = toText(facts).split("\n");
+  if (inside !== "true") throw new RsaError("scan-failed", `${folder} is not in a git work tree.`);
+  if (wayUp && (await git(["check-ignore", "--no-index", `../${basename(realpathSync(folder))}`])).length > 0)
+    throw new RsaError("scan-failed", `git ignores ${folder}.`);
+  return { shared: realpathSync(resolve(realpathSync(folder), shared.join("\n"))), isRoot: !wayUp };
+}
+
+export async function checkWorkTree(workspace: string): Promise<void> {
+  await repositoryOf(workspace).catch((cause) => {
+    const mend = "Install git and run `git init` there, or choose another folder with --workspace.";
+    const need = "A skill with a file gate needs a git work tree, and a folder in it that git does not ignore.";
+    throw new RsaError("not-configured", `${need} ${mend}\n${messageOf(cause)}`, { cause });
+  });
+}
+
+async function excludesOf(folder: string, shared: string): Promise<string> {
+  const [chosen] = await gitIn(folder)(["config", "-z", "--path", "core.excludesFile"]);
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git/ignore");
+  const files = [chosen === undefined ? usual : toText(chosen), join(shared, "info/exclude")];
+  const present = files
+    .filter(Boolean)
+    .map((file) => resolve(folder, file))
+    .filter(existsSync);
+  return present.map((file) => readFileSync(file, "latin1")).join("\n");
+}
+
+/** What git tracks or would offer to add, in nested repositories too. With `rules`, by those in place of today's. */
+export async function listFiles({ workspace, scratch, disk, intact }: Source, rules?: Excludes): Promise<Listing> {
+  const listing: Listing = { files: new Set(), stale: new Set(), excludes: {} };
+  const rulesFile = join(scratch, "excludes");
+  const ignoring = rules ? ["--exclude-per-directory=.gitignore", "-X", rulesFile] : ["--exclude-standard"];
+
+  async function add(prefix: RawPath, enclosing: string[]): Promise<void> {
+    const folder = join(workspace, toText(prefix));
+    if (rules) writeFileSync(rulesFile, rules[prefix] ?? "", "latin1");
+    const { shared, isRoot } = await repositoryOf(folder);
+    if (prefix && (!isRoot || enclosing.includes(shared))) return;
+    const list = gitIn(folder)(["ls-files", "-coz", ...ignoring, "-x", "!.gitignore"]);
+    const [names, excludes, known] = await allEnded([list, excludesOf(folder, shared), intact]);
+    listing.excludes[prefix] = excludes;
+    for (const name of names) {
+      const path = prefix + (name.endsWith("/") ? name.slice(0, -1) : name);
+      if (path.startsWith(".rsa/")) continue;
+      if (known.has(path)) listing.files.add(path);
+      else if (disk.stat(path)?.isFile() || disk.stat(path)?.isSymbolicLink()) {
+        listing.files.add(path);
+        listing.stale.add(path);
+      } else if (disk.stat(`${path}/.git`)) await add(`${path}/`, [...enclosing, shared]);
+    }
+  }
+
+  await add("", []);
+  return listing;
+}

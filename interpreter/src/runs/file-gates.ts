@@ -1,0 +1,129 @@
+import { PATTERN_KEYS, START } from "@rsa/compiler/actors/file-gate";
+import type { Answer, GateVerdict } from "@rsa/compiler/actors/kind";
+import type { Move, TraceEntry } from "@rsa/compiler/engine/types";
+import { chartOf } from "@rsa/compiler/model/chart";
+import { type FileRule, type Globs, type Model, messageOf, type State } from "@rsa/schemas";
+import { differences, takeBaseline, unmatchedPatterns } from "../files/baseline.ts";
+import { checkWorkTree } from "../files/listing.ts";
+import { faultsOf, type Scope, scopeOf } from "../files/patterns.ts";
+import { type Scan, withScan } from "../files/scan.ts";
+import { uncommitted } from "../files/uncommitted.ts";
+import { resolveInside } from "../workspace/files.ts";
+import { findSkill } from "../workspace/locate.ts";
+import { readDefinition } from "./definition.ts";
+import type { Baselines, Payloads, RunFiles } from "./events.ts";
+import { fileRulesOf, listIn, type Project } from "./project.ts";
+
+/** The file gates of a run, during one attempt at a commit. It knows the baselines that are not stored yet. */
+export class FileGates {
+  /** What each move has taken. */
+  readonly taken = new Map<Move, Baselines>();
+  readonly #folder: string;
+  readonly #model: Model;
+  readonly #project: Project | undefined;
+  readonly #rules: FileRule<Globs>[];
+  readonly #scope: Scope;
+  readonly #baselines: Map<string, string>;
+
+  constructor(folder: string, model: Model, project: Project | undefined, files: Omit<RunFiles, "unmatched">) {
+    this.#folder = folder;
+    this.#model = model;
+    this.#project = project;
+    this.#rules = fileRulesOf(model).map((rule) => this.#pinned(rule));
+    this.#scope = scopeOf(this.#rules, files.outputs);
+    this.#baselines = new Map(Object.entries(files.baselines));
+  }
+
+  /** Takes the baselines of a new run. */
+  start(entered: State[]): Promise<Baselines & Pick<Payloads["SKILL_INITIALIZED"], "uncommitted">> {
+    return withScan(this.#folder, async (scan) => ({
+      ...(await this.#take(scan, this.#needed([START, ...entered.map(({ path }) => path)]))),
+      uncommitted: await uncommitted(scan, this.#scope),
+    }));
+  }
+
+  /** Takes the baselines of the states that a step has entered. Gives the reason if that fails. */
+  async follow(trace: TraceEntry[]): Promise<string | undefined> {
+    for (const move of trace.filter((entry) => entry.kind === "move")) {
+      const { entries } = chartOf(this.#model).crossing(move.from, move.to);
+      const states = this.#needed(entries.map(({ path }) => path));
+      if (states.length === 0) continue;
+      try {
+        this.taken.set(move, await withScan(this.#folder, (scan) => this.#take(scan, states)));
+      } catch (error) {
+        return `${states[0]} cannot be entered, since a file gate needs its baseline. ${messageOf(error)}`;
+      }
+    }
+    return undefined;
+  }
+
+  async decide(rules: FileRule[]): Promise<Answer<GateVerdict>> {
+    const unentered = rules.find(({ since }) => !this.#baselines.has(since));
+    if (unentered) {
+      const reason = `The files are compared with those at the entry into ${unentered.since}, where the run has not been.`;
+      return { output: { passed: false, reason } };
+    }
+    const ids = rules.map(({ since }) => this.#baselines.get(since) as string);
+    try {
+      const found = await withScan(this.#folder, (scan) => differences(scan, ids, this.#scope));
+      const faults = rules.flatMap((rule, index) => faultsOf(this.#pinned(rule), found[index] ?? []));
+      return { output: faults.length === 0 ? { passed: true } : { passed: false, reason: faults.join(" ") } };
+    } catch (error) {
+      return { error: messageOf(error) };
+    }
+  }
+
+  #pinned(rule: FileRule): FileRule<Globs> {
+    const [changed, unchanged, only] = PATTERN_KEYS.map((key) => {
+      const pattern = rule[key];
+      return pattern && "use" in pattern ? listIn(this.#project, "paths", pattern) : pattern;
+    });
+    return { ...rule, changed, unchanged, only };
+  }
+
+  #needed(states: string[]): string[] {
+    return states.filter((state) => this.#rules.some(({ since }) => since === state));
+  }
+
+  async #take(scan: Scan, states: string[]): Promise<Baselines> {
+    const id = await takeBaseline(scan, this.#scope);
+    for (const state of states) this.#baselines.set(state, id);
+    // A rule against additions alone is there for files that do not exist.
+    const guarding = this.#rules.filter(({ kinds }) => kinds?.some((kind) => kind !== "added") ?? true);
+    const patterns = guarding.flatMap(({ unchanged }) => (unchanged ? [unchanged] : []));
+    const unmatched = unmatchedPatterns(scan, patterns, this.#scope);
+    return { baselines: Object.fromEntries(states.map((state) => [state, id])), unmatched };
+  }
+}
+
+/** The `output` of each deliverable of a skill, and of the skills that it starts. */
+async function outputsOf(workspace: string, model: Model, seen = new Set<string>()): Promise<string[]> {
+  // A child without a file gate may have an output that could name any file.
+  const outputs = model.projections.map(({ output }) => output).filter((output) => !/^(\.\/+)*\{\{/.test(output));
+  for (const { invoke } of model.states.flatMap(({ transitions }) => transitions)) {
+    if (invoke === undefined || seen.has(invoke)) continue;
+    seen.add(invoke);
+    try {
+      const child = await readDefinition(findSkill(workspace, resolveInside(workspace, invoke)));
+      outputs.push(...(await outputsOf(workspace, child.model, seen)));
+    } catch {
+      // The signal that would start it says what is wrong with it.
+    }
+  }
+  return outputs;
+}
+
+/** What the first event of a run with file gates holds. */
+export async function startFileGates(
+  folder: string,
+  model: Model,
+  project: Project | undefined,
+  entered: State[],
+): Promise<Pick<Payloads["SKILL_INITIALIZED"], "files" | "uncommitted">> {
+  await checkWorkTree(folder);
+  const outputs = await outputsOf(folder, model);
+  const { uncommitted, ...taken } = await new FileGates(folder, model, project, { outputs, baselines: {} }).start(
+    entered,
+  );
+  return { files: { outputs, ...taken }, uncommitted };
+}

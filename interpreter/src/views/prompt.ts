@@ -1,0 +1,42 @@
+import { chartOf } from "@rsa/compiler/model/chart";
+import { type JsonObject, type Model, messageOf } from "@rsa/schemas";
+import type { Checkpoint } from "../runs/checkpoint.ts";
+
+/** The keys that the active states' `context_scope` shows. Undefined means all. */
+export function scopeOf(model: Model, leaf: string): Set<string> | undefined {
+  const scopes = chartOf(model)
+    .lineage(leaf)
+    .flatMap(({ contextScope }) => (contextScope ? [contextScope] : []));
+  return scopes.length > 0 ? new Set(scopes.flat()) : undefined;
+}
+
+export function visibleContext(model: Model, { state, context }: Checkpoint): JsonObject {
+  const scope = scopeOf(model, state);
+  return Object.fromEntries(Object.entries(context).filter(([key]) => !scope || scope.has(key) || key.startsWith("_")));
+}
+
+/** Fills in a state's or a human gate's prompt. If that fails it is given as written, and `notices` is told. */
+export async function fillPrompt(
+  template: string,
+  { model, checkpoint }: { model: Model; checkpoint: Checkpoint },
+  notices: string[] = [],
+): Promise<string> {
+  if (!template.includes("{{")) return template;
+  const { renderTemplate } = await import("../templates.ts");
+  const [{ state }, context] = [checkpoint, visibleContext(model, checkpoint)];
+  try {
+    const variables = { ...context, state, activeStatePath: state.split("."), context, manifest: model.manifest };
+    return renderTemplate(template, variables, "none");
+  } catch (error) {
+    notices.push(`The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`);
+    return template;
+  }
+}
+
+export async function gatePrompt(
+  run: Parameters<typeof fillPrompt>[1],
+  notices?: string[],
+): Promise<string | undefined> {
+  const { prompt, isTemplate } = chartOf(run.model).gateState(run.checkpoint.state)?.humanGate ?? {};
+  return prompt && isTemplate ? fillPrompt(prompt, run, notices) : prompt;
+}
