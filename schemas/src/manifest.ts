@@ -1,6 +1,6 @@
 import type { Json, JsonObject, JsonType } from "./json.ts";
 import type { Judgment } from "./judgment.ts";
-import type { ActionTask, ContextField, Effect, FileRule, HumanGate } from "./model.ts";
+import type { ActionTask, ContextField, Effect, FileRule, HumanGate, ValueRule } from "./model.ts";
 
 /** A manifest that meets skill.schema.json, with unquoted text made text and empty values left out. */
 export interface Manifest {
@@ -13,12 +13,21 @@ export interface Manifest {
   context_keys?: string[];
   default_context?: JsonObject;
   context_schema?: Record<string, ContextField>;
+  variables?: Record<string, ManifestRule & { initial?: Json; input?: boolean; output?: boolean }>;
+  context_updates?: boolean;
   strict_execution?: boolean;
   deliverable_projections?: { template: string; output: string; trigger_on?: string[] }[];
   runtime_requirements?: { min_runtime_version?: string; required_capabilities?: string[] };
   evidence?: JsonObject;
-  invariants?: { state: string; only_after: string }[];
+  invariants?: ManifestInvariant[];
   supervision?: { task: string; narrowed_tools?: string[]; preempt_target: string };
+}
+
+export interface ManifestInvariant {
+  state?: string;
+  only_after?: string | { signal: string };
+  since?: string;
+  always?: string;
 }
 
 export interface ManifestState {
@@ -42,6 +51,7 @@ export interface ManifestState {
 
 export interface ManifestHook {
   set_context?: JsonObject;
+  assign?: JsonObject;
   emit_signal?: string;
   action?: string;
 }
@@ -55,6 +65,7 @@ export interface ManifestTransition {
   files?: ManifestFileRule | ManifestFileRule[];
   guardFunction?: string;
   judgment?: ManifestJudgment;
+  assign?: JsonObject;
   effect?: Effect;
   invoke?: string;
 }
@@ -69,10 +80,14 @@ export interface ManifestContract {
   refusal_hint?: string;
 }
 
-export interface ManifestField {
-  type: JsonType;
+export interface ManifestRule extends Pick<ValueRule, "const" | "enum" | "min" | "max" | "description"> {
+  type: JsonType | "integer";
+  items?: ManifestRule;
+  fields?: Record<string, ManifestField>;
+}
+
+export interface ManifestField extends ManifestRule {
   required?: boolean;
-  const?: Json;
 }
 
 export interface ManifestQuestion {

@@ -24,9 +24,13 @@ export interface Model {
   contextKeys: string[];
   defaultContext: JsonObject;
   contextSchema: Record<string, ContextField>;
+  variables?: Record<string, Variable>;
+  /** No caller may send `contextUpdates`. */
+  closedContext?: true;
   strict: boolean;
   projections: Projection[];
   invariants: Invariant[];
+  assertions?: Assertion[];
   requirements: { minRuntimeVersion?: string; capabilities: string[] };
   declaresEvidence: boolean;
   supervision?: Supervision;
@@ -71,6 +75,7 @@ export interface State {
 export interface Hook {
   at: Pointer;
   setContext?: JsonObject;
+  assign?: Assignments;
   emit?: string;
   label?: string;
 }
@@ -91,6 +96,7 @@ export interface Transition {
   /** A path inside the skill folder, with forward slashes. */
   guardModule?: string;
   judgment?: JudgmentGate;
+  assign?: Assignments;
   effect?: Effect;
   /** The folder of a child skill, relative to the workspace. */
   invoke?: string;
@@ -124,11 +130,34 @@ export interface Contract {
   refusalHint?: string;
 }
 
-export interface FieldRule {
+export interface ValueRule {
   type: JsonType;
-  required: boolean;
+  /** The number is whole. */
+  integer?: true;
   const?: Json;
+  enum?: Json[];
+  /** Inclusive: a number's value, or the length of a string or an array. */
+  min?: number;
+  max?: number;
+  items?: ValueRule;
+  fields?: Record<string, FieldRule>;
+  description?: string;
 }
+
+export interface FieldRule extends ValueRule {
+  required: boolean;
+}
+
+/** A context key that only the skill writes. */
+export interface Variable extends ValueRule {
+  /** Absent only for an input that must be given. */
+  initial?: Json;
+  input?: true;
+  output?: true;
+}
+
+/** `[variable, value]`. All are evaluated before any is stored. */
+export type Assignments = [string, Expression][];
 
 /** A judgment and what the machine does with each of its outcomes. */
 export interface JudgmentGate {
@@ -193,7 +222,17 @@ export interface Projection {
 export interface Invariant {
   at: Pointer;
   state: StatePath;
-  onlyAfter: StatePath;
+  /** A state, or with `bySignal` a signal. */
+  onlyAfter: string;
+  bySignal?: true;
+  since?: StatePath;
+}
+
+/** An invariant of the form `always`. */
+export interface Assertion {
+  at: Pointer;
+  state?: StatePath;
+  always: Expression;
 }
 
 export interface Supervision {

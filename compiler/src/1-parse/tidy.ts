@@ -24,7 +24,7 @@ const STATE = "^/states/[^/]*(/substates/[^/]*)*";
 const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate)(/|$)`);
 
 /** Keys that the first release did not know. It only warned of a key that is close to one, so that stays a warning. */
-const NEWER_KEYS = ["final", "use", "default"];
+const NEWER_KEYS = ["final", "variables", "context_updates", "assign", "always", "since", "use", "default"];
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */
 const MISPLACED = [

@@ -8,6 +8,7 @@ import type { Declared } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { defined, ignored, invalid, type Scope } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";
+import { checkIsNoVariable } from "./variables.ts";
 
 const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
   command: ["command", "use", "default", "args", "timeout_ms", "cwd", "expect_exit"],
@@ -29,6 +30,7 @@ export function resolveAction(scope: Scope, action: ManifestAction, state: Decla
   checkSignalIsOpen(scope, action.on_success, `${at}/on_success`, state);
   checkSignalIsOpen(scope, action.on_failure, `${at}/on_failure`, state);
   checkName(scope.document, "context key", action.record_as, `${at}/record_as`);
+  checkIsNoVariable(scope, action.record_as, `${at}/record_as`);
   for (const [kind, keys] of Object.entries(KEYS_OF_KIND)) {
     for (const key of keys.filter((one) => kind !== action.kind && one in action)) {
       ignored(scope, `${at}/${key}`, `${quote(key)} has an effect only where \`kind\` is ${quote(kind)}.`);

@@ -10,6 +10,7 @@ import type { Declared } from "./outline.ts";
 import { resolveQuestions } from "./questions.ts";
 import { defined, ignored, invalid, type Scope, unique } from "./scope.ts";
 import { resolveTarget } from "./targets.ts";
+import { checkIsNoVariable } from "./variables.ts";
 
 const DEFAULT_CONFIDENCE = 0.75;
 const DEFAULT_TIMEOUT_MS = 2500;
@@ -40,6 +41,7 @@ export function resolveJudgment(scope: Scope, judgment: ManifestJudgment, at: Po
   checkNeeds(scope, judgment, at, adapter);
   checkIdleKeys(scope, judgment, at);
   checkName(scope.document, "context key", judgment.record_as, `${at}/record_as`);
+  checkIsNoVariable(scope, judgment.record_as, `${at}/record_as`);
 
   return defined({
     ask: defined({

@@ -1,8 +1,9 @@
-import type { ContextField, Invariant, JsonObject, Model, Projection, Supervision } from "@rsa/schemas";
+import type { ContextField, JsonObject, Model, Projection, Supervision } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import { innerPath, type SkillFiles } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
+import { resolveInvariants } from "./invariants.ts";
 import { checkContextKeys, checkName } from "./names.ts";
 import { outlineOf } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
@@ -11,6 +12,7 @@ import { defined, type Scope, unique } from "./scope.ts";
 import { resolveStates } from "./states.ts";
 import { resolveInitialState, resolveTarget } from "./targets.ts";
 import type { Templates } from "./templates.ts";
+import { resolveVariables } from "./variables.ts";
 
 /** Applies defaults, resolves targets, parses guards and reads templates. The result is whole only if no error was reported. */
 export function resolve(
@@ -41,9 +43,11 @@ export function resolve(
     contextKeys: unique(manifest.context_keys),
     defaultContext: manifest.default_context ?? {},
     contextSchema: resolveContextSchema(scope),
+    variables: resolveVariables(scope),
+    closedContext: manifest.context_updates === false || undefined,
     strict: manifest.strict_execution ?? false,
     projections: resolveProjections(scope),
-    invariants: resolveInvariants(scope),
+    ...resolveInvariants(scope),
     requirements: defined({
       minRuntimeVersion: manifest.runtime_requirements?.min_runtime_version,
       capabilities: unique(manifest.runtime_requirements?.required_capabilities),
@@ -71,17 +75,6 @@ function resolveProjections({ document, manifest, templates }: Scope): Projectio
       template: templates.read("deliverable", template, `${at}/template`) ?? "",
       output,
       triggerOn: unique(trigger_on),
-    };
-  });
-}
-
-function resolveInvariants(scope: Scope): Invariant[] {
-  return (scope.manifest.invariants ?? []).flatMap(({ state, only_after }, index) => {
-    const at = `/invariants/${index}`;
-    return {
-      at,
-      state: resolveTarget(scope, state, `${at}/state`),
-      onlyAfter: resolveTarget(scope, only_after, `${at}/only_after`),
     };
   });
 }

@@ -8,6 +8,7 @@ import type { Declared } from "./outline.ts";
 import { defined, ignored, type Scope, unique } from "./scope.ts";
 import { resolveInitialSubstate, resolveTarget } from "./targets.ts";
 import { resolveTransitions } from "./transitions.ts";
+import { checkIsNoVariable, resolveAssign } from "./variables.ts";
 
 const DEFAULT_BYPASS = "BYPASS_DETECTED";
 
@@ -49,11 +50,15 @@ function resolveFinal(scope: Scope, { body, children, at }: Declared): boolean |
   return undefined;
 }
 
-function resolveHooks({ document }: Scope, hooks: ManifestHook[] | undefined, listAt: Pointer): Hook[] {
+function resolveHooks(scope: Scope, hooks: ManifestHook[] | undefined, listAt: Pointer): Hook[] {
+  const { document } = scope;
   return (hooks ?? []).flatMap((hook, index) => {
     const at = childOf(listAt, index);
     checkName(document, "signal", hook.emit_signal, `${at}/emit_signal`);
     checkContextKeys(document, hook.set_context, `${at}/set_context`);
-    return defined({ at, setContext: hook.set_context, emit: hook.emit_signal, label: hook.action });
+    for (const key of Object.keys(hook.set_context ?? {}))
+      checkIsNoVariable(scope, key, childOf(`${at}/set_context`, key));
+    const assign = resolveAssign(scope, hook.assign, `${at}/assign`, ["context"]);
+    return defined({ at, setContext: hook.set_context, assign, emit: hook.emit_signal, label: hook.action });
   });
 }

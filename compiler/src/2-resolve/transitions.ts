@@ -11,6 +11,7 @@ import type { Declared } from "./outline.ts";
 import { checkWorkspacePath, skillPath } from "./paths.ts";
 import { defined, invalid, type Scope } from "./scope.ts";
 import { resolveTarget } from "./targets.ts";
+import { resolveAssign } from "./variables.ts";
 
 export function resolveTransitions(scope: Scope, from: Declared): Transition[] {
   return scope.document.entries(from.body.transitions).flatMap(([signal, written = []]) => {
@@ -43,6 +44,7 @@ function resolveBody(
     files: body.files && resolveFileGate(scope, body.files, `${at}/files`, from),
     guardModule: body.guardFunction && resolveGuardModule(scope, body.guardFunction, `${at}/guardFunction`),
     judgment: body.judgment && resolveJudgment(scope, body.judgment, `${at}/judgment`, from),
+    assign: resolveAssign(scope, body.assign, `${at}/assign`),
     effect: body.effect && resolveEffect(scope, body.effect, `${at}/effect`),
     invoke: body.invoke || undefined,
   };

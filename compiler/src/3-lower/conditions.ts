@@ -1,9 +1,10 @@
 // Contracts and preconditions mean what they lower to here. The evaluator runs these expressions, the printer
 // prints them and the prover reads them, so the three cannot disagree.
-import type { FieldRule, Node, Transition } from "@rsa/schemas";
-import { allOf, anyOf, binary, CONTEXT, equals, hasType, literal, member, PAYLOAD } from "../guards/build.ts";
+import type { FieldRule, Json, Node, Transition } from "@rsa/schemas";
+import { allOf, binary, CONTEXT, literal, member, PAYLOAD } from "../guards/build.ts";
 import { evaluate, explain } from "../guards/evaluate.ts";
 import type { Scope } from "../guards/scope.ts";
+import { faultsOf, listFaults, obeys } from "./value-rules.ts";
 
 /** Something that must hold before a transition goes on. */
 export interface Condition {
@@ -30,23 +31,14 @@ function fieldAt(root: Node, [first = "", ...rest]: string[]): Node {
   return rest.length === 0 ? body : { kind: "chain", body };
 }
 
-function obeys(path: string[], rule: FieldRule): Condition {
+function fieldCondition(path: string[], rule: FieldRule): Condition {
   const [field, name] = [fieldAt(PAYLOAD, path), ["payload", ...path].join(".")];
-  const fits = rule.const === undefined ? hasType(field, rule.type) : equals(field, rule.const);
-  return {
-    ast: rule.required ? fits : anyOf([binary(field, "===", literal(undefined)), fits]),
-    explain(scope) {
-      const value = read(field, scope);
-      if (value === undefined) return `${name} is missing (${rule.type})`;
-      const type = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-      return `${name} must be ${type === rule.type ? JSON.stringify(rule.const) : `of type ${rule.type}, not ${type}`}`;
-    },
-  };
+  return { ast: obeys(field, rule), explain: (scope) => listFaults(faultsOf(name, read(field, scope) as Json, rule)) };
 }
 
 function contractOf({ contract }: Transition): Condition[] {
   const { fields = {}, refusalHint, notes = [] } = contract ?? {};
-  const parts = Object.entries(fields).map(([name, rule]) => obeys([name], rule));
+  const parts = Object.entries(fields).map(([name, rule]) => fieldCondition([name], rule));
   return together(parts, (faults) => [`${faults}.`, refusalHint, ...notes].filter(Boolean).join(" "));
 }
 
@@ -65,7 +57,7 @@ export function preconditionsOf({ judgment }: Transition): Condition[] {
   });
   const parts = [
     ...(judgment?.requiredContextPaths ?? []).map(present),
-    ...Object.entries(judgment?.requiredPayload ?? {}).map(([path, rule]) => obeys(path.split("."), rule)),
+    ...Object.entries(judgment?.requiredPayload ?? {}).map(([path, rule]) => fieldCondition(path.split("."), rule)),
   ];
   return together(parts, (faults) => `The judgment lacks its evidence: ${faults}.`);
 }

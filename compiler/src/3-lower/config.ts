@@ -1,4 +1,4 @@
-import type { Json, StatePath, Transition } from "@rsa/schemas";
+import type { Assignments, Json, StatePath, Transition } from "@rsa/schemas";
 import type { Branch } from "../model/chart.ts";
 import type { Condition } from "./conditions.ts";
 import type { Rules, Runtime } from "./runtime.ts";
@@ -14,18 +14,30 @@ export const PREEMPT = "#preempt";
 export type ActionName = keyof Runtime["actions"];
 
 export type Ref<Name extends string> = Name | { type: Name; params: Json };
+export type Action = Ref<ActionName>;
+
+/** One `assign`. A transition's has the state that declares it, and what it sees as `event.state`. */
+export interface Assignment {
+  values: Assignments;
+  state?: StatePath;
+  leaf?: StatePath;
+}
 
 /** What taking an edge means for the run. The engine reads it; the printer leaves it out. */
 export type Meaning =
-  | { kind: "move"; to: StatePath; transition?: Transition; branch?: Branch }
+  | ({ kind: "move" } & Heading)
   | { kind: "wait" | "defer" | "outcome" }
-  | { kind: "refuse"; because: "origin" | "busy" | "checks"; origin?: string };
+  | { kind: "refuse"; because: "origin" | "busy" | "checks" | "reserved"; origin?: string }
+  /** The move's assignments fail. */
+  | { kind: "refuse"; because: "assign"; origin?: undefined; heading: Heading };
+
+export type Heading = { to: StatePath; transition?: Transition; branch?: Branch };
 
 export interface Edge {
   target?: string;
   /** All must pass. Each is one of the runtime's guards, or the name of a `Check`. */
   guards?: Ref<string>[];
-  actions?: Ref<ActionName>[];
+  actions?: Action[];
   description?: string;
   meta: Meaning;
 }
@@ -46,8 +58,8 @@ export interface Invocation {
 export interface NodeConfig {
   description?: string;
   tags?: ("deciding" | "running" | "finished")[];
-  entry?: Ref<ActionName>[];
-  exit?: Ref<ActionName>[];
+  entry?: Action[];
+  exit?: Action[];
   invoke?: Invocation;
   on?: Record<string, Edge[]>;
   initial?: string;
@@ -71,6 +83,7 @@ export interface LoweredMachine {
   initial: string;
   states: Record<string, NodeConfig>;
   checks: Map<string, Check>;
+  assignments: Map<string, Assignment>;
 }
 
 /** Ends a cycle of hooks in an app with an error. Far above what the longest allowed chain takes. */

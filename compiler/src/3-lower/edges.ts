@@ -1,13 +1,17 @@
 import type { State, StatePath, Transition } from "@rsa/schemas";
 import { gatesOf } from "../actors/kinds.ts";
 import { type Branch, branchesOf, type Chart, isPass } from "../model/chart.ts";
+import { type AssignmentTable, writes } from "./assignments.ts";
 import { type CheckTable, camelCase, Names } from "./checks.ts";
-import { type ActionName, type Edge, IDLE, type NodeConfig, type Ref, RUNNING } from "./config.ts";
+import { type Action, type Edge, type Heading, IDLE, type NodeConfig, RUNNING } from "./config.ts";
 import { descendantFrom, targetFrom } from "./targets.ts";
 
 export interface Lowering {
   chart: Chart;
   checks: CheckTable;
+  assignments: AssignmentTable;
+  /** A transition's `assign` may read what an exit hook overwrites. */
+  looksBack: boolean;
   /** Some hook emits a signal, so a deciding state must keep those for later. */
   emits: boolean;
   /** The context keys that a signal can set before exit hooks run. */
@@ -19,11 +23,24 @@ export const needsActor = (transition: Transition): boolean => gatesOf(transitio
 export const keysSetOnExit = (states: State[]): string[] =>
   states.flatMap((state) => state.onExit.flatMap((hook) => Object.keys(hook.setContext ?? {})));
 
+export const entryActions = ({ assignments }: Lowering, { onEnter, path }: State): Action[] =>
+  assignments.ofHooks(onEnter, "enter", path);
+
+export function exitActions({ assignments, looksBack }: Lowering, { onExit, path }: State): Action[] {
+  return [
+    ...(looksBack && onExit.some(writes) ? ["remember" as const] : []),
+    ...assignments.ofHooks(onExit, "exit", path),
+  ];
+}
+
+const guarded = (guards: Edge["guards"], edges: Edge[]): Edge[] =>
+  edges.map((edge) => ({ ...edge, guards: [...(guards ?? []), ...(edge.guards ?? [])] }));
+
 const REFUSE: Edge = { meta: { kind: "refuse", because: "checks" } };
 
 function alsoForHooks(edge: Edge): Edge[] {
   if (edge.meta.kind !== "refuse") return [edge];
-  return [{ ...edge, guards: ["holdsHookSignal"], target: RUNNING }, edge];
+  return [{ ...edge, guards: ["holdsHookSignal", ...(edge.guards ?? [])], target: RUNNING }, edge];
 }
 
 /** Whether an edge leaves the state itself, or one of the substates in which it waits for an actor. */
@@ -59,24 +76,24 @@ export class EdgeBuilder {
         required = origin;
       }
       const guards = [checks.opening(transition, this.#state.path)];
-      const edge = this.#opening(transition, transitions.slice(index + 1), site);
-      edges.push({ ...edge, guards, description: transition.description });
+      const [first, ...others] = guarded(guards, this.#opening(transition, transitions.slice(index + 1), site));
+      edges.push({ ...(first as Edge), description: transition.description }, ...others);
     }
     if (site === "substate") return [...edges, this.#refusal()];
     return closed ? [...edges, REFUSE] : edges;
   }
 
   /** An edge to a state, with no transition of the author's behind it. */
-  jump(to: StatePath): Edge {
-    return { target: this.#target(to, "state"), meta: { kind: "move", to } };
+  jump(to: StatePath): Edge[] {
+    return this.#arrive({ to }, "state", this.#lowering.looksBack ? ["release"] : []);
   }
 
-  #opening(transition: Transition, rest: Transition[], site: Site): Edge {
+  #opening(transition: Transition, rest: Transition[], site: Site): Edge[] {
     const branch = branchesOf(transition)[0] as Branch;
     if (!needsActor(transition)) return this.#move(transition, branch, site, []);
     const name = this.#openings.get(transition) ?? this.#gate(transition, 0, branch, rest);
     this.#openings.set(transition, name);
-    return { target: this.#substate(name, site), actions: ["hold"], meta: { kind: "wait" } };
+    return [{ target: this.#substate(name, site), actions: ["hold"], meta: { kind: "wait" } }];
   }
 
   /** Adds the substate of one of a transition's actors, and those of the actors behind it. */
@@ -84,14 +101,21 @@ export class EdgeBuilder {
     const gates = gatesOf(transition);
     const { src, kind, subject } = gates[index] as (typeof gates)[number];
     const exits = kind.exits(transition);
-    const onDone = exits.map(({ answer, branch = heading, actions = [], changesContext }): Edge => {
+    const onDone = exits.flatMap(({ answer, branch = heading, actions = [], changesContext }): Edge[] => {
       const recheck = changesContext && this.#lowering.checks.afterModule(transition);
       const guards = [...(answer ? [{ type: "answered", params: answer }] : []), ...(recheck ? [recheck] : [])];
       if (index + 1 === gates.length || !isPass(branch)) {
-        return { ...this.#move(transition, branch, "substate", actions), guards };
+        return guarded(guards, this.#move(transition, branch, "substate", actions));
       }
-      return { guards, target: this.#gate(transition, index + 1, branch, rest), actions, meta: { kind: "wait" } };
+      return [{ guards, target: this.#gate(transition, index + 1, branch, rest), actions, meta: { kind: "wait" } }];
     });
+    if (exits.some(({ changesContext }) => changesContext) && this.#lowering.chart.protectedKeys().length > 0) {
+      onDone.unshift({
+        ...this.#refusal(),
+        guards: ["changesReserved"],
+        meta: { kind: "refuse", because: "reserved" },
+      });
+    }
     if (kind.noIsFalseGuard) onDone.push(...this.tries(rest, true, "substate"));
     else if (exits.every(({ answer }) => answer)) onDone.push(this.#refusal());
 
@@ -122,15 +146,34 @@ export class EdgeBuilder {
     return { ...REFUSE, target: IDLE, actions: ["release"] };
   }
 
-  #move(transition: Transition, branch: Branch, site: Site, before: Ref<ActionName>[]): Edge {
-    const { chart, fieldKeys } = this.#lowering;
+  #move(transition: Transition, branch: Branch, site: Site, before: Action[]): Edge[] {
+    const { chart, fieldKeys, assignments } = this.#lowering;
     const { exits } = chart.crossing(this.#state.path, chart.entryLeaf(branch.to));
     const keep = keysSetOnExit(exits).filter((key) => transition.guardModule !== undefined || fieldKeys.has(key));
-    return {
-      target: this.#target(branch.to, site),
-      actions: [...before, keep.length > 0 ? { type: "commit", params: [...new Set(keep)] } : "commit"],
-      meta: { kind: "move", to: branch.to, transition, branch },
-    };
+    return this.#arrive({ to: branch.to, transition, branch }, site, [
+      ...before,
+      ...(isPass(branch) ? assignments.ofTransition(transition, this.#state.path) : []),
+      keep.length > 0 ? { type: "commit", params: [...new Set(keep)] } : "commit",
+    ]);
+  }
+
+  /** The edge of a move and, where one of its assignments may fail, the refusal that is taken in its place. */
+  #arrive(heading: Heading, site: Site, actions: Action[]): Edge[] {
+    const lowering = this.#lowering;
+    const { chart, assignments } = lowering;
+    const move: Edge = { target: this.#target(heading.to, site), actions, meta: { kind: "move", ...heading } };
+    if (!chart.model.variables) return [move];
+    const { exits, entries } = chart.crossing(this.#state.path, chart.entryLeaf(heading.to));
+    const params = assignments.toTry([
+      ...exits.flatMap((state) => exitActions(lowering, state)),
+      ...actions.filter((action) => action !== "release"),
+      ...entries.flatMap((state) => entryActions(lowering, state)),
+    ]);
+    if (params.length === 0) return [move];
+    return [
+      { ...move, guards: [{ type: "canAssign", params }] },
+      { ...(site === "substate" ? this.#refusal() : {}), meta: { kind: "refuse", because: "assign", heading } },
+    ];
   }
 
   #target(to: StatePath, site: Site): string | undefined {

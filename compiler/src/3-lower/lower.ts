@@ -1,19 +1,10 @@
-import type { Hook, Model, State, Transition } from "@rsa/schemas";
+import type { Model, State, Transition } from "@rsa/schemas";
 import { runningNode } from "../actors/runtime-action.ts";
-import { branchesOf, chartOf, isWithin } from "../model/chart.ts";
+import { ANSWER_KEYS, branchesOf, chartOf, isWithin } from "../model/chart.ts";
+import { AssignmentTable, assignsByLeaf, evaluated, writes } from "./assignments.ts";
 import { CheckTable, readsLeaf } from "./checks.ts";
-import {
-  type ActionName,
-  BYPASS,
-  type Edge,
-  IDLE,
-  type LoweredMachine,
-  type NodeConfig,
-  PREEMPT,
-  type Ref,
-  RUNNING,
-} from "./config.ts";
-import { EdgeBuilder, keysSetOnExit, type Lowering, needsActor } from "./edges.ts";
+import { BYPASS, type Edge, IDLE, type LoweredMachine, type NodeConfig, PREEMPT, RUNNING } from "./config.ts";
+import { EdgeBuilder, entryActions, exitActions, keysSetOnExit, type Lowering, needsActor } from "./edges.ts";
 import { type Rules, runtimeOf } from "./runtime.ts";
 import { machineId } from "./targets.ts";
 
@@ -24,27 +15,44 @@ export function lower(model: Model): LoweredMachine {
   let machine = lowered.get(model);
   if (machine) return machine;
   const chart = chartOf(model);
-  const answerKeys = model.states.some((state) => state.humanGate) ? ["user_choice", "user_feedback"] : [];
+  const answerKeys = model.states.some((state) => state.humanGate) ? ANSWER_KEYS : [];
+  const transitions = model.states.flatMap((state) => state.transitions);
   const lowering: Lowering = {
     chart,
     checks: new CheckTable(),
+    assignments: new AssignmentTable(model),
+    looksBack: transitions.some(({ assign }) => assign) && model.states.some(({ onExit }) => onExit.some(writes)),
     emits: model.states.some((state) => [...state.onEnter, ...state.onExit].some((hook) => hook.emit !== undefined)),
     fieldKeys: new Set([...model.contextKeys, ...answerKeys]),
   };
+  const states = lowerStates(lowering, chart.children());
+  const { assignments } = lowering.assignments;
+  const variables = Object.entries(model.variables ?? {});
+  const initials = variables.flatMap(([name, { initial }]) => (initial === undefined ? [] : [[name, initial]]));
+  const isInput = (key: string): boolean => variables.some(([name, { input }]) => input && name === key);
   const rules: Rules = {
-    defaults: model.defaultContext,
-    reservedKeys: ["$pending", "__proto__", ...chart.ownedKeys()],
+    defaults: { ...model.defaultContext, ...Object.fromEntries(initials) },
+    reservedKeys: [
+      "$pending",
+      "__proto__",
+      ...chart.ownedKeys(),
+      ...chart.protectedKeys().filter((key) => !isInput(key)),
+    ],
     contextKeys: model.contextKeys,
     task: model.supervision?.task,
-    waits: model.states.some((state) => state.transitions.some(needsActor)) || undefined,
+    waits: lowering.looksBack || transitions.some(needsActor) || undefined,
+    inputKeys: model.closedContext && [...chart.protectedKeys().filter(isInput), ...model.contextKeys],
+    ...evaluated(model, assignments),
   };
+  const { checks } = lowering.checks;
   machine = {
     id: machineId(model.name),
     rules,
     runtime: runtimeOf(rules),
     initial: model.initial,
-    states: lowerStates(lowering, chart.children()),
-    checks: lowering.checks.checks,
+    states,
+    checks,
+    assignments,
   };
   lowered.set(model, machine);
   return machine;
@@ -56,19 +64,12 @@ function lowerStates(lowering: Lowering, states: State[]): Record<string, NodeCo
       state.name,
       {
         description: state.description,
-        entry: hookActions(state.onEnter),
-        exit: hookActions(state.onExit),
+        entry: entryActions(lowering, state),
+        exit: exitActions(lowering, state),
         ...(state.initial === undefined ? lowerLeaf(lowering, state) : lowerComposite(lowering, state, state.initial)),
       },
     ]),
   );
-}
-
-function hookActions(hooks: Hook[]): Ref<ActionName>[] {
-  return hooks.flatMap(({ setContext, emit }): Ref<ActionName>[] => [
-    ...(setContext ? [{ type: "setContext", params: setContext } as const] : []),
-    ...(emit === undefined ? [] : [{ type: "emitSignal", params: emit } as const]),
-  ]);
 }
 
 function bySignal(transitions: Transition[]): [string, Transition[]][] {
@@ -105,8 +106,8 @@ function lowerLeaf(lowering: Lowering, leaf: State): NodeConfig {
     }
   }
   const [bypass, preempt] = [chart.bypassTarget(leaf.path), chart.preemptTarget(leaf.path)];
-  if (bypass !== undefined) on.push([BYPASS, [edges.jump(bypass)]]);
-  if (preempt !== undefined) on.push([PREEMPT, [edges.jump(preempt)]]);
+  if (bypass !== undefined) on.push([BYPASS, edges.jump(bypass)]);
+  if (preempt !== undefined) on.push([PREEMPT, edges.jump(preempt)]);
 
   const node: NodeConfig = { tags: chart.isFinished(leaf.path) ? ["finished"] : [], on: Object.fromEntries(on) };
   if (leaf.action) {
@@ -122,10 +123,11 @@ function lowerLeaf(lowering: Lowering, leaf: State): NodeConfig {
 
 /** Whether XState, left to take an ancestor's transition from this leaf, would do anything but what the format says. */
 function dependsOnLeaf({ chart, fieldKeys }: Lowering, transition: Transition, leaf: State): boolean {
-  if (needsActor(transition) || readsLeaf(transition.guard)) return true;
+  if (needsActor(transition) || readsLeaf(transition.guard) || assignsByLeaf(transition)) return true;
   if (chart.requiredOrigin(transition, leaf.path) === "action") return true;
   const below = chart.lineage(leaf.path).filter((state) => !isWithin(transition.from, state.path));
   if (keysSetOnExit(below).some((key) => fieldKeys.has(key))) return true;
+  if (chart.model.variables && below.some(({ onExit }) => onExit.some(writes))) return true;
   // XState leaves and enters everything below the declaring state, even what the move stays inside.
   const hooked = below.filter((state) => state.onEnter.length + state.onExit.length > 0);
   return branchesOf(transition).some(({ to }) => hooked.some((state) => isWithin(chart.entryLeaf(to), state.path)));

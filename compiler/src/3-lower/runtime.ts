@@ -15,7 +15,16 @@ export interface Rules {
   task?: string;
   /** Some actor decides on a signal, which meanwhile waits in `context.$pending`. */
   waits?: true;
+  /** All that the input may hold, where `contextUpdates` is closed. */
+  inputKeys?: string[];
+  /** Whether a value obeys each variable's rule. */
+  variables?: Record<string, (value: Loose) => unknown>;
+  assignments?: Record<string, Assigner>;
 }
+
+/** One `assign`. A transition's names the state that declares it. */
+export type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
+export type Update = string | { type: string; params?: Loose };
 
 export type Sent = { type: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
 export type Args = { context: Data; event: Sent };
@@ -43,7 +52,15 @@ export function runtimeOf(rules: Rules) {
   function objection(args: Args): string | undefined {
     const [set, updates] = [fieldsOf(signalOf(args)), signalOf(args).payload?.contextUpdates ?? {}];
     if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
-    const reserved = reservedIn(updates) ?? reservedIn(set);
+    if (rules.inputKeys) {
+      if (signalOf(args).payload?.contextUpdates !== undefined)
+        return "This skill takes no contextUpdates. Leave it out.";
+    }
+    if (rules.variables) {
+      const variable = Object.keys(rules.variables).find((key) => Object.hasOwn(updates, key));
+      if (variable) return `"${variable}" is a variable, which only the skill sets. Leave it out of contextUpdates.`;
+    }
+    const reserved = reservedIn(updates) ?? reservedIn(fieldsOf({ ...signalOf(args), answer: {} }));
     if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
     if (rules.task) {
       const task = args.context[rules.task];
@@ -93,6 +110,79 @@ export function runtimeOf(rules: Rules) {
     return (args) => guard({ event: args.event, context: { ...args.context, ...withModuleChanges(args) } });
   }
 
+  // An undecided judgment overwrites an older verdict too.
+  function withVerdict(args: Args, key: string): Data {
+    const { verdict = null, confidence = 0, adapter = null } = args.event.output ?? {};
+    return withPending(args, {
+      changes: { ...args.context.$pending.changes, [key]: { verdict, confidence, adapter } },
+    });
+  }
+
+  /** Keeps the context as the guard saw it, before exit hooks change it. */
+  const remembered = (args: Args): Data => withPending(args, { before: args.context.$pending?.before ?? args.context });
+
+  /** Exit hooks have run, and win over the signal's fields for the keys in `keep`. */
+  function committed(args: Args, keep: readonly string[] | undefined): Data {
+    const patch = fieldsOf(signalOf(args));
+    if (rules.waits)
+      Object.assign(patch, args.context.$pending?.changes, args.context.$pending && { $pending: undefined });
+    for (const key of keep ?? []) delete patch[key];
+    return Object.assign(patch, signalOf(args).payload?.contextUpdates);
+  }
+
+  /** Values for variables, as JSON keeps them. Throws if one breaks its rule. */
+  function checked(values: Data): Data {
+    const kept = JSON.parse(JSON.stringify(values));
+    const broken = Object.keys(values).find(
+      (key) => !rules.variables?.[key]?.(Object.hasOwn(kept, key) ? kept[key] : undefined),
+    );
+    if (broken !== undefined) throw new Error(`The variable ${broken} cannot be ${JSON.stringify(kept[broken])}.`);
+    return kept;
+  }
+
+  function assigned(args: Args, name: string): Data {
+    const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
+    const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
+    const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+    return checked(values(guardScope(told)));
+  }
+
+  function patchOf(args: Args, update: Update): Data {
+    const { type, params } = typeof update === "string" ? { type: update, params: undefined } : update;
+    if (rules.waits) {
+      if (type === "remember") return remembered(args);
+      if (type === "keepChanges") return withModuleChanges(args);
+      if (type === "recordVerdict") return withVerdict(args, params);
+    }
+    return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  }
+
+  /** The context as these actions would leave it. */
+  function updated({ context, event }: Args, updates: Update[]): Data {
+    let now = context;
+    for (const update of updates) now = { ...now, ...patchOf({ context: now, event }, update) };
+    return now;
+  }
+
+  /** Why a move cannot be made, if one of its assignments would fail. */
+  function assignmentFault(args: Args, updates: Update[]): string | undefined {
+    try {
+      return void updated(args, updates);
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }
+
+  /** A key that the guard module has changed, and may not. */
+  function reservedChange(args: Args): string | undefined {
+    const changes = args.event.output?.passed ? withModuleChanges(args).$pending.changes : {};
+    if (rules.variables) {
+      const variable = Object.keys(rules.variables).find((key) => Object.hasOwn(changes, key));
+      if (variable) return variable;
+    }
+    return reservedIn(changes);
+  }
+
   /** Until the app provides an actor, every signal that needs it is refused. */
   function unprovided<Output, Input>(name: string) {
     return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
@@ -102,6 +192,15 @@ export function runtimeOf(rules: Rules) {
     context: ({ input = {} }: { input?: Data | undefined }): Data => {
       const reserved = reservedIn(input);
       if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
+      if (rules.inputKeys) {
+        const extra = Object.keys(given(input)).find((key) => !rules.inputKeys?.includes(key));
+        const taken = rules.inputKeys.join(", ") || "none";
+        if (extra !== undefined) throw new Error(`"${extra}" is no input of this skill. Its inputs: ${taken}.`);
+      }
+      if (rules.variables) {
+        const start = new Map(Object.entries({ ...rules.defaults, ...given(input) }));
+        checked(Object.fromEntries(Object.keys(rules.variables).map((key) => [key, start.get(key)])));
+      }
       return { ...rules.defaults, ...given(input) };
     },
   };
@@ -109,6 +208,8 @@ export function runtimeOf(rules: Rules) {
   const guards = {
     accepted: (args: Args) => !objection(args),
     notSentBy: (args: Args, origin: string) => signalOf(args).origin !== origin,
+    canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
+    changesReserved: (args: Args) => reservedChange(args) !== undefined,
     raisedByHook: ({ event }: Args) => event.origin === "hook",
     holdsHookSignal: (args: Args) => signalOf(args).origin === "hook",
     answered: ({ event }: Args, wanted: Data) =>
@@ -116,26 +217,15 @@ export function runtimeOf(rules: Rules) {
   };
 
   const actions = {
-    // Exit hooks have run, and win over the signal's fields for the keys in `keep`.
-    commit: assign((args: Args, keep: readonly string[] | undefined) => {
-      const patch = fieldsOf(signalOf(args));
-      if (rules.waits)
-        Object.assign(patch, args.context.$pending?.changes, args.context.$pending && { $pending: undefined });
-      for (const key of keep ?? []) delete patch[key];
-      return Object.assign(patch, signalOf(args).payload?.contextUpdates);
-    }),
+    commit: assign(committed),
+    store: assign(assigned),
+    remember: assign(remembered),
     setContext: assign((_: Args, values: Data) => values),
     emitSignal: raise((_: Args, type: string) => ({ type, origin: "hook" })),
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
     keepChanges: assign(withModuleChanges),
-    // An undecided judgment overwrites an older verdict too.
-    recordVerdict: assign((args: Args, key: string) => {
-      const { verdict = null, confidence = 0, adapter = null } = args.event.output ?? {};
-      return withPending(args, {
-        changes: { ...args.context.$pending.changes, [key]: { verdict, confidence, adapter } },
-      });
-    }),
+    recordVerdict: assign(withVerdict),
     defer: assign((args: Args) =>
       withPending(args, { deferred: [...(args.context.$pending.deferred ?? []), args.event] }),
     ),
@@ -153,7 +243,8 @@ export function runtimeOf(rules: Rules) {
     ),
   };
 
-  return { config, guards, actions, given, reservedIn, objection, evidence, when, afterModule, unprovided };
+  const reasons = { objection, assignmentFault, reservedChange };
+  return { config, guards, actions, ...reasons, given, reservedIn, evidence, updated, when, afterModule, unprovided };
 }
 
 export type Runtime = ReturnType<typeof runtimeOf>;

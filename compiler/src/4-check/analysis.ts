@@ -2,8 +2,12 @@ import type { Model, StatePath, Transition } from "@rsa/schemas";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import { type Branch, branchesOf, type Chart, chartOf } from "../model/chart.ts";
 import { branchKey, Choices } from "./choices.ts";
-import { traverse, type Vertex } from "./graph.ts";
-import { explore } from "./witness/explorer.ts";
+import { traverse } from "./graph.ts";
+import type { BareMove } from "./moves.ts";
+import { type Route, shortestRoutes } from "./routes.ts";
+import { Unfolder, type ValuedVertex } from "./values/unfold.ts";
+import { byVariables, explore } from "./witness/explorer.ts";
+import { follow } from "./witness/follower.ts";
 import { movesOf, type Trial, type WitnessPath } from "./witness/trials.ts";
 
 /** One branch of one transition, and what is known of it. */
@@ -12,7 +16,7 @@ export interface BranchStatus {
   branch: Branch;
   /** Nothing proves that no run takes it. */
   possible: boolean;
-  /** A run whose last call takes it. */
+  /** A run whose last step takes it. */
   path?: WitnessPath;
 }
 
@@ -21,7 +25,9 @@ export interface Analysis {
   chart: Chart;
   choices: Choices;
   /** The start comes first. */
-  vertices: Vertex[];
+  vertices: ValuedVertex[];
+  /** Only for a skill with variables. */
+  unfolder?: Unfolder;
   /** The states in the graph, composite ones too. */
   reachable: Set<StatePath>;
   /** The transitions that have an edge in the graph. */
@@ -40,19 +46,30 @@ export function analyse(model: Model): Analysis {
   const chart = chartOf(model);
   const choices = new Choices(chart);
   // Runs come first: a guard that one of them passes needs no proof.
-  const { paths, entered, runaways } = collectRuns(chart, choices);
-  const vertices = traverse(chart, choices);
+  const found: Found = { paths: new Map(), entered: new Set([chart.entryLeaf(model.initial)]), runaways: [] };
+  const { paths, entered, runaways } = found;
+  const strategy = { admits: () => true, assumeLast: true };
+  collect(found, explore(chart, choices, strategy));
+  const graph = traverse(chart, choices);
+  const unfolder = model.variables && new Unfolder(chart, choices, graph);
+  const vertices = unfolder?.unfold() ?? graph;
 
   const open = new Set<Transition>();
   const possible = new Set<string>();
-  for (const { from, transition } of vertices.flatMap(({ edges }) => edges.flatMap(({ move }) => move ?? []))) {
-    if (!transition || open.has(transition)) continue;
-    open.add(transition);
-    for (const choice of choices.of(from, transition.signal)) {
-      if (choice.transition !== transition || !choice.branch || choices.isRefuted(choice)) continue;
-      possible.add(branchKey(transition, choice.branch));
-    }
+  const seen = new Set<BareMove>();
+  for (const { move, unscripted } of vertices.flatMap(({ edges }) => edges)) {
+    if (!move?.transition || !move.branch || seen.has(move)) continue;
+    open.add(move.transition);
+    if (unscripted) continue;
+    seen.add(move);
+    const key = branchKey(move.transition, move.branch);
+    if (!possible.has(key) && choices.leadingTo(move).some((choice) => !choices.isRefuted(choice))) possible.add(key);
   }
+
+  const missing = (): Set<string> => new Set([...possible].filter((key) => !paths.has(key)));
+  if (unfolder && missing().size > 0) collect(found, follow(chart, choices, routesTo(vertices, missing())));
+  if (unfolder && missing().size > 0)
+    collect(found, explore(chart, choices, { ...strategy, variantOf: byVariables(chart) }));
 
   const statuses = model.states
     .flatMap((state) => state.transitions)
@@ -65,17 +82,45 @@ export function analyse(model: Model): Analysis {
   const withAncestors = (leaves: Set<StatePath>): Set<StatePath> =>
     new Set([...leaves].flatMap((leaf) => chart.lineage(leaf).map((state) => state.path)));
   const reachable = withAncestors(new Set(vertices.map(({ leaf }) => leaf)));
-  return { chart, choices, vertices, reachable, open, visited: withAncestors(entered), statuses, runaways };
+  return { chart, choices, vertices, unfolder, reachable, open, visited: withAncestors(entered), statuses, runaways };
 }
 
-function collectRuns(
-  chart: Chart,
-  choices: Choices,
-): { paths: Map<string, WitnessPath>; entered: Set<StatePath>; runaways: Trial[] } {
-  const paths = new Map<string, WitnessPath>();
-  const entered = new Set([chart.entryLeaf(chart.model.initial)]);
-  const runaways: Trial[] = [];
-  for (const run of explore(chart, choices, { admits: () => true, assumeLast: true })) {
+/** For each of these branches, a shortest route whose last move takes it. Those that no run can choose come last. */
+function routesTo(vertices: ValuedVertex[], wanted: Set<string>): Route[] {
+  const found: Route[] = [];
+  for (const withJumps of [false, true]) {
+    const routes = shortestRoutes(
+      vertices,
+      ({ move, unscripted }) => !unscripted && (withJumps || !move || !!move.transition),
+    );
+    for (const [{ edges }, before] of routes) {
+      for (const { move, unscripted } of edges) {
+        if (move?.transition && move.branch && !unscripted && wanted.delete(keyOfMove(move)))
+          found.push({ move, before });
+      }
+    }
+    if (wanted.size === 0) break;
+  }
+  return found;
+}
+
+const keys = new WeakMap<BareMove, string>();
+
+/** Many vertices share one move. */
+function keyOfMove(move: BareMove): string {
+  const key = keys.get(move) ?? branchKey(move.transition as Transition, move.branch as Branch);
+  keys.set(move, key);
+  return key;
+}
+
+interface Found {
+  paths: Map<string, WitnessPath>;
+  entered: Set<StatePath>;
+  runaways: Trial[];
+}
+
+function collect({ paths, entered, runaways }: Found, runs: Iterable<Trial>): void {
+  for (const run of runs) {
     if (run.step.runaway) {
       if (!run.hooksAssumed) runaways.push(run);
       continue;
@@ -88,5 +133,4 @@ function collectRuns(
       if (!known || (known.assumed && !run.path.assumed)) paths.set(key, run.path);
     }
   }
-  return { paths, entered, runaways };
 }

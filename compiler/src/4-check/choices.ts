@@ -1,9 +1,11 @@
 import type { Ruling, StatePath, Transition } from "@rsa/schemas";
 import { preconditionsOf } from "../3-lower/conditions.ts";
 import { gatesOf } from "../actors/kinds.ts";
+import { type ActionResult, successOf } from "../actors/runtime-action.ts";
 import { isScripted } from "../guards/script.ts";
 import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
 import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
+import type { BareMove } from "./moves.ts";
 import { isImpossible } from "./prover/prove.ts";
 import { branchOn, possibleRulings } from "./rulings.ts";
 
@@ -27,6 +29,14 @@ export interface Choice extends Demand {
 
 /** Names one branch of one transition. */
 export const branchKey = ({ at }: Transition, { via, label = "" }: Branch): string => `${at}\n${via}\n${label}`;
+
+/** What the context must meet for a leaf's action to end this way. */
+export function outcomeDemand(chart: Chart, leaf: StatePath, outcome: ActionResult["outcome"]): Choice {
+  const task = chart.state(leaf).action?.task;
+  const success = task && successOf(task);
+  const needs = success ? [(outcome === "success" ? passing : failing)(success)] : [];
+  return { signal: "", needs, checks: needs, preferences: [] };
+}
 
 /** How many of the transitions before one are held against it. A long list would otherwise take quadratic time. */
 const RIVALS = 64;
@@ -58,6 +68,16 @@ export class Choices {
       this.#choices.set(chain[0], choices);
     }
     return choices;
+  }
+
+  /** The ways in which a signal comes out as this move. */
+  leadingTo({ from, signal, transition, branch }: BareMove): Choice[] {
+    return this.of(from, signal).filter(
+      (choice) =>
+        choice.transition === transition &&
+        choice.branch?.via === branch?.via &&
+        choice.branch?.label === branch?.label,
+    );
   }
 
   /** The transitions that are not proved never to be the first whose checks pass. */

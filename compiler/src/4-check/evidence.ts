@@ -1,4 +1,4 @@
-import type { Transition } from "@rsa/schemas";
+import type { Pointer, Transition } from "@rsa/schemas";
 import { childOf } from "../1-parse/pointer.ts";
 import { BYPASS } from "../3-lower/config.ts";
 import type { Finding } from "../diagnostics/catalogue.ts";
@@ -35,4 +35,21 @@ export function routeOf(moves: BareMove[]): string {
   const hidden = hops.length - 2 * SHOWN_AT_EACH_END;
   if (hidden > 1) hops.splice(SHOWN_AT_EACH_END, hidden, `… ${hidden} more moves …`);
   return [moves[0]?.from, ...hops].join(" ");
+}
+
+/** An invariant that a run breaks, or that the graph does not prove and no run was found to break. */
+export function breachOf(
+  chart: Chart,
+  at: Pointer,
+  subject: string,
+  claim: string,
+  proof: BareMove[] | undefined,
+  suspect: BareMove[],
+): Finding {
+  const moves = proof ?? suspect;
+  const route = moves.length === 0 ? "a run starts there" : routeOf(moves);
+  const path = pathOf(chart, moves);
+  if (proof) return { code: "invariant-violated", message: `${subject} can ${claim}: ${route}.`, at, path };
+  const message = `${subject} may ${claim}: ${route}. No run along this path was found, and none was ruled out.`;
+  return { code: "unproven-invariant", message, at, path };
 }

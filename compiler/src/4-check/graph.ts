@@ -1,19 +1,32 @@
 import type { StatePath, Transition } from "@rsa/schemas";
 import { getAdjacencyMap } from "@xstate/graph";
 import type { AnyActorLogic, AnyActorScope, AnyMachineSnapshot } from "xstate";
-import type { Invocation, Meaning } from "../3-lower/config.ts";
+import type { Heading, Invocation, Meaning } from "../3-lower/config.ts";
 import type { Sent } from "../3-lower/runtime.ts";
 import { gateOf, kindOf } from "../actors/kinds.ts";
 import { invocationIn } from "../engine/engine.ts";
 import { buildMachine } from "../engine/machine.ts";
 import type { Chart } from "../model/chart.ts";
-import type { Choices } from "./choices.ts";
+import { type Choice, type Choices, outcomeDemand } from "./choices.ts";
 import { type BareMove, runtimeEdges } from "./moves.ts";
 
 /** A leaf, what it waits for, and the hook signals that are still to be handled there. */
 export interface Vertex {
   leaf: StatePath;
-  edges: { to: Vertex; move?: BareMove }[];
+  /** A run may be seen here: no signal of its own is still to be handled, and none is being decided. */
+  atRest: boolean;
+  edges: GraphEdge[];
+}
+
+export interface GraphEdge {
+  to: Vertex;
+  move?: BareMove;
+  /** The move in whose place this edge is taken, if that one's assignments fail. */
+  undone?: BareMove;
+  /** What the context and the payload must meet. */
+  condition?: Pick<Choice, "signal" | "checks">;
+  /** Script never rules this way here, though another judge might. */
+  unscripted?: boolean;
 }
 
 interface Configuration {
@@ -22,13 +35,14 @@ interface Configuration {
   /** The signals that the run has sent itself, in order. Absent once there were too many to follow. */
   due?: Sent[];
   /** How it came about. */
-  move?: BareMove;
+  arrival?: Omit<GraphEdge, "to">;
 }
 
 /** An event, and the one transition whose checks are to pass. */
 interface Probe extends Sent {
   aim?: Transition;
   isDue?: boolean;
+  assignmentsFail?: boolean;
 }
 
 /** With more signals waiting than this, any signal is taken to come at any time. That only adds paths. */
@@ -40,19 +54,24 @@ const LONGEST_QUEUE = 4;
  * The start comes first.
  */
 export function traverse(chart: Chart, choices: Choices): Vertex[] {
-  const adjacency = getAdjacencyMap(steppedLogic(chart), {
-    events: (configuration: Configuration) => probesAt(chart, choices, configuration),
+  const adjacency = getAdjacencyMap(steppedLogic(chart, choices), {
+    events: (configuration: Configuration) => withFailures(chart, probesAt(chart, choices, configuration)),
     serializeState: keyOf,
-    serializeEvent: (probe: Probe) => JSON.stringify([probe.type, probe.aim?.at, probe.output]),
+    serializeEvent: (probe: Probe) => JSON.stringify([probe.type, probe.aim?.at, probe.output, probe.assignmentsFail]),
   }) as unknown as Record<string, { state: Configuration; transitions: Record<string, { state: Configuration }> }>;
 
   const entries = Object.entries(adjacency);
-  const vertices = new Map(entries.map(([key, { state }]): [string, Vertex] => [key, { leaf: state.leaf, edges: [] }]));
+  const vertices = new Map(
+    entries.map(([key, { state }]): [string, Vertex] => [
+      key,
+      { leaf: state.leaf, atRest: !state.due?.length && !state.snapshot.hasTag("deciding"), edges: [] },
+    ]),
+  );
   const vertexAt = (key: string): Vertex => vertices.get(key) as Vertex;
   for (const [key, { transitions }] of entries) {
     vertexAt(key).edges = Object.values(transitions).map(({ state }) => ({
       to: vertexAt(keyOf(state)),
-      move: state.move,
+      ...state.arrival,
     }));
   }
   return [...vertices.values()];
@@ -64,12 +83,17 @@ function keyOf({ snapshot, due }: Configuration): string {
 }
 
 /** The machine, made to stop after each microstep, so that the traversal can branch in the middle of a hook chain. */
-function steppedLogic(chart: Chart): AnyActorLogic {
-  let aim: Transition | undefined;
+function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
+  let probed: Probe | undefined;
   let raised: Sent[] = [];
-  const machine = buildMachine(chart.model, (check) => check.afterModule || check.transition === aim);
+  const machine = buildMachine(chart.model, (check) => check.afterModule || check.transition === probed?.aim, {
+    canAssign: () => !probed?.assignmentsFail,
+  });
   const ignore = (): void => {};
-  Object.assign(machine.implementations.actions, { emitSignal: ignore, reportOutcome: ignore, setContext: ignore });
+  for (const name of ["emitSignal", "reportOutcome", "setContext", "store"])
+    machine.implementations.actions[name] = ignore;
+  // The context is left out, so there is no input to check.
+  Object.assign(machine.config, { context: {} });
   const actionExecutor: AnyActorScope["actionExecutor"] = ({ type, info, params }) => {
     if (type === "emitSignal") raised.push({ type: params as unknown as string, origin: "hook" });
     if (type !== "reportOutcome") return;
@@ -87,18 +111,37 @@ function steppedLogic(chart: Chart): AnyActorLogic {
       return { snapshot, leaf: chart.entryLeaf(chart.model.initial), due: queued([]) };
     },
     transition(from: Configuration, probe: Probe, scope: AnyActorScope): Configuration {
-      [aim, raised] = [probe.aim, []];
+      [probed, raised] = [probe, []];
       const meaning = machine.getTransitionData(from.snapshot, probe)[0]?.meta as Meaning | undefined;
       const snapshot = machine.transition(from.snapshot, probe, { ...scope, actionExecutor });
       const due = queued(probe.isDue ? from.due?.slice(1) : from.due);
-      if (meaning?.kind !== "move") return { snapshot, leaf: from.leaf, due };
-      const { transition, branch } = meaning;
-      const to = chart.entryLeaf(meaning.to);
-      const signal = transition?.signal ?? probe.type;
-      return { snapshot, leaf: to, due, move: { signal, from: from.leaf, to, transition, branch } };
+      const moveOf = ({ to, transition, branch }: Heading): BareMove => ({
+        signal: transition?.signal ?? probe.type,
+        from: from.leaf,
+        to: chart.entryLeaf(to),
+        transition,
+        branch,
+      });
+      const move = meaning?.kind === "move" ? moveOf(meaning) : undefined;
+      const undone = meaning?.kind === "refuse" && meaning.because === "assign" ? moveOf(meaning.heading) : undefined;
+      const passed = meaning?.kind === "wait" ? invocationIn(snapshot)?.transition : (move ?? undone)?.transition;
+      const condition = passed
+        ? choices.of(from.leaf, passed.signal).find(({ transition }) => transition === passed)
+        : probe.isDue && !probe.aim
+          ? choices.of(from.leaf, probe.type).at(-1)
+          : meaning?.kind === "outcome" && probe.output
+            ? outcomeDemand(chart, from.leaf, probe.output.outcome)
+            : undefined;
+      return { snapshot, leaf: move?.to ?? from.leaf, due, arrival: { move, undone, condition } };
     },
   };
   return logic as unknown as AnyActorLogic;
+}
+
+/** A failed assignment uses up a signal that the run sent itself. After a caller's, the run is where it was. */
+function withFailures({ model }: Chart, probes: Probe[]): Probe[] {
+  const failing = model.variables ? probes.filter(({ isDue, output }) => isDue || output) : [];
+  return [...probes, ...failing.map((probe) => ({ ...probe, assignmentsFail: true }))];
 }
 
 function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Configuration): Probe[] {

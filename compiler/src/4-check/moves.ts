@@ -6,6 +6,12 @@ import type { Chart } from "../model/chart.ts";
 /** A move without its context. */
 export type BareMove = Pick<Move, "signal" | "from" | "to" | "transition" | "branch">;
 
+export function isSameMove(a: BareMove, b: BareMove): boolean {
+  const isSameWay =
+    a.transition === b.transition && a.branch?.via === b.branch?.via && a.branch?.label === b.branch?.label;
+  return isSameWay && a.signal === b.signal && a.from === b.from && a.to === b.to;
+}
+
 /** The hooks that emit a signal on a move between two leaves. */
 export function emittersOf(chart: Chart, from: StatePath, to: StatePath): Hook[] {
   const { exits, entries } = chart.crossing(from, to);

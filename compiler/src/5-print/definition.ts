@@ -1,4 +1,4 @@
-import type { Model } from "@rsa/schemas";
+import { isJsonObject, type Model } from "@rsa/schemas";
 import { machineId } from "../3-lower/targets.ts";
 import { packModel } from "../model/packed.ts";
 import { piecesOf, quote } from "./literals.ts";
@@ -20,7 +20,10 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
 
 /** Whether a module is what a release that wrote models of format 1 made of this very skill. It needs no rewriting. */
 export function isEarlierPrint(source: string, model: Model): boolean {
-  const json = JSON.stringify(JSON.stringify({ model: { ...model, format: 1 } }));
+  // That release kept no description of a field.
+  const asThen = (_: string, part: unknown): unknown =>
+    isJsonObject(part) && typeof part.required === "boolean" ? { ...part, description: undefined } : part;
+  const json = JSON.stringify(JSON.stringify({ model: { ...model, format: 1 } }, asThen));
   return source.includes(
     `definition: ${singleQuoted(json).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")},`,
   );

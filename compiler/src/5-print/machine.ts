@@ -3,10 +3,10 @@ import { type Check, MAX_MICROSTEPS } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
 import { ACTOR_NAMES, kindOf } from "../actors/kinds.ts";
 import { allOf } from "../guards/build.ts";
-import { printExpression } from "../guards/print.ts";
 import { declarationsFor } from "./declarations.ts";
 import { printDefinition } from "./definition.ts";
-import { block, Code, docComment, flowing, quote, SOFT, tallObject, wrap } from "./literals.ts";
+import { block, Code, docComment, quote, SOFT, tallObject, wrap } from "./literals.ts";
+import { printArrow, printRules } from "./rules.ts";
 import { StatePrinter } from "./states.ts";
 import { printTypes } from "./types.ts";
 
@@ -19,6 +19,7 @@ export function printMachine(model: Model): string {
   const { used } = printer;
   const states = printer.states(machine.states);
   const checks = [...machine.checks].map(([name, check]) => `${name}:${SOFT}${printCheck(check, used)}`);
+  const rules = printRules(model, machine, used);
   const actors = ACTOR_NAMES.filter((name) => used.has(name));
   const always = ["context", "Sent", "Guard", ...(actors.length > 0 ? ["unprovided"] : [])];
   const copied = declarationsFor([...used, ...always], machine.rules);
@@ -40,15 +41,11 @@ export function printMachine(model: Model): string {
     initial: machine.initial,
     states,
   });
-  const contextKeys = model.contextKeys.length > 0 ? model.contextKeys : new Code("[] as string[]");
   const imports = [...(used.has("and") ? ["and"] : []), ...copied.xstate, "setup"];
   const sections = [
     `${HEADER}\nimport type * as XState from "xstate";\nimport { ${imports.join(", ")} } from "xstate";`,
     `${docComment(model.description)}export const machine = setup(${setup.text}).createMachine(${config.text}) as unknown as SkillMachine;`,
-    [
-      `const rules = ${flowing({ ...machine.rules, contextKeys })};`,
-      ...[...printer.constants.values()].map(({ text }) => text),
-    ].join("\n"),
+    [`const rules = ${rules};`, ...[...printer.constants.values()].map(({ text }) => text)].join("\n"),
     printTypes(model, actors),
     copied.machine,
     copied.language,
@@ -58,9 +55,9 @@ export function printMachine(model: Model): string {
 }
 
 function printCheck({ transition, leaf, conditions, afterModule }: Check, used: Set<string>): string {
-  const { code, names, helpers } = printExpression({ ast: allOf(conditions.map(({ ast }) => ast)) }, SOFT);
-  for (const name of [...helpers, "when", ...(afterModule ? ["afterModule"] : [])]) used.add(name);
+  for (const name of ["when", ...(afterModule ? ["afterModule"] : [])]) used.add(name);
+  const test = printArrow(allOf(conditions.map(({ ast }) => ast)), used);
   const where = [...new Set([transition.from, leaf])].map(quote);
-  const guard = `when((${names.length > 0 ? `{ ${names.join(", ")} }` : ""}) =>${SOFT}${[code, ...where].join(`,${SOFT}`)})`;
+  const guard = `when(${[test, ...where].join(`,${SOFT}`)})`;
   return afterModule ? `afterModule(${guard})` : guard;
 }

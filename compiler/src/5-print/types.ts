@@ -1,9 +1,17 @@
-import { type ContextField, isJsonObject, type Json, type JsonType, type Model, type Transition } from "@rsa/schemas";
+import {
+  type ContextField,
+  isJsonObject,
+  type Json,
+  type JsonType,
+  type Model,
+  type Transition,
+  type ValueRule,
+} from "@rsa/schemas";
 import type { NodeConfig } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
 import { kindOf, typesOfActor } from "../actors/kinds.ts";
 import { contextKeysRead, payloadFields } from "../guards/shape.ts";
-import { chartOf } from "../model/chart.ts";
+import { ANSWER_KEYS, chartOf } from "../model/chart.ts";
 import { block, docComment, memberName, quote, SOFT, union } from "./literals.ts";
 
 const TYPE_OF: Record<JsonType, string> = {
@@ -14,6 +22,22 @@ const TYPE_OF: Record<JsonType, string> = {
   array: "unknown[]",
   null: "null",
 };
+
+function typeOfRule(rule: ValueRule): string {
+  const { type, items, fields } = rule;
+  const values = rule.const === undefined ? rule.enum : [rule.const];
+  if (values?.every((value) => typeof value !== "object"))
+    return values.map((value) => (typeof value === "string" ? quote(value) : String(value))).join(`${SOFT}| `);
+  if (items) return `Array<${typeOfRule(items)}>`;
+  if (!fields) return TYPE_OF[type];
+  const members = Object.entries(fields)
+    .filter(([name, { required }]) => canBeTyped(name, required))
+    .map(([name, inner]) => `${memberName(name)}${inner.required ? "" : "?"}: ${typeOfRule(inner)}`);
+  return `Open<${block("{", members, "}", ";", 60)}>`;
+}
+
+/** tsc finds some names on every object, so such a field could never be left out. */
+const canBeTyped = (name: string, required: boolean): boolean => required || !(name in Object.prototype);
 
 function typeOfValue(value: Json): string {
   if (value === null) return "unknown";
@@ -31,7 +55,7 @@ function contextTypes(model: Model): Map<string, string> {
   const types = new Map<string, string>();
   const transitions = model.states.flatMap((state) => state.transitions);
   const read = transitions.flatMap(({ guard }) => (guard ? contextKeysRead(guard) : []));
-  const answers = model.states.some((state) => state.humanGate) ? ["user_choice", "user_feedback"] : [];
+  const answers = model.states.some((state) => state.humanGate) ? ANSWER_KEYS : [];
   const hooks = model.states.flatMap((state) => [...state.onEnter, ...state.onExit]);
   const written = [model.defaultContext, ...hooks.map((hook) => hook.setContext ?? {})].flatMap(Object.entries);
 
@@ -44,6 +68,7 @@ function contextTypes(model: Model): Map<string, string> {
   for (const { action } of model.states) if (action?.recordAs !== undefined) types.set(action.recordAs, "ActionResult");
   for (const { judgment } of transitions)
     if (judgment?.recordAs !== undefined) types.set(judgment.recordAs, "RecordedVerdict");
+  for (const [name, rule] of Object.entries(model.variables ?? {})) types.set(name, typeOfRule(rule));
   return types;
 }
 
@@ -55,8 +80,9 @@ function printContextType(model: Model): string {
       hasDefault && owned.includes(key)
         ? `${type} | ${model.defaultContext[key] === null ? "null" : typeOfValue(model.defaultContext[key] as Json)}`
         : type;
-    const about = Object.hasOwn(model.contextSchema, key) ? model.contextSchema[key]?.description : undefined;
-    return `${docComment(about)}${memberName(key)}${hasDefault ? "" : "?"}: ${shown}`;
+    const variable = chartOf(model).variable(key);
+    const about = variable ?? (Object.hasOwn(model.contextSchema, key) ? model.contextSchema[key] : undefined);
+    return `${docComment(about?.description)}${memberName(key)}${hasDefault || variable ? "" : "?"}: ${shown}`;
   });
   const body = members.length > 0 ? block("{", members, "}", ";", 200) : "Record<string, unknown>";
   return `export type SkillContext = ${body};`;
@@ -79,12 +105,10 @@ function fieldsOf({ contract, guard }: Transition): Map<string, Field> {
     });
   }
   for (const [name, rule] of Object.entries(contract?.fields ?? {})) {
-    const isLiteral = rule.const !== undefined && typeof rule.const !== "object";
     const required = rule.required || !!fields.get(name)?.required;
-    fields.set(name, { type: isLiteral ? JSON.stringify(rule.const) : TYPE_OF[rule.type], required });
+    fields.set(name, { type: typeOfRule(rule), required });
   }
-  // tsc finds these on every object, so an optional one could never be left out.
-  for (const [name, { required }] of fields) if (name in Object.prototype && !required) fields.delete(name);
+  for (const [name, { required }] of fields) if (!canBeTyped(name, required)) fields.delete(name);
   fields.delete("signal");
   fields.delete("contextUpdates");
   return fields;
@@ -126,6 +150,8 @@ function printEventType(model: Model): string {
     const payload = payloadType(transitions);
     const members = [`type: ${quote(signal)}`, `payload${payload.required ? "" : "?"}: ${payload.type}`];
     if (transitions.some(({ from }) => chart.state(from).humanGate?.requirePerson)) members.push('origin?: "person"');
+    if (chart.guardsAnswers && transitions.some(({ from }) => chart.gateState(from)))
+      members.push("answer?: { user_choice?: string; user_feedback?: string }");
     return block("{", members, "}", ";", 100);
   });
   return `export type SkillEvent =${events.length > 0 ? union(events) : " { type: never }"};`;
@@ -138,17 +164,38 @@ function stateValueTypes(states: Record<string, NodeConfig>): string[] {
   );
 }
 
+/** What starts a run, and what a signal may carry beside its own fields. */
+function printInputTypes(model: Model): string {
+  const variables = Object.entries(model.variables ?? {});
+  const keys = (names: string[]): string => names.map(quote).join(`${SOFT}| `) || "never";
+  const inputs = variables.filter(([, { input }]) => input).map(([name]) => name);
+  const needed = variables.filter(([, { initial }]) => initial === undefined).map(([name]) => name);
+  const open = `Open<Partial<${variables.length > 0 ? `Omit<SkillContext, ${keys(variables.map(([name]) => name))}>` : "SkillContext"}>>`;
+  const optional = [
+    ...inputs.filter((name) => !needed.includes(name)),
+    ...(model.closedContext ? model.contextKeys : []),
+  ];
+  const parts = [
+    ...(needed.length > 0 ? [`Pick<SkillContext, ${keys(needed)}>`] : []),
+    ...(optional.length > 0 ? [`Partial<Pick<SkillContext, ${keys(optional)}>>`] : []),
+    ...(model.closedContext ? [] : [open]),
+  ];
+  const updates = model.closedContext ? "never" : variables.length > 0 ? open : "SkillInput";
+  return `/** The start context. It overlays the skill's defaults. */
+export type SkillInput = ${parts.join(`${SOFT}& `) || "Record<string, never>"};
+export type SkillPayload<Fields = unknown> = Open<Fields &${SOFT}{ contextUpdates?: ${updates} }>;`;
+}
+
 /** The module's exported types. */
 export function printTypes(model: Model, actors: string[]): string {
   const actorTypes = actors.map((name) => {
     const { output, input } = kindOf(name).types;
     return `{ src: ${quote(name)}; logic: XState.PromiseActorLogic<${output}, ${input}>; id: string | undefined }`;
   });
+  const needsInput = Object.values(model.variables ?? {}).some(({ initial }) => initial === undefined);
   const nested = model.states.filter(({ parent }) => parent !== undefined).map(({ path }) => quote(path));
   return `${printContextType(model)}
-/** The start context. It overlays the skill's defaults. */
-export type SkillInput = Open<Partial<SkillContext>>;
-export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: SkillInput }>;
+${printInputTypes(model)}
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 ${printEventType(model)}
 export type SkillSignal = SkillEvent["type"];
@@ -158,7 +205,7 @@ export type SkillStateValue =${union([...stateValueTypes(lower(model).states), .
 export type SkillActor =${union(actorTypes)};
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
-  SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
+  SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput${needsInput ? "" : " | undefined"},
   unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 ${[...new Set(actors.flatMap((name) => typesOfActor(name, model)))].join("\n")}`.trim();
 }

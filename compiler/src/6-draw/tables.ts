@@ -1,10 +1,12 @@
 import {
+  type Assignments,
   describeThreshold,
   type Effect,
   type FieldRule,
   type Globs,
   type HumanGate,
   type JudgmentGate,
+  type Model,
   needsPerson,
   needsSensors,
   type ProjectList,
@@ -15,6 +17,7 @@ import {
 import { describeRule, START } from "../actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../actors/runtime-action.ts";
 import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
+import { describeRule as describeValue, describeFields as fieldLines } from "../model/describe-rule.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
 import { markdownCode as code, markdownText as prose } from "./escape.ts";
 import { escalationThreshold } from "./labels.ts";
@@ -24,18 +27,29 @@ type Cell = (string | false | undefined)[];
 
 /** All that the diagram shortens or leaves out, as Markdown blocks. */
 export function drawTables(chart: Chart): string[] {
-  const { states, invariants } = chart.model;
+  const { states, invariants, assertions = [] } = chart.model;
   const gates = states.flatMap(({ transitions }) => transitions.flatMap(gateRows));
   const special = states.flatMap(({ path, action, humanGate }): Cell[][] => {
     const cell = [...(action ? describeAction(action) : []), ...(humanGate ? describeHumanGate(humanGate) : [])];
     return cell.length > 0 ? [[[code(path)], cell]] : [];
   });
-  const proved = invariants.map(({ state, onlyAfter }) => [[code(state)], [code(onlyAfter)]]);
+  const proved = invariants.map(({ state, onlyAfter, bySignal, since }) => [
+    [code(state)],
+    [
+      `${bySignal ? "The signal " : ""}${code(onlyAfter)}${since === undefined ? "" : `, since the latest ${code(since)}`}`,
+    ],
+  ]);
+  const held = assertions.map(({ state, always }) => [
+    [state === undefined ? "Any" : code(state)],
+    [sourceCode(always.source)],
+  ]);
   return [
     ...table("Gates", ["From", "Signal", "To", "Passes when"], gates),
+    ...table("Variables", ["Name", "Rule", "Starts as", "Is set"], variableRows(chart.model)),
     ...table("Runtime actions and human gates", ["State", "What happens"], special),
     ...table("Interruptions", ["From", "To", "When"], interruptRows(chart)),
     ...table("Invariants", ["State", "Reached only after"], proved),
+    ...table("Always true", ["State", "Of the variables"], held),
   ];
 }
 
@@ -52,6 +66,26 @@ const codes = (names: string[]): string => names.map(code).join(", ");
 function sourceCode(source: string): string {
   const lines = source.split(/\r\n?|\n/).map((line) => line.trim());
   return lines.filter(Boolean).map(code).join("<br>");
+}
+
+function variableRows({ variables = {}, states }: Model): Cell[][] {
+  const places = states.flatMap(({ path, onEnter, transitions, onExit }): [string, Assignments?][] => [
+    ...onEnter.map(({ assign }): [string, Assignments?] => [`On entering ${code(path)}`, assign]),
+    ...transitions.map(({ signal, assign }): [string, Assignments?] => [`By ${code(signal)} in ${code(path)}`, assign]),
+    ...onExit.map(({ assign }): [string, Assignments?] => [`On leaving ${code(path)}`, assign]),
+  ]);
+  return Object.entries(variables).map(([name, rule]) => [
+    [code(name), rule.output && "An output"],
+    [code(describeValue(rule, "shape")), rule.description && prose(rule.description)],
+    [
+      [rule.input && "The input", rule.initial !== undefined && code(JSON.stringify(rule.initial))]
+        .filter(Boolean)
+        .join(", or "),
+    ],
+    places.flatMap(([place, assign = []]) =>
+      assign.flatMap(([variable, { source }]) => (variable === name ? `${place}: ${sourceCode(source)}` : [])),
+    ),
+  ]);
 }
 
 function gateRows(transition: Transition, index: number, siblings: Transition[]): Cell[][] {
@@ -86,10 +120,7 @@ function describeBranch({ via, to, label = "" }: Branch, gate: JudgmentGate | un
 }
 
 function describeFields(fields: Record<string, FieldRule>): string | false {
-  const rules = Object.entries(fields).map(([name, rule]) => {
-    const type = rule.const === undefined ? rule.type : JSON.stringify(rule.const);
-    return `${name}${rule.required ? "" : "?"}: ${type}`;
-  });
+  const rules = fieldLines(fields, "shape");
   return rules.length > 0 && `The payload has ${codes(rules)}`;
 }
 

@@ -8,9 +8,10 @@ import {
   type StateValue,
 } from "xstate";
 import { holds } from "../3-lower/conditions.ts";
-import { IDLE, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
+import { type Action, type Check, IDLE, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
 import type { ActorRequest } from "../actors/kinds.ts";
+import type { Scope } from "../guards/scope.ts";
 import { chartOf } from "../model/chart.ts";
 import { buildMachine } from "./machine.ts";
 import { type Progress, Runaway, Tracer } from "./trace.ts";
@@ -38,10 +39,17 @@ function createEngine(model: Model): Engine {
   /** The trace of the step under way. Steps are synchronous, so there is one at a time. */
   let tracer: Tracer;
 
-  const machine = buildMachine(model, (check, scope) => {
+  const passes = (check: Check, scope: Scope): boolean => {
     const reason = check.conditions.find((condition) => !holds(condition, scope))?.explain(scope);
     tracer.checked({ transition: check.transition, passed: reason === undefined, reason });
     return reason === undefined;
+  };
+  const machine = buildMachine(model, passes, {
+    canAssign: (args, updates) => !tracer.objected(runtime.assignmentFault(args, updates)),
+    changesReserved(args) {
+      const key = runtime.reservedChange(args);
+      return tracer.objected(key && `The guard module changed "${key}", which only the skill may set.`);
+    },
   });
   const scope = inertScope((inspected) => {
     if (inspected.type !== "@xstate.microstep") return;
@@ -121,13 +129,20 @@ function createEngine(model: Model): Engine {
 export function openingPosition(model: Model, input?: JsonObject): Position {
   const chart = chartOf(model);
   const state = chart.entryLeaf(model.initial);
-  const hooks = chart
-    .lineage(state)
-    .reverse()
-    .flatMap((entered) => entered.onEnter);
+  const { runtime, states } = lower(model);
+  const actions: Action[] = [];
+  let level = states;
+  for (const name of state.split(".")) {
+    actions.push(
+      ...(level[name]?.entry ?? []).filter((action) => typeof action === "string" || action.type !== "emitSignal"),
+    );
+    level = level[name]?.states ?? {};
+  }
   try {
-    const context = lower(model).runtime.config.context({ input });
-    return { state, context: Object.assign(context, ...hooks.map((hook) => hook.setContext)) };
+    return {
+      state,
+      context: runtime.updated({ context: runtime.config.context({ input }), event: { type: "" } }, actions),
+    };
   } catch (error) {
     throw new RsaError("bad-payload", messageOf(error));
   }

@@ -2,6 +2,7 @@ import type { Model } from "@rsa/schemas";
 import { type AnyStateMachine, and, createMachine } from "xstate";
 import { type Check, type Edge, MAX_MICROSTEPS, type NodeConfig } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
+import type { Runtime } from "../3-lower/runtime.ts";
 import { ACTOR_NAMES } from "../actors/kinds.ts";
 import type { Scope } from "../guards/scope.ts";
 
@@ -34,9 +35,13 @@ function nodesOf(states: Record<string, NodeConfig>): Record<string, object> {
  * The lowered config as a live XState machine, whose checks `passes` decides. Whoever steps it answers for its
  * actors. An actor's id is its name, as in `xstate.done.actor.judge`.
  */
-export function buildMachine(model: Model, passes: (check: Check, scope: Scope) => boolean): AnyStateMachine {
+export function buildMachine(
+  model: Model,
+  passes: (check: Check, scope: Scope) => boolean,
+  overrides: Partial<Runtime["guards"]>,
+): AnyStateMachine {
   const { id, runtime, initial, states, checks } = lower(model);
-  const guards: Record<string, unknown> = { ...runtime.guards };
+  const guards: Record<string, unknown> = { ...runtime.guards, ...overrides };
   for (const [name, check] of checks) {
     const guard = runtime.when((scope) => passes(check, scope), check.transition.from, check.leaf);
     guards[name] = check.afterModule ? runtime.afterModule(guard) : guard;

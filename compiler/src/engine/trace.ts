@@ -31,6 +31,7 @@ export class Tracer {
   readonly #runtime: Runtime;
   /** Guards run before XState reports the microstep that they belong to. */
   #checks: Extract<TraceEntry, { kind: "check" }>[] = [];
+  #fault: string | undefined;
 
   constructor(chart: Chart, runtime: Runtime, progress: Progress) {
     this.#chart = chart;
@@ -39,7 +40,15 @@ export class Tracer {
   }
 
   checked(entry: Omit<Extract<TraceEntry, { kind: "check" }>, "kind" | "leaf">): void {
+    // A move and the refusal of its assignments stand behind the same check.
+    if (this.#checks.at(-1)?.transition === entry.transition) return;
     this.#checks.push({ kind: "check", leaf: this.progress.leaf, ...entry });
+  }
+
+  /** Takes note of a fault that refuses the signal as a whole, and says whether there is one. */
+  objected(fault: string | undefined): boolean {
+    this.#fault = fault;
+    return fault !== undefined;
   }
 
   answered(request: ActorRequest, answer: ActorAnswer): void {
@@ -88,6 +97,7 @@ export class Tracer {
     const { leaf, context, reasons } = this.progress;
     if (meaning?.because === "busy")
       return `${leaf} is waiting for an actor. Send ${signal.type} again when it is done.`;
+    if (meaning?.because === "assign" || meaning?.because === "reserved") return this.#fault ?? "";
     if (meaning?.origin !== undefined) return `${signal.type} ${ONLY_FROM[meaning.origin]}.`;
     const open = this.#chart.openSignals(leaf);
     if (!this.#chart.openTransitions(leaf).some((transition) => transition.signal === signal.type)) {

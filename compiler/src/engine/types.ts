@@ -57,7 +57,7 @@ export interface Step {
 
 /** Steps a model's XState machine without side effects. Whoever drives it answers for the actors. */
 export interface Engine {
-  /** Throws an `RsaError` if `input` sets a key that a `record_as` owns. */
+  /** Throws an `RsaError` if `input` is not what the skill takes. */
   start(input?: JsonObject): Step;
   /** The step at a position. It waits for the runtime action if that is due. */
   restore(position: Position): Step;

@@ -1,4 +1,4 @@
-import type { BinaryOperator, Json, LogicalOperator, Node } from "@rsa/schemas";
+import type { Argument, BinaryOperator, Json, LogicalOperator, Node } from "@rsa/schemas";
 
 export const PAYLOAD: Node = { kind: "name", name: "payload" };
 export const CONTEXT: Node = { kind: "name", name: "context" };
@@ -7,8 +7,7 @@ export function literal(value: Json | undefined): Node {
   if (value === undefined) return { kind: "constant", name: "undefined" };
   if (typeof value !== "object" || value === null) return { kind: "literal", value };
   if (Array.isArray(value)) return { kind: "array", items: value.map(literal) };
-  const entries = Object.entries(value).map(([key, item]) => ({ key: literal(key), value: literal(item) }));
-  return { kind: "object", entries: entries.map((entry) => ({ kind: "entry", ...entry })) };
+  return objectOf(Object.entries(value).map(([key, item]) => [key, literal(item)]));
 }
 
 export function member(object: Node, key: string | number, optional = false): Node {
@@ -26,6 +25,15 @@ export function call(name: string, ...args: Node[]): Node {
 export function isOneOf(node: Node, options: Json[]): Node {
   const object = literal(options);
   return { kind: "method", object, name: "includes", args: [node], optional: false, optionalCall: false };
+}
+
+export function every(object: Node, param: string, body: Node): Node {
+  const args: Argument[] = [{ kind: "arrow", params: [param], body }];
+  return { kind: "method", object, name: "every", args, optional: false, optionalCall: false };
+}
+
+export function objectOf(values: [string, Node][]): Node {
+  return { kind: "object", entries: values.map(([key, value]) => ({ kind: "entry", key: literal(key), value })) };
 }
 
 /** Joins by halves, so that a long list makes no deep tree. */

@@ -1,6 +1,9 @@
-import type { Model, State, StatePath, Transition } from "@rsa/schemas";
+import type { Model, State, StatePath, Transition, Variable } from "@rsa/schemas";
 
 const FINISHED_NAME = /^(COMPLETED|DONE|SUCCESS|ERROR|ABORTED|TERMINAL|BYPASS_DETECTED)$/i;
+
+/** The context keys that the answer at a human gate sets. */
+export const ANSWER_KEYS = ["user_choice", "user_feedback"];
 
 /** One way in which a transition can end in a state. */
 export interface Branch {
@@ -14,6 +17,8 @@ export interface Branch {
 export class Chart {
   readonly model: Model;
   readonly leaves: State[];
+  /** Only the answer at a gate sets `ANSWER_KEYS`. In format 1 any caller may. */
+  readonly guardsAnswers: boolean;
   readonly #states = new Map<StatePath, State>();
   readonly #children = new Map<StatePath | undefined, State[]>();
   /** What an action's success takes. Where a parent declares it, a sibling must not be a way round the action. */
@@ -22,6 +27,7 @@ export class Chart {
   constructor(model: Model) {
     this.model = model;
     this.leaves = model.states.filter((state) => state.initial === undefined);
+    this.guardsAnswers = model.format > 1 && model.states.some(({ humanGate }) => humanGate?.requirePerson);
     for (const state of model.states) {
       this.#states.set(state.path, state);
       const siblings = this.#children.get(state.parent);
@@ -30,7 +36,8 @@ export class Chart {
     }
     for (const { path, action } of this.leaves) {
       const taking = action ? this.transitionsOn(action.onSuccess, path) : [];
-      for (const transition of taking) if (transition.from === taking[0]?.from) this.#successes.add(transition);
+      const closed = taking.filter(({ from }) => model.format > 1 || from === taking[0]?.from);
+      for (const transition of closed) this.#successes.add(transition);
     }
   }
 
@@ -113,6 +120,23 @@ export class Chart {
     const { action } = this.state(leaf);
     if (action && (signal === action.onSuccess || signal === action.onFailure)) return "action";
     return this.state(from).humanGate?.requirePerson ? "person" : undefined;
+  }
+
+  variable(name: string): Variable | undefined {
+    const { variables = {} } = this.model;
+    return Object.hasOwn(variables, name) ? variables[name] : undefined;
+  }
+
+  /** The context keys that neither a caller's signal nor a guard module may set. */
+  protectedKeys(): string[] {
+    return [...Object.keys(this.model.variables ?? {}), ...(this.guardsAnswers ? ANSWER_KEYS : [])];
+  }
+
+  /** Whether the payload that starts a run may hold this key. */
+  takesInput(key: string): boolean {
+    if (this.variable(key)) return this.variable(key)?.input === true;
+    if ([...this.ownedKeys(), ...this.protectedKeys()].includes(key)) return false;
+    return !this.model.closedContext || this.model.contextKeys.includes(key);
   }
 
   /** The context keys that only a `record_as` may set. */

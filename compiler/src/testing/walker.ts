@@ -40,7 +40,7 @@ export class Walker {
 
   /** The run after each throw of the dice. The first starts it. Empty if even the start runs away. */
   walk(input: JsonObject, [opening, ...rest]: Dice[]): Trial[] {
-    const start = this.#diverted(play(this.#chart.model, undefined, { input }, []), opening?.diversion ?? 0);
+    const start = this.#diverted(this.#driver.start(input), opening?.diversion ?? 0);
     const runs = start ? [start] : [];
     for (const dice of start ? rest : []) {
       const run = runs.at(-1) as Trial;

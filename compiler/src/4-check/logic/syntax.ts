@@ -8,7 +8,7 @@ export function isNode(argument: Argument | undefined): argument is Node {
   return argument !== undefined && argument.kind !== "arrow" && argument.kind !== "spread";
 }
 
-/** Replaces free names. An arrow's own parameters hide them. */
+/** Replaces free names, and fields such as `context.tries`. An arrow's own parameters hide them. */
 export function substitute(root: Node, bindings: Map<string, Node>): Node {
   const copy = (part: unknown): unknown => {
     if (typeof part !== "object" || part === null) return part;
@@ -16,9 +16,13 @@ export function substitute(root: Node, bindings: Map<string, Node>): Node {
     const node = part as Argument;
     if (node.kind === "literal") return node;
     if (node.kind === "name") return bindings.get(node.name) ?? node;
+    if (node.kind === "member" && node.object.kind === "name" && node.key.kind === "literal") {
+      const field = bindings.get(`${node.object.name}.${node.key.value}`);
+      if (field) return field;
+    }
     if (node.kind !== "arrow")
       return Object.fromEntries(Object.entries(node).map(([key, inner]) => [key, copy(inner)]));
-    const outer = [...bindings].filter(([name]) => !node.params.includes(name));
+    const outer = [...bindings].filter(([name]) => !node.params.includes(name.split(".")[0] as string));
     return { ...node, body: substitute(node.body, new Map(outer)) };
   };
   return copy(root) as Node;

@@ -1,4 +1,5 @@
 import type { Rule } from "../analysis.ts";
+import { assertionsHold } from "./assertions-hold.ts";
 import { guardsCanFail } from "./guards-can-fail.ts";
 import { guardsCanPass } from "./guards-can-pass.ts";
 import { hooksComeToRest } from "./hooks-come-to-rest.ts";
@@ -18,6 +19,7 @@ export const RULES: Rule[] = [
   statesAreReachable,
   runsCanFinish,
   invariantsHold,
+  assertionsHold,
   judgmentsGate,
   transitionsAreWitnessed,
 ];

@@ -56,11 +56,10 @@ export class Guess implements Solution {
 
   /** Whether the expression reads anything that the search may set. */
   canChange(node: Node): boolean {
-    const { machine, fixedPayload } = this.#problem;
+    const { fixedPayload } = this.#problem;
     return pathsRead(node).some(([root, key]) => {
-      if (root !== "context") return !fixedPayload;
-      if (key === undefined) return true;
-      return !machine.rules.reservedKeys.includes(key) && (this.#settable(key) || this.#isPayloadField(key));
+      if (root !== "context") return !fixedPayload || "runtime_result" in fixedPayload;
+      return key === undefined || this.#settable(key) || this.#isPayloadField(key);
     });
   }
 
@@ -70,7 +69,10 @@ export class Guess implements Solution {
     if (name === "event") return this.with("payload", value.payload);
     if (name === "context") return this.#withContext(value);
     const { signal: _ownedByTheRuntime, ...payload } = value;
-    return name === "payload" && !this.#problem.fixedPayload ? this.#next({ payload, patch: this.patch }) : undefined;
+    const { fixedPayload } = this.#problem;
+    // What an action found is the one thing that can differ in a signal of the run's own.
+    const isChoosable = !fixedPayload || ("runtime_result" in fixedPayload && Object.keys(payload).length === 1);
+    return name === "payload" && isChoosable ? this.#next({ payload, patch: this.patch }) : undefined;
   }
 
   #isPayloadField(key: string): boolean {
@@ -94,8 +96,7 @@ export class Guess implements Solution {
   #next(chosen: Solution): Guess | undefined {
     const { machine, position, signal } = this.#problem;
     const event = { type: signal, payload: chosen.payload };
-    const refusal =
-      machine.runtime.reservedIn(chosen.patch) ?? machine.runtime.objection({ context: position.context, event });
+    const refusal = machine.runtime.objection({ context: position.context, event });
     return refusal === undefined ? new Guess(this.#problem, this.#settable, chosen) : undefined;
   }
 

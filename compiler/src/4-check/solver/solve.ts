@@ -77,8 +77,14 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
     return undefined;
   }
 
-  const [tasks, start] = [tasksOf(problem.needs, 0), new Guess(problem, settable)];
-  // The search would learn this only after trying every way to meet the needs before it.
-  if (tasks.some((task) => !start.canChange(task.node) && !start.meets(task))) return undefined;
-  return search(tasks, [], start, 0);
+  return isHopeless(problem, settable)
+    ? undefined
+    : search(tasksOf(problem.needs, 0), [], new Guess(problem, settable), 0);
+}
+
+/** Some need is not met, and reads nothing that may be set. A search would learn that only after all the needs before it. */
+export function isHopeless(problem: Problem, settable: Settable): boolean {
+  if (problem.needs.every(isGiven)) return false;
+  const start = new Guess(problem, settable);
+  return problem.needs.flatMap(conjuncts).some((need) => !start.canChange(need.node) && !start.meets(need));
 }

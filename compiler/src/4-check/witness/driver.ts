@@ -1,13 +1,16 @@
-import type { JsonObject, StatePath } from "@rsa/schemas";
-import { type ActionResult, successOf } from "../../actors/runtime-action.ts";
+import { isJsonObject, type JsonObject, type StatePath } from "@rsa/schemas";
+import type { ActionResult } from "../../actors/runtime-action.ts";
 import { openingPosition } from "../../engine/engine.ts";
 import type { Position, Signal } from "../../engine/types.ts";
 import type { Chart } from "../../model/chart.ts";
-import type { Choice, Choices, Demand } from "../choices.ts";
-import { failing, type Need, passing } from "../logic/conditions.ts";
+import { type Choice, type Choices, type Demand, outcomeDemand } from "../choices.ts";
+import type { Need } from "../logic/conditions.ts";
 import type { Solution } from "../solver/guess.ts";
+import { composed, writesOf } from "../writes.ts";
+import { amended, isAnswerKey } from "./amend.ts";
+import { exampleInput } from "./examples.ts";
 import { solutionsFor } from "./solutions.ts";
-import { amended, type Input, movesOf, play, type Trial } from "./trials.ts";
+import { type Input, movesOf, play, type Trial } from "./trials.ts";
 
 /** A signal that a hook or a runtime action sent, and the position that met it. */
 export interface OwnSignal {
@@ -32,45 +35,71 @@ export class Driver {
     this.#choices = choices;
   }
 
+  /** A run that has just started, with plain values for the inputs that it needs. */
+  start(input: JsonObject = {}): Trial | undefined {
+    const { model } = this.#chart;
+    return play(model, undefined, { start: { ...exampleInput(model), ...input } }, []);
+  }
+
   /** The ways in which a caller or a person can move a run that rests at this leaf. */
   sendable(leaf: StatePath): Choice[] {
     const choices = this.#choices.signalsAt(leaf).flatMap((signal) => this.#choices.of(leaf, signal));
-    return choices.filter(
-      ({ transition, branch }) => transition && branch && this.#choices.senderOf(leaf, transition) !== "action",
-    );
+    return choices.filter((choice) => this.canSend(leaf, choice));
   }
 
-  /** Sends the choice's signal. Context that its guard needs is set by an earlier call. */
+  canSend(leaf: StatePath, { transition, branch }: Choice): boolean {
+    return !!transition && !!branch && this.#choices.senderOf(leaf, transition) !== "action";
+  }
+
+  /** Sends the choice's signal. Context that its guard needs is set by an earlier step. */
   send(run: Trial, choice: Choice): Attempt {
     const { position } = run.step;
     const leaf = position.state;
     const origin = choice.transition && this.#choices.senderOf(leaf, choice.transition);
-    return this.#achieve(position, choice, undefined, ({ payload, patch }) =>
-      this.#after(run, patch, { signal: { type: choice.signal, payload, origin } }, choice),
-    );
+    const isAnswer = ([key]: [string, unknown]): boolean =>
+      isAnswerKey(this.#chart, key) && !!this.#chart.gateState(leaf);
+    return this.#achieve(position, choice, undefined, ({ payload, patch }) => {
+      const [answer, earlier] = [true, false].map((wanted) =>
+        Object.fromEntries(Object.entries(patch).filter((entry) => isAnswer(entry) === wanted)),
+      );
+      return this.#after(
+        run,
+        earlier as JsonObject,
+        { signal: { type: choice.signal, payload, origin, answer } },
+        choice,
+      );
+    });
   }
 
   /** Ends the runtime action that the run waits for. */
   endAction(run: Trial, outcome: ActionResult["outcome"]): Attempt {
     const { position } = run.step;
-    const task = this.#chart.state(position.state).action?.task;
-    const success = task && successOf(task);
-    const needs = success ? [(outcome === "success" ? passing : failing)(success)] : [];
-    const choice = { signal: "", needs, checks: needs, preferences: [] };
-    return this.#achieve(position, choice, {}, ({ patch }) => this.#after(run, patch, { outcome }));
+    const demand = outcomeDemand(this.#chart, position.state, outcome);
+    return this.#achieve(position, demand, {}, ({ patch }) => this.#after(run, patch, { outcome }));
+  }
+
+  /** The same run, played again so that it ends in a context that meets this need. */
+  endingWith(run: Trial, need: Need, isWanted: (other: Trial) => boolean): Trial | undefined {
+    const demand = { signal: "", needs: [need], checks: [need], preferences: [] };
+    return this.#achieve(run.step.position, demand, {}, ({ patch }) =>
+      [...amended(this.#chart, run, patch)].find(isWanted),
+    ).run;
   }
 
   /** Plays the run again so that a signal which it sent itself comes out another way. */
   divert(run: Trial, { position, signal }: OwnSignal, choice: Choice): Attempt {
     const leaf = position.state;
     const aims = [...run.aims, { leaf, choice }];
-    return this.#achieve(position, choice, signal.payload ?? {}, ({ patch }) => {
-      for (const other of amended(this.#chart.model, run, patch, aims)) if (shows(other, leaf, choice)) return other;
+    return this.#achieve(position, choice, signal.payload ?? {}, ({ patch, payload: { runtime_result: result } }) => {
+      const isOther = "outcome" in run.input && isJsonObject(result) && result !== signal.payload?.runtime_result;
+      const ended = isOther ? play(this.#chart.model, run.before, { ...run.input, result }, aims) : run;
+      for (const other of ended ? amended(this.#chart, ended, patch, aims) : [])
+        if (shows(other, leaf, choice)) return other;
       return undefined;
     });
   }
 
-  /** The signals of hooks and runtime actions in the run's last call. */
+  /** The signals of hooks and runtime actions in the run's last step. */
   ownSignals({ trace, before, path }: Trial): OwnSignal[] {
     const isOwn = ({ origin }: Signal): boolean => origin === "hook" || origin === "action";
     if (!trace.some((entry) => entry.kind === "signal" && isOwn(entry.signal))) return [];
@@ -94,29 +123,39 @@ export class Driver {
     let unsolvable = true;
     const isRefuted = (): boolean => this.#choices.isRefuted(choice);
     const thorough = this.#givenUp.size < PATIENCE;
-    for (const solution of solutionsFor(this.#chart, position, choice, fixedPayload, { isRefuted, thorough })) {
+    const demand = this.#withAssignments(position.state, choice);
+    const solutions = solutionsFor(this.#chart, position, demand, fixedPayload, { isRefuted, thorough });
+    if (!solutions) return { demand, unsolvable };
+    for (const solution of solutions) {
       unsolvable = false;
       this.#choices.confirm(choice);
       const run = attempt(solution);
       if (run) return { run };
     }
     if (unsolvable && !fixedPayload && !isRefuted()) this.#givenUp.add(choice.needs);
-    return { demand: choice, unsolvable };
+    return { demand, unsolvable };
   }
 
-  #after(run: Trial, patch: JsonObject, call: Input, choice?: Choice): Trial | undefined {
+  #withAssignments(from: StatePath, choice: Choice): Demand {
+    const { transition, branch, needs } = choice;
+    if (!branch || !this.#chart.model.variables) return choice;
+    const writes = writesOf(this.#chart, { from, to: this.#chart.entryLeaf(branch.to), transition, branch });
+    return { ...choice, needs: [...needs, ...composed(this.#chart, writes).needs] };
+  }
+
+  #after(run: Trial, patch: JsonObject, input: Input, choice?: Choice): Trial | undefined {
     const { model } = this.#chart;
     const leaf = run.step.position.state;
-    for (const before of amended(model, run, patch)) {
+    for (const before of amended(this.#chart, run, patch)) {
       if (before.step.position.state !== leaf) continue;
-      const next = play(model, before, call, choice ? [{ leaf, choice }] : []);
+      const next = play(model, before, input, choice ? [{ leaf, choice }] : []);
       if (next && (!choice || shows(next, leaf, choice))) return next;
     }
     return undefined;
   }
 }
 
-/** Whether, in the run's last call, a signal came out at this leaf as the choice says. */
+/** Whether, in the run's last step, a signal came out at this leaf as the choice says. */
 export function shows(run: Trial, leaf: StatePath, { signal, transition, branch }: Choice): boolean {
   if (!branch) {
     return run.trace.some((entry) => entry.kind === "refusal" && entry.leaf === leaf && entry.signal.type === signal);

@@ -13,6 +13,8 @@ export interface Strategy {
   admits(run: Trial): boolean;
   /** Follow runs that assume nothing before all others. Otherwise shorter ones come first. */
   assumeLast: boolean;
+  /** What tells two runs at one leaf apart, beside their recorded results. */
+  variantOf?(run: Trial): string;
 }
 
 /** How often one goal is tried, each time after another run. */
@@ -75,7 +77,7 @@ class Search {
         if (!run.step.runaway && admits(run)) queues[assumeLast && run.path.assumed ? 1 : 0].add(run);
       return all;
     };
-    yield* found([play(this.#chart.model, undefined, { input: {} }, []) as Trial]);
+    yield* found([this.#driver.start() ?? []].flat());
     for (const queue of queues) {
       for (const run of queue) {
         queue.delete(run);
@@ -89,14 +91,16 @@ class Search {
     return missed.flatMap(({ demand }) => contextKeysIn(demand.needs));
   }
 
-  #variantOf({ context }: Position): string {
-    return this.#telling.length === 0 ? "" : JSON.stringify(this.#telling.map((key) => context[key]));
+  #variantOf(run: Trial, { context }: Position = run.step.position): string {
+    const results = this.#telling.length === 0 ? "" : JSON.stringify(this.#telling.map((key) => context[key]));
+    return results + (this.#strategy.variantOf?.(run) ?? "");
   }
 
   /** Whether no run like this one has stood here before. A later one only retries what is still to be done. */
-  #isNew({ step: { position, waitingFor } }: Trial): boolean {
+  #isNew(run: Trial): boolean {
+    const { position, waitingFor } = run.step;
     const seen = this.#variants.get(position.state) ?? new Set();
-    const variant = `${waitingFor?.actor}${this.#variantOf(position)}`;
+    const variant = `${waitingFor?.actor}${this.#variantOf(run)}`;
     if (seen.size >= VARIANTS || seen.has(variant)) return false;
     this.#variants.set(position.state, seen.add(variant));
     return true;
@@ -114,7 +118,7 @@ class Search {
       way: Choice | string = goal,
     ): Trial[] => {
       const again = isNew && this.#achieved.has(goal) && (to === undefined || this.#mayDiffer(leaf, to));
-      return again || !this.#achieved.has(goal) ? this.#pursue(goal, position, attempt, way) : [];
+      return again || !this.#achieved.has(goal) ? this.#pursue(goal, this.#variantOf(run), attempt, way) : [];
     };
     if (waitingFor) {
       return (["success", "failure"] as const).flatMap((outcome) =>
@@ -128,18 +132,24 @@ class Search {
       return pursue(goal, branch.to, () => this.#driver.send(run, choice), way);
     });
     const jumps = runtimeEdges(this.#chart, leaf).flatMap(({ type, to }) =>
-      pursue(type + to, to, () => ({ run: play(this.#chart.model, run, { signal: { type } }, []) as Trial })),
+      pursue(type + to, to, () => {
+        const next = play(this.#chart.model, run, { signal: { type } }, []);
+        return next ? { run: next } : { demand: { signal: type, needs: [], preferences: [] }, unsolvable: false };
+      }),
     );
     return [...sent, ...jumps];
   }
 
   /** Whether a move that was already made from elsewhere could end differently from here. */
   #mayDiffer(from: StatePath, to: StatePath): boolean {
-    return this.#telling.length > 0 || emittersOf(this.#chart, from, this.#chart.entryLeaf(to)).length > 0;
+    return (
+      this.#telling.length > 0 ||
+      !!this.#strategy.variantOf ||
+      emittersOf(this.#chart, from, this.#chart.entryLeaf(to)).length > 0
+    );
   }
 
-  #pursue(goal: string, position: Position, attempt: () => Attempt, way: Choice | string = goal): Trial[] {
-    const variant = this.#variantOf(position);
+  #pursue(goal: string, variant: string, attempt: () => Attempt, way: Choice | string = goal): Trial[] {
     const { count = 0, unsolvableFor = new Set<string>() } = this.#misses.get(way) ?? {};
     if (count >= ATTEMPTS * (variant ? VARIANTS : 1) || unsolvableFor.has(variant)) return [];
     const result = attempt();
@@ -160,13 +170,19 @@ class Search {
       for (const own of this.#driver.ownSignals(run)) {
         const leaf = own.position.state;
         for (const [index, choice] of this.#choices.of(leaf, own.signal.type).entries()) {
-          const goal = [leaf, own.signal.type, index, lane, this.#variantOf(own.position)].join("\n");
+          const variant = this.#variantOf(run, own.position);
+          const goal = [leaf, own.signal.type, index, lane, variant].join("\n");
           if (shows(run, leaf, choice)) this.#achieved.add(goal);
           if (this.#achieved.has(goal)) continue;
-          runs.push(...this.#pursue(goal, own.position, () => this.#driver.divert(run, own, choice)));
+          runs.push(...this.#pursue(goal, variant, () => this.#driver.divert(run, own, choice)));
         }
       }
     }
     return runs;
   }
+}
+
+/** Tells runs apart by their variables. Undefined for a skill without any. */
+export function byVariables({ model: { variables } }: Chart): Strategy["variantOf"] {
+  return variables && (({ step }) => JSON.stringify(Object.keys(variables).map((name) => step.position.context[name])));
 }

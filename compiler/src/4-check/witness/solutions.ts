@@ -1,34 +1,48 @@
 import type { JsonObject } from "@rsa/schemas";
 import { lower } from "../../3-lower/lower.ts";
+import { obeys } from "../../3-lower/value-rules.ts";
 import type { Position } from "../../engine/types.ts";
+import { CONTEXT, member } from "../../guards/build.ts";
 import { pathsRead } from "../../guards/walk.ts";
 import type { Chart } from "../../model/chart.ts";
 import type { Demand } from "../choices.ts";
-import type { Need } from "../logic/conditions.ts";
+import { type Need, passing } from "../logic/conditions.ts";
 import { fuzz } from "../solver/fuzz.ts";
 import type { Problem, Settable, Solution } from "../solver/guess.ts";
-import { solve } from "../solver/solve.ts";
+import { isHopeless, solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
+import { settableIn } from "./amend.ts";
 
 /** The context keys that needs read. The empty name stands for a use of the context as a whole. */
 export function contextKeysIn(needs: Need[]): string[] {
   return needs.flatMap(({ node }) => pathsRead(node)).flatMap(([root, key = ""]) => (root === "context" ? [key] : []));
 }
 
-/** Payloads and patches that meet a demand, from the cheapest search to the dearest. The prover comes second. */
-export function* solutionsFor(
+/**
+ * Payloads and patches that meet a demand, from the cheapest search to the dearest. The prover comes second.
+ * Undefined if the demand rests on context that no run can choose.
+ */
+export function solutionsFor(
   chart: Chart,
   position: Position,
-  { signal, needs, preferences }: Demand,
+  { signal, needs: asked, preferences }: Demand,
   fixedPayload: JsonObject | undefined,
   { isRefuted, thorough }: { isRefuted(): boolean; thorough: boolean },
-): Generator<Solution> {
+): Iterable<Solution> | undefined {
+  const free = settableIn(chart);
+  const chosen = chart.model.variables ? [...new Set(contextKeysIn(asked))].filter(free) : [];
+  const rules = chosen.flatMap((name) => {
+    const rule = chart.variable(name);
+    return rule ? passing(obeys(member(CONTEXT, name), rule)) : [];
+  });
+  const needs = [...asked, ...rules];
   const problem: Problem = { machine: lower(chart.model), position, signal, needs, fixedPayload };
+  if (isHopeless(problem, free)) return undefined;
   const problems = preferences.length > 0 ? [{ ...problem, needs: [...needs, ...preferences] }, problem] : [problem];
   const frozen: Settable = () => false;
-  const free: Settable = () => true;
   // Entry hooks overwrite what the step into their state sets.
   const unhooked: Settable = (key) =>
+    free(key) &&
     !chart
       .lineage(position.state)
       .some(({ onEnter }) => onEnter.some(({ setContext }) => Object.hasOwn(setContext ?? {}, key)));
@@ -45,5 +59,9 @@ export function* solutionsFor(
     if (contextKeysIn(needs).length > 0) yield solve(problem, unhooked, spare);
     yield fuzz(problem, unhooked);
   }
-  for (const solution of attempts()) if (solution) yield solution;
+  return found(attempts());
+}
+
+function* found(attempts: Iterable<Solution | undefined>): Generator<Solution> {
+  for (const solution of attempts) if (solution) yield solution;
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, type Model, type StatePath, type Transition } from "@rsa/schemas";
+import { type JsonObject, type Model, RsaError, type StatePath, type Transition } from "@rsa/schemas";
 import { BYPASS, PREEMPT } from "../../3-lower/config.ts";
 import { gateOf, gatesOf } from "../../actors/kinds.ts";
 import { type ActionResult, assumedResult } from "../../actors/runtime-action.ts";
@@ -6,6 +6,7 @@ import { engineOf } from "../../engine/engine.ts";
 import type { Move, Signal, Step, TraceEntry } from "../../engine/types.ts";
 import { chartOf } from "../../model/chart.ts";
 import type { Choice } from "../choices.ts";
+import { withDetails } from "./results.ts";
 
 /** What a run is meant to make of a signal at a leaf. */
 export interface Aim {
@@ -21,7 +22,8 @@ export interface WitnessStep {
 }
 
 /** What moves a run on: its start, a signal, or the end of a runtime action. */
-export type Input = { input: JsonObject } | { signal: Signal } | { outcome: ActionResult["outcome"] };
+export type Input =
+  { start: JsonObject } | { signal: Signal } | { outcome: ActionResult["outcome"]; result?: JsonObject };
 
 /** A run as a witness shows it. Paths share their beginnings, and hold nothing of the machine. */
 export interface WitnessPath {
@@ -37,17 +39,17 @@ export function stepsOf(path: WitnessPath): WitnessStep[] {
   return steps.reverse();
 }
 
-/** A run of the real machine, as its last call and the run before that. */
+/** A run of the real machine, as its last step and the run before that. */
 export interface Trial {
   before?: Trial;
-  call: Input;
+  input: Input;
   aims: Aim[];
   /** At rest, waiting for a runtime action, or run away. */
   step: Step;
-  /** What the last call did. */
+  /** What the last step did. */
   trace: TraceEntry[];
   path: WitnessPath;
-  /** A hook's signal in the last call was decided by a made-up answer. */
+  /** A hook's signal in the last step was decided by a made-up answer. */
   hooksAssumed: boolean;
 }
 
@@ -62,14 +64,21 @@ interface Opening {
   assumes: string[];
 }
 
-function open(model: Model, before: Trial | undefined, call: Input): Opening | undefined {
+function open(model: Model, before: Trial | undefined, input: Input): Opening | undefined {
   const engine = engineOf(model);
-  if ("input" in call) return { step: engine.start(call.input), assumes: [] };
+  if ("start" in input) {
+    try {
+      return { step: engine.start(input.start), assumes: [] };
+    } catch (error) {
+      if (error instanceof RsaError) return undefined;
+      throw error;
+    }
+  }
   if (!before || before.step.runaway) return undefined;
   const { waitingFor, position } = before.step;
-  if ("signal" in call) {
+  if ("signal" in input) {
     if (waitingFor) return undefined;
-    const { signal } = call;
+    const { signal } = input;
     const assumes = Object.hasOwn(RUNTIME_EDGES, signal.type)
       ? [RUNTIME_EDGES[signal.type] as string]
       : signal.origin === "person"
@@ -77,24 +86,28 @@ function open(model: Model, before: Trial | undefined, call: Input): Opening | u
         : model.supervision
           ? ["the sensors let the signal through"]
           : [];
-    return { step: engine.send(before.step, signal), signal, assumes };
+    const answers = Object.entries(signal.answer ?? {}).map(
+      ([key, value]) => `the answer sets ${key} to ${JSON.stringify(value)}`,
+    );
+    return { step: engine.send(before.step, signal), signal, assumes: [...assumes, ...answers] };
   }
   const { action } = chartOf(model).state(position.state);
-  const result = action && waitingFor && assumedResult(action.task, call.outcome, position.context);
+  const plain = action && waitingFor && assumedResult(action.task, input.outcome, position.context);
+  const result = plain && withDetails(action.task, plain, input.result ?? {});
   if (!result) return undefined;
   return {
     step: engine.answer(before.step, { output: result }),
     signal: {
-      type: call.outcome === "success" ? action.onSuccess : action.onFailure,
+      type: input.outcome === "success" ? action.onSuccess : action.onFailure,
       payload: { runtime_result: result },
     },
-    assumes: [`the runtime action of ${position.state} ends in ${call.outcome}, and the runtime sends this signal`],
+    assumes: [`the runtime action of ${position.state} ends in ${input.outcome}, and the runtime sends this signal`],
   };
 }
 
-/** Makes one call on the real machine. Undefined if the call does not fit, or a caller's signal is refused. */
-export function play(model: Model, before: Trial | undefined, call: Input, aims: Aim[]): Trial | undefined {
-  const opening = open(model, before, call);
+/** Takes one step on the real machine. Undefined if the input does not fit, or a caller's signal is refused. */
+export function play(model: Model, before: Trial | undefined, input: Input, aims: Aim[]): Trial | undefined {
+  const opening = open(model, before, input);
   if (!opening) return undefined;
   let { step, signal } = opening;
   const { assumes } = opening;
@@ -102,14 +115,16 @@ export function play(model: Model, before: Trial | undefined, call: Input, aims:
   const asked: Transition[] = [];
   let hooksAssumed = false;
   while (step.waitingFor?.transition) {
-    const { actor, transition, input } = step.waitingFor;
-    const aim = aims.findLast(({ leaf, choice }) => leaf === input.leaf && choice.signal === transition.signal)?.choice;
+    const { actor, transition, input: request } = step.waitingFor;
+    const aim = aims.findLast(
+      ({ leaf, choice }) => leaf === request.leaf && choice.signal === transition.signal,
+    )?.choice;
     // With no aim a gate passes only once, so a hook that asks again and again does not run away on made-up answers.
     const isRepeat = actor === gatesOf(transition)[0]?.src && asked.includes(transition);
     const wanted = { transition, passes: !isRepeat && (!aim || aim.transition === transition), ruling: aim?.ruling };
     const { assumes: assumed, ...answer } = {
       assumes: undefined,
-      ...(gateOf(actor).compute?.(input) ?? gateOf(actor).assume(input, wanted)),
+      ...(gateOf(actor).compute?.(request) ?? gateOf(actor).assume(request, wanted)),
     };
     const current = trace.findLast((entry) => entry.kind === "signal")?.signal;
     if (assumed !== undefined) {
@@ -121,7 +136,7 @@ export function play(model: Model, before: Trial | undefined, call: Input, aims:
     step = engineOf(model).answer(step, answer);
     trace.push(...step.trace);
   }
-  if ("signal" in call && trace.find(({ kind }) => kind === "move" || kind === "refusal")?.kind !== "move")
+  if ("signal" in input && trace.find(({ kind }) => kind === "move" || kind === "refusal")?.kind !== "move")
     return undefined;
 
   for (const entry of trace) {
@@ -129,10 +144,10 @@ export function play(model: Model, before: Trial | undefined, call: Input, aims:
     assumes.push(`the workspace holds the skill ${entry.transition.invoke}`);
     signal ??= { type: entry.signal };
   }
-  const earlier = "input" in call ? { input: call.input, assumed: false } : (before as Trial).path;
+  const earlier = "start" in input ? { input: input.start, assumed: false } : (before as Trial).path;
   // A start is no step, unless one of its hooks rests on an assumption.
   const path = signal ? extended(earlier, signal, assumes) : earlier;
-  return { before, call, aims, step, trace, path, hooksAssumed };
+  return { before, input, aims, step, trace, path, hooksAssumed };
 }
 
 function extended(before: WitnessPath, { type, payload = {} }: Signal, assumes: string[]): WitnessPath {
@@ -141,43 +156,9 @@ function extended(before: WitnessPath, { type, payload = {} }: Signal, assumes: 
   return { input: before.input, last: { step, before }, assumed: before.assumed || assumes.length > 0 };
 }
 
-/** How many of the callers' last calls are asked to carry a patch, and how far back those may lie. */
-const CARRIERS = 3;
-const FARTHEST = 64;
-
-function carrying(call: Input, patch: JsonObject): Input | undefined {
-  if ("input" in call) return { input: { ...call.input, ...patch } };
-  if (!("signal" in call) || Object.hasOwn(RUNTIME_EDGES, call.signal.type)) return undefined;
-  const { payload = {} } = call.signal;
-  const contextUpdates = { ...(isJsonObject(payload.contextUpdates) ? payload.contextUpdates : {}), ...patch };
-  return { signal: { ...call.signal, payload: { ...payload, contextUpdates } } };
-}
-
-/** The same run, played again with one of its last calls setting this context, and its very last with these aims. */
-export function* amended(model: Model, run: Trial, patch: JsonObject, aims = run.aims): Generator<Trial> {
-  if (Object.keys(patch).length === 0) {
-    const same = aims === run.aims ? run : play(model, run.before, run.call, aims);
-    if (same) yield same;
-    return;
-  }
-  const again = (before: Trial | undefined, original: Trial, call = original.call): Trial | undefined =>
-    play(model, before, call, original === run ? aims : original.aims);
-  const later: Trial[] = [];
-  let carriers = 0;
-  for (let at: Trial | undefined = run; at && carriers < CARRIERS && later.length < FARTHEST; at = at.before) {
-    const call = carrying(at.call, patch);
-    if (call) {
-      carriers++;
-      const replayed = later.reduce((before, next) => before && again(before, next), again(at.before, at, call));
-      if (replayed) yield replayed;
-    }
-    later.unshift(at);
-  }
-}
-
 export const movesOf = (run: Trial): Move[] => run.trace.filter((entry) => entry.kind === "move");
 
-/** The run's calls, from its start. */
+/** The run's steps, from its start. */
 export function historyOf(run: Trial): Trial[] {
   const history: Trial[] = [];
   for (let at: Trial | undefined = run; at; at = at.before) history.push(at);

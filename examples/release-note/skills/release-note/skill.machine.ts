@@ -14,14 +14,7 @@ export const machine = setup({
       "REVIEW"),
   } as Record<string, Guard>,
   actions: {
-    // Exit hooks have run, and win over the signal's fields for the keys in `keep`.
-    commit: assign((args: Args, keep: readonly string[] | undefined) => {
-      const patch = fieldsOf(signalOf(args));
-      if (rules.waits)
-        Object.assign(patch, args.context.$pending?.changes, args.context.$pending && { $pending: undefined });
-      for (const key of keep ?? []) delete patch[key];
-      return Object.assign(patch, signalOf(args).payload?.contextUpdates);
-    }),
+    commit: assign(committed),
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
   },
@@ -166,7 +159,7 @@ function fieldsOf({ type, payload, answer }: Sent): Data {
 function objection(args: Args): string | undefined {
   const [set, updates] = [fieldsOf(signalOf(args)), signalOf(args).payload?.contextUpdates ?? {}];
   if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
-  const reserved = reservedIn(updates) ?? reservedIn(set);
+  const reserved = reservedIn(updates) ?? reservedIn(fieldsOf({ ...signalOf(args), answer: {} }));
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
   const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
   return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
@@ -194,6 +187,15 @@ function when(test: (scope: Scope) => unknown, state: string, leaf = state): Gua
       return false;
     }
   };
+}
+
+/** Exit hooks have run, and win over the signal's fields for the keys in `keep`. */
+function committed(args: Args, keep: readonly string[] | undefined): Data {
+  const patch = fieldsOf(signalOf(args));
+  if (rules.waits)
+    Object.assign(patch, args.context.$pending?.changes, args.context.$pending && { $pending: undefined });
+  for (const key of keep ?? []) delete patch[key];
+  return Object.assign(patch, signalOf(args).payload?.contextUpdates);
 }
 
 /** Until the app provides an actor, every signal that needs it is refused. */
