@@ -48,6 +48,16 @@ test.each([
   });
 });
 
+test.each(['module.exports = () => require("./helper.js").ok;', "export default () => true;"])(
+  "in an ES module project, a .js file with `%s` is loaded as it is written",
+  async (source) => {
+    const w = guardedBy("g.js", source);
+    w.write("package.json", '{"type": "module"}');
+    w.write("skills/demo/guards/helper.js", "exports.ok = true;");
+    expect((await (await w.start()).emit({ type: "GO" })).view.state).toBe("PASSED");
+  },
+);
+
 test("what a module changes commits only with its own transition, and what it prints is no result", async () => {
   const source =
     "module.exports = ({ context, event }) => { console.log('noise'); delete context.old; context.fresh = 2; return event.payload.ok; };";

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 export const MANIFEST_FILE = "skill.yaml";
@@ -28,4 +28,26 @@ export function writeAtomically(file: string, text: string, mode?: number): void
   } finally {
     rmSync(draft, { force: true });
   }
+}
+
+/** The entries of a folder, or none if it cannot be listed. */
+export function namesIn(dir: string): string[] {
+  try {
+    return readdirSync(dir);
+  } catch {
+    return [];
+  }
+}
+
+/** The name without what a disk, an editor or a habit changes: letter case, composed accents and the extension. */
+export function looseName(name: string): string {
+  const extensions = /(\.(ya?ml|md|markdown|txt|hbs))+$/;
+  const lower = name.normalize("NFC").toLowerCase().trim();
+  return lower.replace(extensions, (all) => (all.includes(".y") ? ".yaml" : /\.m/.test(all) ? ".md" : all));
+}
+
+/** Says so if a folder is no skill only because of its manifest's name. */
+export function misnamedManifest(dir: string): string | undefined {
+  const name = isSkill(dir) ? undefined : namesIn(dir).find((one) => looseName(one) === MANIFEST_FILE);
+  return name && `${join(relative("", dir), name)} is not read. Rename it to ${MANIFEST_FILE}.`;
 }

@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join, posix, resolve, win32 } from "node:path";
 import { LIMITS, messageOf } from "@rsa/schemas";
 import { displayPath, type Fault, SourceText } from "../diagnostics/source-text.ts";
 import { quote } from "../diagnostics/wording.ts";
-import { isInside, MANIFEST_FILE } from "../disk.ts";
+import { isInside, looseName, MANIFEST_FILE, namesIn } from "../disk.ts";
 
 /** The files of one skill, by paths that `innerPath` gave. */
 export interface SkillFiles {
@@ -45,20 +45,16 @@ export function filesOnDisk(dir: string): SkillFiles {
       inputs.add(resolve(dir, path));
       return sizeFault(path, stats.size);
     } catch (error) {
-      return unreadable(path, error);
+      const meant = respelled(dir, path);
+      const help = meant === path ? undefined : `Did you mean ${quote(meant)}? Letter case and extension count.`;
+      return { ...unreadable(path, error), ...(help && { help }) };
     }
   }
 
   return {
     inputs,
     check,
-    list(folder) {
-      try {
-        return readdirSync(join(dir, folder));
-      } catch {
-        return [];
-      }
-    },
+    list: (folder) => namesIn(join(dir, folder)),
     read(path) {
       const file = join(dir, path);
       try {
@@ -68,6 +64,15 @@ export function filesOnDisk(dir: string): SkillFiles {
       }
     },
   };
+}
+
+/** The path as the disk spells it, as far as something like it is there. */
+function respelled(dir: string, path: string): string {
+  return path.split("/").reduce((parent, part) => {
+    const names = namesIn(join(dir, parent));
+    const found = names.includes(part) ? part : names.find((name) => looseName(name) === looseName(part));
+    return posix.join(parent, found ?? part);
+  }, "");
 }
 
 function unreadable(path: string, error: unknown): Fault {

@@ -1,13 +1,13 @@
 import { LIMITS, type Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
+import { fencedStart, holdsSettings } from "../1-parse/front-matter.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import { readsVariable } from "../1-parse/template-paths.ts";
 import { SourceText, type Span } from "../diagnostics/source-text.ts";
 import type { Declared } from "./outline.ts";
 import { skillPath } from "./paths.ts";
 
-const FRONT_MATTER = /^---[ \t]*\n(?:[\s\S]*?\n)??---[ \t]*(?:\n+|$)/;
 /** The model holds a file once for each use, and every run stores the model. */
 const MOST_CHARACTERS = 16 * LIMITS.manifestBytes;
 
@@ -17,6 +17,11 @@ export interface VariableRead {
   path: string[];
   source: SourceText;
   span: Span;
+}
+
+/** The files in `states/` that are a state's prompt by convention. */
+export function promptNamesOf({ name, path }: { name: string; path: string }): string[] {
+  return [name, path.replaceAll(".", "_")].map((stem) => `${stem.toLowerCase()}.md`);
 }
 
 /** Reads and checks a skill's prompts and deliverable templates, each file once. */
@@ -38,9 +43,7 @@ export class Templates {
 
   prompt({ name, path, body, at }: Declared): string | undefined {
     if (body.prompt_template) return this.read("prompt", body.prompt_template, `${at}/prompt_template`);
-    const file = [name, path.replaceAll(".", "_")]
-      .map((stem) => `${stem.toLowerCase()}.md`)
-      .find((candidate) => this.#conventional.has(candidate));
+    const file = promptNamesOf({ name, path }).find((candidate) => this.#conventional.has(candidate));
     return file === undefined ? undefined : this.read("prompt", `states/${file}`, at);
   }
 
@@ -56,11 +59,25 @@ export class Templates {
     return text;
   }
 
+  isPrompt(path: string): boolean {
+    return this.#texts.prompt.has(path);
+  }
+
+  /** Prose between two rules belongs to the prompt. Where it would fail a skill that has always built, it is only named. */
+  #withoutFrontMatter(source: SourceText): string {
+    const { inner, end } = fencedStart(source.text) ?? { inner: "", end: 0 };
+    if (holdsSettings(inner)) return source.text.slice(end);
+    if (inspectTemplate(inner).faults.length === 0) return source.text;
+    const message = "The text between these rules is left out of the prompt, since it is not valid Handlebars.";
+    this.#document.report.add(source.diagnose({ code: "foreign-braces", message }, [0, 3]));
+    return source.text.slice(end);
+  }
+
   #load(kind: "prompt" | "deliverable", path: string, at: Pointer): string | undefined {
     const source = this.#files.read(path);
     if (!(source instanceof SourceText)) return void this.#document.complain({ ...source, at });
 
-    const text = kind === "prompt" ? source.text.replace(FRONT_MATTER, "") : source.text;
+    const text = kind === "prompt" ? this.#withoutFrontMatter(source) : source.text;
     const { faults, paths, reads, comments } = inspectTemplate(text);
     const { report } = this.#document;
     const firstLine = source.place(source.text.length - text.length).line;

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { RsaError } from "@rsa/schemas";
-import { folderOf, isSkill, MANIFEST_FILE } from "../disk.ts";
+import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "../disk.ts";
 
 const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
 
@@ -10,7 +10,8 @@ export function findSkills(paths: string[]): string[] {
   const found = paths.flatMap((path) => {
     const skills = skillsAt(path);
     if (skills.length > 0) return skills;
-    const mend = `Name a folder that holds a ${MANIFEST_FILE} (not skill.yml), or create one with \`rsa init NAME\`.`;
+    const usual = `Name a folder that holds a ${MANIFEST_FILE} (not skill.yml), or create one with \`rsa init NAME\`.`;
+    const mend = misnamedSkills([path]).join(" ") || usual;
     throw new RsaError("no-skill", `There is no skill in ${path}. ${mend}`);
   });
   // A skill that is also reached through a link keeps its own path.
@@ -20,6 +21,12 @@ export function findSkills(paths: string[]): string[] {
     if (!byRealPath.has(real) || !lstatSync(dir).isSymbolicLink()) byRealPath.set(real, dir);
   }
   return [...byRealPath.values()];
+}
+
+/** A sentence for each folder that a search passes over only because of its manifest's name. */
+export function misnamedSkills(paths: string[]): string[] {
+  const folders = paths.flatMap((path) => foldersIn(folderOf(path), (dir) => !isSkill(dir)));
+  return [...new Set(folders)].flatMap((dir) => misnamedManifest(dir) ?? []);
 }
 
 function skillsAt(path: string): string[] {

@@ -4,8 +4,8 @@ import { Command, Option } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
 import { readSkill } from "../read.ts";
 import { type Built, build, exitCodeOf, FORMATS, type Options, refuseCollisions } from "./build.ts";
-import { findSkills } from "./discover.ts";
-import { print, printError } from "./print.ts";
+import { findSkills, misnamedSkills } from "./discover.ts";
+import { print, printError, printProgress } from "./print.ts";
 
 const UNUSABLE = 2;
 
@@ -27,6 +27,7 @@ const command = new Command("rsa-compile")
 async function run(paths: string[], options: Options): Promise<void> {
   const dirs = findSkills(paths);
   refuseCollisions(dirs, options);
+  for (const sentence of misnamedSkills(paths)) printProgress(`note: ${sentence}`);
   if (options.watch) return (await import("./watch.ts")).watch(paths, options);
 
   const skills: Built[] = [];

@@ -213,6 +213,34 @@ export const CATALOGUE = {
     explanation: "Nothing in the skill declares the name, and a name without a value is rendered as nothing.",
     help: "Correct the spelling, or declare the name in `context_keys`.",
   },
+  "foreign-braces": {
+    severity: "note",
+    summary: "Braces in a template seem to belong to another language",
+    explanation:
+      "GitHub Actions, Jinja, Vue and JSX use `{{` too. Here it is a variable, and one that nothing declares is rendered as nothing.",
+    help: "Write `\\{{` for braces that are meant as text. If it is a variable, declare it in `context_keys`.",
+  },
+  "unread-file": {
+    severity: "note",
+    summary: "A file is nearly named as one that would be read",
+    explanation:
+      "Names are matched exactly, so that a skill is the same on every disk: `skill.yaml`, `SKILL.md`, and a state's name in lower case for `states/NAME.md`.",
+    help: "Rename the file.",
+  },
+  "invalid-skill-md": {
+    severity: "note",
+    summary: "A host may refuse to load SKILL.md",
+    explanation:
+      "A host offers a skill by the front matter of its `SKILL.md`, and passes over one that it cannot read. The `name` is the folder's, in at most 64 lower-case letters, digits and single hyphens. The `description` has at most 1,024 characters.",
+    help: "Start the file with `---`, a `name`, a `description` and `---`, each on its own line.",
+  },
+  "invalid-evidence": {
+    severity: "note",
+    summary: "An entry under `evidence` has no effect",
+    explanation:
+      "Each key is a JSON Pointer, under a signal of the skill or under `context`. `text/plain` and `text/markdown` go with the projection `utf8`, and `application/json` with `json`.",
+    help: "Write it as in `/notes: { media_type: text/markdown, projection: utf8 }`.",
+  },
   "unknown-skill": {
     severity: "note",
     summary: "`invoke` names a folder that holds no skill",

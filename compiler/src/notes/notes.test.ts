@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { misnamedSkills } from "../cli/discover.ts";
 import { formatGithub } from "../diagnostics/github.ts";
 import { toSarif } from "../diagnostics/sarif.ts";
 import { compileManifest, compileSkill } from "../index.ts";
@@ -54,10 +55,27 @@ test("unknown-variable marks each slip, and no other undeclared name", () => {
   ]);
 });
 
-test("unknown-skill says where a path starts", () => {
+function folders(...dirs) {
   const root = mkdtempSync(join(tmpdir(), "rsa-notes-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
-  for (const dir of [".git", "skills/parent", "skills/child"]) mkdirSync(join(root, dir), { recursive: true });
+  for (const dir of dirs) mkdirSync(join(root, dir), { recursive: true });
+  return root;
+}
+
+test("a file in another spelling is named, in a search and where the manifest asks for it", () => {
+  const root = folders("good/States", "other");
+  writeFileSync(join(root, "other/Skill.yml"), PLAIN);
+  writeFileSync(join(root, "good/States/Build.md"), "Build.");
+  writeFileSync(
+    join(root, "good/skill.yaml"),
+    skill("    prompt_template: states/build.md\n    transitions: { GO: DONE }"),
+  );
+  expect(misnamedSkills([root])).toEqual([expect.stringMatching(/other.Skill\.yml is not read/)]);
+  expect(compileSkill(join(root, "good")).diagnostics[0].help).toContain("`States/Build.md`");
+});
+
+test("unknown-skill says where a path starts", () => {
+  const root = folders(".git", "skills/parent", "skills/child");
   writeFileSync(join(root, "skills/child/skill.yaml"), PLAIN);
   const notesFor = (invoke) => {
     writeFileSync(
@@ -68,6 +86,52 @@ test("unknown-skill says where a path starts", () => {
   };
   expect(notesFor("skills/child")).toEqual([]);
   expect(notesFor("child")).toMatchObject([{ code: "unknown-skill", help: expect.stringContaining("`skills/child`") }]);
+});
+
+test.each([
+  [`token: \${{ secrets.TOKEN }}`, ["foreign-braces"]],
+  ["Hello {{ user.name }}", ["foreign-braces"]],
+  ["<p style={{color}}>", ["foreign-braces"]],
+  [`It costs \${{goal}}, {{ context.price }}, {{price}} and \\{{ kept }}`, []],
+])("foreign-braces, for %s", (prompt, expected) => expect(codes(PLAIN, { "states/a.md": prompt })).toEqual(expected));
+
+test.each([
+  ["states/A.md", ["unread-file"]],
+  ["states/a.md.txt", ["unread-file"]],
+  ["states/a.markdown", ["unread-file"]],
+  ["skill.md", ["unread-file"]],
+  ["skill.yml", ["unread-file"]],
+  ["states/a.md", []],
+  ["states/notes.md", []],
+])("unread-file, for %s", (file, expected) => expect(codes(PLAIN, { [file]: "Go." })).toEqual(expected));
+
+test.each([
+  ["---\nname: demo\ndescription: Ships\n---\nText", []],
+  ["---\r\nname: demo\r\ndescription: >\r\n  Use when: ready\r\n---\r\n", []],
+  ["---\nname: demo\ndescription: Use when: ready\n---\n", ["3 The front matter is not valid YAML."]],
+  ["\n---\nname: demo\n---\n", ["1 SKILL.md does not start with front matter."]],
+  [
+    "---\nname: My Demo\ndescription: [a]\n---\n",
+    ["2 `My Demo` cannot name a skill.", "3 The front matter has no `description` that is text."],
+  ],
+  [`---\nname: demo\ndescription: ${"x".repeat(1025)}\n---\n`, ["3 The description has more than 1024 characters."]],
+])("invalid-skill-md, case %#", (text, expected) => {
+  const { notes } = compileManifest(PLAIN, { files: { "SKILL.md": text } });
+  expect(notes.map(({ line, message }) => `${line} ${message.split(/(?<=\.) /)[0]}`)).toEqual(expected);
+});
+
+test.each([
+  ["title: Build\ntags:\n- a", false],
+  ["description: Use when: ready", false],
+  ["", false],
+  ["Never push to main.", true],
+  ["Warning: never push to main.", true],
+  ["# Rules\n- Never push", true],
+])("between two rules at the top of a prompt, %j is kept: %s", (inner, isKept) => {
+  const text = `---\n${inner}\n---\nBuild.`;
+  expect(compileManifest(PLAIN, { files: { "states/a.md": text } }).model.states[0].prompt).toBe(
+    isKept ? text : "Build.",
+  );
 });
 
 describe("rsa-ignore", () => {

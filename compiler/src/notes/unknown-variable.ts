@@ -1,4 +1,5 @@
 import type { Model } from "@rsa/schemas";
+import type { VariableRead } from "../2-resolve/templates.ts";
 import { closest, quote } from "../diagnostics/wording.ts";
 import { chartOf } from "../model/chart.ts";
 import type { ReadSkill } from "./rule.ts";
@@ -21,11 +22,12 @@ const GIVEN = {
 /** Each unknown name is held against each declared one, and a hostile skill has thousands of both. */
 const MOST_COMPARISONS = 200_000;
 
-/** A caller may set any key, so an undeclared name is suspect only where it is close to a declared one. */
+/** A caller may set any key, so an undeclared name is suspect only if it looks like a slip or like code. */
 export function unknownVariable({ model, document, templates }: ReadSkill): void {
   const keys = declaredKeys(model);
   let comparisons = 0;
-  for (const { kind, path, source, span } of templates.reads) {
+  for (const read of templates.reads) {
+    const { kind, path, source, span } = read;
     const isInContext = path[0] === "context";
     const name = path[isInContext ? 1 : 0];
     const given = isInContext ? [] : GIVEN[kind];
@@ -33,10 +35,20 @@ export function unknownVariable({ model, document, templates }: ReadSkill): void
     comparisons += keys.size;
     if (comparisons > MOST_COMPARISONS) return;
     const meant = closest(name, [...keys, ...given]);
-    if (meant === undefined) continue;
-    const message = `Nothing declares ${quote(name)}. Did you mean ${quote(meant)}?`;
-    document.report.add(source.diagnose({ code: "unknown-variable", message }, span));
+    if (meant !== undefined) {
+      const message = `Nothing declares ${quote(name)}. Did you mean ${quote(meant)}?`;
+      document.report.add(source.diagnose({ code: "unknown-variable", message }, span));
+    } else if (!isInContext && looksForeign(read)) {
+      const message = `The braces around ${quote(path.join("."))} make it a variable, and nothing declares it.`;
+      document.report.add(source.diagnose({ code: "foreign-braces", message }, span));
+    }
   }
+}
+
+/** `${{x}}` as in GitHub Actions, `={{x}}` as in JSX, and `{{ x }}` as in Jinja and Vue. */
+function looksForeign({ source, span: [start, end] }: VariableRead): boolean {
+  const before = source.text.slice(Math.max(0, start - 4), start);
+  return /([$=]\{\{|\{\{ )$/.test(before) && /^ ?\}\}/.test(source.text.slice(end, end + 3));
 }
 
 function declaredKeys(model: Model): Set<string> {

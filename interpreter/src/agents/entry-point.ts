@@ -1,16 +1,13 @@
+import { ENTRY_FILE, isSkillName, LONGEST_DESCRIPTION, NAME_RULE } from "@rsa/compiler/entry-file";
 import { RsaError } from "@rsa/schemas";
 
-export const ENTRY_FILE = "SKILL.md";
+export { ENTRY_FILE, LONGEST_DESCRIPTION };
 export const BOOTLOADER_START = "<!-- REACTIVE BOOTLOADER -->";
-export const LONGEST_DESCRIPTION = 1024;
 
 /** Agents pass over a skill whose name breaks the Agent Skills rule. */
 export function checkSkillName(name: string): string {
-  if (/^[a-z0-9]+(-[a-z0-9]+)*$/.test(name) && name.length <= 64) return name;
-  throw new RsaError(
-    "bad-name",
-    `${JSON.stringify(name)} cannot name a skill. Use up to 64 lower-case letters, digits and single hyphens, as in review-change.`,
-  );
+  if (isSkillName(name)) return name;
+  throw new RsaError("bad-name", `${JSON.stringify(name)} cannot name a skill. ${NAME_RULE}`);
 }
 
 /** It only points to the runtime's bootloader, so it does not age with the runtime. */

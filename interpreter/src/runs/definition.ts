@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { ENTRY_FILE } from "@rsa/compiler/entry-file";
 import { type Model, RsaError } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 
@@ -27,7 +28,7 @@ export async function readDefinition(dir: string): Promise<Definition> {
   }
   const files = inputs
     .map((file) => relative(dir, file).replaceAll("\\", "/"))
-    .filter((file) => file !== "skill-release.json");
+    .filter((file) => file !== "skill-release.json" && file !== ENTRY_FILE);
   const present = files.filter((file) => existsSync(resolve(dir, file)));
   return { model, source: { files: present, digest: digestOf(dir, present) } };
 }

@@ -1,0 +1,35 @@
+import { posix } from "node:path";
+import { promptNamesOf } from "../2-resolve/templates.ts";
+import { quote } from "../diagnostics/wording.ts";
+import { looseName, MANIFEST_FILE } from "../disk.ts";
+import { ENTRY_FILE } from "../entry-file.ts";
+import type { ReadSkill } from "./rule.ts";
+
+const PROMPTS = "states";
+
+/** In `run-tests.md` and `RUN_TESTS`, the separators differ by habit too. */
+const keyOf = (name: string): string => looseName(name).replace(/[-_ ]/g, "");
+
+/** A file that is almost named right would be passed over without a word. */
+export function unreadFile({ model, document, files, templates }: ReadSkill): void {
+  const top = files.list(".");
+  for (const wanted of [MANIFEST_FILE, ENTRY_FILE]) {
+    for (const name of top.filter((one) => one !== wanted && looseName(one) === looseName(wanted))) {
+      const help = top.includes(wanted) ? `Only ${wanted} is read. Keep one of the two.` : `Rename it to ${wanted}.`;
+      document.complain({ code: "unread-file", message: `${quote(name)} is not read.`, help, at: "" });
+    }
+  }
+
+  const folders = new Set([PROMPTS, ...top.filter((name) => looseName(name) === PROMPTS)]);
+  const paths = [...folders].flatMap((folder) => files.list(folder).map((name) => posix.join(folder, name)));
+  const unread = new Map(paths.filter((path) => !templates.isPrompt(path)).map((path) => [keyOf(path), path]));
+  for (const state of unread.size > 0 ? model.states : []) {
+    if (state.prompt !== undefined) continue;
+    const meant = promptNamesOf(state).find((name) => unread.has(keyOf(`${PROMPTS}/${name}`)));
+    if (meant === undefined) continue;
+    const path = unread.get(keyOf(`${PROMPTS}/${meant}`)) as string;
+    const message = `${quote(path)} is not read, so ${quote(state.path)} has no prompt of its own.`;
+    const help = `Rename it to ${quote(`${PROMPTS}/${meant}`)}, or name it in \`prompt_template\`.`;
+    document.complain({ code: "unread-file", message, help, at: state.at });
+  }
+}
