@@ -6,11 +6,13 @@ const RAW = "?raw";
 
 const rawImports: Rolldown.Plugin = {
   name: "raw-imports",
-  resolveId: (id, importer) => (id.endsWith(RAW) && importer ? resolve(dirname(importer), id) : null),
-  load(id) {
-    if (!id.endsWith(RAW)) return null;
-    const text = readFileSync(id.slice(0, -RAW.length), "utf8").replaceAll("\r\n", "\n");
-    return { code: `export default ${JSON.stringify(text)}`, moduleType: "js" };
+  resolveId: { filter: { id: /\?raw$/ }, handler: (id, importer) => importer && resolve(dirname(importer), id) },
+  load: {
+    filter: { id: /\?raw$/ },
+    handler(id) {
+      const text = readFileSync(id.slice(0, -RAW.length), "utf8").replaceAll("\r\n", "\n");
+      return { code: `export default ${JSON.stringify(text)}`, moduleType: "js" };
+    },
   },
 };
 
@@ -45,17 +47,34 @@ const licenceNotices: Rolldown.Plugin = {
   },
 };
 
+/** The source loads Handlebars' parser on first use, in a way that the bundler would not follow. */
+const lazyHandlebars: Rolldown.Plugin = {
+  name: "lazy-handlebars",
+  transform: {
+    filter: { id: /1-parse.template\.ts$/ },
+    handler: (code) => code.replace('createRequire(import.meta.url)("handlebars/', 'require("handlebars/'),
+  },
+};
+
 const shared: UserConfig = {
   platform: "node",
   target: "node20.19",
   fixedExtension: false,
-  plugins: [rawImports, bareSettings, licenceNotices],
+  plugins: [rawImports, bareSettings, lazyHandlebars, licenceNotices],
+  alias: {
+    // The main file of each asks Node for what a bundle has no use for.
+    handlebars$: resolve("node_modules/handlebars/dist/cjs/handlebars.js"),
+    "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js"),
+    // yaml's build for Node reads `process.env` for each token.
+    yaml: resolve("node_modules/yaml/browser/index.js"),
+  },
+  // Whatever is not among `dependencies` is bundled, which keeps an installation small.
+  deps: { onlyBundle: false },
   logLevel: "warn",
 };
 
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
-const UNBUNDLED =
-  /^(better-sqlite3|pg|ai$|@ai-sdk\/|@opentelemetry\/|mermaid|@typesafe-ai\/sdk|@modelcontextprotocol\/|zod|jsonc-parser|fast-check)/;
+const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@opentelemetry\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
 
 const COMMANDS = { rsa: "interpreter/src/cli/main.ts", "rsa-compile": "compiler/src/cli/main.ts" };
 
@@ -91,8 +110,6 @@ export default defineConfig([
     outputOptions: { comments: { jsdoc: false } },
     checks: { legacyCjs: false },
     plugins: [shared.plugins, launchers],
-    // yaml's build for Node reads `process.env` for each token.
-    alias: { yaml: resolve("node_modules/yaml/browser/index.js") },
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
   },
@@ -108,6 +125,15 @@ export default defineConfig([
     },
     outDir: "dist/lib",
     dts: { eager: true },
+  },
+  {
+    // Jest loads only CommonJS.
+    ...shared,
+    entry: { testing: "compiler/src/testing/index.ts" },
+    outDir: "dist/commonjs",
+    format: "cjs",
+    checks: { legacyCjs: false },
+    dts: false,
   },
   {
     ...shared,

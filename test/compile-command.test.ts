@@ -159,6 +159,16 @@ describe("reports", () => {
     expect(line).toMatch(/^::error file=a%2C b\/skill\.yaml,line=3,col=14,title=invariant-violated::.*%0A.*50%25/);
   });
 
+  test("SARIF and annotations name files from the repository's root, when run in a subfolder", () => {
+    const p = project({ ".git/HEAD": "", "packages/app/skills/a/skill.yaml": SKIPPABLE });
+    const inApp = { cwd: p.at("packages/app"), encoding: "utf8" } as const;
+    const printed = (format) => spawnSync(process.execPath, [BIN, "--format", format], inApp).stdout;
+    const uris = printed("sarif").match(/(?<="uri": ")[^"]*/g);
+    expect(uris.length).toBeGreaterThan(1);
+    expect(new Set(uris)).toEqual(new Set(["packages/app/skills/a/skill.yaml"]));
+    expect(printed("github")).toContain("file=packages/app/skills/a/skill.yaml,");
+  });
+
   test("SARIF names its rule and carries the path as a code flow", () => {
     const log = JSON.parse(project({ "a b/skill.yaml": SKIPPABLE }).run("--format", "sarif").stdout);
     const [{ tool, results }] = log.runs;

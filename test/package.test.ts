@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { builtinModules } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -29,6 +29,25 @@ const run = await createInterpreter().open("ship-change");
 console.log(JSON.stringify([
   compileSkill(dir).diagnostics, (await run.view()).state, typeof judgeActor().start, skills().name, schema.type,
 ]));`;
+
+const TRUSTING = { NODE_EXTRA_CA_CERTS: process.env.RSA_REGISTRY_CA_CERTS };
+
+const IN_JEST = `const { assertSound, assertWalks } = require("rsa-statecharts/testing");
+test("sound", () => {
+  expect(assertSound("skills/ship-change").witnessed).toBeGreaterThan(0);
+  expect(() => assertWalks("skills/ship-change", () => false)).toThrow("The property fails");
+});`;
+
+/** Drives a generated module and a skill's folder. */
+const SERVER = `import { createInterpreter } from "rsa-statecharts/interpreter";
+import { skill } from "./out put/ship-change/skill.machine.ts";
+async function main() {
+  for (const one of [skill, "ship-change"]) {
+    const run = await createInterpreter().start(one, { input: { goal: "Add" } });
+    console.log((await run.emit({ type: "PLAN_READY", payload: { plan: ["Add it"] } })).transitioned);
+  }
+}
+void main();`;
 
 async function expectCompiler(app: Folder) {
   app.copy(app.path(HOME, "skills/ship-change"), "skills/ship-change");
@@ -122,15 +141,14 @@ describe("the tarball", () => {
   });
 });
 
-describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("npm install", () => {
+describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
   const { version } = JSON.parse(readFileSync(join(CHECKOUT, "node_modules/better-sqlite3/package.json"), "utf8"));
 
   /** It takes the version of better-sqlite3 that the checkout has built, since compiling another takes minutes. */
   async function install(source: string, flags: string[], env = {}) {
     const app = new Folder();
     app.write("package.json", JSON.stringify({ type: "module", overrides: { "better-sqlite3": version } }));
-    const trusting = { NODE_EXTRA_CA_CERTS: process.env.RSA_REGISTRY_CA_CERTS, ...env };
-    await app.output("npm", ["install", "--no-audit", "--no-fund", ...flags, source], trusting);
+    await app.output("npm", ["install", "--no-audit", "--no-fund", ...flags, source], { ...TRUSTING, ...env });
     return app;
   }
 
@@ -144,6 +162,38 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("npm install", () => {
 
     cpSync(join(CHECKOUT, binary), app.path(binary));
     await expectRunsAndImports(app);
+
+    const { packages } = JSON.parse(app.read("node_modules/.package-lock.json"));
+    expect(Object.keys(packages).length).toBeLessThanOrEqual(52);
+    const size = await app.output("du", ["-sm", "--exclude=*.node", "--exclude=.cache", "node_modules"]);
+    expect(Number.parseInt(size, 10)).toBeLessThanOrEqual(47);
+  });
+
+  test("with pnpm gets a driver for this Node, and works in Jest and in a bundled server", INSTALL, async () => {
+    const app = new Folder();
+    app.write("package.json", "{}");
+    const pnpm = (...args) => app.output("npx", ["--yes", "pnpm@10", ...args], TRUSTING);
+    await pnpm("add", "--ignore-scripts", (await pack()).tarball, "esbuild@0.27", "jest@29", "xstate@5.33");
+    const driver = realpathSync(join(realpathSync(app.path(HOME)), "../better-sqlite3"));
+    expect(JSON.parse(readFileSync(join(driver, "package.json"), "utf8")).version).toMatch(/^12\./);
+    cpSync(join(CHECKOUT, "node_modules/better-sqlite3", SQLITE_BINARY), join(driver, SQLITE_BINARY));
+    await expectCompiler(app);
+    await expectRunsAndImports(app);
+
+    app.write("sound.test.js", IN_JEST);
+    await app.output(app.bin("jest"), ["--runInBand", "sound.test.js"]);
+
+    app.write("server.ts", SERVER);
+    for (const [format, file] of Object.entries({ esm: "server.mjs", cjs: "server.cjs" })) {
+      const host = new Folder().copy(app.path("skills"), "skills");
+      const flags = ["--bundle", "--platform=node", `--format=${format}`, `--outfile=${host.path(file)}`];
+      await app.output(app.bin("esbuild"), ["server.ts", ...flags]);
+      const alone = await host.run(process.execPath, [file]);
+      expect(alone.stderr).toContain("Run `npm install better-sqlite3@12` where the bundle runs");
+      mkdirSync(host.path("node_modules"));
+      symlinkSync(driver, host.path("node_modules/better-sqlite3"));
+      expect(await host.output(process.execPath, [file])).toBe("true\ntrue\n");
+    }
   });
 
   test("of a git URL builds the same files as the tarball holds, and they work", INSTALL, async () => {
@@ -165,7 +215,7 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("npm install", () => {
     ]);
     const env = { npm_config_better_sqlite3_local_prebuilds: prebuilds.dir };
 
-    const app = await install(`git+${pathToFileURL(repository.dir)}`, [], env);
+    const app = await install(`git+${pathToFileURL(repository.dir)}`, ["--allow-git=all"], env);
     await expectCompiler(app);
     await expectRunsAndImports(app);
     // A fresh build has no stale chunk.

@@ -7,9 +7,7 @@ const TITLE_SIZE = 20;
 
 /** The chart as one SVG file. The diagrams of a split chart stand one under another, each with its heading. */
 export async function renderSvg(model: Model): Promise<string> {
-  const { createMermaid } = await import("mermaid");
-  // An instance of our own, which an app's `mermaid.initialize` cannot change.
-  const mermaid = createMermaid();
+  const mermaid = await (await import("./renderer.ts")).createRenderer();
   const parts: string[] = [];
   let right = 0;
   let top = MARGIN;

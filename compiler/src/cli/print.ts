@@ -7,6 +7,7 @@ import { formatPretty, printable } from "../diagnostics/pretty.ts";
 import { toSarif } from "../diagnostics/sarif.ts";
 import { countOf } from "../diagnostics/wording.ts";
 import type { Built, Options } from "./build.ts";
+import { fromRepositoryRoot } from "./from-root.ts";
 
 /** Results go to stdout; what was written, and what could not be, to stderr. */
 export async function print(skills: Built[], options: Options): Promise<void> {
@@ -34,7 +35,7 @@ const FORMATTERS: Record<Options["format"], (skills: Built[], options: Options) 
   json: asJson,
   sarif(skills) {
     const remarks = skills.flatMap(({ diagnostics, notes }) => [...diagnostics, ...notes]);
-    return [`${JSON.stringify(toSarif(remarks, packageJson.version), null, 2)}\n`];
+    return [`${JSON.stringify(toSarif(remarks.map(fromRepositoryRoot), packageJson.version), null, 2)}\n`];
   },
 };
 
@@ -42,7 +43,9 @@ function* asText(skills: Built[], options: Options): Iterable<string> {
   const color = process.stdout.isTTY && process.stdout.hasColors();
   for (const { name, diagnostics, notes, witnesses } of skills) {
     for (const one of [...diagnostics, ...notes]) {
-      yield options.format === "github" ? `${formatGithub(one)}\n` : `${formatPretty([one], { color })}\n\n`;
+      yield options.format === "github"
+        ? `${formatGithub(fromRepositoryRoot(one))}\n`
+        : `${formatPretty([one], { color })}\n\n`;
     }
     if (options.witnesses) for (const witness of witnesses) yield `${formatWitness(name, witness)}\n\n`;
   }

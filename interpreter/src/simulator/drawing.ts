@@ -1,8 +1,8 @@
 import { type Arrow, arrowsByState, type Move } from "@rsa/compiler/6-draw/arrows";
 import { type Diagram, drawDiagram, drawPicture, MAX_CHARACTERS } from "@rsa/compiler/6-draw/diagram";
+import { createRenderer } from "@rsa/compiler/6-draw/renderer";
 import { type Chart, isWithin } from "@rsa/compiler/model/chart";
 import type { State, StatePath } from "@rsa/schemas";
-import { createMermaid } from "mermaid";
 import type { RunEvent } from "../runs/events.ts";
 import { lastMoveOf } from "./last-move.ts";
 import type { Drawing, Scope } from "./protocol.ts";
@@ -18,13 +18,13 @@ const CACHED_PICTURES = 32;
 
 type Rendered = Pick<Drawing, "markup" | "width" | "height">;
 
-const mermaid = createMermaid();
+const mermaid = createRenderer();
 const rendered = new Map<string, Rendered>();
 
 async function render(text: string): Promise<Rendered> {
   let picture = rendered.get(text);
   if (!picture) {
-    const { svg, width, height } = await mermaid.render("chart", text);
+    const { svg, width, height } = await (await mermaid).render("chart", text);
     // The outer element holds Mermaid's theme as an inline style, which the page's policy forbids. The page has its own.
     picture = { markup: svg.replace(/^<svg[^>]*>|<\/svg>$/g, ""), width, height };
     if (rendered.size >= CACHED_PICTURES) rendered.clear();

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { messageOf } from "@rsa/schemas";
 import type Sqlite from "better-sqlite3";
@@ -7,22 +6,31 @@ import { storageError } from "../format.ts";
 
 export const IN_MEMORY = ":memory:";
 
+const REBUILD =
+  "Run `npm rebuild better-sqlite3 --ignore-scripts=false` where rsa-statecharts is installed " +
+  "(with pnpm, `pnpm approve-builds`). It has to be built for the Node version in use.";
+const INSTALL =
+  "It is native, so no bundle holds it. Run `npm install better-sqlite3@12` where the bundle runs, or keep " +
+  'rsa-statecharts out of the bundle (esbuild: `--external:rsa-statecharts`; Next.js: `serverExternalPackages: ["rsa-statecharts"]`). ' +
+  "A PostgreSQL ledger needs no native driver.";
+
 /** Opens a database, loading the driver on first use. `busyMs` is how long a statement blocks on another's lock. */
 export function openDatabase(file: string, busyMs: number): Sqlite.Database {
-  // `require` spares the scan for named exports that `import` gives a CommonJS package.
-  const require = createRequire(import.meta.url);
+  let main: string | undefined;
   try {
-    const main = require.resolve("better-sqlite3");
+    // `require` spares the scan for named exports that `import` gives a CommonJS package. A bundler would rewrite one
+    // that it could see, and a CommonJS bundle has no `import.meta`.
+    const require = process.getBuiltinModule("node:module").createRequire(import.meta.url ?? __filename);
+    main = require.resolve("better-sqlite3");
     const Database: typeof Sqlite = require(main);
     // Naming the binary spares the driver's search for it.
     const binary = join(main, "../../build/Release/better_sqlite3.node");
     return new Database(file, { timeout: busyMs, ...(existsSync(binary) && { nativeBinding: binary }) });
   } catch (error) {
     if (sqliteCode(error)) throw error;
+    const cause = messageOf(error).split("\n")[0];
     throw storageError(
-      `The SQLite driver cannot be loaded: ${messageOf(error).split("\n")[0]}\n` +
-        "Run `npm rebuild better-sqlite3 --ignore-scripts=false` where rsa-statecharts is installed " +
-        "(with pnpm, `pnpm approve-builds`). It has to be built for the Node version in use.",
+      `The SQLite driver cannot be loaded: ${cause}\n${main === undefined ? INSTALL : REBUILD}`,
       error,
     );
   }
