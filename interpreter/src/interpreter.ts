@@ -4,6 +4,7 @@ import { RsaError } from "@rsa/schemas";
 import { checkPayload } from "./payload.ts";
 import { type Run, RunHandle, type SkillTypes, type Untyped } from "./run.ts";
 import { type Definition, parseDefinition, readDefinition } from "./runs/definition.ts";
+import type { Driver } from "./runs/driver.ts";
 import { Host, type InterpreterOptions } from "./runs/host.ts";
 import { doOwedWork } from "./runs/owed-work.ts";
 import { newRunId } from "./runs/run-id.ts";
@@ -76,8 +77,11 @@ function idOf(skill: SkillRef<SkillTypes>): string {
 
 /** Nothing is opened until a run is asked for. */
 export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
-  const host = new Host(options);
+  return interpreterOn(new Host(options));
+}
 
+/** The front ends give a `driver`, for the runs that this starts. */
+export function interpreterOn(host: Host, driver?: Driver): Interpreter {
   async function load(
     skill: SkillRef<SkillTypes>,
     given?: string,
@@ -102,12 +106,14 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
     const { definition, skillDir } = await load(skill, start.skillDir);
     const request = await startRun(
       host,
-      { ...key, definition, activate: job === undefined && unnamed },
+      { ...key, definition, tree: driver?.treeOfNewRun(), activate: job === undefined && unnamed },
       { input, skillDir, askPerson },
     );
     if (!request) return undefined;
+    driver?.adopt(request.head);
+    request.cancelled = driver?.cancelled;
     await doOwedWork(request, "wait");
-    return new RunHandle(host, key, [...failureNotices(definition.model, request.events), ...request.warnings]);
+    return new RunHandle(host, key, [...failureNotices(definition.model, request.events), ...request.warnings], driver);
   }
 
   const typed = <Types extends SkillTypes>(run: RunHandle): Run<Types> => run as Run as unknown as Run<Types>;

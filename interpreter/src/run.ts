@@ -3,12 +3,14 @@ import type { EventQuery, JsonObject, LedgerEvent, RunKey } from "@rsa/schemas";
 import { checkPayload } from "./payload.ts";
 import { readDefinition, sourceHasChanged } from "./runs/definition.ts";
 import type { Rendered } from "./runs/deliverables.ts";
+import type { Driver } from "./runs/driver.ts";
 import type { Head, Host } from "./runs/host.ts";
 import { doOwedWork } from "./runs/owed-work.ts";
 import type { GateAnswer, Verdict } from "./runs/person.ts";
 import type { ReplayReport } from "./runs/replay.ts";
 import { Request } from "./runs/request.ts";
 import { type Compose, checkWritable, type EmitOptions, type Outcome, send } from "./runs/send.ts";
+import { treeShown } from "./runs/tree.ts";
 import { type FailedCommand, failedCommandIn, failureNotices } from "./views/failed-command.ts";
 import type { Question } from "./views/question.ts";
 import { keysRevealed, type View, viewOf } from "./views/view.ts";
@@ -82,12 +84,14 @@ export class RunHandle implements Run {
   readonly id: string;
   readonly #host: Host;
   readonly #key: RunKey;
+  readonly #driver: Driver | undefined;
   /** What the request that made this handle has to say. It is said once. */
   #unsaid: string[];
   /** Finding out reads every file of the skill, so signals reuse the last finding. */
   #isEdited: boolean | undefined;
 
-  constructor(host: Host, { skill, runId }: RunKey, warnings: string[] = []) {
+  constructor(host: Host, { skill, runId }: RunKey, warnings: string[] = [], driver?: Driver) {
+    this.#driver = driver;
     this.skill = skill;
     this.id = runId;
     this.#host = host;
@@ -156,7 +160,8 @@ export class RunHandle implements Run {
       at,
       job === undefined ? job : checkRunId(job),
     );
-    return new RunHandle(this.#host, head, warnings);
+    this.#driver?.adopt(head);
+    return new RunHandle(this.#host, head, warnings, this.#driver);
   }
 
   async render(): Promise<Rendered> {
@@ -165,6 +170,7 @@ export class RunHandle implements Run {
 
   async activate(): Promise<void> {
     await (await this.#host.ledger()).activate(this.#key);
+    this.#driver?.adopt(await this.#head());
   }
 
   async archive(): Promise<void> {
@@ -176,7 +182,7 @@ export class RunHandle implements Run {
   }
 
   async #request(): Promise<Request> {
-    return new Request(this.#host, await this.#head());
+    return new Request(this.#host, await this.#head(), this.#driver?.cancelled);
   }
 
   async #send(compose: Compose, options: EmitOptions): Promise<Reply> {
@@ -189,11 +195,13 @@ export class RunHandle implements Run {
     if (warning !== undefined) warnings.push(warning);
   }
 
-  #viewOf(head: Head, { warnings }: Request): Promise<View> {
+  async #viewOf(head: Head, { warnings }: Request): Promise<View> {
     const { skillDir } = head.checkpoint;
     this.#isEdited ??=
       skillDir !== undefined && sourceHasChanged(head.definition, resolve(this.#host.workspace, skillDir));
-    return viewOf(head, [...this.#unsaid.splice(0), ...warnings, ...(this.#isEdited ? [EDITED] : [])]);
+    const notices = [...this.#unsaid.splice(0), ...warnings, ...(this.#isEdited ? [EDITED] : [])];
+    const view = { ...(await viewOf(head, notices)), ...treeShown(this.#host, head) };
+    return this.#driver?.present(view, head) ?? view;
   }
 
   async #replyOf(

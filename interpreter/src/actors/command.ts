@@ -5,6 +5,7 @@ import { evaluate } from "@rsa/compiler/guards/evaluate";
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
 import { resolveInside } from "../workspace/files.ts";
 import { CommandOutput } from "./command-output.ts";
+import { confinement } from "./confinement.ts";
 import { failureExcerpt } from "./failure-excerpt.ts";
 import { spawnGroup } from "./process-group.ts";
 
@@ -16,7 +17,7 @@ const DRAIN_MS = 500;
 export interface ActionPorts {
   context: JsonObject;
   folder: string;
-  /** Aborts when another process has taken the action over. */
+  /** Aborts when another process has taken the action over, or its caller has cancelled. */
   lost: AbortSignal;
   commandOf(list: ProjectList): string[] | undefined;
   variables: NodeJS.ProcessEnv;
@@ -70,7 +71,8 @@ async function run(
 ): Promise<{ code: number | null; error?: string; output: CommandOutput }> {
   const cwd = resolveInside(folder, subfolder);
   const env = { ...process.env, ...variables };
-  const group = spawnGroup(command, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  const [program, ...words] = confinement.getStore()?.([command, ...args], cwd) ?? [command, ...args];
+  const group = spawnGroup(program, words, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const { child } = group;
   const output = new CommandOutput();
   for (const stream of [child.stdout, child.stderr])

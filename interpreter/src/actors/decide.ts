@@ -9,6 +9,7 @@ import { listSkills } from "../workspace/locate.ts";
 /** All that the actors know of the run that asks them. */
 export interface ActorPorts {
   workspace: string;
+  tree: string;
   skill: string;
   skillDir?: string;
   askPerson?: boolean;
@@ -29,7 +30,7 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
   fileGate: async (input, { files }) => files?.decide(input.files) ?? { error: "This run has no baselines." },
-  async guardModule(input, { workspace, skill, skillDir: given }) {
+  async guardModule(input, { workspace, tree, skill, skillDir: given }) {
     if (given === undefined) {
       return {
         error: `${input.module} was not provided. Start the run with the option skillDir, the folder that holds it.`,
@@ -38,7 +39,7 @@ const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
     const stored = resolve(workspace, given);
     const skillDir = existsSync(stored) ? stored : listSkills(workspace).get(skill);
     if (skillDir !== undefined)
-      return (await import("./guard-module.ts")).askGuardModule(input, { skillDir, workspace });
+      return (await import("./guard-module.ts")).askGuardModule(input, { skillDir, workspace: tree });
     return {
       error: `${input.module} is gone with its skill. Put the folder back at ${stored}, or in skills/${skill}.`,
     };

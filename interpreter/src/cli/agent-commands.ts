@@ -1,7 +1,8 @@
 import { relative } from "node:path";
 import { type Command, Option } from "commander";
-import { HOSTS, type HostName } from "../agents/hosts/hosts.ts";
-import { addCommand, addRunCommand, type CommonOptions, interpreterFor, perform, table } from "./command.ts";
+import { HOST_NAMES } from "../agents/hosts/hosts.ts";
+import type { ServerOptions } from "../mcp/toolbox.ts";
+import { addCommand, addRunCommand, type CommonOptions, perform, table, workspaceOf } from "./command.ts";
 
 /** The commands that bring an agent to a skill. Each loads its own work, which a signal should not pay for. */
 export function addAgentCommands(program: Command): void {
@@ -13,22 +14,6 @@ export function addAgentCommands(program: Command): void {
       return { data: created, text: () => `Created ${dir}: ${created.files.join(", ")}\n${next}` };
     }),
   );
-
-  addCommand(program, "install <skill>", "Set a skill and the MCP server up for an agent, in this workspace")
-    .addOption(new Option("--host <host>", "the agent").choices(Object.keys(HOSTS)).makeOptionMandatory())
-    .action(
-      perform<{ host: HostName }>(async ({ interpreter: { workspace }, skill, options }) => {
-        const installed = await (await import("../agents/install.ts")).installSkill(workspace, skill, options.host);
-        const { changed, notes } = installed;
-        const { title } = HOSTS[options.host];
-        const lines = [
-          ...changed.map((path) => `Wrote ${path}`),
-          ...notes.map((note) => `Note: ${note}`),
-          changed.length > 0 ? `Restart ${title} to use ${installed.skill}.` : "Nothing to change.",
-        ];
-        return { data: installed, text: () => lines.join("\n") };
-      }),
-    );
 
   addCommand(program, "bootloader <skill>", "Print how an agent drives a skill").action(
     perform(async ({ interpreter: { workspace }, skill }) => {
@@ -54,7 +39,10 @@ export function addAgentCommands(program: Command): void {
     }),
   );
 
-  addRunCommand(program, "mcp", "Serve the workspace's skills over MCP, on standard input and output").action(
-    async (options: CommonOptions) => (await import("../mcp/server.ts")).serve(interpreterFor(options), options.job),
-  );
+  addRunCommand(program, "mcp", "Serve the workspace's skills over MCP, on standard input and output")
+    .addOption(new Option("--host <host>", "the agent, if its client does not say").choices(HOST_NAMES))
+    .option("--sandbox", "run commands inside the host's sandbox, where it offers one")
+    .action(async (options: CommonOptions & ServerOptions) =>
+      (await import("../mcp/server.ts")).serve(workspaceOf(options), options),
+    );
 }

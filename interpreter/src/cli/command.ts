@@ -1,8 +1,11 @@
 import { statSync } from "node:fs";
 import { RsaError } from "@rsa/schemas";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { createInterpreter, type Interpreter } from "../interpreter.ts";
+import { type Interpreter, interpreterOn } from "../interpreter.ts";
 import type { Run } from "../run.ts";
+import { shellCaller } from "../sessions/caller.ts";
+import { type Intent, Session } from "../sessions/session.ts";
+import { Workspaces } from "../sessions/workspaces.ts";
 import { printable } from "../views/text.ts";
 import { checkRunId } from "../workspace/locate.ts";
 
@@ -10,15 +13,17 @@ export interface CommonOptions {
   json?: boolean;
   workspace?: string;
   job?: string;
+  tree?: string;
 }
 
 interface Invocation<Options> {
   interpreter: Interpreter;
+  session: Session;
   /** The first operand. */
   skill: string;
   options: CommonOptions & Options;
-  /** The skill's run that `--job` names, or its active one. */
-  open(): Promise<Run>;
+  /** The skill's run that `--job` names, else the session's own, else the active one. */
+  open(intent?: Intent): Promise<Run>;
 }
 
 export interface Result {
@@ -41,7 +46,7 @@ export function addCommand(program: Command, usage: string, description: string)
 /** Adds a subcommand that acts on one run. */
 export function addRunCommand(program: Command, usage: string, description: string): Command {
   // An empty variable is an unset one, but an empty --job is a script's mistake and must not mean the active run.
-  const job = new Option("--job <id>", "a named run, instead of the active one").default(
+  const job = new Option("--job <id>", "a named run, instead of this session's or the active one").default(
     process.env.REACTIVE_JOB_ID || undefined,
     "REACTIVE_JOB_ID",
   );
@@ -53,11 +58,16 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError("It must be a whole number.");
 }
 
-export function interpreterFor({ workspace }: CommonOptions): Interpreter {
+export const TREE_FLAG = [
+  "--tree <dir>",
+  "the git worktree that the run acts in (default: the one you are in)",
+] as const;
+
+export function workspaceOf({ workspace }: CommonOptions): string | undefined {
   if (workspace !== undefined && !statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
     throw new RsaError("no-workspace", `--workspace ${workspace} is not a folder.`);
   }
-  return createInterpreter({ workspace });
+  return workspace;
 }
 
 /** An action that does a command's work, prints its result and sets the exit code. */
@@ -67,14 +77,16 @@ export function perform<Options = object>(
   return async function () {
     const [skill, ...laterOperands] = this.processedArgs;
     const options = this.opts<CommonOptions & Options>();
-    const interpreter = interpreterFor(options);
-    const open = (): Promise<Run> => interpreter.open(skill, { job: options.job });
+    const workspaces = new Workspaces(workspaceOf(options), options.workspace !== undefined);
+    const interpreter = interpreterOn(workspaces.at());
+    const session = new Session(workspaces, { ...shellCaller(), tree: options.tree });
+    const open = (intent: Intent = "read"): Promise<Run> => session.open(skill, options.job, intent);
     try {
-      const { data, text, no } = await work({ interpreter, skill, options, open }, ...laterOperands);
+      const { data, text, no } = await work({ interpreter, session, skill, options, open }, ...laterOperands);
       process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
       if (no) process.exitCode = 1;
     } finally {
-      await interpreter.close();
+      await workspaces.close();
     }
   };
 }

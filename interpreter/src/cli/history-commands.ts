@@ -43,22 +43,22 @@ export function addHistoryCommands(program: Command): void {
     .addArgument(new Argument("[action]").choices(["list", "switch", "archive"]).default("list"))
     .argument("[id]")
     .action(
-      perform(async ({ interpreter, skill }, action, id?: string) => {
+      perform(async ({ interpreter, session, skill }, action, id?: string) => {
         if (action !== "list") {
           const usage = `Name the run: rsa jobs ${skill} ${action} ID. \`rsa jobs ${skill}\` lists them.`;
           if (id === undefined) throw new RsaError("usage", usage);
-          const run = await interpreter.open(skill, { job: id });
+          const run = await session.open(skill, id, "read");
           await (action === "switch" ? run.activate() : run.archive());
         }
-        const runs = await interpreter.runs(skill);
+        const runs = await session.interpreterOf(skill).runs(skill);
         if (runs.length === 0) findSkill(interpreter.workspace, skill);
         return { data: runs, text: () => runsText(skill, runs) };
       }),
     );
 
   addRunCommand(program, "reset <skill>", "Archive a run. Its history stays").action(
-    perform(async ({ interpreter, skill, options }) => {
-      const archived = (await interpreter.reset(skill, { job: options.job })) ?? null;
+    perform(async ({ session, skill, options }) => {
+      const archived = (await session.reset(skill, options.job)) ?? null;
       const said = archived === null ? "There is no active run." : `Archived the run ${archived}.`;
       return { data: { archived }, text: () => `${said} Start another with \`rsa invoke ${skill}\`.` };
     }),

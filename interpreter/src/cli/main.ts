@@ -6,6 +6,7 @@ import { printable } from "../views/text.ts";
 import { addAgentCommands } from "./agent-commands.ts";
 import { addHistoryCommands } from "./history-commands.ts";
 import { addRunCommands } from "./run-commands.ts";
+import { addSetupCommands } from "./setup-commands.ts";
 import { addViewCommand } from "./view-command.ts";
 
 const UNUSABLE = 2;
@@ -22,6 +23,7 @@ const program = new Command("rsa")
 addRunCommands(program);
 addHistoryCommands(program);
 addAgentCommands(program);
+addSetupCommands(program);
 addViewCommand(program);
 
 // A reader such as `head` may leave early.

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { addRunCommand, type CommonOptions, interpreterFor, wholeNumber } from "./command.ts";
+import { createInterpreter } from "../interpreter.ts";
+import { addRunCommand, type CommonOptions, wholeNumber, workspaceOf } from "./command.ts";
 
 const HIGHEST_PORT = 65_535;
 
@@ -14,7 +15,7 @@ export function addViewCommand(program: Command): void {
   addRunCommand(program, "view [skill]", "Serve a page on which to simulate a skill or watch its runs")
     .option("--port <n>", "the port on 127.0.0.1 (default: a free one)", portNumber)
     .action(async (skill: string | undefined, options: CommonOptions & { port?: number }) => {
-      const { workspace } = interpreterFor(options);
+      const { workspace } = createInterpreter({ workspace: workspaceOf(options) });
       const { startSimulator } = await import("../simulator/server.ts");
       const { url, close } = await startSimulator({ workspace, skill, job: options.job, port: options.port });
       const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);

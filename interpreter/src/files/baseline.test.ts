@@ -14,7 +14,7 @@ import { uncommitted as uncommittedIn } from "./uncommitted.ts";
 const scanning =
   (use) =>
   (folder, ...args) =>
-    withScan(folder, async (scan) => use(scan, ...args));
+    withScan({ workspace: folder, tree: folder }, async (scan) => use(scan, ...args));
 const takeBaseline = scanning(baselines.takeBaseline);
 const differences = scanning(baselines.differences);
 const unmatchedPatterns = scanning(baselines.unmatchedPatterns);

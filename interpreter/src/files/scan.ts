@@ -5,7 +5,8 @@ import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { writeAtomically } from "@rsa/compiler/disk";
 import { messageOf, RsaError } from "@rsa/schemas";
-import { prepareStore, storeOf } from "../workspace/store.ts";
+import { sha256 } from "../workspace/files.ts";
+import { type Place, prepareStore, storeOf } from "../workspace/store.ts";
 import { Disk } from "./disk.ts";
 import { allEnded, type Digest, type Git, gitIn, type RawPath, sidesOf } from "./git.ts";
 import { type Excludes, type Listing, listFiles } from "./listing.ts";
@@ -46,10 +47,10 @@ function openStore(workspace: string): string {
   return store;
 }
 
-async function scanIn(workspace: string, store: string, scratch: string): Promise<Scan> {
+async function scanIn(workspace: string, store: string, cache: string, scratch: string): Promise<Scan> {
   // Git may compare times to the second, so it would miss a second edit within the second of the first.
   const thisSecond = Math.floor(statSync(scratch).ctimeMs / 1000) * 1000;
-  const [cache, index] = [join(store, "index"), join(scratch, "index")];
+  const index = join(scratch, "index");
   if (existsSync(cache)) cpSync(cache, index, { preserveTimestamps: true });
   const place = { GIT_DIR: store, GIT_WORK_TREE: resolve(workspace), GIT_INDEX_FILE: index };
   const git = gitIn(workspace, { ...NO_USER_SETTINGS, GIT_CONFIG_PARAMETERS: undefined, ...place });
@@ -85,16 +86,18 @@ async function scanIn(workspace: string, store: string, scratch: string): Promis
 }
 
 /** Each scan works on a copy of the cache, so several processes need no lock. */
-export async function withScan<T>(workspace: string, use: (scan: Scan) => Promise<T>): Promise<T> {
+export async function withScan<T>({ workspace, tree }: Place, use: (scan: Scan) => Promise<T>): Promise<T> {
   const store = openStore(workspace);
+  // Baselines outlast a worktree, and hold in the next one. A cache is of one tree.
+  const cache = join(store, tree === workspace ? "index" : `index-${sha256(tree).slice(0, 16)}`);
   const scratch = mkdtempSync(join(store, "scan-"));
   try {
-    return await use(await scanIn(workspace, store, scratch));
+    return await use(await scanIn(tree, store, cache, scratch));
   } catch (error) {
     // A damaged cache must not fail every later scan.
-    if (/index file|bad signature|bad index/.test(String(error))) rmSync(join(store, "index"), { force: true });
+    if (/index file|bad signature|bad index/.test(String(error))) rmSync(cache, { force: true });
     if (error instanceof RsaError) throw error;
-    throw new RsaError("scan-failed", `The files in ${workspace} cannot be read: ${messageOf(error)}`, {
+    throw new RsaError("scan-failed", `The files in ${tree} cannot be read: ${messageOf(error)}`, {
       cause: error,
     });
   } finally {

@@ -20,6 +20,9 @@ const formOf = (paragraphs: (string | false | undefined)[], properties: Properti
   requestedSchema: { type: "object", properties, required },
 });
 
+/** Some hosts start the cursor on the first choice, so that one opens nothing. */
+export const NO_ANSWER = "(No answer yet)";
+
 export function answersTo(question: Question): string[] {
   if (question.kind === "gate") return question.ways.map(({ option, signal }) => option ?? signal);
   return question.labels ? [...question.labels, "None of these"] : ["Yes", "No"];
@@ -28,7 +31,7 @@ export function answersTo(question: Question): string[] {
 /** The answer has no default, so that accepting an untouched form approves nothing. */
 export function questionForm(question: Question, offered: JsonObject, feedback?: string): Form {
   const properties: Properties = {
-    answer: { type: "string", title: "Your answer", enum: answersTo(question) },
+    answer: { type: "string", title: "Your answer", enum: [NO_ANSWER, ...answersTo(question)] },
     feedback: { type: "string", title: "Feedback", default: feedback },
   };
   if (question.kind !== "gate") {
@@ -58,7 +61,7 @@ export function detailsForm({ options }: Gate, way: GateWay, attached: JsonObjec
   const properties: Properties = Object.fromEntries(fields.map((field) => [field.name, propertyOf(field, attached)]));
   const required = fields.filter((field) => field.required).map(({ name }) => name);
   if (way.readsChoice) {
-    properties.choice = { type: "string", title: "Your choice", enum: options };
+    properties.choice = { type: "string", title: "Your choice", enum: [NO_ANSWER, ...options] };
     required.push("choice");
   }
   return Object.keys(properties).length > 0 ? formOf([way.contract], properties, required) : undefined;

@@ -7,15 +7,13 @@ const EVENTS_SHOWN = 20;
 
 /** The tools that read a run's history, or manage runs. */
 export function addJobTools(tools: Toolbox): void {
-  const { interpreter } = tools;
-
   tools.add("reactive_list_jobs", {
     description: "A skill's runs.",
     takes: { skill: z.string() },
-    readOnly: true,
-    async call({ skill }) {
-      const runs = await interpreter.runs(tools.skill(skill));
-      if (runs.length === 0) findSkill(interpreter.workspace, skill);
+    does: "reads",
+    async call({ skill }, { session }) {
+      const runs = await session.interpreterOf(tools.skill(skill)).runs(skill);
+      if (runs.length === 0) findSkill(tools.workspace, skill);
       return runs;
     },
   });
@@ -24,19 +22,21 @@ export function addJobTools(tools: Toolbox): void {
     tools.add(name, {
       description,
       takes: { skill: z.string(), job_id: z.string() },
-      async call(args) {
-        await (await tools.open(args))[change]();
-        return interpreter.runs(args.skill);
+      does: "files",
+      async call(args, { session, open }) {
+        await (await open(args, "read"))[change]();
+        return session.interpreterOf(args.skill).runs(args.skill);
       },
     });
   addChange("reactive_switch_job", "activate", "Makes a run the active one.");
   addChange("reactive_archive_job", "archive", "Archives a run. Its history stays.");
 
   tools.add("reactive_reset", {
-    description: "Archives the active run, so that the next one starts afresh.",
+    description: "Archives your run, so that the next one starts afresh.",
     takes: RUN,
-    call: async ({ skill, job_id }) => ({
-      archived: (await interpreter.reset(tools.skill(skill), { job: tools.job(job_id) })) ?? null,
+    does: "files",
+    call: async ({ skill, job_id }, { session }) => ({
+      archived: (await session.reset(tools.skill(skill), tools.job(job_id))) ?? null,
     }),
   });
 
@@ -48,10 +48,10 @@ export function addJobTools(tools: Toolbox): void {
       limit: optional(z.int().min(1)),
       full: optional(z.boolean()).describe("With payloads"),
     },
-    readOnly: true,
-    async call(args) {
+    does: "reads",
+    async call(args, { open }) {
       const { limit = EVENTS_SHOWN, full } = args;
-      const run = await tools.open(args);
+      const run = await open(args, "read");
       const events = await run.events({ after: args.after ?? Math.max(0, (await run.view()).seq - limit), limit });
       if (full) return events;
       return events.map((one) => ({ seq: one.seq, type: one.type, state: one.state, summary: summarize(one) }));

@@ -10,11 +10,20 @@ import { canonicalJson, type JsonObject, RsaError } from "@rsa/schemas";
 import { checkPayload } from "../payload.ts";
 import type { Reply, Run } from "../run.ts";
 import { commandOn } from "../runs/run-id.ts";
+import type { Session } from "../sessions/session.ts";
 import type { GateWay, Question } from "../views/question.ts";
 import { sha256 } from "../workspace/files.ts";
-import { answersTo, detailsForm, type Filled, type Form, fieldsFrom, picked, questionForm } from "./forms.ts";
+import {
+  answersTo,
+  detailsForm,
+  type Filled,
+  type Form,
+  fieldsFrom,
+  NO_ANSWER,
+  picked,
+  questionForm,
+} from "./forms.ts";
 import { type SignalReply, signalReply } from "./replies.ts";
-import type { Toolbox } from "./toolbox.ts";
 
 /** How long a form stays open. */
 export const PATIENCE_SECONDS = 24 * 60 * 60;
@@ -78,7 +87,7 @@ async function unchanged(run: Run, refusal_reason: string): Promise<SignalReply>
 
 /** The one place in the server where a word counts as a person's. */
 export async function takeAnswer(
-  { interpreter }: Toolbox,
+  session: Session,
   args: { payload?: object },
   { mcpReq }: ServerContext,
 ): Promise<SignalReply | InputRequiredResult> {
@@ -86,9 +95,9 @@ export async function takeAnswer(
   const offered = offeredIn(checkPayload(args.payload));
   if (sha256(canonicalJson(offered)) !== ticket.shown)
     throw new RsaError("bad-answer", "The payload is not the one that the person was shown. Ask again.");
-  const run = await interpreter.open(ticket.skill, { job: ticket.run });
+  const run = await session.open(ticket.skill, ticket.run, "read");
   const filled = acceptedContent(mcpReq.inputResponses, FORM);
-  if (!filled)
+  if (!filled || [filled.answer, filled.choice].includes(NO_ANSWER))
     return unchanged(
       run,
       `The person gave no answer. Wait for them: they can also run ${commandOn({ skill: run.skill, runId: run.id }, "approve")}.`,

@@ -36,7 +36,7 @@ export function abridged(view: View): View {
 /** The agent has the prompt of a state that it has not left, and knows what it `sent`. */
 export function signalReply(reply: Reply, sent: object = {}): SignalReply {
   const { transitioned, previous_state, refusal_reason, fallback_reason, view } = reply;
-  const { run_id, seq, state, done, contracts, notices } = view;
+  const { run_id, seq, state, done, contracts, tree, notices } = view;
   return {
     receipt: {
       failedCommand: reply.failed_command,
@@ -48,7 +48,7 @@ export function signalReply(reply: Reply, sent: object = {}): SignalReply {
     },
     view:
       refusal_reason !== undefined && state === previous_state
-        ? { run_id, seq, state, done, contracts, notices }
+        ? { run_id, seq, state, done, contracts, tree, notices }
         : { ...view, skill: undefined, context: newsIn(reply, sent as JsonObject) },
   };
 }

@@ -2,33 +2,35 @@ import { z } from "zod";
 import { checkPayload } from "../payload.ts";
 import { ask, isAnswer, questionBehind, takeAnswer } from "./person.ts";
 import { abridged, signalReply } from "./replies.ts";
-import { optional, PAYLOAD, RUN, type Toolbox } from "./toolbox.ts";
+import { ACTING_RUN, optional, PAYLOAD, type Toolbox } from "./toolbox.ts";
 
 /** The tools that drive a run. */
 export function addRunTools(tools: Toolbox): void {
   tools.add("reactive_invoke_skill", {
     description: "Starts a new run and returns its view. skill is a name or a workspace path; job_id names the run.",
     takes: {
-      ...RUN,
+      ...ACTING_RUN,
       payload: PAYLOAD.describe("Start context"),
       ask_person: optional(z.boolean()).describe("An undecided judgment waits for a person"),
     },
-    async call({ skill, job_id, payload, ask_person }) {
+    does: "acts",
+    async call({ skill, job_id, payload, ask_person }, { session }) {
       const start = { job: tools.job(job_id), input: payload, askPerson: ask_person };
-      return abridged(await (await tools.interpreter.start(tools.skill(skill), start)).view());
+      return abridged(await (await session.start(tools.skill(skill), start)).view());
     },
   });
 
   tools.add("reactive_state", {
     description:
-      "The view of the active run, or of job_id: prompt, tools, context, open signals. Starts a run if there is none.",
+      "The view of your run, or of job_id: prompt, tools, context, open signals. Starts a run if there is none.",
     takes: {
-      ...RUN,
+      ...ACTING_RUN,
       include_full_context: optional(z.boolean()).describe("Large values too"),
-      resume: optional(z.boolean()).describe("As `rsa resume`"),
+      resume: optional(z.boolean()).describe("Wait for its action, or run it again"),
     },
-    async call(args) {
-      const run = await tools.open(args, {});
+    does: "acts",
+    async call(args, { open }) {
+      const run = await open(args, args.resume || args.tree ? "act" : "take-up", {});
       if (args.resume) await run.resume();
       const view = await run.view({ counted: true });
       return args.include_full_context ? view : abridged(view);
@@ -38,15 +40,16 @@ export function addRunTools(tools: Toolbox): void {
   tools.add("reactive_emit_signal", {
     description: "Sends an open signal. Returns a receipt, and the next view with only the context that is new to you.",
     takes: {
-      ...RUN,
+      ...ACTING_RUN,
       signal: z.string(),
       payload: PAYLOAD,
       idempotency_key: optional(z.string()).describe("Makes a retry safe"),
     },
-    async call(args, context) {
+    does: "acts",
+    async call(args, { context, session, open }) {
       const { signal, payload, idempotency_key } = args;
-      if (isAnswer(context)) return takeAnswer(tools, args, context);
-      const run = await tools.open(args);
+      if (isAnswer(context)) return takeAnswer(session, args, context);
+      const run = await open(args, "act");
       const canAsk = tools.canAsk(context);
       const earlier = canAsk ? await run.question() : undefined;
       const reply = await run.emit({ type: signal, payload }, { idempotencyKey: idempotency_key });
@@ -59,17 +62,18 @@ export function addRunTools(tools: Toolbox): void {
     description:
       "Relays the person's answer at a human gate. Where the client can show a form, the person is asked directly instead, also for an undecided judgment.",
     takes: {
-      ...RUN,
+      ...ACTING_RUN,
       choice: z.string().describe("The option or signal that they chose"),
       approved: optional(z.boolean()),
       feedback: optional(z.string()),
       signal: optional(z.string()).describe("The open signal that the choice stands for"),
       payload: PAYLOAD,
     },
-    async call(args, context) {
+    does: "acts",
+    async call(args, { context, session, open }) {
       const { choice, approved, feedback, signal, payload } = args;
-      if (isAnswer(context)) return takeAnswer(tools, args, context);
-      const run = await tools.open(args);
+      if (isAnswer(context)) return takeAnswer(session, args, context);
+      const run = await open(args, "act");
       const question = tools.canAsk(context) && (await run.question());
       if (question && (question.kind !== "gate" || question.ways.length > 0))
         return ask(run, question, checkPayload(payload), feedback);

@@ -1,3 +1,4 @@
+import { RsaError } from "@rsa/schemas";
 import { z } from "zod";
 import { bootloaderOf } from "../agents/bootloader.ts";
 import { capabilitiesOf } from "../agents/capabilities.ts";
@@ -7,48 +8,48 @@ import type { Toolbox } from "./toolbox.ts";
 
 /** The tools that lead an agent to a skill. */
 export function addSkillTools(tools: Toolbox): void {
-  const { interpreter } = tools;
-  const { workspace } = interpreter;
+  const { workspace } = tools;
 
   tools.add("reactive_bootloader", {
     description: "How to drive a skill. Call it first.",
     takes: { skill_name: z.string() },
-    readOnly: true,
-    call: async ({ skill_name }, context) =>
+    does: "reads",
+    call: async ({ skill_name }, { context }) =>
       bootloaderOf(skill_name, await readModel(workspace, tools.skill(skill_name)), "mcp", tools.canAsk(context)),
   });
 
   tools.add("reactive_capabilities", {
     description: "This runtime's version and capabilities.",
     takes: {},
-    readOnly: true,
+    does: "reads",
     call: async () => capabilitiesOf("mcp", workspace),
   });
 
   tools.add("reactive_list_skills", {
     description: "The skills that can be called by name.",
     takes: {},
-    readOnly: true,
+    does: "reads",
     call: () => summarizeSkills(workspace),
   });
 
   tools.add("reactive_inspect", {
     description: "A skill's states and signals. Not needed to run it.",
     takes: { skill: z.string() },
-    readOnly: true,
+    does: "reads",
     call: async ({ skill }) => outlineOf(await readModel(workspace, tools.skill(skill))),
   });
 
   tools.add("reactive_context_prepare", {
     description: "Picks the skill that fits a user's message, if any, with the view of its run.",
     takes: { user_message: z.string() },
-    async call({ user_message }) {
+    does: "acts",
+    async call({ user_message }, { open }) {
       const route = await (await import("../agents/route.ts")).routeMessage(workspace, user_message);
       if (route.route === "none") return { context_route: route, context: null };
-      const job = tools.job(undefined);
-      const runs = await interpreter.runs(route.skill);
-      const hasRun = runs.some(({ run_id, active }) => (job === undefined ? active : run_id === job));
-      const view = hasRun && (await (await tools.open(route)).view({ counted: true }));
+      const run = await open(route, "take-up").catch((error: unknown) => {
+        if (!(error instanceof RsaError) || error.code !== "no-run") throw error;
+      });
+      const view = await run?.view({ counted: true });
       return { context_route: route, context: view ? abridged(view) : null };
     },
   });

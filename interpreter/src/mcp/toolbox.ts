@@ -1,18 +1,28 @@
 import {
   type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
   type InputRequiredResult,
   isInputRequiredResult,
   type McpServer,
   type ServerContext,
+  type ToolAnnotations,
 } from "@modelcontextprotocol/server";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { z } from "zod";
-import type { Interpreter, StartOptions } from "../interpreter.ts";
+import { confinement } from "../actors/confinement.ts";
+import type { HostName } from "../agents/hosts/hosts.ts";
+import { withUserCommands } from "../agents/user-commands.ts";
+import { CALLER_ARGUMENT, type HookedCaller } from "../hooks/protocol.ts";
+import type { StartOptions } from "../interpreter.ts";
 import type { Run } from "../run.ts";
+import { type Intent, Session } from "../sessions/session.ts";
+import type { Workspaces } from "../sessions/workspaces.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { isPath } from "../workspace/locate.ts";
+import { Client } from "./caller.ts";
+import { sandboxOf } from "./codex-sandbox.ts";
+import { inputSchemaOf } from "./input-schema.ts";
+import { cancellationOf, withProgress } from "./long-calls.ts";
+import { type Reword, reworded } from "./rewording.ts";
 
 /** Models often send `null` or `""` for an argument that they mean to leave out. */
 export function optional<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
@@ -21,16 +31,46 @@ export function optional<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.
 
 export const RUN = { skill: z.string(), job_id: optional(z.string()) };
 
+/** For the tools that may run a skill's commands. */
+export const ACTING_RUN = { ...RUN, tree: optional(z.string()).describe("Your git worktree, if asked") };
+
 /** The interpreter checks a payload. Zod would rebuild it, and lose a key named `__proto__`. */
 export const PAYLOAD = optional(z.unknown().meta({ type: "object" })) as z.ZodType<Record<string, unknown> | undefined>;
 
 type Arguments<Shape extends z.ZodRawShape> = { [Name in keyof Shape]: z.output<Shape[Name]> };
 
+/** What a tool does. One that `acts` may run a skill's commands, which is what a host assumes without a hint. */
+const HINTS = {
+  reads: { readOnlyHint: true, openWorldHint: false },
+  files: { destructiveHint: false, openWorldHint: false },
+  acts: undefined,
+} satisfies Record<string, ToolAnnotations | undefined>;
+
+/** One call of a tool. */
+export interface ToolCall {
+  context: ServerContext;
+  session: Session;
+  open(run: { skill: string; job_id?: string }, intent: Intent, orStart?: StartOptions): Promise<Run>;
+}
+
 interface Tool<Shape extends z.ZodRawShape> {
   description: string;
   takes: Shape;
-  readOnly?: true;
-  call(args: Arguments<Shape>, context: ServerContext): Promise<object>;
+  does: keyof typeof HINTS;
+  call(args: Arguments<Shape>, call: ToolCall): Promise<object>;
+}
+
+export interface ServerOptions {
+  /** The run that is meant where a call names none. */
+  job?: string;
+  host?: HostName;
+  sandbox?: boolean;
+}
+
+interface Shared extends ServerOptions {
+  workspaces: Workspaces;
+  startedIn: string;
+  calls: Set<Promise<unknown>>;
 }
 
 /** The SDK's client hangs up on a message of 10 MiB. */
@@ -40,13 +80,14 @@ const MOST_REPLY_BYTES = 9 * 1024 * 1024;
 const TOOL_FOR = new Map([
   ["no-run", "reactive_invoke_skill starts a run, and reactive_list_jobs lists them"],
   ["job-exists", "reactive_state with that job_id goes on with it"],
+  ["not-yours", "those are reactive_invoke_skill, and reactive_reset with job_id"],
   ["archived", "reactive_switch_job brings it back"],
 ]);
 
 /** JSON, once: `structuredContent` beside it would double what some hosts put before the model. */
-function resultOf(value: object): CallToolResult | InputRequiredResult {
+function resultOf(value: object, reword: Reword): CallToolResult | InputRequiredResult {
   if (isInputRequiredResult(value)) return value;
-  const text = JSON.stringify(value);
+  const text = JSON.stringify(reworded(value, reword));
   if (Buffer.byteLength(JSON.stringify(text)) <= MOST_REPLY_BYTES) return { content: [{ type: "text", text }] };
   throw new RsaError(
     "too-large",
@@ -54,65 +95,79 @@ function resultOf(value: object): CallToolResult | InputRequiredResult {
   );
 }
 
-function errorOf(error: unknown): CallToolResult {
+function errorOf(error: unknown, reword: Reword): CallToolResult {
   if (!(error instanceof RsaError)) console.error(error);
   const advice = error instanceof RsaError && TOOL_FOR.get(error.code);
   return {
     isError: true,
-    content: [{ type: "text", text: messageOf(error) + (advice ? ` Over MCP, ${advice}.` : "") }],
+    content: [{ type: "text", text: reword(messageOf(error)) + (advice ? ` Over MCP, ${advice}.` : "") }],
   };
 }
 
 /** What the tools of one connection share. */
 export class Toolbox {
-  readonly interpreter: Interpreter;
+  readonly workspace: string;
   readonly #server: McpServer;
-  readonly #calls: Set<Promise<unknown>>;
-  readonly #job: string | undefined;
+  readonly #client: Client;
+  readonly #shared: Shared;
 
-  constructor(server: McpServer, interpreter: Interpreter, calls: Set<Promise<unknown>>, job?: string) {
-    this.interpreter = interpreter;
+  constructor(server: McpServer, shared: Shared) {
+    this.workspace = shared.workspaces.at().workspace;
     this.#server = server;
-    this.#calls = calls;
-    this.#job = job;
+    this.#client = new Client(server, shared.startedIn, shared.host);
+    this.#shared = shared;
   }
 
-  /** An unknown argument is an error, since `job` for `job_id` would otherwise move the wrong run. */
-  add<Shape extends z.ZodRawShape>(name: string, { description, takes, readOnly, call }: Tool<Shape>): void {
-    const known = Object.keys(takes).join(", ") || "no arguments";
-    const inputSchema: z.ZodObject = z.strictObject(takes, {
-      error: (issue) =>
-        issue.code === "unrecognized_keys" ? `there is no ${issue.keys.join(", ")}. It takes ${known}.` : undefined,
+  add<Shape extends z.ZodRawShape>(name: string, tool: Tool<Shape>): void {
+    const { calls } = this.#shared;
+    const config = {
+      description: tool.description,
+      inputSchema: inputSchemaOf(tool.takes),
+      annotations: HINTS[tool.does],
+    };
+    this.#server.registerTool(name, config, (args, context) => {
+      const result = withProgress(context, this.#call(tool, args as Arguments<Shape>, context));
+      calls.add(result);
+      return result.finally(() => calls.delete(result));
     });
-    const annotations = readOnly && { readOnlyHint: true };
-    this.#server.registerTool(name, { description, inputSchema, annotations }, (args, context) => {
-      const result = call(args as Arguments<Shape>, context)
-        .then(resultOf)
-        .catch(errorOf);
-      this.#calls.add(result);
-      return result.finally(() => this.#calls.delete(result));
-    });
+  }
+
+  async #call<Shape extends z.ZodRawShape>(
+    { does, call }: Tool<Shape>,
+    args: Arguments<Shape> & { tree?: string; [CALLER_ARGUMENT]?: HookedCaller },
+    context: ServerContext,
+  ): Promise<CallToolResult | InputRequiredResult> {
+    const { workspace } = this;
+    const { tree, [CALLER_ARGUMENT]: hooked } = args;
+    const asking = does === "acts" && !hooked && this.#client.askForRoots(context, workspace);
+    if (asking) return asking;
+    const caller = this.#client.callerOf(context, hooked);
+    const cancelled = cancellationOf(context, workspace, caller.host);
+    const session = new Session(this.#shared.workspaces, { ...caller, tree, cancelled });
+    const open: ToolCall["open"] = ({ skill, job_id }, intent, orStart) =>
+      session.open(this.skill(skill), this.job(job_id), intent, orStart);
+    const reword: Reword = (message) => withUserCommands(message, session.ledgerHome, session.isAway);
+    const sandbox = this.#shared.sandbox ? sandboxOf(context) : undefined;
+    try {
+      return resultOf(await confinement.run(sandbox, () => call(args, { context, session, open })), reword);
+    } catch (error) {
+      return errorOf(error, reword);
+    }
   }
 
   /** A skill's name, or a path that stays inside the workspace. */
   skill(given: string): string {
-    if (isPath(given)) resolveInside(this.interpreter.workspace, given);
+    if (isPath(given)) resolveInside(this.workspace, given);
     return given;
   }
 
   job(given: string | undefined): string | undefined {
-    return given ?? this.#job;
+    return given ?? this.#shared.job;
   }
 
-  open({ skill, job_id }: { skill: string; job_id?: string }, orStart?: StartOptions): Promise<Run> {
-    return this.interpreter.open(this.skill(skill), { job: this.job(job_id), orStart });
-  }
-
-  /** Whether the client can put a form before a person. Newer clients say so with each request, older ones once. */
-  canAsk({ mcpReq }: ServerContext): boolean {
-    const envelope = mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
-    const { elicitation } =
-      envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? this.#server.server.getClientCapabilities() ?? {};
+  /** Whether the client can put a form before a person. */
+  canAsk(context: ServerContext): boolean {
+    const { elicitation } = this.#client.capabilities(context);
     return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
   }
 }

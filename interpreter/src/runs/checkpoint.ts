@@ -23,6 +23,8 @@ export interface Checkpoint {
   owed: OwedWork[];
   /** Relative to the workspace, if it is inside. Guard modules are loaded from it. */
   skillDir?: string;
+  /** The git worktree that the run acts in, unless that is the workspace. Relative to it, if it is inside. */
+  tree?: string;
   askPerson?: boolean;
   parentRunId?: string;
   project?: Project;
@@ -66,6 +68,7 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         context: payload.context,
         movedAt: seq,
         skillDir: payload.skill_dir,
+        tree: payload.tree,
         askPerson: payload.ask_person,
         parentRunId: parent_run_id ?? undefined,
         project: payload.project,
@@ -124,6 +127,8 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
       const isStopped = supervised.output === "contain" || supervised.output === "preempt";
       return { ...before, supervised, awaiting: isStopped ? undefined : awaiting };
     }
+    case "TREE_CHANGED":
+      return { ...before, tree: payload.tree };
     case "VIEW_FETCHED":
       return { ...before, fetches: (before.fetches ?? 0) + 1 };
     case "BYPASS_DETECTED":

@@ -7,9 +7,10 @@ import { resolveInside } from "../workspace/files.ts";
 import { fold } from "./checkpoint.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
 import type { Head, Host } from "./host.ts";
+import { treeOf } from "./tree.ts";
 
 export interface Rendered {
-  /** Relative to the workspace. */
+  /** Relative to the run's tree. */
   written: string[];
   failures: { template: string; output: string; error: string }[];
 }
@@ -63,20 +64,20 @@ function placeOf(workspace: string, path: string): string {
 }
 
 async function write(host: Host, head: Head, projections: Projection[], rendered: Rendered): Promise<void> {
-  const ledger = await host.ledger();
   const variables = variablesOf(head, await historyFor(host, head, projections));
-  const isActive = (await ledger.findRun(head.skill))?.runId === head.runId;
+  const active = await host.findHead(head.skill);
+  // The active run of another worktree has no claim on this one's files.
+  const isActive = active?.runId === head.runId || active?.checkpoint.tree !== head.checkpoint.tree;
   for (const { file, template, output } of projections) {
     try {
       const path = renderTemplate(output, variables, "none");
       if (/(^|[/\\])\.{0,2}$/.test(path)) throw new Error(`Its output, "${path}", names no file.`);
       const text = renderTemplate(template, variables, ESCAPING[extname(path).toLowerCase()] ?? "none");
-      const places = [join(dirname(path), "jobs", head.runId, basename(path)), path].map((one) =>
-        placeOf(host.workspace, one),
-      );
+      const tree = treeOf(host, head);
+      const places = [join(dirname(path), "jobs", head.runId, basename(path)), path].map((one) => placeOf(tree, one));
       for (const place of isActive ? places : places.slice(0, 1)) {
         writeAtomically(place, text);
-        rendered.written.push(relative(resolveInside(host.workspace, "."), place));
+        rendered.written.push(relative(resolveInside(tree, "."), place));
       }
     } catch (error) {
       rendered.failures.push({ template: file, output, error: messageOf(error) });
@@ -107,8 +108,9 @@ export async function renderFromHistory(
   const rendered: Rendered = { written: [], failures: [] };
   for (const projection of projections) {
     const seq = turns.findLast((turn) => isTriggered(projection, turn))?.at(-1)?.seq;
-    if (seq !== undefined)
-      await write(host, { ...head, seq, checkpoint: fold(events.slice(0, seq)) }, [projection], rendered);
+    if (seq === undefined) continue;
+    const checkpoint = { ...fold(events.slice(0, seq)), tree: head.checkpoint.tree };
+    await write(host, { ...head, seq, checkpoint }, [projection], rendered);
   }
   return rendered;
 }

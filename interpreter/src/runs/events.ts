@@ -65,6 +65,7 @@ export interface Payloads {
     definition_hash?: string;
     skill_dir?: string;
     ask_person?: boolean;
+    tree?: string;
     project?: Project;
     files?: RunFiles;
     /** How the files differed from `HEAD`, in a run with file gates. */
@@ -108,6 +109,7 @@ export interface Payloads {
     supervised?: Supervised;
   };
   VIEW_FETCHED: Record<string, never>;
+  TREE_CHANGED: { tree?: string };
   BYPASS_DETECTED: { state: StatePath; fetches?: number; to?: StatePath; reason?: string };
   CHILD_RUN_STARTED: ChildEnd;
   CHILD_RUN_FAILED: ChildEnd;

@@ -10,6 +10,7 @@ import { type Scan, withScan } from "../files/scan.ts";
 import { uncommitted } from "../files/uncommitted.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { findSkill } from "../workspace/locate.ts";
+import type { Place } from "../workspace/store.ts";
 import { readDefinition } from "./definition.ts";
 import type { Baselines, Payloads, RunFiles } from "./events.ts";
 import { fileRulesOf, listIn, type Project } from "./project.ts";
@@ -18,15 +19,15 @@ import { fileRulesOf, listIn, type Project } from "./project.ts";
 export class FileGates {
   /** What each move has taken. */
   readonly taken = new Map<Move, Baselines>();
-  readonly #folder: string;
+  readonly #place: Place;
   readonly #model: Model;
   readonly #project: Project | undefined;
   readonly #rules: FileRule<Globs>[];
   readonly #scope: Scope;
   readonly #baselines: Map<string, string>;
 
-  constructor(folder: string, model: Model, project: Project | undefined, files: Omit<RunFiles, "unmatched">) {
-    this.#folder = folder;
+  constructor(place: Place, model: Model, project: Project | undefined, files: Omit<RunFiles, "unmatched">) {
+    this.#place = place;
     this.#model = model;
     this.#project = project;
     this.#rules = fileRulesOf(model).map((rule) => this.#pinned(rule));
@@ -36,7 +37,7 @@ export class FileGates {
 
   /** Takes the baselines of a new run. */
   start(entered: State[]): Promise<Baselines & Pick<Payloads["SKILL_INITIALIZED"], "uncommitted">> {
-    return withScan(this.#folder, async (scan) => ({
+    return withScan(this.#place, async (scan) => ({
       ...(await this.#take(scan, this.#needed([START, ...entered.map(({ path }) => path)]))),
       uncommitted: await uncommitted(scan, this.#scope),
     }));
@@ -49,7 +50,7 @@ export class FileGates {
       const states = this.#needed(entries.map(({ path }) => path));
       if (states.length === 0) continue;
       try {
-        this.taken.set(move, await withScan(this.#folder, (scan) => this.#take(scan, states)));
+        this.taken.set(move, await withScan(this.#place, (scan) => this.#take(scan, states)));
       } catch (error) {
         return `${states[0]} cannot be entered, since a file gate needs its baseline. ${messageOf(error)}`;
       }
@@ -65,7 +66,7 @@ export class FileGates {
     }
     const ids = rules.map(({ since }) => this.#baselines.get(since) as string);
     try {
-      const found = await withScan(this.#folder, (scan) => differences(scan, ids, this.#scope));
+      const found = await withScan(this.#place, (scan) => differences(scan, ids, this.#scope));
       const faults = rules.flatMap((rule, index) => faultsOf(this.#pinned(rule), found[index] ?? []));
       return { output: faults.length === 0 ? { passed: true } : { passed: false, reason: faults.join(" ") } };
     } catch (error) {
@@ -115,14 +116,14 @@ async function outputsOf(workspace: string, model: Model, seen = new Set<string>
 
 /** What the first event of a run with file gates holds. */
 export async function startFileGates(
-  folder: string,
+  place: Place,
   model: Model,
   project: Project | undefined,
   entered: State[],
 ): Promise<Pick<Payloads["SKILL_INITIALIZED"], "files" | "uncommitted">> {
-  await checkWorkTree(folder);
-  const outputs = await outputsOf(folder, model);
-  const { uncommitted, ...taken } = await new FileGates(folder, model, project, { outputs, baselines: {} }).start(
+  await checkWorkTree(place.tree);
+  const outputs = await outputsOf(place.workspace, model);
+  const { uncommitted, ...taken } = await new FileGates(place, model, project, { outputs, baselines: {} }).start(
     entered,
   );
   return { files: { outputs, ...taken }, uncommitted };

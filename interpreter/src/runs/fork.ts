@@ -49,6 +49,9 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
         idempotency_key: null,
       });
     }
+    // The tree of that time may be gone, and the work is where the run is now.
+    const { tree } = source.checkpoint;
+    if (journal.head.checkpoint.tree !== tree) journal.add("TREE_CHANGED", { tree });
   });
   if (!request) throw idTaken(skill, runId);
   return request;

@@ -14,12 +14,13 @@ export async function doOwedWork(request: Request, whenBusy: "wait" | "leave"): 
   try {
     for (;;) {
       const [work] = request.head.checkpoint.owed;
-      if (!work) return;
+      if (!work || request.cancelled?.aborted) return;
       if (work.kind === "child") {
         await (await import("./owed/child.ts")).startChild(request, work);
       } else if (lease && !lease.lost.aborted) {
         const { act, pause } = await import("./owed/action.ts");
-        await (actions++ < LIMITS.actionsInARow ? act(request, work, lease.lost) : pause(request));
+        const stop = request.cancelled ? AbortSignal.any([lease.lost, request.cancelled]) : lease.lost;
+        await (actions++ < LIMITS.actionsInARow ? act(request, work, stop) : pause(request));
       } else {
         await lease?.release();
         lease = await (await request.host.ledger()).lease(request.head);

@@ -1,12 +1,14 @@
 import { engineOf } from "@rsa/compiler/engine/engine";
 import type { Signal, Step } from "@rsa/compiler/engine/types";
 import { type ActorPorts, Decider, type PersonsWord } from "../actors/decide.ts";
+import type { Place } from "../workspace/store.ts";
 import { positionOf } from "./checkpoint.ts";
 import type { RunEvent } from "./events.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
 import { record } from "./record.ts";
 import { type Settled, settle } from "./settle.ts";
+import { treeOf } from "./tree.ts";
 
 /** One thing that a caller asks of a run, such as a signal. It may take several commits. */
 export class Request {
@@ -16,16 +18,18 @@ export class Request {
   readonly events: RunEvent[] = [];
   /** The run as the request last saw it. */
   head: Head;
+  /** Ends a running action, which the run then still owes. */
+  cancelled: AbortSignal | undefined;
   readonly #decider = new Decider();
 
-  constructor(host: Host, head: Head) {
+  constructor(host: Host, head: Head, cancelled?: AbortSignal) {
+    this.cancelled = cancelled;
     this.host = host;
     this.head = head;
   }
 
-  /** Where the run's commands run, and whose files its gates read. */
-  get folder(): string {
-    return this.host.workspace;
+  get place(): Place {
+    return { workspace: this.host.workspace, tree: treeOf(this.host, this.head) };
   }
 
   async refresh(): Promise<void> {
@@ -68,11 +72,11 @@ export class Request {
 
   /** Goes on from `first` with the real actors. */
   async settle(head: Head, first: Step, personsWord?: PersonsWord): Promise<Settled> {
-    const { host, folder } = this;
+    const { host, place } = this;
     const { project, files } = head.checkpoint;
-    const gates = files && new (await import("./file-gates.ts")).FileGates(folder, head.model, project, files);
+    const gates = files && new (await import("./file-gates.ts")).FileGates(place, head.model, project, files);
     const ports: ActorPorts = {
-      workspace: host.workspace,
+      ...place,
       skill: head.skill,
       skillDir: head.checkpoint.skillDir,
       askPerson: head.checkpoint.askPerson,

@@ -1,10 +1,8 @@
-import { relative } from "node:path";
-import { isInside } from "@rsa/compiler/disk";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
 import { unresolvedEvidence } from "../payload.ts";
-import { sha256 } from "../workspace/files.ts";
+import { sha256, storedPath } from "../workspace/files.ts";
 import { NOT_STARTED } from "./checkpoint.ts";
 import type { Definition } from "./definition.ts";
 import type { Head, Host } from "./host.ts";
@@ -21,6 +19,8 @@ export interface Beginning {
   definition: Definition;
   activate: NewRun["activate"];
   parentRunId?: string;
+  /** As a checkpoint holds it. */
+  tree?: string;
 }
 
 /** Stores a new run whose first events `write` adds. Undefined if its id is taken, or `if-none` met an active run. */
@@ -29,12 +29,12 @@ export async function createRun(
   beginning: Beginning,
   write: (journal: Journal, request: Request, hash: string) => void | Promise<void>,
 ): Promise<Request | undefined> {
-  const { skill, runId, activate, parentRunId } = beginning;
+  const { skill, runId, activate, parentRunId, tree } = beginning;
   const body = JSON.stringify(beginning.definition);
   const hash = sha256(body);
   const definition = host.intern(hash, body);
   const { model } = definition;
-  const checkpoint = { ...NOT_STARTED, state: chartOf(model).entryLeaf(model.initial), parentRunId };
+  const checkpoint = { ...NOT_STARTED, state: chartOf(model).entryLeaf(model.initial), parentRunId, tree };
   const head: Head = { skill, runId, seq: 0, bytes: 0, archived: false, definition, model, checkpoint };
   const request = new Request(host, head);
   const journal = new Journal(head);
@@ -62,13 +62,12 @@ export async function startRun(
   return createRun(host, beginning, async (journal, request, hash) => {
     const { model } = journal.head;
     const { state, context } = openingPosition(model, input);
-    const isLocal = skillDir !== undefined && isInside(host.workspace, skillDir);
-    const skill_dir = isLocal ? relative(host.workspace, skillDir).replaceAll("\\", "/") : skillDir;
+    const skill_dir = skillDir && storedPath(host.workspace, skillDir);
     const entered = chartOf(model).lineage(state).reverse();
     const project = await pinProject([model], () => host.settings());
     const files =
       fileRulesOf(model).length > 0 &&
-      (await (await import("./file-gates.ts")).startFileGates(request.folder, model, project, entered));
+      (await (await import("./file-gates.ts")).startFileGates(request.place, model, project, entered));
     journal.add(
       "SKILL_INITIALIZED",
       {
@@ -78,6 +77,7 @@ export async function startRun(
         input,
         definition_hash: hash,
         skill_dir,
+        tree: beginning.tree,
         ask_person: askPerson || undefined,
         project,
         ...files,

@@ -44,6 +44,7 @@ export function viewText(view: View, contextLabel = "Context"): string {
   const facts = [
     gate && `Human gate (${asking})${gate.prompt ? `: ${gate.prompt.trim()}` : ""}`,
     gate?.options && `Options: ${gate.options.join(" | ")}`,
+    view.tree !== undefined && `Tree: ${view.tree}`,
     tools.length > 0 && `Tools: ${tools.join(", ")}`,
     model && `Model: ${JSON.stringify(model)}`,
     Object.keys(context).length > 0 && `${contextLabel}: ${JSON.stringify(context)}`,

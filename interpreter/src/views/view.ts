@@ -6,6 +6,7 @@ import { listIn } from "../runs/project.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { contractsOf } from "./contracts.ts";
 import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
+import { allowedTools } from "./status.ts";
 
 /** All that an agent needs for its next step. */
 export interface View<Context = JsonObject, StateName = string> {
@@ -20,6 +21,8 @@ export interface View<Context = JsonObject, StateName = string> {
   context: Context;
   /** One line for each open signal. */
   contracts: string[];
+  /** Where the run's commands and deliverables act, if that is not the workspace, or not where the caller is. */
+  tree?: string;
   /** The state's hint on which model suits it. */
   model?: JsonObject;
   human_gate?: { type: HumanGate["type"]; prompt?: string; options?: string[]; require_person?: true };
@@ -27,7 +30,7 @@ export interface View<Context = JsonObject, StateName = string> {
   notices?: string[];
 }
 
-type Fixed = Pick<View, "done" | "tools" | "contracts" | "model" | "human_gate"> & {
+type Fixed = Pick<View, "done" | "contracts" | "model" | "human_gate"> & {
   template?: string;
   description: string;
 };
@@ -43,7 +46,6 @@ function fixedPartOf(model: Model, leaf: string): Fixed {
   const gate = chart.gateState(leaf)?.humanGate;
   const fixed: Fixed = {
     done: chart.isFinished(leaf),
-    tools: [...new Set(lineage.toReversed().flatMap(({ tools }) => tools))],
     contracts: contractsOf(model, leaf),
     model: lineage.find(({ modelHint }) => modelHint)?.modelHint,
     human_gate: gate && {
@@ -82,6 +84,15 @@ function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint
   ].filter((notice) => typeof notice === "string");
 }
 
+/** Whether the next move is not the agent's to make, so that it may end its turn. */
+export function isWaiting({ checkpoint }: Pick<Head, "checkpoint">, view: View): boolean {
+  return [
+    view.human_gate !== undefined,
+    checkpoint.awaiting !== undefined,
+    checkpoint.supervised?.output === "contain",
+  ].includes(true);
+}
+
 /** Said where the gate is open, and at the start, since a run never rests at the gate of an action's outcome. */
 function unguardedIn({ model, checkpoint: { state, files, project } }: Pick<Head, "model" | "checkpoint">): string[] {
   if (!files) return [];
@@ -110,10 +121,7 @@ export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings:
     state,
     done: fixed.done,
     prompt,
-    tools:
-      supervised?.output === "contain"
-        ? []
-        : [...(supervised?.output === "narrow" ? (model.supervision?.narrowedTools ?? []) : fixed.tools)],
+    tools: allowedTools(head) ?? [],
     context,
     contracts: supervised?.output === "contain" ? [] : contracts,
   };

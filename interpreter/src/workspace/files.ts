@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isInside } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 
@@ -12,6 +12,10 @@ function realPath(path: string): string {
     ? realpathSync(path)
     : join(realPath(dirname(path)), basename(path));
 }
+
+/** Relative if it is inside the workspace, so that it still holds after the project has moved. */
+export const storedPath = (workspace: string, path: string): string =>
+  isInside(workspace, path) ? relative(workspace, path).replaceAll("\\", "/") : path;
 
 /** Resolves `path` against `root`, which it must not leave, by `..` or by a symlink. */
 export function resolveInside(root: string, path: string, rootName = "the workspace"): string {

@@ -2,6 +2,12 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Ledger, messageOf, RsaError } from "@rsa/schemas";
 
+/** Where a run is stored, and the tree where it acts. They differ in a git worktree. */
+export interface Place {
+  workspace: string;
+  tree: string;
+}
+
 export const storeOf = (workspace: string): string => join(workspace, ".rsa");
 
 const ledgerFileOf = (workspace: string): string => join(storeOf(workspace), "ledger.db");

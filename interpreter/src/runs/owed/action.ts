@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { engineOf } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { LIMITS, type RuntimeAction } from "@rsa/schemas";
@@ -26,16 +27,22 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
   const { skill, runId } = request.head;
   const [move] = await host.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
+  if (lost.aborted) return;
   const answer = await performAction(task, {
     context: checkpoint.context,
-    folder: request.folder,
+    folder: request.place.tree,
     lost,
     commandOf: (list) => listIn(checkpoint.project, "commands", list),
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: move?.id },
-    keepLog: (text) => keepLog(host.workspace, request.head, attempt.seq, text),
+    keepLog(text) {
+      const log = keepLog(host.workspace, request.head, attempt.seq, text);
+      return log && checkpoint.tree !== undefined ? resolve(host.workspace, log) : log;
+    },
   });
   await request.commit(async (journal) => {
     if (lost.aborted || owedAction(journal.head.checkpoint)?.seq !== attempt.seq) return;
+    // An outcome from the tree that the run has left says nothing of the new one.
+    if (journal.head.checkpoint.tree !== checkpoint.tree) return;
     const engine = engineOf(model);
     record(journal, await request.settle(journal.head, engine.answer(engine.restore(positionOf(checkpoint)), answer)));
   }, cause);

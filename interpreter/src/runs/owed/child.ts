@@ -29,7 +29,7 @@ export async function startChild(request: Request, { skill: folder, runId, conte
     const input = Object.fromEntries(Object.entries(context).filter(([key]) => !owned.includes(key)));
     const active = await host.findHead(skill);
     const activate = skill !== head.skill && (!active || chartOf(active.model).isFinished(active.checkpoint.state));
-    const beginning = { skill, runId, definition, parentRunId: head.runId, activate };
+    const beginning = { skill, runId, definition, parentRunId: head.runId, tree: head.checkpoint.tree, activate };
     await startRun(host, beginning, { input, skillDir, askPerson: head.checkpoint.askPerson });
   } catch (cause) {
     if (!(cause instanceof RsaError) || cause.code === "storage") throw cause;

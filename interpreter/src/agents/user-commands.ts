@@ -1,0 +1,20 @@
+import { existsSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { shellWord } from "../runs/run-id.ts";
+import { commandFile } from "./package-files.ts";
+
+/** npx and npm scripts put folders on the PATH that a person's terminal lacks. */
+export function isOnPath(program: string): boolean {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((dir) => dir && !dir.includes("node_modules"));
+  return folders.some((dir) => ["", ".cmd", ".exe"].some((ending) => existsSync(join(dir, program + ending))));
+}
+
+/** Rewrites the `rsa …` commands in a message so that they run as written, for someone who may be in another worktree. */
+export function withUserCommands(text: string, workspace: string, isElsewhere: boolean): string {
+  return text.replace(/`(rsa|rsa-compile) ([^`\n]+)`/g, (_, name: string, rest: string) => {
+    const isDependency = !isElsewhere && existsSync(join(workspace, "node_modules/.bin", name));
+    const inFull = `node ${shellWord(join(dirname(commandFile()), name))}`;
+    const program = isDependency ? `npx ${name}` : isOnPath(name) ? name : inFull;
+    return `\`${program} ${rest}${isElsewhere && name === "rsa" ? ` --workspace ${shellWord(workspace)}` : ""}\``;
+  });
+}

@@ -1,0 +1,44 @@
+import type { HostName } from "../agents/hosts/hosts.ts";
+import { allows } from "../agents/hosts/tools.ts";
+import { type Head, Host } from "../runs/host.ts";
+import { type Binding, isSameRun } from "../sessions/bindings.ts";
+import { allowedTools, isOver } from "../views/status.ts";
+import { addedContext, blockedStop, denial, type HookInput } from "./protocol.ts";
+
+const STOPS = ["Stop", "AfterAgent", "SubagentStop"];
+
+/** A subagent with no run is held to its parent's state, but has to finish only a run of its own. */
+function boundFor({ hook_event_name: event, agent_id: agent }: HookInput, bindings: Binding[]): Binding[] {
+  const own = bindings.filter((one) => one.agent === agent);
+  const parents = bindings.filter((one) => one.agent === undefined);
+  if (event !== "SubagentStop") return agent === undefined ? own : [...own, ...parents];
+  return own.filter((one) => !parents.some((parent) => isSameRun(parent, one)));
+}
+
+/** The unfinished run that was driven last. */
+async function runInHand(bindings: Binding[]): Promise<{ head: Head; binding: Binding } | undefined> {
+  for (const binding of bindings) {
+    const host = new Host({ workspace: binding.workspace });
+    const head = await host.findHead(binding.skill, binding.runId).finally(() => host.close());
+    if (head && !isOver(head)) return { head, binding };
+  }
+  return undefined;
+}
+
+/** What a hook answers in a session that has had a run. It changes nothing. */
+export async function enforce(host: HostName, input: HookInput, bindings: Binding[]): Promise<object | undefined> {
+  const { hook_event_name: event, tool_name: tool } = input;
+  const isStop = STOPS.includes(event);
+  // Only the host's word that this stop was not blocked before rules a loop out.
+  if (isStop && input.stop_hook_active !== false) return undefined;
+  const run = await runInHand(boundFor(input, bindings));
+  if (!run) return undefined;
+  if (tool !== undefined) {
+    const tools = allowedTools(run.head);
+    if (!tools || allows(host, tools, tool)) return undefined;
+  }
+  const briefing = await (await import("./briefing.ts")).briefingOn(host, run.head, run.binding.workspace);
+  if (tool !== undefined) return denial(host, input, briefing.denial(tool));
+  if (isStop) return briefing.isWaiting ? undefined : blockedStop(briefing.stop());
+  return event === "SessionStart" ? addedContext(host, input, briefing.reminder()) : undefined;
+}

@@ -1,0 +1,252 @@
+import { existsSync, realpathSync } from "node:fs";
+import { messageOf, RsaError } from "@rsa/schemas";
+import { HOSTS } from "../agents/hosts/hosts.ts";
+import { toolsOn } from "../agents/hosts/tools.ts";
+import { type Interpreter, interpreterOn, type StartOptions } from "../interpreter.ts";
+import { type Run, RunHandle } from "../run.ts";
+import type { Driver } from "../runs/driver.ts";
+import type { Head, Host } from "../runs/host.ts";
+import { Request } from "../runs/request.ts";
+import { commandOn, shellWord } from "../runs/run-id.ts";
+import { lastTreeOf, storedTree } from "../runs/tree.ts";
+import { isOver } from "../views/status.ts";
+import { skillId } from "../workspace/locate.ts";
+import { prepareStore } from "../workspace/store.ts";
+import { type Binding, bind, bindingsOf, bindingsTo, isSameRun } from "./bindings.ts";
+import type { Caller } from "./caller.ts";
+import { Placement } from "./placement.ts";
+import type { Workspaces } from "./workspaces.ts";
+
+/** `read` leaves no trace. `take-up` makes the run the session's, if it has none. `act` also brings it to the caller's tree. */
+export type Intent = "read" | "take-up" | "act";
+
+interface Found {
+  host: Host;
+  head: Head;
+}
+
+const isOwing = ({ checkpoint }: Head): boolean => checkpoint.owed.length > 0;
+
+const nameOf = ({ host, session, at }: Binding): string =>
+  `the ${host ? `${HOSTS[host].title} ` : ""}session ${session}, last active at ${new Date(at).toISOString()}`;
+
+function realTreeOf({ host, head }: Found): string {
+  const tree = lastTreeOf(host, head);
+  return existsSync(tree) ? realpathSync(tree) : tree;
+}
+
+/** One call's way to runs: it knows which run is the caller's, and which tree they are in. */
+export class Session {
+  readonly #workspaces: Workspaces;
+  readonly #caller: Caller;
+  readonly #notices: string[] = [];
+  readonly #placements = new Map<Host, Placement>();
+  #known: Binding[] | undefined;
+  #opened: Host | undefined;
+
+  constructor(workspaces: Workspaces, caller: Caller) {
+    this.#workspaces = workspaces;
+    this.#caller = caller;
+  }
+
+  /** The workspace of the run that the call is about. */
+  get ledgerHome(): string {
+    return (this.#opened ?? this.#workspaces.at()).workspace;
+  }
+
+  /** Whether the caller is in another worktree than that. */
+  get isAway(): boolean {
+    const { home, reported } = new Placement(this.ledgerHome, { ...this.#caller, tree: undefined });
+    return reported !== undefined && reported !== home;
+  }
+
+  /** The interpreter whose ledger holds the session's run of this skill. */
+  interpreterOf(skill: string): Interpreter {
+    return interpreterOn(this.#workspaces.at(this.#bindings(skill)[0]?.workspace));
+  }
+
+  async start(skill: string, options: StartOptions): Promise<Run> {
+    return (await this.#starter()).start(skill, options);
+  }
+
+  /** The run named `job`, else the session's own, else the active one. */
+  async open(skill: string, job: string | undefined, intent: Intent, orStart?: StartOptions): Promise<Run> {
+    const own = await this.#ownRun(skill);
+    const found = job === undefined ? await this.#meantRun(skill, own, intent) : await this.#namedRun(skill, job);
+    if (found) {
+      this.#opened = found.host;
+      // Naming another run does not drop the one that the session is in the middle of.
+      const isTakenUp = !own || isOver(own.head) || isSameRun(own.head, found.head);
+      if (intent !== "read") await this.#attend(found, intent, isTakenUp, job === undefined);
+      return new RunHandle(found.host, found.head, [], this.#driver(found.host));
+    }
+    if (job === undefined && own) {
+      if (orStart) return this.start(skill, orStart);
+      const mend = `Start another with \`rsa invoke ${shellWord(skill)}\`.`;
+      throw new RsaError("no-run", `${skill} has no active run: this session's was archived. ${mend}`);
+    }
+    return (orStart ? await this.#starter() : this.interpreterOf(skill)).open(skill, { job, orStart });
+  }
+
+  /** Archives the run that `open` would give. Another session's work is ended only by name. */
+  async reset(skill: string, job: string | undefined): Promise<string | undefined> {
+    if (job === undefined) {
+      const own = await this.#ownRun(skill);
+      const found = await this.#meantRun(skill, own, "act");
+      if (!found) return own ? undefined : this.interpreterOf(skill).reset(skill);
+      const [holder] = found === own || isOver(found.head) ? [] : this.#othersWith(found);
+      if (holder) {
+        const mend = `Start your own with \`rsa invoke ${shellWord(skill)}\`, or archive theirs with ${commandOn(found.head, "reset")}.`;
+        throw new RsaError("not-yours", `The active run belongs to ${nameOf(holder)}. ${mend}`);
+      }
+      job = found.head.runId;
+    }
+    const run = await this.open(skill, job, "read");
+    await run.archive();
+    return run.id;
+  }
+
+  async #starter(): Promise<Interpreter> {
+    const host = this.#workspaces.at();
+    const placement = this.#placement(host);
+    const tree = await placement.ofNewRun();
+    const isGuess = this.#caller.dirFrom === "server" && placement.named === undefined && tree === placement.home;
+    if (isGuess && placement.trees.length > 1)
+      this.#notices.push(`This run acts in ${tree}. If you work in another worktree, pass it as tree with a signal.`);
+    return interpreterOn(host, this.#driver(host));
+  }
+
+  #bindings(skill: string): Binding[] {
+    const { session, dir } = this.#caller;
+    this.#known ??= session === undefined ? [] : bindingsOf(session, [this.#workspaces.at().workspace, dir]);
+    return this.#known.filter((one) => one.skill === skillId(skill) && this.#workspaces.admits(one.workspace));
+  }
+
+  /** The caller's own first. Where a host does not name subagents, their trees tell them apart. */
+  #ranked(skill: string): Binding[] {
+    const { agent, namesAgents } = this.#caller;
+    const rank = (one: Binding): number => {
+      const isHere = one.tree === this.#placement(this.#workspaces.at(one.workspace)).here;
+      const isOwn = one.agent === agent;
+      if (!namesAgents) return 2 * Number(isHere) + Number(isOwn);
+      return isOwn ? 3 : one.agent === undefined ? 1 + Number(isHere) : 0;
+    };
+    return this.#bindings(skill).sort((a, b) => rank(b) - rank(a));
+  }
+
+  async #find({ skill, runId, workspace }: { skill: string; runId?: string; workspace?: string }) {
+    const host = this.#workspaces.at(workspace);
+    const head = await host.findHead(skillId(skill), runId);
+    return head && { host, head };
+  }
+
+  async #ownRun(skill: string): Promise<Found | undefined> {
+    const [binding] = this.#ranked(skill);
+    return binding && this.#find(binding);
+  }
+
+  async #namedRun(skill: string, runId: string): Promise<Found | undefined> {
+    const bindings = this.#ranked(skill);
+    const { workspace } = bindings.find((one) => one.runId === runId) ?? {};
+    const found = await this.#find({ skill, runId, workspace });
+    return found ?? (bindings[0] && this.#find({ ...bindings[0], runId }));
+  }
+
+  async #meantRun(skill: string, own: Found | undefined, intent: Intent): Promise<Found | undefined> {
+    if (own && intent === "act") await this.#checkUnambiguous(skill, own.host);
+    if (own && !own.head.archived) return own;
+    const active = await this.#find({ skill });
+    // After a reset the next run starts afresh, and is not somebody else's.
+    return own && active && this.#othersWith(active).length > 0 ? undefined : active;
+  }
+
+  /** Subagents share their parent's server, and without hooks look the same to it. */
+  async #checkUnambiguous(skill: string, host: Host): Promise<void> {
+    const { namesAgents, dirFrom, tree } = this.#caller;
+    const bindings = this.#bindings(skill);
+    if (namesAgents || dirFrom !== "server" || tree !== undefined || bindings.length < 2) return;
+    const runs = await Promise.all(bindings.map((one) => this.#find(one)));
+    const trees = new Set(runs.flatMap((run) => (run && !isOver(run.head) ? realTreeOf(run) : [])));
+    if (trees.size > 1)
+      throw this.#placement(host).question(`This session has runs of ${skill} in ${[...trees].join(" and ")}.`);
+  }
+
+  #othersWith({ host, head }: Found): Binding[] {
+    return bindingsTo(host.workspace, head).filter(({ session }) => session !== this.#caller.session);
+  }
+
+  async #attend(found: Found, intent: Intent, isTakenUp: boolean, isImplied: boolean): Promise<void> {
+    const { host, head } = found;
+    const placement = this.#placement(host);
+    const binding = this.#ranked(head.skill).find((one) => isSameRun(one, head));
+    const before = realTreeOf(found);
+    // A fetch does what the run owes, and so acts.
+    const acts = !isOver(head) && (intent === "act" || (this.#caller.dirFrom !== "command" && isOwing(head)));
+    const tree = acts ? await placement.ofRun(before, binding, () => this.#othersWith(found).length > 0) : before;
+    if (tree !== before) {
+      await new Request(host, head).commit((journal) => {
+        const stored = storedTree(host, tree);
+        if (journal.head.checkpoint.tree !== stored) journal.add("TREE_CHANGED", { tree: stored }, "caller");
+      });
+      this.#notices.push(`The run now acts in ${tree}. What it checked before, it checked in ${before}.`);
+    }
+    if (this.#caller.session === undefined) return;
+    const [holder] = binding ? [] : this.#othersWith(found);
+    if (holder || (isImplied && !binding)) {
+      const whose = holder ? `belongs to ${nameOf(holder)}` : "was not started in this session";
+      this.#notices.push(
+        `This run ${whose}. Go on with it only if it is your task: otherwise start a run of your own.`,
+      );
+    }
+    if (!isTakenUp && !(acts && binding)) return;
+    const agrees = acts || (placement.here === tree && (!binding || placement.named !== undefined));
+    this.#bind(found, binding, agrees ? tree : undefined, isTakenUp);
+  }
+
+  /** `tree` is given when the caller has chosen it. */
+  #bind({ host, head }: Found, earlier: Binding | undefined, tree: string | undefined, isLatest = true): void {
+    const { session, agent } = this.#caller;
+    if (session === undefined) return;
+    const { reported, named, trees } = this.#placement(host);
+    const now = Date.now();
+    try {
+      prepareStore(host.workspace);
+      bind({
+        since: now,
+        ...earlier,
+        ...{ workspace: host.workspace, skill: head.skill, runId: head.runId, host: this.#caller.host, session, agent },
+        ...(tree !== undefined && { tree, from: reported }),
+        ...(named !== undefined && { passedOver: trees }),
+        at: isLatest || !earlier ? now : earlier.at,
+      });
+    } catch (error) {
+      this.#notices.push(`This session cannot remember its run (${messageOf(error)}), so name the run in each call.`);
+    }
+  }
+
+  #placement(host: Host): Placement {
+    const placement = this.#placements.get(host) ?? new Placement(host.workspace, this.#caller);
+    this.#placements.set(host, placement);
+    return placement;
+  }
+
+  #driver(host: Host): Driver {
+    const { host: agentHost, cancelled } = this.#caller;
+    const { here } = this.#placement(host);
+    return {
+      cancelled,
+      treeOfNewRun: () => (existsSync(here) ? storedTree(host, here) : undefined),
+      adopt: (head) => this.#bind({ host, head }, undefined, realTreeOf({ host, head }) === here ? here : undefined),
+      present: (view, head) => {
+        const tree = realTreeOf({ host, head });
+        const notices = [...(view.notices ?? []), ...this.#notices];
+        return {
+          ...view,
+          ...(agentHost && { tools: toolsOn(agentHost, view.tools) }),
+          ...(tree !== here && { tree }),
+          ...(notices.length > 0 && { notices }),
+        };
+      },
+    };
+  }
+}

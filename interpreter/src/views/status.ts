@@ -1,0 +1,16 @@
+import { chartOf } from "@rsa/compiler/model/chart";
+import type { Head } from "../runs/host.ts";
+
+type Stored = Pick<Head, "model" | "checkpoint" | "archived">;
+
+export const isOver = ({ archived, model, checkpoint }: Stored): boolean =>
+  archived || chartOf(model).isFinished(checkpoint.state);
+
+/** The tools that the run allows now. Undefined where its states name none, which allows all. */
+export function allowedTools({ model, checkpoint: { state, supervised } }: Stored): string[] | undefined {
+  if (supervised?.output === "contain") return [];
+  if (supervised?.output === "narrow") return [...(model.supervision?.narrowedTools ?? [])];
+  const outermostFirst = chartOf(model).lineage(state).toReversed();
+  const tools = new Set(outermostFirst.flatMap((one) => one.tools));
+  return tools.size > 0 ? [...tools] : undefined;
+}
