@@ -76,7 +76,7 @@ const shared: UserConfig = {
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
 const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@opentelemetry\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
 
-const COMMANDS = { rsa: "interpreter/src/cli/main.ts", "rsa-compile": "compiler/src/cli/main.ts" };
+const COMMANDS = { rsa: "interpreter/src/cli/entry.ts", "rsa-compile": "compiler/src/cli/main.ts" };
 
 /** Commands are CommonJS, which starts sooner and can be given a code cache, and dist/bin holds their launchers. */
 const launchers: Rolldown.Plugin = {
