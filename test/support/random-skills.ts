@@ -12,7 +12,7 @@ const GUARDS = [
   "state === currentState && context.x !== 2",
 ];
 
-const maybe = <T>(value: fc.Arbitrary<T>, oneIn: number) =>
+export const maybe = <T>(value: fc.Arbitrary<T>, oneIn: number) =>
   fc.oneof({ arbitrary: value, weight: 1 }, { arbitrary: fc.constant(undefined), weight: oneIn - 1 });
 const small = fc.integer({ min: 0, max: 3 });
 const values = fc.dictionary(fc.constantFrom("k", "x", "m"), small, { maxKeys: 2, noNullPrototype: true });
