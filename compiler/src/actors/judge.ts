@@ -77,8 +77,8 @@ export const judge: GateKind<{ judgment: Judgment }, Ruling> = {
   leftToPerson: ({ ruling }) =>
     ruling?.outcome === "undecided" ? { kind: "judgment", reason: ruling.reason } : undefined,
   // Thresholds are no part of it: the recorded answers are weighed again.
-  basis: ({ judgment: { type, questions, contextPaths, payloadPaths, includePayload } }) => [
-    [type, contextPaths, payloadPaths, includePayload],
+  basis: ({ judgment: { type, adapter, questions, contextPaths, payloadPaths, includePayload } }) => [
+    [type, adapter, contextPaths, payloadPaths, includePayload],
     questions.map(({ minScore: _, ...question }) => question),
   ],
   replay(recorded, input) {

@@ -5,7 +5,7 @@ import { type ActorAnswer, type GateRequest, gateOf, gatesOf } from "@rsa/compil
 import { describeTask } from "@rsa/compiler/actors/runtime-action";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import type { Signal, Step } from "@rsa/compiler/engine/types";
-import { chartOf } from "@rsa/compiler/model/chart";
+import { chartOf, isPass } from "@rsa/compiler/model/chart";
 import { canonicalJson, type JsonObject, type Model, messageOf, type Transition } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 import { applyEvent, type Checkpoint, NOT_STARTED, positionOf } from "./checkpoint.ts";
@@ -25,6 +25,8 @@ export interface ReplayReport {
 interface TurnResult {
   states: string[];
   context: JsonObject;
+  /** The skills of the child runs that it starts. */
+  children: string[];
   actionDue: boolean;
   refusal?: string;
 }
@@ -51,9 +53,14 @@ interface Against {
   bases: Set<string>;
 }
 
-function basesOf(transition: Transition): Map<string, string> {
-  const gates = gatesOf(transition);
-  return new Map(gates.map(({ src, kind, subject }) => [src, canonicalJson([src, kind.basis?.(subject) ?? subject])]));
+/** `from` is the state that declared the transition in the original, since an edit may move it to a parent. */
+function basesOf(transition: Transition, from = transition.from): Map<string, string> {
+  return new Map(
+    gatesOf(transition).map(({ src, kind, subject }) => [
+      src,
+      canonicalJson([from, transition.signal, src, kind.basis?.(subject) ?? subject]),
+    ]),
+  );
 }
 
 /** Gives each actor the answer that it gave before, unless what it is asked has been edited. */
@@ -66,7 +73,7 @@ function recordedAnswers(turn: Turn, { bases, dir }: Against): (request: GateReq
     const found = index < 0 ? undefined : unused.splice(index, 1)[0]?.payload;
     const [file, digest] = [kind.file?.(input), found && "digest" in found ? found.digest : undefined];
     const isEdited =
-      !bases.has(basesOf(transition).get(actor) ?? "") ||
+      !bases.has(basesOf(transition, found?.handledAt).get(actor) ?? "") ||
       (dir && file && digest && sha256(readFileSync(join(dir, file))) !== digest);
     const recorded = isEdited ? undefined : found;
     if (recorded?.error !== undefined) return { error: recorded.error };
@@ -99,7 +106,7 @@ function replayedTurnResult(
   from: Pick<Checkpoint, "state" | "context">,
   { trace, actionDue }: Settled,
 ): TurnResult {
-  const result: TurnResult = { states: [from.state], context: { ...from.context }, actionDue };
+  const result: TurnResult = { states: [from.state], context: { ...from.context }, children: [], actionDue };
   for (const entry of trace) {
     if (entry.kind === "refusal" && entry.signal.origin !== "hook") result.refusal ??= entry.reason;
     if (entry.kind === "answer" && !entry.request.transition && "output" in entry.answer) {
@@ -108,6 +115,7 @@ function replayedTurnResult(
     }
     if (entry.kind !== "move") continue;
     result.states.push(entry.to);
+    if (entry.transition?.invoke && entry.branch && isPass(entry.branch)) result.children.push(entry.transition.invoke);
     Object.assign(result.context, entry.updates);
     for (const key of entry.removed) delete result.context[key];
   }
@@ -115,10 +123,17 @@ function replayedTurnResult(
 }
 
 function recordedTurnResult(turn: Turn, after: Checkpoint): TurnResult {
-  const moves = turn.filter((event) => event.type === "STATE_TRANSITION").map(({ payload }) => payload.to);
+  const moves = turn.filter((event) => event.type === "STATE_TRANSITION").map(({ payload }) => payload);
+  const children = moves.flatMap(({ child }) => child?.skill ?? []);
   const refusal = turn.find((event) => event.type === "SIGNAL_REFUSED")?.payload.reason;
   const actionDue = turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED");
-  return { states: [turn[0].state, ...moves], context: after.context, actionDue, refusal };
+  return {
+    states: [turn[0].state, ...moves.map(({ to }) => to)],
+    context: after.context,
+    children,
+    actionDue,
+    refusal,
+  };
 }
 
 function describe({ states, refusal }: TurnResult): string {
@@ -137,6 +152,10 @@ function compare(recorded: TurnResult, replayed: TurnResult): [string, string] |
   const both = (say: (result: TurnResult) => string): [string, string] => [say(recorded), say(replayed)];
   if (differing !== undefined)
     return both((result) => `has context.${differing} ${shown(result, differing).slice(0, 200)}`);
+  if (recorded.children.join("\n") !== replayed.children.join("\n"))
+    return both(
+      ({ children }) => `starts ${children.length > 0 ? `the child run of ${children.join(", ")}` : "no child run"}`,
+    );
   if (recorded.actionDue === replayed.actionDue) return undefined;
   return both(({ actionDue }) => (actionDue ? "starts a runtime action" : "starts no runtime action"));
 }
