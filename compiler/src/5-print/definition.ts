@@ -9,13 +9,13 @@ function singleQuoted(literal: string): string {
 }
 
 export function printDefinition(model: Model): string {
-  const lines = piecesOf(JSON.stringify({ model: packModel(model) }), 114).map((piece) => singleQuoted(quote(piece)));
+  const lines = piecesOf(JSON.stringify({ model: packModel(model) }), 117, (piece) => singleQuoted(quote(piece)));
   return `type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
 /** For durable runs: \`createInterpreter().start(skill)\`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: ${quote(machineId(model.name))}, definition: /* @__PURE__ */ [
-  ${lines.join(",\n  ")}].join(""),
-};`;
+  ${lines.join(",\n  ")},
+].join("") };`;
 }
 
 /** Whether a module is what a release that wrote models of format 1 made of this very skill. It needs no rewriting. */

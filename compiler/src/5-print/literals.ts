@@ -31,9 +31,23 @@ export function wrap(text: string): string {
   });
 }
 
-/** A text in pieces of at most this length, cut between words where it can be. */
-export function piecesOf(text: string, length: number): string[] {
-  return text.match(new RegExp(`.{1,${length}}$|.{${length - 10},${length - 1}}[ ,\\n]|.{1,${length}}`, "gsu")) ?? [""];
+/** A text in pieces, each as `print` writes it and at most `width` long, cut between words where it can be. */
+export function piecesOf(text: string, width: number, print = quote): string[] {
+  const pieces: string[] = [];
+  let start = 0;
+  do {
+    const characters = [...text.slice(start, start + width)];
+    // Escapes make a piece longer, by up to ten characters each.
+    for (let excess = 1; excess > 0; ) {
+      excess = print(characters.join("")).length - width;
+      if (excess > 0) characters.length -= Math.ceil(excess / 10);
+    }
+    const most = characters.join("");
+    const piece = start + most.length === text.length ? most : most.replace(/(?<=.[ ,\n])[^ ,\n]{1,9}$/su, "");
+    pieces.push(print(piece));
+    start += piece.length;
+  } while (start < text.length);
+  return pieces;
 }
 
 export const memberName = (name: string): string => (isPlainName(name) ? name : quote(name));
@@ -63,7 +77,7 @@ export function block(open: string, items: string[], close: string, separator = 
 /** A value as source text. Properties that are undefined are left out. With endless `room` it flows like prose. */
 export function literal(value: unknown, room = ROOM): string {
   if (value instanceof Code) return value.text;
-  if (typeof value === "string") return piecesOf(value, ROOM).map(quote).join(` +${SOFT}`);
+  if (typeof value === "string") return piecesOf(value, ROOM).join(` +${SOFT}`);
   if (Array.isArray(value))
     return block(
       "[",
@@ -86,7 +100,7 @@ export function tallObject(value: object): Code {
 function properties(value: object, room: number): string[] {
   return Object.entries(value)
     .filter(([, item]) => item !== undefined)
-    .map(([key, item]) => `${propertyName(key)}: ${literal(item, room)}`);
+    .map(([key, item]) => `${propertyName(key)}:${typeof item === "string" ? SOFT : " "}${literal(item, room)}`);
 }
 
 /** A union after an `=`. Objects that do not fit on one line get one each. */

@@ -84,7 +84,8 @@ function printLinks(base: Code, links: Link[], printer: Printer): Code {
   const required: Link = stopsAtMethod ? { ...link, optionalCall: false } : { ...link, optional: false };
   const { text } = printLinks(primary(value, "loose"), [required, ...rest], printer);
   const tested = stopsAtMethod ? `${value}.${link.name}` : value;
-  return primary(`((${value}: Loose): Loose => (${tested} == null ? undefined : ${text}))(${base.text})`, "loose");
+  const body = `(${tested} == null ? undefined :${printer.space}${text})`;
+  return primary(`((${value}: Loose): Loose =>${printer.space}${body})(${base.text})`, "loose");
 }
 
 function printLink(object: Code, link: Link, printer: Printer): Code {

@@ -107,8 +107,8 @@ function printArrow(arrow: Arrow, outer: Printer): string {
   const params = new Map(outer.params);
   const declared = arrow.params.map((name) => {
     const plain = isPlainName(name) ? name : "item";
-    const wish = used.has(name) || plain.startsWith("_") ? plain : `_${plain}`;
-    const printed = wish === name && !RESERVED.has(name) ? name : freshName(outer, wish);
+    const wanted = used.has(name) || plain.startsWith("_") ? plain : `_${plain}`;
+    const printed = wanted === name && !RESERVED.has(name) ? name : freshName(outer, wanted);
     params.set(name, printed);
     return `${printed}: Loose`;
   });
@@ -132,5 +132,5 @@ function printObject(node: NodeOf<"object">, printer: Printer): Code {
     seen.add(name);
     return `${isPlainName(name) ? name : quote(name)}: ${listed(value)}`;
   });
-  return primary(entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}", "other");
+  return primary(entries.length > 0 ? `{ ${entries.join(`,${printer.space}`)} }` : "{}", "other");
 }

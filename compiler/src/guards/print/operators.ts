@@ -50,7 +50,7 @@ export function printBinary(node: NodeOf<"binary">, printer: Printer): Code {
   const hidden = /^<<?$/.test(operator) && second.text.includes(">");
   const after = hidden ? helperCall(printer, "loose", second.text).text : enclose(second, rank + 1);
   const code: Code = {
-    text: `${enclose(first, operator === "**" ? RANK.chain : rank)} ${operator} ${after}`,
+    text: `${enclose(first, operator === "**" ? RANK.chain : rank)} ${operator}${printer.space}${after}`,
     rank,
     type,
   };

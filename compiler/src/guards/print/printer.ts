@@ -71,9 +71,9 @@ export function listed(code: Code): string {
   return code.rank < RANK.unary && code.text.includes("<") ? `(${code.text})` : code.text;
 }
 
-export function freshName(printer: Printer, wish: string): string {
-  let name = wish;
-  for (let count = 2; printer.taken.has(name); count++) name = `${wish}${count}`;
+export function freshName(printer: Printer, wanted: string): string {
+  let name = wanted;
+  for (let count = 2; printer.taken.has(name); count++) name = `${wanted}${count}`;
   printer.taken.add(name);
   return name;
 }

@@ -68,15 +68,14 @@ export const machine = setup({
 }) as unknown as SkillMachine;
 
 const rules = { defaults: {}, reservedKeys: ["$pending", "__proto__"], contextKeys: ["text", "reviewer"], waits: true };
-const judgment1: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict",
-  criterion: "Does the note tell a user what has changed for them?" }], adapter: "jev", fallbackAdapter: "script",
-  script: { source: "payload.text.trim().split(\" \").length >= 5", ast: { kind: "binary", operator: ">=",
-  left: { kind: "member", object: { kind: "method", object: { kind: "method", object: { kind: "member",
-  object: { kind: "name", name: "payload" }, key: { kind: "literal", value: "text" }, optional: false }, name: "trim",
-  args: [], optional: false, optionalCall: false }, name: "split", args: [{ kind: "literal", value: " " }],
-  optional: false, optionalCall: false }, key: { kind: "literal", value: "length" }, optional: false },
-  right: { kind: "literal", value: 5 } } }, minConfidence: 0.75, timeoutMs: 2500, attemptsPerAdapter: 1,
-  includePayload: true };
+const judgment1: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
+  "Does the note tell a user what has changed for them?" }], adapter: "jev", fallbackAdapter: "script",
+  script: { source: "payload.text.trim().split(\" \").length >= 5", ast: { kind: "binary", operator: ">=", left: { kind:
+  "member", object: { kind: "method", object: { kind: "method", object: { kind: "member", object: { kind: "name", name:
+  "payload" }, key: { kind: "literal", value: "text" }, optional: false }, name: "trim", args: [], optional: false,
+  optionalCall: false }, name: "split", args: [{ kind: "literal", value: " " }], optional: false, optionalCall: false },
+  key: { kind: "literal", value: "length" }, optional: false }, right: { kind: "literal", value: 5 } } },
+  minConfidence: 0.75, timeoutMs: 2500, attemptsPerAdapter: 1, includePayload: true };
 
 export type SkillContext = { text?: string; reviewer?: string };
 /** The start context. It overlays the skill's defaults. */
@@ -211,17 +210,17 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   'once it is reviewed.","initial":"DRAFT","states":[{"path":"DRAFT","description":"Write the note.","prompt":"Write ',
   'a release note of one or two sentences. Say what a user can now do, not how it was built.\\n","transitions":[{"sign',
   'al":"SUBMITTED","target":"REVIEW","contract":{"fields":{"text":{"type":"string","required":true}},"notes":[]},',
-  '"judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict","criterion":"Does the note tell a user what ',
-  'has changed for them?"}],"adapter":"jev","fallbackAdapter":"script","script":{"source":"payload.text.trim().split(',
-  '\\" \\").length >= 5","ast":{"kind":"binary","operator":">=","left":{"kind":"member","object":{"kind":"method",',
-  '"object":{"kind":"method","object":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"liter',
-  'al","value":"text"},"optional":false},"name":"trim","args":[],"optional":false,"optionalCall":false},"name":"split',
-  '","args":[{"kind":"literal","value":" "}],"optional":false,"optionalCall":false},"key":{"kind":"literal",',
-  '"value":"length"},"optional":false},"right":{"kind":"literal","value":5}}},"minConfidence":0.75,"timeoutMs":2500,',
-  '"attemptsPerAdapter":1,"includePayload":true},"routes":[],"requiredContextPaths":[],"requiredPayload":{}}}]},',
-  '{"path":"REVIEW","description":"Ask a colleague to read the note.","transitions":[{"signal":"APPROVED","target":"P',
-  'UBLISHED","contract":{"fields":{"reviewer":{"type":"string","required":true}},"notes":[]},"guard":"payload.reviewe',
-  'r.trim() !== \\"\\"","guardMessage":"Name the reviewer."},{"signal":"SENT_BACK","target":"DRAFT"}]},{"path":"PUBLISH',
-  'ED","description":"The note is out."}],"contextKeys":["text","reviewer"],"contextSchema":{"text":{"type":"string"}',
-  ',"reviewer":{"type":"string"}}}}'].join(""),
-};
+  '"judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict","criterion":"Does the note tell a user what has ',
+  'changed for them?"}],"adapter":"jev","fallbackAdapter":"script","script":{"source":"payload.text.trim().split(\\" ',
+  '\\").length >= 5","ast":{"kind":"binary","operator":">=","left":{"kind":"member","object":{"kind":"method",',
+  '"object":{"kind":"method","object":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"litera',
+  'l","value":"text"},"optional":false},"name":"trim","args":[],"optional":false,"optionalCall":false},"name":"split",',
+  '"args":[{"kind":"literal","value":" "}],"optional":false,"optionalCall":false},"key":{"kind":"literal","value":"len',
+  'gth"},"optional":false},"right":{"kind":"literal","value":5}}},"minConfidence":0.75,"timeoutMs":2500,"attemptsPerAd',
+  'apter":1,"includePayload":true},"routes":[],"requiredContextPaths":[],"requiredPayload":{}}}]},{"path":"REVIEW",',
+  '"description":"Ask a colleague to read the note.","transitions":[{"signal":"APPROVED","target":"PUBLISHED",',
+  '"contract":{"fields":{"reviewer":{"type":"string","required":true}},"notes":[]},"guard":"payload.reviewer.trim() ',
+  '!== \\"\\"","guardMessage":"Name the reviewer."},{"signal":"SENT_BACK","target":"DRAFT"}]},{"path":"PUBLISHED",',
+  '"description":"The note is out."}],"contextKeys":["text","reviewer"],"contextSchema":{"text":{"type":"string"},',
+  '"reviewer":{"type":"string"}}}}',
+].join("") };
