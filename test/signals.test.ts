@@ -201,9 +201,12 @@ describe("the store", () => {
     expect((await w.rsa("emit", "GO", "--payload", "@big.json")).code).toBe(0);
   });
 
-  test.each(["../x", "a/b", ".hidden", "a b"])("has no run named %j", async (job) => {
-    await expect(workspaceWith(LINE).start({ job })).rejects.toMatchObject({ code: "bad-job" });
-  });
+  test.each(["../x", "a/../../b", "/tmp/x", ".hidden", "--json", "a ", "a\nb", ""])(
+    "has no run named %j",
+    async (job) => {
+      await expect(workspaceWith(LINE).start({ job })).rejects.toMatchObject({ code: "bad-job" });
+    },
+  );
 });
 
 test("a run outlives its skill, and says when that has changed", async () => {

@@ -37,7 +37,12 @@ export function checkPayload(payload: unknown = {}): JsonObject {
 
 export function parsePayload(text: string, origin = "The payload"): JsonObject {
   if (text.trim() === "") throw unusable(`${origin} is empty. Send {} for no fields.`);
-  let value: unknown;
+  return checkPayload(parseJson(text, origin));
+}
+
+/** JSON text as a value that is stored as it was written. */
+export function parseJson(text: string, origin: string): Json {
+  let value: Json;
   try {
     value = JSON.parse(text);
   } catch (error) {
@@ -47,7 +52,8 @@ export function parsePayload(text: string, origin = "The payload"): JsonObject {
   }
   const rounded = roundedInteger(text);
   if (rounded !== undefined) throw unusable(`${origin} holds ${rounded}, which would be rounded. Send it as a string.`);
-  return checkPayload(value);
+  checkValues(value, 1);
+  return value;
 }
 
 /** The first whole number in JSON text that JavaScript would store as another. */

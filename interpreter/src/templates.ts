@@ -7,7 +7,14 @@ export type Escaping = "none" | "json" | "html";
 const ESCAPE = "escapeForOutput";
 const CACHED_TEMPLATES = 256;
 
-const asText = (value: unknown): string => (value === null || value === undefined ? "" : String(value));
+const isObject = (value: unknown): boolean => typeof value === "object" && value !== null;
+
+/** A list of plain values is joined by commas. Anything deeper is JSON, which loses nothing. */
+function asText(value: unknown): string {
+  const isDeep = Array.isArray(value) ? value.some(isObject) : isObject(value);
+  return isDeep ? JSON.stringify(value) : String(value ?? "");
+}
+
 /** A helper's last argument is Handlebars' own. */
 const given = (args: unknown[]): unknown[] => args.slice(0, -1);
 

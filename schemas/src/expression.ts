@@ -57,5 +57,5 @@ export interface GuardScope {
   /** The path of the state that declares the transition, as is `currentState`. */
   state: string;
   currentState: string;
-  event: { type: "SIGNAL_EMITTED"; state: string; payload: Record<string, unknown> };
+  event: { id: string; type: "SIGNAL_EMITTED"; state: string; payload: Record<string, unknown> };
 }

@@ -33,9 +33,20 @@ export interface Model {
   assertions?: Assertion[];
   requirements: { minRuntimeVersion?: string; capabilities: string[] };
   declaresEvidence: boolean;
+  /** Absent where none is declared, and in a model of format 1, whose runs take values only inline. */
+  evidence?: EvidenceSlot[];
   supervision?: Supervision;
   /** The manifest as written. Kept only where a prompt reads `manifest`. */
   manifest?: JsonObject;
+}
+
+export type MediaType = "text/plain" | "text/markdown" | "application/json";
+
+/** A place that may hold a reference to evidence: in a signal's payload or, without `signal`, in the context. */
+export interface EvidenceSlot {
+  signal?: string;
+  pointer: Pointer;
+  mediaType: MediaType;
 }
 
 export interface ContextField {

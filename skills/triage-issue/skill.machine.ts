@@ -295,7 +295,7 @@ export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null;
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string };
+type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: string };
 
 function payloadOf(signal: string, sent?: Data): Data {
   const payload = { signal, ...sent }; // V8 is slow to add a key after a spread, and quick to overwrite one.
@@ -303,11 +303,12 @@ function payloadOf(signal: string, sent?: Data): Data {
   return payload;
 }
 
-function guardScope({ payload, context, state, leaf }: Evidence): Scope {
-  return { payload, context, state, currentState: state, event: { type: "SIGNAL_EMITTED", state: leaf, payload } };
+function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+  const id = eventId ?? "00000000-0000-0000-0000-000000000000";
+  return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
-type Sent = { type: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
@@ -339,15 +340,15 @@ function objection(args: Args): string | undefined {
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
 function evidence(args: Args, state: string, leaf: string): Evidence {
-  const { type: signal, payload } = signalOf(args);
+  const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
     if ("$pending" in context) {
       const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
-      return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf };
+      return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf, eventId };
     }
   }
-  return { signal, payload: payloadOf(signal, payload), context, state, leaf };
+  return { signal, payload: payloadOf(signal, payload), context, state, leaf, eventId };
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */

@@ -3,6 +3,7 @@ import type { Document } from "../1-parse/document.ts";
 import { innerPath, type SkillFiles } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
+import { resolveEvidence } from "./evidence.ts";
 import { resolveInvariants } from "./invariants.ts";
 import { checkContextKeys, checkName } from "./names.ts";
 import { outlineOf } from "./outline.ts";
@@ -53,6 +54,7 @@ export function resolve(
       capabilities: unique(manifest.runtime_requirements?.required_capabilities),
     }),
     declaresEvidence: manifest.evidence !== undefined,
+    evidence: resolveEvidence(scope, states),
     supervision: resolveSupervision(scope),
     manifest: templates.readsManifest ? (manifest as unknown as JsonObject) : undefined,
   });

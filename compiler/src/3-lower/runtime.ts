@@ -26,7 +26,7 @@ export interface Rules {
 export type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 export type Update = string | { type: string; params?: Loose };
 
-export type Sent = { type: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+export type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
 export type Args = { context: Data; event: Sent };
 export type Guard = (args: Args, params?: Loose) => boolean;
 
@@ -73,15 +73,15 @@ export function runtimeOf(rules: Rules) {
 
   /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
   function evidence(args: Args, state: string, leaf: string): Evidence {
-    const { type: signal, payload } = signalOf(args);
+    const { type: signal, payload, id: eventId } = signalOf(args);
     const context = { ...args.context, ...fieldsOf(signalOf(args)) };
     if (rules.waits) {
       if ("$pending" in context) {
         const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
-        return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf };
+        return { signal, payload: payloadOf(signal, payload), context: settled, state, leaf, eventId };
       }
     }
-    return { signal, payload: payloadOf(signal, payload), context, state, leaf };
+    return { signal, payload: payloadOf(signal, payload), context, state, leaf, eventId };
   }
 
   /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */

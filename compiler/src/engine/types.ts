@@ -14,6 +14,8 @@ export interface Position {
 export interface Signal {
   /** A signal's name, or `#bypass` or `#preempt` for the runtime's own two edges. */
   type: string;
+  /** The id of the event that records it, where that is known beforehand. */
+  id?: string;
   payload?: JsonObject;
   /** Absent for an ordinary caller. */
   origin?: "person" | "hook" | "action";

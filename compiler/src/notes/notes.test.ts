@@ -11,6 +11,9 @@ const skill = (a, top = "") => `name: demo\ninitial_state: A\n${top}\nstates:\n 
 const guarded = (guard, top) => skill(`    transitions: { GO: { target: DONE, guard: "${guard}" } }`, top);
 const acting = (action, go = "DONE") =>
   skill(`    runtime_action: { ${action}, on_success: OK, on_failure: NO }\n    transitions: { OK: ${go}, NO: DONE }`);
+const answered = (byPerson) =>
+  skill(`    human_gate: { type: choice, require_person: ${byPerson} }
+    transitions: { GO: { target: DONE, guard: context.user_choice === "ship" } }`);
 const PLAIN = skill("    transitions: { GO: DONE }", "context_keys: [goal]");
 const placed = (list) => list.map(({ code, file, line, column }) => `${code} ${file}:${line}:${column}`);
 const codes = (text, files) => compileManifest(text, { files }).notes.map(({ code }) => code);
@@ -27,6 +30,10 @@ test("a note stands apart from the diagnostics, and has its own level in each fo
 test.each([
   ["a payload", guarded("payload.ok"), []],
   ["a key that the payload sets too", guarded("context.n < 9", "context_keys: [n]"), ["open-gate"]],
+  ["a variable", guarded("context.n < 9", "variables: { n: { type: integer, input: true } }"), []],
+  ["a closed context", guarded("context.n < 9", "context_keys: [n]\ncontext_updates: false"), []],
+  ["a relayed answer", answered(false), ["open-gate"]],
+  ["a person's answer", answered(true), []],
   ["the whole context", guarded("Object.keys(context).length > 0"), ["open-gate"]],
   ["an action's expression", acting("kind: expression, expression: context.ok"), ["open-gate"]],
   ["a recorded result", acting("kind: path_exists, path: x, record_as: r", "{ target: DONE, guard: context.r }"), []],
@@ -53,6 +60,26 @@ test("unknown-variable marks each slip, and no other undeclared name", () => {
     "unknown-variable states/a.md:4:3",
     "unknown-variable states/a.md:5:41",
   ]);
+});
+
+test("unknown-variable knows variables", () => {
+  const text = skill(
+    "    transitions: { GO: DONE }",
+    "context_keys: [attempt]\nvariables: { attempts: { type: integer, initial: 0 } }",
+  );
+  expect(codes(text, { "states/a.md": "{{attempts}} {{context.attemtps}}" })).toEqual(["unknown-variable"]);
+});
+
+test.each([
+  ["{ context: { /a~1b/0: { media_type: application/json, projection: json } } }", 1, 0],
+  ["{ signals: { GO: { /n: { media_type: text/plain } } } }", 1, 0],
+  ["{ signals: { OG: { /n: { media_type: text/plain, projection: utf8 } } } }", 0, 1],
+  ["{ context: { n: { media_type: text/plain, projection: utf8 }, /m: { media_type: image/png } } }", 0, 2],
+  ["{ context: { /n: { media_type: text/plain, projection: json }, /m: null } }", 0, 2],
+  ["{ kinds: [log], signals: 3 }", 0, 2],
+])("evidence: %s has %i entries and %i notes", (written, entries, count) => {
+  const { model, notes, diagnostics } = compileManifest(`evidence: ${written}\n${PLAIN}`);
+  expect([model.evidence.length, notes.length, diagnostics]).toEqual([entries, count, []]);
 });
 
 function folders(...dirs) {

@@ -6,7 +6,9 @@ import type { ReadSkill } from "./rule.ts";
 
 /** A gate that reads what `contextUpdates` can set rests on the caller's word. */
 export function openGate({ model, document }: ReadSkill): void {
-  const closed = new Set(chartOf(model).ownedKeys());
+  if (model.closedContext) return;
+  const chart = chartOf(model);
+  const closed = new Set([...chart.ownedKeys(), ...chart.protectedKeys()]);
   const open = model.states
     .flatMap(gatesOf)
     .flatMap(({ at, expression }) =>

@@ -59,7 +59,7 @@ function declaredKeys(model: Model): Set<string> {
   ]);
   return new Set([
     ...model.contextKeys,
-    ...Object.keys({ ...model.defaultContext, ...model.contextSchema }),
+    ...Object.keys({ ...model.defaultContext, ...model.contextSchema, ...model.variables }),
     ...chartOf(model).ownedKeys(),
     ...(model.supervision ? [model.supervision.task] : []),
     ...ofStates,

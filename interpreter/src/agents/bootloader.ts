@@ -10,11 +10,12 @@ interface Bootloader {
   instructions: string;
 }
 
-type Wording = Record<"invoke" | "emit" | "state" | "capabilities" | "gate" | "verdict", string>;
+type Wording = Record<"invoke" | "emit" | "evidence" | "state" | "capabilities" | "gate" | "verdict", string>;
 
 const MCP: Wording = {
   invoke: "reactive_invoke_skill",
   emit: "reactive_emit_signal",
+  evidence: "evidence",
   state: "reactive_state",
   capabilities: "reactive_capabilities",
   gate: "ask the person and relay the answer with reactive_respond_human",
@@ -29,6 +30,7 @@ function cliWording(skill: string): Wording {
   return {
     invoke: `\`rsa invoke ${word} [--payload JSON]\``,
     emit: `\`rsa emit ${word} SIGNAL --payload JSON\``,
+    evidence: "--evidence",
     state: `\`rsa state ${word}\``,
     capabilities: "`rsa capabilities --json`",
     gate: "ask the person and send the signal of their answer",
@@ -54,7 +56,9 @@ export function bootloaderOf(skill: string, model: Model, transport: Transport, 
     `Do only what the view's prompt says, then send an open signal, with the payload shown, by ${say.emit}.`,
     "The reply holds the next view, or why it was refused. Repeat until done; never invent results.",
     "Payload fields set declared context keys; payload.contextUpdates sets any.",
-    "Read reactive-skills-axi as rsa.",
+    "Read reactive-skills-axi and npx @reactive-skills/axi as rsa.",
+    model.evidence?.[0] &&
+      `Where a signal takes evidence, a file can stand for the value: ${say.evidence} {"/field": {"path": …, "media_type": …}}.`,
     chart.openSignals(chart.entryLeaf(model.initial)).includes("RUNTIME_READY") &&
       `RUNTIME_READY takes the reply of ${say.capabilities} plus compatible: ${compatible}.`,
     model.states.some(({ humanGate }) => humanGate) && `At a human gate, ${say.gate}. Never answer for them.`,

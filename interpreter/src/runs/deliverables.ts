@@ -4,6 +4,7 @@ import { writeAtomically } from "@rsa/compiler/disk";
 import { messageOf, type Projection } from "@rsa/schemas";
 import { type Escaping, pathsOf, renderTemplate } from "../templates.ts";
 import { resolveInside } from "../workspace/files.ts";
+import { fileNameOf } from "../workspace/run-names.ts";
 import { fold } from "./checkpoint.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
 import type { Head, Host } from "./host.ts";
@@ -63,6 +64,10 @@ function placeOf(workspace: string, path: string): string {
   return file;
 }
 
+/** In a path, a run's name must not lead to another folder. */
+const outputOf = (output: string, { runId }: Head, variables: object): string =>
+  renderTemplate(output, { ...variables, jobId: fileNameOf(runId) }, "none");
+
 async function write(host: Host, head: Head, projections: Projection[], rendered: Rendered): Promise<void> {
   const variables = variablesOf(head, await historyFor(host, head, projections));
   const active = await host.findHead(head.skill);
@@ -70,11 +75,13 @@ async function write(host: Host, head: Head, projections: Projection[], rendered
   const isActive = active?.runId === head.runId || active?.checkpoint.tree !== head.checkpoint.tree;
   for (const { file, template, output } of projections) {
     try {
-      const path = renderTemplate(output, variables, "none");
+      const path = outputOf(output, head, variables);
       if (/(^|[/\\])\.{0,2}$/.test(path)) throw new Error(`Its output, "${path}", names no file.`);
       const text = renderTemplate(template, variables, ESCAPING[extname(path).toLowerCase()] ?? "none");
       const tree = treeOf(host, head);
-      const places = [join(dirname(path), "jobs", head.runId, basename(path)), path].map((one) => placeOf(tree, one));
+      const places = [join(dirname(path), "jobs", fileNameOf(head.runId), basename(path)), path].map((one) =>
+        placeOf(tree, one),
+      );
       for (const place of isActive ? places : places.slice(0, 1)) {
         writeAtomically(place, text);
         rendered.written.push(relative(resolveInside(tree, "."), place));

@@ -20,6 +20,7 @@ import type { Checkpoint } from "./checkpoint.ts";
 import { type Definition, parseDefinition } from "./definition.ts";
 import { asRunEvent, type RunEvent } from "./events.ts";
 import { readCheckpoint } from "./migrations/checkpoint.ts";
+import { shellWord } from "./run-id.ts";
 
 export interface InterpreterOptions {
   /** Where commands run and deliverables go. By default the nearest folder upward with `.rsa` or `.git`. */
@@ -110,7 +111,8 @@ export class Host {
   async head({ skill, runId }: { skill: string; runId?: string }): Promise<Head> {
     const head = await this.findHead(skill, runId);
     if (head) return head;
-    const [which, flag] = runId === undefined ? ["active run", ""] : [`run named ${runId}`, ` --job ${runId}`];
+    const [which, flag] =
+      runId === undefined ? ["active run", ""] : [`run named ${runId}`, ` --job ${shellWord(runId)}`];
     throw new RsaError(
       "no-run",
       `${skill} has no ${which}. Start one with \`rsa invoke ${skill}${flag}\`, or list them with \`rsa jobs ${skill}\`.`,

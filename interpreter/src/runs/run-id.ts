@@ -12,5 +12,5 @@ export const shellWord = (text: string): string =>
 
 /** A command for a message. It names the run, since the reader's active run may be another. */
 export function commandOn({ skill, runId }: RunKey, verb: string): string {
-  return `\`rsa ${verb} ${shellWord(skill)} --job ${runId}\``;
+  return `\`rsa ${verb} ${shellWord(skill)} --job ${shellWord(runId)}\``;
 }

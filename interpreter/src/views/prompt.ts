@@ -2,6 +2,10 @@ import { chartOf } from "@rsa/compiler/model/chart";
 import { type JsonObject, type Model, messageOf } from "@rsa/schemas";
 import type { Checkpoint } from "../runs/checkpoint.ts";
 
+/** How published prompts call the runtime that they were written for. It would not know this run. */
+const OTHER_RUNTIME =
+  /\b(?:npx|bunx|pnpm dlx|yarn dlx) (?:(?:-y|--yes) )?@reactive-skills\/axi(?:@[\w.^~-]*\w)?(?![\w/-])|(?<![\w/.-])reactive-skills-axi(?![\w/-])/g;
+
 /** The keys that the active states' `context_scope` shows. Undefined means all. */
 export function scopeOf(model: Model, leaf: string): Set<string> | undefined {
   const scopes = chartOf(model)
@@ -17,10 +21,11 @@ export function visibleContext(model: Model, { state, context }: Checkpoint): Js
 
 /** Fills in a state's or a human gate's prompt. If that fails it is given as written, and `notices` is told. */
 export async function fillPrompt(
-  template: string,
+  written: string,
   { model, checkpoint }: { model: Model; checkpoint: Checkpoint },
   notices: string[] = [],
 ): Promise<string> {
+  const template = written.replace(OTHER_RUNTIME, "rsa");
   if (!template.includes("{{")) return template;
   const { renderTemplate } = await import("../templates.ts");
   const [{ state }, context] = [checkpoint, visibleContext(model, checkpoint)];

@@ -1,10 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { folderOf, isSkill, MANIFEST_FILE } from "@rsa/compiler/disk";
+import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 
+export { checkRunId } from "./run-names.ts";
+
 const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
+const PERSONAL_HOMES = [...SKILL_HOMES, ".codex/skills", ".gemini/config/skills"];
 
 export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST_FILE;
 
@@ -15,21 +18,28 @@ export function skillId(skill: string): string {
   return id;
 }
 
-const homesOf = (workspace: string): string[] =>
-  [workspace, homedir()].flatMap((root) => SKILL_HOMES.map((home) => join(root, home)));
+const homesOf = (workspace: string): string[] => [
+  ...SKILL_HOMES.map((home) => join(workspace, home)),
+  ...PERSONAL_HOMES.map((home) => join(homedir(), home)),
+];
+
+/** Where a skill may be, in the order in which it is looked for. */
+export function candidatesFor(workspace: string, skill: string): string[] {
+  const id = skillId(skill);
+  return isPath(skill) ? [folderOf(skill)] : [...homesOf(workspace).map((home) => join(home, id)), resolve(id)];
+}
 
 export function findSkill(workspace: string, skill: string): string {
-  const id = skillId(skill);
-  const candidates = isPath(skill)
-    ? [folderOf(skill)]
-    : [...homesOf(workspace).map((home) => join(home, id)), resolve(id)];
+  const candidates = candidatesFor(workspace, skill);
   const found = candidates.find(isSkill);
   if (found !== undefined) return found;
+  const misnamed = candidates.map(misnamedManifest).find(Boolean);
+  if (misnamed) throw new RsaError("no-skill", misnamed);
   if (isPath(skill)) throw new RsaError("no-skill", `There is no ${MANIFEST_FILE} in ${folderOf(skill)}.`);
   const known = [...listSkills(workspace).keys()];
   throw new RsaError(
     "no-skill",
-    `There is no skill named "${skill}" in ${SKILL_HOMES.join(", ")} of the workspace or the home folder. ` +
+    `There is no skill named "${skill}" in ${SKILL_HOMES.join(", ")} of the workspace ${workspace} or the home folder. ` +
       (known.length > 0 ? `Known skills: ${known.join(", ")}.` : "Give its path, or create one with `rsa init NAME`."),
   );
 }
@@ -43,13 +53,4 @@ export function listSkills(workspace: string): Map<string, string> {
     }
   }
   return skills;
-}
-
-/** A run's id names files, so it is kept to what is safe as a file name everywhere. */
-export function checkRunId(id: string): string {
-  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u.test(id) && Buffer.byteLength(id) <= 200) return id;
-  throw new RsaError(
-    "bad-job",
-    `${JSON.stringify(id)} cannot name a run. Use letters, digits, "_", "-" and ".", starting with a letter or digit, up to 200 bytes.`,
-  );
 }

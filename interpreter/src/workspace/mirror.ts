@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Ledger, type LedgerEvent, messageOf, type RunKey } from "@rsa/schemas";
+import { fileNameOf } from "./run-names.ts";
 import { prepareStore, storeOf } from "./store.ts";
 
 export const linesOf = (events: LedgerEvent[]): string => events.map((event) => `${JSON.stringify(event)}\n`).join("");
@@ -34,8 +35,9 @@ export class Mirror {
     let file: number | undefined;
     try {
       file = this.#open(run);
-      if (fstatSync(file).size === offset) writeSync(file, lines, offset);
-      else await this.#heal(run, file);
+      // A full disk may take only a part, and then healing meets the error.
+      const isAdded = fstatSync(file).size === offset && writeSync(file, lines, offset) === Buffer.byteLength(lines);
+      if (!isAdded) await this.#heal(run, file);
       return undefined;
     } catch (error) {
       return `The JSONL mirror is behind (${messageOf(error)}). The ledger is whole, and the mirror heals once it can be written.`;
@@ -52,12 +54,12 @@ export class Mirror {
     const lines = before.subarray(0, before.lastIndexOf("\n") + 1);
     // After a ledger was lost or restored from a backup, these lines may be the last copy of their events.
     if (!lines.equals(whole.subarray(0, lines.length))) writeFileSync(`${path}.${Date.now()}.old`, before);
-    writeSync(file, whole, 0, whole.length, 0);
+    for (let at = 0; at < whole.length; ) at += writeSync(file, whole, at, whole.length - at, at);
     if (before.length > whole.length) ftruncateSync(file, whole.length);
   }
 
   #pathOf({ skill, runId }: RunKey): string {
-    return join(storeOf(this.#workspace), skill, `${runId}.jsonl`);
+    return join(storeOf(this.#workspace), skill, `${fileNameOf(runId)}.jsonl`);
   }
 
   #open(run: RunKey): number {

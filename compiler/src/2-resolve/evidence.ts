@@ -1,0 +1,44 @@
+import { type EvidenceSlot, isJsonObject, type Json, type Pointer, type State } from "@rsa/schemas";
+import { childOf } from "../1-parse/pointer.ts";
+import { listOf, quote, suggest } from "../diagnostics/wording.ts";
+import { isMediaType, PROJECTIONS } from "../model/media-types.ts";
+import { defined, type Scope } from "./scope.ts";
+
+/** The first release took anything under `evidence`, so a faulty entry is a note, and is left out. */
+export function resolveEvidence({ document, manifest }: Scope, states: State[]): EvidenceSlot[] | undefined {
+  if (manifest.evidence === undefined) return undefined;
+  const signals = [...new Set(states.flatMap(({ transitions }) => transitions.map(({ signal }) => signal)))];
+
+  function fault(at: Pointer, message: string, help?: string): [] {
+    document.complain({ code: "invalid-evidence", message, help, at, on: "key" });
+    return [];
+  }
+
+  function entriesOf(map: Json, at: Pointer): [key: string, value: Json, at: Pointer][] {
+    if (!isJsonObject(map)) return map === null ? [] : fault(at, "This must be a map.");
+    const entries = Object.entries(map).filter(([key]) => !key.startsWith("x-"));
+    return entries.map(([key, value]) => [key, value, childOf(at, key)]);
+  }
+
+  function slotsOf(map: Json, parent: Pointer, signal?: string): EvidenceSlot[] {
+    return entriesOf(map, parent).flatMap(([pointer, rule, at]) => {
+      if (!pointer.startsWith("/")) return fault(at, `${quote(pointer)} is no JSON Pointer. It starts with a slash.`);
+      const [mediaType, projection] = isJsonObject(rule) ? [rule.media_type, rule.projection] : [];
+      if (!isMediaType(mediaType))
+        return fault(at, `\`media_type\` must be ${listOf(Object.keys(PROJECTIONS), "or")}.`);
+      if (projection !== undefined && projection !== PROJECTIONS[mediaType])
+        return fault(at, `The projection of ${quote(mediaType)} is ${quote(PROJECTIONS[mediaType])}.`);
+      return defined({ signal, pointer, mediaType });
+    });
+  }
+
+  return entriesOf(manifest.evidence, "/evidence").flatMap(([key, value, at]) => {
+    if (key === "context") return slotsOf(value, at);
+    if (key !== "signals") return fault(at, `Unknown key ${quote(key)}.`, suggest(key, ["signals", "context"]));
+    return entriesOf(value, at).flatMap(([signal, map, signalAt]) =>
+      signals.includes(signal)
+        ? slotsOf(map, signalAt, signal)
+        : fault(signalAt, `No transition takes ${quote(signal)}.`, suggest(signal, signals)),
+    );
+  });
+}
