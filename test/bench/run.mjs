@@ -15,6 +15,7 @@ const MODULES = {
   cascade: "./cascade.mjs",
   types: "./generated.mjs",
   resume: "./runs.mjs",
+  files: "./files.mjs",
 };
 const NAMES = [...Object.keys(MODULES), "bytes"];
 

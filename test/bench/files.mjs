@@ -1,0 +1,83 @@
+// A file gate on a large repository, through the public library.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { createInterpreter } from "../../dist/lib/interpreter.js";
+import { atMost, node, RSA, sideBySide } from "./measure.mjs";
+import { TOGGLE, writeSkill } from "./skills.mjs";
+
+const FILES = 50_000;
+const CHANGED = 10;
+const RULE = { changed: "src/**", only: "src/**", unchanged: ["test/**", ".npmrc"] };
+const GATED = {
+  name: "gated",
+  initial_state: "A",
+  states: { A: { transitions: { CHECK: { target: "A", files: RULE }, STOP: "DONE" } }, DONE: {} },
+};
+const SETTINGS = ["user.name=bench", "user.email=bench@example.invalid", "gc.auto=0"].flatMap((one) => ["-c", one]);
+
+const git = (cwd, ...args) => execFileSync("git", [...SETTINGS, ...args], { cwd, encoding: "utf8" });
+const fileAt = (root, n) => join(root, `src/package-${n % 50}/module-${n % 2500}/file-${n}.js`);
+
+/** Starts a run in a new repository, changes some files, and passes the gate once. */
+async function runAmong(size, workspace) {
+  for (let n = 0; n < size; n++) {
+    mkdirSync(dirname(fileAt(workspace, n)), { recursive: true });
+    writeFileSync(fileAt(workspace, n), `export default ${n % 100};\n`);
+  }
+  for (const skill of [GATED, TOGGLE]) writeSkill(workspace, skill);
+  for (const args of [["init", "-q"], ["add", "-A"], ["commit", "-qm", "all"]]) git(workspace, ...args);
+  // Neither side trusts the times of a file that was written in this very second.
+  await setTimeout(1100);
+  git(workspace, "status");
+  const interpreter = createInterpreter({ workspace });
+  const run = await interpreter.start("gated");
+  for (let n = 0; n < CHANGED; n++) writeFileSync(fileAt(workspace, n), "changed\n");
+  const gate = async () => assert((await run.emit({ type: "CHECK" })).transitioned);
+  await gate();
+  return { gate, interpreter, bytes: JSON.stringify(await run.events()).length };
+}
+
+/** How many of the chunks that a cold `rsa emit` reads hold the code that scans files. */
+function scanningChunks(workspace, skill, ...signal) {
+  const spy = join(workspace, ".rsa/spy.cjs");
+  const report = 'if (/commands/.test(args[0]) && String(text).includes("update-index")) console.error("SCANS")';
+  writeFileSync(
+    spy,
+    `const fs = require("fs"), read = fs.readFileSync;
+    fs.readFileSync = (...args) => { const text = read(...args); ${report}; return text; };`,
+  );
+  const { stderr } = node(["--require", spy, RSA, "emit", skill, ...signal], { cwd: workspace });
+  return stderr.split("SCANS").length - 1;
+}
+
+export async function files(workspace) {
+  const [largeDir, smallDir] = [join(workspace, "large"), join(workspace, "small")];
+  const [large, small] = [await runAmong(FILES, largeDir), await runAmong(FILES / 100, smallDir)];
+  const status = () => git(largeDir, "status", "--porcelain");
+  const ms = await sideBySide({ gate: large.gate, status }, { rounds: 21, warmUp: 2 });
+  await small.interpreter.start("toggle");
+  for (const { interpreter } of [large, small]) await interpreter.close();
+  const plain = scanningChunks(smallDir, "toggle", "NEXT", "--payload", '{"count": 1}');
+  const gated = scanningChunks(smallDir, "gated", "CHECK");
+  return [
+    atMost(2, "A signal through a file gate, 10 of 50,000 files changed", ms.gate, "`git status`", ms.status),
+    {
+      work: "That run's events",
+      ours: `${large.bytes} B`,
+      baseline: `${small.bytes} B, 500 files`,
+      ratio: `${large.bytes / small.bytes}×`,
+      target: "≤ 1×",
+      met: large.bytes <= small.bytes,
+    },
+    {
+      work: "Scanning code loaded without a file gate",
+      ours: `${plain} chunks`,
+      baseline: `${gated}, with one`,
+      target: "0",
+      met: plain === 0 && gated > 0,
+    },
+  ];
+}
