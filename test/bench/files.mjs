@@ -28,7 +28,12 @@ async function runAmong(size, workspace) {
     writeFileSync(fileAt(workspace, n), `export default ${n % 100};\n`);
   }
   for (const skill of [GATED, TOGGLE]) writeSkill(workspace, skill);
-  for (const args of [["init", "-q"], ["add", "-A"], ["commit", "-qm", "all"]]) git(workspace, ...args);
+  for (const args of [
+    ["init", "-q"],
+    ["add", "-A"],
+    ["commit", "-qm", "all"],
+  ])
+    git(workspace, ...args);
   // Neither side trusts the times of a file that was written in this very second.
   await setTimeout(1100);
   git(workspace, "status");

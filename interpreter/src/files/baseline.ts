@@ -42,7 +42,7 @@ async function compare(scan: Scan, { tree, excludes, named }: Baseline): Promise
   const cached = sidesOf(await git(["diff-index", "--cached", "-z", tree]));
   // An edit to `.git/info/exclude` or to the global rules shows in no file, so it must hide none.
   const byOldRules = JSON.stringify(excludes) === JSON.stringify(scan.excludes) ? files : await scan.listBy(excludes);
-  const hidden = byOldRules === files ? [] : [...byOldRules].filter((path) => !files.has(path));
+  const hidden = byOldRules === files ? [] : byOldRules.members().filter((path) => !files.has(path));
 
   const found: Difference[] = [];
   const note = (path: string, before: Digest | undefined, now: Digest | undefined): void => {
@@ -70,7 +70,7 @@ export async function differences(scan: Scan, ids: string[], scope: Scope): Prom
 
 /** Those of `patterns` that match no file at all, and so guard nothing. */
 export function unmatchedPatterns(scan: Scan, patterns: Globs[], scope: Scope): Globs[] {
-  const paths = [...scope.named.filter((path) => namedDigest(scan, path)).map(toRaw), ...scan.files];
+  const paths = [...scope.named.filter((path) => namedDigest(scan, path)).map(toRaw), ...scan.files.members()];
   const isLeftOut = matcherOf(scope.leftOut);
   const distinct = new Map(patterns.map((globs) => [JSON.stringify(globs), globs]));
   return [...distinct.values()].filter((globs) => {

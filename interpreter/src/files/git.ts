@@ -8,7 +8,7 @@ export type RawPath = string;
 export type Digest = string;
 
 export const toRaw = (text: string): RawPath => Buffer.from(text).toString("latin1");
-export const toText = (raw: RawPath): string => Buffer.from(raw, "latin1").toString();
+export const toText = (raw: RawPath): string => (/[\x80-\xff]/.test(raw) ? Buffer.from(raw, "latin1").toString() : raw);
 
 /** Runs git, and gives the records of its output, which end in NUL, as those of `input` will. */
 export type Git = (args: string[], input?: string[]) => Promise<string[]>;

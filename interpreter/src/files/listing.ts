@@ -4,14 +4,15 @@ import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { messageOf, RsaError } from "@rsa/schemas";
 import type { Disk } from "./disk.ts";
+import { FileSet } from "./file-set.ts";
 import { allEnded, gitIn, type RawPath, toText } from "./git.ts";
 
 /** The ignore rules that stand in no `.gitignore`, by the prefix of each repository's paths: `""`, `"vendor/lib/"`. */
 export type Excludes = Record<RawPath, string>;
 
 export interface Listing {
-  files: Set<RawPath>;
-  /** Those of `files` that are not intact. */
+  files: FileSet;
+  /** Those of `files` that are not as the cache has them. */
   stale: Set<RawPath>;
   excludes: Excludes;
 }
@@ -20,8 +21,8 @@ interface Source {
   workspace: string;
   scratch: string;
   disk: Disk;
-  /** The files that are as the cache has them, and need no look. */
-  intact: Promise<Set<RawPath>>;
+  /** The paths in the cache, in order, and those whose files were touched since. */
+  cache: Promise<[RawPath[], Map<RawPath, unknown>]>;
 }
 
 /** The folder that all worktrees of `folder`'s repository share. Throws unless git sees the files in `folder`. */
@@ -55,30 +56,36 @@ async function excludesOf(folder: string, shared: string): Promise<string> {
 }
 
 /** What git tracks or would offer to add, in nested repositories too. With `rules`, by those in place of today's. */
-export async function listFiles({ workspace, scratch, disk, intact }: Source, rules?: Excludes): Promise<Listing> {
-  const listing: Listing = { files: new Set(), stale: new Set(), excludes: {} };
+export async function listFiles({ workspace, scratch, disk, cache }: Source, rules?: Excludes): Promise<Listing> {
+  const [stale, excludes] = [new Set<RawPath>(), {} as Excludes];
+  const found = cache.then(([paths, touched]) => ({ files: new FileSet(paths), touched }));
   const rulesFile = join(scratch, "excludes");
   const ignoring = rules ? ["--exclude-per-directory=.gitignore", "-X", rulesFile] : ["--exclude-standard"];
 
-  async function add(prefix: RawPath, enclosing: string[]): Promise<void> {
+  async function list(prefix: RawPath, enclosing: string[]): Promise<[RawPath[], string]> {
     const folder = join(workspace, toText(prefix));
     if (rules) writeFileSync(rulesFile, rules[prefix] ?? "", "latin1");
     const { shared, isRoot } = await repositoryOf(folder);
-    if (prefix && (!isRoot || enclosing.includes(shared))) return;
-    const list = gitIn(folder)(["ls-files", "-coz", ...ignoring, "-x", "!.gitignore"]);
-    const [names, excludes, known] = await allEnded([list, excludesOf(folder, shared), intact]);
-    listing.excludes[prefix] = excludes;
+    if (prefix && (!isRoot || enclosing.includes(shared))) return [[], shared];
+    const listing = gitIn(folder)(["ls-files", "-coz", ...ignoring, "-x", "!.gitignore"]);
+    const [names, own] = await allEnded([listing, excludesOf(folder, shared)]);
+    excludes[prefix] = own;
+    return [names, shared];
+  }
+
+  async function add(prefix: RawPath, enclosing: string[]): Promise<FileSet> {
+    const [[names, shared], { files, touched }] = await allEnded([list(prefix, enclosing), found]);
     for (const name of names) {
       const path = prefix + (name.endsWith("/") ? name.slice(0, -1) : name);
       if (path.startsWith(".rsa/")) continue;
-      if (known.has(path)) listing.files.add(path);
+      if (files.isCached(path) && !touched.has(path)) files.add(path);
       else if (disk.stat(path)?.isFile() || disk.stat(path)?.isSymbolicLink()) {
-        listing.files.add(path);
-        listing.stale.add(path);
+        files.add(path);
+        stale.add(path);
       } else if (disk.stat(`${path}/.git`)) await add(`${path}/`, [...enclosing, shared]);
     }
+    return files;
   }
 
-  await add("", []);
-  return listing;
+  return { files: await add("", []), stale, excludes };
 }

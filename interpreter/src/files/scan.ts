@@ -8,6 +8,7 @@ import { messageOf, RsaError } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 import { type Place, prepareStore, storeOf } from "../workspace/store.ts";
 import { Disk } from "./disk.ts";
+import type { FileSet } from "./file-set.ts";
 import { allEnded, type Digest, type Git, gitIn, type RawPath, sidesOf } from "./git.ts";
 import { type Excludes, type Listing, listFiles } from "./listing.ts";
 
@@ -24,7 +25,7 @@ export interface Scan extends Listing {
   /** What the cache has, and `files` has not. */
   dropped: Set<RawPath>;
   /** The files by other rules than today's. */
-  listBy(rules: Excludes): Promise<Set<RawPath>>;
+  listBy(rules: Excludes): Promise<FileSet>;
   /** Brings the cache up to date, and gives the id of its tree. */
   save(): Promise<string>;
 }
@@ -56,15 +57,15 @@ async function scanIn(workspace: string, store: string, cache: string, scratch: 
   const git = gitIn(workspace, { ...NO_USER_SETTINGS, GIT_CONFIG_PARAMETERS: undefined, ...place });
   const disk = new Disk(workspace);
 
-  const touching = git(["diff-files", "-z"]).then(sidesOf);
-  const intact = allEnded([git(["ls-files", "-z"]).then((paths) => new Set(paths)), touching]).then(([paths, diff]) => {
-    for (const path of diff.keys()) paths.delete(path);
-    return paths;
-  });
-  const source = { workspace, scratch, disk, intact };
-  const [{ files, stale, excludes }, touched, untouched] = await allEnded([listFiles(source), touching, intact]);
-  const unlisted = files.size - stale.size === untouched.size ? [] : untouched;
-  const dropped = new Set([...touched.keys(), ...unlisted].filter((path) => !files.has(path)));
+  const source = {
+    workspace,
+    scratch,
+    disk,
+    cache: allEnded([git(["ls-files", "-z"]), git(["diff-files", "-z"]).then(sidesOf)]),
+  };
+  const { files, stale, excludes } = await listFiles(source);
+  const [, touched] = await source.cache;
+  const dropped = new Set(files.missing());
 
   async function save(): Promise<string> {
     const isRecent = (path: RawPath): boolean => (disk.stat(path)?.ctimeMs ?? 0) >= thisSecond;
@@ -81,7 +82,7 @@ async function scanIn(workspace: string, store: string, cache: string, scratch: 
     return tree;
   }
 
-  const listBy = async (rules: Excludes): Promise<Set<RawPath>> => (await listFiles(source, rules)).files;
+  const listBy = async (rules: Excludes): Promise<FileSet> => (await listFiles(source, rules)).files;
   return { workspace, files, excludes, store, scratch, git, disk, touched, stale, dropped, listBy, save };
 }
 
