@@ -25,10 +25,10 @@ export async function sideBySide(works, { rounds, warmUp = 1, per = 1 }) {
 }
 
 /** Runs Node to its end, and throws unless its exit code is one of `exits`. */
-export function node(args, { cwd, exits = [0] } = {}) {
+export function node(args, { cwd, input, exits = [0] } = {}) {
   // Extra certificates slow every start of Node, which would flatter the ratios.
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
-  const result = spawnSync(process.execPath, args, { cwd, env, encoding: "utf8", maxBuffer: 2 ** 28 });
+  const result = spawnSync(process.execPath, args, { cwd, input, env, encoding: "utf8", maxBuffer: 2 ** 28 });
   if (exits.includes(result.status)) return result;
   throw new Error(`node ${args.join(" ")} gave ${result.status}:\n${result.stdout.slice(0, 2000)}${result.stderr}`);
 }

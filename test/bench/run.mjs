@@ -7,6 +7,7 @@ import { node, ROOT } from "./measure.mjs";
 /** Each benchmark is a function of that name, from an empty folder to rows. */
 const MODULES = {
   emit: "./commands.mjs",
+  hook: "./hooks.mjs",
   step: "./runs.mjs",
   langgraph: "./runs.mjs",
   machine: "./generated.mjs",

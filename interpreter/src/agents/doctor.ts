@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "@rsa/schemas";
+import { messageOf, RsaError } from "@rsa/schemas";
 import { readDefinition } from "../runs/definition.ts";
 import { Host } from "../runs/host.ts";
 import { worktreesOf } from "../workspace/worktrees.ts";
@@ -116,6 +116,9 @@ async function checkHost(project: ProjectSettings, host: HostName, isAsked: bool
 
 /** Checks what is installed for these hosts, or for any, by starting it as they would. */
 export async function diagnose(workspace: string, hosts?: HostName[]): Promise<Finding[]> {
+  // It breaks the sockets that Node talks to a child by, so a sound server would look broken.
+  if (process.env.CODEX_SANDBOX_NETWORK_DISABLED)
+    throw new RsaError("sandboxed", "rsa doctor cannot start the server in Codex's sandbox. Run it in a terminal.");
   const project = new ProjectSettings(workspace);
   const findings: Finding[] = [];
   for (const host of hosts ?? HOST_NAMES) {

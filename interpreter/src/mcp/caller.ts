@@ -15,7 +15,7 @@ import { z } from "zod";
 import { HOST_NAMES, HOSTS, type HostName } from "../agents/hosts/hosts.ts";
 import type { HookedCaller } from "../hooks/protocol.ts";
 import type { Caller } from "../sessions/caller.ts";
-import { worktreesOf } from "../workspace/worktrees.ts";
+import { worktreeAround, worktreesOf } from "../workspace/worktrees.ts";
 
 export const HOOKED_CALLER: z.ZodType<HookedCaller | undefined> = z
   .object({ session: z.string(), agent: z.string().optional(), dir: z.string() })
@@ -63,14 +63,17 @@ export class Client {
     return inputRequired({ inputRequests: { [ROOTS]: inputRequired.listRoots() } });
   }
 
-  callerOf(context: ServerContext, hooked: HookedCaller | undefined): Caller {
+  callerOf(context: ServerContext, home: string, hooked: HookedCaller | undefined): Caller {
     const host = this.host(context);
     if (hooked) return { host, ...hooked, namesAgents: true, dirFrom: "hook" };
     const { sessionId, threadId, "x-codex-turn-metadata": turn } = CODEX_META.parse(context.mcpReq._meta);
     const answer = inputResponse(context.mcpReq.inputResponses, ROOTS);
     const roots = answer.kind === "roots" ? answer.roots.filter(({ uri }) => uri.startsWith("file:///")) : [];
     const [workspace, another] = Object.keys(turn?.workspaces ?? {});
-    const dir = (roots[0] ? fileURLToPath(roots[0].uri) : !another && workspace) || this.#startedIn;
+    // A program may well serve a worktree from the main checkout. An agent that starts there works there.
+    const isTelling = host !== undefined || worktreeAround(worktreesOf(home), this.#startedIn)?.gitDir !== undefined;
+    const dir =
+      (roots[0] ? fileURLToPath(roots[0].uri) : !another && workspace) || (isTelling ? this.#startedIn : home);
     // A host that another started has that one's variable too, so only its own counts.
     const session = host && (sessionId ?? (process.env[HOSTS[host].sessionVariable ?? ""] || this.#connection));
     const agent = threadId === sessionId ? undefined : threadId;

@@ -17,7 +17,7 @@ import type { Run } from "../run.ts";
 import { type Intent, Session } from "../sessions/session.ts";
 import type { Workspaces } from "../sessions/workspaces.ts";
 import { resolveInside } from "../workspace/files.ts";
-import { isPath } from "../workspace/locate.ts";
+import { isPath, listSkills } from "../workspace/locate.ts";
 import { Client } from "./caller.ts";
 import { sandboxOf } from "./codex-sandbox.ts";
 import { inputSchemaOf } from "./input-schema.ts";
@@ -141,7 +141,7 @@ export class Toolbox {
     const { tree, [CALLER_ARGUMENT]: hooked } = args;
     const asking = does === "acts" && !hooked && this.#client.askForRoots(context, workspace);
     if (asking) return asking;
-    const caller = this.#client.callerOf(context, hooked);
+    const caller = this.#client.callerOf(context, workspace, hooked);
     const cancelled = cancellationOf(context, workspace, caller.host);
     const session = new Session(this.#shared.workspaces, { ...caller, tree, cancelled });
     const open: ToolCall["open"] = ({ skill, job_id }, intent, orStart) =>
@@ -155,10 +155,11 @@ export class Toolbox {
     }
   }
 
-  /** A skill's name, or a path that stays inside the workspace. */
+  /** A skill's name, or a path that stays inside the workspace. Hosts list a plugin's skill as `plugin:name`. */
   skill(given: string): string {
     if (isPath(given)) resolveInside(this.workspace, given);
-    return given;
+    const name = /^[\w-]+:([\w-]+)$/.exec(given)?.[1];
+    return name === undefined || listSkills(this.workspace).has(given) ? given : name;
   }
 
   job(given: string | undefined): string | undefined {

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
+import { pluginSkillHomes } from "./plugins.ts";
 
 export { checkRunId } from "./run-names.ts";
 
@@ -21,6 +22,7 @@ export function skillId(skill: string): string {
 const homesOf = (workspace: string): string[] => [
   ...SKILL_HOMES.map((home) => join(workspace, home)),
   ...PERSONAL_HOMES.map((home) => join(homedir(), home)),
+  ...pluginSkillHomes(workspace),
 ];
 
 /** Where a skill may be, in the order in which it is looked for. */
