@@ -76,7 +76,11 @@ async function oldPostgres(w) {
   };
 }
 
-const contentsOf = (store) => Promise.all(["runs", "events", "definitions", "active_runs"].map(store.rows));
+/** Without the columns that a migration adds, and leaves empty. */
+async function contentsOf(store) {
+  const tables = await Promise.all(["runs", "events", "definitions", "active_runs"].map(store.rows));
+  return tables.map((rows) => rows.map((row) => Object.entries(row).filter(([, value]) => value !== null)));
+}
 
 /** Each run of the fixture opens where it stood, replays, forks, and goes on to its end. */
 async function expectRunsToGoOn(w, ledger) {

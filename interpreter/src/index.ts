@@ -6,6 +6,9 @@ export {
   type RunSummary,
   type StartOptions,
 } from "./interpreter.ts";
+export type { RunFilter } from "./manage/find.ts";
+export type { PurgeOptions } from "./manage/purge.ts";
+export type { WatchOptions } from "./observe/watch.ts";
 export type { Reply, Run } from "./run.ts";
 export type { InterpreterOptions } from "./runs/host.ts";
 export type { GateAnswer, Verdict } from "./runs/person.ts";

@@ -1,6 +1,9 @@
 import { resolve } from "node:path";
-import { chartOf } from "@rsa/compiler/model/chart";
 import { RsaError } from "@rsa/schemas";
+import type { RunFilter, RunSummary } from "./manage/find.ts";
+import type { PurgeOptions } from "./manage/purge.ts";
+import type { Listener } from "./observe/feed.ts";
+import { traced } from "./observe/telemetry.ts";
 import { checkPayload } from "./payload.ts";
 import { type Run, RunHandle, type SkillTypes, type Untyped } from "./run.ts";
 import { type Definition, parseDefinition, readDefinition } from "./runs/definition.ts";
@@ -35,17 +38,7 @@ export interface StartOptions<Types extends SkillTypes = Untyped> {
   skillDir?: string;
 }
 
-export interface RunSummary {
-  skill: string;
-  run_id: string;
-  state: string;
-  seq: number;
-  done: boolean;
-  active: boolean;
-  archived: boolean;
-  created_at: string;
-  parent_run_id?: string;
-}
+export type { RunSummary };
 
 export interface Interpreter {
   readonly workspace: string;
@@ -62,7 +55,14 @@ export interface Interpreter {
   /** Archives the run named `job`, or the active one, and gives its id. With no active run there is nothing to do. */
   reset(skill: SkillRef<SkillTypes>, options?: { job?: string }): Promise<string | undefined>;
   /** Oldest first. Without `skill`, the runs of every skill. */
-  runs(skill?: SkillRef<SkillTypes>): Promise<RunSummary[]>;
+  runs<Types extends SkillTypes = Untyped>(
+    skill?: SkillRef<Types>,
+    filter?: RunFilter<NoInfer<Types>["state"]>,
+  ): Promise<RunSummary[]>;
+  /** Deletes one run, or those that finished before a time, for good. Gives their ids. */
+  purge(skill: SkillRef<SkillTypes>, options: PurgeOptions): Promise<string[]>;
+  /** Calls `listener` with each event that this interpreter commits, once it is stored. Gives the way to stop. */
+  subscribe(listener: Listener): () => void;
   close(): Promise<void>;
 }
 
@@ -104,15 +104,19 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
     const input = checkPayload(start.input);
     const { definition, skillDir } = await load(skill, start.skillDir);
-    const request = await startRun(
-      host,
-      { ...key, definition, tree: driver?.treeOfNewRun(), activate: job === undefined && unnamed },
-      { input, skillDir, askPerson },
-    );
+    const request = await traced("start", key, async () => {
+      const started = await startRun(
+        host,
+        { ...key, definition, tree: driver?.treeOfNewRun(), activate: job === undefined && unnamed },
+        { input, skillDir, askPerson },
+      );
+      if (!started) return undefined;
+      driver?.adopt(started.head);
+      started.cancelled = driver?.cancelled;
+      await doOwedWork(started, "wait");
+      return started;
+    });
     if (!request) return undefined;
-    driver?.adopt(request.head);
-    request.cancelled = driver?.cancelled;
-    await doOwedWork(request, "wait");
     return new RunHandle(host, key, [...failureNotices(definition.model, request.events), ...request.warnings], driver);
   }
 
@@ -132,7 +136,8 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
       if (orStart)
         return typed((await begin(skill, { ...orStart, job }, "if-none")) ?? new RunHandle(host, await host.head(key)));
       // A mistyped skill deserves a better answer than that it has no run.
-      if (typeof skill === "string" && (await this.runs(skill)).length === 0) findSkill(host.workspace, skill);
+      if (typeof skill === "string" && (await this.runs(skill, { limit: 1 })).length === 0)
+        findSkill(host.workspace, skill);
       return typed(new RunHandle(host, await host.head(key)));
     },
     async reset(skill, { job } = {}) {
@@ -142,27 +147,12 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
       await run?.archive();
       return run?.id;
     },
-    async runs(skill) {
-      const records = (await (await host.existingLedger())?.listRuns(skill === undefined ? skill : idOf(skill))) ?? [];
-      const summaries: RunSummary[] = [];
-      for (const record of records) {
-        const { runId, seq, archived, model, checkpoint } = await host.headOf(record);
-        const { state, parentRunId } = checkpoint;
-        const done = chartOf(model).isFinished(state);
-        summaries.push({
-          skill: record.skill,
-          run_id: runId,
-          state,
-          seq,
-          done,
-          active: record.active,
-          archived,
-          created_at: record.createdAt,
-          parent_run_id: parentRunId,
-        });
-      }
-      return summaries;
+    async runs(skill, filter) {
+      const { findRuns, summaryOf } = await import("./manage/find.ts");
+      return (await findRuns(host, skill === undefined ? skill : idOf(skill), filter)).map(summaryOf);
     },
+    purge: async (skill, options) => (await import("./manage/purge.ts")).purge(host, idOf(skill), options),
+    subscribe: (listener) => host.feed.subscribe(listener),
     close: () => host.close(),
   };
 }

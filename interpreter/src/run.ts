@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
 import type { EventQuery, JsonObject, LedgerEvent, RunKey } from "@rsa/schemas";
+import { traced } from "./observe/telemetry.ts";
+import type { WatchOptions } from "./observe/watch.ts";
 import { checkPayload } from "./payload.ts";
 import { readDefinition, sourceHasChanged } from "./runs/definition.ts";
 import type { Rendered } from "./runs/deliverables.ts";
@@ -68,6 +70,8 @@ export interface Run<Types extends SkillTypes = Untyped> {
   /** Gives a person's verdict on an undecided judgment, a held run or an effect. */
   decide(verdict: Verdict, options?: { questionId?: number }): Promise<Reply<Types>>;
   events(query?: EventQuery): Promise<LedgerEvent[]>;
+  /** The history, and then each event as any process commits it, until the run is finished, archived or purged. */
+  watch(options?: WatchOptions): AsyncIterableIterator<LedgerEvent>;
   /** Checks the history against the run's own definition, or against the skill folder `against`. */
   replay(options?: { against?: string }): Promise<ReplayReport>;
   fork(at: number, options?: { job?: string }): Promise<Run<Types>>;
@@ -117,7 +121,7 @@ export class RunHandle implements Run {
     const request = await this.#request();
     checkWritable(request.head);
     await (await import("./runs/owed/action.ts")).unpause(request);
-    await doOwedWork(request, "wait");
+    await traced("resume", this.#key, () => doOwedWork(request, "wait"));
     request.warnings.unshift(...failureNotices(request.head.model, request.events));
     return this.#viewOf(request.head, request);
   }
@@ -132,16 +136,17 @@ export class RunHandle implements Run {
   }
 
   async decide(verdict: Verdict, options: { questionId?: number } = {}): Promise<Reply> {
-    const request = await this.#request();
-    return this.#replyOf(
-      await (await import("./runs/person.ts")).decide(request, verdict, options.questionId),
-      request,
-    );
+    const { decide } = await import("./runs/person.ts");
+    return this.#answer("decide", (request) => decide(request, verdict, options.questionId));
   }
 
   async events(query?: EventQuery): Promise<LedgerEvent[]> {
     await this.#healMirror(await this.#request());
     return this.#host.events(this.#key, query);
+  }
+
+  async *watch(options?: WatchOptions): AsyncIterableIterator<LedgerEvent> {
+    yield* (await import("./observe/watch.ts")).watch(this.#host, this.#key, options);
   }
 
   async replay({ against }: { against?: string } = {}): Promise<ReplayReport> {
@@ -185,9 +190,19 @@ export class RunHandle implements Run {
     return new Request(this.#host, await this.#head(), this.#driver?.cancelled);
   }
 
-  async #send(compose: Compose, options: EmitOptions): Promise<Reply> {
-    const request = await this.#request();
-    return this.#replyOf(await send(request, compose, options), request);
+  #send(compose: Compose, options: EmitOptions): Promise<Reply> {
+    return this.#answer("emit", (request) => send(request, compose, options));
+  }
+
+  #answer(operation: "emit" | "decide", work: (request: Request) => Promise<Outcome>): Promise<Reply> {
+    const reply = async (): Promise<Reply> => {
+      const request = await this.#request();
+      return this.#replyOf(await work(request), request);
+    };
+    return traced(operation, this.#key, reply, ({ transitioned, previous_state }) => ({
+      "rsa.state": previous_state,
+      "rsa.outcome": transitioned ? "moved" : "stayed",
+    }));
   }
 
   async #healMirror({ head, warnings }: Request): Promise<void> {

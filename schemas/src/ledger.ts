@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "./json.ts";
+import type { RunStatus, Wait } from "./run-status.ts";
 
 export type EventType =
   | "SKILL_INITIALIZED"
@@ -67,7 +68,28 @@ export interface RunRecord extends RunKey {
 export interface Commit {
   events: LedgerEvent[];
   checkpoint: JsonObject;
+  /** For `findRuns`. Without it, the run's status is no longer known. */
+  status?: RunStatus;
 }
+
+/** A run as of its event `seq`. */
+export interface RunAt extends RunKey {
+  seq: number;
+}
+
+export interface RunQuery {
+  skill?: string;
+  /** In this state, or in one of its substates. */
+  state?: string;
+  done?: boolean;
+  /** An archived run waits for nothing. */
+  waiting?: boolean | Wait;
+  /** Only runs created after this one. */
+  after?: RunKey;
+  limit?: number;
+}
+
+export type FoundRun = Omit<RunRecord, "checkpoint"> & { active: boolean; status?: RunStatus };
 
 export interface NewRun extends RunKey, Commit {
   /** `body` is JSON text, stored once for each hash. */
@@ -120,5 +142,13 @@ export interface Ledger extends SharedValues {
   storeEvidence?(run: RunKey, id: string, text: string): Promise<void>;
   /** What `storeEvidence` kept for this very run. */
   evidence?(run: RunKey, id: string): Promise<string | undefined>;
+  /** Oldest first: the runs that match, and those whose status is not known. Without this, `listRuns` is filtered. */
+  findRuns?(query: RunQuery): Promise<FoundRun[]>;
+  /** Stores the status of each run that is still at that `seq`. */
+  setStatus?(runs: (RunAt & { status: RunStatus })[]): Promise<void>;
+  /** As `append`, and the run has this definition from then on. Without this, no run can be migrated. */
+  redefine?(run: RunKey, expectedSeq: number, commit: Commit, definition: NewRun["definition"]): Promise<boolean>;
+  /** Deletes all that is stored of each run that is still at that `seq`, and gives those. Without this, none can be purged. */
+  purge?<Run extends RunAt>(runs: Run[]): Promise<Run[]>;
   close(): Promise<void>;
 }

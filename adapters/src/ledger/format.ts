@@ -62,16 +62,19 @@ export function parseStored<T>(text: string): T {
   }
 }
 
-export function toRecord(row: RunRow): RunRecord {
+export function withoutCheckpoint(row: Omit<RunRow, "checkpoint">): Omit<RunRecord, "checkpoint"> {
   return {
     skill: parseStored(`"${row.skill}"`),
     runId: parseStored(`"${row.run_id}"`),
     definitionHash: row.definition,
     seq: row.seq,
-    checkpoint: parseStored(row.checkpoint),
     archived: Boolean(row.archived),
     createdAt: row.created_at,
   };
+}
+
+export function toRecord(row: RunRow): RunRecord {
+  return { ...withoutCheckpoint(row), checkpoint: parseStored(row.checkpoint) };
 }
 
 export function toListedRecord(row: ListedRunRow): RunRecord & { active: boolean } {

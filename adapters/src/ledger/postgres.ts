@@ -1,4 +1,18 @@
-import type { Commit, EventQuery, Json, Lease, Ledger, LedgerEvent, NewRun, RunKey, RunRecord } from "@rsa/schemas";
+import type {
+  Commit,
+  EventQuery,
+  FoundRun,
+  Json,
+  Lease,
+  Ledger,
+  LedgerEvent,
+  NewRun,
+  RunAt,
+  RunKey,
+  RunQuery,
+  RunRecord,
+  RunStatus,
+} from "@rsa/schemas";
 import { digest } from "./digest.ts";
 import {
   areRare,
@@ -13,12 +27,14 @@ import {
   toRecord,
 } from "./format.ts";
 import { prepareLedger } from "./migrations/postgres.ts";
-import { Connections } from "./postgres/connections.ts";
+import { Connections, type Query } from "./postgres/connections.ts";
 import { serverFault } from "./postgres/faults.ts";
 import { RowLeases } from "./postgres/leases.ts";
 import { ONE_ACTIVE_RUN } from "./postgres/schema.ts";
+import { FOUND_COLUMNS, type FoundRow, STATUS_COLUMNS, statusCondition, statusValues, toFound } from "./status.ts";
 
 const POOL_SIZE = 10;
+const PURGED_AT_ONCE = 100;
 
 /** Opens the ledger in the PostgreSQL database at `url`, creating or migrating it if need be. Needs the package `pg`. */
 export async function openPostgresLedger(url: string): Promise<Ledger> {
@@ -33,16 +49,23 @@ export async function openPostgresLedger(url: string): Promise<Ledger> {
 }
 
 // Each commit is one statement. Its `run` clause yields a row only if the commit may go ahead, and the other
-// clauses hang on that row. $1 to $7 are `commitValues`.
+// clauses hang on that row. $1 to $11 are `commitValues`.
 const STORE_EVENTS = `stored AS (
   INSERT INTO rsa_events SELECT run.id, event.*
   FROM run, unnest($4::integer[], $5::text[], $6::uuid[], $7::text[]) AS event
 )`;
 
-const APPEND = `
-  WITH run AS (UPDATE rsa_runs SET seq = $2, checkpoint = $3 WHERE id = $1 AND seq = $8 AND NOT archived RETURNING id),
-  ${STORE_EVENTS}
+const STATUS = "$8::text, $9::integer, $10::text, $11::text";
+const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $13, $14 FROM run ON CONFLICT DO NOTHING)";
+
+const appendSql = (redefines: boolean): string => `
+  WITH run AS (
+    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $13" : ""}
+    WHERE id = $1 AND seq = $12 AND NOT archived RETURNING id
+  ), ${STORE_EVENTS}${redefines ? `, ${DEFINE}` : ""}
   SELECT FROM run`;
+
+const ACTIVE = "id IN (SELECT run FROM rsa_active_runs) AS active";
 
 const SET_ACTIVE = "INSERT INTO rsa_active_runs SELECT skill_key, id FROM run";
 const OR_REPLACE = "ON CONFLICT (skill_key) DO UPDATE SET run = excluded.run";
@@ -51,12 +74,11 @@ function createSql(activate: NewRun["activate"]): string {
   const ifNone = activate === "if-none";
   return `
     WITH run AS (
-      INSERT INTO rsa_runs (id, seq, checkpoint, skill_key, skill, run_id, created_at, definition)
-      SELECT $1, $2, $3, $8, $9, $10, $11, $12
-      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $8)" : ""}
+      INSERT INTO rsa_runs (id, seq, checkpoint, ${STATUS_COLUMNS}, skill_key, definition, skill, run_id, created_at)
+      SELECT $1, $2, $3, ${STATUS}, $12, $13, $15, $16, $17
+      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $12)" : ""}
       ON CONFLICT DO NOTHING RETURNING id, skill_key
-    ), ${STORE_EVENTS},
-    defined AS (INSERT INTO rsa_definitions SELECT $12, $13 FROM run ON CONFLICT DO NOTHING)
+    ), ${STORE_EVENTS}, ${DEFINE}
     ${activate ? `, activated AS (${SET_ACTIVE} ${ifNone ? "" : OR_REPLACE})` : ""}
     SELECT FROM run`;
 }
@@ -75,7 +97,23 @@ function commitValues(run: RunKey, after: number, commit: Commit): unknown[] {
     rows.map(({ type }) => type),
     rows.map(({ key }) => (key === null ? null : digest(key))),
     rows.map(({ body }) => body),
+    ...statusValues(commit.status),
   ];
+}
+
+/** Gives the ids of the runs that were still at their `seq`. */
+async function deleteRuns(query: Query, runs: RunAt[]): Promise<string[]> {
+  await query("SET LOCAL rsa.purging = 'on'");
+  const deleted = await query<{ id: string }>(
+    `DELETE FROM rsa_runs WHERE (id, seq) IN (SELECT * FROM unnest($1::uuid[], $2::integer[]))
+     RETURNING replace(id::text, '-', '') AS id`,
+    [runs.map(idOf), runs.map(({ seq }) => seq)],
+  );
+  const ids = deleted.map(({ id }) => id);
+  for (const table of ["events", "active_runs", "evidence", "leases"]) {
+    await query(`DELETE FROM rsa_${table} WHERE run = ANY ($1)`, [ids]);
+  }
+  return ids;
 }
 
 class PostgresLedger implements Ledger {
@@ -89,8 +127,8 @@ class PostgresLedger implements Ledger {
 
   async createRun(run: NewRun): Promise<boolean> {
     const { skill, runId, definition } = run;
-    const names = [digest(skill), escapeName(skill), escapeName(runId)];
-    const values = [...commitValues(run, 0, run), ...names, new Date().toISOString(), definition.hash, definition.body];
+    const names = [escapeName(skill), escapeName(runId), new Date().toISOString()];
+    const values = [...commitValues(run, 0, run), digest(skill), definition.hash, definition.body, ...names];
     try {
       return (await this.#db.query(createSql(run.activate), values)).length > 0;
     } catch (error) {
@@ -100,8 +138,19 @@ class PostgresLedger implements Ledger {
     }
   }
 
-  async append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
-    return (await this.#db.query(APPEND, [...commitValues(run, expectedSeq, commit), expectedSeq])).length > 0;
+  append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
+    return this.redefine(run, expectedSeq, commit);
+  }
+
+  async redefine(
+    run: RunKey,
+    expectedSeq: number,
+    commit: Commit,
+    definition?: NewRun["definition"],
+  ): Promise<boolean> {
+    const values = [...commitValues(run, expectedSeq, commit), expectedSeq];
+    if (definition) values.push(definition.hash, definition.body);
+    return (await this.#db.query(appendSql(definition !== undefined), values)).length > 0;
   }
 
   async findRun(skill: string, runId?: string): Promise<RunRecord | undefined> {
@@ -115,11 +164,39 @@ class PostgresLedger implements Ledger {
 
   async listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]> {
     const rows = await this.#db.query<ListedRunRow>(
-      `SELECT *, id IN (SELECT run FROM rsa_active_runs) AS active FROM rsa_runs
+      `SELECT *, ${ACTIVE} FROM rsa_runs
        WHERE $1::uuid IS NULL OR skill_key = $1 ORDER BY position`,
       [skill === undefined ? null : digest(skill)],
     );
     return rows.map(toListedRecord);
+  }
+
+  async findRuns(query: RunQuery): Promise<FoundRun[]> {
+    const values: unknown[] = [boundsOf({ limit: query.limit }).limit];
+    const bind = (value: string): string => `$${values.push(value)}`;
+    const { skill, after } = query;
+    const where = [
+      statusCondition(query, bind),
+      skill === undefined ? "true" : `skill_key = ${bind(digest(skill))}`,
+      after ? `position > (SELECT position FROM rsa_runs WHERE id = ${bind(idOf(after))})` : "true",
+    ];
+    const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM rsa_runs WHERE ${where.join(" AND ")} ORDER BY position LIMIT $1`;
+    return (await this.#db.query<FoundRow>(sql, values)).map(toFound);
+  }
+
+  async setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {
+    const sql = `UPDATE rsa_runs SET (${STATUS_COLUMNS}) = ($3, $4, $5, $6) WHERE id = $1 AND seq = $2`;
+    for (const run of runs) await this.#db.query(sql, [idOf(run), run.seq, ...statusValues(run.status)]);
+  }
+
+  async purge<Run extends RunAt>(runs: Run[]): Promise<Run[]> {
+    const purged: Run[] = [];
+    for (let from = 0; from < runs.length; from += PURGED_AT_ONCE) {
+      const some = runs.slice(from, from + PURGED_AT_ONCE);
+      const ids = await this.#db.transaction((query) => deleteRuns(query, some));
+      purged.push(...some.filter((run) => ids.includes(idOf(run))));
+    }
+    return purged;
   }
 
   async activate(run: RunKey): Promise<void> {

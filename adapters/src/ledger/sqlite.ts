@@ -1,4 +1,18 @@
-import type { Commit, EventQuery, Json, Lease, Ledger, LedgerEvent, NewRun, RunKey, RunRecord } from "@rsa/schemas";
+import type {
+  Commit,
+  EventQuery,
+  FoundRun,
+  Json,
+  Lease,
+  Ledger,
+  LedgerEvent,
+  NewRun,
+  RunAt,
+  RunKey,
+  RunQuery,
+  RunRecord,
+  RunStatus,
+} from "@rsa/schemas";
 import {
   areRare,
   boundsOf,
@@ -15,13 +29,16 @@ import {
 } from "./format.ts";
 import { Connection } from "./sqlite/connection.ts";
 import { FileLeases } from "./sqlite/leases.ts";
+import { FOUND_COLUMNS, type FoundRow, STATUS_COLUMNS, statusCondition, statusValues, toFound } from "./status.ts";
 
 /** Opens the ledger in `file`, creating it and its folder if need be. `:memory:` gives one that touches no disk. */
 export async function openSqliteLedger(file: string): Promise<Ledger> {
   return new SqliteLedger(await Connection.open(file));
 }
 
-const LIST = "SELECT runs.*, id IN (SELECT run FROM active_runs) AS active FROM runs";
+const ACTIVE = "id IN (SELECT run FROM active_runs) AS active";
+const LIST = `SELECT runs.*, ${ACTIVE} FROM runs`;
+const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?)`;
 const IN_RANGE = `id > (:run << 32) + :after AND id <= (:run << 32) + ${MAX_SEQ}`;
 const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
 
@@ -44,16 +61,14 @@ class SqliteLedger implements Ledger {
     const db = this.#db;
     const rows = eventRows(run, 0);
     const skill = escapeName(run.skill);
-    const { hash, body } = run.definition;
     return db.write(() => {
       if (this.#idOf(run) !== undefined) return false;
       if (run.activate === "if-none" && db.sql("SELECT 1 FROM active_runs WHERE skill = ?").get(skill)) return false;
-      if (!db.sql("SELECT 1 FROM definitions WHERE hash = ?").get(hash)) {
-        db.sql("INSERT INTO definitions (hash, body) VALUES (?, ?)").run(hash, body);
-      }
+      const names = [skill, escapeName(run.runId), this.#define(run.definition), new Date().toISOString()];
       const { lastInsertRowid } = db
-        .sql("INSERT INTO runs (skill, run_id, definition, created_at, seq, checkpoint) VALUES (?, ?, ?, ?, ?, ?)")
-        .run(skill, escapeName(run.runId), hash, new Date().toISOString(), rows.length, JSON.stringify(run.checkpoint));
+        .sql(`INSERT INTO runs (skill, run_id, definition, created_at, seq, checkpoint, ${STATUS_COLUMNS})
+          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+        .run(names, rows.length, JSON.stringify(run.checkpoint), statusValues(run.status));
       const id = Number(lastInsertRowid);
       this.#insertEvents(id, rows);
       if (run.activate) this.#setActive(id);
@@ -61,14 +76,26 @@ class SqliteLedger implements Ledger {
     });
   }
 
-  async append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
+  append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
+    return this.redefine(run, expectedSeq, commit);
+  }
+
+  async redefine(
+    run: RunKey,
+    expectedSeq: number,
+    commit: Commit,
+    definition?: NewRun["definition"],
+  ): Promise<boolean> {
     const rows = eventRows(commit, expectedSeq);
     const checkpoint = JSON.stringify(commit.checkpoint);
     return this.#db.write(() => {
       const id = this.#idOf(run);
       if (id === undefined) return false;
-      const advance = this.#db.sql("UPDATE runs SET seq = ?, checkpoint = ? WHERE id = ? AND seq = ? AND NOT archived");
-      if (advance.run(expectedSeq + rows.length, checkpoint, id, expectedSeq).changes === 0) return false;
+      const { changes } = this.#db
+        .sql(`UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS} WHERE id = ? AND seq = ? AND NOT archived`)
+        .run(expectedSeq + rows.length, checkpoint, statusValues(commit.status), id, expectedSeq);
+      if (changes === 0) return false;
+      if (definition) this.#db.sql("UPDATE runs SET definition = ? WHERE id = ?").run(this.#define(definition), id);
       this.#insertEvents(id, rows);
       return true;
     });
@@ -94,6 +121,45 @@ class SqliteLedger implements Ledger {
           : this.#db.sql<ListedRunRow>(`${LIST} WHERE skill = ? ORDER BY id`).all(escapeName(skill));
       return rows.map(toListedRecord);
     });
+  }
+
+  findRuns(query: RunQuery): Promise<FoundRun[]> {
+    return this.#db.read(() => {
+      const values: unknown[] = [];
+      const bind = (value: unknown): string => (values.push(value) ? "?" : "");
+      const { skill, after } = query;
+      const where = [
+        statusCondition(query, bind),
+        skill === undefined ? "true" : `skill = ${bind(escapeName(skill))}`,
+        after ? `id > ${bind(this.#idOf(after) ?? null)}` : "true",
+      ];
+      const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${where.join(" AND ")} ORDER BY id LIMIT ?`;
+      return this.#db
+        .sql<FoundRow>(sql)
+        .all(values, boundsOf({ limit: query.limit }).limit)
+        .map(toFound);
+    });
+  }
+
+  setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {
+    return this.#db.write(() => {
+      const update = this.#db.sql(`UPDATE runs SET ${SET_STATUS} WHERE id = ? AND seq = ?`);
+      for (const run of runs) update.run(statusValues(run.status), this.#idOf(run) ?? null, run.seq);
+    });
+  }
+
+  async purge<Run extends RunAt>(runs: Run[]): Promise<Run[]> {
+    const db = this.#db;
+    const { digest } = await import("./digest.ts");
+    const purged = await db.write(() => {
+      db.sql("INSERT INTO purging DEFAULT VALUES").run();
+      const deleted = runs.filter((run) => this.#delete(run));
+      db.sql("DELETE FROM purging").run();
+      return deleted;
+    });
+    for (const { skill, runId } of purged) this.#leases.forget(digest(skill, runId));
+    if (purged.length > 0) await db.scrub();
+    return purged;
   }
 
   activate(run: RunKey): Promise<void> {
@@ -187,6 +253,23 @@ class SqliteLedger implements Ledger {
       .sql<number>("SELECT id FROM runs WHERE skill = ? AND run_id = ?")
       .pluck()
       .get(escapeName(skill), escapeName(runId));
+  }
+
+  #define({ hash, body }: NewRun["definition"]): string {
+    if (!this.#db.sql("SELECT 1 FROM definitions WHERE hash = ?").get(hash)) {
+      this.#db.sql("INSERT INTO definitions (hash, body) VALUES (?, ?)").run(hash, body);
+    }
+    return hash;
+  }
+
+  #delete(run: RunAt): boolean {
+    const db = this.#db;
+    const id = this.#idOf(run) ?? null;
+    if (db.sql("DELETE FROM runs WHERE id = ? AND seq = ?").run(id, run.seq).changes === 0) return false;
+    db.sql(`DELETE FROM events WHERE ${IN_RANGE}`).run({ run: id, after: 0 });
+    db.sql("DELETE FROM active_runs WHERE run = ?").run(id);
+    db.sql("DELETE FROM evidence WHERE skill = ? AND run_id = ?").run(escapeName(run.skill), escapeName(run.runId));
+    return true;
   }
 
   #insertEvents(run: number, rows: EventRow[]): void {

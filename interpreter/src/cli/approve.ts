@@ -111,3 +111,13 @@ export async function askAtTerminal(run: Run, given: JsonObject): Promise<Reply>
     terminal.close();
   }
 }
+
+export async function confirmAtTerminal(text: string): Promise<boolean> {
+  const terminal = new Terminal();
+  try {
+    say(text);
+    return await terminal.confirm();
+  } finally {
+    terminal.close();
+  }
+}

@@ -1,6 +1,6 @@
-import { type LedgerEvent, RsaError } from "@rsa/schemas";
-import { Argument, type Command } from "commander";
-import type { RunSummary } from "../interpreter.ts";
+import { type LedgerEvent, RsaError, WAITS } from "@rsa/schemas";
+import { Argument, type Command, Option } from "commander";
+import type { RunFilter, RunSummary } from "../manage/find.ts";
 import type { ReplayReport } from "../runs/replay.ts";
 import { summarize } from "../views/event-summary.ts";
 import { findSkill } from "../workspace/locate.ts";
@@ -9,10 +9,13 @@ import { viewResult } from "./run-commands.ts";
 
 const EVENTS_SHOWN = 50;
 
-function runsText(skill: string, runs: RunSummary[]): string {
+function runsText(skill: string, runs: RunSummary[], filter: RunFilter): string {
+  if (runs.length === 0 && Object.values(filter).some((given) => given !== undefined)) return "No run matches.";
   if (runs.length === 0) return `No runs yet. Start one with \`rsa invoke ${skill}\`.`;
-  const status = ({ active, archived, done }: RunSummary): string =>
-    [active && "active", archived && "archived", done && "finished"].filter(Boolean).join(", ");
+  const status = ({ active, archived, done, waiting_for }: RunSummary): string =>
+    [active && "active", archived && "archived", done && "finished", ...waiting_for.map((wait) => `waiting (${wait})`)]
+      .filter(Boolean)
+      .join(", ");
   const rows = runs.map((run) => [run.run_id, run.state, run.created_at, status(run)]);
   return table([["RUN", "STATE", "STARTED", ""], ...rows]);
 }
@@ -42,17 +45,28 @@ export function addHistoryCommands(program: Command): void {
   addCommand(program, "jobs <skill>", "List a skill's runs, switch to one, or archive one")
     .addArgument(new Argument("[action]").choices(["list", "switch", "archive"]).default("list"))
     .argument("[id]")
+    .option("--state <state>", "only runs in this state, or in one of its substates")
+    .option("--done", "only finished runs")
+    .option("--no-done", "only unfinished runs")
+    .addOption(new Option("--waiting [for]", "only runs that wait for anything, or for this").choices(WAITS))
+    .option("--no-waiting", "only runs that wait for none of those")
+    .option("--limit <n>", "at most n runs", wholeNumber)
+    .option("--after <id>", "only runs started after this one")
     .action(
-      perform(async ({ interpreter, session, skill }, action, id?: string) => {
+      perform<RunFilter>(async ({ interpreter, session, skill, options }, action, id?: string) => {
         if (action !== "list") {
           const usage = `Name the run: rsa jobs ${skill} ${action} ID. \`rsa jobs ${skill}\` lists them.`;
           if (id === undefined) throw new RsaError("usage", usage);
           const run = await session.open(skill, id, "read");
           await (action === "switch" ? run.activate() : run.archive());
         }
-        const runs = await session.interpreterOf(skill).runs(skill);
-        if (runs.length === 0) findSkill(interpreter.workspace, skill);
-        return { data: runs, text: () => runsText(skill, runs) };
+        const { state, done, waiting, limit, after } = options;
+        const filter = { state, done, waiting, limit, after };
+        const own = session.interpreterOf(skill);
+        const runs = await own.runs(skill, filter);
+        if (runs.length === 0 && (await own.runs(skill, { limit: 1 })).length === 0)
+          findSkill(interpreter.workspace, skill);
+        return { data: runs, text: () => runsText(skill, runs, filter) };
       }),
     );
 

@@ -13,6 +13,7 @@ import {
   type RunRecord,
   type SemanticSensor,
 } from "@rsa/schemas";
+import { Feed } from "../observe/feed.ts";
 import { checkRunId } from "../workspace/locate.ts";
 import { Mirror } from "../workspace/mirror.ts";
 import { hasStore, openDefaultLedger } from "../workspace/store.ts";
@@ -54,6 +55,7 @@ const CACHED_DEFINITIONS = 64;
 export class Host {
   readonly workspace: string;
   readonly options: InterpreterOptions;
+  readonly feed = new Feed();
   readonly #definitions = new Map<string, Definition>();
   #ledger: Promise<Ledger> | undefined;
   #sensor: SemanticSensor | undefined;

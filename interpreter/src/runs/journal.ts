@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { type Commit, type EventSource, type EventType, type JsonObject, RsaError } from "@rsa/schemas";
+import { countEvents } from "../observe/telemetry.ts";
 import { linesOf } from "../workspace/mirror.ts";
 import { applyEvent } from "./checkpoint.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
 import type { Head, Host } from "./host.ts";
 import { shellWord } from "./run-id.ts";
+import { statusOf } from "./status.ts";
 
 export function checkWritable({ archived, skill, runId }: Head): void {
   if (!archived) return;
@@ -67,9 +69,11 @@ export class Journal {
     const lines = linesOf(events);
     head.bytes = this.#before.bytes + Buffer.byteLength(lines);
     const checkpoint: object = { ...head.checkpoint, bytes: head.bytes };
-    const commit = { events, checkpoint: checkpoint as JsonObject };
+    const commit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
     const stored = await (store ? store(commit) : (await host.ledger()).append(head, this.#before.seq, commit));
     if (!stored) return false;
+    countEvents(events);
+    host.feed.publish(lines);
     const warning = await (await host.mirror())?.extend(head, this.#before.bytes, lines);
     if (warning !== undefined && !warnings.includes(warning)) warnings.push(warning);
     return true;

@@ -56,11 +56,21 @@ export function bindingsOf(session: string, dirs: string[]): Binding[] {
 
 export const isSameRun = (a: RunKey, b: RunKey): boolean => a.skill === b.skill && a.runId === b.runId;
 
+function allFiles(workspace: string): [string, Binding][] {
+  const sessions = sessionsOf(workspace);
+  return namesIn(sessions).flatMap((name) => filesIn(workspace, join(sessions, name)));
+}
+
 /** Who drives a run, the latest first. */
 export function bindingsTo(workspace: string, run: RunKey): Binding[] {
-  const sessions = sessionsOf(workspace);
-  const all = namesIn(sessions).flatMap((name) => filesIn(workspace, join(sessions, name)));
-  return newestFirst(all).filter((binding) => isSameRun(binding, run));
+  return newestFirst(allFiles(workspace)).filter((binding) => isSameRun(binding, run));
+}
+
+/** No session drives these runs any more. */
+export function unbind(workspace: string, runs: RunKey[]): void {
+  for (const [file, binding] of allFiles(workspace)) {
+    if (runs.some((run) => isSameRun(binding, run))) rmSync(file, { force: true });
+  }
 }
 
 /** Stores a binding in place of the agent's others to that run, or to that skill in that tree. */

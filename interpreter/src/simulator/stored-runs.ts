@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
+import { findRuns } from "../manage/find.ts";
 import type { RunEvent } from "../runs/events.ts";
 import { Host } from "../runs/host.ts";
-import { readCheckpoint } from "../runs/migrations/checkpoint.ts";
 import { storeOf } from "../workspace/store.ts";
 import type { RunEntry } from "./protocol.ts";
 import type { History } from "./scene.ts";
@@ -20,22 +20,22 @@ export class StoredRuns {
   }
 
   async skills(): Promise<string[]> {
-    const ledger = await (await this.#currentHost()).existingLedger();
-    return [...new Set((await ledger?.listRuns())?.map(({ skill }) => skill))];
+    return [...new Set((await findRuns(await this.#currentHost(), undefined)).map(({ skill }) => skill))];
   }
 
   async list(skill: string): Promise<RunEntry[]> {
-    const ledger = await (await this.#currentHost()).existingLedger();
-    return ((await ledger?.listRuns(skill)) ?? []).toReversed().map(({ runId, checkpoint, seq, active, archived }) => {
-      const { state } = readCheckpoint(checkpoint);
-      return { id: runId, state, seq, active, archived };
-    });
+    const runs = await findRuns(await this.#currentHost(), skill);
+    return runs
+      .toReversed()
+      .map(({ runId: id, status: { state }, seq, active, archived }) => ({ id, state, seq, active, archived }));
   }
 
   async history(skill: string, runId: string): Promise<History> {
     const host = await this.#currentHost();
     const head = await host.head({ skill, runId });
-    const known = this.#known[0]?.skill_id === skill && this.#known[0].run_id === runId ? this.#known : [];
+    // By the first event, since a purged run's name may be used again.
+    const [first] = await host.events(head, { limit: 1 });
+    const known = this.#known[0]?.id === first?.id ? this.#known : [];
     const events = known.concat(await host.events(head, { after: known.length }));
     this.#known = events;
     return { skill, runId, archived: head.archived, model: head.model, events };

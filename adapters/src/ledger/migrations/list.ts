@@ -1,6 +1,7 @@
 import { storageError } from "../format.ts";
 import { POSTGRES_TABLES } from "../postgres/schema.ts";
 import { SQLITE_TABLES } from "../sqlite/schema.ts";
+import { POSTGRES_RUNS, SQLITE_RUNS } from "./format-2.ts";
 
 /** The SQL that takes each database to `format` from the one before. It runs in one transaction. */
 export interface Migration {
@@ -18,9 +19,11 @@ const MIGRATIONS: Migration[] = [
     sqlite: `
       CREATE TABLE evidence (
         skill TEXT NOT NULL, run_id TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (skill, run_id, id)
-      ) STRICT;`,
+      ) STRICT;
+      ${SQLITE_RUNS}`,
     postgres: `
-      CREATE TABLE rsa_evidence (run uuid, id text, body text NOT NULL, PRIMARY KEY (run, id));`,
+      CREATE TABLE rsa_evidence (run uuid, id text, body text NOT NULL, PRIMARY KEY (run, id));
+      ${POSTGRES_RUNS}`,
   },
 ];
 

@@ -71,6 +71,15 @@ export class Connection {
     });
   }
 
+  /** Writes the file anew and empties its log, since free pages and old frames keep the bytes of deleted rows. */
+  async scrub(): Promise<void> {
+    await this.read(() => this.#db.exec("VACUUM"));
+    await this.read(() => {
+      const isBusy = this.#db.pragma("wal_checkpoint(TRUNCATE)", { simple: true });
+      if (isBusy) throw Object.assign(new Error("its log still holds purged runs"), { code: "SQLITE_BUSY" });
+    });
+  }
+
   close(): void {
     this.#db.close();
   }

@@ -8,7 +8,8 @@ export const IN_MEMORY = ":memory:";
 
 const REBUILD =
   "Run `npm rebuild better-sqlite3 --ignore-scripts=false` where rsa-statecharts is installed " +
-  "(with pnpm, `pnpm approve-builds`). It has to be built for the Node version in use.";
+  "(with npm 12, `npm install-scripts approve better-sqlite3` first; with pnpm, `pnpm approve-builds`). " +
+  "It has to be built for the Node version in use.";
 const INSTALL =
   "It is native, so no bundle holds it. Run `npm install better-sqlite3@12` where the bundle runs, or keep " +
   'rsa-statecharts out of the bundle (esbuild: `--external:rsa-statecharts`; Next.js: `serverExternalPackages: ["rsa-statecharts"]`). ' +

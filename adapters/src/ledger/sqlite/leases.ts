@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Lease } from "@rsa/schemas";
 import type { Database } from "better-sqlite3";
@@ -7,7 +7,8 @@ import { IN_MEMORY, openDatabase, sqliteCode } from "./driver.ts";
 
 /**
  * A lease is the write lock of an empty database beside the ledger. The system drops that lock when its process
- * dies, and hands it to no child. The files stay: deleting one would let two processes lock two files of one name.
+ * dies, and hands it to no child. The files stay as long as their runs: deleting one would let two processes lock
+ * two files of one name.
  */
 export class FileLeases {
   readonly #folder: string | undefined;
@@ -32,6 +33,11 @@ export class FileLeases {
         lock.close();
       },
     };
+  }
+
+  /** For a run that no longer exists. */
+  forget(name: string): void {
+    if (this.#folder) rmSync(join(this.#folder, name), { force: true });
   }
 
   close(): void {

@@ -2,7 +2,9 @@ import { resolve } from "node:path";
 import { engineOf } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { LIMITS, type RuntimeAction } from "@rsa/schemas";
+import type { ActionPorts } from "../../actors/command.ts";
 import { performAction } from "../../actors/runtime-action.ts";
+import { traced } from "../../observe/telemetry.ts";
 import { keepLog } from "../../workspace/logs.ts";
 import { type OwedAction, owedAction, positionOf } from "../checkpoint.ts";
 import { listIn } from "../project.ts";
@@ -28,7 +30,7 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   const { skill, runId } = request.head;
   const [move] = await host.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
   if (lost.aborted) return;
-  const answer = await performAction(task, {
+  const ports: ActionPorts = {
     context: checkpoint.context,
     folder: request.place.tree,
     lost,
@@ -38,7 +40,17 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
       const log = keepLog(host.workspace, request.head, attempt.seq, text);
       return log && checkpoint.tree !== undefined ? resolve(host.workspace, log) : log;
     },
-  });
+  };
+  const answer = await traced(
+    "action",
+    request.head,
+    () => performAction(task, ports),
+    (answered) => ({
+      "rsa.state": checkpoint.state,
+      "rsa.action.kind": task.kind,
+      "rsa.outcome": "output" in answered ? answered.output.outcome : "failure",
+    }),
+  );
   await request.commit(async (journal) => {
     if (lost.aborted || owedAction(journal.head.checkpoint)?.seq !== attempt.seq) return;
     // An outcome from the tree that the run has left says nothing of the new one.

@@ -1,0 +1,48 @@
+// The columns by which runs are found without their checkpoints. Both databases take this SQL.
+import type { FoundRun, RunQuery, RunStatus, Wait } from "@rsa/schemas";
+import { escapeName, parseStored, type RunRow, withoutCheckpoint } from "./format.ts";
+
+export const STATUS_COLUMNS = "state, done, waiting, parent";
+export const FOUND_COLUMNS = `skill, run_id, definition, seq, archived, created_at, ${STATUS_COLUMNS}`;
+
+export interface FoundRow extends Omit<RunRow, "checkpoint"> {
+  active: number | boolean;
+  /** Null where the status is not known. */
+  state: string | null;
+  done: number | null;
+  waiting: string | null;
+  parent: string | null;
+}
+
+/** In the order of `STATUS_COLUMNS`. */
+export function statusValues(status: RunStatus | undefined): (string | number | null)[] {
+  if (!status) return [null, null, null, null];
+  const { state, done, waitingFor, parentRunId } = status;
+  return [escapeName(state), Number(done), waitingFor.join(" "), parentRunId ? escapeName(parentRunId) : null];
+}
+
+export function toFound(row: FoundRow): FoundRun {
+  const { state, done, waiting, parent } = row;
+  const found = { ...withoutCheckpoint(row), active: Boolean(row.active) };
+  if (state === null) return found;
+  const status: RunStatus = {
+    state: parseStored(`"${state}"`),
+    done: Boolean(done),
+    waitingFor: waiting ? (waiting.split(" ") as Wait[]) : [],
+    ...(parent !== null && { parentRunId: parseStored<string>(`"${parent}"`) }),
+  };
+  return { ...found, status };
+}
+
+/** A condition that leaves out no run whose status is unknown. `bind` gives the placeholder of a value. */
+export function statusCondition({ state, done, waiting }: RunQuery, bind: (value: string) => string): string {
+  const parts = ["true"];
+  if (state !== undefined) {
+    const prefix = `${escapeName(state)}.`;
+    parts.push(`substr(state || '.', 1, length(${bind(prefix)})) = ${bind(prefix)}`);
+  }
+  if (done !== undefined) parts.push(`done = ${Number(done)}`);
+  if (waiting === false) parts.push("(archived OR waiting = '')");
+  else if (waiting) parts.push(`NOT archived AND waiting LIKE ${bind(waiting === true ? "_%" : `%${waiting}%`)}`);
+  return `(state IS NULL OR (${parts.join(" AND ")}))`;
+}

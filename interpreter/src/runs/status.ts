@@ -1,0 +1,15 @@
+import { chartOf } from "@rsa/compiler/model/chart";
+import type { RunStatus, Wait } from "@rsa/schemas";
+import type { Head } from "./host.ts";
+
+/** What runs are found by. Every commit stores it beside the checkpoint. */
+export function statusOf({ model, checkpoint }: Pick<Head, "model" | "checkpoint">): RunStatus {
+  const { state, awaiting, parentRunId } = checkpoint;
+  const chart = chartOf(model);
+  const done = chart.isFinished(state);
+  const waits: Record<Wait, boolean> = {
+    person: awaiting !== undefined || chart.gateState(state) !== undefined,
+  };
+  const waitingFor = done ? [] : (Object.keys(waits) as Wait[]).filter((wait) => waits[wait]);
+  return { state, done, waitingFor, parentRunId };
+}

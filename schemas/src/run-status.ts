@@ -1,0 +1,11 @@
+/** What a resting run may be waiting for, beside a caller's next signal. */
+export const WAITS = ["person"] as const;
+export type Wait = (typeof WAITS)[number];
+
+/** What a run is found by, without its checkpoint. */
+export interface RunStatus {
+  state: string;
+  done: boolean;
+  waitingFor: Wait[];
+  parentRunId?: string;
+}
