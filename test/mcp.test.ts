@@ -110,7 +110,8 @@ test("a bad call says how to mend it, leads nowhere outside, and leaves the serv
     [call("inspect", { skill: "./link" }), "leads out"],
     [call("bootloader", { skill_name: "skills/../../x" }), "leads out"],
     [call("state", { job_id: "../x" }), "cannot name a run"],
-    [emit("GO", "{}"), "must be a JSON object"],
+    [emit("GO", "[]"), "must be a JSON object"],
+    [emit("GO", "{n: 1}"), "The argument payload is not valid JSON"],
     [emit("GO", { log: "x".repeat(11 * 2 ** 20) }), "Save large evidence in a file"],
     [emit("xstate.init"), "is not a signal"],
   ])

@@ -21,7 +21,6 @@ describe("a refusal", () => {
   });
 
   test.each([
-    [{ n: 2, report: [{ $evidence: "abc" }] }, "Send the value itself"],
     [{ n: 2, contextUpdates: "x" }, "must be an object"],
     [{ n: 2, contextUpdates: { $pending: {} } }, 'Only the runtime sets "$pending"'],
     [JSON.parse('{"n": 2, "contextUpdates": {"__proto__": {"a": 1}}}'), 'Only the runtime sets "__proto__"'],

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
+import { canonicalJson, isJsonObject, type Json, type JsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
 
 const unusable = (message: string): RsaError => new RsaError("bad-payload", message);
 
@@ -66,14 +66,14 @@ function roundedInteger(text: string): string | undefined {
   return numbers?.find((number) => /^-?\d{16,}$/.test(number) && String(Number(number)) !== number);
 }
 
-const holdsReference = (value: Json): boolean =>
-  typeof value === "object" &&
-  value !== null &&
-  (Object.hasOwn(value, "$evidence") || Object.values(value).some(holdsReference));
-
-/** A reference to stored evidence would pass a guard that asks only whether the value is there. */
-export function unresolvedEvidence(payload: JsonObject = {}): string | undefined {
-  return holdsReference(payload)
-    ? 'This runtime resolves no {"$evidence": …} reference. Send the value itself.'
-    : undefined;
+/** Published skills start a run as they send a signal, with some keys under `contextUpdates`. */
+export function flattenInput({ contextUpdates: updates, ...fields }: JsonObject): JsonObject {
+  if (updates === undefined || updates === null) return fields;
+  if (!isJsonObject(updates)) throw unusable("payload.contextUpdates must be an object.");
+  const differs = (key: string): boolean =>
+    Object.hasOwn(fields, key) && canonicalJson(fields[key]) !== canonicalJson(updates[key]);
+  const doubled = Object.keys(updates).find(differs);
+  if (doubled !== undefined)
+    throw unusable(`The payload and its contextUpdates give "${doubled}" two values. Send one.`);
+  return { ...fields, ...updates };
 }

@@ -20,10 +20,10 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
 
 /** Whether a module is what a release that wrote models of format 1 made of this very skill. It needs no rewriting. */
 export function isEarlierPrint(source: string, model: Model): boolean {
-  // That release kept no description of a field.
+  // That release kept no description of a field, and nothing of `evidence`.
   const asThen = (_: string, part: unknown): unknown =>
     isJsonObject(part) && typeof part.required === "boolean" ? { ...part, description: undefined } : part;
-  const json = JSON.stringify(JSON.stringify({ model: { ...model, format: 1 } }, asThen));
+  const json = JSON.stringify(JSON.stringify({ model: { ...model, format: 1, evidence: undefined } }, asThen));
   return source.includes(
     `definition: ${singleQuoted(json).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")},`,
   );

@@ -2,10 +2,9 @@
 import { RsaError } from "@rsa/schemas";
 import { Command, Option } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
-import { readSkill } from "../read.ts";
-import { type Built, build, exitCodeOf, FORMATS, type Options, refuseCollisions } from "./build.ts";
-import { findSkills, misnamedSkills } from "./discover.ts";
-import { print, printError, printProgress } from "./print.ts";
+import { FORMATS, type Options } from "./build.ts";
+import { printError } from "./print.ts";
+import { compilePaths } from "./run.ts";
 
 const UNUSABLE = 2;
 
@@ -24,19 +23,6 @@ const command = new Command("rsa-compile")
   .showHelpAfterError("Run rsa-compile --help to see the options.")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : UNUSABLE));
 
-async function run(paths: string[], options: Options): Promise<void> {
-  const dirs = findSkills(paths);
-  refuseCollisions(dirs, options);
-  for (const sentence of misnamedSkills(paths)) printProgress(`note: ${sentence}`);
-  if (options.watch) return (await import("./watch.ts")).watch(paths, options);
-
-  const skills: Built[] = [];
-  for (const dir of dirs) skills.push(await build(dir, readSkill(dir), options));
-  // The process is left to end by itself, since `process.exit` would cut off what a pipe has not yet taken.
-  process.exitCode = exitCodeOf(skills, options);
-  await print(skills, options);
-}
-
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
@@ -44,7 +30,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 command.parse();
-run(command.args.length > 0 ? command.args : ["."], command.opts<Options>()).catch((error: unknown) => {
+compilePaths(command.args, command.opts<Options>()).catch((error: unknown) => {
   if (error instanceof RsaError) printError(error.message);
   else console.error(error);
   process.exit(UNUSABLE);

@@ -78,7 +78,7 @@ export class Decider {
         unspent.allowsEffect = undefined;
         return brokered(await ports.broker(input, allowsEffect));
       }
-      const question = JSON.stringify([actor, transition.at, input]);
+      const question = JSON.stringify([actor, transition.at, { ...input, eventId: undefined }]);
       asked.set(question, (asked.get(question) ?? 0) + 1);
       const key = `${asked.get(question)} ${question}`;
       const answer = this.#answered.get(key) ?? (await PERFORMERS[actor](input as never, ports));

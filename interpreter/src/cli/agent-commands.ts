@@ -1,13 +1,17 @@
+import { existsSync } from "node:fs";
 import { relative } from "node:path";
+import { findWorkspace } from "@rsa/compiler/workspace";
 import { type Command, Option } from "commander";
 import { HOST_NAMES } from "../agents/hosts/hosts.ts";
 import type { ServerOptions } from "../mcp/toolbox.ts";
+import { findSkill, isPath } from "../workspace/locate.ts";
 import { addCommand, addRunCommand, type CommonOptions, perform, table, workspaceOf } from "./command.ts";
 
 /** The commands that bring an agent to a skill. Each loads its own work, which a signal should not pay for. */
 export function addAgentCommands(program: Command): void {
   addCommand(program, "init <name>", "Create a skill in skills/<name>, or at a path").action(
-    perform(async ({ interpreter: { workspace }, skill }) => {
+    perform(async ({ interpreter: { workspace }, skill, sayDoubt }) => {
+      sayDoubt();
       const created = (await import("../agents/init.ts")).initSkill(workspace, skill);
       const dir = relative("", created.path) || ".";
       const next = `Edit skill.yaml and states/, run \`rsa-compile ${dir}\`, and try it with \`rsa invoke ${skill}\`.`;
@@ -20,6 +24,25 @@ export function addAgentCommands(program: Command): void {
       const model = await (await import("../agents/catalogue.ts")).readModel(workspace, skill);
       const bootloader = (await import("../agents/bootloader.ts")).bootloaderOf(skill, model, "cli");
       return { data: bootloader, text: () => bootloader.instructions };
+    }),
+  );
+
+  addCommand(program, "validate [skill...]", "Check skills, as `rsa-compile --check` does")
+    .option("--strict", "fail on warnings too")
+    .action(async (skills: string[], options: CommonOptions & { strict?: boolean }) => {
+      const workspace = workspaceOf(options) ?? findWorkspace(process.cwd());
+      const isName = (skill: string): boolean => !isPath(skill) && !existsSync(skill);
+      const paths = skills.map((skill) => (isName(skill) ? findSkill(workspace, skill) : skill));
+      const { compilePaths } = await import("@rsa/compiler/cli/run");
+      await compilePaths(paths, { check: true, strict: options.strict, format: options.json ? "json" : "pretty" });
+    });
+
+  addCommand(program, "inspect <skill>", "Print a skill's states and signals").action(
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const { outlineOf, readModel } = await import("../agents/catalogue.ts");
+      const data = outlineOf(await readModel(workspace, skill));
+      const states = Object.entries(data.states).map(([state, signals]) => [state, ...signals].join("\n  "));
+      return { data, text: () => [`${data.name} starts in ${data.initial_state}.`, ...states].join("\n\n") };
     }),
   );
 

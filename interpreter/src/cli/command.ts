@@ -24,6 +24,8 @@ interface Invocation<Options> {
   options: CommonOptions & Options;
   /** The skill's run that `--job` names, else the session's own, else the active one. */
   open(intent?: Intent): Promise<Run>;
+  /** Tells the user if the workspace may not be the one that they mean. For a command that sets something up in it. */
+  sayDoubt(): void;
 }
 
 export interface Result {
@@ -40,7 +42,7 @@ export function addCommand(program: Command, usage: string, description: string)
     .command(usage)
     .description(description)
     .option("--json", "print the result as JSON")
-    .option("--workspace <dir>", "default: the nearest folder upward with .rsa or .git");
+    .option("--workspace <dir>", "default: WORKSPACE_DIR, or the nearest folder upward with .rsa or .git");
 }
 
 /** Adds a subcommand that acts on one run. */
@@ -63,9 +65,13 @@ export const TREE_FLAG = [
   "the git worktree that the run acts in (default: the one you are in)",
 ] as const;
 
-export function workspaceOf({ workspace }: CommonOptions): string | undefined {
+export function workspaceOf({ workspace: flag }: CommonOptions): string | undefined {
+  const workspace = flag ?? (process.env.WORKSPACE_DIR || undefined);
   if (workspace !== undefined && !statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new RsaError("no-workspace", `--workspace ${workspace} is not a folder.`);
+    throw new RsaError(
+      "no-workspace",
+      `${flag === undefined ? "WORKSPACE_DIR" : "--workspace"} ${workspace} is not a folder.`,
+    );
   }
   return workspace;
 }
@@ -77,14 +83,21 @@ export function perform<Options = object>(
   return async function () {
     const [skill, ...laterOperands] = this.processedArgs;
     const options = this.opts<CommonOptions & Options>();
-    const workspaces = new Workspaces(workspaceOf(options), options.workspace !== undefined);
+    const named = workspaceOf(options);
+    const workspaces = new Workspaces(named, named !== undefined);
+    const sayDoubt = (): void => {
+      if (workspaces.doubt !== undefined) console.error(`note: ${printable(workspaces.doubt)}`);
+    };
     const interpreter = interpreterOn(workspaces.at());
     const session = new Session(workspaces, { ...shellCaller(), tree: options.tree });
     const open = (intent: Intent = "read"): Promise<Run> => session.open(skill, options.job, intent);
     try {
-      const { data, text, no } = await work({ interpreter, session, skill, options, open }, ...laterOperands);
+      const { data, text, no } = await work({ interpreter, session, skill, options, open, sayDoubt }, ...laterOperands);
       process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
       if (no) process.exitCode = 1;
+    } catch (error) {
+      if (error instanceof RsaError && (error.code === "no-skill" || error.code === "no-run")) sayDoubt();
+      throw error;
     } finally {
       await workspaces.close();
     }

@@ -1,8 +1,7 @@
 import { isJsonObject, type Json, type JsonObject, type Model } from "@rsa/schemas";
-import { claimsReference, type EvidenceReference } from "./reference.ts";
+import { badEvidence, claimsReference, type EvidenceReference } from "./reference.ts";
 import type { EvidenceSource, Registry } from "./registry.ts";
 import { payloadSlots, valueIn, withValue } from "./slots.ts";
-import { badEvidence } from "./source.ts";
 
 /** By JSON Pointer into a signal's payload, a file to import or a reference to one. */
 export type Attachments = Record<string, EvidenceSource | { reference: EvidenceReference }>;

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { TraceEntry } from "@rsa/compiler/engine/types";
-import { type EvidenceSlot, type JsonObject, RsaError } from "@rsa/schemas";
-import { claimsReference } from "./reference.ts";
+import type { EvidenceSlot, JsonObject } from "@rsa/schemas";
+import { badEvidence, claimsReference, isBadEvidence } from "./reference.ts";
 import type { ReadEvidence, Registry } from "./registry.ts";
 import { valueIn, withValue } from "./slots.ts";
-import { badEvidence } from "./source.ts";
 
 /** Turns references into their contents for one step of the machine, and the contents that it keeps back into them. */
 export class Contents {
@@ -49,6 +48,3 @@ export class Contents {
     return undefined;
   }
 }
-
-export const isBadEvidence = (error: unknown): error is RsaError =>
-  error instanceof RsaError && error.code === "bad-evidence";

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type MediaType } from "@rsa/schemas";
+import { isJsonObject, type Json, type MediaType, RsaError } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 
 export type EvidenceReceipt = {
@@ -13,6 +13,11 @@ export type EvidenceReceipt = {
 
 /** Stands for an imported file, where the skill's `evidence` allows. */
 export type EvidenceReference = { $evidence: EvidenceReceipt };
+
+export const badEvidence = (message: string): RsaError => new RsaError("bad-evidence", message);
+
+export const isBadEvidence = (error: unknown): error is RsaError =>
+  error instanceof RsaError && error.code === "bad-evidence";
 
 /** Whether a value is meant as a reference, well made or not. */
 export const claimsReference = (value: unknown): value is { $evidence: Json } =>

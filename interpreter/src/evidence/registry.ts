@@ -1,7 +1,7 @@
 import { isMediaType, PROJECTIONS } from "@rsa/compiler/model/media-types";
 import { canonicalJson, isJsonObject, type Json, type Ledger, RsaError, type RunKey } from "@rsa/schemas";
-import { claimsReference, type EvidenceReference, referencesIn, referenceTo } from "./reference.ts";
-import { badEvidence, readSource } from "./source.ts";
+import { badEvidence, claimsReference, type EvidenceReference, referencesIn, referenceTo } from "./reference.ts";
+import { readSource } from "./source.ts";
 
 export interface EvidenceSource {
   /** From the workspace. */

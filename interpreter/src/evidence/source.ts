@@ -1,13 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync } from "node:fs";
 import { join, win32 } from "node:path";
-import { type MediaType, messageOf, RsaError } from "@rsa/schemas";
+import { type MediaType, messageOf } from "@rsa/schemas";
 import { parseJson } from "../payload.ts";
-import { sortedJson } from "./reference.ts";
+import { badEvidence, sortedJson } from "./reference.ts";
 
 const MOST_BYTES = 2 ** 20;
-
-export const badEvidence = (message: string): RsaError => new RsaError("bad-evidence", message);
 
 function bytesOf(folder: string, path: string): Buffer {
   const parts = path.split(/[/\\]/);

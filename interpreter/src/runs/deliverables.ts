@@ -1,12 +1,14 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, extname, join, relative, sep } from "node:path";
 import { readsVariable } from "@rsa/compiler/1-parse/template-paths";
-import { writeAtomically } from "@rsa/compiler/disk";
+import { namesIn, writeAtomically } from "@rsa/compiler/disk";
 import { messageOf, type Projection } from "@rsa/schemas";
 import { type Escaping, pathsOf, renderTemplate } from "../templates.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
 import { fold } from "./checkpoint.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
+import { withContents } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
 import { treeOf } from "./tree.ts";
 
@@ -69,7 +71,7 @@ const outputOf = (output: string, { runId }: Head, variables: object): string =>
   renderTemplate(output, { ...variables, jobId: fileNameOf(runId) }, "none");
 
 async function write(host: Host, head: Head, projections: Projection[], rendered: Rendered): Promise<void> {
-  const variables = variablesOf(head, await historyFor(host, head, projections));
+  const variables = variablesOf(await withContents(host, head), await historyFor(host, head, projections));
   const active = await host.findHead(head.skill);
   // The active run of another worktree has no claim on this one's files.
   const isActive = active?.runId === head.runId || active?.checkpoint.tree !== head.checkpoint.tree;
@@ -120,4 +122,28 @@ export async function renderFromHistory(
     await write(host, { ...head, seq, checkpoint }, [projection], rendered);
   }
   return rendered;
+}
+
+/** Makes the top-level deliverables those of the run that has become active. Gives those that failed. */
+export async function renderActive(host: Host, head: Head): Promise<Rendered["failures"]> {
+  const { written, failures } = await renderFromHistory(host, head);
+  const tree = treeOf(host, head);
+  const variables = variablesOf(await withContents(host, head), []);
+  for (const { file, output } of head.model.projections) {
+    try {
+      const place = placeOf(tree, outputOf(output, head, variables));
+      if (!written.includes(relative(resolveInside(tree, "."), place)) && isCopyFromJobs(place)) rmSync(place);
+    } catch (error) {
+      if (!failures.some(({ template }) => template === file))
+        failures.push({ template: file, output, error: messageOf(error) });
+    }
+  }
+  return failures;
+}
+
+/** Then it is some run's deliverable, unedited, and removing it loses nothing. */
+function isCopyFromJobs(file: string): boolean {
+  const jobs = join(dirname(file), "jobs");
+  const copies = namesIn(jobs).map((run) => join(jobs, run, basename(file)));
+  return existsSync(file) && copies.some((copy) => existsSync(copy) && readFileSync(copy).equals(readFileSync(file)));
 }

@@ -6,9 +6,10 @@ import { checkPayload } from "../payload.ts";
 import { type Awaiting, owedAction } from "./checkpoint.ts";
 import type { RunEvent } from "./events.ts";
 import type { Head } from "./host.ts";
+import { checkWritable } from "./journal.ts";
 import { recordSignal } from "./record.ts";
 import type { Request } from "./request.ts";
-import { type Compose, checkWritable, finish, type Outcome, turnedAway } from "./send.ts";
+import { type Compose, finish, type Outcome, turnedAway } from "./send.ts";
 
 const APPROVED = "USER_APPROVED";
 const REJECTED = "USER_REJECTED";

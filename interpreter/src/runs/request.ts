@@ -1,9 +1,10 @@
 import { engineOf } from "@rsa/compiler/engine/engine";
 import type { Signal, Step } from "@rsa/compiler/engine/types";
+import { RsaError } from "@rsa/schemas";
 import { type ActorPorts, Decider, type PersonsWord } from "../actors/decide.ts";
 import type { Place } from "../workspace/store.ts";
-import { positionOf } from "./checkpoint.ts";
 import type { RunEvent } from "./events.ts";
+import { resolveEvidence } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
 import { record } from "./record.ts";
@@ -21,6 +22,8 @@ export class Request {
   /** Ends a running action, which the run then still owes. */
   cancelled: AbortSignal | undefined;
   readonly #decider = new Decider();
+  /** An actor has worked since the run was read. */
+  #hasWaited = false;
 
   constructor(host: Host, head: Head, cancelled?: AbortSignal) {
     this.cancelled = cancelled;
@@ -42,6 +45,9 @@ export class Request {
       const journal = new Journal(this.head, cause);
       await write(journal);
       if (journal.events.length === 0) return;
+      // A user's own ledger may take a commit for a run that was archived meanwhile.
+      if (this.#hasWaited) this.head.archived = journal.head.archived = (await this.host.head(this.head)).archived;
+      this.#hasWaited = false;
       if (await journal.commit(this.host, this.warnings)) return this.stored(journal);
     }
   }
@@ -50,7 +56,21 @@ export class Request {
   async stored({ head, events }: Journal): Promise<void> {
     this.head = head;
     for (const event of events) this.events.push(event);
-    if (head.model.projections.length === 0) return;
+    if (head.model.projections.length > 0)
+      await this.afterCommit("Its deliverables may be behind", () => this.#deliver(head, events));
+  }
+
+  /** An error now would have the caller send again what was stored, so it is a notice. */
+  async afterCommit(consequence: string, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof RsaError || (error instanceof Error && "syscall" in error))) throw error;
+      this.warnings.push(`The step is stored, so do not repeat it. ${consequence}: ${error.message}`);
+    }
+  }
+
+  async #deliver(head: Head, events: RunEvent[]): Promise<void> {
     const failures = await (await import("./deliverables.ts")).renderDeliverables(this.host, head, events);
     if (failures.length === 0) return;
     this.warnings.push(
@@ -63,11 +83,13 @@ export class Request {
   }
 
   /** Gives a signal to the machine, and records what it does, up to the next runtime action. */
-  async step(journal: Journal, signal: Signal, personsWord?: PersonsWord): Promise<void> {
+  async step(journal: Journal, sent: Signal, personsWord?: PersonsWord): Promise<void> {
     const { head } = journal;
     const engine = engineOf(head.model);
-    const first = engine.send(engine.restore(positionOf(head.checkpoint)), signal);
-    record(journal, await this.settle(head, first, personsWord), signal);
+    const identified = { ...sent, id: journal.events.find(({ type }) => type === "SIGNAL_EMITTED")?.id };
+    const { position, signal, stored } = await resolveEvidence(this.host, head, identified);
+    const first = engine.send(engine.restore(position), signal);
+    record(journal, stored(await this.settle(head, first, personsWord)), identified);
   }
 
   /** Goes on from `first` with the real actors. */
@@ -84,6 +106,8 @@ export class Request {
       judge: (input) => host.judge(input),
       broker: async (input, allows) => (await import("./sensors.ts")).askBroker(host, head, input, allows),
     };
-    return settle(engineOf(head.model), first, this.#decider.from(ports, personsWord), gates);
+    const settled = await settle(engineOf(head.model), first, this.#decider.from(ports, personsWord), gates);
+    this.#hasWaited ||= this.head.seq > 0 && settled.trace.some(({ kind }) => kind === "answer");
+    return settled;
   }
 }

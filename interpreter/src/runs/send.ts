@@ -1,15 +1,17 @@
 import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { canonicalJson, RsaError } from "@rsa/schemas";
-import { unresolvedEvidence } from "../payload.ts";
 import { fold, owedAction } from "./checkpoint.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
+import { evidenceObjection } from "./evidence.ts";
 import type { Head } from "./host.ts";
-import type { Journal } from "./journal.ts";
+import { checkWritable, type Journal } from "./journal.ts";
 import { doOwedWork } from "./owed-work.ts";
 import { recordSignal } from "./record.ts";
 import type { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
+
+export { checkWritable };
 
 export interface EmitOptions {
   /** A retry with the same key returns the first result, and evaluates nothing. */
@@ -29,6 +31,8 @@ export interface Outcome {
   events: RunEvent[];
   /** The context keys that the request changed. */
   changed: string[];
+  /** An idempotency key brought it back. */
+  replayed?: true;
 }
 
 export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
@@ -53,14 +57,6 @@ export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
 
 /** A refusal that is not stored, since it says nothing about the run. */
 export const turnedAway = (head: Head, refusalReason: string): Outcome => ({ ...outcomeOf(head, []), refusalReason });
-
-export function checkWritable({ archived, skill, runId }: Head): void {
-  if (archived)
-    throw new RsaError(
-      "archived",
-      `The run ${runId} is archived. Bring it back with \`rsa jobs ${skill} switch ${runId}\`.`,
-    );
-}
 
 function checkSignalName(name: unknown): void {
   if (typeof name === "string" && name !== "" && name.length <= 1024 && !/^(#|xstate\.)|\*/.test(name)) return;
@@ -103,7 +99,7 @@ export async function send(
     if (signal) checkSignalName(signal.type);
     const first =
       idempotencyKey === undefined ? undefined : await (await request.host.ledger()).eventByKey(head, idempotencyKey);
-    const unresolved = unresolvedEvidence(signal?.payload);
+    const unresolved = signal && !first ? await evidenceObjection(request.host, head, signal) : undefined;
     if (first) {
       repeated = { first: asRunEvent(first), signal };
     } else if (expectSeq !== undefined && expectSeq !== head.seq) {
@@ -125,7 +121,7 @@ export async function send(
       await checkChildren(request, journal);
     }
   });
-  if (repeated) return firstResult(request, repeated.first, repeated.signal);
+  if (repeated) return { ...(await firstResult(request, repeated.first, repeated.signal)), replayed: true };
   if (early) return early;
   if (request.head.checkpoint.owed.length > 0) return finish(request, request.events[recovered] as RunEvent);
   return outcomeOf(request.head, request.events.slice(recovered));
@@ -158,9 +154,15 @@ async function checkChildren({ host }: Request, { head }: Journal): Promise<void
 
 /** Brings the run to rest, and tells what the request that began with `first` came to. Another process may have done part of it. */
 export async function finish(request: Request, first: RunEvent): Promise<Outcome> {
-  await doOwedWork(request, "wait");
-  return outcomeOf(request.head, await eventsOfRequest(request, first));
+  let events: RunEvent[] | undefined;
+  await request.afterCommit(UNFINISHED, async () => {
+    await doOwedWork(request, "wait");
+    events = await eventsOfRequest(request, first);
+  });
+  return outcomeOf(request.head, events ?? request.events.filter(({ seq }) => seq >= first.seq));
 }
+
+export const UNFINISHED = "What follows from it is not done";
 
 async function eventsOfRequest({ host, head }: Request, first: RunEvent): Promise<RunEvent[]> {
   const later = await host.events(head, { after: first.seq - 1 });

@@ -42,7 +42,7 @@ export async function settle(
 }
 
 /** Undoes all that followed the first signal. */
-function refused(trace: TraceEntry[], reason: string): Pick<Settled, "trace" | "actionDue"> {
+export function refused(trace: TraceEntry[], reason: string): Pick<Settled, "trace" | "actionDue"> {
   const index = trace.findIndex((entry) => entry.kind === "signal");
   const { leaf, signal } = trace[index] as Extract<TraceEntry, { kind: "signal" }>;
   return { trace: [...trace.slice(0, index + 1), { kind: "refusal", leaf, signal, reason }], actionDue: false };

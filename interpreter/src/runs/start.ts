@@ -1,10 +1,10 @@
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
-import { unresolvedEvidence } from "../payload.ts";
 import { sha256, storedPath } from "../workspace/files.ts";
 import { NOT_STARTED } from "./checkpoint.ts";
 import type { Definition } from "./definition.ts";
+import { resolveEvidence } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
 import { fileRulesOf, pinProject } from "./project.ts";
@@ -55,8 +55,6 @@ export async function startRun(
   start: { input: JsonObject; skillDir?: string; askPerson?: boolean },
 ): Promise<Request | undefined> {
   const { input, skillDir, askPerson } = start;
-  const unresolved = unresolvedEvidence(input);
-  if (unresolved !== undefined) throw new RsaError("bad-payload", unresolved);
   if (beginning.definition.model.supervision)
     await (await import("./sensors.ts")).requireSensors(host, beginning.skill);
   return createRun(host, beginning, async (journal, request, hash) => {
@@ -85,13 +83,15 @@ export async function startRun(
       "caller",
     );
     recordEntries(journal, entered);
-    const settled = await request.settle(journal.head, engineOf(model).start(input));
+    // A run has no evidence before it starts, so this refuses any reference in the input.
+    const { stored } = await resolveEvidence(host, journal.head, undefined);
+    const settled = stored(await request.settle(journal.head, engineOf(model).start(input)));
     if (settled.runaway) throw new RsaError("bad-skill", `The run cannot start. ${RUNAWAY}`);
     if (settled.noBaseline) throw new RsaError("scan-failed", `The run cannot start. ${settled.noBaseline}`);
     record(journal, settled);
-    if (model.declaresEvidence)
+    if (model.declaresEvidence && !(model.evidence && (await host.ledger()).storeEvidence))
       request.warnings.push(
-        "This skill declares evidence references, which this runtime does not store. Send the values themselves in payloads.",
+        "This skill declares evidence references, which this run cannot store. Send the values themselves in payloads.",
       );
   });
 }

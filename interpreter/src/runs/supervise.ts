@@ -4,6 +4,7 @@ import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
 import type { SensorResult } from "@rsa/schemas";
 import type { Supervised } from "./events.ts";
+import { resolveEvidence } from "./evidence.ts";
 import type { Journal } from "./journal.ts";
 import type { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
@@ -35,7 +36,12 @@ export function supervisorOf(request: Request): (journal: Journal, signal: Signa
     if (awaiting?.kind === "hold") return refuse(held(awaiting.reason));
     if (signal.origin === "person") return true;
 
-    const observed = { signal: signal.type, payload: signal.payload ?? {}, context: checkpoint.context };
+    const resolved = await resolveEvidence(request.host, journal.head, signal);
+    const observed = {
+      signal: signal.type,
+      payload: resolved.signal.payload ?? {},
+      context: resolved.position.context,
+    };
     const reading =
       readings.get(movedAt) ??
       (await (await request.host.sensor()).observe(await frameOf(request.host, journal.head, observed)));

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
+import { closest } from "@rsa/compiler/diagnostics/wording";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { HOSTS } from "../agents/hosts/hosts.ts";
 import { toolsOn } from "../agents/hosts/tools.ts";
@@ -8,6 +9,7 @@ import type { Driver } from "../runs/driver.ts";
 import type { Head, Host } from "../runs/host.ts";
 import { Request } from "../runs/request.ts";
 import { commandOn, shellWord } from "../runs/run-id.ts";
+import { checkSkillFolder } from "../runs/skill-folder.ts";
 import { lastTreeOf, storedTree } from "../runs/tree.ts";
 import { isOver } from "../views/status.ts";
 import { skillId } from "../workspace/locate.ts";
@@ -75,6 +77,7 @@ export class Session {
     const found = job === undefined ? await this.#meantRun(skill, own, intent) : await this.#namedRun(skill, job);
     if (found) {
       this.#opened = found.host;
+      this.#notices.push(...checkSkillFolder(found.host, found.head, skill));
       // Naming another run does not drop the one that the session is in the middle of.
       const isTakenUp = !own || isOver(own.head) || isSameRun(own.head, found.head);
       if (intent !== "read") await this.#attend(found, intent, isTakenUp, job === undefined);
@@ -85,6 +88,7 @@ export class Session {
       const mend = `Start another with \`rsa invoke ${shellWord(skill)}\`.`;
       throw new RsaError("no-run", `${skill} has no active run: this session's was archived. ${mend}`);
     }
+    if (orStart && job !== undefined) this.#notices.push(await this.#newRunNotice(skill, job));
     return (orStart ? await this.#starter() : this.interpreterOf(skill)).open(skill, { job, orStart });
   }
 
@@ -106,7 +110,17 @@ export class Session {
     return run.id;
   }
 
+  /** A slip in a run's name must not pass for that run. */
+  async #newRunNotice(skill: string, job: string): Promise<string> {
+    const ids = (await this.interpreterOf(skill).runs(skill)).map(({ run_id }) => run_id).reverse();
+    const near = closest(job, ids) ?? ids.find((id) => id.startsWith(job) || id.endsWith(job));
+    const hint = near === undefined ? "" : ` If you meant ${near}, go on with that one, and archive this.`;
+    return `This run is new: there was none named ${job}.${hint}`;
+  }
+
   async #starter(): Promise<Interpreter> {
+    const { doubt } = this.#workspaces;
+    if (doubt !== undefined) this.#notices.push(doubt);
     const host = this.#workspaces.at();
     const placement = this.#placement(host);
     const tree = await placement.ofNewRun();

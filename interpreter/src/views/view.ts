@@ -106,13 +106,18 @@ function unguardedIn({ model, checkpoint: { state, files, project } }: Pick<Head
     .map((globs) => `A file gate keeps ${globs.join(" ")} unchanged, but no file matches that.`);
 }
 
-export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings: string[] = []): Promise<View> {
+/** `shown` is the run as its prompts see it. */
+export async function viewOf(
+  head: Omit<Head, "definition" | "bytes">,
+  warnings: string[] = [],
+  shown = head,
+): Promise<View> {
   const { skill, runId, seq, model, checkpoint } = head;
   const { state, supervised } = checkpoint;
   const { template, description, ...fixed } = fixedPartOf(model, state);
   const context = visibleContext(model, checkpoint);
   const notices = [...noticesOf(head), ...(fixed.done ? [] : unguardedIn(head)), ...warnings];
-  const prompt = template === undefined ? description : await fillPrompt(template, head, notices);
+  const prompt = template === undefined ? description : await fillPrompt(template, shown, notices);
   const contracts = checkpoint.project?.paths ? contractsOf(model, state, checkpoint.project) : [...fixed.contracts];
   const view: View = {
     skill,
@@ -126,7 +131,7 @@ export async function viewOf(head: Omit<Head, "definition" | "bytes">, warnings:
     contracts: supervised?.output === "contain" ? [] : contracts,
   };
   if (fixed.model) view.model = fixed.model;
-  if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(head, notices) };
+  if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(shown, notices) };
   if (notices.length > 0) view.notices = notices;
   return view;
 }

@@ -1,0 +1,81 @@
+// Where runs meet evidence. The machine works on contents, and the ledger keeps references.
+import type { Position, Signal } from "@rsa/compiler/engine/types";
+import type { RunKey } from "@rsa/schemas";
+import { isBadEvidence, referencesIn } from "../evidence/reference.ts";
+import type { Registry } from "../evidence/registry.ts";
+import { positionOf } from "./checkpoint.ts";
+import type { Head, Host } from "./host.ts";
+import { refused, type Settled } from "./settle.ts";
+
+type RunAt = Pick<Head, "skill" | "runId" | "model" | "checkpoint">;
+
+/** What the machine is given for one step. */
+export interface Resolved<Sent> {
+  position: Position;
+  signal: Sent;
+  /** The step's result as the ledger is to keep it. */
+  stored(settled: Settled): Settled;
+}
+
+export async function registryOf(host: Host, run: RunKey): Promise<Registry> {
+  return new (await import("../evidence/registry.ts")).Registry(await host.ledger(), run);
+}
+
+/** Throws `bad-evidence` for a reference that does not verify. A skill without evidence loads nothing for it. */
+export async function resolveEvidence<Sent extends Signal | undefined>(
+  host: Host,
+  run: RunAt,
+  sent: Sent,
+): Promise<Resolved<Sent>> {
+  const { model } = run;
+  const position = positionOf(run.checkpoint);
+  if (!model.evidence) return { position, signal: sent, stored: (settled) => settled };
+
+  const { contextSlots, payloadSlots } = await import("../evidence/slots.ts");
+  const contents = new (await import("../evidence/contents.ts")).Contents(await registryOf(host, run));
+  position.context = await contents.resolve(position.context, contextSlots(model), "context");
+  const payload = sent?.payload && (await contents.resolve(sent.payload, payloadSlots(model, sent.type), "payload"));
+  const signal = sent && { ...sent, payload };
+  return {
+    position,
+    signal,
+    stored(settled) {
+      for (const entry of settled.trace)
+        if (sent && entry.kind === "signal" && entry.signal === signal) entry.signal = sent;
+      const objection = contents.refer(settled.trace, contextSlots(model));
+      return objection === undefined ? settled : { ...refused(settled.trace, objection), runaway: false };
+    },
+  };
+}
+
+/** The run as prompts, deliverables, actions, children and people see it. It must not be committed to. */
+export async function withContents<Run extends RunAt>(host: Host, run: Run): Promise<Run> {
+  if (!run.model.evidence) return run;
+  const { checkpoint } = run;
+  const { awaiting } = checkpoint;
+  const undecided = awaiting?.kind === "hold" ? undefined : awaiting;
+  const sent = undecided && { type: undecided.signal, payload: undecided.payload };
+  const { position, signal } = await resolveEvidence(host, run, sent);
+  return {
+    ...run,
+    checkpoint: {
+      ...checkpoint,
+      context: position.context,
+      ...(signal && { awaiting: { ...awaiting, payload: signal.payload } }),
+    },
+  };
+}
+
+/** Why a signal must not reach any gate, if its references give a reason. */
+export async function evidenceObjection(host: Host, run: RunAt, signal: Signal): Promise<string | undefined> {
+  const { declaresEvidence, evidence } = run.model;
+  // Unresolved, a reference would pass a guard that asks only whether the value is there.
+  if (declaresEvidence && !evidence && referencesIn(signal.payload).length > 0)
+    return "This run began before evidence references were resolved. Send the value itself.";
+  try {
+    return void (evidence && (await resolveEvidence(host, run, signal)));
+  } catch (error) {
+    if (isBadEvidence(error)) return error.message;
+    throw error;
+  }
+}
