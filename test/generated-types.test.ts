@@ -11,6 +11,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { createActor } from "xstate";
 import { unpackModel } from "../compiler/src/model/packed.ts";
+import { callerModel } from "./support/caller.ts";
+import { countingManifests } from "./support/counting-skills.ts";
 import { atRest, loadPrinted, modelOf } from "./support/printed.ts";
 import { randomManifests } from "./support/random-skills.ts";
 
@@ -65,6 +67,9 @@ test("generated machines pass strict tsc: ours, random ones, hostile ones, and a
     ...fc
       .sample(randomManifests(true), { seed: 3, numRuns: 8 })
       .map((manifest) => modelOf(manifest, { "guards/even.cjs": "" })),
+    ...fc.sample(countingManifests, { seed: 3, numRuns: 4 }).map((manifest) => modelOf(manifest, { "gate.js": "" })),
+    callerModel(),
+    modelOf("name: closed\ninitial_state: A\ncontext_updates: false\nstates: { A: }"),
     hostileModel(),
     modelOf("name: lone\ninitial_state: A\nstates: { A: }"),
   ];
@@ -167,4 +172,27 @@ test.each([
 test("an undefined field of the input leaves the default, as it does in a durable run", () => {
   const actor = createActor(loadPrinted(typedModel()).machine, { input: { tries: undefined } });
   expect(actor.getSnapshot().context).toEqual({ tries: 0 });
+});
+
+test("rules and variables reach the types", () => {
+  const app = `import { createActor } from "xstate";
+import { machine } from "./machine";
+const actor = createActor(machine, { input: { depth: "full" } });
+// @ts-expect-error the input is required
+createActor(machine);
+// @ts-expect-error not one of the enum
+createActor(machine, { input: { depth: "none" } });
+// @ts-expect-error no input
+createActor(machine, { input: { depth: "full", tasks: [] } });
+actor.send({ type: "PLANNED", payload: { tasks: [{ title: "a", level: "low" }] } });
+// @ts-expect-error not one of the enum
+actor.send({ type: "PLANNED", payload: { tasks: [{ title: "a", level: "mid" }] } });
+// @ts-expect-error the context is closed
+actor.send({ type: "ABANDON", payload: { contextUpdates: {} } });
+// @ts-expect-error only a timer sends it
+actor.send({ type: "LATE" });
+export const summary: string | undefined = actor.getSnapshot().context.built?.[0]?.output.summary;
+export const depth: "quick" | "full" = actor.getSnapshot().context.depth;
+`;
+  expect(typeErrors({ machine: printMachine(callerModel()), app })).toBe("");
 });

@@ -2,7 +2,7 @@ import type { Diagnostic, Model, Note } from "@rsa/schemas";
 import { type Coverage, checkModel, type Witness } from "./4-check/check.ts";
 import { printMachine } from "./5-print/machine.ts";
 import { drawStatechart } from "./6-draw/document.ts";
-import { hasError, sortRemarks } from "./diagnostics/report.ts";
+import { failing, hasError, sortRemarks } from "./diagnostics/report.ts";
 import type { ReadResult } from "./read.ts";
 
 export interface CompileResult {
@@ -31,7 +31,13 @@ export function compile(read: ReadResult): CompileResult {
 
   const { findings, witnesses, coverage } = checkModel(model);
   const found = findings.map(read.locate).filter((remark) => !ignores.silence(remark));
-  const { diagnostics, notes } = sortRemarks([...read.diagnostics, ...read.notes, ...found, ...ignores.unused()]);
+  const { diagnostics, notes } = sortRemarks([
+    ...read.diagnostics,
+    ...read.notes,
+    ...found,
+    ...errorsBelow(read),
+    ...ignores.unused(),
+  ]);
   const checked = { model, diagnostics, notes, witnesses, coverage, inputs };
   if (hasError(diagnostics)) return checked;
 
@@ -49,4 +55,12 @@ export function compile(read: ReadResult): CompileResult {
       return diagram;
     },
   };
+}
+
+/** What the checker finds wrong in the skills that this one calls, and in those that they call. */
+function errorsBelow({ children }: ReadResult): Diagnostic[] {
+  const below = new Set(children);
+  for (const child of below) for (const next of child.children) below.add(next);
+  const remarks = [...below].flatMap(({ model, locate }) => (model ? checkModel(model).findings.map(locate) : []));
+  return failing(sortRemarks(remarks).diagnostics);
 }

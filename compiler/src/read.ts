@@ -1,14 +1,14 @@
-import { join, posix } from "node:path";
-import type { Model, Remark } from "@rsa/schemas";
+import { LIMITS, type Model, type Remark } from "@rsa/schemas";
 import { Document } from "./1-parse/document.ts";
-import { filesInMemory, filesOnDisk, type SkillFiles, sizeFault } from "./1-parse/files.ts";
+import { folderInMemory, folderOnDisk, type SkillFolder } from "./1-parse/folders.ts";
 import { validate } from "./1-parse/validate.ts";
 import { resolve } from "./2-resolve/resolve.ts";
+import type { Scope } from "./2-resolve/scope.ts";
 import { Templates } from "./2-resolve/templates.ts";
 import type { Finding } from "./diagnostics/catalogue.ts";
 import type { Ignores } from "./diagnostics/ignores.ts";
-import { hasError, type Remarks, Report } from "./diagnostics/report.ts";
-import { displayPath, type Fault, SourceText } from "./diagnostics/source-text.ts";
+import { failing, hasError, type Remarks, Report } from "./diagnostics/report.ts";
+import { type Fault, SourceText } from "./diagnostics/source-text.ts";
 import { changedAt, MANIFEST_FILE } from "./disk.ts";
 import { NOTE_RULES } from "./notes/index.ts";
 
@@ -20,25 +20,25 @@ export interface ReadResult extends Remarks {
   locate(finding: Finding): Remark;
   /** The absolute paths of the files that the model rests on. */
   inputs: string[];
+  /** The skills that it calls. */
+  children: ReadResult[];
 }
 
 export interface ManifestOptions {
   /** What diagnostics call the manifest. */
   file?: string;
-  /** The texts of prompts, templates and guard modules, by their paths in the skill folder. */
+  /** The texts of prompts, templates, guard modules and called skills, by their paths from the skill folder. */
   files?: Record<string, string>;
 }
 
 /** Reads a skill folder into a model. None of the skill's code is run. */
 export function readSkill(dir: string): ReadResult {
-  const files = filesOnDisk(dir);
-  return read(displayPath(join(dir, MANIFEST_FILE)), files.read(MANIFEST_FILE), files, dir);
+  return read(folderOnDisk(dir));
 }
 
 /** Reads a manifest's text into a model, without touching the disk. */
 export function readManifest(text: string, { file = MANIFEST_FILE, files = {} }: ManifestOptions = {}): ReadResult {
-  const source = sizeFault(file, Buffer.byteLength(text)) ?? new SourceText(file, text);
-  return read(file, source, filesInMemory(posix.dirname(file), files));
+  return read(folderInMemory(file, { ...files, [MANIFEST_FILE]: text }));
 }
 
 /** Differs once the skill has to be compiled again. */
@@ -46,18 +46,32 @@ export function fingerprintOf({ model, diagnostics, notes, inputs }: ReadResult)
   return JSON.stringify([model, diagnostics, notes, inputs.map(changedAt)]);
 }
 
-function read(file: string, source: SourceText | Fault, files: SkillFiles, dir?: string): ReadResult {
+/** `callers` are the skills whose calls led here, and `known` those that have been read already. */
+function read(folder: SkillFolder, callers: string[] = [], known = new Map<string, ReadResult>()): ReadResult {
+  const { id, file, source, files, dir } = folder;
   const report = new Report();
   const { ignores } = report;
   if (!(source instanceof SourceText)) {
     const locate = (fault: Fault): Remark => new SourceText(file, "").diagnose(fault);
     report.add(locate(source));
-    return { ...report.remarks, ignores, locate, inputs: [...files.inputs] };
+    return { ...report.remarks, ignores, locate, inputs: [...files.inputs], children: [] };
   }
+  const children = new Set<ReadResult>();
+  const readChild: Scope["readChild"] = (name) => {
+    const other = folder.beside(name);
+    if (!(other.source instanceof SourceText) && other.source.code === "missing-file") return "missing";
+    if ([...callers, id].includes(other.id)) return "circle";
+    if (callers.length >= LIMITS.callDepth) return "too deep";
+    const child = known.get(other.id) ?? read(other, [...callers, id], known);
+    known.set(other.id, child);
+    children.add(child);
+    for (const diagnostic of failing(child.diagnostics)) report.add(diagnostic);
+    return child.model;
+  };
   const document = new Document(source, report);
   const manifest = validate(document);
   const templates = new Templates(document, files);
-  const resolved = manifest && resolve(manifest, document, files, templates);
+  const resolved = manifest && resolve(manifest, document, { files, templates, readChild });
   const model = hasError(report.remarks.diagnostics) ? undefined : resolved;
   if (model) for (const rule of NOTE_RULES) rule({ model, document, files, templates, dir });
   return {
@@ -65,6 +79,7 @@ function read(file: string, source: SourceText | Fault, files: SkillFiles, dir?:
     ...report.remarks,
     ignores,
     locate: (finding) => document.locate(finding),
-    inputs: [...files.inputs],
+    inputs: [...new Set([...files.inputs, ...[...children].flatMap(({ inputs }) => inputs)])],
+    children: [...children],
   };
 }

@@ -9,6 +9,8 @@ export const LIMITS = {
   payloadBytes: 4 * MIB,
   payloadDepth: 64,
   hookSignalsInARow: 50,
+  childrenOfACall: 1000,
+  callDepth: 8,
   actionsInARow: 50,
   guardModuleMs: 120_000,
 } as const;

@@ -44,9 +44,28 @@ export interface ManifestState {
   on_exit?: ManifestHook[];
   human_gate?: ManifestHumanGate;
   runtime_action?: ManifestAction;
+  call?: ManifestCall;
+  history?: boolean;
+  after?: ManifestTimer | ManifestTimer[];
   max_idle_turns?: number;
   max_view_refetches?: number;
   bypass_target?: string;
+}
+
+export interface ManifestCall {
+  skill: string;
+  for_each?: string;
+  input?: JsonObject;
+  concurrency?: number;
+  succeeds_in?: string[];
+  record_as?: string;
+  on_success: string;
+  on_failure: string;
+}
+
+export interface ManifestTimer {
+  delay: string;
+  signal: string;
 }
 
 export interface ManifestHook {

@@ -36,6 +36,8 @@ export interface Model {
   /** Absent where none is declared, and in a model of format 1, whose runs take values only inline. */
   evidence?: EvidenceSlot[];
   supervision?: Supervision;
+  /** The skills that its states call, by the folder that `Call.skill` names. */
+  children?: Record<string, Model>;
   /** The manifest as written. Kept only where a prompt reads `manifest`. */
   manifest?: JsonObject;
 }
@@ -76,6 +78,11 @@ export interface State {
   onExit: Hook[];
   humanGate?: HumanGate;
   action?: RuntimeAction;
+  call?: Call;
+  /** It is entered at the leaf where the run last left it. */
+  history?: true;
+  /** The shortest delay first. */
+  timers?: Timer[];
   /** As declared on this state. The nearest from leaf to root counts. */
   maxIdleTurns?: number;
   maxViewRefetches?: number;
@@ -206,6 +213,26 @@ export interface RuntimeAction {
   onSuccess: string;
   onFailure: string;
   recordAs?: string;
+}
+
+export interface Call {
+  /** The child's folder, relative to this skill's, with forward slashes. */
+  skill: string;
+  forEach?: Expression;
+  input: Assignments;
+  concurrency: number;
+  /** Finished leaves of the child. */
+  succeedsIn: StatePath[];
+  onSuccess: string;
+  onFailure: string;
+  recordAs?: string;
+}
+
+export interface Timer {
+  /** As written, such as `2d`. */
+  delay: string;
+  delayMs: number;
+  signal: string;
 }
 
 export type ActionTask =

@@ -21,10 +21,22 @@ interface Schema {
 const ROOT = manifestSchema as Schema & { definitions: Record<string, Schema> };
 const ANYTHING: Schema = {};
 const STATE = "^/states/[^/]*(/substates/[^/]*)*";
-const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate)(/|$)`);
+const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate|call)(/|$)`);
 
 /** Keys that the first release did not know. It only warned of a key that is close to one, so that stays a warning. */
-const NEWER_KEYS = ["final", "variables", "context_updates", "assign", "always", "since", "use", "default"];
+const NEWER_KEYS = [
+  "final",
+  "history",
+  "after",
+  "call",
+  "variables",
+  "context_updates",
+  "assign",
+  "always",
+  "since",
+  "use",
+  "default",
+];
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */
 const MISPLACED = [

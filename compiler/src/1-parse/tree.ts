@@ -19,7 +19,7 @@ export interface Tree {
   slots: Map<object, Map<string, Slot>>;
 }
 
-export const EXPRESSION_KEYS = new Set(["guard", "criterion", "script", "expression", "always"]);
+export const EXPRESSION_KEYS = new Set(["guard", "criterion", "script", "expression", "always", "for_each"]);
 
 /** YAML's own limit for a key that is not introduced by `?`. */
 const LONGEST_KEY = 1024;

@@ -3,12 +3,10 @@ import type { ManifestAction, ManifestCommand } from "@rsa/schemas/manifest";
 import { quote } from "../diagnostics/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkJsonSchema } from "./json-schema.ts";
-import { checkName } from "./names.ts";
+import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { defined, ignored, invalid, type Scope } from "./scope.ts";
-import { checkSignalIsOpen } from "./signals.ts";
-import { checkIsNoVariable } from "./variables.ts";
 
 const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
   command: ["command", "use", "default", "args", "timeout_ms", "cwd", "expect_exit"],
@@ -19,18 +17,7 @@ const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
 
 export function resolveAction(scope: Scope, action: ManifestAction, state: Declared): RuntimeAction | undefined {
   const at = `${state.at}/runtime_action`;
-  if (state.children.length > 0) {
-    const message = `${quote(state.path)} has substates, so it cannot have a \`runtime_action\`.`;
-    invalid(scope, at, message, "Move the action into one of its substates.");
-  }
-  if (action.on_success === action.on_failure) {
-    const message = "Success and failure send the same signal, so a failure would pass.";
-    invalid(scope, `${at}/on_failure`, message, "Give each a signal of its own. Both may lead to the same state.");
-  }
-  checkSignalIsOpen(scope, action.on_success, `${at}/on_success`, state);
-  checkSignalIsOpen(scope, action.on_failure, `${at}/on_failure`, state);
-  checkName(scope.document, "context key", action.record_as, `${at}/record_as`);
-  checkIsNoVariable(scope, action.record_as, `${at}/record_as`);
+  checkOutcomes(scope, action, state, "runtime_action");
   for (const [kind, keys] of Object.entries(KEYS_OF_KIND)) {
     for (const key of keys.filter((one) => kind !== action.kind && one in action)) {
       ignored(scope, `${at}/${key}`, `${quote(key)} has an effect only where \`kind\` is ${quote(kind)}.`);

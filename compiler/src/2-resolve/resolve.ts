@@ -1,6 +1,6 @@
 import type { ContextField, JsonObject, Model, Projection, Supervision } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
-import { innerPath, type SkillFiles } from "../1-parse/files.ts";
+import { innerPath } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
 import { resolveEvidence } from "./evidence.ts";
@@ -12,19 +12,17 @@ import { checkRelease } from "./release.ts";
 import { defined, type Scope, unique } from "./scope.ts";
 import { resolveStates } from "./states.ts";
 import { resolveInitialState, resolveTarget } from "./targets.ts";
-import type { Templates } from "./templates.ts";
 import { resolveVariables } from "./variables.ts";
 
 /** Applies defaults, resolves targets, parses guards and reads templates. The result is whole only if no error was reported. */
 export function resolve(
   manifest: SoundManifest,
   document: Document,
-  files: SkillFiles,
-  templates: Templates,
+  readers: Pick<Scope, "files" | "templates" | "readChild">,
 ): Model | undefined {
   const outline = outlineOf(document, manifest.states);
   if (!outline) return undefined;
-  const scope: Scope = { document, manifest, outline, files, templates, expressions: new Map() };
+  const scope: Scope = { document, manifest, outline, ...readers, children: new Map(), expressions: new Map() };
 
   manifest.context_keys?.forEach(
     (key, index) => void checkName(document, "context key", key, `/context_keys/${index}`),
@@ -56,7 +54,8 @@ export function resolve(
     declaresEvidence: manifest.evidence !== undefined,
     evidence: resolveEvidence(scope, states),
     supervision: resolveSupervision(scope),
-    manifest: templates.readsManifest ? (manifest as unknown as JsonObject) : undefined,
+    children: scope.children.size > 0 ? Object.fromEntries(scope.children) : undefined,
+    manifest: scope.templates.readsManifest ? (manifest as unknown as JsonObject) : undefined,
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Pointer } from "@rsa/schemas";
+import type { Model, Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
@@ -13,6 +13,9 @@ export interface Scope {
   outline: Outline;
   files: SkillFiles;
   templates: Templates;
+  /** The skill in this folder, or why there is none. Undefined if it has errors of its own, which are reported. */
+  readChild(folder: string): Model | "missing" | "circle" | "too deep" | undefined;
+  children: Map<string, Model>;
   /** Each is parsed once, however often it is repeated. */
   expressions: Map<string, ReturnType<typeof parseExpression>>;
 }

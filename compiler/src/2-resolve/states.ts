@@ -2,11 +2,13 @@ import type { Hook, Pointer, State, StatePath } from "@rsa/schemas";
 import type { ManifestHook } from "@rsa/schemas/manifest";
 import { childOf } from "../1-parse/pointer.ts";
 import { resolveAction } from "./actions.ts";
+import { resolveCall } from "./calls.ts";
 import { resolveHumanGate } from "./human-gates.ts";
 import { checkContextKeys, checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { defined, ignored, type Scope, unique } from "./scope.ts";
 import { resolveInitialSubstate, resolveTarget } from "./targets.ts";
+import { resolveTimers } from "./timers.ts";
 import { resolveTransitions } from "./transitions.ts";
 import { checkIsNoVariable, resolveAssign } from "./variables.ts";
 
@@ -37,6 +39,9 @@ export function resolveStates(scope: Scope): State[] {
       onExit: resolveHooks(scope, body.on_exit, `${at}/on_exit`),
       humanGate: body.human_gate && resolveHumanGate(scope, body.human_gate, state),
       action: body.runtime_action && resolveAction(scope, body.runtime_action, state),
+      call: body.call && resolveCall(scope, body.call, state),
+      history: resolveHistory(scope, state),
+      timers: resolveTimers(scope, state),
       maxIdleTurns: body.max_idle_turns,
       maxViewRefetches: body.max_view_refetches,
       bypassTarget: scope.manifest.strict_execution && children.length === 0 ? bypass : undefined,
@@ -47,6 +52,12 @@ export function resolveStates(scope: Scope): State[] {
 function resolveFinal(scope: Scope, { body, children, at }: Declared): boolean | undefined {
   if (body.final === undefined || children.length === 0) return body.final;
   ignored(scope, `${at}/final`, "`final` has an effect only on a state without substates.");
+  return undefined;
+}
+
+function resolveHistory(scope: Scope, { body, children, at }: Declared): true | undefined {
+  if (!body.history || children.length > 0) return body.history || undefined;
+  ignored(scope, `${at}/history`, "`history` has an effect only on a state with substates.");
   return undefined;
 }
 

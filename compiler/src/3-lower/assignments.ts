@@ -18,6 +18,12 @@ export const assignsByLeaf = ({ assign = [] }: Transition): boolean => assign.so
 
 export const writes = ({ setContext, assign }: Hook): boolean => setContext !== undefined || assign !== undefined;
 
+const UPDATES = ["remember", "keepChanges", "recordVerdict", "store", "commit", "setContext"];
+
+/** Whether the runtime's `updated` works this action out. No `assign` can see what the others do. */
+export const isUpdate = (action: Action): boolean =>
+  UPDATES.includes(typeof action === "string" ? action : action.type);
+
 /** The machine's named `assign` maps. */
 export class AssignmentTable {
   readonly assignments = new Map<string, Assignment>();
@@ -51,8 +57,7 @@ export class AssignmentTable {
       typeof action !== "string" &&
       action.type === "store" &&
       !this.#isSafe(this.assignments.get(action.params as string)?.values ?? []);
-    const tried = actions.slice(0, actions.findLastIndex(mayFail) + 1);
-    return tried.filter((action) => typeof action === "string" || action.type !== "emitSignal");
+    return actions.slice(0, actions.findLastIndex(mayFail) + 1).filter(isUpdate);
   }
 
   #isSafe(values: Assignments): boolean {

@@ -62,6 +62,8 @@ export interface NodeConfig {
   exit?: Action[];
   invoke?: Invocation;
   on?: Record<string, Edge[]>;
+  /** Only a generated machine keeps time. The engine is sent each timer's signal. */
+  after?: Record<number, Edge[]>;
   initial?: string;
   states?: Record<string, NodeConfig>;
 }

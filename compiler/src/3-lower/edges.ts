@@ -5,6 +5,7 @@ import { type AssignmentTable, writes } from "./assignments.ts";
 import { type CheckTable, camelCase, Names } from "./checks.ts";
 import { type Action, type Edge, type Heading, IDLE, type NodeConfig, RUNNING } from "./config.ts";
 import { descendantFrom, targetFrom } from "./targets.ts";
+import { postponed, startCall, stopCall } from "./waiting.ts";
 
 export interface Lowering {
   chart: Chart;
@@ -85,7 +86,18 @@ export class EdgeBuilder {
 
   /** An edge to a state, with no transition of the author's behind it. */
   jump(to: StatePath): Edge[] {
-    return this.#arrive({ to }, "state", this.#lowering.looksBack ? ["release"] : []);
+    return this.#resuming(to, (end) => this.#arrive({ to: end }, "state", this.#lowering.looksBack ? ["release"] : []));
+  }
+
+  /** The edges to each leaf at which history may take up a state again, and last those to the state itself. */
+  #resuming(to: StatePath, edgesTo: (end: StatePath) => Edge[]): Edge[] {
+    const { chart } = this.#lowering;
+    const state = chart.resumed(this.#state.path, to)?.path ?? "";
+    const leaves = chart.destinations(this.#state.path, to).slice(1);
+    return [
+      ...leaves.flatMap((leaf) => guarded([{ type: "leftAt", params: [state, leaf] }], edgesTo(leaf))),
+      ...edgesTo(to),
+    ];
   }
 
   #opening(transition: Transition, rest: Transition[], site: Site): Edge[] {
@@ -126,9 +138,10 @@ export class EdgeBuilder {
     // Hooks are handled before the leaf's runtime action, so after refusing one's signal that is still to run.
     const resumingAction = (edges: Edge[]): Edge[] =>
       emits && this.#state.action ? edges.flatMap(alsoForHooks) : edges;
+    const later = postponed(this.#lowering.chart, this.#state);
     this.substates[name] = {
       tags: ["deciding"],
-      exit: emits ? ["resumeDeferred"] : undefined,
+      exit: emits || Object.keys(later).length > 0 ? ["resumeDeferred"] : undefined,
       invoke: {
         src,
         transition,
@@ -137,7 +150,7 @@ export class EdgeBuilder {
         onDone: resumingAction(onDone),
         onError: resumingAction([this.#refusal()]),
       },
-      on: { "*": emits ? [defer, busy] : [busy] },
+      on: { ...later, "*": emits ? [defer, busy] : [busy] },
     };
     return name;
   }
@@ -148,13 +161,19 @@ export class EdgeBuilder {
 
   #move(transition: Transition, branch: Branch, site: Site, before: Action[]): Edge[] {
     const { chart, fieldKeys, assignments } = this.#lowering;
-    const { exits } = chart.crossing(this.#state.path, chart.entryLeaf(branch.to));
-    const keep = keysSetOnExit(exits).filter((key) => transition.guardModule !== undefined || fieldKeys.has(key));
-    return this.#arrive({ to: branch.to, transition, branch }, site, [
-      ...before,
-      ...(isPass(branch) ? assignments.ofTransition(transition, this.#state.path) : []),
-      keep.length > 0 ? { type: "commit", params: [...new Set(keep)] } : "commit",
-    ]);
+    const from = this.#state.path;
+    return this.#resuming(branch.to, (to) => {
+      const leaf = chart.entryLeaf(to);
+      const written = keysSetOnExit(chart.crossing(from, leaf).exits);
+      const keep = written.filter((key) => transition.guardModule !== undefined || fieldKeys.has(key));
+      const callsAgain = from === leaf && chart.startsCall({ from, to: leaf, signal: transition.signal });
+      return this.#arrive({ to, transition, branch }, site, [
+        ...before,
+        ...(isPass(branch) ? assignments.ofTransition(transition, from) : []),
+        keep.length > 0 ? { type: "commit", params: [...new Set(keep)] } : "commit",
+        ...(callsAgain ? [stopCall(leaf), startCall(leaf)] : []),
+      ]);
+    });
   }
 
   /** The edge of a move and, where one of its assignments may fail, the refusal that is taken in its place. */
@@ -166,7 +185,7 @@ export class EdgeBuilder {
     const { exits, entries } = chart.crossing(this.#state.path, chart.entryLeaf(heading.to));
     const params = assignments.toTry([
       ...exits.flatMap((state) => exitActions(lowering, state)),
-      ...actions.filter((action) => action !== "release"),
+      ...actions,
       ...entries.flatMap((state) => entryActions(lowering, state)),
     ]);
     if (params.length === 0) return [move];

@@ -1,12 +1,22 @@
 import type { Model, State, Transition } from "@rsa/schemas";
 import { runningNode } from "../actors/runtime-action.ts";
-import { ANSWER_KEYS, branchesOf, chartOf, isWithin } from "../model/chart.ts";
+import { ANSWER_KEYS, branchesOf, type Chart, chartOf, isWithin } from "../model/chart.ts";
 import { AssignmentTable, assignsByLeaf, evaluated, writes } from "./assignments.ts";
 import { CheckTable, readsLeaf } from "./checks.ts";
-import { BYPASS, type Edge, IDLE, type LoweredMachine, type NodeConfig, PREEMPT, RUNNING } from "./config.ts";
+import {
+  type Action,
+  BYPASS,
+  type Edge,
+  IDLE,
+  type LoweredMachine,
+  type NodeConfig,
+  PREEMPT,
+  RUNNING,
+} from "./config.ts";
 import { EdgeBuilder, entryActions, exitActions, keysSetOnExit, type Lowering, needsActor } from "./edges.ts";
 import { type Rules, runtimeOf } from "./runtime.ts";
 import { machineId } from "./targets.ts";
+import { callEdges, postponed, startCall, stopCall, timerEdges } from "./waiting.ts";
 
 const lowered = new WeakMap<Model, LoweredMachine>();
 
@@ -30,17 +40,20 @@ export function lower(model: Model): LoweredMachine {
   const variables = Object.entries(model.variables ?? {});
   const initials = variables.flatMap(([name, { initial }]) => (initial === undefined ? [] : [[name, initial]]));
   const isInput = (key: string): boolean => variables.some(([name, { input }]) => input && name === key);
+  const history = chart.hasHistory || undefined;
   const rules: Rules = {
     defaults: { ...model.defaultContext, ...Object.fromEntries(initials) },
     reservedKeys: [
       "$pending",
       "__proto__",
+      ...(history ? ["$history"] : []),
       ...chart.ownedKeys(),
       ...chart.protectedKeys().filter((key) => !isInput(key)),
     ],
     contextKeys: model.contextKeys,
     task: model.supervision?.task,
-    waits: lowering.looksBack || transitions.some(needsActor) || undefined,
+    waits: lowering.looksBack || transitions.some(needsActor) || chart.hasTimers || undefined,
+    history,
     inputKeys: model.closedContext && [...chart.protectedKeys().filter(isInput), ...model.contextKeys],
     ...evaluated(model, assignments),
   };
@@ -64,12 +77,25 @@ function lowerStates(lowering: Lowering, states: State[]): Record<string, NodeCo
       state.name,
       {
         description: state.description,
-        entry: entryActions(lowering, state),
-        exit: exitActions(lowering, state),
+        entry: [...entryActions(lowering, state), ...(state.call ? [startCall(state.path)] : [])],
+        exit: [
+          ...exitActions(lowering, state),
+          ...(state.call ? [stopCall(state.path)] : []),
+          ...marks(lowering.chart, state),
+        ],
+        after: timerEdges(state),
         ...(state.initial === undefined ? lowerLeaf(lowering, state) : lowerComposite(lowering, state, state.initial)),
       },
     ]),
   );
+}
+
+/** A leaf that is left tells the states with history around it. */
+function marks(chart: Chart, { path, initial }: State): Action[] {
+  const around = initial === undefined ? chart.lineage(path).filter(({ history }) => history) : [];
+  return around.length > 0
+    ? [{ type: "markLeaf", params: Object.fromEntries(around.map((state) => [state.path, path])) }]
+    : [];
 }
 
 function bySignal(transitions: Transition[]): [string, Transition[]][] {
@@ -108,13 +134,18 @@ function lowerLeaf(lowering: Lowering, leaf: State): NodeConfig {
   const [bypass, preempt] = [chart.bypassTarget(leaf.path), chart.preemptTarget(leaf.path)];
   if (bypass !== undefined) on.push([BYPASS, edges.jump(bypass)]);
   if (preempt !== undefined) on.push([PREEMPT, edges.jump(preempt)]);
+  if (leaf.call) on.push(...callEdges(leaf.path, leaf.call));
 
   const node: NodeConfig = { tags: chart.isFinished(leaf.path) ? ["finished"] : [], on: Object.fromEntries(on) };
   if (leaf.action) {
     return {
       ...node,
       initial: RUNNING,
-      states: { [RUNNING]: runningNode(leaf.path, leaf.action, lowering.emits), [IDLE]: {}, ...edges.substates },
+      states: {
+        [RUNNING]: runningNode(leaf.path, leaf.action, lowering.emits, postponed(chart, leaf)),
+        [IDLE]: {},
+        ...edges.substates,
+      },
     };
   }
   const waits = Object.keys(edges.substates).length > 0;
@@ -129,6 +160,10 @@ function dependsOnLeaf({ chart, fieldKeys }: Lowering, transition: Transition, l
   if (keysSetOnExit(below).some((key) => fieldKeys.has(key))) return true;
   if (chart.model.variables && below.some(({ onExit }) => onExit.some(writes))) return true;
   // XState leaves and enters everything below the declaring state, even what the move stays inside.
-  const hooked = below.filter((state) => state.onEnter.length + state.onExit.length > 0);
-  return branchesOf(transition).some(({ to }) => hooked.some((state) => isWithin(chart.entryLeaf(to), state.path)));
+  const hooked = below.filter((state) => state.onEnter.length + state.onExit.length > 0 || state.timers || state.call);
+  return branchesOf(transition).some(
+    ({ to }) =>
+      hooked.some((state) => isWithin(chart.entryLeaf(to), state.path)) ||
+      chart.resumed(leaf.path, to) !== chart.resumed(transition.from, to),
+  );
 }

@@ -1,7 +1,7 @@
 // What a machine's guards and actions do. The engine calls this code, and a generated module holds a copy of the
 // declarations that it needs. So this file, like guards/scope.ts and guards/runtime/, keeps to ES2022 and XState.
 // A statement of the form `if (rules.key) …` is copied only where the skill's rules have that key.
-import { assign, enqueueActions, fromPromise, raise } from "xstate";
+import { assign, enqueueActions, fromPromise, raise, stopChild } from "xstate";
 import type { Loose } from "../guards/runtime/loose.ts";
 import { type Data, type Evidence, guardScope, payloadOf, type Scope } from "../guards/scope.ts";
 
@@ -20,7 +20,13 @@ export interface Rules {
   /** Whether a value obeys each variable's rule. */
   variables?: Record<string, (value: Loose) => unknown>;
   assignments?: Record<string, Assigner>;
+  /** `context.$history` holds the leaf at which each state with history was left. */
+  history?: true;
+  /** Only in a generated machine. The interpreter starts children itself. */
+  calls?: Record<string, Caller>;
 }
+
+export type Caller = Data & { inputs: (scope: Pick<Scope, "context">) => Loose };
 
 /** One `assign`. A transition's names the state that declares it. */
 export type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
@@ -75,6 +81,7 @@ export function runtimeOf(rules: Rules) {
   function evidence(args: Args, state: string, leaf: string): Evidence {
     const { type: signal, payload, id: eventId } = signalOf(args);
     const context = { ...args.context, ...fieldsOf(signalOf(args)) };
+    if (rules.history) delete context.$history;
     if (rules.waits) {
       if ("$pending" in context) {
         const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
@@ -119,7 +126,9 @@ export function runtimeOf(rules: Rules) {
   }
 
   /** Keeps the context as the guard saw it, before exit hooks change it. */
-  const remembered = (args: Args): Data => withPending(args, { before: args.context.$pending?.before ?? args.context });
+  function remembered(args: Args): Data {
+    return withPending(args, { before: args.context.$pending?.before ?? args.context });
+  }
 
   /** Exit hooks have run, and win over the signal's fields for the keys in `keep`. */
   function committed(args: Args, keep: readonly string[] | undefined): Data {
@@ -210,6 +219,7 @@ export function runtimeOf(rules: Rules) {
     notSentBy: (args: Args, origin: string) => signalOf(args).origin !== origin,
     canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
     changesReserved: (args: Args) => reservedChange(args) !== undefined,
+    leftAt: ({ context }: Args, [state, leaf]: [string, string]) => context.$history?.[state] === leaf,
     raisedByHook: ({ event }: Args) => event.origin === "hook",
     holdsHookSignal: (args: Args) => signalOf(args).origin === "hook",
     answered: ({ event }: Args, wanted: Data) =>
@@ -227,12 +237,45 @@ export function runtimeOf(rules: Rules) {
     keepChanges: assign(withModuleChanges),
     recordVerdict: assign(withVerdict),
     defer: assign((args: Args) =>
-      withPending(args, { deferred: [...(args.context.$pending.deferred ?? []), args.event] }),
+      withPending(args, { deferred: [...(args.context.$pending?.deferred ?? []), args.event] }),
     ),
     resumeDeferred: enqueueActions((args) => {
-      for (const signal of args.context.$pending?.deferred ?? []) args.enqueue.raise(signal);
-      args.enqueue.assign(withPending(args, { deferred: [] }));
+      const deferred = args.context.$pending?.deferred ?? [];
+      for (const signal of deferred) args.enqueue.raise(signal);
+      if (deferred.length > 0) args.enqueue.assign(withPending(args, { deferred: [] }));
     }),
+    markLeaf: assign(({ context }: Args, leaves: Data) => ({ $history: { ...context.$history, ...leaves } })),
+    // setTimeout cannot wait longer than 24 days, so a longer delay has `more`.
+    fireTimer: enqueueActions(({ event, enqueue }, timer: { signal: string; more?: number }) => {
+      const more = (event as Sent).output ?? timer.more ?? 0;
+      const delay = Math.min(more, 2 ** 31 - 1);
+      if (more > 0) enqueue.raise({ type: event.type, output: more - delay } as Sent, { id: event.type, delay });
+      else enqueue.raise({ type: timer.signal, origin: "timer" } as Sent);
+    }),
+    startCall: enqueueActions((args, id: string) => {
+      const { inputs, most, ...call } = (rules.calls as Record<string, Caller>)[id] as Caller;
+      try {
+        const list = inputs(evidence({ context: args.context, event: { type: "" } }, "", ""));
+        if (list.length > most) throw new Error(`for_each gives more than ${most} items.`);
+        if (list.length > 0)
+          args.enqueue.spawnChild("call" as never, { id, input: { ...call, inputs: list } } as never);
+        else
+          args.enqueue.raise({ type: `xstate.done.actor.${id}`, output: { outcome: "success", children: [] } } as Sent);
+      } catch (error) {
+        const output = { outcome: "failure", children: [], error: String(error) };
+        args.enqueue.raise({ type: `xstate.done.actor.${id}`, output } as Sent);
+      }
+    }),
+    stopCall: stopChild((_: Args, id: string) => id),
+    reportCall: enqueueActions(
+      ({ event, enqueue }, call: { success: string; failure: string; recordAs?: string; many?: boolean }) => {
+        const { children, ...result } = (event as Sent).output;
+        if (call.recordAs !== undefined)
+          enqueue.assign({ [call.recordAs]: call.many ? children : (children[0] ?? null) });
+        const type = result.outcome === "success" ? call.success : call.failure;
+        enqueue.raise({ type, payload: { runtime_result: { kind: "call", ...result } }, origin: "action" } as Sent);
+      },
+    ),
     reportOutcome: enqueueActions(
       ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
         const result = (event as Sent).output ?? {};

@@ -6,12 +6,12 @@ import {
   binary,
   call,
   equals,
-  every,
   hasType,
   isOneOf,
   literal,
   member,
   PAYLOAD,
+  withEach,
 } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
 import { describeRule } from "../model/describe-rule.ts";
@@ -52,7 +52,7 @@ export function obeys(node: Node, rule: ValueRule | FieldRule, depth = 1): Node 
   const name = depth === 1 ? "item" : `item${depth}`;
   const fits = allOf([
     ...testsOf(node, rule).map(({ ast }) => ast),
-    ...(items ? [every(node, name, obeys({ kind: "name", name }, items, depth + 1))] : []),
+    ...(items ? [withEach(node, "every", [name], obeys({ kind: "name", name }, items, depth + 1))] : []),
     ...Object.entries(fields).map(([key, inner]) => obeys(member(node, key), inner, depth)),
   ]);
   return isOptional(rule) ? anyOf([binary(node, "===", literal(undefined)), fits]) : fits;

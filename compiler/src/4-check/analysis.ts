@@ -6,7 +6,7 @@ import { traverse } from "./graph.ts";
 import type { BareMove } from "./moves.ts";
 import { type Route, shortestRoutes } from "./routes.ts";
 import { Unfolder, type ValuedVertex } from "./values/unfold.ts";
-import { byVariables, explore } from "./witness/explorer.ts";
+import { byMemory, explore } from "./witness/explorer.ts";
 import { follow } from "./witness/follower.ts";
 import { movesOf, type Trial, type WitnessPath } from "./witness/trials.ts";
 
@@ -26,7 +26,7 @@ export interface Analysis {
   choices: Choices;
   /** The start comes first. */
   vertices: ValuedVertex[];
-  /** Only for a skill with variables. */
+  /** Only for a skill with variables, history or timers. */
   unfolder?: Unfolder;
   /** The states in the graph, composite ones too. */
   reachable: Set<StatePath>;
@@ -42,16 +42,27 @@ export interface Analysis {
 
 export type Rule = (analysis: Analysis) => Finding[];
 
+const analyses = new WeakMap<Model, Analysis>();
+
+/** Only a called skill's is kept, since each of its callers asks. */
+function canEndIn(child: Model, state: StatePath): boolean {
+  const analysis = analyses.get(child) ?? analyse(child);
+  analyses.set(child, analysis);
+  return analysis.reachable.has(state);
+}
+
 export function analyse(model: Model): Analysis {
+  const known = analyses.get(model);
+  if (known) return known;
   const chart = chartOf(model);
-  const choices = new Choices(chart);
+  const choices = new Choices(chart, canEndIn);
   // Runs come first: a guard that one of them passes needs no proof.
   const found: Found = { paths: new Map(), entered: new Set([chart.entryLeaf(model.initial)]), runaways: [] };
   const { paths, entered, runaways } = found;
   const strategy = { admits: () => true, assumeLast: true };
   collect(found, explore(chart, choices, strategy));
   const graph = traverse(chart, choices);
-  const unfolder = model.variables && new Unfolder(chart, choices, graph);
+  const unfolder = byMemory(chart) && new Unfolder(chart, choices, graph);
   const vertices = unfolder?.unfold() ?? graph;
 
   const open = new Set<Transition>();
@@ -69,7 +80,7 @@ export function analyse(model: Model): Analysis {
   const missing = (): Set<string> => new Set([...possible].filter((key) => !paths.has(key)));
   if (unfolder && missing().size > 0) collect(found, follow(chart, choices, routesTo(vertices, missing())));
   if (unfolder && missing().size > 0)
-    collect(found, explore(chart, choices, { ...strategy, variantOf: byVariables(chart) }));
+    collect(found, explore(chart, choices, { ...strategy, variantOf: byMemory(chart) }));
 
   const statuses = model.states
     .flatMap((state) => state.transitions)

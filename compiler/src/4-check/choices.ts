@@ -1,9 +1,10 @@
-import type { Ruling, StatePath, Transition } from "@rsa/schemas";
+import type { Call, Model, Ruling, StatePath, Transition } from "@rsa/schemas";
 import { preconditionsOf } from "../3-lower/conditions.ts";
+import { startsChildren } from "../actors/call.ts";
 import { gatesOf } from "../actors/kinds.ts";
 import { type ActionResult, successOf } from "../actors/runtime-action.ts";
 import { isScripted } from "../guards/script.ts";
-import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
+import { type Branch, branchesOf, type Chart, type Origin } from "../model/chart.ts";
 import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
 import type { BareMove } from "./moves.ts";
 import { isImpossible } from "./prover/prove.ts";
@@ -30,9 +31,18 @@ export interface Choice extends Demand {
 /** Names one branch of one transition. */
 export const branchKey = ({ at }: Transition, { via, label = "" }: Branch): string => `${at}\n${via}\n${label}`;
 
-/** What the context must meet for a leaf's action to end this way. */
+/** What the context must meet for a leaf's action or call to end this way. */
 export function outcomeDemand(chart: Chart, leaf: StatePath, outcome: ActionResult["outcome"]): Choice {
-  const task = chart.state(leaf).action?.task;
+  const { action, call } = chart.state(leaf);
+  if (call) {
+    const [any, some] = [0, 1].map((least) => passing(startsChildren(call, chart.childOf(call), least))) as [
+      Need,
+      Need,
+    ];
+    const needs = outcome === "success" ? [any] : [];
+    return { signal: "", needs, checks: needs, preferences: [some] };
+  }
+  const task = action?.task;
   const success = task && successOf(task);
   const needs = success ? [(outcome === "success" ? passing : failing)(success)] : [];
   return { signal: "", needs, checks: needs, preferences: [] };
@@ -49,8 +59,22 @@ export class Choices {
   readonly #choices = new Map<Transition | undefined, Choice[]>();
   readonly #refuted = new Map<Need[] | Transition, boolean>();
 
-  constructor(chart: Chart) {
+  readonly #canEndIn: (child: Model, state: StatePath) => boolean;
+
+  /** `canEndIn` is false only for a state that no run of a called skill reaches. */
+  constructor(chart: Chart, canEndIn: (child: Model, state: StatePath) => boolean = () => true) {
     this.#chart = chart;
+    this.#canEndIn = canEndIn;
+  }
+
+  /** A failure is always possible, since somebody may archive a child. */
+  outcomesOfCall(leaf: StatePath): ActionResult["outcome"][] {
+    const call = this.#chart.state(leaf).call as Call;
+    return call.forEach || this.successesOf(call).length > 0 ? ["success", "failure"] : ["failure"];
+  }
+
+  successesOf(call: Call): StatePath[] {
+    return call.succeedsIn.filter((state) => this.#canEndIn(this.#chart.childOf(call), state));
   }
 
   signalsAt(leaf: StatePath): string[] {
@@ -115,7 +139,7 @@ export class Choices {
   }
 
   /** Who has to send a signal for it to get as far as this transition. Undefined means anyone. */
-  senderOf(leaf: StatePath, transition: Transition): "action" | "person" | undefined {
+  senderOf(leaf: StatePath, transition: Transition): Origin | undefined {
     for (const tried of this.#chainsAt(leaf).get(transition.signal) ?? []) {
       const origin = this.#chart.requiredOrigin(tried, leaf);
       if (origin || tried === transition) return origin;

@@ -1,12 +1,13 @@
-import type { StatePath, Transition } from "@rsa/schemas";
+import type { State, StatePath, Transition } from "@rsa/schemas";
 import { getAdjacencyMap } from "@xstate/graph";
 import type { AnyActorLogic, AnyActorScope, AnyMachineSnapshot } from "xstate";
 import type { Heading, Invocation, Meaning } from "../3-lower/config.ts";
 import type { Sent } from "../3-lower/runtime.ts";
+import { callEnded } from "../3-lower/waiting.ts";
 import { gateOf, kindOf } from "../actors/kinds.ts";
 import { invocationIn } from "../engine/engine.ts";
 import { buildMachine } from "../engine/machine.ts";
-import type { Chart } from "../model/chart.ts";
+import { branchesOf, type Chart, isRuntimes } from "../model/chart.ts";
 import { type Choice, type Choices, outcomeDemand } from "./choices.ts";
 import { type BareMove, runtimeEdges } from "./moves.ts";
 
@@ -25,9 +26,13 @@ export interface GraphEdge {
   undone?: BareMove;
   /** What the context and the payload must meet. */
   condition?: Pick<Choice, "signal" | "checks">;
+  fires?: TimerOf;
   /** Script never rules this way here, though another judge might. */
   unscripted?: boolean;
 }
+
+/** One of a state's timers. */
+export type TimerOf = { state: State; index: number };
 
 interface Configuration {
   snapshot: AnyMachineSnapshot;
@@ -43,6 +48,9 @@ interface Probe extends Sent {
   aim?: Transition;
   isDue?: boolean;
   assignmentsFail?: boolean;
+  fires?: TimerOf;
+  /** The leaf that history is to lead to. */
+  resumes?: StatePath;
 }
 
 /** With more signals waiting than this, any signal is taken to come at any time. That only adds paths. */
@@ -55,9 +63,19 @@ const LONGEST_QUEUE = 4;
  */
 export function traverse(chart: Chart, choices: Choices): Vertex[] {
   const adjacency = getAdjacencyMap(steppedLogic(chart, choices), {
-    events: (configuration: Configuration) => withFailures(chart, probesAt(chart, choices, configuration)),
+    events: (configuration: Configuration) =>
+      withFailures(chart, withHistory(chart, configuration, probesAt(chart, choices, configuration))),
     serializeState: keyOf,
-    serializeEvent: (probe: Probe) => JSON.stringify([probe.type, probe.aim?.at, probe.output, probe.assignmentsFail]),
+    serializeEvent: (probe: Probe) =>
+      JSON.stringify([
+        probe.type,
+        probe.aim?.at,
+        probe.output,
+        probe.assignmentsFail,
+        probe.fires?.state.path,
+        probe.fires?.index,
+        probe.resumes,
+      ]),
   }) as unknown as Record<string, { state: Configuration; transitions: Record<string, { state: Configuration }> }>;
 
   const entries = Object.entries(adjacency);
@@ -88,15 +106,16 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
   let raised: Sent[] = [];
   const machine = buildMachine(chart.model, (check) => check.afterModule || check.transition === probed?.aim, {
     canAssign: () => !probed?.assignmentsFail,
+    leftAt: (_, [, leaf]) => leaf === probed?.resumes,
   });
   const ignore = (): void => {};
-  for (const name of ["emitSignal", "reportOutcome", "setContext", "store"])
+  for (const name of ["emitSignal", "reportOutcome", "reportCall", "setContext", "store", "markLeaf"])
     machine.implementations.actions[name] = ignore;
   // The context is left out, so there is no input to check.
   Object.assign(machine.config, { context: {} });
   const actionExecutor: AnyActorScope["actionExecutor"] = ({ type, info, params }) => {
     if (type === "emitSignal") raised.push({ type: params as unknown as string, origin: "hook" });
-    if (type !== "reportOutcome") return;
+    if (type !== "reportOutcome" && type !== "reportCall") return;
     raised.push({
       type: (params as Record<string, string>)[(info.event as Sent).output.outcome] as string,
       origin: "action",
@@ -127,12 +146,12 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
       const passed = meaning?.kind === "wait" ? invocationIn(snapshot)?.transition : (move ?? undone)?.transition;
       const condition = passed
         ? choices.of(from.leaf, passed.signal).find(({ transition }) => transition === passed)
-        : probe.isDue && !probe.aim
+        : (probe.isDue || probe.fires) && !probe.aim
           ? choices.of(from.leaf, probe.type).at(-1)
-          : meaning?.kind === "outcome" && probe.output
+          : meaning?.kind === "outcome" && probe.output && chart.state(from.leaf).action
             ? outcomeDemand(chart, from.leaf, probe.output.outcome)
             : undefined;
-      return { snapshot, leaf: move?.to ?? from.leaf, due, arrival: { move, undone, condition } };
+      return { snapshot, leaf: move?.to ?? from.leaf, due, arrival: { move, undone, condition, fires: probe.fires } };
     },
   };
   return logic as unknown as AnyActorLogic;
@@ -140,16 +159,33 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
 
 /** A failed assignment uses up a signal that the run sent itself. After a caller's, the run is where it was. */
 function withFailures({ model }: Chart, probes: Probe[]): Probe[] {
-  const failing = model.variables ? probes.filter(({ isDue, output }) => isDue || output) : [];
+  const failing = model.variables ? probes.filter(({ isDue, fires, output }) => isDue || fires || output) : [];
   return [...probes, ...failing.map((probe) => ({ ...probe, assignmentsFail: true }))];
+}
+
+/** A move into a state with history is tried once for each leaf that it can end in. */
+function withHistory(chart: Chart, { snapshot, leaf }: Configuration, probes: Probe[]): Probe[] {
+  if (!chart.hasHistory) return probes;
+  return probes.flatMap((probe) => {
+    const transitions = [probe.aim, invocationIn(snapshot)?.transition].filter((one) => one !== undefined);
+    const ways = [
+      ...transitions.flatMap(branchesOf),
+      ...runtimeEdges(chart, leaf).filter(({ type }) => type === probe.type),
+    ];
+    const leaves = new Set(ways.flatMap(({ to }) => chart.destinations(leaf, to).slice(1)));
+    return [probe, ...[...leaves].map((resumes) => ({ ...probe, resumes }))];
+  });
 }
 
 function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Configuration): Probe[] {
   const [next] = due ?? [];
+  const aimsOf = (type: string): Probe["aim"][] => [
+    ...choices.contenders(leaf, type),
+    ...(choices.mayRefuse(leaf, type) ? [undefined] : []),
+  ];
   // Hooks wait for a deciding actor, and go before a runtime action.
   if (next && !snapshot.hasTag("deciding")) {
-    const aims = [...choices.contenders(leaf, next.type), ...(choices.mayRefuse(leaf, next.type) ? [undefined] : [])];
-    return aims.map((aim) => ({ ...next, aim, isDue: true }));
+    return aimsOf(next.type).map((aim) => ({ ...next, aim, isDue: true }));
   }
   const invocation = invocationIn(snapshot);
   if (invocation) return [...outcomesOf(invocation, choices), { type: `xstate.error.actor.${invocation.src}` }];
@@ -159,8 +195,19 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
     .flatMap((type) =>
       choices.contenders(leaf, type).map((aim) => ({ type, aim, origin: choices.senderOf(leaf, aim) })),
     );
-  const hasOutcome = chart.state(leaf).action !== undefined && !due;
-  return [...signals.filter(({ origin }) => origin !== "action" || hasOutcome), ...runtimeEdges(chart, leaf)];
+  const hasOutcome = chart.workOf(leaf) !== undefined && !due;
+  const timers = (chart.isFinished(leaf) ? [] : chart.lineage(leaf)).flatMap((state) =>
+    (state.timers ?? []).flatMap(({ signal: type }, index) =>
+      aimsOf(type).map((aim) => ({ type, aim, origin: "timer", fires: { state, index } })),
+    ),
+  );
+  const ends = chart.state(leaf).call ? choices.outcomesOfCall(leaf) : [];
+  return [
+    ...signals.filter(({ origin }) => !isRuntimes(origin) || (origin === "action" && hasOutcome)),
+    ...timers,
+    ...ends.map((outcome) => ({ type: callEnded(leaf), output: { outcome } })),
+    ...runtimeEdges(chart, leaf),
+  ];
 }
 
 function outcomesOf({ src, leaf, transition }: Invocation, choices: Choices): Probe[] {

@@ -20,6 +20,7 @@ export function printMachine(model: Model): string {
   const states = printer.states(machine.states);
   const checks = [...machine.checks].map(([name, check]) => `${name}:${SOFT}${printCheck(check, used)}`);
   const rules = printRules(model, machine, used);
+  if (used.has("startCall")) used.add("call");
   const actors = ACTOR_NAMES.filter((name) => used.has(name));
   const always = ["context", "Sent", "Guard", ...(actors.length > 0 ? ["unprovided"] : [])];
   const copied = declarationsFor([...used, ...always], machine.rules);

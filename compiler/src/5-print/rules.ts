@@ -1,6 +1,8 @@
-import type { Model, Node } from "@rsa/schemas";
+import { LIMITS, type Model, type Node } from "@rsa/schemas";
 import type { LoweredMachine } from "../3-lower/config.ts";
 import { obeys } from "../3-lower/value-rules.ts";
+import { callId } from "../3-lower/waiting.ts";
+import { inputsOf } from "../actors/call.ts";
 import { objectOf } from "../guards/build.ts";
 import { printExpression } from "../guards/print.ts";
 import { Code, flowing, literal, SOFT, tallObject } from "./literals.ts";
@@ -12,16 +14,24 @@ export function printArrow(ast: Node, used: Set<string>, param?: string): string
   return `(${names.length === 0 ? "" : (param ?? `{ ${names.join(", ")} }`)}) =>${SOFT}${code}`;
 }
 
-const table = (entries: [string, unknown][], type: string): Code =>
-  new Code(`${tallObject(Object.fromEntries(entries)).text} as Record<string, ${type}>`);
+const table = (entries: [string, unknown][], type: string): Code | undefined =>
+  entries.length > 0
+    ? new Code(`${tallObject(Object.fromEntries(entries)).text} as Record<string, ${type}>`)
+    : undefined;
 
 /** The value of `rules`, which the declarations from the runtime read. */
 export function printRules(model: Model, { rules, assignments }: LoweredMachine, used: Set<string>): string {
   const keys = (list?: string[]): unknown => (list?.length === 0 ? new Code("[] as string[]") : list);
   const data = { ...rules, contextKeys: keys(rules.contextKeys), inputKeys: keys(rules.inputKeys) };
-  if (!model.variables) return flowing(data);
+  const calls = model.states.flatMap(({ path, call }): [string, unknown][] => {
+    if (!call) return [];
+    const { skill, concurrency, succeedsIn } = call;
+    const inputs = new Code(printArrow(inputsOf(call), used));
+    return [[callId(path), { skill, inputs, concurrency, succeedsIn, most: LIMITS.childrenOfACall }]];
+  });
+  if (!model.variables && calls.length === 0) return flowing(data);
 
-  const tests = Object.entries(model.variables).map(([name, rule]): [string, Code] => [
+  const tests = Object.entries(model.variables ?? {}).map(([name, rule]): [string, Code] => [
     name,
     new Code(printArrow(obeys({ kind: "name", name: "value" }, rule), used, "value")),
   ]);
@@ -32,6 +42,7 @@ export function printRules(model: Model, { rules, assignments }: LoweredMachine,
   return tallObject({
     ...data,
     variables: table(tests, "(value: Loose) => unknown"),
-    assignments: assigners.length > 0 ? table(assigners, "Assigner") : undefined,
+    calls: table(calls, "Caller"),
+    assignments: table(assigners, "Assigner"),
   }).text;
 }

@@ -12,7 +12,7 @@ export class StatePrinter {
     return tallObject(Object.fromEntries(Object.entries(states).map(([name, node]) => [name, this.#node(node)])));
   }
 
-  #node({ description, tags, entry, exit, invoke, on = {}, initial, states }: NodeConfig): object {
+  #node({ description, tags, entry, exit, invoke, after, on = {}, initial, states }: NodeConfig): object {
     const signals = Object.entries(on).map(([signal, edges]) => [signal, this.#edges(edges)]);
     return {
       description,
@@ -20,6 +20,7 @@ export class StatePrinter {
       entry: this.#refs(entry),
       exit: this.#refs(exit),
       invoke: invoke && this.#invoke(invoke),
+      after: after && Object.fromEntries(Object.entries(after).map(([delay, edges]) => [delay, this.#edges(edges)])),
       on: signals.length > 0 ? Object.fromEntries(signals) : undefined,
       initial,
       states: states && this.states(states),

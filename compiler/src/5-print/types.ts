@@ -9,9 +9,10 @@ import {
 } from "@rsa/schemas";
 import type { NodeConfig } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
+import { resultRule } from "../actors/call.ts";
 import { kindOf, typesOfActor } from "../actors/kinds.ts";
-import { contextKeysRead, payloadFields } from "../guards/shape.ts";
-import { ANSWER_KEYS, chartOf } from "../model/chart.ts";
+import { contextKeysRead, fieldsStored, payloadFields } from "../guards/shape.ts";
+import { ANSWER_KEYS, chartOf, isRuntimes } from "../model/chart.ts";
 import { block, docComment, memberName, quote, SOFT, union } from "./literals.ts";
 
 const TYPE_OF: Record<JsonType, string> = {
@@ -68,6 +69,11 @@ function contextTypes(model: Model): Map<string, string> {
   for (const { action } of model.states) if (action?.recordAs !== undefined) types.set(action.recordAs, "ActionResult");
   for (const { judgment } of transitions)
     if (judgment?.recordAs !== undefined) types.set(judgment.recordAs, "RecordedVerdict");
+  for (const { call } of model.states) {
+    const output = call && resultRule(chartOf(model).childOf(call), []).fields?.output;
+    if (output && call.recordAs !== undefined)
+      types.set(call.recordAs, `ChildResult<${typeOfRule(output)}>${call.forEach ? "[]" : " | null"}`);
+  }
   for (const [name, rule] of Object.entries(model.variables ?? {})) types.set(name, typeOfRule(rule));
   return types;
 }
@@ -93,7 +99,8 @@ interface Field {
   required: boolean;
 }
 
-function fieldsOf({ contract, guard }: Transition): Map<string, Field> {
+function fieldsOf(model: Model, transition: Transition): Map<string, Field> {
+  const { contract, guard } = transition;
   const fields = new Map<string, Field>();
   for (const { path, type, required } of guard ? payloadFields(guard) : []) {
     const [name] = path as [string];
@@ -104,7 +111,7 @@ function fieldsOf({ contract, guard }: Transition): Map<string, Field> {
       required: required || !!known?.required,
     });
   }
-  for (const [name, rule] of Object.entries(contract?.fields ?? {})) {
+  for (const [name, rule] of Object.entries({ ...fieldsStored(model, transition), ...contract?.fields })) {
     const required = rule.required || !!fields.get(name)?.required;
     fields.set(name, { type: typeOfRule(rule), required });
   }
@@ -115,8 +122,8 @@ function fieldsOf({ contract, guard }: Transition): Map<string, Field> {
 }
 
 /** What holds for every transition that takes a signal, so that no payload which one of them accepts is a type error. */
-function payloadType(transitions: Transition[]): Field {
-  const shapes = transitions.map(fieldsOf);
+function payloadType(model: Model, transitions: Transition[]): Field {
+  const shapes = transitions.map((transition) => fieldsOf(model, transition));
   const names = new Set(shapes.flatMap((shape) => [...shape.keys()]));
   const members = [...names].map((name) => {
     const uses = shapes.flatMap((shape) => shape.get(name) ?? []);
@@ -140,14 +147,14 @@ function printEventType(model: Model): string {
   const bySignal = new Map<string, Transition[]>();
   for (const state of model.states) {
     for (const transition of state.transitions) {
-      if (chart.requiredOrigin(transition, state.path) === "action") continue;
+      if (isRuntimes(chart.requiredOrigin(transition, state.path))) continue;
       const group = bySignal.get(transition.signal);
       if (group) group.push(transition);
       else bySignal.set(transition.signal, [transition]);
     }
   }
   const events = [...bySignal].map(([signal, transitions]) => {
-    const payload = payloadType(transitions);
+    const payload = payloadType(model, transitions);
     const members = [`type: ${quote(signal)}`, `payload${payload.required ? "" : "?"}: ${payload.type}`];
     if (transitions.some(({ from }) => chart.state(from).humanGate?.requirePerson)) members.push('origin?: "person"');
     if (chart.guardsAnswers && transitions.some(({ from }) => chart.gateState(from)))

@@ -84,10 +84,18 @@ export function outcomeLabel(ask: Judgment, { via, label = "" }: Branch): Label 
 export type Look = "action" | "person" | "finished" | "folded" | "elsewhere";
 
 /** What sets a state apart, in colour and also in words. */
-export function traitsOf(chart: Chart, { path, initial, action, humanGate }: State): { look?: Look; notes: Label } {
+export function traitsOf(
+  chart: Chart,
+  { path, initial, action, call, humanGate, history, timers = [] }: State,
+): { look?: Look; notes: Label } {
   const traits: [Look, string][] = [];
   if (action) traits.push(["action", mermaidText(oneLine(describeTask(action.task).join(" ")), 40)]);
+  if (call) traits.push(["action", mermaidText(`calls ${call.skill}${call.forEach ? " for each item" : ""}`, 40)]);
   if (humanGate) traits.push(["person", humanGate.requirePerson ? "only a person answers" : "asks a person"]);
   if (initial === undefined && chart.isFinished(path)) traits.push(["finished", "finished"]);
-  return { look: traits[0]?.[0], notes: traits.map(([, note]) => note) };
+  const clocks = timers.map(({ delay, signal }) => mermaidText(`after ${delay} ${signal}`, 40));
+  return {
+    look: traits[0]?.[0],
+    notes: [...traits.map(([, note]) => note), ...(history ? ["history"] : []), ...clocks],
+  };
 }

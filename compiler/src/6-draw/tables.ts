@@ -1,5 +1,6 @@
 import {
   type Assignments,
+  type Call,
   describeThreshold,
   type Effect,
   type FieldRule,
@@ -29,8 +30,14 @@ type Cell = (string | false | undefined)[];
 export function drawTables(chart: Chart): string[] {
   const { states, invariants, assertions = [] } = chart.model;
   const gates = states.flatMap(({ transitions }) => transitions.flatMap(gateRows));
-  const special = states.flatMap(({ path, action, humanGate }): Cell[][] => {
-    const cell = [...(action ? describeAction(action) : []), ...(humanGate ? describeHumanGate(humanGate) : [])];
+  const special = states.flatMap(({ path, action, call, humanGate, history, timers = [] }): Cell[][] => {
+    const cell = [
+      ...(action ? describeAction(action) : []),
+      ...(call ? describeCall(call) : []),
+      ...(humanGate ? describeHumanGate(humanGate) : []),
+      ...timers.map(({ delay, signal }) => `After ${prose(delay)} the runtime sends ${code(signal)}`),
+      ...(history ? ["It is entered where the run last left it"] : []),
+    ];
     return cell.length > 0 ? [[[code(path)], cell]] : [];
   });
   const proved = invariants.map(({ state, onlyAfter, bySignal, since }) => [
@@ -164,6 +171,15 @@ function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction)
     task.kind === "path_exists" && task.type !== "any" && `It must be a ${task.type}`,
     task.kind === "json_schema" && `The schema is ${code(JSON.stringify(task.schema))}`,
     `Success sends ${code(onSuccess)} and failure sends ${code(onFailure)}`,
+    recordAs && `The outcome is recorded as ${code(recordAs)}`,
+  ];
+}
+
+function describeCall({ skill, forEach, input, concurrency, succeedsIn, onSuccess, onFailure, recordAs }: Call): Cell {
+  return [
+    `The interpreter calls ${code(skill)}${forEach ? ` for each of ${sourceCode(forEach.source)}, ${concurrency} at a time` : ""}`,
+    ...input.map(([key, { source }]) => `Its input ${code(key)} is ${sourceCode(source)}`),
+    `Finishing in ${codes(succeedsIn) || "no state"} sends ${code(onSuccess)}, and anything else ${code(onFailure)}`,
     recordAs && `The outcome is recorded as ${code(recordAs)}`,
   ];
 }

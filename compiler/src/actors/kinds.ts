@@ -1,4 +1,5 @@
 import type { Model, Transition } from "@rsa/schemas";
+import { call } from "./call.ts";
 import { effectBroker } from "./effect-broker.ts";
 import { fileGate } from "./file-gate.ts";
 import { guardModule } from "./guard-module.ts";
@@ -10,7 +11,7 @@ import { runtimeAction } from "./runtime-action.ts";
 const GATES = { fileGate, guardModule, judge, effectBroker };
 
 /** Every kind of actor, by the name under which an app provides it. */
-const KINDS = { ...GATES, runtimeAction };
+const KINDS = { ...GATES, runtimeAction, call };
 
 type Kinds = typeof KINDS;
 type InputOf<Name extends keyof Kinds> = Parameters<Kinds[Name]["offer"]>[0];

@@ -1,5 +1,5 @@
 import type { ActionTask, JsonObject, Model, Node, RuntimeAction, StatePath } from "@rsa/schemas";
-import { IDLE, type NodeConfig } from "../3-lower/config.ts";
+import { type Action, type Edge, IDLE, type NodeConfig } from "../3-lower/config.ts";
 import { binary, literal } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
 import { type ActionInput, type ActorKind, PARSED_EXPRESSION } from "./kind.ts";
@@ -35,7 +35,9 @@ export function runningNode(
   leaf: StatePath,
   { task, onSuccess, onFailure, recordAs }: RuntimeAction,
   emits: boolean,
+  postponed: Record<string, Edge[]>,
 ): NodeConfig {
+  const resume: Action[] = Object.keys(postponed).length > 0 ? ["resumeDeferred"] : [];
   const params = { success: onSuccess, failure: onFailure, ...(recordAs === undefined ? {} : { recordAs }) };
   const guards = emits ? [{ type: "notSentBy", params: "hook" }] : [];
   return {
@@ -44,10 +46,10 @@ export function runningNode(
       src: "runtimeAction",
       leaf,
       subject: { task },
-      onDone: [{ target: IDLE, actions: [{ type: "reportOutcome", params }], meta: { kind: "outcome" } }],
-      onError: [{ target: IDLE, meta: { kind: "outcome" } }],
+      onDone: [{ target: IDLE, actions: [{ type: "reportOutcome", params }, ...resume], meta: { kind: "outcome" } }],
+      onError: [{ target: IDLE, actions: resume, meta: { kind: "outcome" } }],
     },
-    on: { "*": [{ guards, meta: { kind: "refuse", because: "busy" } }] },
+    on: { ...postponed, "*": [{ guards, meta: { kind: "refuse", because: "busy" } }] },
   };
 }
 

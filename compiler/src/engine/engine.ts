@@ -7,9 +7,11 @@ import {
   type InspectionEvent,
   type StateValue,
 } from "xstate";
+import { isUpdate } from "../3-lower/assignments.ts";
 import { holds } from "../3-lower/conditions.ts";
 import { type Action, type Check, IDLE, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
+import { callEnded } from "../3-lower/waiting.ts";
 import type { ActorRequest } from "../actors/kinds.ts";
 import type { Scope } from "../guards/scope.ts";
 import { chartOf } from "../model/chart.ts";
@@ -63,6 +65,10 @@ function createEngine(model: Model): Engine {
       state: progress.leaf,
       context: "$pending" in context ? runtime.given(context) : context,
     };
+    if (chart.hasHistory) {
+      const { $history, ...rest } = position.context;
+      Object.assign(position, { context: rest, history: $history });
+    }
     const invocation = invocationIn(snapshot);
     if (!invocation) return { position, trace, snapshot, progress };
     const { src: actor, leaf, transition, subject } = invocation;
@@ -86,9 +92,9 @@ function createEngine(model: Model): Engine {
     }
   }
 
-  const progressAt = ({ state, context }: Position): Progress => ({
+  const progressAt = ({ state, context, history }: Position): Progress => ({
     leaf: state,
-    context,
+    context: history ? { ...context, $history: history } : context,
     reasons: [],
     hookSignals: 0,
   });
@@ -101,7 +107,8 @@ function createEngine(model: Model): Engine {
     restore(position) {
       const substate = chart.state(position.state).action && (position.actionDue ? RUNNING : IDLE);
       const value = stateValue(position.state, substate);
-      return stepAt(machine.resolveState({ value, context: position.context }), progressAt(position), []);
+      const progress = progressAt(position);
+      return stepAt(machine.resolveState({ value, context: progress.context }), progress, []);
     },
     send(step, signal: Signal) {
       if (signal.type.startsWith("xstate.") || signal.type.includes("*")) {
@@ -112,6 +119,10 @@ function createEngine(model: Model): Engine {
       }
       const { snapshot, progress } = step as LiveStep;
       return advance(progress, () => machine.transition(snapshot, signal, scope));
+    },
+    endCall(step, output) {
+      const { snapshot, progress } = step as LiveStep;
+      return advance(progress, () => machine.transition(snapshot, { type: callEnded(progress.leaf), output }, scope));
     },
     answer(step, answer) {
       const { snapshot, progress, waitingFor } = step as LiveStep;
@@ -133,9 +144,7 @@ export function openingPosition(model: Model, input?: JsonObject): Position {
   const actions: Action[] = [];
   let level = states;
   for (const name of state.split(".")) {
-    actions.push(
-      ...(level[name]?.entry ?? []).filter((action) => typeof action === "string" || action.type !== "emitSignal"),
-    );
+    actions.push(...(level[name]?.entry ?? []).filter(isUpdate));
     level = level[name]?.states ?? {};
   }
   try {

@@ -16,7 +16,7 @@ function edgesOf(edges: Edge[]): object[] {
 /** Gives each invocation its id, and keeps it where a snapshot's `getMeta` finds it. */
 function nodesOf(states: Record<string, NodeConfig>): Record<string, object> {
   return Object.fromEntries(
-    Object.entries(states).map(([name, { invoke, states: children, on = {}, ...node }]) => [
+    Object.entries(states).map(([name, { invoke, after: _, states: children, on = {}, ...node }]) => [
       name,
       {
         ...node,
@@ -54,5 +54,7 @@ export function buildMachine(
     states: nodesOf(states),
   };
   const actors = Object.fromEntries(ACTOR_NAMES.map((name) => [name, runtime.unprovided(name)]));
-  return createMachine(config as never, { guards, actions: { ...runtime.actions }, actors } as never);
+  const ignore = (): void => {};
+  const actions = { ...runtime.actions, startCall: ignore, stopCall: ignore };
+  return createMachine(config as never, { guards, actions, actors } as never);
 }

@@ -4,7 +4,7 @@ import type { Runtime } from "../3-lower/runtime.ts";
 import { type ActorAnswer, type ActorRequest, gateOf } from "../actors/kinds.ts";
 import type { Data } from "../guards/scope.ts";
 import type { Chart } from "../model/chart.ts";
-import type { Signal, TraceEntry } from "./types.ts";
+import type { Move, Signal, TraceEntry } from "./types.ts";
 
 /** What a trace needs to know of the steps before it. */
 export interface Progress {
@@ -20,6 +20,8 @@ export class Runaway extends Error {}
 
 const ONLY_FROM: Record<string, string> = {
   action: "is the outcome of this state's runtime action, and no caller can send it",
+  call: "is the outcome of this state's call. It is sent when the children have finished, and by no caller",
+  timer: "is sent by a timer, and by no caller",
   person: "needs a person at this gate. Ask them to run `rsa approve` in a terminal",
 };
 
@@ -71,7 +73,11 @@ export class Tracer {
     if (meaning?.kind === "move") {
       const { transition, branch } = meaning;
       const to = this.#chart.entryLeaf(meaning.to);
-      const patch = changes(progress.context, context);
+      const patch: Pick<Move, "updates" | "removed" | "history"> = changes(progress.context, context);
+      if (this.#chart.hasHistory && context.$history !== progress.context.$history) {
+        patch.history = context.$history;
+        delete patch.updates.$history;
+      }
       this.trace.push({ kind: "move", signal: signal.type, from: progress.leaf, to, transition, branch, ...patch });
       progress.leaf = to;
     } else if (!meaning || meaning.kind === "refuse") {
@@ -98,7 +104,8 @@ export class Tracer {
     if (meaning?.because === "busy")
       return `${leaf} is waiting for an actor. Send ${signal.type} again when it is done.`;
     if (meaning?.because === "assign" || meaning?.because === "reserved") return this.#fault ?? "";
-    if (meaning?.origin !== undefined) return `${signal.type} ${ONLY_FROM[meaning.origin]}.`;
+    const origin = meaning?.origin === "action" && this.#chart.state(leaf).call ? "call" : meaning?.origin;
+    if (origin !== undefined) return `${signal.type} ${ONLY_FROM[origin]}.`;
     const open = this.#chart.openSignals(leaf);
     if (!this.#chart.openTransitions(leaf).some((transition) => transition.signal === signal.type)) {
       const others = open.length > 0 ? `Open signals: ${open.join(", ")}.` : "No signal is open there.";

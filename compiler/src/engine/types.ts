@@ -1,6 +1,7 @@
 import type { JsonObject, StatePath, Transition } from "@rsa/schemas";
+import type { CallResult } from "../actors/call.ts";
 import type { ActorAnswer, ActorRequest } from "../actors/kinds.ts";
-import type { Branch } from "../model/chart.ts";
+import type { Branch, Origin } from "../model/chart.ts";
 
 /** Where a run stands between calls. */
 export interface Position {
@@ -9,6 +10,8 @@ export interface Position {
   context: JsonObject;
   /** The leaf's runtime action has yet to run. */
   actionDue?: boolean;
+  /** The leaf at which each state with history was last left. */
+  history?: Record<StatePath, StatePath>;
 }
 
 export interface Signal {
@@ -18,7 +21,7 @@ export interface Signal {
   id?: string;
   payload?: JsonObject;
   /** Absent for an ordinary caller. */
-  origin?: "person" | "hook" | "action";
+  origin?: Origin | "hook";
   /** Context that a human gate's answer sets. Guards see it. */
   answer?: JsonObject;
 }
@@ -34,6 +37,8 @@ export interface Move {
   /** Every context value that changed, hooks included. */
   updates: JsonObject;
   removed: string[];
+  /** The whole of `Position.history`, where the move changed it. */
+  history?: Position["history"];
 }
 
 /** What happened, in order. `leaf` is the active leaf at that moment. */
@@ -65,4 +70,6 @@ export interface Engine {
   restore(position: Position): Step;
   send(step: Step, signal: Signal): Step;
   answer(step: Step, answer: ActorAnswer): Step;
+  /** Gives a leaf that rests at its call the outcome. The trace begins with the signal that this sends. */
+  endCall(step: Step, result: CallResult): Step;
 }

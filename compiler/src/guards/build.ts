@@ -27,9 +27,9 @@ export function isOneOf(node: Node, options: Json[]): Node {
   return { kind: "method", object, name: "includes", args: [node], optional: false, optionalCall: false };
 }
 
-export function every(object: Node, param: string, body: Node): Node {
-  const args: Argument[] = [{ kind: "arrow", params: [param], body }];
-  return { kind: "method", object, name: "every", args, optional: false, optionalCall: false };
+export function withEach(object: Node, name: "every" | "map", params: string[], body: Node): Node {
+  const args: Argument[] = [{ kind: "arrow", params, body }];
+  return { kind: "method", object, name, args, optional: false, optionalCall: false };
 }
 
 export function objectOf(values: [string, Node][]): Node {

@@ -2,7 +2,14 @@ import type { Loose } from "./runtime/loose.ts";
 
 export type Data = Record<string, Loose>;
 export type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-export type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: string };
+export type Evidence = {
+  signal: string;
+  payload: Data;
+  context: Data;
+  state: string;
+  leaf: string;
+  eventId?: string | undefined;
+};
 
 export function payloadOf(signal: string, sent?: Data): Data {
   const payload = { signal, ...sent }; // V8 is slow to add a key after a spread, and quick to overwrite one.

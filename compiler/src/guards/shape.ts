@@ -1,6 +1,6 @@
-import type { Expression, JsonType } from "@rsa/schemas";
+import type { Expression, FieldRule, JsonType, Model, Transition } from "@rsa/schemas";
 import { factsWhen, fieldOf, keyOf } from "./facts.ts";
-import { pathsRead } from "./walk.ts";
+import { pathOf, pathsRead, withoutEvent } from "./walk.ts";
 
 export interface PayloadField {
   path: string[];
@@ -35,4 +35,14 @@ export function payloadFields({ ast }: Expression): PayloadField[] {
 /** The context keys that an expression names. */
 export function contextKeysRead({ ast }: Expression): string[] {
   return [...new Set(pathsRead(ast).flatMap(([root, key]) => (root === "context" && key !== undefined ? [key] : [])))];
+}
+
+/** The payload's fields that a transition's `assign` stores as they come, each under its variable's rule. */
+export function fieldsStored({ variables }: Model, { assign = [] }: Transition): Record<string, FieldRule> {
+  const rules = assign.flatMap(([name, { ast }]) => {
+    const [root, field, ...deeper] = withoutEvent(pathOf(ast) ?? []);
+    const isField = root === "payload" && field !== undefined && field !== "signal" && deeper.length === 0;
+    return isField ? [[field, { ...variables?.[name], required: true }]] : [];
+  });
+  return Object.fromEntries(rules);
 }

@@ -1,4 +1,4 @@
-import type { Model, State, StatePath, Transition, Variable } from "@rsa/schemas";
+import type { Call, Model, RuntimeAction, State, StatePath, Transition, Variable } from "@rsa/schemas";
 
 const FINISHED_NAME = /^(COMPLETED|DONE|SUCCESS|ERROR|ABORTED|TERMINAL|BYPASS_DETECTED)$/i;
 
@@ -13,20 +13,27 @@ export interface Branch {
   label?: string;
 }
 
+/** Who sends a signal, where it is not just any caller. */
+export type Origin = "action" | "timer" | "person";
+
 /** Questions about the structure of a model. It decides no transition. */
 export class Chart {
   readonly model: Model;
   readonly leaves: State[];
   /** Only the answer at a gate sets `ANSWER_KEYS`. In format 1 any caller may. */
   readonly guardsAnswers: boolean;
+  readonly hasHistory: boolean;
+  readonly hasTimers: boolean;
   readonly #states = new Map<StatePath, State>();
   readonly #children = new Map<StatePath | undefined, State[]>();
-  /** What an action's success takes. Where a parent declares it, a sibling must not be a way round the action. */
-  readonly #successes = new Set<Transition>();
+  /** What a success or a timer takes. Where a parent declares it, a sibling must not be a way round. */
+  readonly #closed = new Map<Transition, Origin>();
 
   constructor(model: Model) {
     this.model = model;
     this.leaves = model.states.filter((state) => state.initial === undefined);
+    this.hasHistory = model.states.some(({ history }) => history);
+    this.hasTimers = model.states.some(({ timers }) => timers);
     this.guardsAnswers = model.format > 1 && model.states.some(({ humanGate }) => humanGate?.requirePerson);
     for (const state of model.states) {
       this.#states.set(state.path, state);
@@ -34,10 +41,14 @@ export class Chart {
       if (siblings) siblings.push(state);
       else this.#children.set(state.parent, [state]);
     }
-    for (const { path, action } of this.leaves) {
-      const taking = action ? this.transitionsOn(action.onSuccess, path) : [];
-      const closed = taking.filter(({ from }) => model.format > 1 || from === taking[0]?.from);
-      for (const transition of closed) this.#successes.add(transition);
+    for (const { path } of this.leaves) {
+      const success = this.workOf(path)?.onSuccess;
+      const taking = success === undefined ? [] : this.transitionsOn(success, path);
+      for (const one of taking) if (model.format > 1 || one.from === taking[0]?.from) this.#closed.set(one, "action");
+    }
+    for (const { path } of this.hasTimers ? this.leaves : []) {
+      for (const { signal } of this.lineage(path).flatMap(({ timers = [] }) => timers))
+        for (const one of this.transitionsOn(signal, path)) this.#closed.set(one, "timer");
     }
   }
 
@@ -64,6 +75,36 @@ export class Chart {
     return initial === undefined ? path : this.entryLeaf(initial);
   }
 
+  /** The state on the way into `to` that a move from the leaf `from` enters where it was last left, if there is one. */
+  resumed(from: StatePath, to: StatePath): State | undefined {
+    const state = this.state(to);
+    if (state.history && !isWithin(from, to)) return state;
+    return state.initial === undefined ? undefined : this.resumed(from, state.initial);
+  }
+
+  /** Every leaf in which such a move can end. The first is the one without history. */
+  destinations(from: StatePath, to: StatePath): StatePath[] {
+    const resumed = this.resumed(from, to);
+    const others = resumed ? this.leaves.filter(({ path }) => isWithin(path, resumed.path)) : [];
+    return [...new Set([this.entryLeaf(to), ...others.map(({ path }) => path)])];
+  }
+
+  /** The leaf's runtime action or its call. */
+  workOf(leaf: StatePath): RuntimeAction | Call | undefined {
+    const { action, call } = this.state(leaf);
+    return action ?? call;
+  }
+
+  childOf({ skill }: Call): Model {
+    return this.model.children?.[skill] as Model;
+  }
+
+  /** Whether a move starts the call of the leaf that it ends in. */
+  startsCall({ from, to, signal }: { from: StatePath; to: StatePath; signal?: string }): boolean {
+    const { call } = this.state(to);
+    return call !== undefined && (from !== to || signal === call.onSuccess || signal === call.onFailure);
+  }
+
   /** The transitions that a leaf has or inherits, in the order in which they are tried. */
   openTransitions(leaf: StatePath): Transition[] {
     return this.lineage(leaf).flatMap((state) => state.transitions);
@@ -75,7 +116,7 @@ export class Chart {
 
   /** The signals that a caller can send to a leaf. */
   openSignals(leaf: StatePath): string[] {
-    const sendable = this.openTransitions(leaf).filter((open) => this.requiredOrigin(open, leaf) !== "action");
+    const sendable = this.openTransitions(leaf).filter((open) => !isRuntimes(this.requiredOrigin(open, leaf)));
     return [...new Set(sendable.map((open) => open.signal))];
   }
 
@@ -114,11 +155,11 @@ export class Chart {
   }
 
   /** Who alone may send a signal to the state that declares it. Undefined means anyone. */
-  requiredOrigin(transition: Transition, leaf: StatePath): "action" | "person" | undefined {
+  requiredOrigin(transition: Transition, leaf: StatePath): Origin | undefined {
     const { from, signal } = transition;
-    if (this.#successes.has(transition)) return "action";
-    const { action } = this.state(leaf);
-    if (action && (signal === action.onSuccess || signal === action.onFailure)) return "action";
+    const work = this.workOf(leaf);
+    if (work && (signal === work.onSuccess || signal === work.onFailure)) return "action";
+    if (this.#closed.has(transition)) return this.#closed.get(transition);
     return this.state(from).humanGate?.requirePerson ? "person" : undefined;
   }
 
@@ -142,7 +183,7 @@ export class Chart {
   /** The context keys that only a `record_as` may set. */
   ownedKeys(): string[] {
     const keys = this.model.states.flatMap((state) => [
-      state.action?.recordAs,
+      (state.action ?? state.call)?.recordAs,
       ...state.transitions.map((transition) => transition.judgment?.recordAs),
     ]);
     return [...new Set(keys.filter((key) => key !== undefined))];
@@ -159,6 +200,8 @@ export function chartOf(model: Model): Chart {
   }
   return chart;
 }
+
+export const isRuntimes = (origin: string | undefined): boolean => origin === "action" || origin === "timer";
 
 export function isWithin(path: StatePath, ancestor: StatePath): boolean {
   return path === ancestor || path.startsWith(`${ancestor}.`);

@@ -51,16 +51,16 @@ export class Walker {
 
   #step(run: Trial, dice: Dice): Trial | undefined {
     const { position, waitingFor } = run.step;
-    const ways: (() => Trial | undefined)[] = waitingFor
-      ? (["success", "failure"] as const).map((outcome) => () => this.#driver.endAction(run, outcome).run)
-      : [
-          ...this.#driver.sendable(position.state).map((choice) => () => this.#send(run, choice, dice)),
-          ...runtimeEdges(this.#chart, position.state).map(
-            ({ type }) =>
-              () =>
-                play(this.#chart.model, run, { signal: { type } }, []),
-          ),
-        ];
+    const { state } = position;
+    const ways: (() => Trial | undefined)[] = [
+      ...this.#driver.outcomesAt(run).map((outcome) => () => this.#driver.endAction(run, outcome).run),
+      ...(waitingFor ? [] : this.#driver.sendable(state)).map((choice) => () => this.#send(run, choice, dice)),
+      ...(waitingFor ? [] : runtimeEdges(this.#chart, state)).map(
+        ({ type }) =>
+          () =>
+            play(this.#chart.model, run, { signal: { type } }, []),
+      ),
+    ];
     for (const turn of ways.keys()) {
       const next = pick(ways, dice.way + turn)?.();
       if (next && !next.step.runaway) return next;

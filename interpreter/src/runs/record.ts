@@ -23,7 +23,8 @@ export function record(journal: Journal, { trace, actionDue, baselines, noBaseli
       signal = entry.signal;
       ruling = undefined;
       objections = [];
-      if (signal !== sent && signal.origin !== undefined) recordSignal(journal, signal, signal.origin);
+      if (signal !== sent && signal.origin !== undefined)
+        recordSignal(journal, signal, signal.origin === "timer" ? "runtime" : signal.origin);
     } else if (entry.kind === "check") {
       recordCheck(journal, entry);
     } else if (entry.kind === "answer") {
@@ -124,7 +125,7 @@ function questionOf(
 ): ApprovalRequest | undefined {
   const left = transition && gateOf(actor).leftToPerson?.(answer);
   if (!left) return undefined;
-  const origin = signal.origin === "hook" ? undefined : signal.origin;
+  const origin = signal.origin === "hook" || signal.origin === "timer" ? undefined : signal.origin;
   const { type, payload = {} } = signal;
   return { ...left, signal: type, payload, origin, answer: signal.answer, transition: transition.at, ruling };
 }

@@ -1,7 +1,8 @@
 import { describePattern, describeRule } from "@rsa/compiler/actors/file-gate";
-import { contextKeysRead, payloadFields } from "@rsa/compiler/guards/shape";
+import { contextKeysRead, fieldsStored, payloadFields } from "@rsa/compiler/guards/shape";
 import { pathOf, withoutEvent } from "@rsa/compiler/guards/walk";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
+import { describeRule as describeValue } from "@rsa/compiler/model/describe-rule";
 import {
   describeThreshold,
   type Expression,
@@ -22,17 +23,16 @@ export interface WantedField {
   required: boolean;
   /** The value or values that pass, where the skill tells. */
   hint?: string;
+  rule?: FieldRule;
 }
 
 const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, " ");
 
 const declared = (rules: Record<string, FieldRule> = {}): WantedField[] =>
-  Object.entries(rules).map(([name, { type, required, const: value }]) => ({
-    name,
-    type,
-    required,
-    hint: JSON.stringify(value),
-  }));
+  Object.entries(rules).map(([name, rule]) => {
+    const hint = (rule.const === undefined ? rule.enum : [rule.const])?.map((value) => JSON.stringify(value)).join("|");
+    return { name, type: rule.type, required: rule.required, hint, rule };
+  });
 
 const expressionsOf = ({ guard, judgment }: Transition): Expression[] =>
   [guard, judgment?.ask.script].flatMap((expression) => expression ?? []);
@@ -49,11 +49,19 @@ function statedFields(model: Model, transition: Transition): WantedField[] {
   const read = contextKeysOf(transition);
   const settable = (key: string): boolean =>
     model.contextKeys.includes(key) && !chartOf(model).ownedKeys().includes(key);
-  const others = [...read.filter(settable), ...(judgment?.ask.payloadPaths ?? [])].map((name) => ({
+  const stored = (transition.assign ?? []).flatMap(([, value]) =>
+    payloadFields(value).map(({ path }) => path[0] as string),
+  );
+  const others = [...read.filter(settable), ...(judgment?.ask.payloadPaths ?? []), ...stored].map((name) => ({
     name,
     required: false,
   }));
-  return distinct([...declared(contract?.fields), ...declared(judgment?.requiredPayload), ...others]);
+  return distinct([
+    ...declared(contract?.fields),
+    ...declared(judgment?.requiredPayload),
+    ...declared(fieldsStored(model, transition)),
+    ...others,
+  ]);
 }
 
 const distinct = (fields: WantedField[]): WantedField[] =>
@@ -78,8 +86,8 @@ export function wantedFields(model: Model, transitions: Transition[]): WantedFie
   );
 }
 
-function describeField({ name, type, required, hint }: WantedField): string {
-  const shape = hint ?? type;
+function describeField({ name, type, required, hint, rule }: WantedField): string {
+  const shape = rule ? describeValue(rule, "notes") : (hint ?? type);
   return `${name}${required ? "" : "?"}${shape === undefined ? "" : `: ${shape}`}`;
 }
 

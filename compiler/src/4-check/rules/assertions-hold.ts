@@ -10,7 +10,7 @@ import type { BareMove } from "../moves.ts";
 import { movesOn, type Route, shortestRoutes } from "../routes.ts";
 import { keyOf, type ValuedVertex } from "../values/unfold.ts";
 import { Driver } from "../witness/driver.ts";
-import { byVariables, explore } from "../witness/explorer.ts";
+import { byMemory, explore } from "../witness/explorer.ts";
 import { follow } from "../witness/follower.ts";
 import { historyOf, movesOf, type Trial } from "../witness/trials.ts";
 
@@ -61,7 +61,7 @@ function runThatBreaks({ chart, choices }: Analysis, assertion: Assertion, suspe
   const isWatched = ({ step: { runaway, position } }: Trial): boolean =>
     !runaway && isWithin(position.state, assertion.state ?? position.state);
   const breaks = (run: Trial): boolean => isWatched(run) && isFalse(assertion, run.step.position.context);
-  const strategy = { admits: () => true, assumeLast: false, variantOf: byVariables(chart) };
+  const strategy = { admits: () => true, assumeLast: false, variantOf: byMemory(chart) };
   for (const search of [follow(chart, choices, suspects), explore(chart, choices, strategy)]) {
     for (const run of search) {
       const broken = breaks(run)

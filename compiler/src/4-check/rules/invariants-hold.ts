@@ -7,7 +7,7 @@ import { breachOf } from "../evidence.ts";
 import type { Vertex } from "../graph.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOn, type Route } from "../routes.ts";
-import { byVariables, explore } from "../witness/explorer.ts";
+import { byMemory, explore } from "../witness/explorer.ts";
 import { follow } from "../witness/follower.ts";
 import { historyOf, movesOf, type Trial } from "../witness/trials.ts";
 
@@ -99,7 +99,7 @@ function runThatBreaks(
       );
     return statuses.get(run) as Status;
   };
-  const variables = byVariables(chart);
+  const variables = byMemory(chart);
   const searches = [
     follow(chart, choices, [suspect]),
     explore(chart, choices, {

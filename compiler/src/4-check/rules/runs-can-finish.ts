@@ -6,6 +6,7 @@ import type { Vertex } from "../graph.ts";
 import { type BareMove, isSameMove } from "../moves.ts";
 import { movesOn, shortestRoutes } from "../routes.ts";
 import { ANY, isKnown } from "../values/domain.ts";
+import { isMemory } from "../values/memory.ts";
 import { follow } from "../witness/follower.ts";
 import { historyOf, movesOf } from "../witness/trials.ts";
 
@@ -60,10 +61,16 @@ function stuckRuns({ chart, choices, vertices }: Analysis, isStuck: (vertex: Ver
     const route = movesOn(nearest.get(state)?.route);
     const isThere =
       moves?.length === route.length && route.every((move, index) => isSameMove(move, moves[index] as BareMove));
-    if (!isThere || findings.has(state) || !known.every(([name, value]) => !isKnown(value) || context[name] === value))
+    if (
+      !isThere ||
+      findings.has(state) ||
+      !known.every(([name, value]) => !isKnown(value) || isMemory(name) || context[name] === value)
+    )
       continue;
-    const values = known.map(([name]) => `${name} is ${JSON.stringify(context[name])}`).join(" and ");
-    const message = `A run can never finish once it is in ${quote(state)} and ${values}: ${routeOf(moves) || "it starts so"}.`;
+    const values = known
+      .flatMap(([name]) => (isMemory(name) ? [] : ` and ${name} is ${JSON.stringify(context[name])}`))
+      .join("");
+    const message = `A run can never finish once it is in ${quote(state)}${values || " by this way"}: ${routeOf(moves) || "it starts so"}.`;
     const help = "Add a transition for these values, such as one that gives up or asks a person.";
     findings.set(state, {
       code: "trap-state",

@@ -1,5 +1,6 @@
 import type { StatePath, Transition } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
+import { quote } from "../../diagnostics/wording.ts";
 import { isWithin } from "../../model/chart.ts";
 import type { Analysis, Rule } from "../analysis.ts";
 import { nameOf } from "../evidence.ts";
@@ -22,10 +23,14 @@ export const transitionsGetTheirTurn: Rule = (analysis) => {
   return unused.map((transition): Finding => {
     const finding = { code: "shadowed-transition", at: transition.at, on: "key" } as const;
     const lead = `${nameOf(transition)} is never taken`;
-    const starved = starvedBy(analysis, transition);
+    const starved = neverSent(analysis, transition) ?? starvedBy(analysis, transition);
     if (starved) return starved;
     if (!unrivalled.has(transition) || isOutdone(analysis, transition)) {
       return { ...finding, message: `${lead}: whenever its checks pass, an earlier transition takes the signal.` };
+    }
+    if (chart.requiredOrigin(transition, transition.from) === "timer") {
+      const help = "Let the sooner timer's transition stay in the state, or remove this timer.";
+      return { ...finding, message: `${lead}: the run always moves on before its timer is due.`, help };
     }
     const help = "Guard the transition that the hook's signal takes, or remove this one.";
     return { ...finding, message: `${lead}: a hook's signal always moves the run on first.`, help };
@@ -73,5 +78,20 @@ function starvedBy(analysis: Analysis, transition: Transition): Finding | undefi
     message,
     help: "Compare it with what `initial` and each `assign` give.",
     at: guard ? `${at}/guard` : at,
+  };
+}
+
+function neverSent({ chart, choices }: Analysis, transition: Transition): Finding | undefined {
+  const caller = chart.leaves.find(
+    ({ path, call }) => call?.onSuccess === transition.signal && isWithin(path, transition.from),
+  );
+  if (!caller?.call || choices.outcomesOfCall(caller.path).includes("success")) return undefined;
+  const message = `${nameOf(transition)} is never sent: no run of ${quote(caller.call.skill)} finishes in a state that is a success.`;
+  return {
+    code: "dead-transition",
+    message,
+    help: "Name the child's good ends in `succeeds_in`.",
+    at: transition.at,
+    on: "key",
   };
 }

@@ -5,6 +5,7 @@ import type { GraphEdge, Vertex } from "../graph.ts";
 import type { Need } from "../logic/conditions.ts";
 import { type Write, writesOf, writesOfHooks } from "../writes.ts";
 import { ANY, type Value, type Values } from "./domain.ts";
+import { memoryOf, memoryOn } from "./memory.ts";
 import { Valuations } from "./valuations.ts";
 
 /** A vertex, with what is known there of the variables that are still to be read. */
@@ -22,6 +23,8 @@ interface Effect {
   /** One of these must be met for Script to take the edge. */
   scripts?: Need[][];
   writes: Write[];
+  /** Writes to history and timers, which hold even where the assignments fail. */
+  noted: Write[];
   /** What its conditions read. */
   tested: string[];
   /** Every variable that it reads or writes. */
@@ -55,7 +58,8 @@ export class Unfolder {
 
   constructor(chart: Chart, choices: Choices, graph: Vertex[]) {
     const { variables = {}, assertions = [], initial } = chart.model;
-    const rules = new Map(Object.entries(variables));
+    const memory = memoryOf(chart);
+    const rules = new Map([...Object.entries(variables), ...memory]);
     this.#graph = graph;
     this.#opening = writesOfHooks(
       chart
@@ -70,21 +74,33 @@ export class Unfolder {
     const drafts = graph.flatMap(({ edges }) =>
       edges.map((edge) => {
         const move = edge.move ?? edge.undone;
-        const { checks: needs = [], signal = "" } = edge.condition ?? {};
+        const { checks = [], signal = "" } = edge.condition ?? {};
+        const remembered = memory.length > 0 ? memoryOn(chart, edge) : { needs: [], writes: [] };
+        const needs = [...checks, ...remembered.needs];
         const isScripted = move?.transition?.judgment?.ask.script && !move.transition.guardModule;
         const scripts = isScripted ? choices.leadingTo(move).map((choice) => choice.needs) : undefined;
         const conditions = [needs, ...(scripts ?? [])].flat().map(({ node }) => node);
-        return { edge, needs, signal, scripts, conditions, writes: move ? writesOf(chart, move) : [] };
+        return {
+          edge,
+          needs,
+          signal,
+          scripts,
+          conditions,
+          noted: remembered.writes,
+          writes: move ? writesOf(chart, move) : [],
+        };
       }),
     );
     this.valuations = new Valuations(
       rules,
       [...drafts.flatMap(({ conditions }) => conditions), ...assertions.map(({ always }) => always.ast)],
-      [...this.#opening, ...drafts.flatMap(({ writes }) => writes)],
+      [...this.#opening, ...drafts.flatMap(({ writes, noted }) => [...writes, ...noted])],
     );
     for (const { edge, conditions, ...effect } of drafts) {
       const tested = [...new Set(conditions.flatMap((node) => this.valuations.readsOf(node).names))];
-      const written = effect.writes.flatMap(({ values }) => values).filter(([name]) => rules.has(name));
+      const written = [...effect.writes, ...effect.noted]
+        .flatMap(({ values }) => values)
+        .filter(([name]) => rules.has(name));
       const touched = new Set([
         ...tested,
         ...written.flatMap(([name, node]) => [name, ...this.valuations.readsOf(node).names]),
@@ -155,7 +171,7 @@ export class Unfolder {
   }
 
   #through({ move, undone }: GraphEdge, effect: Effect, all: Values): Passing[] {
-    const { needs, signal, scripts, writes, tested, touched, known } = effect;
+    const { needs, signal, scripts, writes, noted, tested, touched, known } = effect;
     const key = keyOf(touched, all);
     let passings = known.get(key);
     if (passings) return passings;
@@ -164,8 +180,9 @@ export class Unfolder {
     const inputs = writes.flatMap(({ values }) => values.flatMap(([, node]) => valuations.readsOf(node).names));
     passings = valuations.cases(own, [...tested, ...inputs]).flatMap((values): Passing[] => {
       if (!valuations.admit(needs, signal, values)) return [];
-      const { results, mayFail } = valuations.after(writes, values);
-      if (undone) return mayFail ? [{ values, unscripted: false }] : [];
+      const [kept = values] = valuations.after(noted, values).results;
+      const { results, mayFail } = valuations.after(writes, kept);
+      if (undone) return mayFail ? [{ values: kept, unscripted: false }] : [];
       if (results.length === 0 && move?.transition) this.failing.add(move.transition);
       const unscripted = scripts?.some((script) => valuations.admit(script, signal, values)) === false;
       return results.map((result) => ({ values: result, unscripted }));
@@ -196,8 +213,9 @@ export class Unfolder {
   #liveBefore(edge: GraphEdge, after: Set<string>): Iterable<string> {
     const effect = this.#effects.get(edge);
     if (!effect) return after;
-    const live = new Set(edge.undone ? [] : after);
-    const early = [...effect.tested, ...(edge.undone ? after : [])];
+    const older = [...after].filter((name) => !effect.noted.some(({ values }) => values.some(([key]) => key === name)));
+    const live = new Set(edge.undone ? [] : older);
+    const early = [...effect.tested, ...(edge.undone ? older : [])];
     for (const { values, isOwn } of effect.writes.toReversed()) {
       const needed = values.filter(([name]) => live.delete(name) || this.#bounded.has(name) || edge.undone);
       for (const name of needed.flatMap(([, node]) => this.valuations.readsOf(node).names))

@@ -31,7 +31,7 @@ export function settableIn(chart: Chart): Settable {
     ...assigns.flatMap(([name, { ast }]) =>
       pathsRead(ast).some(([root, key]) => root !== "context" || key !== name) ? name : [],
     ),
-    ...states.flatMap(({ action }) => action?.recordAs ?? []),
+    ...states.flatMap(({ action, call }) => (action ?? call)?.recordAs ?? []),
     ...(chart.guardsAnswers ? ANSWER_KEYS : []),
   ]);
   const { reservedKeys } = lower(chart.model).rules;
@@ -61,8 +61,7 @@ function owning(chart: Chart, run: Trial, key: string, value: Json): Input | und
   if ("start" in input || !before) return chart.takesInput(key) ? carrying(chart, run, { [key]: value }) : undefined;
   const { position } = before.step;
   if ("outcome" in input) {
-    const isRecorded = chart.state(position.state).action?.recordAs === key && isJsonObject(value);
-    return isRecorded ? { ...input, result: value } : undefined;
+    return chart.workOf(position.state)?.recordAs === key ? { ...input, result: value } : undefined;
   }
   if (!isCallers(input)) return undefined;
   const { signal } = input;

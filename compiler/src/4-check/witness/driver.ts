@@ -1,10 +1,11 @@
 import { isJsonObject, type JsonObject, type StatePath } from "@rsa/schemas";
-import type { ActionResult } from "../../actors/runtime-action.ts";
+import { startsChildren } from "../../actors/call.ts";
+import { type ActionResult, OUTCOMES } from "../../actors/runtime-action.ts";
 import { openingPosition } from "../../engine/engine.ts";
 import type { Position, Signal } from "../../engine/types.ts";
 import type { Chart } from "../../model/chart.ts";
 import { type Choice, type Choices, type Demand, outcomeDemand } from "../choices.ts";
-import type { Need } from "../logic/conditions.ts";
+import { type Need, passing } from "../logic/conditions.ts";
 import type { Solution } from "../solver/guess.ts";
 import { composed, writesOf } from "../writes.ts";
 import { amended, isAnswerKey } from "./amend.ts";
@@ -58,24 +59,41 @@ export class Driver {
     const origin = choice.transition && this.#choices.senderOf(leaf, choice.transition);
     const isAnswer = ([key]: [string, unknown]): boolean =>
       isAnswerKey(this.#chart, key) && !!this.#chart.gateState(leaf);
-    return this.#achieve(position, choice, undefined, ({ payload, patch }) => {
-      const [answer, earlier] = [true, false].map((wanted) =>
-        Object.fromEntries(Object.entries(patch).filter((entry) => isAnswer(entry) === wanted)),
-      );
-      return this.#after(
-        run,
-        earlier as JsonObject,
-        { signal: { type: choice.signal, payload, origin, answer } },
-        choice,
-      );
-    });
+    // Unless a child is at work, the call's outcome has moved the run on at once.
+    const { call } = this.#chart.state(leaf);
+    const waiting = call ? [passing(startsChildren(call, this.#chart.childOf(call), 1))] : [];
+    return this.#achieve(
+      position,
+      choice,
+      origin === "timer" ? {} : undefined,
+      ({ payload, patch }) => {
+        const [answer, earlier] = [true, false].map((wanted) =>
+          Object.fromEntries(Object.entries(patch).filter((entry) => isAnswer(entry) === wanted)),
+        );
+        return this.#after(
+          run,
+          earlier as JsonObject,
+          { signal: { type: choice.signal, payload, origin, answer } },
+          choice,
+        );
+      },
+      waiting,
+    );
   }
 
-  /** Ends the runtime action that the run waits for. */
+  /** How the action or the call that a run waits for can end. */
+  outcomesAt({ step: { position, waitingFor } }: Trial): readonly ActionResult["outcome"][] {
+    if (waitingFor) return OUTCOMES;
+    return this.#chart.state(position.state).call ? this.#choices.outcomesOfCall(position.state) : [];
+  }
+
+  /** Ends the runtime action or the call that the run waits for. */
   endAction(run: Trial, outcome: ActionResult["outcome"]): Attempt {
     const { position } = run.step;
     const demand = outcomeDemand(this.#chart, position.state, outcome);
-    return this.#achieve(position, demand, {}, ({ patch }) => this.#after(run, patch, { outcome }));
+    const { call } = this.#chart.state(position.state);
+    const endsIn = call && outcome === "success" ? this.#choices.successesOf(call) : undefined;
+    return this.#achieve(position, demand, {}, ({ patch }) => this.#after(run, patch, { outcome, endsIn }));
   }
 
   /** The same run, played again so that it ends in a context that meets this need. */
@@ -91,7 +109,11 @@ export class Driver {
     const leaf = position.state;
     const aims = [...run.aims, { leaf, choice }];
     return this.#achieve(position, choice, signal.payload ?? {}, ({ patch, payload: { runtime_result: result } }) => {
-      const isOther = "outcome" in run.input && isJsonObject(result) && result !== signal.payload?.runtime_result;
+      const isOther =
+        "outcome" in run.input &&
+        !!run.before?.step.waitingFor &&
+        isJsonObject(result) &&
+        result !== signal.payload?.runtime_result;
       const ended = isOther ? play(this.#chart.model, run.before, { ...run.input, result }, aims) : run;
       for (const other of ended ? amended(this.#chart, ended, patch, aims) : [])
         if (shows(other, leaf, choice)) return other;
@@ -100,17 +122,15 @@ export class Driver {
   }
 
   /** The signals of hooks and runtime actions in the run's last step. */
-  ownSignals({ trace, before, path }: Trial): OwnSignal[] {
+  ownSignals({ trace, before, path, recorded }: Trial): OwnSignal[] {
     const isOwn = ({ origin }: Signal): boolean => origin === "hook" || origin === "action";
     if (!trace.some((entry) => entry.kind === "signal" && isOwn(entry.signal))) return [];
-    let { context, state } = before?.step.position ?? openingPosition(this.#chart.model, path.input);
-    const recordAs = this.#chart.state(state).action?.recordAs;
+    let { context, history } = before?.step.position ?? openingPosition(this.#chart.model, path.input);
+    context = { ...context, ...recorded };
     return trace.flatMap((entry) => {
-      if (entry.kind === "move") context = { ...context, ...entry.updates };
+      if (entry.kind === "move") [context, history] = [{ ...context, ...entry.updates }, entry.history ?? history];
       if (entry.kind !== "signal" || !isOwn(entry.signal)) return [];
-      const result = entry.signal.payload?.runtime_result;
-      if (recordAs !== undefined && result !== undefined) context = { ...context, [recordAs]: result };
-      return [{ position: { state: entry.leaf, context }, signal: entry.signal }];
+      return [{ position: { state: entry.leaf, context, history }, signal: entry.signal }];
     });
   }
 
@@ -119,11 +139,12 @@ export class Driver {
     choice: Choice,
     fixedPayload: JsonObject | undefined,
     attempt: (solution: Solution) => Trial | undefined,
+    more: Need[] = [],
   ): Attempt {
     let unsolvable = true;
     const isRefuted = (): boolean => this.#choices.isRefuted(choice);
     const thorough = this.#givenUp.size < PATIENCE;
-    const demand = this.#withAssignments(position.state, choice);
+    const demand = this.#withAssignments(position, choice, more);
     const solutions = solutionsFor(this.#chart, position, demand, fixedPayload, { isRefuted, thorough });
     if (!solutions) return { demand, unsolvable };
     for (const solution of solutions) {
@@ -136,11 +157,16 @@ export class Driver {
     return { demand, unsolvable };
   }
 
-  #withAssignments(from: StatePath, choice: Choice): Demand {
+  #withAssignments({ state: from, history }: Position, choice: Choice, more: Need[]): Demand {
+    const chart = this.#chart;
     const { transition, branch, needs } = choice;
-    if (!branch || !this.#chart.model.variables) return choice;
-    const writes = writesOf(this.#chart, { from, to: this.#chart.entryLeaf(branch.to), transition, branch });
-    return { ...choice, needs: [...needs, ...composed(this.#chart, writes).needs] };
+    if (!branch || (!chart.model.variables && more.length === 0)) return choice;
+    const resumed = chart.resumed(from, branch.to);
+    const to = new Map(Object.entries(history ?? {})).get(resumed?.path ?? "") ?? chart.entryLeaf(branch.to);
+    return {
+      ...choice,
+      needs: [...needs, ...more, ...composed(chart, writesOf(chart, { from, to, transition, branch })).needs],
+    };
   }
 
   #after(run: Trial, patch: JsonObject, input: Input, choice?: Choice): Trial | undefined {

@@ -120,11 +120,10 @@ class Search {
       const again = isNew && this.#achieved.has(goal) && (to === undefined || this.#mayDiffer(leaf, to));
       return again || !this.#achieved.has(goal) ? this.#pursue(goal, this.#variantOf(run), attempt, way) : [];
     };
-    if (waitingFor) {
-      return (["success", "failure"] as const).flatMap((outcome) =>
-        pursue(`${leaf}\n${outcome}`, undefined, () => this.#driver.endAction(run, outcome)),
-      );
-    }
+    const ended = this.#driver
+      .outcomesAt(run)
+      .flatMap((outcome) => pursue(`${leaf}\n${outcome}`, undefined, () => this.#driver.endAction(run, outcome)));
+    if (waitingFor) return ended;
     const sent = this.#driver.sendable(leaf).flatMap((choice) => {
       const { transition, branch } = choice as Required<Choice>;
       const goal = branchKey(transition, branch);
@@ -137,7 +136,7 @@ class Search {
         return next ? { run: next } : { demand: { signal: type, needs: [], preferences: [] }, unsolvable: false };
       }),
     );
-    return [...sent, ...jumps];
+    return [...ended, ...sent, ...jumps];
   }
 
   /** Whether a move that was already made from elsewhere could end differently from here. */
@@ -182,7 +181,10 @@ class Search {
   }
 }
 
-/** Tells runs apart by their variables. Undefined for a skill without any. */
-export function byVariables({ model: { variables } }: Chart): Strategy["variantOf"] {
-  return variables && (({ step }) => JSON.stringify(Object.keys(variables).map((name) => step.position.context[name])));
+/** Tells runs apart by their variables, their history and their timers. Undefined for a skill without any. */
+export function byMemory({ model: { variables = {} }, hasHistory, hasTimers }: Chart): Strategy["variantOf"] {
+  const names = Object.keys(variables);
+  if (names.length === 0 && !hasHistory && !hasTimers) return undefined;
+  return ({ step: { position }, timers }) =>
+    JSON.stringify([names.map((name) => position.context[name]), position.history, timers.map(({ signal }) => signal)]);
 }

@@ -38,15 +38,22 @@ export function* follow(chart: Chart, choices: Choices, routes: Route[]): Genera
   const driver = new Driver(chart, choices);
 
   function onward(run: Trial, move: BareMove): Trial | undefined {
-    const { action } = chart.state(move.from);
-    if (run.step.waitingFor)
-      return driver.endAction(run, move.signal === action?.onSuccess ? "success" : "failure").run;
+    const work = chart.workOf(move.from);
+    const outcome = move.signal === work?.onSuccess ? "success" : "failure";
+    if (run.step.waitingFor || move.signal === work?.onSuccess || move.signal === work?.onFailure)
+      return driver.endAction(run, outcome).run;
     if (!move.transition) return play(chart.model, run, { signal: { type: move.signal } }, []);
     for (const choice of choices.leadingTo(move)) {
       const next = driver.canSend(move.from, choice) && driver.send(run, choice).run;
       if (next) return next;
     }
-    return undefined;
+    // A route leaves out the timers that no transition takes, and one of those may be due first.
+    const isTimed = choices.senderOf(move.from, move.transition) === "timer";
+    const earlier = isTimed
+      ? run.timers.map(({ signal: type }) => play(chart.model, run, { signal: { type, origin: "timer" } }, []))
+      : [];
+    const dropped = earlier.find((other) => other && movesOf(other).length === 0);
+    return dropped && onward(dropped, move);
   }
 
   function diverted(original: Trial | undefined): Trial[] {

@@ -1,4 +1,13 @@
-import { type JsonObject, type Model, RsaError, type StatePath, type Transition } from "@rsa/schemas";
+import {
+  type Call,
+  type Json,
+  type JsonObject,
+  type Model,
+  RsaError,
+  type RuntimeAction,
+  type StatePath,
+  type Transition,
+} from "@rsa/schemas";
 import { BYPASS, PREEMPT } from "../../3-lower/config.ts";
 import { gateOf, gatesOf } from "../../actors/kinds.ts";
 import { type ActionResult, assumedResult } from "../../actors/runtime-action.ts";
@@ -6,7 +15,8 @@ import { engineOf } from "../../engine/engine.ts";
 import type { Move, Signal, Step, TraceEntry } from "../../engine/types.ts";
 import { chartOf } from "../../model/chart.ts";
 import type { Choice } from "../choices.ts";
-import { withDetails } from "./results.ts";
+import { assumedChildren, withDetails } from "./results.ts";
+import { afterMoves, nextTimer, type PendingTimer, timersOf } from "./timers.ts";
 
 /** What a run is meant to make of a signal at a leaf. */
 export interface Aim {
@@ -21,9 +31,11 @@ export interface WitnessStep {
   assumes?: string;
 }
 
-/** What moves a run on: its start, a signal, or the end of a runtime action. */
+/** What moves a run on: its start, a signal, or the end of a runtime action or a call. */
 export type Input =
-  { start: JsonObject } | { signal: Signal } | { outcome: ActionResult["outcome"]; result?: JsonObject };
+  | { start: JsonObject }
+  | { signal: Signal }
+  | { outcome: ActionResult["outcome"]; result?: Json; endsIn?: StatePath[] };
 
 /** A run as a witness shows it. Paths share their beginnings, and hold nothing of the machine. */
 export interface WitnessPath {
@@ -51,6 +63,11 @@ export interface Trial {
   path: WitnessPath;
   /** A hook's signal in the last step was decided by a made-up answer. */
   hooksAssumed: boolean;
+  /** What the action or the call that the last step ended wrote to its `record_as`. */
+  recorded?: JsonObject;
+  timers: PendingTimer[];
+  /** How many steps lie before the last. */
+  depth: number;
 }
 
 const RUNTIME_EDGES: Record<string, string> = {
@@ -62,6 +79,8 @@ interface Opening {
   step: Step;
   signal?: Signal;
   assumes: string[];
+  recorded?: Json;
+  fired?: PendingTimer;
 }
 
 function open(model: Model, before: Trial | undefined, input: Input): Opening | undefined {
@@ -76,9 +95,18 @@ function open(model: Model, before: Trial | undefined, input: Input): Opening | 
   }
   if (!before || before.step.runaway) return undefined;
   const { waitingFor, position } = before.step;
+  const chart = chartOf(model);
+  const { action, call } = chart.state(position.state);
   if ("signal" in input) {
     if (waitingFor) return undefined;
     const { signal } = input;
+    if (signal.origin === "timer") {
+      const fired = chart.isFinished(position.state) ? undefined : nextTimer(before.timers, signal.type);
+      const assumes = [
+        `${fired?.delay} have passed since the run entered ${fired?.state}, and the runtime sends this signal`,
+      ];
+      return fired && { step: engine.send(before.step, signal), signal, assumes, fired };
+    }
     const assumes = Object.hasOwn(RUNTIME_EDGES, signal.type)
       ? [RUNTIME_EDGES[signal.type] as string]
       : signal.origin === "person"
@@ -89,18 +117,35 @@ function open(model: Model, before: Trial | undefined, input: Input): Opening | 
     const answers = Object.entries(signal.answer ?? {}).map(
       ([key, value]) => `the answer sets ${key} to ${JSON.stringify(value)}`,
     );
-    return { step: engine.send(before.step, signal), signal, assumes: [...assumes, ...answers] };
+    return {
+      step: engine.send(before.step, signal),
+      signal,
+      assumes: [...assumes, ...answers, ...(call ? ["a child is still at work"] : [])],
+    };
   }
-  const { action } = chartOf(model).state(position.state);
+  const signalOf = ({ onSuccess, onFailure }: RuntimeAction | Call): string =>
+    input.outcome === "success" ? onSuccess : onFailure;
+  if (call) {
+    const ended = assumedChildren(call, chart.childOf(call), position.context, input);
+    return (
+      ended && {
+        step: engine.endCall(before.step, ended),
+        signal: { type: signalOf(call) },
+        assumes: [`the call of ${position.state} ends in ${input.outcome}, and the runtime sends this signal`],
+        recorded: call.forEach ? ended.children : (ended.children[0] ?? null),
+      }
+    );
+  }
   const plain = action && waitingFor && assumedResult(action.task, input.outcome, position.context);
   const result = plain && withDetails(action.task, plain, input.result ?? {});
   if (!result) return undefined;
   return {
     step: engine.answer(before.step, { output: result }),
     signal: {
-      type: input.outcome === "success" ? action.onSuccess : action.onFailure,
+      type: signalOf(action),
       payload: { runtime_result: result },
     },
+    recorded: result,
     assumes: [`the runtime action of ${position.state} ends in ${input.outcome}, and the runtime sends this signal`],
   };
 }
@@ -136,7 +181,11 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
     step = engineOf(model).answer(step, answer);
     trace.push(...step.trace);
   }
-  if ("signal" in input && trace.find(({ kind }) => kind === "move" || kind === "refusal")?.kind !== "move")
+  if (
+    "signal" in input &&
+    !opening.fired &&
+    trace.find(({ kind }) => kind === "move" || kind === "refusal")?.kind !== "move"
+  )
     return undefined;
 
   for (const entry of trace) {
@@ -147,7 +196,15 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
   const earlier = "start" in input ? { input: input.start, assumed: false } : (before as Trial).path;
   // A start is no step, unless one of its hooks rests on an assumption.
   const path = signal ? extended(earlier, signal, assumes) : earlier;
-  return { before, input, aims, step, trace, path, hooksAssumed };
+  const chart = chartOf(model);
+  const key = before && opening.recorded !== undefined ? chart.workOf(before.step.position.state)?.recordAs : undefined;
+  const recorded = key === undefined ? undefined : { [key]: opening.recorded as Json };
+  const depth = before ? before.depth + 1 : 0;
+  const pending =
+    before?.timers.filter((timer) => timer !== opening.fired) ??
+    timersOf(chart.lineage(chart.entryLeaf(model.initial)).reverse(), 0);
+  const timers = chart.hasTimers ? afterMoves(chart, pending, movesOf({ trace }), depth) : pending;
+  return { before, input, aims, step, trace, path, hooksAssumed, recorded, timers, depth };
 }
 
 function extended(before: WitnessPath, { type, payload = {} }: Signal, assumes: string[]): WitnessPath {
@@ -156,7 +213,7 @@ function extended(before: WitnessPath, { type, payload = {} }: Signal, assumes: 
   return { input: before.input, last: { step, before }, assumed: before.assumed || assumes.length > 0 };
 }
 
-export const movesOf = (run: Trial): Move[] => run.trace.filter((entry) => entry.kind === "move");
+export const movesOf = (run: Pick<Trial, "trace">): Move[] => run.trace.filter((entry) => entry.kind === "move");
 
 /** The run's steps, from its start. */
 export function historyOf(run: Trial): Trial[] {

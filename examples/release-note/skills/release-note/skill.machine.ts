@@ -122,7 +122,14 @@ export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null;
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: string };
+type Evidence = {
+  signal: string;
+  payload: Data;
+  context: Data;
+  state: string;
+  leaf: string;
+  eventId?: string | undefined;
+};
 
 function payloadOf(signal: string, sent?: Data): Data {
   const payload = { signal, ...sent }; // V8 is slow to add a key after a spread, and quick to overwrite one.

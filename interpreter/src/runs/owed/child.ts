@@ -25,8 +25,8 @@ export async function startChild(request: Request, { skill: folder, runId, conte
   let error: string | undefined;
   try {
     const { skill, skillDir, definition } = await readChild(host, folder);
-    const owned = chartOf(definition.model).ownedKeys();
-    const input = Object.fromEntries(Object.entries(context).filter(([key]) => !owned.includes(key)));
+    const chart = chartOf(definition.model);
+    const input = Object.fromEntries(Object.entries(context).filter(([key]) => chart.takesInput(key)));
     const active = await host.findHead(skill);
     const activate = skill !== head.skill && (!active || chartOf(active.model).isFinished(active.checkpoint.state));
     const beginning = { skill, runId, definition, parentRunId: head.runId, tree: head.checkpoint.tree, activate };

@@ -1,0 +1,45 @@
+import type { Pointer, Timer } from "@rsa/schemas";
+import { quote } from "../diagnostics/wording.ts";
+import { type Declared, descendantsOf, lineageOf } from "./outline.ts";
+import { invalid, type Scope } from "./scope.ts";
+import { checkSignalIsOpen } from "./signals.ts";
+
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const MOST_DAYS = 36_500;
+
+export function resolveTimers(scope: Scope, state: Declared): Timer[] | undefined {
+  const { after = [] } = state.body;
+  const resolve = ({ delay, signal }: Omit<Timer, "delayMs">, at: Pointer): Timer => {
+    checkSignalIsOpen(scope, signal, `${at}/signal`, state);
+    checkIsNoOutcome(scope, signal, `${at}/signal`, state);
+    return { delay, delayMs: millisecondsOf(scope, delay, `${at}/delay`), signal };
+  };
+  const timers = Array.isArray(after)
+    ? after.flatMap((one, index) => resolve(one, `${state.at}/after/${index}`))
+    : [resolve(after, `${state.at}/after`)];
+  return timers.length > 0 ? timers.sort((a, b) => a.delayMs - b.delayMs) : undefined;
+}
+
+function millisecondsOf(scope: Scope, delay: string, at: Pointer): number {
+  const [, count, unit = ""] = /^(\d+) ?(ms|s|m|h|d)$/.exec(delay) ?? [];
+  const ms = Number(count) * (UNITS[unit] ?? 0);
+  if (count === undefined) {
+    const help = "Write a whole number and one of `ms`, `s`, `m`, `h` and `d`, such as `90m`.";
+    invalid(scope, at, `${quote(delay)} is not a delay.`, help);
+  } else if (ms > MOST_DAYS * (UNITS.d as number)) {
+    invalid(scope, at, `A delay may be at most ${MOST_DAYS} days.`, "Shorten it, or remove the timer.");
+  }
+  return ms;
+}
+
+/** A timer and an action that shared a signal would each pass for the other. */
+function checkIsNoOutcome(scope: Scope, signal: string, at: Pointer, state: Declared): void {
+  const top =
+    lineageOf(state).findLast((one) => one === state || Object.hasOwn(one.body.transitions ?? {}, signal)) ?? state;
+  const owner = [top, ...descendantsOf(top)].find(({ body }) => {
+    const work = body.runtime_action ?? body.call;
+    return work?.on_success === signal || work?.on_failure === signal;
+  });
+  const help = "Give the timer a signal of its own. Both may lead to the same state.";
+  if (owner) invalid(scope, at, `${quote(signal)} is also an outcome of ${quote(owner.path)}.`, help);
+}
