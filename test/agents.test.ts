@@ -60,9 +60,13 @@ describe("init", () => {
     expect((await w.launch(process.execPath, check).ended).code).toBe(0);
     expect(frontMatterOf(w.read(`skills/${name}/SKILL.md`)).name).toBe(name);
     expect(fs.existsSync(schemaOf(join(w.dir, "skills", name, "skill.yaml")))).toBe(true);
+    w.write("rsa.config.json", '{"commands": {"test": ["test", "-e", "mended"]}}');
     const run = await w.interpreter().start(name);
-    await run.emit({ type: "WORK_DONE", payload: { summary: "It works" } });
-    expect((await run.emit({ type: "CHECK_PASSED", payload: { exit_code: 0 } })).view.done).toBe(true);
+    const claim = async () => (await run.emit({ type: "WORK_DONE", payload: { summary: "It works" } })).view.state;
+    expect(await claim()).toBe("WORK");
+    w.write("mended", "");
+    expect(await claim()).toBe("DONE");
+    expect((await rsa(w, "bootloader", name)).stdout).not.toContain("contextUpdates");
   });
 
   test.each(["demo", "My Skill", "a--b", "x".repeat(65)])("refuses %s, and writes nothing", async (name) => {

@@ -36,7 +36,7 @@ describe("a baseline", () => {
     expect(await stateAfter(await run.fork(seq, { job: "copy" }), "GO")).toBe("DONE");
     await send(run, "AWAY");
     await send(run, "BACK");
-    expect((await send(run, "GO")).refusal_reason).toBe('No file in "src/**" was changed since A.');
+    expect((await send(run, "GO")).refusal_reason).toBe("No file in src/** was changed since A.");
     expect(await stateAfter(run, "SHIP")).toBe("DONE");
     rmSync(join(w.dir, ".git"), { recursive: true });
     expect((await run.replay()).matches).toBe(true);

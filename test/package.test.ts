@@ -58,6 +58,8 @@ async function expectCompiler(app: Folder) {
 
 async function expectRunsAndImports(app: Folder) {
   const rsa = (verb, ...args) => app.output(app.bin("rsa"), [verb, "ship-change", "--json", ...args]).then(JSON.parse);
+  await app.output("git", ["init", "-q"]);
+  app.write(".gitignore", "node_modules\n");
   await rsa("invoke", "--payload", '{"goal":"Add"}');
   const { view } = await rsa("emit", "PLAN_READY", "--payload", '{"plan":["Add it"]}');
   app.write("use.mjs", USE);
@@ -186,6 +188,7 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
     app.write("server.ts", SERVER);
     for (const [format, file] of Object.entries({ esm: "server.mjs", cjs: "server.cjs" })) {
       const host = new Folder().copy(app.path("skills"), "skills");
+      await host.output("git", ["init", "-q"]);
       const flags = ["--bundle", "--platform=node", `--format=${format}`, `--outfile=${host.path(file)}`];
       await app.output(app.bin("esbuild"), ["server.ts", ...flags]);
       const alone = await host.run(process.execPath, [file]);

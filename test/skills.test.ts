@@ -19,11 +19,12 @@ describe.each(names)("%s", (name) => {
 
   test("keeps its invariants on random runs, some of which finish", () => {
     const invariants = compileSkill(dir).model?.invariants ?? [];
+    expect(invariants).not.toEqual([]);
     let finished = 0;
-    const keepsInvariants = ({ state: leaf, visited, done }) => {
+    const keepsInvariants = ({ state: leaf, steps, done }) => {
       if (done) finished++;
-      const hasSeen = (path) => visited.some((seen) => isWithin(seen, path));
-      return invariants.every(({ state, onlyAfter }) => !isWithin(leaf, state) || hasSeen(onlyAfter));
+      const wasSent = (signal) => steps.some((step) => step.signal === signal);
+      return invariants.every(({ state, onlyAfter }) => !isWithin(leaf, state) || wasSent(onlyAfter));
     };
     assertWalks(dir, keepsInvariants, { runs: 60 });
     expect(finished).toBeGreaterThan(0);

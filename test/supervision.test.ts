@@ -1,4 +1,3 @@
-import { fileURLToPath } from "node:url";
 import { createSensorBank, openSqliteLedger } from "@rsa/adapters";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
@@ -226,34 +225,4 @@ test("a fork does not inherit the allow for an effect that its action would perf
   await run.emit({ type: "PUSH" });
   const [{ seq }] = await run.events({ types: ["STATE_TRANSITION"] });
   expect((await (await run.fork(seq)).view()).state).toBe("A");
-});
-
-test("guarded-migration takes to production only the SQL that was rehearsed", async () => {
-  const jev = await startJev(sensors());
-  const interpreter = workspaceWith("").interpreter({ sensor: createSensorBank({ env: jev.env }) });
-  const run = await interpreter.start(fileURLToPath(new URL("../skills/guarded-migration", import.meta.url)), {
-    input: { goal: "Add a column" },
-  });
-  await run.emit({
-    type: "APPLY_TO_STAGING",
-    payload: { staged_sql: "ADD", rollback_sql: "DROP", local_evidence: "ok" },
-  });
-  for (const [type, payload] of [
-    ["REHEARSED", { exit_code: 0, staging_evidence: "ok" }],
-    ["APPLY_TO_PRODUCTION", { sql: "ADD", backup: "b" }],
-  ]) {
-    for (const swap of [{ staged_sql: "OTHER" }, { contextUpdates: { staged_sql: "OTHER" } }]) {
-      expect([(await run.emit({ type, payload: { ...payload, ...swap } })).transitioned, await run.question()]).toEqual(
-        [false, undefined],
-      );
-    }
-    await run.emit({ type, payload });
-  }
-  expect((await run.decide({ approved: true })).view).toMatchObject({
-    state: "PRODUCTION.APPLY",
-    context: { staged_sql: "ADD" },
-  });
-  expect(
-    (await run.emit({ type: "APPLIED", payload: { exit_code: 0, production_evidence: "ok" } })).view,
-  ).toMatchObject({ done: true });
 });

@@ -1,14 +1,23 @@
 # yaml-language-server: $schema=../../schemas/skill.schema.json
 schema_version: "2.2.0"
 name: triage-issue
-version: "1.0.0"
+version: "2.0.0"
 description: Sort an incoming issue, check that a bug report can be acted on, and draft the reply.
 initial_state: READ
-context_keys: [title, steps, expected, actual, version, reply]
+context_updates: false
+context_keys: [title, reply]
 
+# Only a report that has passed its judgment is kept, and no later signal can reword it.
+variables:
+  steps: { type: array, initial: [] }
+  expected: { type: string, initial: "" }
+  actual: { type: string, initial: "" }
+  version: { type: string, initial: "" }
+
+# No transition leads back, so there is no loop to bound.
 invariants:
-  - state: BUG.ACCEPT
-    only_after: BUG.REPRODUCE
+  - { state: BUG.ACCEPT, only_after: { signal: REPORT_WRITTEN } }
+  - { state: DONE, only_after: { signal: REPLY_DRAFTED } }
 
 states:
   READ:
@@ -18,9 +27,9 @@ states:
       ISSUE_READ:
         payload_contract:
           fields:
-            title: { type: string }
+            title: { type: string, min: 1 }
             body: { type: string }
-            labels: { type: array }
+            labels: { type: array, items: { type: string } }
         judgment:
           type: categorical
           criterion: >-
@@ -49,7 +58,7 @@ states:
     description: The kind of issue is unclear. Sum it up for the maintainer in two sentences, and ask.
     human_gate:
       type: choice
-      prompt: What kind of issue is this?
+      prompt: What kind of issue is "{{title}}"?
       options: [bug, feature, question]
       signals: { bug: IS_BUG, feature: IS_FEATURE, question: IS_QUESTION }
     transitions:
@@ -69,7 +78,7 @@ states:
             target: BUG.ACCEPT
             payload_contract:
               fields:
-                steps: { type: array }
+                steps: { type: array, items: { type: string, min: 1 } }
                 reproduced: { type: boolean }
                 expected: { type: string }
                 actual: { type: string }
@@ -99,6 +108,8 @@ states:
               fallback_target: BUG.ASK_REPORTER
               context_paths: [title]
               record_as: report_scores
+            assign:
+              { steps: payload.steps, expected: payload.expected, actual: payload.actual, version: payload.version }
 
       ACCEPT:
         description: Confirm the bug and point to its likely cause.
@@ -107,7 +118,7 @@ states:
             target: DONE
             payload_contract:
               fields:
-                reply: { type: string }
+                reply: { type: string, min: 1 }
 
       ASK_REPORTER:
         description: Ask for what the report lacks.

@@ -1,5 +1,6 @@
 // The bytes that an agent receives over MCP, against the flat skill. After a build:
 //   node test/bench/bytes.mjs [SKILL_FOLDER...]
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -18,6 +19,20 @@ function flatBytes(dir, inputs) {
   return sum([...files].map((file) => Buffer.byteLength(textOf(file))));
 }
 
+/** A witness assumes what git answers, so these two are driven as an honest agent would. */
+const HONEST = {
+  "ship-change": [
+    { signal: "PLAN_READY", payload: { plan: ["text"] } },
+    { signal: "IMPLEMENTED", edits: true },
+    { signal: "DELIVERED", payload: { summary: "text" } },
+  ],
+  "security-review": [
+    { signal: "SCOPED", payload: { intent: "text", base: "HEAD" }, edits: true },
+    { signal: "SECURITY_CLEAN", payload: { reviewed_files: ["code.txt"], findings: [] } },
+    { signal: "SPEC_CHECKED", payload: { gaps: [] } },
+  ],
+};
+
 /** Follows a witness as the bootloader has an agent do. Undefined unless each signal is taken and the run finishes. */
 async function drive(client, skill, entryPoint, { input, steps }) {
   async function call(name, args) {
@@ -31,8 +46,9 @@ async function drive(client, skill, entryPoint, { input, steps }) {
 
   const turns = [await call("invoke_skill", { skill, payload: input })];
   let view = turns[0].reply;
-  for (const { signal, payload } of steps) {
+  for (const { signal, payload, edits } of steps) {
     if (!view) return undefined;
+    if (edits) fs.appendFileSync(join(workspace, "code.txt"), "more");
     // A runtime action's outcome is a step of the witness, and the interpreter has taken it.
     if (!view.contracts.some((line) => line.startsWith(`${signal} `))) continue;
     const turn = await call("emit_signal", { skill, signal, payload });
@@ -51,7 +67,9 @@ async function measure(client, workspace, source) {
   const { witnesses, inputs } = compileSkill(dir);
   const flat = flatBytes(dir, inputs);
   const entryPoint = textOf(join(dir, "SKILL.md"));
-  for (const witness of witnesses.toSorted((a, b) => b.steps.length - a.steps.length)) {
+  for (const witness of HONEST[skill]
+    ? [{ steps: HONEST[skill] }]
+    : witnesses.toSorted((a, b) => b.steps.length - a.steps.length)) {
     const run = await drive(client, skill, entryPoint, witness);
     if (!run) continue;
     const { end, boot, turns } = run;
@@ -76,6 +94,11 @@ const client = new Client({ name: "bytes", version: "1.0.0" });
 try {
   // A project whose tests pass, for skills that run them.
   fs.writeFileSync(join(workspace, "package.json"), JSON.stringify({ scripts: { test: "exit 0" } }));
+  fs.writeFileSync(join(workspace, "rsa.config.json"), JSON.stringify({ commands: { scan: ["true"] } }));
+  for (const file of ["code.txt", "test.txt"]) fs.writeFileSync(join(workspace, file), "");
+  const identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"];
+  for (const args of [["init"], ["add", "-A"], ["commit", "-m", "Start"]])
+    execFileSync("git", [...identity, ...args], { cwd: workspace, stdio: "pipe" });
   const args = [join(ROOT, "dist/bin/rsa.js"), "mcp", "--workspace", workspace];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, env: { HOME: workspace } }));
   const bundled = fs.readdirSync(join(ROOT, "skills")).map((name) => join(ROOT, "skills", name));

@@ -1,5 +1,5 @@
 // Whole processes of the two commands.
-import { cpSync } from "node:fs";
+import { cpSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { atMost, bareNode, node, ROOT, RSA, RSA_COMPILE, sideBySide } from "./measure.mjs";
 import { chain, mesh, TOGGLE, writeSkill } from "./skills.mjs";
@@ -16,12 +16,12 @@ export async function emit(workspace) {
     };
   }
   writeSkill(workspace, TOGGLE);
-  cpSync(join(ROOT, "skills/ship-change"), join(workspace, "skills/ship-change"), { recursive: true });
+  const templated = writeSkill(workspace, { ...TOGGLE, name: "templated" });
+  mkdirSync(join(templated, "states"));
+  for (const file of ["s0.md", "s1.md"])
+    cpSync(join(ROOT, "skills/ship-change/states/plan.md"), join(templated, "states", file));
   const plain = cycle("toggle", [["NEXT", { count: 1 }]]);
-  const template = cycle("ship-change", [
-    ["PLAN_READY", { plan: ["Write the test", "Mend the fault"] }],
-    ["REPLAN", { replan_reason: "The fault lies elsewhere." }],
-  ]);
+  const template = cycle("templated", [["NEXT", { count: 1 }]]);
   const ms = await sideBySide({ bareNode, plain, template }, { rounds: 21 });
   return [
     atMost(3, "Cold `rsa emit`, plain prompt", ms.plain, "`node -e 0`", ms.bareNode),

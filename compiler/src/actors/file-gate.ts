@@ -16,8 +16,12 @@ export type FilesVerdict = { passed: boolean; reason?: string };`;
 export const describeKinds = (kinds?: FileChange[]): string => kinds?.join(" or ") ?? "changed";
 export const describeSince = (since: string): string => `since ${since === START ? "the start" : since}`;
 
-export const describePattern = (pattern: Globs | ProjectList): string =>
-  Array.isArray(pattern) ? pattern.join(" ") : `the project's ${pattern.use}`;
+export function describePattern(pattern: Globs | ProjectList): string {
+  if (!Array.isArray(pattern)) return `the project's ${pattern.use}`;
+  const spared = pattern.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const taken = pattern.filter((glob) => !glob.startsWith("!")).join(", ");
+  return spared.length > 0 ? `${taken} (except ${spared.join(", ")})` : taken;
+}
 
 /** A rule in words. `show` gives those for a pattern. */
 export function describeRule({ changed, unchanged, only, kinds, since }: FileRule, show = describePattern): string {

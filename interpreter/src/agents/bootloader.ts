@@ -55,7 +55,7 @@ export function bootloaderOf(skill: string, model: Model, transport: Transport, 
     `Start a new task with ${say.invoke}. To resume, or after compaction, use ${say.state}.`,
     `Do only what the view's prompt says, then send an open signal, with the payload shown, by ${say.emit}.`,
     "The reply holds the next view, or why it was refused. Repeat until done; never invent results.",
-    "Payload fields set declared context keys; payload.contextUpdates sets any.",
+    `Payload fields set declared context keys${model.closedContext ? "" : "; payload.contextUpdates sets any"}.`,
     "Read reactive-skills-axi and npx @reactive-skills/axi as rsa.",
     model.evidence?.[0] &&
       `Where a signal takes evidence, a file can stand for the value: ${say.evidence} {"/field": {"path": …, "media_type": …}}.`,

@@ -11,12 +11,15 @@ name: ${JSON.stringify(name)}
 version: "${VERSION}"
 description: ${DESCRIPTION}
 initial_state: WORK
+# A caller sets only these context keys. The variables are the skill's own.
+context_updates: false
 context_keys: [goal, summary]
+variables:
+  attempts: { type: integer, initial: 0 }
 
-# rsa-compile proves that no path reaches DONE without passing through CHECK.
+# rsa-compile proves that no run is DONE unless the tests passed after its latest work.
 invariants:
-  - state: DONE
-    only_after: CHECK
+  - { state: DONE, only_after: { signal: PASSED }, since: WORK }
 
 states:
   WORK:
@@ -26,28 +29,37 @@ states:
         target: CHECK
         payload_contract:
           fields:
-            summary: { type: string }
+            summary: { type: string, min: 1 }
+        # In a git repository, this keeps an agent from weakening a test to pass it:
+        # files: { unchanged: ["test/**", package.json], kinds: [modified, removed], since: "#start" }
+        assign: { attempts: context.attempts + 1 }
 
+  # The interpreter runs the tests, so no caller can send PASSED. A project names another
+  # command in rsa.config.json: {"commands": {"test": ["pytest", "-q"]}}
   CHECK:
-    prompt_template: states/check.md
+    runtime_action:
+      kind: command
+      use: test
+      default: [npm, test]
+      timeout_ms: 600000
+      on_success: PASSED
+      on_failure: FAILED
     transitions:
-      CHECK_PASSED:
-        target: DONE
-        guard: payload.exit_code === 0
-      CHECK_FAILED: WORK
+      PASSED: DONE
+      FAILED:
+        - { target: WORK, guard: context.attempts < 3 }
+        - { target: GAVE_UP }
 
   DONE:
-    description: Tell the user what was done, and how it was checked.
+    description: Tell the user what was done, and that the tests pass.
+
+  GAVE_UP:
+    description: The tests failed three times. Tell the user what still fails.
 `;
 
 const WORK = `{{#if goal}}Goal: {{goal}}{{else}}Take the goal from the user's request.{{/if}}
 
-Do the work, then send \`WORK_DONE\` with a summary of it.
-`;
-
-const CHECK = `Run the project's checks on this work: {{summary}}
-
-Send \`CHECK_PASSED\` with their real exit code, or \`CHECK_FAILED\` to go back to work.
+Do the work, then send \`WORK_DONE\` with a summary of it. The interpreter then runs the tests.
 `;
 
 /** The files of a new skill that its author edits, by their paths in its folder. */
@@ -63,7 +75,6 @@ export function scaffoldOf(name: string, schema: string): Record<string, string>
   return {
     "skill.yaml": manifestOf(name, schema),
     "states/work.md": WORK,
-    "states/check.md": CHECK,
     [ENTRY_FILE]: entryPointOf(name, DESCRIPTION),
     "skill-release.json": `${JSON.stringify(release, null, 2)}\n`,
   };

@@ -27,7 +27,7 @@ const faults = (rule, found) => faultsOf({ ...rule, since: "A" }, found).join(" 
 
 test("`changed` names the pattern that nothing met", () => {
   expect(faults({ changed: ["src/**"] }, modified("src/a", "b"))).toBe("");
-  expect(faults({ changed: ["src/**"] }, modified("b"))).toBe('No file in "src/**" was changed since A.');
+  expect(faults({ changed: ["src/**"] }, modified("b"))).toBe("No file in src/** was changed since A.");
 });
 
 test.each([{ unchanged: ["test/**"] }, { only: ["src/**"] }])("%j names the files at fault and no others", (rule) => {

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { describeKinds, describeSince } from "@rsa/compiler/actors/file-gate";
+import { describeKinds, describePattern, describeSince } from "@rsa/compiler/actors/file-gate";
 import type { FileChange, FileRule, Globs } from "@rsa/schemas";
 import picomatch from "picomatch";
 
@@ -48,8 +48,6 @@ export function inScope(found: Difference[], scope: Scope): Difference[] {
   return found.filter(({ path }) => !isLeftOut(path)).sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-const quoted = (globs: Globs): string => globs.map((glob) => JSON.stringify(glob)).join(", ");
-
 function listed(faults: Difference[]): string {
   const names = faults.slice(0, MAX_FILES_NAMED).map(({ path, kind }) => `${JSON.stringify(path)} (${kind})`);
   return names.join(", ") + (faults.length > names.length ? ` and ${faults.length - names.length} more` : "");
@@ -65,8 +63,10 @@ export function faultsOf({ changed, unchanged, only, kinds, since }: FileRule<Gl
   const [verb, when] = [describeKinds(kinds), describeSince(since)];
   const [guarded, outside] = [unchanged ? where(unchanged, true) : [], only ? where(only, false) : []];
   return [
-    changed && where(changed, true).length === 0 && `No file in ${quoted(changed)} was ${verb} ${when}.`,
+    changed && where(changed, true).length === 0 && `No file in ${describePattern(changed)} was ${verb} ${when}.`,
     guarded.length > 0 && `These files must not be ${verb} ${when}: ${listed(guarded)}.`,
-    only && outside.length > 0 && `Only files in ${quoted(only)} may be ${verb} ${when}, not ${listed(outside)}.`,
+    only &&
+      outside.length > 0 &&
+      `Only files in ${describePattern(only)} may be ${verb} ${when}, not ${listed(outside)}.`,
   ].filter((fault) => typeof fault === "string");
 }
