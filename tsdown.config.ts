@@ -74,7 +74,7 @@ const shared: UserConfig = {
 };
 
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
-const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@opentelemetry\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
+const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
 
 const COMMANDS = { rsa: "interpreter/src/cli/entry.ts", "rsa-compile": "compiler/src/cli/main.ts" };
 
@@ -118,6 +118,7 @@ export default defineConfig([
     entry: {
       compiler: "compiler/src/index.ts",
       testing: "compiler/src/testing/index.ts",
+      refusals: "compiler/src/refusals/index.ts",
       vite: "compiler/src/vite/index.ts",
       adapters: "adapters/src/index.ts",
       "adapters.browser": "adapters/src/browser.ts",

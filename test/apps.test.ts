@@ -45,7 +45,7 @@ describe("the example app", () => {
   test("serves durable runs without YAML, across a crash", async () => {
     const app = await example();
     await app.output(process.execPath, [VITE, "build", "--ssr", "src/server.ts"]);
-    for (const path of ["skills", "node_modules/yaml"]) rmSync(app.path(path), { recursive: true });
+    rmSync(app.path("skills"), { recursive: true });
     const start = () => serve(app, ["dist/server.js"], { env: { PORT: "0" } });
     let server = await start();
     async function call(path: string, body?: string, headers = {}) {

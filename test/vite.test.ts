@@ -163,13 +163,13 @@ describe.skipIf(!browser)("in Chromium", () => {
     await app.build();
     const page = await visit((await serve(app, [VITE, "preview", ...LOOPBACK])).url);
     const expectStatus = (text) =>
-      eventually(async () => expect(await page.getByRole("status").innerText()).toBe(text));
+      eventually(async () => expect(await page.getByRole("status").innerText()).toContain(text));
 
     await submit(page, "Fixes.");
-    await expectStatus("Say more about what has changed.");
+    await expectStatus("script answered no");
     await expectAccepted(page, "You can now export a report as CSV.");
     await page.getByRole("button", { name: "Approve" }).click();
-    await expectStatus("Name the reviewer.");
+    await expectStatus("Name the reviewer (");
     await page.getByLabel("Reviewer").fill("docs team");
     await page.getByRole("button", { name: "Approve" }).click();
     await expectStatus("Published. Reviewed by docs team.");

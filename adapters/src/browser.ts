@@ -1,5 +1,5 @@
 /** What `rsa-statecharts/adapters` gives a browser: Script and the app's own adapters, with no Node module and no key. */
-import { actorOf, type JudgeActor } from "./cascade/actor.ts";
+import { actorOf, type JudgeActor, type JudgeActorOptions } from "./cascade/actor.ts";
 import { createPortableCascade } from "./cascade/portable.ts";
 import type { Cascade, PortableCascadeOptions as CascadeOptions } from "./cascade/types.ts";
 
@@ -26,6 +26,6 @@ export function createCascade(options: CascadeOptions = {}): Cascade {
 }
 
 /** The `judge` actor of a generated machine. */
-export function judgeActor(options?: CascadeOptions): JudgeActor {
-  return actorOf(createCascade(options));
+export function judgeActor(options?: CascadeOptions & JudgeActorOptions): JudgeActor {
+  return actorOf(createCascade(options), options);
 }

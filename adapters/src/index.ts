@@ -1,4 +1,4 @@
-import { actorOf, type JudgeActor } from "./cascade/actor.ts";
+import { actorOf, type JudgeActor, type JudgeActorOptions } from "./cascade/actor.ts";
 import { type CascadeOptions, createCascade } from "./cascade/cascade.ts";
 
 export type {
@@ -38,6 +38,6 @@ export { createSensorBank } from "./supervision/sensor-bank.ts";
 export { type CascadeOptions, createCascade };
 
 /** The `judge` actor of a generated machine: `machine.provide({ actors: { judge: judgeActor() } })`. */
-export function judgeActor(options?: CascadeOptions): JudgeActor {
-  return actorOf(createCascade(options));
+export function judgeActor(options?: CascadeOptions & JudgeActorOptions): JudgeActor {
+  return actorOf(createCascade(options), options);
 }

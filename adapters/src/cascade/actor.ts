@@ -10,9 +10,16 @@ type MachineRuling = Omit<Ruling, "reason"> & { reason?: string };
 
 export type JudgeActor = PromiseActorLogic<MachineRuling, MachineRequest>;
 
+export interface JudgeActorOptions {
+  /** Hears each ruling before the machine does, since a machine keeps no reason for a refusal. */
+  onRuling?(ruling: Ruling): void;
+}
+
 /** Stopping the actor aborts the request. */
-export function actorOf(cascade: Cascade): JudgeActor {
-  return fromPromise<MachineRuling, MachineRequest>(({ input, signal }) =>
-    cascade(input as JudgmentRequest, { signal }),
-  );
+export function actorOf(cascade: Cascade, { onRuling }: JudgeActorOptions = {}): JudgeActor {
+  return fromPromise<MachineRuling, MachineRequest>(async ({ input, signal }) => {
+    const ruling = await cascade(input as JudgmentRequest, { signal });
+    onRuling?.(ruling);
+    return ruling;
+  });
 }

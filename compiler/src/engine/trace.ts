@@ -25,6 +25,9 @@ const ONLY_FROM: Record<string, string> = {
   person: "needs a person at this gate. Ask them to run `rsa approve` in a terminal",
 };
 
+export const busyReason = (leaf: StatePath, signal: string): string =>
+  `${leaf} is waiting for an actor. Send ${signal} again when it is done.`;
+
 /** Reads what XState did, microstep by microstep, as a trace. */
 export class Tracer {
   readonly trace: TraceEntry[] = [];
@@ -101,8 +104,7 @@ export class Tracer {
 
   #refusal(signal: Signal, meaning: Extract<Meaning, { kind: "refuse" }> | undefined): string {
     const { leaf, context, reasons } = this.progress;
-    if (meaning?.because === "busy")
-      return `${leaf} is waiting for an actor. Send ${signal.type} again when it is done.`;
+    if (meaning?.because === "busy") return busyReason(leaf, signal.type);
     if (meaning?.because === "assign" || meaning?.because === "reserved") return this.#fault ?? "";
     const origin = meaning?.origin === "action" && this.#chart.state(leaf).call ? "call" : meaning?.origin;
     if (origin !== undefined) return `${signal.type} ${ONLY_FROM[origin]}.`;

@@ -1,6 +1,7 @@
-import { judgeActor } from "rsa-statecharts/adapters";
+import { judgeActor, type Ruling } from "rsa-statecharts/adapters";
+import { whyRefused } from "rsa-statecharts/refusals";
 import { createActor, waitFor } from "xstate";
-import { machine, type SkillEvent } from "../skills/release-note/skill.machine.ts";
+import { machine, type SkillEvent, skill } from "../skills/release-note/skill.machine.ts";
 
 const element = (selector: string) => document.querySelector(selector) as HTMLElement;
 const draft = element("#draft") as HTMLFormElement;
@@ -8,7 +9,13 @@ const review = element("#review") as HTMLFormElement;
 const status = element("[role=status]");
 
 // A browser holds no key, so the judgment's `script` decides.
-const note = createActor(machine.provide({ actors: { judge: judgeActor() } }));
+let ruling: Ruling | undefined;
+const judge = judgeActor({
+  onRuling(given) {
+    ruling = given;
+  },
+});
+const note = createActor(machine.provide({ actors: { judge } }));
 
 note.subscribe((snapshot) => {
   draft.hidden = !snapshot.matches("DRAFT");
@@ -18,19 +25,22 @@ note.subscribe((snapshot) => {
 });
 note.start();
 
-draft.addEventListener("submit", async (event) => {
+async function send(event: SkillEvent): Promise<void> {
+  const before = note.getSnapshot();
+  note.send(event);
+  await waitFor(note, (snapshot) => !snapshot.hasTag("deciding"));
+  const reason = whyRefused(skill, before, event, { ruling });
+  if (reason) status.textContent = reason;
+}
+
+draft.addEventListener("submit", (event) => {
   event.preventDefault();
-  note.send({ type: "SUBMITTED", payload: { text: String(new FormData(draft).get("text")) } });
-  const judged = await waitFor(note, (snapshot) => !snapshot.hasTag("deciding"));
-  if (judged.matches("DRAFT")) status.textContent = "Say more about what has changed.";
+  void send({ type: "SUBMITTED", payload: { text: String(new FormData(draft).get("text")) } });
 });
 
 review.addEventListener("submit", (event) => {
   event.preventDefault();
-  const reviewer = String(new FormData(review).get("reviewer"));
-  const approval: SkillEvent = { type: "APPROVED", payload: { reviewer } };
-  if (note.getSnapshot().can(approval)) note.send(approval);
-  else status.textContent = "Name the reviewer.";
+  void send({ type: "APPROVED", payload: { reviewer: String(new FormData(review).get("reviewer")) } });
 });
 
-review.addEventListener("reset", () => note.send({ type: "SENT_BACK" }));
+review.addEventListener("reset", () => send({ type: "SENT_BACK" }));

@@ -2,6 +2,7 @@ import { engineOf } from "@rsa/compiler/engine/engine";
 import type { Signal, Step } from "@rsa/compiler/engine/types";
 import { RsaError } from "@rsa/schemas";
 import { type ActorPorts, Decider, type PersonsWord } from "../actors/decide.ts";
+import { traced } from "../observe/telemetry.ts";
 import type { Place } from "../workspace/store.ts";
 import type { RunEvent } from "./events.ts";
 import { resolveEvidence } from "./evidence.ts";
@@ -103,7 +104,13 @@ export class Request {
       skillDir: head.checkpoint.skillDir,
       askPerson: head.checkpoint.askPerson,
       files: gates,
-      judge: (input) => host.judge(input),
+      judge: (input) =>
+        traced(
+          "judge",
+          head,
+          () => host.judge(input),
+          ({ outcome, adapter }) => ({ "rsa.outcome": outcome, "rsa.adapter": adapter }),
+        ),
       broker: async (input, allows) => (await import("./sensors.ts")).askBroker(host, head, input, allows),
     };
     const settled = await settle(engineOf(head.model), first, this.#decider.from(ports, personsWord), gates);
