@@ -22,7 +22,7 @@ describe.each(PROTOCOLS)("on protocol %s", (protocol) => {
 
     const second = await connect(w, { protocol });
     expect(await second.call("state")).toMatchObject({ run_id, state: "B", context: { note: "kept" } });
-    expect(await second.emit(...go)).toEqual(reply);
+    expect(await second.emit(...go)).toEqual({ ...reply, receipt: { ...reply.receipt, replayed: true } });
     expect((await second.emit("END")).view).toMatchObject({ run_id, done: true });
   });
 });

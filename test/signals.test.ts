@@ -69,7 +69,7 @@ describe("an idempotency key", () => {
     const go = () => run.emit({ type: "GO", payload: { n: 2, b: 1 } }, { idempotencyKey: "k" });
     const first = await go();
     await run.emit({ type: "NEXT" });
-    expect(await go()).toEqual(first);
+    expect(await go()).toEqual({ ...first, replayed: true });
     expect((await run.view()).state).toBe("C");
   });
 

@@ -1,4 +1,5 @@
 export { type Ledger, type LedgerEvent, RsaError } from "@rsa/schemas";
+export type { EvidenceReference } from "./evidence/reference.ts";
 export {
   type CompiledSkill,
   createInterpreter,

@@ -4,16 +4,19 @@ import type { RunFilter, RunSummary } from "./manage/find.ts";
 import type { PurgeOptions } from "./manage/purge.ts";
 import type { Listener } from "./observe/feed.ts";
 import { traced } from "./observe/telemetry.ts";
-import { checkPayload } from "./payload.ts";
+import { checkPayload, flattenInput } from "./payload.ts";
 import { type Run, RunHandle, type SkillTypes, type Untyped } from "./run.ts";
 import { type Definition, parseDefinition, readDefinition } from "./runs/definition.ts";
 import type { Driver } from "./runs/driver.ts";
 import { Host, type InterpreterOptions } from "./runs/host.ts";
 import { doOwedWork } from "./runs/owed-work.ts";
 import { newRunId } from "./runs/run-id.ts";
+import { UNFINISHED } from "./runs/send.ts";
+import { checkSkillFolder } from "./runs/skill-folder.ts";
 import { idTaken, startRun } from "./runs/start.ts";
 import { failureNotices } from "./views/failed-command.ts";
-import { checkRunId, findSkill, skillId } from "./workspace/locate.ts";
+import { isOver } from "./views/status.ts";
+import { checkRunId, findSkill, isPath, skillId } from "./workspace/locate.ts";
 
 /** The `skill` that a generated `skill.machine.ts` exports. */
 export interface CompiledSkill<Types extends SkillTypes = SkillTypes> {
@@ -102,8 +105,11 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
   ): Promise<RunHandle | undefined> {
     const { job, askPerson } = start;
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
-    const input = checkPayload(start.input);
+    const given = checkPayload(start.input);
     const { definition, skillDir } = await load(skill, start.skillDir);
+    const input = definition.model.closedContext ? given : flattenInput(given);
+    const replaced = typeof skill === "string" && job === undefined ? await host.findHead(key.skill) : undefined;
+    const clashes = replaced && !isOver(replaced) ? checkSkillFolder(host, replaced, skill as string) : [];
     const request = await traced("start", key, async () => {
       const started = await startRun(
         host,
@@ -113,7 +119,8 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
       if (!started) return undefined;
       driver?.adopt(started.head);
       started.cancelled = driver?.cancelled;
-      await doOwedWork(started, "wait");
+      started.warnings.push(...clashes.map((clash) => `${clash} It is no longer the active run.`));
+      await started.afterCommit(UNFINISHED, () => doOwedWork(started, "wait"));
       return started;
     });
     if (!request) return undefined;
@@ -132,7 +139,8 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
     async open(skill, { job, orStart } = {}) {
       const key = { skill: idOf(skill), runId: job };
       const found = await host.findHead(key.skill, job);
-      if (found) return typed(new RunHandle(host, found));
+      if (found)
+        return typed(new RunHandle(host, found, typeof skill === "string" ? checkSkillFolder(host, found, skill) : []));
       if (orStart)
         return typed((await begin(skill, { ...orStart, job }, "if-none")) ?? new RunHandle(host, await host.head(key)));
       // A mistyped skill deserves a better answer than that it has no run.
@@ -151,7 +159,16 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
       const { findRuns, summaryOf } = await import("./manage/find.ts");
       return (await findRuns(host, skill === undefined ? skill : idOf(skill), filter)).map(summaryOf);
     },
-    purge: async (skill, options) => (await import("./manage/purge.ts")).purge(host, idOf(skill), options),
+    async purge(skill, options) {
+      const { purge } = await import("./manage/purge.ts");
+      if (typeof skill === "string" && isPath(skill)) {
+        for (const runId of await purge(host, idOf(skill), { ...options, dryRun: true })) {
+          const head = await host.findHead(idOf(skill), runId);
+          if (head) checkSkillFolder(host, head, skill);
+        }
+      }
+      return purge(host, idOf(skill), options);
+    },
     subscribe: (listener) => host.feed.subscribe(listener),
     close: () => host.close(),
   };

@@ -1,18 +1,23 @@
 import { resolve } from "node:path";
 import type { EventQuery, JsonObject, LedgerEvent, RunKey } from "@rsa/schemas";
+import type { Attachments } from "./evidence/attach.ts";
+import { badEvidence, claimsReference, type EvidenceReceipt, type EvidenceReference } from "./evidence/reference.ts";
+import type { EvidenceSource, ReadEvidence } from "./evidence/registry.ts";
 import { traced } from "./observe/telemetry.ts";
 import type { WatchOptions } from "./observe/watch.ts";
 import { checkPayload } from "./payload.ts";
 import { readDefinition, sourceHasChanged } from "./runs/definition.ts";
 import type { Rendered } from "./runs/deliverables.ts";
 import type { Driver } from "./runs/driver.ts";
+import { registryOf, withContents } from "./runs/evidence.ts";
 import type { Head, Host } from "./runs/host.ts";
+import { checkWritable } from "./runs/journal.ts";
 import { doOwedWork } from "./runs/owed-work.ts";
 import type { GateAnswer, Verdict } from "./runs/person.ts";
 import type { ReplayReport } from "./runs/replay.ts";
 import { Request } from "./runs/request.ts";
-import { type Compose, checkWritable, type EmitOptions, type Outcome, send } from "./runs/send.ts";
-import { treeShown } from "./runs/tree.ts";
+import { type Compose, type EmitOptions, type Outcome, send } from "./runs/send.ts";
+import { treeOf, treeShown } from "./runs/tree.ts";
 import { type FailedCommand, failedCommandIn, failureNotices } from "./views/failed-command.ts";
 import type { Question } from "./views/question.ts";
 import { keysRevealed, type View, viewOf } from "./views/view.ts";
@@ -44,6 +49,10 @@ export interface Reply<Types extends SkillTypes = Untyped> {
   fallback_reason?: string;
   /** The context keys that this request changed, or brought into the view's scope. */
   changed: string[];
+  /** The references for the `evidence` that was given, by pointer. */
+  evidence?: Record<string, EvidenceReference>;
+  /** Set if this is an earlier result, which the idempotency key brought back. */
+  replayed?: true;
   view: ViewOf<Types>;
 }
 
@@ -57,7 +66,10 @@ export interface Run<Types extends SkillTypes = Untyped> {
    */
   view(options?: { counted?: boolean }): Promise<ViewOf<Types>>;
   /** Resolves when the run is at rest. A refusal is a reply, not an error. */
-  emit(event: Types["event"], options?: EmitOptions): Promise<Reply<Types>>;
+  emit(event: Types["event"], options?: EmitOptions & { evidence?: Attachments }): Promise<Reply<Types>>;
+  /** Stores a file's text as it is now. The reference can stand for it where the skill's `evidence` allows. */
+  importEvidence(source: EvidenceSource): Promise<EvidenceReference>;
+  readEvidence(reference: EvidenceReference | EvidenceReceipt): Promise<ReadEvidence>;
   /** Runs a runtime action whose process died, or that was paused, again. */
   resume(): Promise<ViewOf<Types>>;
   /** What the run is waiting to hear from a person, if anything. */
@@ -76,6 +88,7 @@ export interface Run<Types extends SkillTypes = Untyped> {
   replay(options?: { against?: string }): Promise<ReplayReport>;
   fork(at: number, options?: { job?: string }): Promise<Run<Types>>;
   render(): Promise<Rendered>;
+  /** Makes it the active run, and the top-level deliverables its own. */
   activate(): Promise<void>;
   archive(): Promise<void>;
 }
@@ -112,9 +125,27 @@ export class RunHandle implements Run {
     return this.#viewOf(request.head, request);
   }
 
-  async emit({ type, payload }: Untyped["event"], options: EmitOptions = {}): Promise<Reply> {
+  async emit({ type, payload }: Untyped["event"], options: Parameters<Run["emit"]>[1] = {}): Promise<Reply> {
     const signal = { type, payload: checkPayload(payload) };
-    return this.#send(() => ({ signal }), options);
+    if (options.evidence === undefined) return this.#send(() => ({ signal }), options);
+    const { attach } = await import("./evidence/attach.ts");
+    const head = await this.#head();
+    const key = options.idempotencyKey;
+    const first = key ? await (await this.#host.ledger()).eventByKey(head, key) : undefined;
+    const into = { model: head.model, import: (source: EvidenceSource) => this.importEvidence(source) };
+    const { payload: whole, evidence } = await attach(into, signal, options.evidence, first?.payload);
+    return { ...(await this.#send(() => ({ signal: { type, payload: checkPayload(whole) } }), options)), evidence };
+  }
+
+  async importEvidence(source: EvidenceSource): Promise<EvidenceReference> {
+    const head = await this.#head();
+    checkWritable(head);
+    if (!head.model.evidence) throw badEvidence("This run takes no evidence references. Send the value itself.");
+    return (await registryOf(this.#host, head)).import(treeOf(this.#host, head), source);
+  }
+
+  async readEvidence(given: EvidenceReference | EvidenceReceipt): Promise<ReadEvidence> {
+    return (await registryOf(this.#host, this.#key)).read(claimsReference(given) ? given : { $evidence: given });
   }
 
   async resume(): Promise<View> {
@@ -127,7 +158,7 @@ export class RunHandle implements Run {
   }
 
   async question(): Promise<Question | undefined> {
-    return (await import("./views/question.ts")).questionOf(await this.#head());
+    return (await import("./views/question.ts")).questionOf(await withContents(this.#host, await this.#head()));
   }
 
   async respond(answer: GateAnswer, options: Parameters<Run["respond"]>[1] = {}): Promise<Reply> {
@@ -154,7 +185,7 @@ export class RunHandle implements Run {
     const dir = against === undefined ? undefined : findSkill(this.#host.workspace, against);
     const edited = dir === undefined ? undefined : { dir, model: (await readDefinition(dir)).model };
     const events = await this.#host.events(head, { limit: head.seq });
-    return (await import("./runs/replay.ts")).replay(head, events, edited);
+    return (await import("./runs/replay.ts")).replay(this.#host, head, events, edited);
   }
 
   async fork(at: number, { job }: { job?: string } = {}): Promise<Run> {
@@ -175,7 +206,12 @@ export class RunHandle implements Run {
 
   async activate(): Promise<void> {
     await (await this.#host.ledger()).activate(this.#key);
-    this.#driver?.adopt(await this.#head());
+    const head = await this.#head();
+    this.#driver?.adopt(head);
+    if (head.model.projections.length === 0) return;
+    const { renderActive } = await import("./runs/deliverables.ts");
+    for (const { output, error } of await renderActive(this.#host, head))
+      this.#unsaid.push(`${output} may still be another run's: ${error}`);
   }
 
   async archive(): Promise<void> {
@@ -215,12 +251,15 @@ export class RunHandle implements Run {
     this.#isEdited ??=
       skillDir !== undefined && sourceHasChanged(head.definition, resolve(this.#host.workspace, skillDir));
     const notices = [...this.#unsaid.splice(0), ...warnings, ...(this.#isEdited ? [EDITED] : [])];
-    const view = { ...(await viewOf(head, notices)), ...treeShown(this.#host, head) };
+    const view = {
+      ...(await viewOf(head, notices, await withContents(this.#host, head))),
+      ...treeShown(this.#host, head),
+    };
     return this.#driver?.present(view, head) ?? view;
   }
 
   async #replyOf(
-    { head, events, transitioned, previousState, refusalReason, fallbackReason, changed }: Outcome,
+    { head, events, transitioned, previousState, refusalReason, fallbackReason, changed, replayed }: Outcome,
     request: Request,
   ): Promise<Reply> {
     const view = await this.#viewOf(head, request);
@@ -234,6 +273,7 @@ export class RunHandle implements Run {
       ...(refusalReason === undefined ? {} : { refusal_reason: refusalReason }),
       ...(fallbackReason === undefined ? {} : { fallback_reason: fallbackReason }),
       changed: [...new Set([...changed, ...keysRevealed(head.model, previousState, view)])],
+      ...(replayed && { replayed }),
       view,
     };
   }

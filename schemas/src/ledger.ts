@@ -47,6 +47,8 @@ export interface LedgerEvent {
   /** Set on at most one event of a run. */
   idempotency_key: string | null;
   payload: JsonObject;
+  /** On a signal that a fork copied: the `id` that its guards saw. */
+  copy_of?: string;
 }
 
 export interface RunKey {

@@ -24,7 +24,7 @@ export interface InstallOptions {
 }
 
 interface Installed extends Changes {
-  skill: string;
+  skill?: string;
   /** The first of `hosts`. */
   host: HostName;
   hosts: HostName[];
@@ -79,10 +79,14 @@ function configure(project: ProjectSettings, host: HostName, options: InstallOpt
     into.steps.push("The hooks have changed, so review them in Codex again with /hooks.");
 }
 
-/** Puts a skill where hosts find it, and the MCP server in their settings for this workspace. */
-export async function installSkill(workspace: string, given: string, options: InstallOptions): Promise<Installed> {
-  const source = sourceOf(workspace, given);
-  const skill = checkSkillName(skillId(given));
+/** Puts a skill where hosts find it, and the MCP server in their settings for this workspace. Without a skill, only the server. */
+export async function installSkill(
+  workspace: string,
+  given: string | undefined,
+  options: InstallOptions,
+): Promise<Installed> {
+  const source = given === undefined ? undefined : sourceOf(workspace, given);
+  const skill = given === undefined ? undefined : checkSkillName(skillId(given));
   const hosts = options.host ?? findHosts(workspace);
   const [host] = hosts;
   if (host === undefined)
@@ -91,7 +95,7 @@ export async function installSkill(workspace: string, given: string, options: In
   const project = new ProjectSettings(workspace);
   for (const one of hosts) configure(project, one, options, installed);
   for (const folder of new Set(hosts.map((one) => HOSTS[one].skills)))
-    await addSkill(workspace, source, `${folder}/${skill}`, installed);
+    if (source !== undefined) await addSkill(workspace, source, `${folder}/${skill}`, installed);
   installed.changed.push(...project.save());
   return installed;
 }

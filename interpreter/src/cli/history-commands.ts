@@ -3,6 +3,7 @@ import { Argument, type Command, Option } from "commander";
 import type { RunFilter, RunSummary } from "../manage/find.ts";
 import type { ReplayReport } from "../runs/replay.ts";
 import { summarize } from "../views/event-summary.ts";
+import { printable } from "../views/text.ts";
 import { findSkill } from "../workspace/locate.ts";
 import { addCommand, addRunCommand, perform, table, wholeNumber } from "./command.ts";
 import { viewResult } from "./run-commands.ts";
@@ -59,6 +60,8 @@ export function addHistoryCommands(program: Command): void {
           if (id === undefined) throw new RsaError("usage", usage);
           const run = await session.open(skill, id, "read");
           await (action === "switch" ? run.activate() : run.archive());
+          if (action === "switch")
+            for (const notice of (await run.view()).notices ?? []) console.error(`note: ${printable(notice)}`);
         }
         const { state, done, waiting, limit, after } = options;
         const filter = { state, done, waiting, limit, after };

@@ -17,13 +17,15 @@ const labelled = (label: string, lines: string[]): string[] => lines.map((line) 
 
 /** The commands that set coding agents up. Each loads its own work, which a signal should not pay for. */
 export function addSetupCommands(program: Command): void {
-  addCommand(program, "install <skill>", "Set a skill and the MCP server up for agents, in this workspace")
+  addCommand(program, "install [skill]", "Set the MCP server, and a skill, up for agents in this workspace")
+    .alias("setup")
     .addOption(hostsOption("those that are found"))
     .option("--allow", "approve the server's tools beforehand, which lets an agent run any skill's commands")
     .option("--enforce", "add hooks that hold an agent to its run")
     .option("--shared", "write settings that a team can commit, with no path of this machine")
     .action(
-      perform<InstallOptions>(async ({ interpreter: { workspace }, skill, options }) => {
+      perform<InstallOptions>(async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
+        sayDoubt();
         const installed = await (await import("../agents/install.ts")).installSkill(workspace, skill, options);
         const { changed, notes, grants, steps, hosts } = installed;
         const titles = hosts.map((host) => HOSTS[host].title).join(", ");
@@ -32,7 +34,7 @@ export function addSetupCommands(program: Command): void {
           ...labelled("Granted:", grants),
           ...labelled("Note:", notes),
           ...labelled("Left for you:", steps),
-          changed.length > 0 ? `Restart ${titles} to use ${installed.skill}.` : "Nothing to change.",
+          changed.length > 0 ? `Restart ${titles} to use ${installed.skill ?? "the server"}.` : "Nothing to change.",
         ];
         return { data: installed, text: () => lines.join("\n") };
       }),

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject, type Model } from "@rsa/schemas";
 import { badEvidence, claimsReference, type EvidenceReference } from "./reference.ts";
-import type { EvidenceSource, Registry } from "./registry.ts";
+import type { EvidenceSource } from "./registry.ts";
 import { payloadSlots, valueIn, withValue } from "./slots.ts";
 
 /** By JSON Pointer into a signal's payload, a file to import or a reference to one. */
@@ -35,18 +35,18 @@ function check(model: Model, type: string, payload: JsonObject, attachments: Att
 
 /** The payload with a reference at each pointer. A retry takes those of the `recorded` payload, and reads no file. */
 export async function attach(
-  { registry, model, folder }: { registry: Registry; model: Model; folder: string },
+  run: { model: Model; import(source: EvidenceSource): Promise<EvidenceReference> },
   { type, payload: sent }: { type: string; payload: JsonObject },
   attachments: Attachments,
   recorded?: JsonObject,
 ): Promise<{ payload: JsonObject; evidence: Record<string, EvidenceReference> }> {
-  check(model, type, sent, attachments);
+  check(run.model, type, sent, attachments);
   let payload = sent;
   const evidence: Record<string, EvidenceReference> = {};
   for (const [pointer, given] of Object.entries(attachments)) {
     let reference: unknown;
     if ("reference" in given) reference = given.reference;
-    else if (!recorded) reference = await registry.import(folder, given);
+    else if (!recorded) reference = await run.import(given);
     // Where the first signal had no reference, the two payloads must differ.
     else reference = [valueIn(recorded, pointer)].find(claimsReference) ?? { $evidence: null };
     payload = withValue(payload, pointer, reference as Json);

@@ -1,5 +1,6 @@
 import type { HostName } from "../agents/hosts/hosts.ts";
 import { allows } from "../agents/hosts/tools.ts";
+import { withContents } from "../runs/evidence.ts";
 import { type Head, Host } from "../runs/host.ts";
 import { type Binding, isSameRun } from "../sessions/bindings.ts";
 import { allowedTools, isOver } from "../views/status.ts";
@@ -19,8 +20,12 @@ function boundFor({ hook_event_name: event, agent_id: agent }: HookInput, bindin
 async function runInHand(bindings: Binding[]): Promise<{ head: Head; binding: Binding } | undefined> {
   for (const binding of bindings) {
     const host = new Host({ workspace: binding.workspace });
-    const head = await host.findHead(binding.skill, binding.runId).finally(() => host.close());
-    if (head && !isOver(head)) return { head, binding };
+    try {
+      const head = await host.findHead(binding.skill, binding.runId);
+      if (head && !isOver(head)) return { head: await withContents(host, head), binding };
+    } finally {
+      await host.close();
+    }
   }
   return undefined;
 }

@@ -24,8 +24,11 @@ export function addJobTools(tools: Toolbox): void {
       takes: { skill: z.string(), job_id: z.string() },
       does: "files",
       async call(args, { session, open }) {
-        await (await open(args, "read"))[change]();
-        return session.interpreterOf(args.skill).runs(args.skill);
+        const run = await open(args, "read");
+        await run[change]();
+        const notices = change === "activate" ? (await run.view()).notices : undefined;
+        const runs = await session.interpreterOf(args.skill).runs(args.skill);
+        return runs.map((one) => (one.run_id === run.id ? { ...one, notices } : one));
       },
     });
   addChange("reactive_switch_job", "activate", "Makes a run the active one.");

@@ -11,7 +11,9 @@ export interface SignalReply {
     newState: string;
     refusalReason?: string;
     fallbackReason?: string;
+    replayed?: true;
   };
+  evidence?: Reply["evidence"];
   view: Partial<View>;
 }
 
@@ -45,7 +47,9 @@ export function signalReply(reply: Reply, sent: object = {}): SignalReply {
       newState: state,
       refusalReason: refusal_reason,
       fallbackReason: fallback_reason,
+      replayed: reply.replayed,
     },
+    evidence: reply.evidence,
     view:
       refusal_reason !== undefined && state === previous_state
         ? { run_id, seq, state, done, contracts, tree, notices }

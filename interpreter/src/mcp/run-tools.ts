@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Attachments } from "../evidence/attach.ts";
 import { checkPayload } from "../payload.ts";
 import { ask, isAnswer, questionBehind, takeAnswer } from "./person.ts";
 import { abridged, signalReply } from "./replies.ts";
@@ -44,15 +45,17 @@ export function addRunTools(tools: Toolbox): void {
       signal: z.string(),
       payload: PAYLOAD,
       idempotency_key: optional(z.string()).describe("Makes a retry safe"),
+      evidence: PAYLOAD,
     },
     does: "acts",
     async call(args, { context, session, open }) {
-      const { signal, payload, idempotency_key } = args;
+      const { signal, payload, idempotency_key: idempotencyKey } = args;
+      const evidence = args.evidence as Attachments | undefined;
       if (isAnswer(context)) return takeAnswer(session, args, context);
       const run = await open(args, "act");
       const canAsk = tools.canAsk(context);
       const earlier = canAsk ? await run.question() : undefined;
-      const reply = await run.emit({ type: signal, payload }, { idempotencyKey: idempotency_key });
+      const reply = await run.emit({ type: signal, payload }, { idempotencyKey, evidence });
       const question = canAsk && questionBehind(signal, reply, await run.question(), earlier);
       return question ? ask(run, question, checkPayload(payload)) : signalReply(reply, payload);
     },

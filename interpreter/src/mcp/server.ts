@@ -4,6 +4,7 @@ import { LIMITS } from "@rsa/schemas";
 import packageJson from "../../../package.json" with { type: "json" };
 import { Workspaces } from "../sessions/workspaces.ts";
 import { SANDBOX_CAPABILITY } from "./codex-sandbox.ts";
+import { addEvidenceTools } from "./evidence-tools.ts";
 import { addJobTools } from "./job-tools.ts";
 import { PATIENCE_SECONDS, verifyTicket } from "./person.ts";
 import { addRunTools } from "./run-tools.ts";
@@ -45,6 +46,7 @@ export function serve(workspace: string | undefined, options: ServerOptions): vo
       addSkillTools(tools);
       addRunTools(tools);
       addJobTools(tools);
+      addEvidenceTools(tools);
       return server;
     },
     {

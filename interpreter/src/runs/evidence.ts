@@ -43,7 +43,11 @@ export async function resolveEvidence<Sent extends Signal | undefined>(
       for (const entry of settled.trace)
         if (sent && entry.kind === "signal" && entry.signal === signal) entry.signal = sent;
       const objection = contents.refer(settled.trace, contextSlots(model));
-      return objection === undefined ? settled : { ...refused(settled.trace, objection), runaway: false };
+      if (objection === undefined) return settled;
+      // A replay needs the actors' answers to come to the same refusal.
+      const { trace } = refused(settled.trace, objection);
+      const answers = settled.trace.slice(trace.length - 1).filter(({ kind }) => kind === "answer");
+      return { trace: trace.toSpliced(-1, 0, ...answers), actionDue: false, runaway: false };
     },
   };
 }

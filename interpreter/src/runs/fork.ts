@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { RsaError } from "@rsa/schemas";
 import { type RunEvent, turnsOf } from "./events.ts";
+import { registryOf } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
 import type { Request } from "./request.ts";
 import { newRunId } from "./run-id.ts";
@@ -38,7 +39,10 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
   const ids = new Map(history.map(({ id }) => [id, randomUUID()]));
   const { skill, definition } = source;
   const runId = name ?? newRunId();
-  const request = await createRun(host, { skill, runId, definition, activate: name === undefined }, (journal) => {
+  const request = await createRun(host, { skill, runId, definition, activate: name === undefined }, async (journal) => {
+    // A run that has the name already must not gain this one's evidence.
+    if (source.model.evidence && !(await host.findHead(skill, runId)))
+      await (await registryOf(host, source)).copyTo({ skill, runId }, history);
     for (const event of history) {
       journal.copy({
         ...event,
@@ -47,6 +51,7 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
         parent_run_id: source.runId,
         causation_id: ids.get(event.causation_id ?? "") ?? null,
         idempotency_key: null,
+        ...(event.type === "SIGNAL_EMITTED" && { copy_of: event.copy_of ?? event.id }),
       });
     }
     // The tree of that time may be gone, and the work is where the run is now.

@@ -6,11 +6,12 @@ import { describeTask } from "@rsa/compiler/actors/runtime-action";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import type { Signal, Step } from "@rsa/compiler/engine/types";
 import { chartOf, isPass } from "@rsa/compiler/model/chart";
-import { canonicalJson, type JsonObject, type Model, messageOf, type Transition } from "@rsa/schemas";
+import { canonicalJson, type JsonObject, type Model, messageOf, type RunKey, type Transition } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
-import { applyEvent, type Checkpoint, NOT_STARTED, positionOf } from "./checkpoint.ts";
+import { applyEvent, type Checkpoint, NOT_STARTED } from "./checkpoint.ts";
 import { type RunEvent, type Turn, turnsOf } from "./events.ts";
-import type { Head } from "./host.ts";
+import { type Resolved, resolveEvidence } from "./evidence.ts";
+import type { Head, Host } from "./host.ts";
 import { type Settled, settle } from "./settle.ts";
 
 export interface ReplayReport {
@@ -41,11 +42,13 @@ function signalOf(turn: Turn): Signal | undefined {
   const { signal, ...payload } = sent.payload;
   const origin = sent.source === "person" || sent.source === "action" ? sent.source : undefined;
   const answer = turn.find((event) => event.type === "DECISION_RECORDED")?.payload.context;
-  return { type: signal, payload, origin, answer };
+  return { type: signal, id: sent.copy_of ?? sent.id, payload, origin, answer };
 }
 
 /** The skill that a history is held against. With `dir`, it is the one in that folder, which may have been edited. */
 interface Against {
+  host: Host;
+  run: RunKey;
   model: Model;
   dir?: string;
   original: Model;
@@ -85,15 +88,16 @@ function recordedAnswers(turn: Turn, { bases, dir }: Against): (request: GateReq
   };
 }
 
-function begin({ model, original }: Against, checkpoint: Checkpoint, turn: Turn): Step | undefined {
+function begin(
+  { model, original }: Against,
+  { position, signal }: Resolved<Signal | undefined>,
+  turn: Turn,
+): Step | undefined {
   const engine = engineOf(model);
   const [{ type, payload }] = turn;
   if (type === "SKILL_INITIALIZED") return engine.start(payload.input);
-  const before = engine.restore(positionOf(checkpoint));
-  if (type !== "RUNTIME_ACTION_COMPLETED") {
-    const signal = signalOf(turn);
-    return signal && engine.send(before, signal);
-  }
+  const before = engine.restore(position);
+  if (type !== "RUNTIME_ACTION_COMPLETED") return signal && engine.send(before, signal);
   const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
   if (task && canonicalJson(task) !== canonicalJson(performed)) {
     throw new Error(`${describeTask(task).join(" ")} as an edited action, of which the history has no result`);
@@ -171,13 +175,18 @@ async function differenceIn(
   const recorded = recordedTurnResult(turn, after);
   try {
     const { model } = against;
-    const first = begin(against, before, turn);
+    const resolved = await resolveEvidence(against.host, { ...against.run, model, checkpoint: before }, signalOf(turn));
+    const first = begin(against, resolved, turn);
     if (!first) return undefined;
     const [{ type, payload }] = turn;
     const from = type === "SKILL_INITIALIZED" ? openingPosition(model, payload.input) : before;
     return compare(
       recorded,
-      replayedTurnResult(model, from, await settle(engineOf(model), first, recordedAnswers(turn, against))),
+      replayedTurnResult(
+        model,
+        from,
+        resolved.stored(await settle(engineOf(model), first, recordedAnswers(turn, against))),
+      ),
     );
   } catch (error) {
     return [describe(recorded), messageOf(error)];
@@ -186,13 +195,14 @@ async function differenceIn(
 
 /** Runs the machine over a history again, with no judge, module or command asked. */
 export async function replay(
+  host: Host,
   head: Head,
   events: RunEvent[],
   edited?: { model: Model; dir: string },
 ): Promise<ReplayReport> {
   const transitions = head.model.states.flatMap((state) => state.transitions);
   const bases = new Set(transitions.flatMap((transition) => [...basesOf(transition).values()]));
-  const against: Against = { model: head.model, original: head.model, bases, ...edited };
+  const against: Against = { host, run: head, model: head.model, original: head.model, bases, ...edited };
   const differs = (event: RunEvent, [recorded, replayed]: [string, string], signal?: string): ReplayReport => ({
     matches: false,
     events: events.length,

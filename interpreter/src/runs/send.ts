@@ -11,8 +11,6 @@ import { recordSignal } from "./record.ts";
 import type { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
 
-export { checkWritable };
-
 export interface EmitOptions {
   /** A retry with the same key returns the first result, and evaluates nothing. */
   idempotencyKey?: string;

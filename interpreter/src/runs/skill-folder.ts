@@ -12,7 +12,7 @@ import { commandOn } from "./run-id.ts";
  * Runs are kept under the name of a skill's folder, which another folder may have too. Gives a notice if `skill` means
  * another folder than the run's, and throws if it is moreover the path of a different skill.
  */
-export function checkSkillFolder({ workspace }: Host, head: Head, skill: string, mayThrow = true): string[] {
+export function checkSkillFolder({ workspace }: Host, head: Head, skill: string): string[] {
   const { skillDir } = head.checkpoint;
   if (skillDir === undefined) return [];
   const own = resolve(workspace, skillDir);
@@ -24,7 +24,7 @@ export function checkSkillFolder({ workspace }: Host, head: Head, skill: string,
 
   const isCopy = !sourceHasChanged(head.definition, meant);
   const clash = `The run ${head.runId} is of ${own}, and not of ${meant}, which has the same name.`;
-  if (isCopy || !isPath(skill) || !mayThrow) return isCopy && !isPath(skill) ? [] : [clash];
+  if (isCopy || !isPath(skill)) return isCopy && !isPath(skill) ? [] : [clash];
   const mend = `Rename one folder, name this skill's run with --job, or archive that run with ${commandOn(head, "reset")}.`;
   throw new RsaError("skill-clash", `${clash} ${mend}`);
 }

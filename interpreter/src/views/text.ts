@@ -56,6 +56,8 @@ export function viewText(view: View, contextLabel = "Context"): string {
 }
 
 export function replyText(reply: Reply, payload: JsonObject = {}): string {
+  const { replayed, ...first } = reply;
+  if (replayed) return `Replayed: this key was used before, and this was its result.\n${replyText(first, payload)}`;
   const { failed_command, transitioned, previous_state, refusal_reason, fallback_reason, view } = reply;
   if (refusal_reason !== undefined) {
     const notes = view.notices?.map((notice) => `Note: ${notice}`) ?? [];

@@ -6,7 +6,8 @@ import type { ActionPorts } from "../../actors/command.ts";
 import { performAction } from "../../actors/runtime-action.ts";
 import { traced } from "../../observe/telemetry.ts";
 import { keepLog } from "../../workspace/logs.ts";
-import { type OwedAction, owedAction, positionOf } from "../checkpoint.ts";
+import { type OwedAction, owedAction } from "../checkpoint.ts";
+import { resolveEvidence } from "../evidence.ts";
 import { listIn } from "../project.ts";
 import { record, recordActionStart } from "../record.ts";
 import type { Request } from "../request.ts";
@@ -30,8 +31,9 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   const { skill, runId } = request.head;
   const [move] = await host.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
   if (lost.aborted) return;
+  const { position, stored } = await resolveEvidence(host, { skill, runId, model, checkpoint }, undefined);
   const ports: ActionPorts = {
-    context: checkpoint.context,
+    context: position.context,
     folder: request.place.tree,
     lost,
     commandOf: (list) => listIn(checkpoint.project, "commands", list),
@@ -56,7 +58,7 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
     // An outcome from the tree that the run has left says nothing of the new one.
     if (journal.head.checkpoint.tree !== checkpoint.tree) return;
     const engine = engineOf(model);
-    record(journal, await request.settle(journal.head, engine.answer(engine.restore(positionOf(checkpoint)), answer)));
+    record(journal, stored(await request.settle(journal.head, engine.answer(engine.restore(position), answer))));
   }, cause);
 }
 

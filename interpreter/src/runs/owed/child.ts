@@ -5,6 +5,7 @@ import { resolveInside } from "../../workspace/files.ts";
 import { findSkill } from "../../workspace/locate.ts";
 import type { OwedChild } from "../checkpoint.ts";
 import { type Definition, readDefinition } from "../definition.ts";
+import { resolveEvidence } from "../evidence.ts";
 import type { Host } from "../host.ts";
 import type { Request } from "../request.ts";
 import { commandOn } from "../run-id.ts";
@@ -26,7 +27,12 @@ export async function startChild(request: Request, { skill: folder, runId, conte
   try {
     const { skill, skillDir, definition } = await readChild(host, folder);
     const chart = chartOf(definition.model);
-    const input = Object.fromEntries(Object.entries(context).filter(([key]) => chart.takesInput(key)));
+    const { position } = await resolveEvidence(
+      host,
+      { ...head, checkpoint: { ...head.checkpoint, context } },
+      undefined,
+    );
+    const input = Object.fromEntries(Object.entries(position.context).filter(([key]) => chart.takesInput(key)));
     const active = await host.findHead(skill);
     const activate = skill !== head.skill && (!active || chartOf(active.model).isFinished(active.checkpoint.state));
     const beginning = { skill, runId, definition, parentRunId: head.runId, tree: head.checkpoint.tree, activate };
