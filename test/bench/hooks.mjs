@@ -1,21 +1,26 @@
 // Whole processes of `rsa hook`, as a host starts one before a tool call.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { atMost, bareNode, node, RSA, sideBySide } from "./measure.mjs";
 import { writeSkill } from "./skills.mjs";
 
-const SKILL = {
-  name: "watched",
+const STOP = { hook_event_name: "Stop", stop_hook_active: false };
+
+const skillOf = (name, prompt) => ({
+  name,
   initial_state: "PLAN",
-  states: {
-    PLAN: { description: "Plan the change.", tools: ["write_to_file"], transitions: { GO: "DONE" } },
-    DONE: {},
-  },
-};
+  states: { PLAN: { ...prompt, tools: ["write_to_file"], transitions: { GO: "DONE" } }, DONE: {} },
+});
 
 export async function hook(cwd) {
-  writeSkill(cwd, SKILL);
-  process.env.CODEX_SESSION_ID = "busy";
-  node([RSA, "invoke", "watched", "--workspace", cwd]);
+  writeSkill(cwd, skillOf("plain", { description: "Plan the change." }));
+  const dir = writeSkill(cwd, skillOf("template", { prompt_template: "plan.md" }));
+  writeFileSync(join(dir, "plan.md"), "Plan {{#if goal}}{{goal}}{{else}}the change{{/if}}.");
+  for (const name of ["plain", "template"]) {
+    process.env.CODEX_SESSION_ID = name;
+    node([RSA, "invoke", name, "--workspace", cwd]);
+  }
   delete process.env.CODEX_SESSION_ID;
 
   const answers = (expected, session_id, more) => () => {
@@ -25,15 +30,17 @@ export async function hook(cwd) {
   const works = {
     bareNode,
     idle: answers(/^$/, "idle", { tool_name: "Write" }),
-    allowed: answers(/^$/, "busy", { tool_name: "Write" }),
-    denied: answers(/"deny"/, "busy", { tool_name: "WebFetch" }),
-    stop: answers(/"block"/, "busy", { hook_event_name: "Stop", stop_hook_active: false }),
+    allowed: answers(/^$/, "template", { tool_name: "Write" }),
+    denied: answers(/"deny"/, "template", { tool_name: "WebFetch" }),
+    stop: answers(/"block"/, "plain", STOP),
+    template: answers(/Plan the change/, "template", STOP),
   };
   const ms = await sideBySide(works, { rounds: 41 });
   return [
     atMost(1.5, "A hook, in a session with no run", ms.idle, "`node -e 0`", ms.bareNode),
     atMost(2.2, "A hook that allows a tool", ms.allowed, "`node -e 0`", ms.bareNode),
     atMost(2.2, "A hook that denies one", ms.denied, "`node -e 0`", ms.bareNode),
-    atMost(2.2, "A hook that blocks a stop", ms.stop, "`node -e 0`", ms.bareNode),
+    atMost(2.2, "A hook that blocks a stop, plain prompt", ms.stop, "`node -e 0`", ms.bareNode),
+    atMost(2.2, "The same, template prompt", ms.template, "`node -e 0`", ms.bareNode),
   ];
 }

@@ -89,7 +89,11 @@ export function perform<Options = object>(
       if (workspaces.doubt !== undefined) console.error(`note: ${printable(workspaces.doubt)}`);
     };
     const interpreter = interpreterOn(workspaces.at());
-    const session = new Session(workspaces, { ...shellCaller(), tree: options.tree });
+    const session = new Session(workspaces, {
+      ...shellCaller(),
+      tree: options.tree,
+      isPinned: options.workspace !== undefined,
+    });
     const open = (intent: Intent = "read"): Promise<Run> => session.open(skill, options.job, intent);
     try {
       const { data, text, no } = await work({ interpreter, session, skill, options, open, sayDoubt }, ...laterOperands);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import type { HostName } from "../agents/hosts/hosts.ts";
 import { bindingsOf } from "../sessions/bindings.ts";
 import { type HookInput, OWN_TOOLS, rewrite } from "./protocol.ts";
@@ -22,6 +22,6 @@ export async function answerHook(host: string): Promise<void> {
     const cause = error instanceof Error ? error.message : error;
     output = { systemMessage: `rsa enforces nothing, since its hook failed: ${cause} Run \`rsa doctor\`.` };
   }
-  // Setting `process.stdout` up takes a few milliseconds, so silence does without.
-  if (output) process.stdout.write(`${JSON.stringify(output)}\n`);
+  // Setting `process.stdout` up takes several milliseconds.
+  if (output) writeFileSync(1, `${JSON.stringify(output)}\n`);
 }

@@ -10,7 +10,6 @@ import { messageOf, RsaError } from "@rsa/schemas";
 import { z } from "zod";
 import { confinement } from "../actors/confinement.ts";
 import type { HostName } from "../agents/hosts/hosts.ts";
-import { withUserCommands } from "../agents/user-commands.ts";
 import { CALLER_ARGUMENT, type HookedCaller } from "../hooks/protocol.ts";
 import type { StartOptions } from "../interpreter.ts";
 import type { Run } from "../run.ts";
@@ -146,7 +145,7 @@ export class Toolbox {
     const session = new Session(this.#shared.workspaces, { ...caller, tree, cancelled });
     const open: ToolCall["open"] = ({ skill, job_id }, intent, orStart) =>
       session.open(this.skill(skill), this.job(job_id), intent, orStart);
-    const reword: Reword = (message) => withUserCommands(message, session.ledgerHome, session.isAway);
+    const reword: Reword = (message) => session.reword(message);
     const sandbox = this.#shared.sandbox ? sandboxOf(context) : undefined;
     try {
       return resultOf(await confinement.run(sandbox, () => call(args, { context, session, open })), reword);

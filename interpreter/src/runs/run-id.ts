@@ -1,10 +1,9 @@
-import { randomBytes } from "node:crypto";
 import type { RunKey } from "@rsa/schemas";
 
 /** Short enough to type, and in the order of their start when sorted. */
 export function newRunId(): string {
   const time = new Date().toISOString().replace(/\D/g, "");
-  return `${time.slice(0, 8)}-${time.slice(8, 14)}-${randomBytes(4).toString("hex")}`;
+  return `${time.slice(0, 8)}-${time.slice(8, 14)}-${crypto.randomUUID().slice(0, 8)}`;
 }
 
 export const shellWord = (text: string): string =>

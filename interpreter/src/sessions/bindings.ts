@@ -29,7 +29,7 @@ const sessionsOf = (workspace: string): string => join(workspace, ".rsa", ".sess
 const folderOf = (workspace: string, session: string): string =>
   join(sessionsOf(workspace), `s-${encodeURIComponent(session).slice(0, 200)}`);
 
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
+const namesIn = (folder: string): string[] => (existsSync(join(folder, "/")) ? readdirSync(folder) : []);
 
 function filesIn(workspace: string, folder: string): [string, Binding][] {
   return namesIn(folder).flatMap((name) => {

@@ -15,6 +15,8 @@ export interface Caller {
   dirFrom: "command" | "hook" | "server";
   /** The folder that they say they work in, which settles any doubt. */
   tree?: string;
+  /** They named the workspace, so where they happen to stand moves nothing. */
+  isPinned?: boolean;
   cancelled?: AbortSignal;
 }
 

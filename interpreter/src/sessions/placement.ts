@@ -30,7 +30,7 @@ export class Placement {
 
   /** Where the caller is, by the best word that there is. */
   get here(): string {
-    return this.named ?? this.reported ?? this.home;
+    return this.named ?? (this.#caller.isPinned ? undefined : this.reported) ?? this.home;
   }
 
   async ofNewRun(): Promise<string> {
@@ -45,14 +45,18 @@ export class Placement {
   async ofRun(tree: string, binding: Binding | undefined, isTaken: () => boolean): Promise<string> {
     const { named, reported } = this;
     if (named !== undefined) return named;
-    if (reported === undefined) return tree;
+    if (reported === undefined || this.#caller.isPinned) return tree;
     if (reported === tree) {
       if (binding) await this.#ruleOutOthers(tree, binding.since, binding.passedOver);
       return tree;
     }
     if (!existsSync(tree)) return reported;
-    if (binding?.tree === tree) return binding.from === reported ? tree : reported;
-    if (!binding && tree === this.home && !isTaken()) return reported;
+    if (binding?.tree === tree && binding.from === reported) return tree;
+    // The way into a worktree is plain. On the way out, only a hook tells this agent from another of its session.
+    const hasMoved = this.#caller.dirFrom === "hook" && binding?.agent === this.#caller.agent && binding?.from === tree;
+    const isFree = binding ? binding.tree === tree : !isTaken();
+    const entersWorktree = tree === this.home && this.#worktrees.some(({ dir, gitDir }) => dir === reported && gitDir);
+    if (isFree && (entersWorktree || hasMoved)) return reported;
     throw this.question(`The run acts in ${tree}, and this call comes from ${reported}.`);
   }
 

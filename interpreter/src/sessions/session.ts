@@ -3,6 +3,7 @@ import { closest } from "@rsa/compiler/diagnostics/wording";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { HOSTS } from "../agents/hosts/hosts.ts";
 import { toolsOn } from "../agents/hosts/tools.ts";
+import { withUserCommands } from "../agents/user-commands.ts";
 import { type Interpreter, interpreterOn, type StartOptions } from "../interpreter.ts";
 import { type Run, RunHandle } from "../run.ts";
 import type { Driver } from "../runs/driver.ts";
@@ -44,22 +45,21 @@ export class Session {
   readonly #notices: string[] = [];
   readonly #placements = new Map<Host, Placement>();
   #known: Binding[] | undefined;
-  #opened: Host | undefined;
+  #opened: Found | undefined;
 
   constructor(workspaces: Workspaces, caller: Caller) {
     this.#workspaces = workspaces;
     this.#caller = caller;
   }
 
-  /** The workspace of the run that the call is about. */
-  get ledgerHome(): string {
-    return (this.#opened ?? this.#workspaces.at()).workspace;
-  }
-
-  /** Whether the caller is in another worktree than that. */
-  get isAway(): boolean {
-    const { home, reported } = new Placement(this.ledgerHome, { ...this.#caller, tree: undefined });
-    return reported !== undefined && reported !== home;
+  /** A message whose commands the caller, or the person beside them, can run as written. */
+  reword(message: string): string {
+    if (!message.includes("`rsa")) return message;
+    const { host = this.#workspaces.at(), head } = this.#opened ?? {};
+    const { home, reported = home } = new Placement(host.workspace, { ...this.#caller, tree: undefined });
+    // The engine words its refusals without knowing the run.
+    const named = head ? message.replaceAll("`rsa approve`", () => commandOn(head, "approve")) : message;
+    return withUserCommands(named, host.workspace, reported !== home);
   }
 
   /** The interpreter whose ledger holds the session's run of this skill. */
@@ -76,7 +76,7 @@ export class Session {
     const own = await this.#ownRun(skill);
     const found = job === undefined ? await this.#meantRun(skill, own, intent) : await this.#namedRun(skill, job);
     if (found) {
-      this.#opened = found.host;
+      this.#opened = found;
       this.#notices.push(...checkSkillFolder(found.host, found.head, skill));
       // Naming another run does not drop the one that the session is in the middle of.
       const isTakenUp = !own || isOver(own.head) || isSameRun(own.head, found.head);
@@ -138,9 +138,11 @@ export class Session {
 
   /** The caller's own first. Where a host does not name subagents, their trees tell them apart. */
   #ranked(skill: string): Binding[] {
-    const { agent, namesAgents } = this.#caller;
+    const { agent, namesAgents, dirFrom, tree } = this.#caller;
     const rank = (one: Binding): number => {
-      const isHere = one.tree === this.#placement(this.#workspaces.at(one.workspace)).here;
+      const { here, home } = this.#placement(this.#workspaces.at(one.workspace));
+      const isKnown = dirFrom !== "server" || tree !== undefined || here !== home;
+      const isHere = isKnown && one.tree === here;
       const isOwn = one.agent === agent;
       if (!namesAgents) return 2 * Number(isHere) + Number(isOwn);
       return isOwn ? 3 : one.agent === undefined ? 1 + Number(isHere) : 0;
@@ -246,7 +248,7 @@ export class Session {
 
   #driver(host: Host): Driver {
     const { host: agentHost, cancelled } = this.#caller;
-    const { here } = this.#placement(host);
+    const { here, reported = here } = this.#placement(host);
     return {
       cancelled,
       treeOfNewRun: () => (existsSync(here) ? storedTree(host, here) : undefined),
@@ -257,7 +259,7 @@ export class Session {
         return {
           ...view,
           ...(agentHost && { tools: toolsOn(agentHost, view.tools) }),
-          ...(tree !== here && { tree }),
+          ...((tree !== here || tree !== reported) && { tree }),
           ...(notices.length > 0 && { notices }),
         };
       },

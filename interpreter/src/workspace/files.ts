@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isInside } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 
-export const sha256 = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("hex");
+/** Loading `node:crypto` takes a tenth of the time that a hook has, and a hook hashes nothing. */
+export const sha256 = (data: string | Uint8Array): string =>
+  process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
 
 /** A path with its symlinks resolved, as far as it exists. */
 function realPath(path: string): string {
