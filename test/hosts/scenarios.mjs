@@ -20,7 +20,7 @@ import {
   STOP,
   stateAfter,
 } from "./project.mjs";
-import { installedHosts, tempDir, writeFiles } from "./rig/rig.mjs";
+import { installedHosts, tempDir, tempProject, writeFiles } from "./rig/rig.mjs";
 
 const HOSTS = installedHosts();
 assert.ok(HOSTS.length > 0, "No host is installed. Run `npm run test:hosts`.");
@@ -264,6 +264,29 @@ describe("real hosts", { concurrency: 3 }, () => {
     const run = await drive(host, project, [{ write: "a.txt", text: "Free.\n" }, STOP, { ...STOP, as: "nagged" }]);
     assert.equal(read(project, "a.txt"), "Free.\n");
     assert.equal(run.nagged, undefined);
+  });
+
+  on(HOSTS, "ship-change reaches DONE, and not before the tests pass", async (host) => {
+    const project = tempProject({
+      "package.json": { scripts: { test: "node --test" } },
+      "answer.mjs": "export default 41;\n",
+      "answer.test.mjs":
+        'import assert from "node:assert";\nimport answer from "./answer.mjs";\nassert.equal(answer, 42);\n',
+    });
+    rsa(project, "install", "ship-change", "--host", host, "--allow", "--enforce");
+    const skill = "ship-change";
+    const run = await drive(host, project, [
+      { mcp: "reactive_bootloader", args: { skill_name: skill } },
+      call("invoke_skill", { skill, payload: { goal: "The answer is 42." } }),
+      emit("PLAN_READY", "planned", { skill, payload: { plan: ["Change the answer."] } }),
+      { write: "NOTES.md", text: "It is off by one.\n" },
+      emit("IMPLEMENTED", "failed", { skill }),
+      { edit: "answer.mjs", from: "export default 41;", to: "export default 42;" },
+      emit("IMPLEMENTED", "passed", { skill }),
+      emit("DELIVERED", "delivered", { skill, payload: { summary: "It was off by one." } }),
+    ]);
+    assert.deepEqual([run.failed, run.passed, run.delivered].map(stateAfter), ["BUILD.IMPLEMENT", "DELIVER", "DONE"]);
+    assert.match(read(project, ".docs/ship-change.md"), /It was off by one/);
   });
 
   on(["claude"], "a plugin's skill is found", async (host) => {

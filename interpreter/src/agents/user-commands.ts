@@ -3,11 +3,13 @@ import { delimiter, dirname, join } from "node:path";
 import { shellWord } from "../runs/run-id.ts";
 import { commandFile } from "./package-files.ts";
 
-/** npx and npm scripts put folders on the PATH that a person's terminal lacks. */
-export function isOnPath(program: string): boolean {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((dir) => dir && !dir.includes("node_modules"));
-  return folders.some((dir) => ["", ".cmd", ".exe"].some((ending) => existsSync(join(dir, program + ending))));
+export function foldersWith(program: string): string[] {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.filter((dir) => ["", ".cmd", ".exe"].some((ending) => existsSync(join(dir, program + ending))));
 }
+
+/** npx and npm scripts put folders on the PATH that a person's terminal lacks. */
+export const isOnPath = (program: string): boolean => foldersWith(program).some((dir) => !dir.includes("node_modules"));
 
 /** Rewrites the `rsa …` commands in a message so that they run as written, for someone who may be in another worktree. */
 export function withUserCommands(text: string, workspace: string, isElsewhere: boolean): string {

@@ -1,6 +1,5 @@
 import type { HostName } from "../agents/hosts/hosts.ts";
-import { allows } from "../agents/hosts/tools.ts";
-import { withContents } from "../runs/evidence.ts";
+import { allows, toolsOn } from "../agents/hosts/tools.ts";
 import { type Head, Host } from "../runs/host.ts";
 import { type Binding, isSameRun } from "../sessions/bindings.ts";
 import { allowedTools, isOver } from "../views/status.ts";
@@ -22,7 +21,9 @@ async function runInHand(bindings: Binding[]): Promise<{ head: Head; binding: Bi
     const host = new Host({ workspace: binding.workspace });
     try {
       const head = await host.findHead(binding.skill, binding.runId);
-      if (head && !isOver(head)) return { head: await withContents(host, head), binding };
+      if (!head || isOver(head)) continue;
+      if (!head.model.evidence) return { head, binding };
+      return { head: await (await import("../runs/evidence.ts")).withContents(host, head), binding };
     } finally {
       await host.close();
     }
@@ -38,12 +39,14 @@ export async function enforce(host: HostName, input: HookInput, bindings: Bindin
   if (isStop && input.stop_hook_active !== false) return undefined;
   const run = await runInHand(boundFor(input, bindings));
   if (!run) return undefined;
+  const { head, binding } = run;
   if (tool !== undefined) {
-    const tools = allowedTools(run.head);
+    const tools = allowedTools(head);
     if (!tools || allows(host, tools, tool)) return undefined;
+    const { reasonToDeny } = await import("./denial.ts");
+    return denial(host, input, reasonToDeny(tool, toolsOn(host, tools), head, binding.workspace));
   }
-  const briefing = await (await import("./briefing.ts")).briefingOn(host, run.head, run.binding.workspace);
-  if (tool !== undefined) return denial(host, input, briefing.denial(tool));
-  if (isStop) return briefing.isWaiting ? undefined : blockedStop(briefing.stop());
-  return event === "SessionStart" ? addedContext(host, input, briefing.reminder()) : undefined;
+  const briefing = await (await import("./briefing.ts")).briefingOn(host, head, binding.workspace);
+  if (isStop) return briefing.isWaiting ? undefined : blockedStop(briefing.stop);
+  return event === "SessionStart" ? addedContext(host, input, briefing.reminder) : undefined;
 }

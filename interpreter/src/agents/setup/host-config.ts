@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts/hosts.ts";
 import { SettingsFile } from "../settings/settings-file.ts";
-import { isOnPath } from "../user-commands.ts";
+import { foldersWith } from "../user-commands.ts";
 
 export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
 
@@ -23,7 +23,7 @@ export function findHosts(workspace: string): HostName[] {
     [workspace, homedir()].some((dir) =>
       [...TRACES[host], HOSTS[host].settings].some((at) => existsSync(join(dir, at))),
     );
-  return HOST_NAMES.filter((host) => isOnPath(host) || hasTrace(host));
+  return HOST_NAMES.filter((host) => foldersWith(host).length > 0 || hasTrace(host));
 }
 
 /** How long Codex waits for one of our tools. */
