@@ -14,10 +14,13 @@ const blocksOf = (page: string) =>
     text,
   }));
 
-test.each(["README.md", "docs/manifest.md", "docs/supervision.md"])("the first manifest of %s is sound", (page) => {
-  const { text } = blocksOf(page).find(({ language }) => language === "yaml");
-  expect(compileManifest(text).diagnostics).toEqual([]);
-});
+test.each(["README.md", "docs/manifest.md", "docs/variables.md", "docs/supervision.md"])(
+  "the first manifest of %s is sound",
+  (page) => {
+    const { text } = blocksOf(page).find(({ language }) => language === "yaml");
+    expect(compileManifest(text).diagnostics).toEqual([]);
+  },
+);
 
 test("the guide to writing a skill works as written", async () => {
   const w = workspaceWith("");

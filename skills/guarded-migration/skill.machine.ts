@@ -334,8 +334,7 @@ const files4: FilesRequest["files"] = [{ unchanged: { use: "migrations",
 
 export type SkillContext = { staged_sql: string; repairs: number; staging_run?: ActionResult;
   production_run?: ActionResult; goal: string; rollback_sql: string; backup: string; repair_notes: string };
-/** The start context. It overlays the skill's defaults. */
-export type SkillInput = Pick<SkillContext, "goal">;
+export type SkillInput = Pick<SkillContext, "goal">; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
@@ -384,20 +383,8 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = {
-  signal: string;
-  payload: Data;
-  context: Data;
-  state: string;
-  leaf: string;
-  eventId?: string | undefined;
-};
-
-function payloadOf(signal: string, sent?: Data): Data {
-  const payload = { signal, ...sent }; // V8 is slow to add a key after a spread, and quick to overwrite one.
-  payload.signal = signal;
-  return payload;
-}
+type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
 function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
@@ -429,7 +416,7 @@ function fieldsOf({ type, payload, answer }: Sent): Data {
 
 /** Why no transition may take this signal, if there is a reason. */
 function objection(args: Args): string | undefined {
-  const [set, updates] = [fieldsOf(signalOf(args)), signalOf(args).payload?.contextUpdates ?? {}];
+  const [set, updates] = [fieldsOf({ ...signalOf(args), answer: {} }), signalOf(args).payload?.contextUpdates ?? {}];
   if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
   if (rules.inputKeys) {
     if (signalOf(args).payload?.contextUpdates !== undefined)
@@ -439,7 +426,7 @@ function objection(args: Args): string | undefined {
     const variable = Object.keys(rules.variables).find((key) => Object.hasOwn(updates, key));
     if (variable) return `"${variable}" is a variable, which only the skill sets. Leave it out of contextUpdates.`;
   }
-  const reserved = reservedIn(updates) ?? reservedIn(fieldsOf({ ...signalOf(args), answer: {} }));
+  const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
   if (rules.task) {
     const task = args.context[rules.task];
@@ -549,7 +536,6 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
   }
 }
 
-/** Until the app provides an actor, every signal that needs it is refused. */
 function unprovided<Output, Input>(name: string) {
   return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }

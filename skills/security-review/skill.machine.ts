@@ -532,8 +532,7 @@ export type SkillContext = {
   base: string;
   reviewed_files: Array<string>;
 };
-/** The start context. It overlays the skill's defaults. */
-export type SkillInput = Partial<Pick<SkillContext, "findings" | "gaps">>;
+export type SkillInput = Partial<Pick<SkillContext, "findings" | "gaps">>; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
@@ -620,20 +619,8 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = {
-  signal: string;
-  payload: Data;
-  context: Data;
-  state: string;
-  leaf: string;
-  eventId?: string | undefined;
-};
-
-function payloadOf(signal: string, sent?: Data): Data {
-  const payload = { signal, ...sent }; // V8 is slow to add a key after a spread, and quick to overwrite one.
-  payload.signal = signal;
-  return payload;
-}
+type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
 function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
@@ -665,7 +652,7 @@ function fieldsOf({ type, payload, answer }: Sent): Data {
 
 /** Why no transition may take this signal, if there is a reason. */
 function objection(args: Args): string | undefined {
-  const [set, updates] = [fieldsOf(signalOf(args)), signalOf(args).payload?.contextUpdates ?? {}];
+  const [set, updates] = [fieldsOf({ ...signalOf(args), answer: {} }), signalOf(args).payload?.contextUpdates ?? {}];
   if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
   if (rules.inputKeys) {
     if (signalOf(args).payload?.contextUpdates !== undefined)
@@ -675,7 +662,7 @@ function objection(args: Args): string | undefined {
     const variable = Object.keys(rules.variables).find((key) => Object.hasOwn(updates, key));
     if (variable) return `"${variable}" is a variable, which only the skill sets. Leave it out of contextUpdates.`;
   }
-  const reserved = reservedIn(updates) ?? reservedIn(fieldsOf({ ...signalOf(args), answer: {} }));
+  const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
   const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
   return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
@@ -780,7 +767,6 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
   }
 }
 
-/** Until the app provides an actor, every signal that needs it is refused. */
 function unprovided<Output, Input>(name: string) {
   return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }

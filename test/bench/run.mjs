@@ -13,6 +13,7 @@ const MODULES = {
   machine: "./generated.mjs",
   check: "./commands.mjs",
   scale: "./commands.mjs",
+  counters: "./checker.mjs",
   cascade: "./cascade.mjs",
   types: "./generated.mjs",
   resume: "./runs.mjs",

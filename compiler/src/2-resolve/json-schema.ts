@@ -1,22 +1,18 @@
-import { isJsonObject, type Json, type JsonObject, messageOf, type Pointer } from "@rsa/schemas";
+import { isJsonObject, type JsonObject, messageOf, type Pointer } from "@rsa/schemas";
 import { explain } from "../1-parse/explain.ts";
 import { childOf, follow, keysOf } from "../1-parse/pointer.ts";
 import { errorsOf } from "../1-parse/validate.ts";
 import { validateJsonSchema } from "../1-parse/validators.generated.js";
 import { closest, quote } from "../diagnostics/wording.ts";
 import { words } from "../guards/library.ts";
+import { HOLD_NAMED_SCHEMAS, HOLD_SCHEMAS, subschemasOf } from "../model/subschemas.ts";
 import { invalid, type Scope } from "./scope.ts";
 
-const HOLD_NAMED_SCHEMAS = words("properties patternProperties definitions $defs dependencies dependentSchemas");
-const HOLD_SCHEMAS = words(`items prefixItems additionalItems unevaluatedItems contains additionalProperties
-  unevaluatedProperties propertyNames allOf anyOf oneOf not if then else`);
 const HOLD_VALUES = words(`$schema $id $ref $anchor $comment title description default examples deprecated readOnly
   writeOnly type enum const nullable format pattern minLength maxLength contentEncoding contentMediaType multipleOf
   minimum maximum exclusiveMinimum exclusiveMaximum minItems maxItems uniqueItems minContains maxContains required
   dependentRequired minProperties maxProperties`);
 const KEYWORDS = [...HOLD_NAMED_SCHEMAS, ...HOLD_SCHEMAS, ...HOLD_VALUES];
-
-type Subschema = [schema: JsonObject, at: Pointer];
 
 /** Finds what would keep a runtime action's schema from compiling, or from checking what its author meant. */
 export function checkJsonSchema(scope: Scope, root: JsonObject, rootAt: Pointer): void {
@@ -42,18 +38,6 @@ export function checkJsonSchema(scope: Scope, root: JsonObject, rootAt: Pointer)
       invalid(scope, `${at}/$ref`, `${quote($ref)} leads to no part of this schema.`, help);
     }
   }
-}
-
-function subschemasOf(schema: Json, at: Pointer): Subschema[] {
-  if (Array.isArray(schema)) return schema.flatMap((item, index) => subschemasOf(item, childOf(at, index)));
-  if (!isJsonObject(schema)) return [];
-  const below = Object.entries(schema).flatMap(([keyword, value]) => {
-    const valueAt = childOf(at, keyword);
-    if (HOLD_SCHEMAS.includes(keyword)) return subschemasOf(value, valueAt);
-    if (!HOLD_NAMED_SCHEMAS.includes(keyword) || !isJsonObject(value)) return [];
-    return Object.entries(value).flatMap(([name, named]) => subschemasOf(named, childOf(valueAt, name)));
-  });
-  return [[schema, at], ...below];
 }
 
 function checkKeywords({ document }: Scope, schema: JsonObject, at: Pointer): void {

@@ -54,6 +54,7 @@ export function lower(model: Model): LoweredMachine {
     task: model.supervision?.task,
     waits: lowering.looksBack || transitions.some(needsActor) || chart.hasTimers || undefined,
     history,
+    asks: answerKeys.length > 0 || undefined,
     inputKeys: model.closedContext && [...chart.protectedKeys().filter(isInput), ...model.contextKeys],
     ...evaluated(model, assignments),
   };

@@ -15,6 +15,8 @@ export interface Rules {
   task?: string;
   /** Some actor decides on a signal, which meanwhile waits in `context.$pending`. */
   waits?: true;
+  /** The skill has a human gate, so a signal may come with an answer. */
+  asks?: true;
   /** All that the input may hold, where `contextUpdates` is closed. */
   inputKeys?: string[];
   /** Whether a value obeys each variable's rule. */
@@ -56,7 +58,7 @@ export function runtimeOf(rules: Rules) {
 
   /** Why no transition may take this signal, if there is a reason. */
   function objection(args: Args): string | undefined {
-    const [set, updates] = [fieldsOf(signalOf(args)), signalOf(args).payload?.contextUpdates ?? {}];
+    const [set, updates] = [fieldsOf({ ...signalOf(args), answer: {} }), signalOf(args).payload?.contextUpdates ?? {}];
     if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
     if (rules.inputKeys) {
       if (signalOf(args).payload?.contextUpdates !== undefined)
@@ -66,8 +68,9 @@ export function runtimeOf(rules: Rules) {
       const variable = Object.keys(rules.variables).find((key) => Object.hasOwn(updates, key));
       if (variable) return `"${variable}" is a variable, which only the skill sets. Leave it out of contextUpdates.`;
     }
-    const reserved = reservedIn(updates) ?? reservedIn(fieldsOf({ ...signalOf(args), answer: {} }));
+    const reserved = reservedIn(updates) ?? reservedIn(set);
     if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
+    if (rules.asks) Object.assign(set, signalOf(args).answer);
     if (rules.task) {
       const task = args.context[rules.task];
       const isKept = (task ?? "") === "" || same(task, { [rules.task]: task, ...set, ...updates }[rules.task]);
@@ -192,7 +195,6 @@ export function runtimeOf(rules: Rules) {
     return reservedIn(changes);
   }
 
-  /** Until the app provides an actor, every signal that needs it is refused. */
   function unprovided<Output, Input>(name: string) {
     return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
   }

@@ -188,8 +188,7 @@ function printInputTypes(model: Model): string {
     ...(model.closedContext ? [] : [open]),
   ];
   const updates = model.closedContext ? "never" : variables.length > 0 ? open : "SkillInput";
-  return `/** The start context. It overlays the skill's defaults. */
-export type SkillInput = ${parts.join(`${SOFT}& `) || "Record<string, never>"};
+  return `export type SkillInput = ${parts.join(`${SOFT}& `) || "Record<string, never>"};${SOFT}// It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields &${SOFT}{ contextUpdates?: ${updates} }>;`;
 }
 

@@ -9,12 +9,22 @@ import {
 } from "xstate";
 import { isUpdate } from "../3-lower/assignments.ts";
 import { holds } from "../3-lower/conditions.ts";
-import { type Action, type Check, IDLE, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
+import {
+  type Action,
+  BYPASS,
+  type Check,
+  IDLE,
+  type Invocation,
+  type Meaning,
+  PREEMPT,
+  RUNNING,
+} from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
 import { callEnded } from "../3-lower/waiting.ts";
 import type { ActorRequest } from "../actors/kinds.ts";
 import type { Scope } from "../guards/scope.ts";
 import { chartOf } from "../model/chart.ts";
+import { checkSignalName } from "../model/names.ts";
 import { buildMachine } from "./machine.ts";
 import { type Progress, Runaway, Tracer } from "./trace.ts";
 import type { Engine, Position, Signal, Step } from "./types.ts";
@@ -111,12 +121,7 @@ function createEngine(model: Model): Engine {
       return stepAt(machine.resolveState({ value, context: progress.context }), progress, []);
     },
     send(step, signal: Signal) {
-      if (signal.type.startsWith("xstate.") || signal.type.includes("*")) {
-        throw new RsaError(
-          "bad-signal",
-          `${signal.type} is no signal: a name cannot start with "xstate." or hold "*".`,
-        );
-      }
+      if (signal.type !== BYPASS && signal.type !== PREEMPT) checkSignalName(signal.type);
       const { snapshot, progress } = step as LiveStep;
       return advance(progress, () => machine.transition(snapshot, signal, scope));
     },

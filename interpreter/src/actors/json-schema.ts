@@ -1,3 +1,4 @@
+import { subschemasOf } from "@rsa/compiler/model/subschemas";
 import type { JsonObject } from "@rsa/schemas";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
@@ -9,7 +10,7 @@ const MOST_ERRORS = 20;
 export function schemaErrors({ $schema: _draft, ...schema }: JsonObject, value: unknown, name: string): string[] {
   if (value === undefined) return [`${name} is not in the context`];
   // Only the spelling of tuples sets 2020 apart from the drafts before it.
-  const Validator = JSON.stringify(schema).includes('"prefixItems":') ? Ajv2020 : Ajv2019;
+  const Validator = subschemasOf(schema, "").some(([part]) => "prefixItems" in part) ? Ajv2020 : Ajv2019;
   const ajv = addFormats(
     new Validator({ strict: false, validateSchema: false, allErrors: true, ownProperties: true, logger: false }),
   );

@@ -14,7 +14,10 @@ export interface ValuedVertex extends Vertex {
 }
 
 /** How many vertices the variables may add to a graph. Past it, the one with the most values is known by its rule alone. */
-export const BUDGET = 100_000;
+const BUDGET = 100_000;
+const SHARED_FACTOR = 64;
+
+type Unfolded = { vertices: ValuedVertex[]; isWhole: boolean };
 
 /** What an edge asks of the variables, and does to them. */
 interface Effect {
@@ -53,6 +56,8 @@ export class Unfolder {
   readonly #graph: Vertex[];
   readonly #effects = new Map<GraphEdge, Effect>();
   readonly #opening: Write[];
+  readonly #assertions: Assertion[];
+  #shared?: Unfolded;
   /** The variables whose rule some value can break, so that what they are assigned matters even if nothing reads them. */
   readonly #bounded: Set<string>;
 
@@ -61,6 +66,7 @@ export class Unfolder {
     const memory = memoryOf(chart);
     const rules = new Map([...Object.entries(variables), ...memory]);
     this.#graph = graph;
+    this.#assertions = assertions;
     this.#opening = writesOfHooks(
       chart
         .lineage(chart.entryLeaf(initial))
@@ -111,9 +117,12 @@ export class Unfolder {
 
   /** The start comes first. With `watched`, that assertion's variables are followed to wherever it must hold. */
   unfold(watched?: Assertion): ValuedVertex[] {
-    const live = this.#liveness(watched);
+    // One small graph serves every purpose. A large one would grow with each assertion that it had to serve.
+    this.#shared ??= this.#search(this.#liveness(this.#assertions), SHARED_FACTOR * this.#graph.length);
+    if (this.#shared.isWhole) return this.#shared.vertices;
+    const live = this.#liveness(watched ? [watched] : []);
     for (;;) {
-      const { vertices, isWhole } = this.#search(live);
+      const { vertices, isWhole } = this.#search(live, BUDGET);
       if (isWhole) return vertices;
       const seen = new Map<string, Set<Value>>();
       for (const { values = [] } of vertices)
@@ -123,7 +132,7 @@ export class Unfolder {
     }
   }
 
-  #search(live: Map<Vertex, Set<string>>): { vertices: ValuedVertex[]; isWhole: boolean } {
+  #search(live: Map<Vertex, Set<string>>, budget: number): Unfolded {
     const copies = new Map(
       this.#graph.map((vertex) => [
         vertex,
@@ -155,7 +164,7 @@ export class Unfolder {
     copyOf(this.#graph[0] as Vertex, opened && others.length === 0 ? opened : NONE, NONE);
     let isWhole = true;
     for (const [copy, { edges }] of queue) {
-      isWhole = queue.length <= this.#graph.length + BUDGET;
+      isWhole = queue.length <= this.#graph.length + Math.min(budget, BUDGET);
       if (!isWhole) break;
       const values = copy.values as Values;
       for (const edge of edges) {
@@ -192,10 +201,12 @@ export class Unfolder {
   }
 
   /** The variables that some path from each vertex reads before it writes them. The others need not tell vertices apart. */
-  #liveness(watched?: Assertion): Map<Vertex, Set<string>> {
-    const asserted = watched ? this.valuations.readsOf(watched.always.ast).names : [];
-    const isWatched = ({ leaf, atRest }: Vertex): boolean => atRest && isWithin(leaf, watched?.state ?? leaf);
-    const live = new Map(this.#graph.map((vertex) => [vertex, new Set(isWatched(vertex) ? asserted : [])]));
+  #liveness(watched: Assertion[]): Map<Vertex, Set<string>> {
+    const assertedAt = ({ leaf, atRest }: Vertex): string[] =>
+      watched.flatMap(({ state = leaf, always }) =>
+        atRest && isWithin(leaf, state) ? this.valuations.readsOf(always.ast).names : [],
+      );
+    const live = new Map(this.#graph.map((vertex) => [vertex, new Set(assertedAt(vertex))]));
     const sources = new Map(this.#graph.map((vertex): [Vertex, Vertex[]] => [vertex, []]));
     for (const vertex of this.#graph) for (const { to } of vertex.edges) sources.get(to)?.push(vertex);
     const agenda = new Set(this.#graph.toReversed());
