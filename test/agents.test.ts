@@ -39,11 +39,10 @@ describe("bootloader and preflight", () => {
     ["runtime_requirements: { min_runtime_version: 0.100.0 }", 1, "needs runtime 0.100.0"],
     ["runtime_requirements: { min_runtime_version: newest }", 1, "is not a version"],
     [
-      "runtime_requirements: { required_capabilities: [evidence.reference_submission] }",
+      "runtime_requirements: { required_capabilities: [evidence.local_registry, time.travel] }",
       1,
-      "lacks evidence.reference_submission",
+      "lacks time.travel.",
     ],
-    ["evidence: { kinds: [log] }", 1, "lacks evidence."],
   ])("preflight of %s exits %i", async (top, code, said) => {
     expect(await workspaceWith(STATES, top).rsa("preflight")).toMatchObject({
       code,

@@ -77,7 +77,7 @@ describe("a command", () => {
     expect((await w.rsa("invoke", "--job", "other")).code).toBe(0);
     w.write("go", "");
     expect((await first).json().view.state).toBe("GOOD");
-    expect((await retry).json()).toEqual((await first).json());
+    expect((await retry).json()).toEqual({ ...(await first).json(), replayed: true });
     expect(w.read("pids").trim().split("\n")).toHaveLength(1);
   });
 

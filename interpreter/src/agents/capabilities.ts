@@ -9,11 +9,14 @@ export const RUNTIME_VERSION = "0.22.0";
 const CAPABILITIES = [
   "runtime.bootloader",
   "runtime.transport_handshake",
+  "runtime.preflight",
   "runtime.accepted_update_replay",
   "state.runtime_actions",
   "state.payload_contracts",
   "judgment.probability_thresholds",
   "judgment.context_paths",
+  "evidence.local_registry",
+  "evidence.reference_submission",
 ];
 
 interface Capabilities {
@@ -60,12 +63,9 @@ function versionProblem(wanted: string): string | undefined {
 }
 
 /** Holds what a skill requires against what this runtime has. */
-export function preflight({ requirements, declaresEvidence }: Model): Preflight {
+export function preflight({ requirements }: Model): Preflight {
   const { minRuntimeVersion, capabilities } = requirements;
   const missing = capabilities.filter((name) => !CAPABILITIES.includes(name));
-  // An `evidence` section needs a registry, whether or not the skill lists one.
-  if (declaresEvidence && !missing.some((name) => name.startsWith("evidence.")))
-    missing.push("evidence.local_registry");
   const problems = [
     minRuntimeVersion !== undefined && versionProblem(minRuntimeVersion),
     missing.length > 0 && `This runtime lacks ${missing.join(", ")}.`,
