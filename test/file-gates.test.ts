@@ -1,7 +1,10 @@
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { compileManifest } from "@rsa/compiler";
+import { simulate } from "@rsa/interpreter/simulator/simulation";
 import { describe, expect, test } from "vitest";
+import { createActor, fromPromise } from "xstate";
+import { atRest, loadPrinted, modelOf } from "./support/printed.ts";
 import { payloadsOf, repository, workspaceWith } from "./support/workspace.ts";
 
 const PROJECT = { "src/a.js": "one", "test/a.js": "one" };
@@ -177,6 +180,37 @@ test("a gate's prompt that is no template is shown as written", async () => {
   DONE: {}`);
   const { human_gate, notices } = await (await w.start()).view();
   expect([human_gate.prompt, notices]).toEqual(["Keep {{#a}} and {{b c}}?", undefined]);
+});
+
+describe("away from the skill's folder", () => {
+  const model = modelOf(`name: demo\ninitial_state: A\nstates:
+  A: { transitions: { GO: [{ target: DONE, files: { changed: "src/**" } }, { target: ABORTED }] } }
+  DONE: {}
+  ABORTED: {}`);
+
+  test("a generated machine refuses until the app provides the gate", async () => {
+    const { machine } = loadPrinted(model);
+    async function endOf(answer) {
+      const actors = answer ? { fileGate: fromPromise(async ({ input }) => ({ passed: answer(input.files) })) } : {};
+      const actor = createActor(machine.provide({ actors })).start();
+      actor.send({ type: "GO" });
+      return (await atRest(actor)).value;
+    }
+    const answers = [undefined, ([rule]) => rule.since === "A" && rule.changed[0] === "src/**", () => false];
+    expect(await Promise.all(answers.map(endOf))).toEqual([{ A: "idle" }, "DONE", "ABORTED"]);
+  });
+
+  test("the interpreter reads the files for a generated module", async () => {
+    const w = inRepository("");
+    const run = await w.interpreter().start(loadPrinted(model).skill);
+    w.write("src/a.js", "two");
+    expect(await stateAfter(run, "GO")).toBe("DONE");
+  });
+
+  test("the simulator asks, and says where each answer leads", async () => {
+    const { question } = await simulate("demo", model, { input: "{}", plays: [{ signal: "GO", payload: "{}" }] });
+    expect(question.outcomes.map(({ consequence }) => consequence)).toEqual(["→ DONE", "→ ABORTED", "refused"]);
+  });
 });
 
 describe("the compiler", () => {

@@ -49,6 +49,7 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
   },
 
   event: "GUARD_EVALUATED",
+  // A replay finds the recorded answer by these words, so they must last.
   question: ({ files }) => describeRules(files),
   record(answer) {
     const verdict = "output" in answer ? answer.output : undefined;
