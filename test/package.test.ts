@@ -50,6 +50,9 @@ async function main() {
 void main();`;
 
 async function expectCompiler(app: Folder) {
+  // The skill has file gates.
+  await app.output("git", ["init", "-q"]);
+  app.write(".gitignore", "node_modules\n");
   app.copy(app.path(HOME, "skills/ship-change"), "skills/ship-change");
   await app.output(app.bin("rsa-compile"), ["skills", "--strict", "--svg", "--out", "out put"]);
   expect(app.read("out put/ship-change/skill.machine.ts")).toContain("export const machine");
@@ -58,8 +61,6 @@ async function expectCompiler(app: Folder) {
 
 async function expectRunsAndImports(app: Folder) {
   const rsa = (verb, ...args) => app.output(app.bin("rsa"), [verb, "ship-change", "--json", ...args]).then(JSON.parse);
-  await app.output("git", ["init", "-q"]);
-  app.write(".gitignore", "node_modules\n");
   await rsa("invoke", "--payload", '{"goal":"Add"}');
   const { view } = await rsa("emit", "PLAN_READY", "--payload", '{"plan":["Add it"]}');
   app.write("use.mjs", USE);
