@@ -1,12 +1,10 @@
-import { resolve } from "node:path";
 import { RsaError } from "@rsa/schemas";
 import type { RunFilter, RunSummary } from "./manage/find.ts";
 import type { PurgeOptions } from "./manage/purge.ts";
 import type { Listener } from "./observe/feed.ts";
 import { traced } from "./observe/telemetry.ts";
 import { checkPayload, flattenInput } from "./payload.ts";
-import { type Run, RunHandle, type SkillTypes, type Untyped } from "./run.ts";
-import { type Definition, parseDefinition, readDefinition } from "./runs/definition.ts";
+import { type Run, RunHandle } from "./run.ts";
 import type { Driver } from "./runs/driver.ts";
 import { Host, type InterpreterOptions } from "./runs/host.ts";
 import { doOwedWork } from "./runs/owed-work.ts";
@@ -14,21 +12,12 @@ import { newRunId } from "./runs/run-id.ts";
 import { UNFINISHED } from "./runs/send.ts";
 import { checkSkillFolder } from "./runs/skill-folder.ts";
 import { idTaken, startRun } from "./runs/start.ts";
+import { type CompiledSkill, idOf, loadSkill, type SkillRef, type SkillTypes, type Untyped } from "./skill-ref.ts";
 import { failureNotices } from "./views/failed-command.ts";
 import { isOver } from "./views/status.ts";
-import { checkRunId, findSkill, isPath, skillId } from "./workspace/locate.ts";
+import { checkRunId, findSkill, isPath } from "./workspace/locate.ts";
 
-/** The `skill` that a generated `skill.machine.ts` exports. */
-export interface CompiledSkill<Types extends SkillTypes = SkillTypes> {
-  /** What its runs are keyed by. */
-  name: string;
-  definition: string;
-  /** Never set. It carries the types. */
-  types?: Types;
-}
-
-/** A skill's name or folder, or a generated module's `skill`. */
-export type SkillRef<Types extends SkillTypes = Untyped> = string | CompiledSkill<Types>;
+export type { CompiledSkill, SkillRef };
 
 export interface StartOptions<Types extends SkillTypes = Untyped> {
   /** Overlays the skill's default context. */
@@ -69,15 +58,6 @@ export interface Interpreter {
   close(): Promise<void>;
 }
 
-function idOf(skill: SkillRef<SkillTypes>): string {
-  if (typeof skill === "string") return skillId(skill);
-  if (typeof skill?.definition === "string" && skillId(skill.name) === skill.name) return skill.name;
-  throw new RsaError(
-    "no-skill",
-    'Give a skill\'s name or folder, or the export "skill" of its generated skill.machine.ts.',
-  );
-}
-
 /** Nothing is opened until a run is asked for. */
 export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
   return interpreterOn(new Host(options));
@@ -85,19 +65,6 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
 
 /** The front ends give a `driver`, for the runs that this starts. */
 export function interpreterOn(host: Host, driver?: Driver): Interpreter {
-  async function load(
-    skill: SkillRef<SkillTypes>,
-    given?: string,
-  ): Promise<{ definition: Definition; skillDir?: string }> {
-    if (typeof skill !== "string") {
-      const { unpackModel } = await import("@rsa/compiler/model/packed");
-      const model = unpackModel(parseDefinition(skill.definition).model);
-      return { definition: { model }, skillDir: given && resolve(given) };
-    }
-    const skillDir = findSkill(host.workspace, skill);
-    return { definition: await readDefinition(skillDir), skillDir };
-  }
-
   async function begin(
     skill: SkillRef<SkillTypes>,
     start: StartOptions<SkillTypes>,
@@ -106,7 +73,7 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
     const { job, askPerson } = start;
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
     const given = checkPayload(start.input);
-    const { definition, skillDir } = await load(skill, start.skillDir);
+    const { definition, skillDir } = await loadSkill(host.workspace, skill, start.skillDir);
     const input = definition.model.closedContext ? given : flattenInput(given);
     const replaced = typeof skill === "string" && job === undefined ? await host.findHead(key.skill) : undefined;
     const clashes = replaced && !isOver(replaced) ? checkSkillFolder(host, replaced, skill as string) : [];

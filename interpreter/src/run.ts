@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
-import type { EventQuery, JsonObject, LedgerEvent, RunKey } from "@rsa/schemas";
+import type { EventQuery, LedgerEvent, RunKey } from "@rsa/schemas";
 import type { Attachments } from "./evidence/attach.ts";
 import { badEvidence, claimsReference, type EvidenceReceipt, type EvidenceReference } from "./evidence/reference.ts";
 import type { EvidenceSource, ReadEvidence } from "./evidence/registry.ts";
+import type { MigrateOptions } from "./manage/migrate.ts";
 import { traced } from "./observe/telemetry.ts";
 import type { WatchOptions } from "./observe/watch.ts";
 import { checkPayload } from "./payload.ts";
@@ -18,24 +19,11 @@ import type { ReplayReport } from "./runs/replay.ts";
 import { Request } from "./runs/request.ts";
 import { type Compose, type EmitOptions, type Outcome, send } from "./runs/send.ts";
 import { treeOf, treeShown } from "./runs/tree.ts";
+import { loadSkill, type SkillRef, type SkillTypes, type Untyped } from "./skill-ref.ts";
 import { type FailedCommand, failedCommandIn, failureNotices } from "./views/failed-command.ts";
 import type { Question } from "./views/question.ts";
 import { keysRevealed, type View, viewOf } from "./views/view.ts";
 import { checkRunId, findSkill } from "./workspace/locate.ts";
-
-/** What a run is typed by. A generated module gives its own; a skill folder has these. */
-export interface SkillTypes {
-  event: { type: string; payload?: object };
-  context: object;
-  input: object | undefined;
-  state: string;
-}
-
-export interface Untyped extends SkillTypes {
-  event: { type: string; payload?: Record<string, unknown> };
-  context: JsonObject;
-  input: Record<string, unknown>;
-}
 
 type ViewOf<Types extends SkillTypes> = View<Types["context"], Types["state"]>;
 
@@ -62,9 +50,9 @@ export interface Run<Types extends SkillTypes = Untyped> {
   readonly id: string;
   /**
    * `counted` is for an agent's own fetches: a strict skill counts them, and an action whose process died runs again.
-   * Without it, reading changes nothing.
+   * Without it, reading changes nothing. With `schemas`, the view has `signals`.
    */
-  view(options?: { counted?: boolean }): Promise<ViewOf<Types>>;
+  view(options?: { counted?: boolean; schemas?: boolean }): Promise<ViewOf<Types>>;
   /** Resolves when the run is at rest. A refusal is a reply, not an error. */
   emit(event: Types["event"], options?: EmitOptions & { evidence?: Attachments }): Promise<Reply<Types>>;
   /** Stores a file's text as it is now. The reference can stand for it where the skill's `evidence` allows. */
@@ -87,6 +75,11 @@ export interface Run<Types extends SkillTypes = Untyped> {
   /** Checks the history against the run's own definition, or against the skill folder `against`. */
   replay(options?: { against?: string }): Promise<ReplayReport>;
   fork(at: number, options?: { job?: string }): Promise<Run<Types>>;
+  /** Moves the resting run to an edited skill, and gives it with that skill's types. */
+  migrate<Edited extends SkillTypes = Untyped>(
+    skill: SkillRef<Edited>,
+    options?: MigrateOptions<NoInfer<Edited>["state"]>,
+  ): Promise<Run<Edited>>;
   render(): Promise<Rendered>;
   /** Makes it the active run, and the top-level deliverables its own. */
   activate(): Promise<void>;
@@ -116,13 +109,16 @@ export class RunHandle implements Run {
     this.#unsaid = warnings;
   }
 
-  async view({ counted = false } = {}): Promise<View> {
+  async view({ counted = false, schemas = false } = {}): Promise<View> {
     const request = await this.#request();
     if (counted && !request.head.archived) await doOwedWork(request, "leave");
     if (counted) await (await import("./runs/strict.ts")).countFetch(request);
     await this.#healMirror(request);
     this.#isEdited = undefined;
-    return this.#viewOf(request.head, request);
+    const view = await this.#viewOf(request.head, request);
+    if (!schemas) return view;
+    const { signalSchemas } = await import("./views/schemas.ts");
+    return { ...view, signals: signalSchemas(request.head.model, view.state, view.contracts) };
   }
 
   async emit({ type, payload }: Untyped["event"], options: Parameters<Run["emit"]>[1] = {}): Promise<Reply> {
@@ -198,6 +194,18 @@ export class RunHandle implements Run {
     );
     this.#driver?.adopt(head);
     return new RunHandle(this.#host, head, warnings, this.#driver);
+  }
+
+  async migrate<Edited extends SkillTypes>(
+    skill: SkillRef<Edited>,
+    options: MigrateOptions = {},
+  ): Promise<Run<Edited>> {
+    const { migrate } = await import("./manage/migrate.ts");
+    const edited = await loadSkill(this.#host.workspace, skill, options.skillDir);
+    const request = await this.#request();
+    await traced("migrate", this.#key, () => migrate(request, edited, options));
+    this.#isEdited = undefined;
+    return new RunHandle(this.#host, this.#key, request.warnings, this.#driver) as Run as unknown as Run<Edited>;
   }
 
   async render(): Promise<Rendered> {

@@ -17,6 +17,7 @@ export type EventType =
   | "APPROVAL_DECIDED"
   | "VIEW_FETCHED"
   | "TREE_CHANGED"
+  | "RUN_MIGRATED"
   | "BYPASS_DETECTED"
   | "CHILD_RUN_STARTED"
   | "CHILD_RUN_FAILED"

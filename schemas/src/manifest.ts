@@ -149,6 +149,7 @@ export interface ManifestHumanGate {
 
 export type ManifestAction = { on_success: string; on_failure: string; record_as?: string } & (
   | ManifestCommand
+  | { kind: "function"; name: string; timeout_ms: number }
   | { kind: "path_exists"; path: string; type?: Task<"path_exists">["type"] }
   | Task<"json_schema">
   | { kind: "expression"; expression: string }

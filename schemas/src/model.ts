@@ -244,6 +244,7 @@ export type ActionTask =
       cwd?: string;
       expectExit: "zero" | "nonzero" | number[];
     }
+  | { kind: "function"; name: string; timeoutMs: number }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: JsonObject }
   | { kind: "expression"; expression: Expression };

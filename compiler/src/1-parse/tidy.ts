@@ -89,7 +89,8 @@ export function tidy(document: Document): void {
 
   function reportUnknown(map: object, key: string, properties: Record<string, Schema>, parent: Pointer): void {
     const known = Object.keys(properties).filter((name) => !properties[name]?.deprecated);
-    const meant = closest(key, INSIDE_GATE.test(parent) ? known : known.filter((name) => !NEWER_KEYS.includes(name)));
+    const newer = parent.endsWith("/runtime_action") ? [...NEWER_KEYS, "name"] : NEWER_KEYS;
+    const meant = closest(key, INSIDE_GATE.test(parent) ? known : known.filter((name) => !newer.includes(name)));
     const place = { at: childOf(parent, key), on: "key" } as const;
     const help = MISPLACED.find((rule) => rule.keys.includes(key) && rule.place.test(parent))?.help;
     if (help !== undefined) {

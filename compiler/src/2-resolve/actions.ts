@@ -10,6 +10,7 @@ import { defined, ignored, invalid, type Scope } from "./scope.ts";
 
 const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
   command: ["command", "use", "default", "args", "timeout_ms", "cwd", "expect_exit"],
+  function: ["name", "timeout_ms"],
   path_exists: ["path", "type"],
   json_schema: ["value", "schema"],
   expression: ["expression"],
@@ -18,10 +19,14 @@ const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
 export function resolveAction(scope: Scope, action: ManifestAction, state: Declared): RuntimeAction | undefined {
   const at = `${state.at}/runtime_action`;
   checkOutcomes(scope, action, state, "runtime_action");
-  for (const [kind, keys] of Object.entries(KEYS_OF_KIND)) {
-    for (const key of keys.filter((one) => kind !== action.kind && one in action)) {
-      ignored(scope, `${at}/${key}`, `${quote(key)} has an effect only where \`kind\` is ${quote(kind)}.`);
-    }
+  for (const key of Object.keys(action)) {
+    const kinds = Object.entries(KEYS_OF_KIND).flatMap(([kind, keys]) => (keys.includes(key) ? kind : []));
+    if (kinds.length === 0 || kinds.includes(action.kind)) continue;
+    ignored(
+      scope,
+      `${at}/${key}`,
+      `${quote(key)} has an effect only where \`kind\` is ${kinds.map(quote).join(" or ")}.`,
+    );
   }
 
   const task = resolveTask(scope, action, at);
@@ -42,6 +47,8 @@ function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionT
         cwd: action.cwd || undefined,
         expectExit: action.expect_exit ?? "zero",
       });
+    case "function":
+      return { kind: action.kind, name: action.name, timeoutMs: action.timeout_ms };
     case "path_exists":
       checkWorkspacePath(scope.document, action.path, `${at}/path`);
       return { kind: action.kind, path: action.path, type: action.type ?? "any" };

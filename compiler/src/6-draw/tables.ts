@@ -168,6 +168,7 @@ function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction)
   return [
     `The interpreter ${verb} ${sourceCode(subject)}${expectation || ""}`,
     usual && `By default that is ${code(commandLine(usual))}`,
+    task.kind === "function" && `It is a function of the app, and has ${task.timeoutMs} ms`,
     task.kind === "path_exists" && task.type !== "any" && `It must be a ${task.type}`,
     task.kind === "json_schema" && `The schema is ${code(JSON.stringify(task.schema))}`,
     `Success sends ${code(onSuccess)} and failure sends ${code(onFailure)}`,

@@ -2,6 +2,7 @@ import type { ActionTask, JsonObject, Model, Node, RuntimeAction, StatePath } fr
 import { type Action, type Edge, IDLE, type NodeConfig } from "../3-lower/config.ts";
 import { binary, literal } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
+import { quote } from "../guards/print/printer.ts";
 import { type ActionInput, type ActorKind, PARSED_EXPRESSION } from "./kind.ts";
 
 export const OUTCOMES = ["success", "failure"] as const;
@@ -19,6 +20,7 @@ function typesOf({ states }: Model): string[] {
   const args = computed ? "(string | { from: ParsedExpression })[]" : "string[]";
   const codes = ifAny(({ expectExit }) => Array.isArray(expectExit), " | number[]");
   const gap = project || computed || codes ? "\n    " : " ";
+  const names = new Set(states.flatMap(({ action }) => (action?.task.kind === "function" ? action.task.name : [])));
   const types = `export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
@@ -26,8 +28,11 @@ export type ActionTask =
   { kind: "command"; command: string${project}; args: ${args};${gap}timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero"${codes} }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
-  | { kind: "expression"; expression: ParsedExpression };`;
-  return [PARSED_EXPRESSION, types];
+  | { kind: "expression"; expression: ParsedExpression }${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;
+  const functions = `/** For \`createInterpreter({ actions })\`. */
+export type SkillActions = Record<${[...names].map(quote).join("\n  | ")},
+  (call: { context: SkillContext; skill: string; runId: string; key: string; signal: AbortSignal }) => unknown>;`;
+  return [PARSED_EXPRESSION, types, ...(names.size > 0 ? [functions] : [])];
 }
 
 /** The substate in which a leaf's action runs. With `emits`, hooks' signals still get through. */
@@ -70,6 +75,8 @@ export function describeTask(task: ActionTask): [verb: string, subject: string] 
       const args = task.args.map((arg) => (typeof arg === "string" ? commandLine([arg]) : `{${arg.from.source}}`));
       return ["runs", [program, ...args].join(" ")];
     }
+    case "function":
+      return ["calls", task.name];
     case "path_exists":
       return ["looks for", task.path];
     case "json_schema":
@@ -94,6 +101,7 @@ export function assumedResult(
   const computed = ast && evaluate({ ast }, { context });
   if (computed && ("value" in computed && computed.value) !== succeeds) return undefined;
   const result: ActionResult = { kind: task.kind, outcome };
+  if (task.kind === "function") return { ...result, name: task.name, ...(!succeeds && { error: "It failed." }) };
   if (task.kind !== "command") return result;
   const listed = Array.isArray(task.expectExit) ? task.expectExit : [];
   const codes = [0, 1, ...listed, ...listed.map((code) => code + 1)];

@@ -21,6 +21,8 @@ export interface ActionPorts {
   lost: AbortSignal;
   commandOf(list: ProjectList): string[] | undefined;
   variables: NodeJS.ProcessEnv;
+  /** Calls one of the app's functions. */
+  call(name: string, context: JsonObject, signal: AbortSignal): unknown;
   /** Gives the log's path, if it could be written. */
   keepLog(text: string): string | undefined;
 }

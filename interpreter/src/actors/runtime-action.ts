@@ -11,6 +11,8 @@ async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
   switch (task.kind) {
     case "command":
       return executeCommand(task, ports);
+    case "function":
+      return (await import("./function.ts")).callFunction(task, ports);
     case "path_exists": {
       const found = statSync(resolveInside(folder, task.path), { throwIfNoEntry: false });
       const passed =

@@ -5,6 +5,7 @@ import packageJson from "../../../package.json" with { type: "json" };
 import { printable } from "../views/text.ts";
 import { addAgentCommands } from "./agent-commands.ts";
 import { addHistoryCommands } from "./history-commands.ts";
+import { addMigrateCommand } from "./migrate-command.ts";
 import { addPurgeCommand } from "./purge-command.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addSetupCommands } from "./setup-commands.ts";
@@ -23,6 +24,7 @@ const program = new Command("rsa")
 
 addRunCommands(program);
 addHistoryCommands(program);
+addMigrateCommand(program);
 addPurgeCommand(program);
 addAgentCommands(program);
 addSetupCommands(program);

@@ -42,9 +42,13 @@ export function addRunCommands(program: Command): void {
       }),
     );
 
-  addRunCommand(program, "state <skill>", "Print the view of a run").action(
-    perform(async ({ open }) => viewResult(await (await open("take-up")).view())),
-  );
+  addRunCommand(program, "state <skill>", "Print the view of a run")
+    .option("--schemas", "with --json: add the open signals as JSON Schema")
+    .action(
+      perform<{ schemas?: boolean }>(async ({ open, options: { schemas } }) =>
+        viewResult(await (await open("take-up")).view({ schemas })),
+      ),
+    );
 
   addRunCommand(program, "emit <skill> <signal> [payload]", "Send a signal")
     .option(...PAYLOAD_FLAG)

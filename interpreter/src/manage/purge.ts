@@ -25,8 +25,9 @@ type Doomed = RunAt & { owesAction: boolean; baselines: [id: string, at: number]
 const STEP_MS = 60_000;
 
 async function baselinesOf(host: Host, head: Head): Promise<Doomed["baselines"]> {
-  if (fileRulesOf(head.model).length === 0) return [];
-  const events = await host.events(head, { types: ["SKILL_INITIALIZED", "STATE_TRANSITION"] });
+  const migrations = await host.events(head, { types: ["RUN_MIGRATED"], limit: 1 });
+  if (fileRulesOf(head.model).length === 0 && migrations.length === 0) return [];
+  const events = await host.events(head, { types: ["SKILL_INITIALIZED", "STATE_TRANSITION", "RUN_MIGRATED"] });
   return events.flatMap(({ payload, timestamp }) => {
     const { files } = payload as { files?: Baselines };
     return Object.values(files?.baselines ?? {}).map((id): [string, number] => [id, Date.parse(timestamp)]);

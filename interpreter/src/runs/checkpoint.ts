@@ -127,6 +127,22 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
       const isStopped = supervised.output === "contain" || supervised.output === "preempt";
       return { ...before, supervised, awaiting: isStopped ? undefined : awaiting };
     }
+    case "RUN_MIGRATED":
+      return {
+        ...before,
+        state: payload.to,
+        context: patched(before.context, payload),
+        movedAt: payload.same_action ? before.movedAt : seq,
+        skillDir: payload.skill_dir,
+        project: payload.project,
+        files: payload.files,
+        filesReason: undefined,
+        actionStopped: undefined,
+        // It names a transition of the definition before.
+        awaiting: undefined,
+        fetches: undefined,
+        supervised: payload.unsupervised ? undefined : before.supervised,
+      };
     case "TREE_CHANGED":
       return { ...before, tree: payload.tree };
     case "VIEW_FETCHED":

@@ -109,6 +109,19 @@ export interface Payloads {
     supervised?: Supervised;
   };
   VIEW_FETCHED: Record<string, never>;
+  RUN_MIGRATED: ContextPatch & {
+    from: StatePath;
+    to: StatePath;
+    /** Of the definitions before and after. */
+    previous_hash: string;
+    definition_hash: string;
+    skill_dir?: string;
+    project?: Project;
+    files?: RunFiles;
+    /** The run was paused at this very action, which keeps its key. */
+    same_action?: true;
+    unsupervised?: true;
+  };
   TREE_CHANGED: { tree?: string };
   BYPASS_DETECTED: { state: StatePath; fetches?: number; to?: StatePath; reason?: string };
   CHILD_RUN_STARTED: ChildEnd;

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { RsaError } from "@rsa/schemas";
+import { definitionAt } from "./definition-at.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
 import { registryOf } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
@@ -37,11 +38,12 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
   }
   const history = historyUpTo(await host.events(source), at);
   const ids = new Map(history.map(({ id }) => [id, randomUUID()]));
-  const { skill, definition } = source;
+  const { skill } = source;
+  const { definition, model } = await definitionAt(host, source, history.at(-1)?.seq ?? 0);
   const runId = name ?? newRunId();
   const request = await createRun(host, { skill, runId, definition, activate: name === undefined }, async (journal) => {
     // A run that has the name already must not gain this one's evidence.
-    if (source.model.evidence && !(await host.findHead(skill, runId)))
+    if ((model.evidence || source.model.evidence) && !(await host.findHead(skill, runId)))
       await (await registryOf(host, source)).copyTo({ skill, runId }, history);
     for (const event of history) {
       journal.copy({

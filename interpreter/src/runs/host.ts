@@ -20,6 +20,7 @@ import { hasStore, openDefaultLedger } from "../workspace/store.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 import { type Definition, parseDefinition } from "./definition.ts";
 import { asRunEvent, type RunEvent } from "./events.ts";
+import type { Actions } from "./functions.ts";
 import { readCheckpoint } from "./migrations/checkpoint.ts";
 import { shellWord } from "./run-id.ts";
 
@@ -30,6 +31,8 @@ export interface InterpreterOptions {
   ledger?: Ledger;
   /** Whether each run is also kept as a JSONL file in `.rsa/`. By default, unless `ledger` is given. */
   mirror?: boolean;
+  /** The functions that runtime actions of the kind `function` call. Type them as a generated module's `SkillActions`. */
+  actions?: Actions;
   /** Judges beside Jev and Script, or in their place. */
   adapters?: JudgmentAdapter[];
   /** By default those of the workspace's `rsa.config.json`. */
@@ -122,7 +125,7 @@ export class Host {
   }
 
   async headOf({ skill, runId, seq, archived, checkpoint: stored, definitionHash }: RunRecord): Promise<Head> {
-    const definition = this.#definitions.get(definitionHash) ?? (await this.#loadDefinition(definitionHash));
+    const definition = await this.definition(definitionHash);
     const { bytes, ...checkpoint } = readCheckpoint(stored);
     return { skill, runId, seq, archived, definition, model: definition.model, checkpoint, bytes };
   }
@@ -142,7 +145,9 @@ export class Host {
     return definition;
   }
 
-  async #loadDefinition(hash: string): Promise<Definition> {
+  async definition(hash: string): Promise<Definition> {
+    const known = this.#definitions.get(hash);
+    if (known) return known;
     const body = await (await this.ledger()).definition(hash);
     if (body === undefined)
       throw new RsaError("storage", `The ledger has lost the definition ${hash}. Restore it from a backup.`);

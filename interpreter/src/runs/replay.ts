@@ -9,6 +9,7 @@ import { chartOf, isPass } from "@rsa/compiler/model/chart";
 import { canonicalJson, type JsonObject, type Model, messageOf, type RunKey, type Transition } from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 import { applyEvent, type Checkpoint, NOT_STARTED } from "./checkpoint.ts";
+import { definitionAt } from "./definition-at.ts";
 import { type RunEvent, type Turn, turnsOf } from "./events.ts";
 import { type Resolved, resolveEvidence } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
@@ -200,9 +201,14 @@ export async function replay(
   events: RunEvent[],
   edited?: { model: Model; dir: string },
 ): Promise<ReplayReport> {
-  const transitions = head.model.states.flatMap((state) => state.transitions);
-  const bases = new Set(transitions.flatMap((transition) => [...basesOf(transition).values()]));
-  const against: Against = { host, run: head, model: head.model, original: head.model, bases, ...edited };
+  // An edited folder is held only against what the run has done since its last migration.
+  const migratedAt = events.findLast(({ type }) => type === "RUN_MIGRATED")?.seq ?? 0;
+  async function againstAfter(seq: number): Promise<Against> {
+    const { model } = await definitionAt(host, head, seq);
+    const transitions = model.states.flatMap((state) => state.transitions);
+    const bases = new Set(transitions.flatMap((transition) => [...basesOf(transition).values()]));
+    return { host, run: head, model, original: model, bases, ...(seq >= migratedAt && edited) };
+  }
   const differs = (event: RunEvent, [recorded, replayed]: [string, string], signal?: string): ReplayReport => ({
     matches: false,
     events: events.length,
@@ -213,9 +219,12 @@ export async function replay(
     return differs(events[misplaced] as RunEvent, [`has no event ${misplaced + 1}`, "needs every event"]);
 
   let checkpoint = NOT_STARTED;
+  let against = await againstAfter(0);
   for (const turn of turnsOf(events)) {
     const after = turn.reduce(applyEvent, checkpoint);
-    const difference = await differenceIn(against, turn, checkpoint, after);
+    const isMigration = turn[0].type === "RUN_MIGRATED";
+    if (isMigration) against = await againstAfter(turn[0].seq);
+    const difference = isMigration ? undefined : await differenceIn(against, turn, checkpoint, after);
     if (difference) return differs(turn[0], difference, signalOf(turn)?.type);
     checkpoint = after;
   }

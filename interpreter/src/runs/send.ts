@@ -2,8 +2,10 @@ import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { canonicalJson, RsaError } from "@rsa/schemas";
 import { fold, owedAction } from "./checkpoint.ts";
+import { definitionAt } from "./definition-at.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
 import { evidenceObjection } from "./evidence.ts";
+import { missingFunction } from "./functions.ts";
 import type { Head } from "./host.ts";
 import { checkWritable, type Journal } from "./journal.ts";
 import { doOwedWork } from "./owed-work.ts";
@@ -112,7 +114,12 @@ export async function send(
       early = turnedAway(head, unresolved);
     } else if (owedAction(head.checkpoint)) {
       const outcomeOnly = `Its outcome comes from the runtime. Send ${composed.signal.type} once ${commandOn(head, "state")} shows it done.`;
-      early = turnedAway(head, `Another process is running the action of ${head.checkpoint.state}. ${outcomeOnly}`);
+      const { state } = head.checkpoint;
+      const missing = missingFunction(head.model, state, request.host.options.actions);
+      const busy = missing
+        ? `The action of ${state} is left to a process that has the function ${missing}`
+        : `Another process is running the action of ${state}`;
+      early = turnedAway(head, `${busy}. ${outcomeOnly}`);
     } else {
       await recordSent(journal, composed, idempotencyKey);
       if (!supervise || (await supervise(journal, composed.signal))) await request.step(journal, composed.signal);
@@ -184,5 +191,8 @@ async function firstResult(request: Request, first: RunEvent, signal: Signal | u
   const { seq } = events.at(-1) as RunEvent;
   if (seq === request.head.seq) return outcomeOf(request.head, events);
   const checkpoint = fold(await request.host.events(request.head, { limit: seq }));
-  return outcomeOf({ ...request.head, seq, checkpoint }, events);
+  return outcomeOf(
+    { ...request.head, ...(await definitionAt(request.host, request.head, seq)), seq, checkpoint },
+    events,
+  );
 }

@@ -5,6 +5,7 @@ import { sha256, storedPath } from "../workspace/files.ts";
 import { NOT_STARTED } from "./checkpoint.ts";
 import type { Definition } from "./definition.ts";
 import { resolveEvidence } from "./evidence.ts";
+import { requireFunctions } from "./functions.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
 import { fileRulesOf, pinProject } from "./project.ts";
@@ -55,6 +56,7 @@ export async function startRun(
   start: { input: JsonObject; skillDir?: string; askPerson?: boolean },
 ): Promise<Request | undefined> {
   const { input, skillDir, askPerson } = start;
+  requireFunctions(beginning.definition.model, host.options.actions);
   if (beginning.definition.model.supervision)
     await (await import("./sensors.ts")).requireSensors(host, beginning.skill);
   return createRun(host, beginning, async (journal, request, hash) => {

@@ -6,8 +6,8 @@ import type { RunEvent } from "../runs/events.ts";
 
 /** The arrow by which a history last moved. */
 export function lastMoveOf(chart: Chart, events: RunEvent[]): Move | undefined {
-  const last = events.findLast((event) => event.type === "STATE_TRANSITION");
-  if (!last) return undefined;
+  const last = events.findLast((event) => event.type === "STATE_TRANSITION" || event.type === "RUN_MIGRATED");
+  if (last?.type !== "STATE_TRANSITION") return undefined;
   const { signal, transition: at, via, label } = last.payload;
   if (signal === BYPASS) return { via: "bypass", to: chart.bypassTarget(last.state) as StatePath };
   if (signal === PREEMPT) return { via: "preempt", to: chart.preemptTarget(last.state) as StatePath };

@@ -14,6 +14,8 @@ import { riskOf } from "./risk.ts";
 export interface History extends RunKey {
   archived: boolean;
   model: Model;
+  /** The model after an earlier event, where the run may have been migrated since. */
+  modelAt?(seq: number): Promise<Model>;
   events: RunEvent[];
 }
 
@@ -28,12 +30,13 @@ function around<Item>(items: Item[], index: number, count: number): Item[] {
 
 /** All that the page shows of a history, as it stood after one event. */
 export async function sceneOf(history: History, request: Pick<SceneRequest, "at" | "scope">): Promise<Scene> {
-  const { model, events } = history;
-  const chart = chartOf(model);
+  const { events } = history;
   const at = Math.min(request.at ?? Infinity, events.length);
+  const model = (await history.modelAt?.(at)) ?? history.model;
+  const chart = chartOf(model);
   const past = events.slice(0, at);
   const checkpoint = fold(past);
-  const head = { ...history, seq: at, checkpoint, definition: { model }, bytes: 0 };
+  const head = { ...history, model, seq: at, checkpoint, definition: { model }, bytes: 0 };
   const view = await viewOf(head);
   const turn = turnsOf(past).findLast(([first]) => first.type !== "VIEW_FETCHED") ?? [];
   const names = chart.openSignals(checkpoint.state);

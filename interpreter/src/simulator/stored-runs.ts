@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { findRuns } from "../manage/find.ts";
+import { definitionAt } from "../runs/definition-at.ts";
 import type { RunEvent } from "../runs/events.ts";
 import { Host } from "../runs/host.ts";
 import { storeOf } from "../workspace/store.ts";
@@ -38,7 +39,8 @@ export class StoredRuns {
     const known = this.#known[0]?.id === first?.id ? this.#known : [];
     const events = known.concat(await host.events(head, { after: known.length }));
     this.#known = events;
-    return { skill, runId, archived: head.archived, model: head.model, events };
+    const modelAt: History["modelAt"] = async (seq) => (await definitionAt(host, head, seq)).model;
+    return { skill, runId, archived: head.archived, model: head.model, modelAt, events };
   }
 
   close(): Promise<void> {

@@ -13,6 +13,8 @@ function gist({ type, payload }: RunEvent): string {
     }
     case "STATE_TRANSITION":
       return `${payload.from} → ${payload.to} on ${payload.signal}`;
+    case "RUN_MIGRATED":
+      return `${payload.from} → ${payload.to} of the definition ${payload.definition_hash.slice(0, 12)}`;
     case "GUARD_EVALUATED":
       return `${payload.passed ? "passed" : "failed"}: ${payload.judgment?.reason ?? payload.guard}`;
     case "EVENT_BUBBLED":

@@ -6,6 +6,7 @@ import { listIn } from "../runs/project.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { contractsOf } from "./contracts.ts";
 import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
+import type { SignalSchema } from "./schemas.ts";
 import { allowedTools } from "./status.ts";
 
 /** All that an agent needs for its next step. */
@@ -23,6 +24,8 @@ export interface View<Context = JsonObject, StateName = string> {
   contracts: string[];
   /** Where the run's commands and deliverables act, if that is not the workspace, or not where the caller is. */
   tree?: string;
+  /** The open signals as JSON Schema, where they were asked for. */
+  signals?: SignalSchema[];
   /** The state's hint on which model suits it. */
   model?: JsonObject;
   human_gate?: { type: HumanGate["type"]; prompt?: string; options?: string[]; require_person?: true };
@@ -67,14 +70,17 @@ export function keysRevealed(model: Model, from: string, to: View): string[] {
   return scope ? Object.keys(to.context).filter((key) => !scope.has(key) && !key.startsWith("_")) : [];
 }
 
-function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint">): string[] {
+function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint" | "model">): string[] {
   const { archived, checkpoint } = head;
+  const task = chartOf(head.model).state(checkpoint.state).action?.task;
   const { actionStopped, awaiting, supervised } = checkpoint;
   const approve = commandOn(head, "approve");
   return [
     archived && "This run is archived.",
     owedAction(checkpoint) &&
-      `This state's action has not ended. ${commandOn(head, "resume")} waits for it, or runs it if no process does.`,
+      (task?.kind === "function"
+        ? `This state's action has not ended. It is the function ${task.name}, which only the app that has it can run.`
+        : `This state's action has not ended. ${commandOn(head, "resume")} waits for it, or runs it if no process does.`),
     actionStopped !== undefined && `Paused: ${actionStopped} Mend the cause, then run ${commandOn(head, "resume")}.`,
     awaiting?.kind === "hold" && `Held: ${awaiting.reason} It takes no signal before their ${approve}.`,
     awaiting && awaiting.kind !== "hold" && `${awaiting.signal} is undecided. A person can decide it with ${approve}.`,

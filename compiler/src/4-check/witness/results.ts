@@ -28,6 +28,8 @@ function detailsOf(task: ActionTask, succeeds: boolean): Record<string, Test> {
         value === null ? !succeeds : isCount(value) && isExpectedExit(task, value as number) === succeeds;
       return { error, exit_code: code, output: isText, log: isText, command: isTexts, duration_ms: isCount };
     }
+    case "function":
+      return { error, value: () => succeeds, value_error: (value) => succeeds && isText(value) };
     case "path_exists":
       return {
         error,

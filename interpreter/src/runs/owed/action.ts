@@ -8,6 +8,7 @@ import { traced } from "../../observe/telemetry.ts";
 import { keepLog } from "../../workspace/logs.ts";
 import { type OwedAction, owedAction } from "../checkpoint.ts";
 import { resolveEvidence } from "../evidence.ts";
+import { functionNamed } from "../functions.ts";
 import { listIn } from "../project.ts";
 import { record, recordActionStart } from "../record.ts";
 import type { Request } from "../request.ts";
@@ -38,6 +39,8 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
     lost,
     commandOf: (list) => listIn(checkpoint.project, "commands", list),
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: move?.id },
+    call: (name, context, signal) =>
+      functionNamed(host.options.actions, name)?.({ context, skill, runId, key: move?.id as string, signal }),
     keepLog(text) {
       const log = keepLog(host.workspace, request.head, attempt.seq, text);
       return log && checkpoint.tree !== undefined ? resolve(host.workspace, log) : log;
