@@ -55,6 +55,7 @@ test("gates, assign, actions, prompts, deliverables and children see the content
   const w = drafted();
   const run = await w.start();
   const reference = await run.importEvidence(SOURCE);
+  expect((await run.view()).contracts[0]).toContain("[takes evidence: /notes text/markdown]");
   w.write("draft.md", "edited since");
   expect((await compose(run, reference)).view).toMatchObject({
     state: "REVIEW",

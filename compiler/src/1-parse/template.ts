@@ -36,7 +36,7 @@ export function inspectTemplate(text: string): TemplateFacts {
   try {
     root = handlebars.parseWithoutProcessing(text);
   } catch (error) {
-    return { ...NOTHING, faults: [syntaxFault(error, handlebars)] };
+    return { ...NOTHING, faults: [nulFault(text) ?? syntaxFault(error, handlebars)] };
   }
   const nodes = descendants(root);
   const inlinePartials = new Set(nodes.map((node) => node.type === "DecoratorBlock" && node.params?.[0]?.original));
@@ -79,6 +79,14 @@ function callFault(
   if (params.length === 0 || HELPERS.includes(helper)) return undefined;
   const help = `${suggest(helper, HELPERS)} Write \`\\{{\` for braces that are meant as text.`;
   return { message: `There is no helper ${quote(helper)}.`, help };
+}
+
+/** Handlebars stops at one, and blames the braces. */
+function nulFault(text: string): (Fault & Position) | undefined {
+  if (!text.includes("\0")) return undefined;
+  const lines = text.slice(0, text.indexOf("\0")).split("\n");
+  const fault = { message: "The file holds a NUL character.", help: "Remove it, and save the file as UTF-8." };
+  return { code: "template-syntax", ...fault, line: lines.length, column: lines.at(-1)?.length ?? 0 };
 }
 
 function syntaxFault(error: unknown, { parser }: HandlebarsParser): Fault & Position {

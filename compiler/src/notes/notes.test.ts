@@ -161,6 +161,12 @@ test.each([
   );
 });
 
+test("a NUL in a prompt is named where it stands", () => {
+  expect(compileManifest(PLAIN, { files: { "states/a.md": "{{goal}}\nab\0" } }).diagnostics).toMatchObject([
+    { line: 2, column: 3, message: "The file holds a NUL character." },
+  ]);
+});
+
 describe("rsa-ignore", () => {
   const found = (text, files) => {
     const { diagnostics, notes } = compileManifest(text, { files });

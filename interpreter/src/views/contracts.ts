@@ -142,6 +142,8 @@ export function contractsOf(model: Model, leaf: StatePath, project?: Project): s
   const chart = chartOf(model);
   return chart.openSignals(leaf).map((signal) => {
     const tries = chart.transitionsOn(signal, leaf);
-    return `${signal} ${tries.map((transition) => describeTransition(chart, leaf, transition, project)).join("; otherwise ")}`;
+    const ways = tries.map((transition) => describeTransition(chart, leaf, transition, project)).join("; otherwise ");
+    const slots = (model.evidence ?? []).filter((slot) => slot.signal === signal);
+    return `${signal} ${ways}${slots.map(({ pointer, mediaType }) => ` [takes evidence: ${pointer} ${mediaType}]`).join("")}`;
   });
 }
