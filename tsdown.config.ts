@@ -76,6 +76,13 @@ const shared: UserConfig = {
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
 const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
 
+/** Each chunk costs a start a quarter of a millisecond. These take in what they import, in the order that a hook needs them. */
+const CHUNKS = [
+  { name: "sessions", test: /src.hooks.main\.ts$/, priority: 3 },
+  { name: "ledger", test: /src.(hooks.enforce|ledger.sqlite)\.ts$/, priority: 2 },
+  { name: "views", test: /src.hooks.(briefing|denial)\.ts$/, priority: 1 },
+];
+
 const COMMANDS = { rsa: "interpreter/src/cli/entry.ts", "rsa-compile": "compiler/src/cli/main.ts" };
 
 /** Commands are CommonJS, which starts sooner and can be given a code cache, and dist/bin holds their launchers. */
@@ -107,7 +114,7 @@ export default defineConfig([
     entry: COMMANDS,
     outDir: "dist/commands",
     format: "cjs",
-    outputOptions: { comments: { jsdoc: false } },
+    outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
     plugins: [shared.plugins, launchers],
     dts: false,

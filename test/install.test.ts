@@ -86,6 +86,7 @@ describe("uninstall", () => {
     expect(uninstall(dir, "demo").changed).toEqual([".claude/skills/demo", ".agents/skills/demo"]);
     uninstall(dir, "triage-issue");
     expect(files()).toEqual(before);
+    expect(readdirSync(dir).sort()).toEqual([".claude", ".codex", ".gemini", ".git", "skills"]);
     expect(() => uninstall(dir, "demo")).toThrow("not installed");
   });
 

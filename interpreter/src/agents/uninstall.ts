@@ -1,3 +1,5 @@
+import { lstatSync, readdirSync, rmdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { RsaError } from "@rsa/schemas";
 import { skillId } from "../workspace/locate.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts/hosts.ts";
@@ -7,6 +9,15 @@ import { formOf } from "./setup/launcher.ts";
 import { ProjectSettings } from "./setup/project-settings.ts";
 import { removeServer, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
 import { type Changes, removeSkill, skillsIn } from "./setup/skill-copies.ts";
+
+/** A host's empty folder would count as a trace of it at the next install. */
+function removeEmptyFolders(workspace: string, folder: string): void {
+  const dir = join(workspace, folder);
+  if (folder === "." || !lstatSync(dir, { throwIfNoEntry: false })?.isDirectory() || readdirSync(dir).length > 0)
+    return;
+  rmdirSync(dir);
+  removeEmptyFolders(workspace, dirname(folder));
+}
 
 /** Takes back what `install` wrote, for one skill or all. The settings go with a host's last skill, and runs stay. */
 export function uninstall(workspace: string, given: string | undefined, hosts: HostName[] = HOST_NAMES): Changes {
@@ -37,5 +48,6 @@ export function uninstall(workspace: string, given: string | undefined, hosts: H
     for (const name of skillsIn(workspace, folder).filter(isLeaving))
       removeSkill(workspace, `${folder}/${name}`, result);
   }
+  for (const path of result.changed) removeEmptyFolders(workspace, dirname(path));
   return result;
 }
