@@ -13,14 +13,13 @@ interface Bootloader {
 
 type Wording = Record<"invoke" | "emit" | "evidence" | "state" | "capabilities" | "gate" | "verdict", string>;
 
-const MCP: Wording = {
+const MCP: Omit<Wording, "verdict"> = {
   invoke: "reactive_invoke_skill",
   emit: "reactive_emit_signal",
   evidence: "evidence",
   state: "reactive_state",
   capabilities: "reactive_capabilities",
   gate: "ask the person and relay the answer with reactive_respond_human",
-  verdict: "ask them to run `rsa approve` in their own terminal, and wait",
 };
 
 const SHOW_FORM = 'call reactive_respond_human with choice "ask", which shows the person a form';
@@ -49,7 +48,7 @@ const mayWaitForPerson = ({ states, supervision }: Model): boolean =>
 
 /** What an agent must know to drive this skill over this transport, and no more. `hasForms` is MCP elicitation. */
 export function bootloaderOf(skill: string, model: Model, transport: Transport, hasForms = false): Bootloader {
-  const say = transport === "cli" ? cliWording(skill) : hasForms ? MCP_WITH_FORMS : MCP;
+  const say = transport === "cli" ? cliWording(skill) : hasForms ? MCP_WITH_FORMS : { ...cliWording(skill), ...MCP };
   const chart = chartOf(model);
   const { compatible, problems } = preflight(model);
   const inputs = Object.entries(model.variables ?? {}).flatMap(([name, rule]) =>
