@@ -29,11 +29,15 @@ const [xstate] = await sizesOf('import { createMachine } from "xstate"; const ap
 const [alone] = await sizesOf(`${MACHINE} const app = machine;`);
 const [judged, lazy] = await sizesOf(`${MACHINE} import { judgeActor } from "rsa-statecharts/adapters";
   const app = machine.provide({ actors: { judge: judgeActor() } });`);
+const [explained] = await sizesOf(`${MACHINE} import { skill } from "./skills/release-note/skill.machine.ts";
+  import { whyRefused } from "rsa-statecharts/refusals";
+  const app = machine; globalThis.why = (...given) => whyRefused(skill, ...given);`);
 const added = ({ minified, gzipped }) => ({ minified: minified - xstate.minified, gzipped: gzipped - xstate.gzipped });
 
 console.table({
   "xstate, running an empty machine": xstate,
   "+ the machine": added(alone),
   "+ the machine and judgeActor()": added(judged),
+  "+ the machine and whyRefused": added(explained),
   "loaded later, for an adapter of your own": lazy,
 });

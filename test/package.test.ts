@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
+import { connect } from "./support/mcp.ts";
 import { CHECKOUT, Folder, pack, packedApp, TSC } from "./support/packed.ts";
 
 const HOME = "node_modules/rsa-statecharts";
@@ -16,6 +17,7 @@ const ENTRIES = {
   interpreter: "createInterpreter",
   adapters: "judgeActor",
   testing: "assertSound",
+  refusals: "whyRefused",
   vite: "skills",
 };
 const importsOf = (entries: string[]) =>
@@ -129,7 +131,7 @@ describe("the tarball", () => {
     ["on a server", "--module nodenext --lib es2023 --types node", ["compiler", "interpreter", "adapters", "testing"]],
     ["under nodenext", "--module nodenext --types node", Object.keys(ENTRIES)],
     ["under a bundler", "--module preserve --moduleResolution bundler --types node", Object.keys(ENTRIES)],
-    ["in a browser", "--module preserve --customConditions browser", ["adapters"]],
+    ["in a browser", "--module preserve --customConditions browser", ["adapters", "refusals"]],
   ])("has types that pass strict tsc %s, with no skipLibCheck", async (_, options, entries) => {
     const app = await packedApp(options.includes("--types node") ? ["@types/node", "vite"] : []);
     app.write("use.ts", importsOf(entries));
@@ -141,6 +143,10 @@ describe("the tarball", () => {
     const app = await packedApp();
     await expectCompiler(app);
     await expectRunsAndImports(app);
+    // No optional peer is installed here.
+    const launcher = { command: app.bin("rsa"), args: ["mcp", "--workspace", app.dir] };
+    const { call } = await connect({ dir: app.dir, env: { PATH: process.env.PATH } }, { launcher });
+    expect(await call("list_jobs", { skill: "ship-change" })).toHaveLength(1);
   });
 });
 

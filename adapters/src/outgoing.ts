@@ -8,6 +8,8 @@ export type Environment = Record<string, string | undefined>;
 
 export const SEND_LESS = "send a shorter payload, or select less with `context_paths` and `payload_paths`";
 
+export const KEY_VARIABLES = ["TYPESAFE_API_KEY", "RSA_JUDGE_API_KEY"];
+
 /** A shorter key is a placeholder for a local server, and may well be an ordinary word. */
 const SHORTEST_REAL_KEY = 12;
 
@@ -29,7 +31,7 @@ export function scrub(
 ): { scrubbed: JsonObject } | AdapterDeclined {
   try {
     let text = edit(JSON.stringify(evidence));
-    for (const name of ["TYPESAFE_API_KEY", "RSA_JUDGE_API_KEY"]) {
+    for (const name of KEY_VARIABLES) {
       const key = variableOf(env, name) ?? "";
       if (key.length >= SHORTEST_REAL_KEY) text = text.replaceAll(JSON.stringify(key).slice(1, -1), "[REDACTED]");
     }

@@ -17,6 +17,7 @@ const MODULES = {
   cascade: "./cascade.mjs",
   types: "./generated.mjs",
   resume: "./runs.mjs",
+  find: "./finding.mjs",
   files: "./files.mjs",
 };
 const NAMES = [...Object.keys(MODULES), "bytes"];
@@ -30,7 +31,7 @@ if (unknown !== undefined) {
 
 // These would send a run, a judgment or a trace to another machine.
 for (const name of Object.keys(process.env)) {
-  if (/^(RSA_DATABASE_URL$|TYPESAFE_|LANGCHAIN_|LANGSMITH_)/.test(name)) delete process.env[name];
+  if (/^(RSA_DATABASE_URL$|TYPESAFE_|RSA_JUDGE_|LANGCHAIN_|LANGSMITH_)/.test(name)) delete process.env[name];
 }
 
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);

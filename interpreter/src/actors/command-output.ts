@@ -1,3 +1,4 @@
+import { KEY_VARIABLES, variableOf } from "@rsa/adapters/outgoing";
 import { redactText } from "@rsa/adapters/redact";
 
 /** Of a longer output, this many characters are kept at each end. */
@@ -6,8 +7,8 @@ const KEPT = 2 * 1024 * 1024;
 const MARGIN = 65_536;
 
 function redacted(text: string): string {
-  const key = process.env.TYPESAFE_API_KEY?.trim();
-  return redactText(key ? text.replaceAll(key, "[REDACTED]") : text);
+  const keys = KEY_VARIABLES.flatMap((name) => variableOf(process.env, name) ?? []);
+  return redactText(keys.reduce((left, key) => left.replaceAll(key, "[REDACTED]"), text));
 }
 
 /** What a command prints, within a bound on memory. */
