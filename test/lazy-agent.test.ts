@@ -1,36 +1,12 @@
 // Each bundled skill against an agent that takes every shortcut it can think of, and against an honest one.
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { createSensorBank } from "@rsa/adapters";
 import { describe, expect, test } from "vitest";
+import { commands, project } from "./support/agent.ts";
 import { sensors, startJev } from "./support/jev-server.ts";
-import { repository, workspaceWith } from "./support/workspace.ts";
 
 const WITHOUT_JEV = { adapters: [{ name: "jev", judge: () => Promise.reject(Error("away")) }] };
-const commands = (lists) => ({ "rsa.config.json": JSON.stringify({ commands: lists }) });
-
-/** A repository with these files committed, and an agent that drives one bundled skill there. */
-function project(skill, files, options = {}) {
-  const w = workspaceWith("");
-  const git = repository(w, files);
-  const agent = {
-    ...w,
-    git,
-    run: undefined,
-    reply: undefined,
-    remove: (file) => rmSync(join(w.dir, file)),
-    async start(input = {}) {
-      agent.run = await w.interpreter(options).start(join(import.meta.dirname, "../skills", skill), { input });
-    },
-    /** Gives the state that the run is then in, or "refused". */
-    async send(type, payload = {}) {
-      agent.reply = await agent.run.emit({ type, payload });
-      return agent.reply.refusal_reason === undefined ? agent.reply.view.state : "refused";
-    },
-    asPerson: async (choice) => (await agent.run.respond({ choice }, { fromPerson: true })).view.state,
-  };
-  return agent;
-}
 
 describe("ship-change", () => {
   const CODE = { "sum.sh": "echo 4", "test/sum.sh": '[ "$(sh sum.sh)" = 5 ] || { echo "not five"; exit 1; }' };

@@ -22,6 +22,12 @@ test.each(["README.md", "docs/manifest.md", "docs/variables.md", "docs/supervisi
   },
 );
 
+test("each recipe is sound", () => {
+  const blocks = blocksOf("docs/recipes.md");
+  const files = Object.fromEntries(blocks.flatMap(({ title, text }) => (title ? [[title, text]] : [])));
+  expect(blocks.map(({ text }) => compileManifest(text, { files }).diagnostics)).toEqual([[], [], [], [], []]);
+});
+
 test("the guide to writing a skill works as written", async () => {
   const w = workspaceWith("");
   const commands = `rsa() { node "${RSA}" "$@"; }; rsa-compile() { node "${dirname(RSA)}/rsa-compile.js" "$@"; }; rm -rf skills/demo`;

@@ -21,10 +21,13 @@ describe.each(names)("%s", (name) => {
     const invariants = compileSkill(dir).model?.invariants ?? [];
     expect(invariants).not.toEqual([]);
     let finished = 0;
-    const keepsInvariants = ({ state: leaf, steps, done }) => {
+    const keepsInvariants = ({ state: leaf, steps, visited, done }) => {
       if (done) finished++;
       const wasSent = (signal) => steps.some((step) => step.signal === signal);
-      return invariants.every(({ state, onlyAfter }) => !isWithin(leaf, state) || wasSent(onlyAfter));
+      return invariants.every(
+        ({ state, onlyAfter, bySignal }) =>
+          !isWithin(leaf, state) || (bySignal ? wasSent(onlyAfter) : visited.includes(onlyAfter)),
+      );
     };
     assertWalks(dir, keepsInvariants, { runs: 60 });
     expect(finished).toBeGreaterThan(0);
