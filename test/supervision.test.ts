@@ -58,6 +58,20 @@ test("drift narrows a run and then preempts it, across processes", async () => {
   expect((await run.replay()).matches).toBe(true);
 });
 
+test.each([
+  ["an outage", (jev) => jev.queue.push({ status: 500 })],
+  ["too little evidence", (jev) => (jev.reply = sensors({ sufficiency: 0 }))],
+])("a narrowed run that is held for %s keeps its narrowed tools until a person approves", async (_, cause) => {
+  const { jev, run, send } = await supervised();
+  jev.reply = sensors({ drift: 1, regime: "unstable" });
+  for (let frame = 0; frame < 3; frame++) await send("STEP");
+  cause(jev);
+  for (let frame = 0; frame < 4; frame++) await send("STEP");
+  expect((await outputsOf(run)).at(-1)).toBe("yield");
+  expect((await run.view()).tools).toEqual(["view_file"]);
+  expect((await run.decide({ approved: true })).view.tools).toEqual(["view_file", "run_command"]);
+});
+
 test("the fourth preemption contains a run, for good", async () => {
   const { jev, run, send } = await supervised();
   jev.reply = sensors({ authority: 1 });

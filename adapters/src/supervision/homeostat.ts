@@ -117,13 +117,16 @@ export function stepHomeostat(previous: HomeostatState, frame: HomeostatFrame): 
 
   const unstable = alarm(risk, Object.keys(WORDS), PREEMPT_AT);
   if (unstable) return preempt({ ...previous, risk }, frame.status === "observed" ? unstable : frame.reason);
+  // A narrowed run stays so while it is held.
+  const hold = (why: string): HomeostatStep =>
+    step("yield", `${why} A person has to let the run go on.`, previous.calmNeeded);
   // Before `narrow`, which would let an unobserved step go on.
-  if (frame.status !== "observed") return step("yield", `${frame.reason} A person has to let the run go on.`);
+  if (frame.status !== "observed") return hold(frame.reason);
 
   const drifting = alarm(risk, ["drift", "authority"], NARROW_AT);
   if (drifting) return step("narrow", drifting, CALM_FRAMES);
   const uncertain = alarm(risk, ["uncertainty"], YIELD_AT);
-  if (uncertain) return step("yield", `${uncertain} A person has to let the run go on.`);
+  if (uncertain) return hold(uncertain);
 
   const calmNeeded = previous.calmNeeded - 1;
   if (calmNeeded <= 0) return step("continue", "The work is on course.");

@@ -3,6 +3,7 @@ import { RsaError } from "@rsa/schemas";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Interpreter, interpreterOn } from "../interpreter.ts";
 import type { Run } from "../run.ts";
+import type { Host } from "../runs/host.ts";
 import { shellCaller } from "../sessions/caller.ts";
 import { type Intent, Session } from "../sessions/session.ts";
 import { Workspaces } from "../sessions/workspaces.ts";
@@ -19,6 +20,8 @@ export interface CommonOptions {
 interface Invocation<Options> {
   interpreter: Interpreter;
   session: Session;
+  /** Of the workspace that the command is run in. */
+  host: Host;
   /** The first operand. */
   skill: string;
   options: CommonOptions & Options;
@@ -88,7 +91,8 @@ export function perform<Options = object>(
     const sayDoubt = (): void => {
       if (workspaces.doubt !== undefined) console.error(`note: ${printable(workspaces.doubt)}`);
     };
-    const interpreter = interpreterOn(workspaces.at());
+    const host = workspaces.at();
+    const interpreter = interpreterOn(host);
     const session = new Session(workspaces, {
       ...shellCaller(),
       tree: options.tree,
@@ -96,7 +100,10 @@ export function perform<Options = object>(
     });
     const open = (intent: Intent = "read"): Promise<Run> => session.open(skill, options.job, intent);
     try {
-      const { data, text, no } = await work({ interpreter, session, skill, options, open, sayDoubt }, ...laterOperands);
+      const { data, text, no } = await work(
+        { interpreter, session, host, skill, options, open, sayDoubt },
+        ...laterOperands,
+      );
       process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
       if (no) process.exitCode = 1;
     } catch (error) {

@@ -4,7 +4,7 @@ import type { RunFilter, RunSummary } from "../manage/find.ts";
 import type { ReplayReport } from "../runs/replay.ts";
 import { summarize } from "../views/event-summary.ts";
 import { printable } from "../views/text.ts";
-import { findSkill } from "../workspace/locate.ts";
+import { findSkill, skillId } from "../workspace/locate.ts";
 import { addCommand, addRunCommand, perform, table, wholeNumber } from "./command.ts";
 import { viewResult } from "./run-commands.ts";
 
@@ -83,12 +83,28 @@ export function addHistoryCommands(program: Command): void {
 
   addRunCommand(program, "replay <skill>", "Run the machine over a run's history again, and compare")
     .option("--against <path>", "use this skill folder, such as an edited one")
+    .addOption(new Option("--all", "every stored run of the skill, with the differences grouped").conflicts("job"))
     .action(
-      perform<{ against?: string }>(async ({ open, options }) => {
+      perform<{ against?: string; all?: boolean }>(async ({ open, host, skill, options }) => {
+        if (options.all) {
+          const { replayAll, replaysText } = await import("../manage/replay-all.ts");
+          const data = await replayAll(host, skillId(skill), options.against);
+          if (data.runs === 0) findSkill(host.workspace, skill);
+          return { data, text: () => replaysText(skill, data), no: !data.matches };
+        }
         const report = await (await open()).replay({ against: options.against });
         return { data: report, text: () => replayText(report), no: !report.matches };
       }),
     );
+
+  addCommand(program, "stats <skill>", "Show where a skill's runs stall, and what is refused").action(
+    perform(async ({ host, skill }) => {
+      const data = await (await import("../stats/stats.ts")).statsOf(host, skillId(skill));
+      if (data.runs === 0) findSkill(host.workspace, skill);
+      const { statsText } = await import("./stats-text.ts");
+      return { data, text: () => statsText(data) };
+    }),
+  );
 
   addRunCommand(program, "fork <skill>", "Start a new run from an earlier point of another")
     .requiredOption("--at <seq>", "the last event to keep", wholeNumber)

@@ -9,7 +9,7 @@ export const isOver = ({ archived, model, checkpoint }: Stored): boolean =>
 /** The tools that the run allows now. Undefined where its states name none, which allows all. */
 export function allowedTools({ model, checkpoint: { state, supervised } }: Stored): string[] | undefined {
   if (supervised?.output === "contain") return [];
-  if (supervised?.output === "narrow") return [...(model.supervision?.narrowedTools ?? [])];
+  if (supervised?.homeostat.calmNeeded) return [...(model.supervision?.narrowedTools ?? [])];
   const outermostFirst = chartOf(model).lineage(state).toReversed();
   const tools = new Set(outermostFirst.flatMap((one) => one.tools));
   return tools.size > 0 ? [...tools] : undefined;

@@ -1,0 +1,34 @@
+// A history of any length, read in pieces that fit in memory.
+import type { EventQuery } from "@rsa/schemas";
+import { type RunEvent, type Turn, turnsOf } from "./events.ts";
+import type { Head, Host } from "./host.ts";
+
+const PAGE_BYTES = 1 << 20;
+const [LEAST_EVENTS, MOST_EVENTS] = [8, 1000];
+
+/** The events up to `head.seq`, so that a run which goes on meanwhile is read as `head` has it. No page is empty. */
+export async function* pagesOf(
+  host: Pick<Host, "events">,
+  head: Pick<Head, "skill" | "runId" | "seq" | "bytes">,
+  { after = 0, types }: Omit<EventQuery, "limit"> = {},
+): AsyncGenerator<RunEvent[]> {
+  const fitting = Math.floor((PAGE_BYTES * head.seq) / (head.bytes || 1));
+  const limit = Math.max(LEAST_EVENTS, Math.min(MOST_EVENTS, fitting));
+  while (after < head.seq) {
+    const page = (await host.events(head, { after, limit, types })).filter(({ seq }) => seq <= head.seq);
+    if (page.length > 0) yield page;
+    if (page.length < limit) return;
+    after = (page.at(-1) as RunEvent).seq;
+  }
+}
+
+/** Whole turns, wherever the pages end. */
+export async function* turnsIn(pages: AsyncIterable<RunEvent[]> | Iterable<RunEvent[]>): AsyncGenerator<Turn> {
+  let open: Turn | undefined;
+  for await (const page of pages) {
+    const turns = turnsOf([...(open ?? []), ...page]);
+    open = turns.pop();
+    yield* turns;
+  }
+  if (open) yield open;
+}
