@@ -65,6 +65,8 @@ const shared: UserConfig = {
     // The main file of each asks Node for what a bundle has no use for.
     handlebars$: resolve("node_modules/handlebars/dist/cjs/handlebars.js"),
     "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js"),
+    // Only its ES modules can be tree-shaken.
+    cockatiel: resolve("node_modules/cockatiel/dist/esm/index.js"),
     // yaml's build for Node reads `process.env` for each token.
     yaml: resolve("node_modules/yaml/browser/index.js"),
   },

@@ -40,6 +40,9 @@ describe.skipIf(!server).each([
     const holder = await startWorker(url, "hold");
     expect(await holder.line()).toBe("true");
     expect(await ledger.lease(RUN)).toBeUndefined();
+    // After its next renewal, the holder is the last to have used a pooled connection.
+    const expiry = () => runSql(direct, "SELECT expires_at FROM rsa_leases");
+    await expect.poll(expiry, { timeout: 30_000 }).not.toEqual(await expiry());
     await holder.kill();
     // Spares the wait for the expiry. No pooled connection may go on speaking for the holder.
     await runSql(direct, "UPDATE rsa_leases SET expires_at = now()");
