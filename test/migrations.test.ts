@@ -76,10 +76,11 @@ async function oldPostgres(w) {
   };
 }
 
-/** Without the columns that a migration adds, and leaves empty. */
+/** Without the columns that a migration adds. It fills only `due`. */
 async function contentsOf(store) {
   const tables = await Promise.all(["runs", "events", "definitions", "active_runs"].map(store.rows));
-  return tables.map((rows) => rows.map((row) => Object.entries(row).filter(([, value]) => value !== null)));
+  const isOld = ([column, value]) => value !== null && column !== "due";
+  return tables.map((rows) => rows.map((row) => Object.entries(row).filter(isOld)));
 }
 
 /** Each run of the fixture opens where it stood, replays, forks, and goes on to its end. */
@@ -126,6 +127,7 @@ describe.each([["SQLite", oldSqlite], ...(server ? [["PostgreSQL", oldPostgres]]
       const ledger = await store.open();
       onTestFinished(() => ledger.close());
       expect([await store.format(), await contentsOf(store)]).toEqual([2, before]);
+      expect((await ledger.dueRuns(Date.now())).map(({ runId }) => runId).sort()).toEqual(["acting", "delegating"]);
       await expectRunsToGoOn(w, ledger);
     });
 

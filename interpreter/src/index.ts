@@ -10,6 +10,7 @@ export {
 export type { RunFilter } from "./manage/find.ts";
 export type { MigrateOptions } from "./manage/migrate.ts";
 export type { PurgeOptions } from "./manage/purge.ts";
+export type { TickOptions, TickResult } from "./manage/tick.ts";
 export type { WatchOptions } from "./observe/watch.ts";
 export type { Reply, Run } from "./run.ts";
 export type { ActionCall, Actions } from "./runs/functions.ts";

@@ -1,6 +1,7 @@
 import { RsaError } from "@rsa/schemas";
 import type { RunFilter, RunSummary } from "./manage/find.ts";
 import type { PurgeOptions } from "./manage/purge.ts";
+import type { TickOptions, TickResult } from "./manage/tick.ts";
 import type { Listener } from "./observe/feed.ts";
 import { traced } from "./observe/telemetry.ts";
 import { checkPayload, flattenInput } from "./payload.ts";
@@ -53,6 +54,8 @@ export interface Interpreter {
   ): Promise<RunSummary[]>;
   /** Deletes one run, or those that finished before a time, for good. Gives their ids. */
   purge(skill: SkillRef<SkillTypes>, options: PurgeOptions): Promise<string[]>;
+  /** Does what is due: timers, actions whose process died, and children's outcomes. Any number may run at once. */
+  tick(options?: TickOptions<SkillRef<SkillTypes>>): Promise<TickResult[]>;
   /** Calls `listener` with each event that this interpreter commits, once it is stored. Gives the way to stop. */
   subscribe(listener: Listener): () => void;
   close(): Promise<void>;
@@ -65,6 +68,9 @@ export function createInterpreter(options: InterpreterOptions = {}): Interpreter
 
 /** The front ends give a `driver`, for the runs that this starts. */
 export function interpreterOn(host: Host, driver?: Driver): Interpreter {
+  const ticks = new Set<Promise<unknown>>();
+  let closing = new AbortController();
+
   async function begin(
     skill: SkillRef<SkillTypes>,
     start: StartOptions<SkillTypes>,
@@ -137,6 +143,24 @@ export function interpreterOn(host: Host, driver?: Driver): Interpreter {
       return purge(host, idOf(skill), options);
     },
     subscribe: (listener) => host.feed.subscribe(listener),
-    close: () => host.close(),
+    async tick({ skills, signal, ...options } = {}) {
+      const ended = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
+      const work = (async () => {
+        for (const skill of skills ?? [])
+          if (typeof skill === "string" && (await this.runs(skill, { limit: 1 })).length === 0)
+            findSkill(host.workspace, skill);
+        const compiled = skills?.filter((skill) => typeof skill !== "string").map(idOf) ?? [];
+        const { tick } = await import("./manage/tick.ts");
+        return tick(host, { ...options, skills: skills?.map(idOf), signal: ended }, compiled);
+      })();
+      ticks.add(work);
+      return work.finally(() => ticks.delete(work));
+    },
+    async close() {
+      closing.abort();
+      closing = new AbortController();
+      await Promise.allSettled(ticks);
+      await host.close();
+    },
   };
 }

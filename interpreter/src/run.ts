@@ -13,7 +13,8 @@ import type { Driver } from "./runs/driver.ts";
 import { registryOf, withContents } from "./runs/evidence.ts";
 import type { Head, Host } from "./runs/host.ts";
 import { checkWritable } from "./runs/journal.ts";
-import { doOwedWork } from "./runs/owed-work.ts";
+import { isAtEnd } from "./runs/owed/due.ts";
+import { recover } from "./runs/owed-work.ts";
 import type { GateAnswer, Verdict } from "./runs/person.ts";
 import type { ReplayReport } from "./runs/replay.ts";
 import { Request } from "./runs/request.ts";
@@ -22,7 +23,8 @@ import { treeOf, treeShown } from "./runs/tree.ts";
 import { loadSkill, type SkillRef, type SkillTypes, type Untyped } from "./skill-ref.ts";
 import { type FailedCommand, failedCommandIn, failureNotices } from "./views/failed-command.ts";
 import type { Question } from "./views/question.ts";
-import { keysRevealed, type View, viewOf } from "./views/view.ts";
+import { keysRevealed, type ParentView, type View, viewOf } from "./views/view.ts";
+import { childrenOf, timersFiredIn } from "./views/waits.ts";
 import { checkRunId, findSkill } from "./workspace/locate.ts";
 
 type ViewOf<Types extends SkillTypes> = View<Types["context"], Types["state"]>;
@@ -41,7 +43,11 @@ export interface Reply<Types extends SkillTypes = Untyped> {
   evidence?: Record<string, EvidenceReference>;
   /** Set if this is an earlier result, which the idempotency key brought back. */
   replayed?: true;
+  /** The signals of the timers that were due, and fired in this request. */
+  timers_fired?: string[];
   view: ViewOf<Types>;
+  /** In a finished child of a call: its parent's view after that. */
+  parent?: ParentView;
 }
 
 /** A handle on one stored run. It holds no state of the run, so any number of handles and processes may drive it. */
@@ -111,7 +117,7 @@ export class RunHandle implements Run {
 
   async view({ counted = false, schemas = false } = {}): Promise<View> {
     const request = await this.#request();
-    if (counted && !request.head.archived) await doOwedWork(request, "leave");
+    if (counted && !request.head.archived) await recover(request, "leave");
     if (counted) await (await import("./runs/strict.ts")).countFetch(request);
     await this.#healMirror(request);
     this.#isEdited = undefined;
@@ -148,7 +154,7 @@ export class RunHandle implements Run {
     const request = await this.#request();
     checkWritable(request.head);
     await (await import("./runs/owed/action.ts")).unpause(request);
-    await traced("resume", this.#key, () => doOwedWork(request, "wait"));
+    await traced("resume", this.#key, () => recover(request, "wait"));
     request.warnings.unshift(...failureNotices(request.head.model, request.events));
     return this.#viewOf(request.head, request);
   }
@@ -214,7 +220,9 @@ export class RunHandle implements Run {
 
   async activate(): Promise<void> {
     await (await this.#host.ledger()).activate(this.#key);
-    const head = await this.#head();
+    const request = await this.#request();
+    const { head } = request;
+    if (head.checkpoint.caller) await (await import("./runs/archive.ts")).releaseIfUnwanted(request);
     this.#driver?.adopt(head);
     if (head.model.projections.length === 0) return;
     const { renderActive } = await import("./runs/deliverables.ts");
@@ -223,7 +231,7 @@ export class RunHandle implements Run {
   }
 
   async archive(): Promise<void> {
-    await (await this.#host.ledger()).archive(this.#key);
+    await (await import("./runs/archive.ts")).archive(await this.#request());
   }
 
   #head(): Promise<Head> {
@@ -254,16 +262,30 @@ export class RunHandle implements Run {
     if (warning !== undefined) warnings.push(warning);
   }
 
-  async #viewOf(head: Head, { warnings }: Request): Promise<View> {
+  async #viewOf(head: Head, { warnings, events }: Request): Promise<View> {
     const { skillDir } = head.checkpoint;
     this.#isEdited ??=
       skillDir !== undefined && sourceHasChanged(head.definition, resolve(this.#host.workspace, skillDir));
-    const notices = [...this.#unsaid.splice(0), ...warnings, ...(this.#isEdited ? [EDITED] : [])];
+    const fired = timersFiredIn(events).map(({ signal, due }) => `A timer was due at ${due}, and has sent ${signal}.`);
+    const notices = [...this.#unsaid.splice(0), ...fired, ...warnings, ...(this.#isEdited ? [EDITED] : [])];
     const view = {
       ...(await viewOf(head, notices, await withContents(this.#host, head))),
       ...treeShown(this.#host, head),
+      ...(await childrenOf(this.#host, head)),
     };
     return this.#driver?.present(view, head) ?? view;
+  }
+
+  /** The view of the parent of a finished child, with those above it that have finished their own callers' wait. */
+  async #parentView(child: Head, known: Request | undefined): Promise<{ parent?: ParentView }> {
+    const { caller } = child.checkpoint;
+    if (!caller || !isAtEnd(child)) return {};
+    const head = known?.head ?? (await this.#host.findHead(caller.skill, caller.runId));
+    if (!head) return {};
+    const request = known ?? new Request(this.#host, head);
+    request.warnings.unshift(...failureNotices(head.model, request.events));
+    const view = await new RunHandle(this.#host, head, [], this.#driver).#viewOf(head, request);
+    return { parent: { ...view, ...(await this.#parentView(head, request.parent)) } };
   }
 
   async #replyOf(
@@ -272,6 +294,7 @@ export class RunHandle implements Run {
   ): Promise<Reply> {
     const view = await this.#viewOf(head, request);
     const failed = failedCommandIn(head.model, events);
+    const fired = timersFiredIn(request.events).map(({ signal }) => signal);
     // A skill's prompt may show the output itself.
     const output = failed?.output && view.prompt.includes(failed.output) ? undefined : failed?.output;
     return {
@@ -282,7 +305,9 @@ export class RunHandle implements Run {
       ...(fallbackReason === undefined ? {} : { fallback_reason: fallbackReason }),
       changed: [...new Set([...changed, ...keysRevealed(head.model, previousState, view)])],
       ...(replayed && { replayed }),
+      ...(fired.length > 0 && { timers_fired: fired }),
       view,
+      ...(await this.#parentView(head, request.parent)),
     };
   }
 }

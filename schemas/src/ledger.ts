@@ -21,6 +21,17 @@ export type EventType =
   | "BYPASS_DETECTED"
   | "CHILD_RUN_STARTED"
   | "CHILD_RUN_FAILED"
+  | "CALL_STARTED"
+  | "CALL_INPUT"
+  | "CALL_INPUT_REJECTED"
+  | "CALL_CHILDREN_STARTED"
+  | "CALL_CHILD_ENDED"
+  | "CALL_ENDED"
+  | "CALL_RESUMED"
+  | "CALL_STOPPED"
+  | "CALL_REPORTED"
+  | "CALL_FORKED"
+  | "TIMER_FIRED"
   | "RUNTIME_ACTION_STARTED"
   | "RUNTIME_ACTION_COMPLETED"
   | "RUNTIME_ACTION_PAUSED"
@@ -87,6 +98,7 @@ export interface RunQuery {
   done?: boolean;
   /** An archived run waits for nothing. */
   waiting?: boolean | Wait;
+  parentRunId?: string;
   /** Only runs created after this one. */
   after?: RunKey;
   limit?: number;
@@ -147,6 +159,8 @@ export interface Ledger extends SharedValues {
   evidence?(run: RunKey, id: string): Promise<string | undefined>;
   /** Oldest first: the runs that match, and those whose status is not known. Without this, `listRuns` is filtered. */
   findRuns?(query: RunQuery): Promise<FoundRun[]>;
+  /** The runs, not archived, whose status has a `dueAt` of `now` or earlier. Without this, a tick reads every run. */
+  dueRuns?(now: number): Promise<FoundRun[]>;
   /** Stores the status of each run that is still at that `seq`. */
   setStatus?(runs: (RunAt & { status: RunStatus })[]): Promise<void>;
   /** As `append`, and the run has this definition from then on. Without this, no run can be migrated. */

@@ -1,5 +1,5 @@
 /** What a resting run may be waiting for, beside a caller's next signal. */
-export const WAITS = ["person"] as const;
+export const WAITS = ["person", "timer", "children"] as const;
 export type Wait = (typeof WAITS)[number];
 
 /** What a run is found by, without its checkpoint. */
@@ -8,4 +8,6 @@ export interface RunStatus {
   done: boolean;
   waitingFor: Wait[];
   parentRunId?: string;
+  /** From when it has work to do, in milliseconds since 1970. Zero for work that waits for no time. */
+  dueAt?: number;
 }

@@ -31,7 +31,15 @@ import { Connections, type Query } from "./postgres/connections.ts";
 import { serverFault } from "./postgres/faults.ts";
 import { RowLeases } from "./postgres/leases.ts";
 import { ONE_ACTIVE_RUN } from "./postgres/schema.ts";
-import { FOUND_COLUMNS, type FoundRow, STATUS_COLUMNS, statusCondition, statusValues, toFound } from "./status.ts";
+import {
+  FOUND_COLUMNS,
+  type FoundRow,
+  OWES,
+  STATUS_COLUMNS,
+  statusCondition,
+  statusValues,
+  toFound,
+} from "./status.ts";
 
 const POOL_SIZE = 10;
 const PURGED_AT_ONCE = 100;
@@ -49,19 +57,19 @@ export async function openPostgresLedger(url: string): Promise<Ledger> {
 }
 
 // Each commit is one statement. Its `run` clause yields a row only if the commit may go ahead, and the other
-// clauses hang on that row. $1 to $11 are `commitValues`.
+// clauses hang on that row. $1 to $12 are `commitValues`.
 const STORE_EVENTS = `stored AS (
   INSERT INTO rsa_events SELECT run.id, event.*
   FROM run, unnest($4::integer[], $5::text[], $6::uuid[], $7::text[]) AS event
 )`;
 
-const STATUS = "$8::text, $9::integer, $10::text, $11::text";
-const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $13, $14 FROM run ON CONFLICT DO NOTHING)";
+const STATUS = "$8::text, $9::integer, $10::text, $11::text, $12::float8";
+const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $14, $15 FROM run ON CONFLICT DO NOTHING)";
 
 const appendSql = (redefines: boolean): string => `
   WITH run AS (
-    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $13" : ""}
-    WHERE id = $1 AND seq = $12 AND NOT archived RETURNING id
+    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $14" : ""}
+    WHERE id = $1 AND seq = $13 AND NOT archived RETURNING id
   ), ${STORE_EVENTS}${redefines ? `, ${DEFINE}` : ""}
   SELECT FROM run`;
 
@@ -75,8 +83,8 @@ function createSql(activate: NewRun["activate"]): string {
   return `
     WITH run AS (
       INSERT INTO rsa_runs (id, seq, checkpoint, ${STATUS_COLUMNS}, skill_key, definition, skill, run_id, created_at)
-      SELECT $1, $2, $3, ${STATUS}, $12, $13, $15, $16, $17
-      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $12)" : ""}
+      SELECT $1, $2, $3, ${STATUS}, $13, $14, $16, $17, $18
+      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $13)" : ""}
       ON CONFLICT DO NOTHING RETURNING id, skill_key
     ), ${STORE_EVENTS}, ${DEFINE}
     ${activate ? `, activated AS (${SET_ACTIVE} ${ifNone ? "" : OR_REPLACE})` : ""}
@@ -174,18 +182,26 @@ class PostgresLedger implements Ledger {
   async findRuns(query: RunQuery): Promise<FoundRun[]> {
     const values: unknown[] = [boundsOf({ limit: query.limit }).limit];
     const bind = (value: string): string => `$${values.push(value)}`;
-    const { skill, after } = query;
+    const { skill, after, parentRunId } = query;
     const where = [
       statusCondition(query, bind),
       skill === undefined ? "true" : `skill_key = ${bind(digest(skill))}`,
+      parentRunId === undefined ? "true" : `parent = ${bind(escapeName(parentRunId))}`,
       after ? `position > (SELECT position FROM rsa_runs WHERE id = ${bind(idOf(after))})` : "true",
     ];
     const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM rsa_runs WHERE ${where.join(" AND ")} ORDER BY position LIMIT $1`;
     return (await this.#db.query<FoundRow>(sql, values)).map(toFound);
   }
 
+  async dueRuns(now: number): Promise<FoundRun[]> {
+    const isActive =
+      "EXISTS (SELECT FROM rsa_active_runs a WHERE a.skill_key = r.skill_key AND a.run = r.id) AS active";
+    const sql = `SELECT ${FOUND_COLUMNS}, ${isActive} FROM rsa_runs r WHERE ${OWES} AND due <= $1 ORDER BY due`;
+    return (await this.#db.query<FoundRow>(sql, [now])).map(toFound);
+  }
+
   async setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {
-    const sql = `UPDATE rsa_runs SET (${STATUS_COLUMNS}) = ($3, $4, $5, $6) WHERE id = $1 AND seq = $2`;
+    const sql = `UPDATE rsa_runs SET (${STATUS_COLUMNS}) = ($3, $4, $5, $6, $7) WHERE id = $1 AND seq = $2`;
     for (const run of runs) await this.#db.query(sql, [idOf(run), run.seq, ...statusValues(run.status)]);
   }
 

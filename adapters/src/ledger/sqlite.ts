@@ -29,7 +29,15 @@ import {
 } from "./format.ts";
 import { Connection } from "./sqlite/connection.ts";
 import { FileLeases } from "./sqlite/leases.ts";
-import { FOUND_COLUMNS, type FoundRow, STATUS_COLUMNS, statusCondition, statusValues, toFound } from "./status.ts";
+import {
+  FOUND_COLUMNS,
+  type FoundRow,
+  OWES,
+  STATUS_COLUMNS,
+  statusCondition,
+  statusValues,
+  toFound,
+} from "./status.ts";
 
 /** Opens the ledger in `file`, creating it and its folder if need be. `:memory:` gives one that touches no disk. */
 export async function openSqliteLedger(file: string): Promise<Ledger> {
@@ -38,7 +46,7 @@ export async function openSqliteLedger(file: string): Promise<Ledger> {
 
 const ACTIVE = "id IN (SELECT run FROM active_runs) AS active";
 const LIST = `SELECT runs.*, ${ACTIVE} FROM runs`;
-const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?)`;
+const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?, ?)`;
 const IN_RANGE = `id > (:run << 32) + :after AND id <= (:run << 32) + ${MAX_SEQ}`;
 const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
 
@@ -67,7 +75,7 @@ class SqliteLedger implements Ledger {
       const names = [skill, escapeName(run.runId), this.#define(run.definition), new Date().toISOString()];
       const { lastInsertRowid } = db
         .sql(`INSERT INTO runs (skill, run_id, definition, created_at, seq, checkpoint, ${STATUS_COLUMNS})
-          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
         .run(names, rows.length, JSON.stringify(run.checkpoint), statusValues(run.status));
       const id = Number(lastInsertRowid);
       this.#insertEvents(id, rows);
@@ -127,10 +135,11 @@ class SqliteLedger implements Ledger {
     return this.#db.read(() => {
       const values: unknown[] = [];
       const bind = (value: unknown): string => (values.push(value) ? "?" : "");
-      const { skill, after } = query;
+      const { skill, after, parentRunId } = query;
       const where = [
         statusCondition(query, bind),
         skill === undefined ? "true" : `skill = ${bind(escapeName(skill))}`,
+        parentRunId === undefined ? "true" : `parent = ${bind(escapeName(parentRunId))}`,
         after ? `id > ${bind(this.#idOf(after) ?? null)}` : "true",
       ];
       const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${where.join(" AND ")} ORDER BY id LIMIT ?`;
@@ -139,6 +148,11 @@ class SqliteLedger implements Ledger {
         .all(values, boundsOf({ limit: query.limit }).limit)
         .map(toFound);
     });
+  }
+
+  dueRuns(now: number): Promise<FoundRun[]> {
+    const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${OWES} AND due <= ? ORDER BY due`;
+    return this.#db.read(() => this.#db.sql<FoundRow>(sql).all(now).map(toFound));
   }
 
   setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {

@@ -2,8 +2,11 @@
 import type { FoundRun, RunQuery, RunStatus, Wait } from "@rsa/schemas";
 import { escapeName, parseStored, type RunRow, withoutCheckpoint } from "./format.ts";
 
-export const STATUS_COLUMNS = "state, done, waiting, parent";
+export const STATUS_COLUMNS = "state, done, waiting, parent, due";
 export const FOUND_COLUMNS = `skill, run_id, definition, seq, archived, created_at, ${STATUS_COLUMNS}`;
+
+/** The condition of the index by `due`. A query has to repeat it to use the index. */
+export const OWES = "due IS NOT NULL AND NOT archived";
 
 export interface FoundRow extends Omit<RunRow, "checkpoint"> {
   active: number | boolean;
@@ -12,17 +15,18 @@ export interface FoundRow extends Omit<RunRow, "checkpoint"> {
   done: number | null;
   waiting: string | null;
   parent: string | null;
+  due: number | null;
 }
 
 /** In the order of `STATUS_COLUMNS`. */
 export function statusValues(status: RunStatus | undefined): (string | number | null)[] {
-  if (!status) return [null, null, null, null];
-  const { state, done, waitingFor, parentRunId } = status;
-  return [escapeName(state), Number(done), waitingFor.join(" "), parentRunId ? escapeName(parentRunId) : null];
+  if (!status) return [null, null, null, null, null];
+  const { state, done, waitingFor, parentRunId, dueAt = null } = status;
+  return [escapeName(state), Number(done), waitingFor.join(" "), parentRunId ? escapeName(parentRunId) : null, dueAt];
 }
 
 export function toFound(row: FoundRow): FoundRun {
-  const { state, done, waiting, parent } = row;
+  const { state, done, waiting, parent, due } = row;
   const found = { ...withoutCheckpoint(row), active: Boolean(row.active) };
   if (state === null) return found;
   const status: RunStatus = {
@@ -30,6 +34,7 @@ export function toFound(row: FoundRow): FoundRun {
     done: Boolean(done),
     waitingFor: waiting ? (waiting.split(" ") as Wait[]) : [],
     ...(parent !== null && { parentRunId: parseStored<string>(`"${parent}"`) }),
+    ...(due !== null && { dueAt: due }),
   };
   return { ...found, status };
 }

@@ -48,6 +48,11 @@ export function evaluateInputs(call: Call, context: JsonObject): JsonObject[] | 
     : JSON.parse(JSON.stringify(inputs.value));
 }
 
+/** What `record_as` adds to the context. */
+export function recordedBy({ recordAs, forEach }: Call, { children }: CallResult): JsonObject | undefined {
+  return recordAs === undefined ? undefined : { [recordAs]: forEach ? children : (children[0] ?? null) };
+}
+
 /** True where the call starts at least this many children, and none rejects its input. */
 export function startsChildren({ forEach, input }: Call, child: Model, least: number): Node {
   const fits = input.flatMap(([key, { ast }]) => {

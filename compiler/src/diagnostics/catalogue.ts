@@ -247,6 +247,12 @@ export const CATALOGUE = {
     explanation: "The folder is looked up in the workspace when the transition is tried.",
     help: "Write the skill's path from the workspace, such as `skills/review`, or install the skill there.",
   },
+  "shared-tree": {
+    severity: "note",
+    summary: "Children with a file gate run side by side",
+    explanation: "A file gate sees every edit in the tree, so one child's work can pass or fail another's gate.",
+    help: "Set `concurrency: 1`, unless each gate's patterns leave out the files of the other children.",
+  },
   "unused-ignore": {
     severity: "note",
     summary: "An `rsa-ignore` comment silences nothing",

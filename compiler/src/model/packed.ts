@@ -30,6 +30,11 @@ function without(usual: Record<string, unknown>, value: object): object {
   return Object.fromEntries(Object.entries(value).filter(([key, item]) => !isUsual(key, item)));
 }
 
+function mapChildren({ children }: Model, change: (child: Model) => object): { children?: Record<string, Model> } {
+  const changed = Object.entries(children ?? {}).map(([folder, child]) => [folder, change(child)]);
+  return children ? { children: Object.fromEntries(changed) } : {};
+}
+
 export function packModel(model: Model): object {
   const states = model.states.map((state) => {
     const transitions = state.transitions.map((one) =>
@@ -37,7 +42,7 @@ export function packModel(model: Model): object {
     );
     return without(usualState(state), { ...state, transitions });
   });
-  return without(MODEL, { ...model, states });
+  return without(MODEL, { ...model, states, ...mapChildren(model, packModel) });
 }
 
 /** A model that is whole already, as those of format 1 are, comes back as it is. */
@@ -51,5 +56,5 @@ export function unpackModel(packed: Model): Model {
     });
     return { ...state, transitions };
   });
-  return { ...MODEL, ...packed, states };
+  return { ...MODEL, ...packed, states, ...mapChildren(packed, unpackModel) };
 }

@@ -1,5 +1,6 @@
 import { openGate } from "./open-gate.ts";
 import type { NoteRule } from "./rule.ts";
+import { sharedTree } from "./shared-tree.ts";
 import { shellCommand } from "./shell-command.ts";
 import { skillMd } from "./skill-md.ts";
 import { unknownSkill } from "./unknown-skill.ts";
@@ -7,4 +8,12 @@ import { unknownVariable } from "./unknown-variable.ts";
 import { unreadFile } from "./unread-file.ts";
 
 /** Likely mistakes in a skill that is legal. */
-export const NOTE_RULES: NoteRule[] = [openGate, shellCommand, unknownVariable, unknownSkill, unreadFile, skillMd];
+export const NOTE_RULES: NoteRule[] = [
+  openGate,
+  shellCommand,
+  unknownVariable,
+  unknownSkill,
+  sharedTree,
+  unreadFile,
+  skillMd,
+];

@@ -13,7 +13,7 @@ import { formOf, launcherFor } from "./setup/launcher.ts";
 import { personalSteps } from "./setup/personal-steps.ts";
 import { ProjectSettings } from "./setup/project-settings.ts";
 import { addServer, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
-import { addSkill, type Changes } from "./setup/skill-copies.ts";
+import { addSkillWithChildren, type Changes } from "./setup/skill-copies.ts";
 
 export interface InstallOptions {
   host?: HostName[];
@@ -95,7 +95,7 @@ export async function installSkill(
   const project = new ProjectSettings(workspace);
   for (const one of hosts) configure(project, one, options, installed);
   for (const folder of new Set(hosts.map((one) => HOSTS[one].skills)))
-    if (source !== undefined) await addSkill(workspace, source, `${folder}/${skill}`, installed);
+    if (source !== undefined) await addSkillWithChildren(workspace, source, `${folder}/${skill}`, installed);
   installed.changed.push(...project.save());
   return installed;
 }

@@ -9,6 +9,7 @@ import { addMigrateCommand } from "./migrate-command.ts";
 import { addPurgeCommand } from "./purge-command.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addSetupCommands } from "./setup-commands.ts";
+import { addTickCommand } from "./tick-command.ts";
 import { addViewCommand } from "./view-command.ts";
 
 const UNUSABLE = 2;
@@ -23,6 +24,7 @@ const program = new Command("rsa")
   .exitOverride();
 
 addRunCommands(program);
+addTickCommand(program);
 addHistoryCommands(program);
 addMigrateCommand(program);
 addPurgeCommand(program);

@@ -1,16 +1,19 @@
 import { chartOf } from "@rsa/compiler/model/chart";
 import { canonicalJson, RsaError, type StatePath } from "@rsa/schemas";
 import { referencesIn } from "../evidence/reference.ts";
+import { owedCall } from "../runs/checkpoint.ts";
 import type { Definition } from "../runs/definition.ts";
 import type { Payloads, RunFiles } from "../runs/events.ts";
 import { withContents } from "../runs/evidence.ts";
 import type { Head } from "../runs/host.ts";
 import { checkWritable, Journal } from "../runs/journal.ts";
-import { fileRulesOf, type Project, pinProject } from "../runs/project.ts";
+import { hasOutcome } from "../runs/owed/call-progress.ts";
+import { dueWork } from "../runs/owed/due.ts";
+import { fileRulesOf, type Project, pinProject, withCalled } from "../runs/project.ts";
 import type { Request } from "../runs/request.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { sha256, storedPath } from "../workspace/files.ts";
-import { placeContext, placeState, renamed, unfit } from "./placing.ts";
+import { placeContext, placeHistory, placeState, placeTimers, renamed, unfit } from "./placing.ts";
 
 export interface MigrateOptions<StateName extends string = string> {
   /** The new name of a state that was renamed or removed. An entry for a parent moves its substates along. */
@@ -26,8 +29,11 @@ type Target = Pick<Head, "definition" | "model"> & { hash: string; body: string;
 
 function checkResting(head: Head): void {
   checkWritable(head);
-  const { owed, awaiting, supervised } = head.checkpoint;
-  if (owed.length > 0) {
+  const { awaiting, supervised, actionStopped } = head.checkpoint;
+  const call = owedCall(head.checkpoint);
+  if (call && !(hasOutcome(call) && actionStopped !== undefined))
+    throw unfit("The run waits for its children. Let them finish, or leave the call by a signal.");
+  if (dueWork(head, 0)) {
     throw unfit(
       `The run is not at rest: an action has yet to end, or a child to start. ${commandOn(head, "resume")} sees to that.`,
     );
@@ -40,7 +46,7 @@ function checkResting(head: Head): void {
 /** What the run has pinned stays, and only what the edited skill needs besides is read from the settings. */
 function projectFor({ host, head }: Request, { model }: Target): Promise<Project | undefined> {
   const { project } = head.checkpoint;
-  return pinProject([model], async () => {
+  return pinProject(withCalled(model), async () => {
     const { commands, paths } = await host.settings();
     return { commands: { ...commands, ...project?.commands }, paths: { ...paths, ...project?.paths } };
   });
@@ -87,6 +93,8 @@ async function migrationOf(
     project,
     files: await filesFor(request, target, to, project, states),
     same_action: (actionStopped !== undefined && canonicalJson(task) === canonicalJson(next)) || undefined,
+    history: placeHistory(after, head.checkpoint.history, states),
+    timers: placeTimers(head, after, to, states),
     unsupervised: !target.model.supervision || undefined,
   };
 }
@@ -127,7 +135,7 @@ export async function migrate(
     const journal = new Journal({ ...head, definition, model });
     const migration = await migrationOf(request, target, isEdited ? options : {});
     journal.add("RUN_MIGRATED", migration, "caller");
-    if (chartOf(model).state(migration.to).action) {
+    if (chartOf(model).workOf(migration.to)) {
       journal.add("RUNTIME_ACTION_PAUSED", { state: migration.to, reason: "A migration starts no action." });
     }
     await checkEvidence(request, journal.head);

@@ -1,8 +1,10 @@
 // Where a run's state and context go in an edited skill, or why they have no place there.
 import { faultsOf, listFaults } from "@rsa/compiler/3-lower/value-rules";
-import { type Chart, isWithin } from "@rsa/compiler/model/chart";
+import { type Chart, chartOf, isWithin } from "@rsa/compiler/model/chart";
 import { type JsonObject, RsaError, type StatePath } from "@rsa/schemas";
-import type { ContextPatch } from "../runs/events.ts";
+import type { ContextPatch, StartedTimer } from "../runs/events.ts";
+import type { Head } from "../runs/host.ts";
+import { timersStarted } from "../runs/owed/starts.ts";
 
 export const unfit = (message: string): RsaError => new RsaError("cannot-migrate", `${message} Nothing was changed.`);
 
@@ -30,6 +32,43 @@ export function placeState(before: Chart, after: Chart, leaf: StatePath, states:
     throw unfit(`The run is not finished, and ${to} is. Only a signal finishes a run: move it to a state before that.`);
   }
   return to;
+}
+
+/** A place that the edited skill does not have is forgotten. */
+export function placeHistory(
+  after: Chart,
+  history: Record<StatePath, StatePath> | undefined,
+  states: Record<string, string>,
+): typeof history {
+  const places = Object.entries(history ?? {}).map((pair) => pair.map((path) => renamed(path, states)));
+  const kept = places.filter(
+    ([state = "", leaf = ""]) =>
+      isWithin(leaf, state) && after.leaves.some(({ path }) => path === leaf) && after.state(state).history,
+  );
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** A timer that both skills have keeps its deadline, or stays fired. A new one starts now. */
+export function placeTimers(
+  { model, checkpoint }: Head,
+  after: Chart,
+  to: StatePath,
+  states: Record<string, string>,
+): StartedTimer[] | undefined {
+  const nameOf = (state: StatePath, signal: string): string => JSON.stringify([state, signal]);
+  const had = chartOf(model)
+    .lineage(checkpoint.state)
+    .flatMap(({ path, timers = [] }) => timers.map(({ signal }) => nameOf(renamed(path, states), signal)));
+  const pending = checkpoint.owed.filter((work) => work.kind === "timer");
+  // Where a state has several for one signal, the longest are those still to fire.
+  const fresh = timersStarted({ enteredAt: Date.now() }, after.lineage(to).reverse())?.reverse();
+  const kept = fresh?.flatMap((timer) => {
+    const name = nameOf(timer.state, timer.signal);
+    const index = pending.findLastIndex(({ state, signal }) => nameOf(renamed(state, states), signal) === name);
+    if (index >= 0) return { ...timer, due: pending.splice(index, 1)[0]?.due as string };
+    return had.includes(name) ? [] : timer;
+  });
+  return kept?.reverse();
 }
 
 /** A value that a caller could have set does not become one that only the skill writes. */

@@ -1,8 +1,10 @@
 import { type Lease, RsaError, type RunAt } from "@rsa/schemas";
-import { owedAction } from "../runs/checkpoint.ts";
+import { owedAction, owedCall, owesReport } from "../runs/checkpoint.ts";
 import type { Baselines } from "../runs/events.ts";
 import type { Head, Host } from "../runs/host.ts";
+import { dueWork } from "../runs/owed/due.ts";
 import { fileRulesOf } from "../runs/project.ts";
+import { Request } from "../runs/request.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { statusOf } from "../runs/status.ts";
 import { unbind } from "../sessions/bindings.ts";
@@ -53,7 +55,7 @@ async function finishedRuns(host: Host, skill: string, before: number): Promise<
   const doomed: Doomed[] = [];
   for (const { runId, createdAt } of await findRuns(host, skill, { done: true })) {
     const head = Date.parse(createdAt) < before ? await host.findHead(skill, runId) : undefined;
-    if (!head || !statusOf(head).done || head.checkpoint.owed.length > 0) continue;
+    if (!head || !statusOf(head).done || dueWork(head, 0) || owedCall(head.checkpoint)) continue;
     const [move] = await host.events(head, { after: head.checkpoint.movedAt - 1, limit: 1 });
     if (move && Date.parse(move.timestamp) < before) doomed.push(await doom(host, head));
   }
@@ -92,7 +94,8 @@ async function purgeJob(host: Host, skill: string, runId: string, dryRun: boolea
     return [runId];
   }
   for (;;) {
-    const run = await doom(host, await host.head(key));
+    const head = await host.head(key);
+    const run = await doom(host, head);
     if (dryRun) return [runId];
     let lease: Lease | undefined;
     try {
@@ -101,6 +104,9 @@ async function purgeJob(host: Host, skill: string, runId: string, dryRun: boolea
         const mend = `Purge it once ${commandOn(key, "state")} shows that it has ended.`;
         throw new RsaError("busy", `The action of the run ${runId} is running. ${mend}`);
       }
+      // Its parent must not wait for it, nor its children go on.
+      if (!head.archived && (owesReport(head.checkpoint) || owedCall(head.checkpoint)))
+        await (await import("../runs/archive.ts")).archive(new Request(host, head));
       if ((await erase(host, [run])).length > 0) return [runId];
     } finally {
       await lease?.release();

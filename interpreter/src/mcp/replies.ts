@@ -1,7 +1,8 @@
 import type { JsonObject } from "@rsa/schemas";
 import type { Reply } from "../run.ts";
-import { newsIn } from "../views/text.ts";
-import type { View } from "../views/view.ts";
+import { newsIn, parentNews } from "../views/text.ts";
+import type { ParentView, View } from "../views/view.ts";
+import { CHILDREN_NAMED } from "../views/waits.ts";
 
 export interface SignalReply {
   receipt: {
@@ -15,12 +16,26 @@ export interface SignalReply {
   };
   evidence?: Reply["evidence"];
   view: Partial<View>;
+  parent?: ParentView;
 }
 
 const LARGEST_VALUE_BYTES = 2000;
 
+/** Of many children, an agent needs those that it can drive next. */
+function withFewChildren(view: View): View {
+  const { children = [], notices = [] } = view;
+  if (children.length <= 2 * CHILDREN_NAMED) return view;
+  const open = children.filter(({ done }) => !done).slice(0, 2 * CHILDREN_NAMED);
+  const notice = `Of ${children.length} children, ${open.length} unfinished are listed. reactive_state with include_full_context has all.`;
+  return { ...view, children: open, notices: [...notices, notice] };
+}
+
+const parentsOf = (parent: ParentView | undefined): ParentView | undefined =>
+  parent && { ...abridged(parentNews(parent)), parent: parentsOf(parent.parent) };
+
 /** Leaves out context values that would crowd out the prompt, and says so. */
-export function abridged(view: View): View {
+export function abridged(whole: View): View {
+  const view = withFewChildren(whole);
   const entries = Object.entries(view.context);
   const large = entries.filter(([, value]) => Buffer.byteLength(JSON.stringify(value)) > LARGEST_VALUE_BYTES);
   if (large.length === 0) return view;
@@ -51,8 +66,9 @@ export function signalReply(reply: Reply, sent: object = {}): SignalReply {
     },
     evidence: reply.evidence,
     view:
-      refusal_reason !== undefined && state === previous_state
+      refusal_reason !== undefined && state === previous_state && !reply.timers_fired
         ? { run_id, seq, state, done, contracts, tree, notices }
-        : { ...view, skill: undefined, context: newsIn(reply, sent as JsonObject) },
+        : { ...withFewChildren(view), skill: undefined, context: newsIn(reply, sent as JsonObject) },
+    parent: parentsOf(reply.parent),
   };
 }

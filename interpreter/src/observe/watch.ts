@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LedgerEvent, RunKey } from "@rsa/schemas";
 import type { Host } from "../runs/host.ts";
-import { statusOf } from "../runs/status.ts";
+import { dueAt, isAtEnd } from "../runs/owed/due.ts";
 
 export interface WatchOptions {
   /** Only events with a higher `seq`. By default the whole history comes first. */
@@ -24,7 +24,7 @@ export async function* watch(host: Host, run: RunKey, options: WatchOptions = {}
       after = event.seq;
       yield event as LedgerEvent;
     }
-    if (head.archived || (statusOf(head).done && head.checkpoint.owed.length === 0)) return;
+    if (head.archived || (isAtEnd(head) && dueAt(head) === undefined)) return;
     await sleep(intervalMs, undefined, { signal }).catch(() => {});
   }
 }

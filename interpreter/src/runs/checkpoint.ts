@@ -1,16 +1,12 @@
 import type { Position } from "@rsa/compiler/engine/types";
 import type { JsonObject, StatePath } from "@rsa/schemas";
 import type { ApprovalRequest, ContextPatch, RunEvent, RunFiles, Supervised } from "./events.ts";
+import type { Caller, OwedCall } from "./owed/call-progress.ts";
+import { type OwedAction, type OwedWork, owedAfter } from "./owed/fold.ts";
 import type { Project } from "./project.ts";
 
 /** `seq` is the event that raised it, or last changed what it rests on. */
 export type Awaiting = ApprovalRequest & { seq: number };
-
-/** A runtime action that has not ended. `seq` is the event that started it. */
-export type OwedAction = { kind: "action"; seq: number };
-export type OwedChild = { kind: "child"; skill: string; runId: string; context: JsonObject };
-/** What a commit has promised, and any process may do. */
-export type OwedWork = OwedAction | OwedChild;
 
 /** A run's history, folded. This is a stored format: a change needs a new `version`, and a step in `migrations/`. */
 export interface Checkpoint {
@@ -19,7 +15,9 @@ export interface Checkpoint {
   context: JsonObject;
   /** The event by which the run last moved. */
   movedAt: number;
-  /** In the order in which it is to be done. */
+  /** The leaf at which each state with history was last left. */
+  history?: Position["history"];
+  /** `dueWork` says which is next. */
   owed: OwedWork[];
   /** Relative to the workspace, if it is inside. Guard modules are loaded from it. */
   skillDir?: string;
@@ -27,13 +25,17 @@ export interface Checkpoint {
   tree?: string;
   askPerson?: boolean;
   parentRunId?: string;
+  /** Only in a child that a call started. */
+  caller?: Caller;
   project?: Project;
   /** Only in a run with file gates. */
   files?: RunFiles;
   /** Why file gates sent the run here, and not elsewhere. */
   filesReason?: string;
-  /** Why the state's runtime action led nowhere. */
+  /** Why the state's runtime action or call led nowhere. */
   actionStopped?: string;
+  /** Why the last call failed, until a caller sends the next signal. */
+  callFailure?: string;
   awaiting?: Awaiting;
   /** Views fetched since the last move, under strict execution. */
   fetches?: number;
@@ -44,11 +46,13 @@ export const NOT_STARTED: Checkpoint = { version: 2, state: "", context: {}, mov
 
 export const owedAction = ({ owed }: Checkpoint): OwedAction | undefined => owed.find((work) => work.kind === "action");
 
-export function positionOf(checkpoint: Checkpoint): Position {
-  return { state: checkpoint.state, context: checkpoint.context, actionDue: owedAction(checkpoint) !== undefined };
-}
+export const owedCall = ({ owed }: Checkpoint): OwedCall | undefined => owed.find((work) => work.kind === "call");
+export const owesReport = ({ owed }: Checkpoint): boolean => owed.some(({ kind }) => kind === "report");
 
-const withoutAction = (owed: OwedWork[]): OwedWork[] => owed.filter(({ kind }) => kind !== "action");
+export function positionOf(checkpoint: Checkpoint): Position {
+  const { state, context, history } = checkpoint;
+  return { state, context, actionDue: owedAction(checkpoint) !== undefined, ...(history && { history }) };
+}
 
 function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: ContextPatch): JsonObject {
   const next = { ...context, ...contextUpdates };
@@ -57,8 +61,15 @@ function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: C
 }
 
 /** The one rule by which history becomes state, live and in replay. It asks nobody and decides nothing. */
-export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_id }: RunEvent): Checkpoint {
-  const { awaiting, owed } = before;
+export function applyEvent(before: Checkpoint, event: RunEvent): Checkpoint {
+  const after = factsAfter(before, event);
+  const owed = owedAfter(before.owed, event, after.context);
+  return owed === after.owed ? after : { ...after, owed };
+}
+
+/** All but the owed work. */
+function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run_id }: RunEvent): Checkpoint {
+  const { awaiting } = before;
   const hold = awaiting?.kind === "hold" ? awaiting : undefined;
   switch (type) {
     case "SKILL_INITIALIZED":
@@ -71,16 +82,18 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         tree: payload.tree,
         askPerson: payload.ask_person,
         parentRunId: parent_run_id ?? undefined,
+        caller: payload.caller,
         project: payload.project,
         files: payload.files,
       };
-    case "SIGNAL_EMITTED":
+    case "SIGNAL_EMITTED": {
+      const isSeen = before.callFailure !== undefined && ["caller", "relayed", "person"].includes(source);
+      const next = isSeen ? { ...before, callFailure: undefined } : before;
       // A person must not be asked about a signal that has been sent again since.
-      return awaiting?.kind !== "hold" && awaiting?.signal === payload.signal
-        ? { ...before, awaiting: undefined }
-        : before;
+      return awaiting?.kind !== "hold" && awaiting?.signal === payload.signal ? { ...next, awaiting: undefined } : next;
+    }
     case "STATE_TRANSITION": {
-      const { to, child, transition, files } = payload;
+      const { to, transition, files } = payload;
       const context = patched(before.context, payload);
       // A verdict may still be given after a move within the state, but to a new question, since the context may differ.
       const staysOpen = awaiting?.kind === "judgment" && to === before.state && transition !== undefined;
@@ -89,7 +102,7 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         state: to,
         context,
         movedAt: seq,
-        owed: withoutAction(child ? [...owed, { kind: "child", ...child, context }] : owed),
+        history: payload.history ?? before.history,
         actionStopped: undefined,
         fetches: undefined,
         files: before.files && {
@@ -103,19 +116,18 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
     }
     case "RUNTIME_ACTION_STARTED":
       // An older outcome must not be approved over a newer one.
-      return {
-        ...before,
-        owed: [...withoutAction(owed), { kind: "action", seq }],
-        actionStopped: undefined,
-        awaiting: hold,
-      };
+      return { ...before, actionStopped: undefined, awaiting: hold };
     case "RUNTIME_ACTION_COMPLETED":
-      return { ...before, owed: withoutAction(owed), context: patched(before.context, payload) };
+      return { ...before, context: patched(before.context, payload) };
     case "RUNTIME_ACTION_PAUSED":
-      return { ...before, owed: withoutAction(owed), actionStopped: payload.reason };
-    case "CHILD_RUN_STARTED":
-    case "CHILD_RUN_FAILED":
-      return { ...before, owed: owed.filter((work) => work.kind !== "child" || work.runId !== payload.child_run_id) };
+      return { ...before, actionStopped: payload.reason };
+    case "CALL_STARTED":
+    case "CALL_RESUMED":
+      return { ...before, actionStopped: undefined, callFailure: undefined };
+    case "CALL_ENDED":
+      return { ...before, context: patched(before.context, payload), callFailure: payload.result.error };
+    case "CALL_FORKED":
+      return { ...before, caller: undefined };
     case "APPROVAL_REQUESTED":
       return { ...before, awaiting: { ...payload, seq } };
     case "APPROVAL_DECIDED":
@@ -133,6 +145,7 @@ export function applyEvent(before: Checkpoint, { type, payload, seq, parent_run_
         state: payload.to,
         context: patched(before.context, payload),
         movedAt: payload.same_action ? before.movedAt : seq,
+        history: payload.history,
         skillDir: payload.skill_dir,
         project: payload.project,
         files: payload.files,

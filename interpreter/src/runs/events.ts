@@ -1,7 +1,9 @@
 import type { EffectResult } from "@rsa/adapters/supervision/effect-broker";
 import type { HomeostatOutput, HomeostatState } from "@rsa/adapters/supervision/homeostat";
+import type { CallResult, ChildResult } from "@rsa/compiler/actors/call";
 import type { AnswerPayloads } from "@rsa/compiler/actors/kind";
 import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
+import type { Origin } from "@rsa/compiler/model/chart";
 import type {
   EventType,
   FileChange,
@@ -13,6 +15,7 @@ import type {
   SensorResult,
   StatePath,
 } from "@rsa/schemas";
+import type { Caller } from "./owed/call-progress.ts";
 import type { Project } from "./project.ts";
 
 /** Something that only a person can settle. */
@@ -21,7 +24,7 @@ export type ApprovalRequest = { reason: string } & (
       kind: "judgment" | "effect";
       signal: string;
       payload: JsonObject;
-      origin?: "person" | "action";
+      origin?: Origin;
       answer?: JsonObject;
       transition: string;
       /** The ruling that an effect's transition has passed already. */
@@ -49,6 +52,9 @@ export interface Baselines {
 /** `outputs` are those of the deliverables, which file gates leave out. */
 export type RunFiles = Baselines & { outputs: string[] };
 
+/** `state` is the one that declares it, and `due` is in ISO 8601. */
+export type StartedTimer = { state: StatePath; signal: string; due: string };
+
 /** `actor` is set where one was asked, and `guard` is then its question. */
 type Checked = { target?: StatePath; handledAt: StatePath; actor?: string; guard?: string; error?: string };
 type Hook = { state: StatePath; signalEmitted?: string; action?: string };
@@ -68,6 +74,9 @@ export interface Payloads {
     tree?: string;
     project?: Project;
     files?: RunFiles;
+    timers?: StartedTimer[];
+    /** Only in a child that a call started. */
+    caller?: Caller;
     /** How the files differed from `HEAD`, in a run with file gates. */
     uncommitted?: { path: string; kind: FileChange }[];
   };
@@ -88,6 +97,9 @@ export interface Payloads {
     transition?: string;
     via?: string;
     label?: string;
+    /** All of the run's history of states, where the move changed it. */
+    history?: Record<StatePath, StatePath>;
+    timers?: StartedTimer[];
   };
   STATE_ENTRY_HOOK: Hook;
   STATE_EXIT_HOOK: Hook;
@@ -121,11 +133,29 @@ export interface Payloads {
     /** The run was paused at this very action, which keeps its key. */
     same_action?: true;
     unsupervised?: true;
+    /** All that the run has of these from now on. */
+    history?: Record<StatePath, StatePath>;
+    timers?: StartedTimer[];
   };
   TREE_CHANGED: { tree?: string };
   BYPASS_DETECTED: { state: StatePath; fetches?: number; to?: StatePath; reason?: string };
   CHILD_RUN_STARTED: ChildEnd;
   CHILD_RUN_FAILED: ChildEnd;
+  /** Its children are named `id`, a hyphen and the item's number. A `CALL_INPUT` for each follows at once. */
+  CALL_STARTED: { state: StatePath; id: string; skill: string; count: number; concurrency: number; error?: string };
+  CALL_INPUT: { index: number; input: JsonObject };
+  CALL_INPUT_REJECTED: { index: number; reason: string };
+  CALL_CHILDREN_STARTED: { skill: string; children: { index: number; run_id: string }[] };
+  CALL_CHILD_ENDED: { index: number; result: ChildResult; error?: string };
+  CALL_ENDED: ContextPatch & { state: StatePath; result: CallResult };
+  CALL_RESUMED: { state: StatePath };
+  /** The unfinished children of a call that the run has left are archived. */
+  CALL_STOPPED: { id: string };
+  /** In a child: its parent has its outcome, or no longer wants it. */
+  CALL_REPORTED: Record<string, never>;
+  /** In a fork: it has no parent to report to, and its children from now on are named by `id`. */
+  CALL_FORKED: { id: string };
+  TIMER_FIRED: StartedTimer;
   RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string };
   RUNTIME_ACTION_COMPLETED: ContextPatch & { state: StatePath; result: ActionResult; excerpt?: string };
   RUNTIME_ACTION_PAUSED: { state: StatePath; reason: string };
@@ -146,7 +176,14 @@ export const asRunEvent = (event: LedgerEvent): RunEvent => event as RunEvent;
 
 export type Turn = [RunEvent, ...RunEvent[]];
 
-const OPENERS = new Set(["SKILL_INITIALIZED", "RUNTIME_ACTION_COMPLETED", "BYPASS_DETECTED", "APPROVAL_DECIDED"]);
+const OPENERS = new Set([
+  "SKILL_INITIALIZED",
+  "RUNTIME_ACTION_COMPLETED",
+  "BYPASS_DETECTED",
+  "APPROVAL_DECIDED",
+  "CALL_CHILD_ENDED",
+  "CALL_ENDED",
+]);
 
 /** Splits a history where something from outside the machine set it going. Between two turns the machine is at rest, or at an action. */
 export function turnsOf(events: RunEvent[]): Turn[] {

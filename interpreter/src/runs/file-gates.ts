@@ -1,7 +1,8 @@
+import { PREEMPT } from "@rsa/compiler/3-lower/config";
 import { PATTERN_KEYS, START } from "@rsa/compiler/actors/file-gate";
 import type { Answer, GateVerdict } from "@rsa/compiler/actors/kind";
 import type { Move, TraceEntry } from "@rsa/compiler/engine/types";
-import { chartOf } from "@rsa/compiler/model/chart";
+import { type Chart, chartOf } from "@rsa/compiler/model/chart";
 import { type FileRule, type Globs, type Model, messageOf, type State } from "@rsa/schemas";
 import { differences, takeBaseline, unmatchedPatterns } from "../files/baseline.ts";
 import { checkWorkTree } from "../files/listing.ts";
@@ -14,6 +15,12 @@ import type { Place } from "../workspace/store.ts";
 import { readDefinition } from "./definition.ts";
 import type { Baselines, Payloads, RunFiles } from "./events.ts";
 import { fileRulesOf, listIn, type Project } from "./project.ts";
+
+/** Whether a move takes a state up again through its history. */
+function isReturn(chart: Chart, { from, signal, branch }: Move): boolean {
+  const target = branch?.to ?? (signal === PREEMPT ? chart.preemptTarget(from) : chart.bypassTarget(from));
+  return target !== undefined && chart.resumed(from, target) !== undefined;
+}
 
 /** The file gates of a run, during one attempt at a commit. It knows the baselines that are not stored yet. */
 export class FileGates {
@@ -46,8 +53,10 @@ export class FileGates {
   /** Takes the baselines of the states that a step has entered. Gives the reason if that fails. */
   async follow(trace: TraceEntry[]): Promise<string | undefined> {
     for (const move of trace.filter((entry) => entry.kind === "move")) {
-      const { entries } = chartOf(this.#model).crossing(move.from, move.to);
-      const states = this.#needed(entries.map(({ path }) => path));
+      const chart = chartOf(this.#model);
+      const entered = chart.crossing(move.from, move.to).entries.map(({ path }) => path);
+      const keeps = (state: string): boolean => this.#baselines.has(state) && isReturn(chart, move);
+      const states = this.#needed(entered).filter((state) => !keeps(state));
       if (states.length === 0) continue;
       try {
         this.taken.set(move, await withScan(this.#place, (scan) => this.#take(scan, states)));
@@ -101,6 +110,7 @@ export class FileGates {
 async function outputsOf(workspace: string, model: Model, seen = new Set<string>()): Promise<string[]> {
   // A child without a file gate may have an output that could name any file.
   const outputs = model.projections.map(({ output }) => output).filter((output) => !/^(\.\/+)*\{\{/.test(output));
+  for (const child of Object.values(model.children ?? {})) outputs.push(...(await outputsOf(workspace, child, seen)));
   for (const { invoke } of model.states.flatMap(({ transitions }) => transitions)) {
     if (invoke === undefined || seen.has(invoke)) continue;
     seen.add(invoke);

@@ -4,6 +4,7 @@ import { definitionAt } from "./definition-at.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
 import { registryOf } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
+import { doOwedWork, type Leaves } from "./owed-work.ts";
 import type { Request } from "./request.ts";
 import { newRunId } from "./run-id.ts";
 import { createRun, idTaken } from "./start.ts";
@@ -59,7 +60,13 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
     // The tree of that time may be gone, and the work is where the run is now.
     const { tree } = source.checkpoint;
     if (journal.head.checkpoint.tree !== tree) journal.add("TREE_CHANGED", { tree });
+    const { caller, owed } = journal.head.checkpoint;
+    if (caller || owed.some(({ kind }) => kind === "call" || kind === "stop"))
+      journal.add("CALL_FORKED", { id: newRunId() });
   });
   if (!request) throw idTaken(skill, runId);
+  // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.
+  const leaves: Leaves = (run, { kind }) => run.runId === runId && kind !== "call";
+  await request.afterCommit("Its children have not started", () => doOwedWork(request, "wait", leaves));
   return request;
 }

@@ -5,12 +5,14 @@ import { linesOf } from "../workspace/mirror.ts";
 import { applyEvent } from "./checkpoint.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
 import type { Head, Host } from "./host.ts";
-import { shellWord } from "./run-id.ts";
+import { commandOn, shellWord } from "./run-id.ts";
 import { statusOf } from "./status.ts";
 
-export function checkWritable({ archived, skill, runId }: Head): void {
+export function checkWritable({ archived, skill, runId, checkpoint: { caller } }: Head): void {
   if (!archived) return;
-  const mend = `Bring it back with \`rsa jobs ${shellWord(skill)} switch ${shellWord(runId)}\`.`;
+  const mend = caller
+    ? `Its parent no longer waits for it: ${commandOn(caller, "state")} says what to do.`
+    : `Bring it back with \`rsa jobs ${shellWord(skill)} switch ${shellWord(runId)}\`.`;
   throw new RsaError("archived", `The run ${runId} is archived. ${mend}`);
 }
 
@@ -21,12 +23,19 @@ export class Journal {
   readonly #before: Head;
   readonly #timestamp = new Date().toISOString();
   #cause: string | null;
+  #enteredAt: number | undefined;
 
   /** `cause` is the event that began the request, where an earlier commit holds it. */
   constructor(head: Head, cause: string | null = null) {
     this.#before = head;
     this.head = { ...head };
     this.#cause = cause;
+  }
+
+  /** When its timers start. That is after any slow gate, and the same for all, which keeps them in order. */
+  get enteredAt(): number {
+    this.#enteredAt ??= Date.now();
+    return this.#enteredAt;
   }
 
   /** Properties of `payload` that are undefined are not stored. */

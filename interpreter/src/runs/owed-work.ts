@@ -1,39 +1,132 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Lease, LIMITS } from "@rsa/schemas";
+import { owedCall, owesReport } from "./checkpoint.ts";
 import { missingFunction } from "./functions.ts";
-import type { Request } from "./request.ts";
+import type { Head } from "./host.ts";
+import type { BusyChildren } from "./owed/busy-children.ts";
+import { hasOutcome } from "./owed/call-progress.ts";
+import { dueWork } from "./owed/due.ts";
+import type { OwedAction, OwedWork } from "./owed/fold.ts";
+import { Request } from "./request.ts";
 
 const POLL_MS = 50;
 
-/**
- * Does what a run still owes, in order. That is the rest of every request, and the recovery after a crash.
- * An action needs the run's lease. Where another process holds that, this one waits for it or leaves the work.
- * A function that this process does not have is left to one that has it.
- */
-export async function doOwedWork(request: Request, whenBusy: "wait" | "leave"): Promise<void> {
-  let lease: Lease | undefined;
-  let actions = 0;
-  try {
-    for (;;) {
-      const [work] = request.head.checkpoint.owed;
-      if (!work || request.cancelled?.aborted) return;
-      if (work.kind === "child") {
-        await (await import("./owed/child.ts")).startChild(request, work);
-      } else if (missingFunction(request.head.model, request.head.checkpoint.state, request.host.options.actions)) {
-        return;
-      } else if (lease && !lease.lost.aborted) {
-        const { act, pause } = await import("./owed/action.ts");
-        const stop = request.cancelled ? AbortSignal.any([lease.lost, request.cancelled]) : lease.lost;
-        await (actions++ < LIMITS.actionsInARow ? act(request, work, stop) : pause(request));
-      } else {
-        await lease?.release();
-        lease = await (await request.host.ledger()).lease(request.head);
-        if (!lease && whenBusy === "leave") return;
-        if (!lease) await sleep(POLL_MS);
-        await request.refresh();
+/** An action needs the run's lease. Where another process holds that, this one waits for it or leaves the work. */
+type WhenBusy = "wait" | "leave";
+
+/** Says of a run's next piece of work that it is not for this request, which then does none that comes after. */
+export type Leaves = (run: Head, work: OwedWork) => boolean;
+
+const family = () => import("./owed/family.ts");
+
+/** Does what a run has due, in order, and what follows for its children and its parent. That is the rest of every request. */
+export async function doOwedWork(request: Request, whenBusy: WhenBusy, leaves?: Leaves): Promise<void> {
+  if (request.head.checkpoint.owed.length > 0) await new Worker(request, whenBusy, leaves).work();
+}
+
+/** The same, and first what a crash may have left undone between the run and its children or its parent. */
+export async function recover(request: Request, whenBusy: WhenBusy, leaves?: Leaves): Promise<void> {
+  if (owesReport(request.head.checkpoint)) await (await family()).archiveIfOrphaned(request);
+  if (request.head.archived || !owedCall(request.head.checkpoint)) return doOwedWork(request, whenBusy, leaves);
+  await new Worker(request, whenBusy, leaves).work(await (await family()).childrenBehind(request));
+}
+
+class Worker {
+  readonly #request: Request;
+  readonly #whenBusy: WhenBusy;
+  readonly #leaves: Leaves | undefined;
+  #lease: Lease | undefined;
+  #children: BusyChildren | undefined;
+  /** The actions and calls that it has ended. */
+  #ended = 0;
+  #timers = 0;
+
+  constructor(request: Request, whenBusy: WhenBusy, leaves: Leaves | undefined) {
+    this.#request = request;
+    this.#whenBusy = whenBusy;
+    this.#leaves = leaves;
+  }
+
+  async work(children: Request[] = []): Promise<void> {
+    const request = this.#request;
+    try {
+      await this.#drive(children, recover);
+      while (!request.cancelled?.aborted) {
+        this.#children?.stopUnwanted();
+        const work = dueWork(request.head, request.now);
+        if (work?.kind !== "action") await this.#release();
+        if (work && !this.#leaves?.(request.head, work) && (await this.#do(work))) continue;
+        if (!this.#children || this.#children.isEmpty) return;
+        await this.#children.hearOne();
+        this.#lookAtClock();
       }
+    } finally {
+      await this.#release();
+      await this.#children?.settled();
     }
-  } finally {
-    await lease?.release();
+  }
+
+  /** False if the work is left to another process. */
+  async #do(work: OwedWork): Promise<boolean> {
+    const request = this.#request;
+    if (work.kind === "action") return this.#act(work);
+    if (work.kind === "child") await (await import("./owed/child.ts")).startChild(request, work);
+    else if (work.kind === "stop") await (await family()).stopChildren(request, work);
+    else if (work.kind === "report") await this.#report();
+    else if (work.kind === "timer") {
+      await (await import("./owed/timer.ts")).fireTimer(request);
+      this.#timers++;
+    } else if (!hasOutcome(work)) {
+      await this.#drive(await (await import("./owed/call.ts")).startChildren(request, work), doOwedWork);
+    } else if (this.#ended++ < LIMITS.actionsInARow) await (await import("./owed/call.ts")).endCall(request);
+    else await (await import("./owed/action.ts")).pause(request);
+    return true;
+  }
+
+  async #act(work: OwedAction): Promise<boolean> {
+    const request = this.#request;
+    const { host, head, cancelled } = request;
+    if (missingFunction(head.model, head.checkpoint.state, host.options.actions)) return false;
+    if (this.#lease && !this.#lease.lost.aborted) {
+      const { act, pause } = await import("./owed/action.ts");
+      const stop = cancelled ? AbortSignal.any([this.#lease.lost, cancelled]) : this.#lease.lost;
+      await (this.#ended++ < LIMITS.actionsInARow ? act(request, work, stop) : pause(request));
+    } else {
+      await this.#release();
+      this.#lease = await (await host.ledger()).lease(head);
+      if (!this.#lease && this.#whenBusy === "leave") return false;
+      if (!this.#lease) await sleep(POLL_MS);
+      await request.refresh();
+    }
+    this.#lookAtClock();
+    return true;
+  }
+
+  async #report(): Promise<void> {
+    const request = this.#request;
+    const { parentOf, report } = await family();
+    const head = await parentOf(request.host, request.head);
+    const parent = head && new Request(request.host, head, request.cancelled);
+    await report(request, parent);
+    request.parent = parent;
+    await parent?.afterCommit("This run has not moved on", () => doOwedWork(parent, this.#whenBusy, this.#leaves));
+  }
+
+  /** Their outcomes are taken here, so that a thousand children make no stack a thousand deep. */
+  async #drive(children: Request[], how: typeof doOwedWork): Promise<void> {
+    if (children.length === 0) return;
+    this.#children ??= new (await import("./owed/busy-children.ts")).BusyChildren(this.#request);
+    const leaves: Leaves = (run, work) => work.kind === "report" || this.#leaves?.(run, work) === true;
+    for (const child of children) this.#children.add(child, () => how(child, this.#whenBusy, leaves));
+  }
+
+  /** After a wait. A run that its timers keep busy for ever is left to the next request. */
+  #lookAtClock(): void {
+    if (this.#timers < LIMITS.actionsInARow) this.#request.now = Date.now();
+  }
+
+  async #release(): Promise<void> {
+    await this.#lease?.release();
+    this.#lease = undefined;
   }
 }

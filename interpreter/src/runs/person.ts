@@ -7,6 +7,8 @@ import { type Awaiting, owedAction } from "./checkpoint.ts";
 import type { RunEvent } from "./events.ts";
 import type { Head } from "./host.ts";
 import { checkWritable } from "./journal.ts";
+import { dueWork } from "./owed/due.ts";
+import { doOwedWork } from "./owed-work.ts";
 import { recordSignal } from "./record.ts";
 import type { Request } from "./request.ts";
 import { type Compose, finish, type Outcome, turnedAway } from "./send.ts";
@@ -111,6 +113,9 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
   const { approved, label, feedback } = verdict;
   checkApproved(approved);
   let refusal: string | undefined;
+  // A verdict that comes late meets the state after the timeout, as a signal does.
+  if (dueWork(request.head, request.now)?.kind === "timer") await doOwedWork(request, "leave");
+  const earlier = request.events.length;
   await request.commit(async (journal) => {
     const { head } = journal;
     const { awaiting, supervised } = head.checkpoint;
@@ -133,7 +138,7 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
       origin: awaiting.origin,
       answer: awaiting.answer,
     };
-    recordSignal(journal, signal, awaiting.origin ?? "runtime");
+    recordSignal(journal, signal);
     if (awaiting.answer) journal.add("DECISION_RECORDED", { signal: signal.type, context: awaiting.answer });
     await request.step(journal, signal, wordOn(head, awaiting, verdict));
     // An outage of the sensors decides nothing, so the person can answer again.
@@ -145,7 +150,9 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
       journal.add("APPROVAL_REQUESTED", again);
     }
   });
-  return refusal === undefined ? finish(request, request.events[0] as RunEvent) : turnedAway(request.head, refusal);
+  return refusal === undefined
+    ? finish(request, request.events[earlier] as RunEvent)
+    : turnedAway(request.head, refusal);
 }
 
 function wordOn(head: Head, awaiting: Extract<Awaiting, { signal: string }>, verdict: Verdict): PersonsWord {

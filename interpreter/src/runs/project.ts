@@ -11,6 +11,11 @@ const EXAMPLES: Record<Section, string> = { commands: '["PROGRAM", "ARGUMENT"]',
 export const fileRulesOf = ({ states }: Model): FileRule[] =>
   states.flatMap(({ transitions }) => transitions.flatMap(({ files = [] }) => files));
 
+/** A skill, and all that it calls, each once. */
+export function withCalled(model: Model): Model[] {
+  return [...new Set([model, ...Object.values(model.children ?? {}).flatMap(withCalled)])];
+}
+
 function listsUsedBy(model: Model): [Section, ProjectList][] {
   const commands = model.states.map(({ action }) => action?.task.kind === "command" && action.task.command);
   const patterns = fileRulesOf(model).flatMap((rule) => PATTERN_KEYS.map((key) => rule[key]));

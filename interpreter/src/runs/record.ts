@@ -6,11 +6,13 @@ import { type Chart, chartOf } from "@rsa/compiler/model/chart";
 import { type EventSource, needsSensors, type Ruling, type State, type Transition } from "@rsa/schemas";
 import type { ApprovalRequest, Payloads } from "./events.ts";
 import type { Journal } from "./journal.ts";
+import { callStarted, recordCallStart, timersStarted } from "./owed/starts.ts";
 import { commandOn, newRunId } from "./run-id.ts";
 import type { Settled } from "./settle.ts";
 
 /** Writes what the machine did into a journal. The signal that a caller sent is there already. */
-export function record(journal: Journal, { trace, actionDue, baselines, noBaseline }: Settled, sent?: Signal): void {
+export function record(journal: Journal, settled: Settled, sent?: Signal): void {
+  const { trace, actionDue, baselines, noBaseline } = settled;
   const chart = chartOf(journal.head.model);
   let signal = sent;
   let ruling: Ruling | undefined;
@@ -23,8 +25,7 @@ export function record(journal: Journal, { trace, actionDue, baselines, noBaseli
       signal = entry.signal;
       ruling = undefined;
       objections = [];
-      if (signal !== sent && signal.origin !== undefined)
-        recordSignal(journal, signal, signal.origin === "timer" ? "runtime" : signal.origin);
+      if (signal !== sent && signal.origin !== undefined) recordSignal(journal, signal);
     } else if (entry.kind === "check") {
       recordCheck(journal, entry);
     } else if (entry.kind === "answer") {
@@ -47,6 +48,8 @@ export function record(journal: Journal, { trace, actionDue, baselines, noBaseli
     }
   }
   if (actionDue) recordActionStart(journal);
+  const call = callStarted(chart.model, settled, journal.events[0]?.type === "SKILL_INITIALIZED");
+  if (call) recordCallStart(journal, call);
 }
 
 function adviceOn({ head }: Journal, waits: boolean): string {
@@ -54,8 +57,14 @@ function adviceOn({ head }: Journal, waits: boolean): string {
   return " A run started with --ask-person waits for a person's verdict instead.";
 }
 
-export function recordSignal(journal: Journal, { type, payload }: Signal, source: EventSource, key?: string): void {
-  journal.add("SIGNAL_EMITTED", { ...payload, signal: type }, source, key);
+export function recordSignal(
+  journal: Journal,
+  { type, payload, origin }: Signal,
+  source?: EventSource,
+  key?: string,
+): void {
+  const byOrigin = origin === undefined || origin === "timer" ? "runtime" : origin;
+  journal.add("SIGNAL_EMITTED", { ...payload, signal: type }, source ?? byOrigin, key);
 }
 
 export function recordActionStart(journal: Journal): void {
@@ -125,7 +134,7 @@ function questionOf(
 ): ApprovalRequest | undefined {
   const left = transition && gateOf(actor).leftToPerson?.(answer);
   if (!left) return undefined;
-  const origin = signal.origin === "hook" || signal.origin === "timer" ? undefined : signal.origin;
+  const origin = signal.origin === "hook" ? undefined : signal.origin;
   const { type, payload = {} } = signal;
   return { ...left, signal: type, payload, origin, answer: signal.answer, transition: transition.at, ruling };
 }
@@ -142,7 +151,7 @@ function recordRefusal(
   if (signal.origin === "action") {
     journal.add("RUNTIME_ACTION_PAUSED", {
       state: leaf,
-      reason: `The action's outcome, ${signal.type}, was refused. ${reason}`,
+      reason: `The ${chart.state(leaf).call ? "call" : "action"}'s outcome, ${signal.type}, was refused. ${reason}`,
     });
   }
 }
@@ -197,6 +206,8 @@ function recordMove(
     transition: transition?.at,
     via: branch?.via,
     label: branch?.label,
+    history: move.history,
+    timers: timersStarted(journal, entries),
     ...ofFiles,
   });
   recordEntries(journal, entries);

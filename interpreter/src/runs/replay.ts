@@ -1,18 +1,29 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
+import { recordedBy } from "@rsa/compiler/actors/call";
 import { type ActorAnswer, type GateRequest, gateOf, gatesOf } from "@rsa/compiler/actors/kinds";
 import { describeTask } from "@rsa/compiler/actors/runtime-action";
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import type { Signal, Step } from "@rsa/compiler/engine/types";
 import { chartOf, isPass } from "@rsa/compiler/model/chart";
-import { canonicalJson, type JsonObject, type Model, messageOf, type RunKey, type Transition } from "@rsa/schemas";
+import {
+  type Call,
+  canonicalJson,
+  type JsonObject,
+  type Model,
+  messageOf,
+  type RunKey,
+  type Transition,
+} from "@rsa/schemas";
 import { sha256 } from "../workspace/files.ts";
 import { applyEvent, type Checkpoint, NOT_STARTED } from "./checkpoint.ts";
 import { definitionAt } from "./definition-at.ts";
 import { type RunEvent, type Turn, turnsOf } from "./events.ts";
 import { type Resolved, resolveEvidence } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
+import { callStarted, type StartedCall } from "./owed/starts.ts";
+import { callRecordedIn, checkOutcome, describeCall, EditedTimers } from "./replay-waits.ts";
 import { type Settled, settle } from "./settle.ts";
 
 export interface ReplayReport {
@@ -30,18 +41,21 @@ interface TurnResult {
   /** The skills of the child runs that it starts. */
   children: string[];
   actionDue: boolean;
+  call?: StartedCall;
   refusal?: string;
 }
 
 /** What a caller or the runtime gave to the machine in this turn. A signal that supervision stopped never reached it. */
-function signalOf(turn: Turn): Signal | undefined {
+function signalOf(turn: Turn, { awaiting }: Checkpoint): Signal | undefined {
   const first = turn.find((event) => event.type === "STATE_TRANSITION")?.payload.signal;
   if (first === BYPASS || first === PREEMPT) return { type: first };
   const sent = turn.find((event) => event.type === "SIGNAL_EMITTED");
   if (!sent || turn.some(({ type, payload }) => type === "SIGNAL_REFUSED" && payload.by === "supervision"))
     return undefined;
   const { signal, ...payload } = sent.payload;
-  const origin = sent.source === "person" || sent.source === "action" ? sent.source : undefined;
+  const isSentAgain = turn[0].type === "APPROVAL_DECIDED" && awaiting?.kind !== "hold";
+  const isTimers = turn[0].type === "TIMER_FIRED" || (isSentAgain && awaiting?.origin === "timer");
+  const origin = isTimers ? "timer" : sent.source === "person" || sent.source === "action" ? sent.source : undefined;
   const answer = turn.find((event) => event.type === "DECISION_RECORDED")?.payload.context;
   return { type: signal, id: sent.copy_of ?? sent.id, payload, origin, answer };
 }
@@ -55,6 +69,9 @@ interface Against {
   original: Model;
   /** What the answers of the original's gates rest on. */
   bases: Set<string>;
+  /** As the replayed moves have left it, since an edit may add `history` or take it away. */
+  history: Checkpoint["history"];
+  timers?: EditedTimers;
 }
 
 /** `from` is the state that declared the transition in the original, since an edit may move it to a parent. */
@@ -98,6 +115,11 @@ function begin(
   const [{ type, payload }] = turn;
   if (type === "SKILL_INITIALIZED") return engine.start(payload.input);
   const before = engine.restore(position);
+  if (type === "CALL_ENDED") {
+    const [call, made] = [model, original].map((one) => chartOf(one).state(payload.state).call as Call);
+    checkOutcome(call as Call, made as Call, payload.result);
+    return engine.endCall(before, payload.result);
+  }
   if (type !== "RUNTIME_ACTION_COMPLETED") return signal && engine.send(before, signal);
   const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
   if (task && canonicalJson(task) !== canonicalJson(performed)) {
@@ -127,7 +149,7 @@ function replayedTurnResult(
   return result;
 }
 
-function recordedTurnResult(turn: Turn, after: Checkpoint): TurnResult {
+function recordedTurnResult(turn: Turn, after: Checkpoint, original: Model): TurnResult {
   const moves = turn.filter((event) => event.type === "STATE_TRANSITION").map(({ payload }) => payload);
   const children = moves.flatMap(({ child }) => child?.skill ?? []);
   const refusal = turn.find((event) => event.type === "SIGNAL_REFUSED")?.payload.reason;
@@ -137,6 +159,7 @@ function recordedTurnResult(turn: Turn, after: Checkpoint): TurnResult {
     context: after.context,
     children,
     actionDue,
+    call: callRecordedIn(turn, original),
     refusal,
   };
 }
@@ -161,6 +184,8 @@ function compare(recorded: TurnResult, replayed: TurnResult): [string, string] |
     return both(
       ({ children }) => `starts ${children.length > 0 ? `the child run of ${children.join(", ")}` : "no child run"}`,
     );
+  if (describeCall(recorded.call) !== describeCall(replayed.call))
+    return both(({ call }) => describeCall(call).slice(0, 400));
   if (recorded.actionDue === replayed.actionDue) return undefined;
   return both(({ actionDue }) => (actionDue ? "starts a runtime action" : "starts no runtime action"));
 }
@@ -173,22 +198,25 @@ async function differenceIn(
 ): Promise<[string, string] | undefined> {
   // Git failed, so the machine's step was undone.
   if (turn.some(({ type, payload }) => type === "SIGNAL_REFUSED" && payload.by === "baseline")) return undefined;
-  const recorded = recordedTurnResult(turn, after);
+  const recorded = recordedTurnResult(turn, after, against.original);
   try {
     const { model } = against;
-    const resolved = await resolveEvidence(against.host, { ...against.run, model, checkpoint: before }, signalOf(turn));
+    const objection = against.timers?.objectionTo(turn);
+    if (objection !== undefined) return [describe(recorded), objection];
+    const checkpoint = { ...before, history: against.history };
+    const resolved = await resolveEvidence(against.host, { ...against.run, model, checkpoint }, signalOf(turn, before));
     const first = begin(against, resolved, turn);
     if (!first) return undefined;
     const [{ type, payload }] = turn;
-    const from = type === "SKILL_INITIALIZED" ? openingPosition(model, payload.input) : before;
-    return compare(
-      recorded,
-      replayedTurnResult(
-        model,
-        from,
-        resolved.stored(await settle(engineOf(model), first, recordedAnswers(turn, against))),
-      ),
-    );
+    const isFirst = type === "SKILL_INITIALIZED";
+    const { state, context } = isFirst ? openingPosition(model, payload.input) : before;
+    const results = type === "CALL_ENDED" && recordedBy(chartOf(model).state(state).call as Call, payload.result);
+    const settled = resolved.stored(await settle(engineOf(model), first, recordedAnswers(turn, against)));
+    against.history = settled.rest?.history ?? against.history;
+    const replayed = replayedTurnResult(model, { state, context: { ...context, ...results } }, settled);
+    const difference = compare(recorded, { ...replayed, call: callStarted(model, settled, isFirst) });
+    if (!difference) against.timers?.follow(turn);
+    return difference;
   } catch (error) {
     return [describe(recorded), messageOf(error)];
   }
@@ -203,11 +231,12 @@ export async function replay(
 ): Promise<ReplayReport> {
   // An edited folder is held only against what the run has done since its last migration.
   const migratedAt = events.findLast(({ type }) => type === "RUN_MIGRATED")?.seq ?? 0;
-  async function againstAfter(seq: number): Promise<Against> {
+  async function againstAfter(seq: number, history?: Checkpoint["history"]): Promise<Against> {
     const { model } = await definitionAt(host, head, seq);
     const transitions = model.states.flatMap((state) => state.transitions);
     const bases = new Set(transitions.flatMap((transition) => [...basesOf(transition).values()]));
-    return { host, run: head, model, original: model, bases, ...(seq >= migratedAt && edited) };
+    const edit = seq >= migratedAt && edited && { ...edited, timers: new EditedTimers(edited.model, model) };
+    return { host, run: head, model, original: model, bases, history, ...edit };
   }
   const differs = (event: RunEvent, [recorded, replayed]: [string, string], signal?: string): ReplayReport => ({
     matches: false,
@@ -223,9 +252,10 @@ export async function replay(
   for (const turn of turnsOf(events)) {
     const after = turn.reduce(applyEvent, checkpoint);
     const isMigration = turn[0].type === "RUN_MIGRATED";
-    if (isMigration) against = await againstAfter(turn[0].seq);
+    if (isMigration) against = await againstAfter(turn[0].seq, after.history);
+    if (isMigration) against.timers?.follow(turn);
     const difference = isMigration ? undefined : await differenceIn(against, turn, checkpoint, after);
-    if (difference) return differs(turn[0], difference, signalOf(turn)?.type);
+    if (difference) return differs(turn[0], difference, signalOf(turn, checkpoint)?.type);
     checkpoint = after;
   }
   if (events.length === head.seq && canonicalJson(checkpoint) === canonicalJson(head.checkpoint))

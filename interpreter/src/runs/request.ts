@@ -12,6 +12,8 @@ import { record } from "./record.ts";
 import { type Settled, settle } from "./settle.ts";
 import { treeOf } from "./tree.ts";
 
+const CHILD_NOTICES = 5;
+
 /** One thing that a caller asks of a run, such as a signal. It may take several commits. */
 export class Request {
   readonly host: Host;
@@ -22,6 +24,13 @@ export class Request {
   head: Head;
   /** Ends a running action, which the run then still owes. */
   cancelled: AbortSignal | undefined;
+  /** Timers that are due by this time fire. It moves on only with a wait, so that a loop of timers ends. */
+  now = Date.now();
+  /** The event that the work which follows is put down to. */
+  cause: string | undefined;
+  /** The request on the run's parent, once the run has reported to it. */
+  parent: Request | undefined;
+  #childNotices = 0;
   readonly #decider = new Decider();
   /** An actor has worked since the run was read. */
   #hasWaited = false;
@@ -57,8 +66,14 @@ export class Request {
   async stored({ head, events }: Journal): Promise<void> {
     this.head = head;
     for (const event of events) this.events.push(event);
+    this.cause = events[0]?.causation_id ?? events[0]?.id;
     if (head.model.projections.length > 0)
       await this.afterCommit("Its deliverables may be behind", () => this.#deliver(head, events));
+  }
+
+  /** Passes on what a child has to say, but not for a thousand of them. */
+  warnChild(notice: string): void {
+    if (this.#childNotices++ < CHILD_NOTICES) this.warnings.push(notice);
   }
 
   /** An error now would have the caller send again what was stored, so it is a notice. */

@@ -1,14 +1,15 @@
 import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
-import { canonicalJson, RsaError } from "@rsa/schemas";
+import { canonicalJson, type LedgerEvent, RsaError } from "@rsa/schemas";
 import { fold, owedAction } from "./checkpoint.ts";
 import { definitionAt } from "./definition-at.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
 import { evidenceObjection } from "./evidence.ts";
 import { missingFunction } from "./functions.ts";
-import type { Head } from "./host.ts";
+import type { Head, Host } from "./host.ts";
 import { checkWritable, type Journal } from "./journal.ts";
-import { doOwedWork } from "./owed-work.ts";
+import { dueWork } from "./owed/due.ts";
+import { doOwedWork, recover } from "./owed-work.ts";
 import { recordSignal } from "./record.ts";
 import type { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
@@ -48,7 +49,7 @@ export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
     refusalReason: decisive?.type === "SIGNAL_REFUSED" ? decisive.payload.reason : undefined,
     fallbackReason: reasons.length > 0 ? reasons.join(" ") : undefined,
     changed: events.flatMap(({ type, payload }) =>
-      type === "STATE_TRANSITION" || type === "RUNTIME_ACTION_COMPLETED"
+      type === "STATE_TRANSITION" || type === "RUNTIME_ACTION_COMPLETED" || type === "CALL_ENDED"
         ? Object.keys(payload.contextUpdates ?? {})
         : [],
     ),
@@ -76,6 +77,12 @@ interface Composed {
 /** The signal to send to the run as it now stands, or why there is none. It is asked again after a lost race. */
 export type Compose = (head: Head) => Composed | { refusal: string };
 
+/** What another process's commit may have made due, and no signal may pass. */
+const COME_FIRST: unknown[] = ["timer", "report"];
+
+const firstEventOf = async (host: Host, run: Head, key: string | undefined): Promise<LedgerEvent | undefined> =>
+  key === undefined ? undefined : (await host.ledger()).eventByKey(run, key);
+
 /** Sends a caller's signal, and returns when the run is at rest. */
 export async function send(
   request: Request,
@@ -86,10 +93,15 @@ export async function send(
   if (idempotencyKey === "")
     throw new RsaError("bad-key", "The idempotency key is empty. Give each signal a key of its own, or none.");
   const seqSeen = request.head.seq;
-  await doOwedWork(request, "leave");
+  const isRetry =
+    request.head.checkpoint.owed.length > 0 && !!(await firstEventOf(request.host, request.head, idempotencyKey));
+  // A known key is answered before timers fire.
+  await recover(request, "leave", isRetry ? (_, { kind }) => kind === "timer" : undefined);
+  checkWritable(request.head);
   const recovered = request.events.length;
   const supervise = request.head.model.supervision && (await import("./supervise.ts")).supervisorOf(request);
   let early: Outcome | undefined;
+  let isOvertaken = false;
   let repeated: { first: RunEvent; signal?: Signal } | undefined;
 
   await request.commit(async (journal) => {
@@ -97,13 +109,15 @@ export async function send(
     const composed = compose(head);
     const signal = "signal" in composed ? composed.signal : undefined;
     if (signal) checkSignalName(signal.type);
-    const first =
-      idempotencyKey === undefined ? undefined : await (await request.host.ledger()).eventByKey(head, idempotencyKey);
+    const first = await firstEventOf(request.host, head, idempotencyKey);
     const unresolved = signal && !first ? await evidenceObjection(request.host, head, signal) : undefined;
     if (first) {
       repeated = { first: asRunEvent(first), signal };
+    } else if (COME_FIRST.includes(dueWork(head, request.now)?.kind)) {
+      isOvertaken = true;
     } else if (expectSeq !== undefined && expectSeq !== head.seq) {
-      const cause = expectSeq === seqSeen && recovered > 0 ? "Its interrupted action has now run" : "It has moved on";
+      const hasActed = expectSeq === seqSeen && request.events.some(({ type }) => type === "RUNTIME_ACTION_COMPLETED");
+      const cause = hasActed ? "Its interrupted action has now run" : "It has moved on";
       early = turnedAway(
         head,
         `The run is at seq ${head.seq}, not ${expectSeq}. ${cause}: read its view, and decide again.`,
@@ -128,7 +142,11 @@ export async function send(
   });
   if (repeated) return { ...(await firstResult(request, repeated.first, repeated.signal)), replayed: true };
   if (early) return early;
-  if (request.head.checkpoint.owed.length > 0) return finish(request, request.events[recovered] as RunEvent);
+  if (isOvertaken) {
+    request.cancelled?.throwIfAborted();
+    return send(request, compose, { idempotencyKey, expectSeq });
+  }
+  if (dueWork(request.head, request.now)) return finish(request, request.events[recovered] as RunEvent);
   return outcomeOf(request.head, request.events.slice(recovered));
 }
 

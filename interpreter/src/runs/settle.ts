@@ -1,5 +1,5 @@
 import type { ActorAnswer, GateRequest } from "@rsa/compiler/actors/kinds";
-import type { Engine, Move, Step, TraceEntry } from "@rsa/compiler/engine/types";
+import type { Engine, Move, Position, Step, TraceEntry } from "@rsa/compiler/engine/types";
 import { LIMITS } from "@rsa/schemas";
 import type { Baselines } from "./events.ts";
 
@@ -11,6 +11,8 @@ export interface Settled {
   /** Why a baseline could not be taken. The trace is then as after a runaway. */
   noBaseline?: string;
   baselines?: Map<Move, Baselines>;
+  /** Where the machine came to rest, unless the step was undone. */
+  rest?: Position;
 }
 
 /** Takes the baselines of file gates, before any actor is asked that may need one or change a file. */
@@ -33,8 +35,10 @@ export async function settle(
   while (!step.runaway) {
     const noBaseline = await taker?.follow(step.trace);
     if (noBaseline !== undefined) return { ...refused(trace, noBaseline), runaway: false, noBaseline };
-    if (!step.waitingFor?.transition)
-      return { trace, actionDue: step.waitingFor !== undefined, runaway: false, baselines: taker?.taken };
+    if (!step.waitingFor?.transition) {
+      const actionDue = step.waitingFor !== undefined;
+      return { trace, actionDue, runaway: false, baselines: taker?.taken, rest: step.position };
+    }
     step = engine.answer(step, await decide(step.waitingFor));
     trace.push(...step.trace);
   }

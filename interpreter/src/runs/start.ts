@@ -8,7 +8,9 @@ import { resolveEvidence } from "./evidence.ts";
 import { requireFunctions } from "./functions.ts";
 import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
-import { fileRulesOf, pinProject } from "./project.ts";
+import type { Caller } from "./owed/call-progress.ts";
+import { timersStarted } from "./owed/starts.ts";
+import { fileRulesOf, type Project, pinProject, withCalled } from "./project.ts";
 import { record, recordEntries } from "./record.ts";
 import { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
@@ -49,22 +51,28 @@ export async function createRun(
   return request;
 }
 
+/** What a called child takes from its parent, whose start has made sure of all that the child needs. */
+type Called = { caller: Caller; project: Project };
+
 /** Starts a run and handles its first hooks. A runtime action is left for `doOwedWork`. */
 export async function startRun(
   host: Host,
   beginning: Beginning,
-  start: { input: JsonObject; skillDir?: string; askPerson?: boolean },
+  start: { input: JsonObject; skillDir?: string; askPerson?: boolean } & Partial<Called>,
 ): Promise<Request | undefined> {
-  const { input, skillDir, askPerson } = start;
-  requireFunctions(beginning.definition.model, host.options.actions);
-  if (beginning.definition.model.supervision)
+  const { input, skillDir, askPerson, caller } = start;
+  const models = withCalled(beginning.definition.model);
+  if (!caller) requireFunctions(beginning.definition.model, host.options.actions);
+  if (!caller && models.some(({ supervision }) => supervision))
     await (await import("./sensors.ts")).requireSensors(host, beginning.skill);
   return createRun(host, beginning, async (journal, request, hash) => {
     const { model } = journal.head;
     const { state, context } = openingPosition(model, input);
     const skill_dir = skillDir && storedPath(host.workspace, skillDir);
     const entered = chartOf(model).lineage(state).reverse();
-    const project = await pinProject([model], () => host.settings());
+    const project = await pinProject(models, async () => start.project ?? host.settings());
+    if (models.slice(1).some((child) => fileRulesOf(child).length > 0))
+      await (await import("../files/listing.ts")).checkWorkTree(request.place.tree);
     const files =
       fileRulesOf(model).length > 0 &&
       (await (await import("./file-gates.ts")).startFileGates(request.place, model, project, entered));
@@ -81,6 +89,8 @@ export async function startRun(
         ask_person: askPerson || undefined,
         project,
         ...files,
+        timers: timersStarted(journal, entered),
+        caller,
       },
       "caller",
     );

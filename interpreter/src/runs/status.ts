@@ -1,6 +1,8 @@
 import { chartOf } from "@rsa/compiler/model/chart";
 import type { RunStatus, Wait } from "@rsa/schemas";
+import { owedCall } from "./checkpoint.ts";
 import type { Head } from "./host.ts";
+import { dueAt, timersOf } from "./owed/due.ts";
 
 /** What runs are found by. Every commit stores it beside the checkpoint. */
 export function statusOf({ model, checkpoint }: Pick<Head, "model" | "checkpoint">): RunStatus {
@@ -9,7 +11,9 @@ export function statusOf({ model, checkpoint }: Pick<Head, "model" | "checkpoint
   const done = chart.isFinished(state);
   const waits: Record<Wait, boolean> = {
     person: awaiting !== undefined || chart.gateState(state) !== undefined,
+    timer: timersOf({ model, checkpoint }).length > 0,
+    children: owedCall(checkpoint) !== undefined,
   };
   const waitingFor = done ? [] : (Object.keys(waits) as Wait[]).filter((wait) => waits[wait]);
-  return { state, done, waitingFor, parentRunId };
+  return { state, done, waitingFor, parentRunId, dueAt: dueAt({ model, checkpoint }) };
 }

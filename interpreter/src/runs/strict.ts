@@ -1,6 +1,7 @@
 import { BYPASS } from "@rsa/compiler/3-lower/config";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { owedAction } from "./checkpoint.ts";
+import { waitsForRuntime } from "./owed/due.ts";
 import { doOwedWork } from "./owed-work.ts";
 import type { Request } from "./request.ts";
 
@@ -16,6 +17,7 @@ export async function countFetch(request: Request): Promise<void> {
     const { checkpoint } = journal.head;
     const { state, awaiting, fetches = 0 } = checkpoint;
     if (chart.isFinished(state) || chart.gateState(state) || owedAction(checkpoint) || awaiting) return;
+    if (waitsForRuntime(journal.head)) return;
     journal.add("VIEW_FETCHED", {}, "caller");
 
     const lineage = chart.lineage(state);

@@ -8,6 +8,7 @@ import { type Interpreter, interpreterOn, type StartOptions } from "../interpret
 import { type Run, RunHandle } from "../run.ts";
 import type { Driver } from "../runs/driver.ts";
 import type { Head, Host } from "../runs/host.ts";
+import { dueWork } from "../runs/owed/due.ts";
 import { Request } from "../runs/request.ts";
 import { commandOn, shellWord } from "../runs/run-id.ts";
 import { checkSkillFolder } from "../runs/skill-folder.ts";
@@ -28,7 +29,7 @@ interface Found {
   head: Head;
 }
 
-const isOwing = ({ checkpoint }: Head): boolean => checkpoint.owed.length > 0;
+const isOwing = (head: Head): boolean => dueWork(head, Date.now()) !== undefined;
 
 const nameOf = ({ host, session, at }: Binding): string =>
   `the ${host ? `${HOSTS[host].title} ` : ""}session ${session}, last active at ${new Date(at).toISOString()}`;

@@ -21,6 +21,16 @@ function gist({ type, payload }: RunEvent): string {
       return `${payload.signal} to ${payload.handledAt}`;
     case "RUNTIME_ACTION_COMPLETED":
       return JSON.stringify(payload.result);
+    case "CALL_STARTED":
+      return payload.error ?? `${payload.count} × ${payload.skill}`;
+    case "CALL_CHILDREN_STARTED":
+      return `${payload.skill} ${payload.children.map(({ run_id }) => run_id).join(", ")}`;
+    case "CALL_CHILD_ENDED":
+      return payload.error ?? `${payload.result.run_id} in ${payload.result.state}`;
+    case "CALL_ENDED":
+      return payload.result.error ?? payload.result.outcome;
+    case "TIMER_FIRED":
+      return `${payload.signal}, due at ${payload.due}`;
     case "SENSORS_OBSERVED":
       return `${payload.supervised.output}: ${payload.supervised.reason}`;
     default:

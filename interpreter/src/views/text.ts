@@ -2,7 +2,8 @@ import { canonicalJson, isJsonObject, type Json, type JsonObject } from "@rsa/sc
 import type { Reply } from "../run.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { failedCommandText } from "./failed-command.ts";
-import type { View } from "./view.ts";
+import type { ParentView, View } from "./view.ts";
+import { CHILDREN_NAMED } from "./waits.ts";
 
 /** Keeps a payload's escape sequences from driving the terminal. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
@@ -22,6 +23,17 @@ export function newsIn({ view, changed, failed_command: failed }: Reply, payload
   const news = Object.entries(view.context).filter(([key]) => isNews(key));
   return Object.fromEntries(news.map(([key, value]) => [key, withoutOutput(value, failed?.log)]));
 }
+
+function childrenText({ children = [] }: View): string | false {
+  const open = children.filter(({ done }) => !done).slice(0, CHILDREN_NAMED);
+  return open.length > 0 && `Children:\n${open.map((one) => `  ${one.skill} ${one.run_id}: ${one.state}`).join("\n")}`;
+}
+
+/** A parent that still waits has no news in its context, which may hold a thousand items. */
+export const parentNews = (parent: ParentView): ParentView => (parent.children ? { ...parent, context: {} } : parent);
+
+const parentsText = (parent: ParentView | undefined): string[] =>
+  parent ? [`Its parent now:\n\n${viewText(parentNews(parent))}`, ...parentsText(parent.parent)] : [];
 
 export function viewText(view: View, contextLabel = "Context"): string {
   const {
@@ -49,6 +61,8 @@ export function viewText(view: View, contextLabel = "Context"): string {
     model && `Model: ${JSON.stringify(model)}`,
     Object.keys(context).length > 0 && `${contextLabel}: ${JSON.stringify(context)}`,
     contracts.length > 0 && `Signals:\n${contracts.map((line) => `  ${line}`).join("\n")}`,
+    ...(view.timers ?? []).map(({ signal, due }) => `Timer: the runtime sends ${signal} at ${due}`),
+    childrenText(view),
     ...notices.map((notice) => `Note: ${notice}`),
   ];
   const title = `${skill}: ${state}${done ? " (finished)" : ""}  [run ${run_id}, seq ${seq}]`;
@@ -59,6 +73,7 @@ export function replyText(reply: Reply, payload: JsonObject = {}): string {
   const { replayed, ...first } = reply;
   if (replayed) return `Replayed: this key was used before, and this was its result.\n${replyText(first, payload)}`;
   const { failed_command, transitioned, previous_state, refusal_reason, fallback_reason, view } = reply;
+  if (refusal_reason !== undefined && reply.timers_fired) return `Refused: ${refusal_reason}\n\n${viewText(view)}`;
   if (refusal_reason !== undefined) {
     const notes = view.notices?.map((notice) => `Note: ${notice}`) ?? [];
     return [`Refused: ${refusal_reason}`, `The run is in ${view.state}.`, ...notes].join("\n");
@@ -68,6 +83,7 @@ export function replyText(reply: Reply, payload: JsonObject = {}): string {
     failed_command && failedCommandText(failed_command),
     lead,
     viewText({ ...view, context: newsIn(reply, payload) }, "Changed context"),
+    ...parentsText(reply.parent),
   ]
     .filter(Boolean)
     .join("\n\n");

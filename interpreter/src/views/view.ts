@@ -2,12 +2,14 @@ import { chartOf } from "@rsa/compiler/model/chart";
 import type { HumanGate, JsonObject, Model, State } from "@rsa/schemas";
 import { owedAction } from "../runs/checkpoint.ts";
 import type { Head } from "../runs/host.ts";
+import { waitsForRuntime } from "../runs/owed/due.ts";
 import { listIn } from "../runs/project.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { contractsOf } from "./contracts.ts";
 import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
 import type { SignalSchema } from "./schemas.ts";
 import { allowedTools } from "./status.ts";
+import { type ChildView, timersShown, waitNotices } from "./waits.ts";
 
 /** All that an agent needs for its next step. */
 export interface View<Context = JsonObject, StateName = string> {
@@ -26,12 +28,19 @@ export interface View<Context = JsonObject, StateName = string> {
   tree?: string;
   /** The open signals as JSON Schema, where they were asked for. */
   signals?: SignalSchema[];
+  /** While the run waits at a call: each child that it has started there. */
+  children?: ChildView[];
+  /** The signals that the runtime will send if the run is still here then. `due` is in ISO 8601. */
+  timers?: { signal: string; due: string }[];
   /** The state's hint on which model suits it. */
   model?: JsonObject;
   human_gate?: { type: HumanGate["type"]; prompt?: string; options?: string[]; require_person?: true };
   /** What else there is to know: why the run is held or narrowed, what went wrong beside the signal, that the skill was edited. */
   notices?: string[];
 }
+
+/** `parent` is its own parent's view, where it has finished too. */
+export type ParentView = View & { parent?: ParentView };
 
 type Fixed = Pick<View, "done" | "contracts" | "model" | "human_gate"> & {
   template?: string;
@@ -87,12 +96,15 @@ function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint
     supervised?.output === "narrow" && `Narrowed to the tools listed: ${supervised.reason}`,
     supervised?.output === "preempt" && `Preempted: ${supervised.reason}`,
     supervised?.output === "contain" && `Contained: ${supervised.reason}`,
+    ...waitNotices(head),
   ].filter((notice) => typeof notice === "string");
 }
 
 /** Whether the next move is not the agent's to make, so that it may end its turn. */
-export function isWaiting({ checkpoint }: Pick<Head, "checkpoint">, view: View): boolean {
+export function isWaiting(head: Pick<Head, "model" | "checkpoint">, view: View): boolean {
+  const { checkpoint } = head;
   return [
+    waitsForRuntime(head),
     view.human_gate !== undefined,
     checkpoint.awaiting !== undefined,
     checkpoint.supervised?.output === "contain",
@@ -135,6 +147,7 @@ export async function viewOf(
     tools: allowedTools(head) ?? [],
     context,
     contracts: supervised?.output === "contain" ? [] : contracts,
+    ...timersShown(head),
   };
   if (fixed.model) view.model = fixed.model;
   if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(shown, notices) };

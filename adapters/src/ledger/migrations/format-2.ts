@@ -1,4 +1,11 @@
 // Finding and purging runs. The rest of this format is in the list.
+import { OWES } from "../status.ts";
+
+// A run that format 1 left with work to do is due. Where its context only looks so, the first tick corrects that.
+const indexDue = (table: string): string => `
+  UPDATE ${table} SET due = 0 WHERE checkpoint LIKE '%"actionDue":%' OR checkpoint LIKE '%"childrenDue":[{%';
+  CREATE INDEX ${table}_by_due ON ${table} (due) WHERE ${OWES};
+  CREATE INDEX ${table}_by_parent ON ${table} (parent) WHERE parent IS NOT NULL;`;
 
 const unlessPurging = (table: string): string => `
   DROP TRIGGER IF EXISTS ${table}_delete;
@@ -12,18 +19,20 @@ export const SQLITE_RUNS = `
   CREATE TABLE runs (
     id INTEGER PRIMARY KEY, skill TEXT NOT NULL, run_id TEXT NOT NULL, definition TEXT NOT NULL,
     created_at TEXT NOT NULL, archived INTEGER NOT NULL DEFAULT 0, seq INTEGER NOT NULL,
-    state TEXT, done INTEGER, waiting TEXT, parent TEXT, checkpoint TEXT NOT NULL,
+    state TEXT, done INTEGER, waiting TEXT, parent TEXT, due INTEGER, checkpoint TEXT NOT NULL,
     UNIQUE (skill, run_id)
   ) STRICT;
   INSERT INTO runs (id, skill, run_id, definition, created_at, archived, seq, checkpoint) SELECT * FROM runs_1;
   DROP TABLE runs_1;
   CREATE INDEX runs_by_skill ON runs (skill);
+  ${indexDue("runs")}
   CREATE TABLE purging (run INTEGER) STRICT;
   ${unlessPurging("runs")}
   ${unlessPurging("events")}`;
 
 export const POSTGRES_RUNS = `
-  ALTER TABLE rsa_runs ADD state text, ADD done integer, ADD waiting text, ADD parent text;
+  ALTER TABLE rsa_runs ADD state text, ADD done integer, ADD waiting text, ADD parent text, ADD due float8;
+  ${indexDue("rsa_runs")}
   DROP INDEX rsa_runs_by_skill;
   CREATE INDEX rsa_runs_by_skill ON rsa_runs (skill_key, position);
   CREATE OR REPLACE FUNCTION rsa_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN

@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, posix, relative, sep } from "node:path";
 import { isInside, isSkill } from "@rsa/compiler/disk";
-import { RsaError } from "@rsa/schemas";
+import { type Model, RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../runs/definition.ts";
 import { resolveInside, sha256 } from "../../workspace/files.ts";
 import { BOOTLOADER_START, bootloaderSection, ENTRY_FILE, entryPointOf } from "../entry-point.ts";
@@ -69,6 +69,28 @@ export async function addSkill(workspace: string, source: string, folder: string
     );
   }
   if (isNew && fs.lstatSync(target).isDirectory()) fs.writeFileSync(join(target, RECEIPT), `${digestOf(target)}\n`);
+}
+
+/** The folders of the skills that one calls, from its own. Each stands after those that it calls in turn. */
+const calledFolders = ({ children = {} }: Model, from = "."): string[] =>
+  Object.entries(children).flatMap(([folder, child]) => {
+    const path = posix.join(from, folder);
+    return [...calledFolders(child, path), path];
+  });
+
+/** A call finds its child by a relative path, so each child goes to that path from the new place. */
+export async function addSkillWithChildren(
+  workspace: string,
+  source: string,
+  folder: string,
+  into: Changes,
+): Promise<void> {
+  const called = [...new Set(calledFolders((await readDefinition(source)).model))];
+  const isCarried = (path: string): boolean =>
+    !path.startsWith("..") || called.some((other) => path.startsWith(`${other}/`));
+  for (const path of called.filter((one) => !isCarried(one)))
+    await addSkill(workspace, fs.realpathSync(join(source, path)), posix.join(folder, path), into);
+  await addSkill(workspace, source, folder, into);
 }
 
 /** Removes a link, or a copy that is as it was made. */

@@ -1,5 +1,6 @@
 import { RsaError } from "@rsa/schemas";
-import { type Checkpoint, NOT_STARTED, type OwedChild, type OwedWork } from "../checkpoint.ts";
+import { type Checkpoint, NOT_STARTED } from "../checkpoint.ts";
+import type { OwedChild, OwedWork } from "../owed/fold.ts";
 
 /** `bytes` is the length of the history as JSONL. */
 type Stored = Checkpoint & { bytes: number };

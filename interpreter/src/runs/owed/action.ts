@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { evaluateInputs } from "@rsa/compiler/actors/call";
 import { engineOf } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { LIMITS, type RuntimeAction } from "@rsa/schemas";
@@ -6,12 +7,14 @@ import type { ActionPorts } from "../../actors/command.ts";
 import { performAction } from "../../actors/runtime-action.ts";
 import { traced } from "../../observe/telemetry.ts";
 import { keepLog } from "../../workspace/logs.ts";
-import { type OwedAction, owedAction } from "../checkpoint.ts";
+import { owedAction, owedCall } from "../checkpoint.ts";
 import { resolveEvidence } from "../evidence.ts";
 import { functionNamed } from "../functions.ts";
 import { listIn } from "../project.ts";
 import { record, recordActionStart } from "../record.ts";
 import type { Request } from "../request.ts";
+import type { OwedAction } from "./fold.ts";
+import { recordCallStart } from "./starts.ts";
 
 /** Performs the state's runtime action, and gives its outcome to the machine. The caller holds the run's lease. */
 export async function act(request: Request, { seq }: OwedAction, lost: AbortSignal): Promise<void> {
@@ -66,15 +69,21 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
 }
 
 export async function pause(request: Request): Promise<void> {
-  const reason = `${LIMITS.actionsInARow} runtime actions ran in a row without coming to rest.`;
+  const reason = `${LIMITS.actionsInARow} runtime actions or calls ran in a row without coming to rest.`;
   await request.commit((journal) => {
     journal.add("RUNTIME_ACTION_PAUSED", { state: journal.head.checkpoint.state, reason });
-  }, request.events[0]?.id);
+  }, request.cause);
 }
 
-/** Makes an action that was paused owed again. */
+/** Makes an action or a call that was paused owed again. A call goes on where it was, so no child runs twice. */
 export function unpause(request: Request): Promise<void> {
-  return request.commit((journal) => {
-    if (journal.head.checkpoint.actionStopped !== undefined) recordActionStart(journal);
+  return request.commit(async (journal) => {
+    const { model, checkpoint } = journal.head;
+    if (checkpoint.actionStopped === undefined) return;
+    const { call } = chartOf(model).state(checkpoint.state);
+    if (!call) return recordActionStart(journal);
+    if (owedCall(checkpoint)) return journal.add("CALL_RESUMED", { state: checkpoint.state });
+    const { position } = await resolveEvidence(request.host, journal.head, undefined);
+    recordCallStart(journal, { call, inputs: evaluateInputs(call, position.context) });
   });
 }

@@ -3,13 +3,13 @@ import { chartOf } from "@rsa/compiler/model/chart";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { resolveInside } from "../../workspace/files.ts";
 import { findSkill } from "../../workspace/locate.ts";
-import type { OwedChild } from "../checkpoint.ts";
 import { type Definition, readDefinition } from "../definition.ts";
 import { resolveEvidence } from "../evidence.ts";
 import type { Host } from "../host.ts";
 import type { Request } from "../request.ts";
 import { commandOn } from "../run-id.ts";
 import { startRun } from "../start.ts";
+import type { OwedChild } from "./fold.ts";
 
 /** Throws if the skill that a transition invokes cannot be built. */
 export async function readChild(
@@ -53,5 +53,5 @@ export async function startChild(request: Request, { skill: folder, runId, conte
       child_run_id: runId,
       error,
     });
-  }, request.events[0]?.id);
+  }, request.cause);
 }

@@ -1,0 +1,16 @@
+import type { Model } from "@rsa/schemas";
+import { quote } from "../diagnostics/wording.ts";
+import { chartOf } from "../model/chart.ts";
+import type { ReadSkill } from "./rule.ts";
+
+const hasFileGate = ({ states, children = {} }: Model): boolean =>
+  states.some(({ transitions }) => transitions.some(({ files }) => files)) || Object.values(children).some(hasFileGate);
+
+/** Children that are unfinished at the same time work in one tree. */
+export function sharedTree({ model, document }: ReadSkill): void {
+  for (const { at, call } of model.states) {
+    if (!call?.forEach || call.concurrency === 1 || !hasFileGate(chartOf(model).childOf(call))) continue;
+    const message = `${quote(call.skill)} has a file gate, and ${call.concurrency} of its runs work in one tree at a time.`;
+    document.complain({ code: "shared-tree", message, at: `${at}/call/concurrency` });
+  }
+}

@@ -1,0 +1,54 @@
+// Whether a process that merely found a run's work due is the one to do it.
+import { resolve } from "node:path";
+import { isSkill } from "@rsa/compiler/disk";
+import { chartOf } from "@rsa/compiler/model/chart";
+import type { Model } from "@rsa/schemas";
+import { candidatesFor } from "../../workspace/locate.ts";
+import { missingFunction } from "../functions.ts";
+import type { Head, Host } from "../host.ts";
+import { fileRulesOf, withCalled } from "../project.ts";
+import { hasOutcome } from "./call-progress.ts";
+import { callOf } from "./family.ts";
+import type { OwedWork } from "./fold.ts";
+
+/** Whether a step on one of these signals, with those that hooks may add, can read or write a file. */
+function stepNeedsFiles(model: Model, sent: string[]): boolean {
+  const hooks = model.states.flatMap(({ onEnter, onExit }) => [...onEnter, ...onExit]);
+  const signals = [...sent, ...hooks.map(({ emit }) => emit)];
+  const taken = model.states.flatMap(({ transitions }) => transitions.filter(({ signal }) => signals.includes(signal)));
+  return (
+    model.projections.length > 0 ||
+    fileRulesOf(model).length > 0 ||
+    taken.some(({ guardModule, invoke }) => guardModule !== undefined || invoke !== undefined)
+  );
+}
+
+function needsFiles(head: Head, work: OwedWork): boolean {
+  const { model, checkpoint } = head;
+  const chart = chartOf(model);
+  if (work.kind === "stop" || work.kind === "report") return false;
+  if (work.kind === "child") return true;
+  if (work.kind === "timer") return stepNeedsFiles(model, [work.signal]);
+  if (work.kind === "call" && !hasOutcome(work)) {
+    const child = chart.childOf(callOf(head));
+    return stepNeedsFiles(child, []) || withCalled(child).some((one) => fileRulesOf(one).length > 0);
+  }
+  const { onSuccess = "", onFailure = "" } = chart.workOf(checkpoint.state) ?? {};
+  const task = chart.state(checkpoint.state).action?.task.kind;
+  return task === "command" || task === "path_exists" || stepNeedsFiles(model, [onSuccess, onFailure]);
+}
+
+function isFound({ workspace }: Host, { skill, checkpoint: { skillDir, caller } }: Head, compiled: string[]): boolean {
+  if (compiled.includes(caller?.root ?? skill)) return true;
+  return skillDir === undefined ? candidatesFor(workspace, skill).some(isSkill) : isSkill(resolve(workspace, skillDir));
+}
+
+/** Undefined where the work can be done here. */
+export function whyNotHere(host: Host, head: Head, work: OwedWork, compiled: string[]): string | undefined {
+  const { ledger, actions } = host.options;
+  const missing = work.kind === "action" && missingFunction(head.model, head.checkpoint.state, actions);
+  if (missing) return `${head.skill} is to call the function ${missing}, which this process does not have.`;
+  const isShared = ledger !== undefined || Boolean(process.env.RSA_DATABASE_URL);
+  if (!isShared || !needsFiles(head, work) || isFound(host, head, compiled)) return undefined;
+  return `The next step of ${head.skill} needs files, and that skill is not in ${host.workspace}.`;
+}

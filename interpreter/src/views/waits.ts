@@ -1,0 +1,89 @@
+// What a view says of a run's children and timers.
+import { chartOf } from "@rsa/compiler/model/chart";
+import { owedCall } from "../runs/checkpoint.ts";
+import type { RunEvent } from "../runs/events.ts";
+import type { Head, Host } from "../runs/host.ts";
+import { childKey, endOf, hasOutcome, isUnstarted, type OwedCall, running } from "../runs/owed/call-progress.ts";
+import { timersOf } from "../runs/owed/due.ts";
+import { commandOn } from "../runs/run-id.ts";
+
+type Shown = Pick<Head, "skill" | "runId" | "model" | "checkpoint" | "archived">;
+
+/** `skill` and `run_id` are what commands and MCP tools take. `done` says that the call has its outcome. */
+export interface ChildView {
+  skill: string;
+  run_id: string;
+  state: string;
+  done: boolean;
+}
+
+export const CHILDREN_NAMED = 10;
+/** Up to this many, reading each child costs less than a search for them. */
+const READ_SINGLY = 4;
+
+/** The state of each running child, by its id. */
+async function statesOf(host: Host, head: Head, call: OwedCall): Promise<Map<string, string>> {
+  const keys = running(call).map((index) => childKey(call, index));
+  const ledger = await host.ledger();
+  const query = { skill: call.skill, parentRunId: head.runId, done: false };
+  const found = keys.length > READ_SINGLY ? await ledger.findRuns?.(query) : undefined;
+  const states = new Map(found?.flatMap(({ runId, status }) => (status ? [[runId, status.state]] : [])));
+  for (const { skill, runId } of keys) {
+    const child = states.has(runId) ? undefined : await host.findHead(skill, runId);
+    if (child) states.set(runId, child.checkpoint.state);
+  }
+  return states;
+}
+
+/** The checkpoint tells how the finished ones ended, so only those that are running are read. */
+export async function childrenOf(host: Host, head: Head): Promise<{ children?: ChildView[] }> {
+  const call = owedCall(head.checkpoint);
+  if (!call) return {};
+  const states = await statesOf(host, head, call);
+  const { skill } = call;
+  const children: ChildView[] = [];
+  for (let index = 0; index < call.marks.length; index++) {
+    if (isUnstarted(call, index)) continue;
+    const end = endOf(call, index);
+    const { runId } = childKey({ skill, id: (end ?? call).id }, index);
+    children.push({ skill, run_id: runId, state: end?.state ?? states.get(runId) ?? "", done: end !== undefined });
+  }
+  return { children };
+}
+
+export function timersShown(head: Shown): { timers?: { signal: string; due: string }[] } {
+  const timers = timersOf(head).map(({ signal, due }) => ({ signal, due }));
+  return timers.length > 0 ? { timers } : {};
+}
+
+function callNotice(head: Shown, call: OwedCall): string | false {
+  const open = running(call);
+  if (head.archived || head.checkpoint.actionStopped !== undefined) return false;
+  if (open.length === 0 || hasOutcome(call))
+    return head.checkpoint.awaiting?.kind !== "hold" && `The call has work left. ${commandOn(head, "resume")} does it.`;
+  const named = open.slice(0, CHILDREN_NAMED).map((index) => commandOn(childKey(call, index), "state"));
+  const more = open.length > named.length ? `, and ${open.length - named.length} more` : "";
+  const [which, how] =
+    open.length === 1
+      ? ["its child", "Drive it to its end, or hand it to a subagent"]
+      : [`${open.length} children`, "Drive each to its end, or hand each to a subagent of its own"];
+  const ended = call.marks.reduce((count, _, index) => count + Number(endOf(call, index) !== undefined), 0);
+  const progress = call.marks.length > 1 ? ` (${ended} of ${call.marks.length} have finished)` : "";
+  return `This run waits for ${which}${progress}. ${how}, naming its skill and job in every call: ${named.join(", ")}${more}. The signal that finishes a child gives this run's next view.`;
+}
+
+export function waitNotices(head: Shown): (string | false | undefined)[] {
+  const { caller, callFailure, state } = head.checkpoint;
+  const call = owedCall(head.checkpoint);
+  const isOver = head.archived || chartOf(head.model).isFinished(state);
+  return [
+    callFailure !== undefined && `The call failed. ${callFailure}`,
+    call && callNotice(head, call),
+    caller && isOver && `This is a child run. Whoever drives its parent goes on with ${commandOn(caller, "state")}.`,
+    caller && !isOver && `This is a child run of ${caller.skill}. Name its job, ${head.runId}, with every signal.`,
+  ];
+}
+
+/** The timers that a request has fired. */
+export const timersFiredIn = (events: RunEvent[]): { signal: string; due: string }[] =>
+  events.flatMap(({ type, payload }) => (type === "TIMER_FIRED" ? { signal: payload.signal, due: payload.due } : []));
