@@ -5,6 +5,7 @@ import { fencedStart, holdsSettings } from "../1-parse/front-matter.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import { readsVariable } from "../1-parse/template-paths.ts";
 import { SourceText, type Span } from "../diagnostics/source-text.ts";
+import { quote } from "../diagnostics/wording.ts";
 import type { Declared } from "./outline.ts";
 import { skillPath } from "./paths.ts";
 
@@ -77,6 +78,8 @@ export class Templates {
     const source = this.#files.read(path);
     if (!(source instanceof SourceText)) return void this.#document.complain({ ...source, at });
 
+    if (source.text.trim() === "")
+      this.#document.complain({ code: "empty-template", message: `${quote(path)} is empty.`, at });
     const text = kind === "prompt" ? this.#withoutFrontMatter(source) : source.text;
     const { faults, paths, reads, comments } = inspectTemplate(text);
     const { report } = this.#document;

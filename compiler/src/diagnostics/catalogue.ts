@@ -220,6 +220,13 @@ export const CATALOGUE = {
       "GitHub Actions, Jinja, Vue and JSX use `{{` too. Here it is a variable, and one that nothing declares is rendered as nothing.",
     help: "Write `\\{{` for braces that are meant as text. If it is a variable, declare it in `context_keys`.",
   },
+  "empty-template": {
+    severity: "note",
+    summary: "A prompt or a template is empty",
+    explanation:
+      "An empty prompt also hides the state's description and its parent's prompt, so the agent is told nothing.",
+    help: "Write the text, or remove the file.",
+  },
   "unread-file": {
     severity: "note",
     summary: "A file is nearly named as one that would be read",

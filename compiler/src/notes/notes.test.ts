@@ -167,6 +167,8 @@ test("a NUL in a prompt is named where it stands", () => {
   ]);
 });
 
+test("an empty prompt is a note", () => expect(codes(PLAIN, { "states/a.md": " \n" })).toEqual(["empty-template"]));
+
 describe("rsa-ignore", () => {
   const found = (text, files) => {
     const { diagnostics, notes } = compileManifest(text, { files });
