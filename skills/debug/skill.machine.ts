@@ -11,12 +11,12 @@ export const machine = setup({
     canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canTestWrittenFromReproduce: when(({ context }) => context.attempts < 5 && !context.reproduced, "REPRODUCE"),
-    canTestWrittenFromReproduce2: when(({ context }) => context.attempts < 5, "REPRODUCE"),
+    canTestWrittenFromReproduce: when(({ context }) => context.attempts < 5 && !context.reproduced),
+    canTestWrittenFromReproduce2: when(({ context }) => context.attempts < 5),
     canCauseFoundFromDiagnose: when(({ payload, context }) => typeof payload.cause === "string" &&
-      payload.cause.length >= 1 && !context.ruled_out.includes(payload.cause), "DIAGNOSE"),
-    canPassedFromSeeItPass: when(({ context }) => context.failed_fixes < 2, "SEE_IT_PASS"),
-    canFailedFromSeeItPass: when(({ context }) => context.failed_fixes < 2, "SEE_IT_PASS"),
+      payload.cause.length >= 1 && !context.ruled_out.includes(payload.cause)),
+    canPassedFromSeeItPass: when(({ context }) => context.failed_fixes < 2),
+    canFailedFromSeeItPass: when(({ context }) => context.failed_fixes < 2),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -620,7 +620,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

@@ -13,12 +13,12 @@ export const machine = setup({
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
     canPlannedFromPlan: when(({ payload, context }) => Array.isArray(payload.tasks) && payload.tasks.length >= 1 &&
       payload.tasks.length <= 50 && payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" &&
-      item.length >= 1) && context.rounds < 5, "PLAN"),
-    canPlannedFromPlan2: when(({ context }) => context.rounds >= 5, "PLAN"),
+      item.length >= 1) && context.rounds < 5),
+    canPlannedFromPlan2: when(({ context }) => context.rounds >= 5),
     canReworkFromReview: when(({ payload, context }) => Array.isArray(payload.tasks) && payload.tasks.length >= 1 &&
       payload.tasks.length <= 50 && payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" &&
-      item.length >= 1) && context.rounds < 5, "REVIEW"),
-    canReworkFromReview2: when(({ context }) => context.rounds >= 5, "REVIEW"),
+      item.length >= 1) && context.rounds < 5),
+    canReworkFromReview2: when(({ context }) => context.rounds >= 5),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -413,7 +413,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

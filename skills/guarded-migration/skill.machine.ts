@@ -12,13 +12,11 @@ export const machine = setup({
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
     canApplyToStagingFromPrepare: when(({ payload }) => typeof payload.staged_sql === "string" &&
-      payload.staged_sql.length >= 1 && typeof payload.rollback_sql === "string" && payload.rollback_sql.length >= 1,
-      "PREPARE"),
+      payload.staged_sql.length >= 1 && typeof payload.rollback_sql === "string" && payload.rollback_sql.length >= 1),
     canApplyToProductionFromPropose: when(({ payload, context }) => typeof payload.sql === "string" &&
-      typeof payload.backup === "string" && payload.backup.length >= 1 && payload.sql === context.staged_sql,
-      "PROPOSE"),
+      typeof payload.backup === "string" && payload.backup.length >= 1 && payload.sql === context.staged_sql),
     canRepairedFromRepair: when(({ payload, context }) => typeof payload.repair_notes === "string" &&
-      payload.repair_notes.length >= 1 && context.repairs < 3, "REPAIR"),
+      payload.repair_notes.length >= 1 && context.repairs < 3),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -451,7 +449,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

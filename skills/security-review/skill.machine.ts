@@ -12,30 +12,30 @@ export const machine = setup({
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
     canScopedFromScope: when(({ payload }) => typeof payload.intent === "string" && payload.intent.length >= 1 &&
-      typeof payload.base === "string" && payload.base.length >= 1, "SCOPE"),
-    canNothingToReviewFromListChanges: when(({ context }) => context.retries < 5, "LIST_CHANGES"),
-    canNothingToReviewFromListChanges2: when(({ context }) => context.retries >= 5, "LIST_CHANGES"),
+      typeof payload.base === "string" && payload.base.length >= 1),
+    canNothingToReviewFromListChanges: when(({ context }) => context.retries < 5),
+    canNothingToReviewFromListChanges2: when(({ context }) => context.retries >= 5),
     canSecurityCleanFromSecurityAudit: when(({ payload, context }) => Array.isArray(payload.reviewed_files) &&
       payload.reviewed_files.length >= 1 && payload.reviewed_files.every((item: Loose) => typeof (item as Loose) ===
       "string" && item.length >= 2) && Array.isArray(payload.findings) && payload.findings.every((item: Loose) =>
       typeof (item as Loose) === "object" && item !== null && !Array.isArray((item as Loose)) && ["info", "low",
       "medium", "high", "critical"].includes(item.severity) && typeof item.where === "string" && item.where.length >=
-      1 && typeof item.summary === "string" && item.summary.length >= 1) && context.scan_clean, "SECURITY_AUDIT"),
+      1 && typeof item.summary === "string" && item.summary.length >= 1) && context.scan_clean),
     canFaultsFoundFromSecurityAudit: when(({ payload }) => Array.isArray(payload.findings) &&
       payload.findings.every((item: Loose) => typeof (item as Loose) === "object" && item !== null &&
       !Array.isArray((item as Loose)) && ["info", "low", "medium", "high", "critical"].includes(item.severity) &&
       typeof item.where === "string" && item.where.length >= 1 && typeof item.summary === "string" &&
-      item.summary.length >= 1), "SECURITY_AUDIT"),
-    canFilesUnreadFromCheckCoverage: when(({ context }) => context.retries < 5, "CHECK_COVERAGE"),
-    canFilesUnreadFromCheckCoverage2: when(({ context }) => context.retries >= 5, "CHECK_COVERAGE"),
-    canFixesAppliedFromSecurityBlocked: when(({ context }) => context.retries < 5, "SECURITY_BLOCKED"),
-    canFixesAppliedFromSecurityBlocked2: when(({ context }) => context.retries >= 5, "SECURITY_BLOCKED"),
+      item.summary.length >= 1)),
+    canFilesUnreadFromCheckCoverage: when(({ context }) => context.retries < 5),
+    canFilesUnreadFromCheckCoverage2: when(({ context }) => context.retries >= 5),
+    canFixesAppliedFromSecurityBlocked: when(({ context }) => context.retries < 5),
+    canFixesAppliedFromSecurityBlocked2: when(({ context }) => context.retries >= 5),
     canSpecCheckedFromSpecAlignment: when(({ payload }) => Array.isArray(payload.gaps) && payload.gaps.length <= 0 &&
-      !("findings" in payload), "SPEC_ALIGNMENT"),
+      !("findings" in payload)),
     canSpecCheckedFromSpecAlignment2: when(({ payload }) => Array.isArray(payload.gaps) && payload.gaps.length >= 1 &&
-      payload.gaps.every((item: Loose) => typeof (item as Loose) === "string"), "SPEC_ALIGNMENT"),
-    canReviewAgainFromSpecAlignment: when(({ context }) => context.retries < 5, "SPEC_ALIGNMENT"),
-    canReviewAgainFromSpecAlignment2: when(({ context }) => context.retries >= 5, "SPEC_ALIGNMENT"),
+      payload.gaps.every((item: Loose) => typeof (item as Loose) === "string")),
+    canReviewAgainFromSpecAlignment: when(({ context }) => context.retries < 5),
+    canReviewAgainFromSpecAlignment2: when(({ context }) => context.retries >= 5),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -682,7 +682,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

@@ -12,20 +12,19 @@ export const machine = setup({
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
     canPlanReadyFromPlan: when(({ payload }) => Array.isArray(payload.plan) && payload.plan.length >= 1 &&
-      payload.plan.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1), "PLAN"),
+      payload.plan.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1)),
     canReplanFromBuild: when(({ payload, context }) => typeof payload.replan_reason === "string" &&
-      payload.replan_reason.length >= 1 && context.rounds < 12, "BUILD"),
-    canReplanFromBuild2: when(({ context }) => context.rounds >= 12, "BUILD"),
-    canImplementedFromBuildImplement: when(({ context }) => context.rounds < 12, "BUILD.IMPLEMENT"),
-    canImplementedFromBuildImplement2: when(({ context }) => context.rounds >= 12, "BUILD.IMPLEMENT"),
-    canConfirmedFromBuildRunTests: when(({ context }) => !context.approved, "BUILD.RUN_TESTS"),
-    canConfirmedFromBuildRunTests2: when(({ context }) => context.approved, "BUILD.RUN_TESTS"),
-    canDeliveredFromDeliver: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1,
-      "DELIVER"),
+      payload.replan_reason.length >= 1 && context.rounds < 12),
+    canReplanFromBuild2: when(({ context }) => context.rounds >= 12),
+    canImplementedFromBuildImplement: when(({ context }) => context.rounds < 12),
+    canImplementedFromBuildImplement2: when(({ context }) => context.rounds >= 12),
+    canConfirmedFromBuildRunTests: when(({ context }) => !context.approved),
+    canConfirmedFromBuildRunTests2: when(({ context }) => context.approved),
+    canDeliveredFromDeliver: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
     canDeliveredFromDeliver2: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds < 12, "DELIVER"),
+      payload.summary.length >= 1 && context.rounds < 12),
     canDeliveredFromDeliver3: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds >= 12, "DELIVER"),
+      payload.summary.length >= 1 && context.rounds >= 12),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -557,7 +556,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

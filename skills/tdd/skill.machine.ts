@@ -11,17 +11,16 @@ export const machine = setup({
     canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canTestWrittenFromRed: when(({ context }) => context.rounds < 12 && !context.seen_red, "RED"),
-    canTestWrittenFromRed2: when(({ context }) => context.rounds < 12, "RED"),
-    canTestWrittenFromRed3: when(({ context }) => context.rounds >= 12, "RED"),
-    canImplementedFromGreen: when(({ context }) => context.rounds < 12, "GREEN"),
-    canImplementedFromGreen2: when(({ context }) => context.rounds >= 12, "GREEN"),
-    canFinishedFromRefactor: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1,
-      "REFACTOR"),
+    canTestWrittenFromRed: when(({ context }) => context.rounds < 12 && !context.seen_red),
+    canTestWrittenFromRed2: when(({ context }) => context.rounds < 12),
+    canTestWrittenFromRed3: when(({ context }) => context.rounds >= 12),
+    canImplementedFromGreen: when(({ context }) => context.rounds < 12),
+    canImplementedFromGreen2: when(({ context }) => context.rounds >= 12),
+    canFinishedFromRefactor: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
     canFinishedFromRefactor2: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds < 12, "REFACTOR"),
+      payload.summary.length >= 1 && context.rounds < 12),
     canFinishedFromRefactor3: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds >= 12, "REFACTOR"),
+      payload.summary.length >= 1 && context.rounds >= 12),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -654,7 +653,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

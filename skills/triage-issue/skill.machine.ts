@@ -12,19 +12,12 @@ export const machine = setup({
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
     canIssueReadFromRead: when(({ payload }) => typeof payload.title === "string" && payload.title.length >= 1 &&
       typeof payload.body === "string" && Array.isArray(payload.labels) && payload.labels.every((item: Loose) =>
-      typeof (item as Loose) === "string"), "READ"),
+      typeof (item as Loose) === "string")),
     canReportWrittenFromBugReproduce: when(({ payload }) => Array.isArray(payload.steps) &&
       payload.steps.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1) &&
       typeof payload.reproduced === "boolean" && typeof payload.expected === "string" && typeof payload.actual ===
-      "string" && typeof payload.version === "string", "BUG.REPRODUCE"),
-    canReplyDraftedFromBugAccept: when(({ payload }) => typeof payload.reply === "string" && payload.reply.length >= 1,
-      "BUG.ACCEPT"),
-    canReplyDraftedFromBugAskReporter: when(({ payload }) => typeof payload.reply === "string" &&
-      payload.reply.length >= 1, "BUG.ASK_REPORTER"),
-    canReplyDraftedFromFeature: when(({ payload }) => typeof payload.reply === "string" && payload.reply.length >= 1,
-      "FEATURE"),
-    canReplyDraftedFromQuestion: when(({ payload }) => typeof payload.reply === "string" && payload.reply.length >= 1,
-      "QUESTION"),
+      "string" && typeof payload.version === "string"),
+    canSendReplyDrafted: when(({ payload }) => typeof payload.reply === "string" && payload.reply.length >= 1),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -161,32 +154,24 @@ export const machine = setup({
         ACCEPT: {
           description: "Confirm the bug and point to its likely cause.",
           on: {
-            REPLY_DRAFTED: { guard: "canReplyDraftedFromBugAccept", target: "#triage-issue.DONE", actions: "commit" },
+            REPLY_DRAFTED: { guard: "canSendReplyDrafted", target: "#triage-issue.DONE", actions: "commit" },
           },
         },
         ASK_REPORTER: {
           description: "Ask for what the report lacks.",
           on: {
-            REPLY_DRAFTED: {
-              guard: "canReplyDraftedFromBugAskReporter",
-              target: "#triage-issue.DONE",
-              actions: "commit",
-            },
+            REPLY_DRAFTED: { guard: "canSendReplyDrafted", target: "#triage-issue.DONE", actions: "commit" },
           },
         },
       },
     },
     FEATURE: {
       description: "Weigh the request against what exists.",
-      on: {
-        REPLY_DRAFTED: { guard: "canReplyDraftedFromFeature", target: "DONE", actions: "commit" },
-      },
+      on: { REPLY_DRAFTED: { guard: "canSendReplyDrafted", target: "DONE", actions: "commit" } },
     },
     QUESTION: {
       description: "Answer from the documentation and the code.",
-      on: {
-        REPLY_DRAFTED: { guard: "canReplyDraftedFromQuestion", target: "DONE", actions: "commit" },
-      },
+      on: { REPLY_DRAFTED: { guard: "canSendReplyDrafted", target: "DONE", actions: "commit" } },
     },
     DONE: {
       description: "The reply is in .docs/triage-issue.md. Show it to the user, and post it only if they " + "ask.",
@@ -428,7 +413,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

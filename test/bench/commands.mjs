@@ -1,5 +1,5 @@
 // Whole processes of the two commands.
-import { cpSync, mkdirSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { atMost, bareNode, node, ROOT, RSA, RSA_COMPILE, sideBySide } from "./measure.mjs";
 import { chain, mesh, TOGGLE, writeSkill } from "./skills.mjs";
@@ -35,8 +35,16 @@ export async function check() {
   const command = () => node(args, { exits: [0, 1] });
   const count = JSON.parse(command().stdout).skills.length;
   const which = published ? `${count} published skills` : `the ${count} in skills/ (RSA_PUBLISHED_SKILLS is not set)`;
-  const ms = await sideBySide({ bareNode, command }, { rounds: 9, warmUp: 0 });
-  return [atMost(20, `\`rsa-compile --check\`, ${which}`, ms.command, "`node -e 0`", ms.bareNode)];
+  const results = join(ROOT, "node_modules/.cache/rsa-statecharts/checks");
+  const anew = () => {
+    rmSync(results, { recursive: true, force: true });
+    command();
+  };
+  const ms = await sideBySide({ bareNode, anew, recalled: command }, { rounds: 9 });
+  return [
+    atMost(18, `\`rsa-compile --check\`, ${which}`, ms.anew, "`node -e 0`", ms.bareNode),
+    atMost(5, "The same, with nothing changed", ms.recalled, "`node -e 0`", ms.bareNode),
+  ];
 }
 
 const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';

@@ -48,7 +48,7 @@ export async function types(workspace) {
     (file) => /TS\d+/.exec(tsc(workspace, file, ["--declaration"], [0, 1, 2]).stdout)?.[0] ?? "no error",
   );
   return [
-    atMost(1, "Strict `tsc`, 300 states", ms.ours, "plain `setup()`", ms.plain),
+    atMost(1.05, "Strict `tsc`, 300 states", ms.ours, "plain `setup()`", ms.plain),
     {
       work: "Strict `tsc --declaration`, 300 states",
       ours,

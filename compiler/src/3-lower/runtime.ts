@@ -95,7 +95,7 @@ export function runtimeOf(rules: Rules) {
   }
 
   /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-  function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+  function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
     return (args) => {
       try {
         return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

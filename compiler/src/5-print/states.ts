@@ -4,9 +4,15 @@ import { Code, flowing, literal, quote, SOFT, tallObject } from "./literals.ts";
 
 /** Prints state nodes, and notes which guards, actions, actors and helpers they use. */
 export class StatePrinter {
-  readonly used = new Set<string>();
+  readonly used: Set<string>;
+  readonly #aliases: Map<string, string>;
   /** Gates' fixed inputs, printed once since a leaf may share them with its siblings. */
   readonly constants = new Map<object, { name: string; text: string }>();
+
+  constructor(used: Set<string>, aliases: Map<string, string>) {
+    this.used = used;
+    this.#aliases = aliases;
+  }
 
   states(states: Record<string, NodeConfig>): Code {
     return tallObject(Object.fromEntries(Object.entries(states).map(([name, node]) => [name, this.#node(node)])));
@@ -29,7 +35,7 @@ export class StatePrinter {
 
   #edges(edges: Edge[]): unknown {
     const printed = edges.map(({ guards, target, actions, description }) => {
-      const guard = this.#refs(guards);
+      const guard = this.#refs(guards?.map((ref) => (typeof ref === "string" && this.#aliases.get(ref)) || ref));
       if (Array.isArray(guard)) this.used.add("and");
       return {
         guard: Array.isArray(guard) ? new Code(`and(${literal(guard)})`) : guard,

@@ -63,8 +63,13 @@ export const withoutEvent = (path: string[]): string[] =>
 
 /** Each path that a node reads from outside itself, at its full length. Parameters of its own arrows are left out. */
 export function pathsRead(node: Argument): string[][] {
-  const path = pathOf(node);
-  if (path) return [path];
-  const paths = childrenOf(node).flatMap(pathsRead);
-  return node.kind === "arrow" ? paths.filter(([root = ""]) => !node.params.includes(root)) : paths;
+  const paths: string[][] = [];
+  const visit = (part: Argument, params: string[]): void => {
+    const path = pathOf(part);
+    if (!path)
+      for (const child of childrenOf(part)) visit(child, part.kind === "arrow" ? [...params, ...part.params] : params);
+    else if (!params.includes(path[0] as string)) paths.push(path);
+  };
+  visit(node, []);
+  return paths;
 }

@@ -9,9 +9,9 @@ export const machine = setup({
     accepted: (args: Args) => !objection(args),
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canSubmittedFromDraft: when(({ payload }) => typeof payload.text === "string", "DRAFT"),
-    canApprovedFromReview: when(({ payload }) => typeof payload.reviewer === "string" && payload.reviewer.trim() !== "",
-      "REVIEW"),
+    canSubmittedFromDraft: when(({ payload }) => typeof payload.text === "string"),
+    canApprovedFromReview: when(({ payload }) => typeof payload.reviewer === "string" && payload.reviewer.trim() !==
+      ""),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -173,7 +173,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 }
 
 /** A guard that passes if the signal is acceptable and the test holds. A test that throws is false. */
-function when(test: (scope: Scope) => unknown, state: string, leaf = state): Guard {
+function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
       return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));

@@ -1,0 +1,106 @@
+// What `--check` found last time, for a skill of which nothing has changed. Where there is doubt, nothing is kept.
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Model } from "@rsa/schemas";
+import { writeAtomically } from "../disk.ts";
+import type { Built, Options } from "./build.ts";
+
+const CODE = fileURLToPath(new URL(".", import.meta.url));
+/** Beside the code cache, inside the package, so that only those who can change the checker can change its word. */
+const CACHE = join(CODE, "../../node_modules/.cache/rsa-statecharts/checks");
+
+/** Entries are named by this many digits of a hash, so the cache cannot grow without end. */
+const NAME_LENGTH = 3;
+const MOST_FILES = 500;
+const MOST_BYTES = 16 * 2 ** 20;
+const MOST_WITNESSES = 500;
+
+interface Entry {
+  /** The skill's folder, and those of the skills below it. */
+  folders: string[];
+  digest: string;
+  built: Built;
+}
+
+const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+let compiler: string | undefined;
+
+/** Differs once any of our code, or the one library that it does not carry, has been replaced. */
+function compilerStamp(): string {
+  const files = [
+    ...readdirSync(CODE).map((name) => join(CODE, name)),
+    createRequire(import.meta.url).resolve("fast-check"),
+  ];
+  return JSON.stringify([process.version, files.map((file) => [file, statSync(file).ctimeMs])]);
+}
+
+/** Of every name and byte in the folders. Undefined if they hold a link, which may lead anywhere, or too much. */
+function digestOf(folders: string[], question: string): string | undefined {
+  compiler ??= compilerStamp();
+  const hash = createHash("sha256").update(compiler).update(question);
+  const pending = [...folders];
+  let [files, bytes] = [0, 0];
+  for (const folder of pending) {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      const path = join(folder, entry.name);
+      const size = entry.isFile() ? statSync(path).size : -1;
+      bytes += size;
+      if (++files > MOST_FILES || bytes > MOST_BYTES || !(entry.isFile() || entry.isDirectory())) return undefined;
+      hash.update(JSON.stringify([path, size]));
+      if (entry.isFile()) hash.update(readFileSync(path));
+      else pending.push(path);
+    }
+  }
+  return hash.digest("hex");
+}
+
+function foldersOf(dir: string, { children = {} }: Model): string[] {
+  return [dir, ...Object.entries(children).flatMap(([folder, child]) => foldersOf(join(dir, folder), child))];
+}
+
+/** A cache that cannot be read or written costs time, and nothing else. */
+function orNothing<Value>(work: () => Value): Value | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** `check` also gives the model, unless its result rests on something outside the skill's own folders. */
+export async function checkOnce(
+  dir: string,
+  { witnesses }: Options,
+  check: () => Promise<{ built: Built; model?: Model }>,
+): Promise<Built> {
+  // Diagnostics name their files from the current folder.
+  const question = JSON.stringify([dir, process.cwd(), witnesses]);
+  const file = join(CACHE, sha256(question).slice(0, NAME_LENGTH));
+  const stored = orNothing((): Entry | undefined => {
+    const [sum, text = ""] = readFileSync(file, "utf8").split("\n");
+    return sum === sha256(text) ? JSON.parse(text) : undefined;
+  });
+  const known = stored?.folders[0] === dir ? stored.folders : [dir];
+  const digest = orNothing(() => digestOf(known, question));
+  if (stored && stored.digest === digest) return stored.built;
+
+  const { built, model } = await check();
+  if (!model || built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return built;
+  orNothing(() => {
+    // A result is kept only if its files were the same before and after. So a new child's folder counts from the next time.
+    const folders = [...new Set(foldersOf(dir, model))];
+    const isSteady = digest !== undefined && digest === digestOf(folders, question);
+    const entry: Entry = {
+      folders,
+      digest: isSteady ? digest : "",
+      built: { ...built, witnesses: witnesses ? built.witnesses : [] },
+    };
+    const text = JSON.stringify(entry);
+    writeAtomically(file, `${sha256(text)}\n${text}`);
+  });
+  return built;
+}
