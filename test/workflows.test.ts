@@ -115,3 +115,45 @@ describe("debug", () => {
     expect(await agent.send("CAUSE_FOUND", { cause: "Guess 1" })).toBe("refused");
   });
 });
+
+describe("execute-plan", () => {
+  async function building() {
+    const agent = await started("execute-plan", { goal: "Add, and say so" });
+    expect(await agent.send("PLANNED", { tasks: ["Add", "Say so"] })).toBe("BUILD");
+    const child = async () => {
+      const { skill, run_id } = (await agent.run.view()).children.find(({ done }) => !done);
+      return agent.interpreter().open(skill, { job: run_id });
+    };
+    /** Drives the waiting child to its end, and gives the parent's state. */
+    async function build(name, test, code) {
+      const run = await child();
+      agent.write(`test/${name}`, test);
+      await run.emit({ type: "TEST_WRITTEN" });
+      agent.write(name, code);
+      await run.emit({ type: "IMPLEMENTED" });
+      return (await run.emit({ type: "FINISHED", payload: SUMMARY })).parent.state;
+    }
+    return { agent, child, build };
+  }
+
+  test("builds each task test first, and takes no edit in the review", async () => {
+    const { agent, build } = await building();
+    expect(await agent.send("ALL_BUILT")).toBe("refused");
+    expect([await build("sum.sh", FIVE, "echo 5"), await build("say.sh", "sh say.sh", "")]).toEqual([
+      "BUILD",
+      "REVIEW",
+    ]);
+    agent.write("test/sum.sh", "");
+    for (const signal of ["APPROVED", "REWORK"]) expect(await agent.send(signal, { tasks: ["More"] })).toBe("refused");
+    agent.write("test/sum.sh", FIVE);
+    expect(await agent.send("APPROVED")).toBe("DONE");
+    expect((await agent.run.replay()).matches).toBe(true);
+  });
+
+  test("shows a person what an abandoned task has left", async () => {
+    const { agent, child } = await building();
+    agent.write("test/old.sh", "");
+    expect((await (await child()).emit({ type: "ABANDON" })).parent.state).toBe("BLOCKED");
+    expect(await agent.send("USER_APPROVED")).toBe("refused");
+  });
+});

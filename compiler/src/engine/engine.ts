@@ -24,6 +24,7 @@ import { callEnded } from "../3-lower/waiting.ts";
 import type { ActorRequest } from "../actors/kinds.ts";
 import type { Scope } from "../guards/scope.ts";
 import { chartOf } from "../model/chart.ts";
+import { describeInput } from "../model/describe-rule.ts";
 import { checkSignalName } from "../model/names.ts";
 import { buildMachine } from "./machine.ts";
 import { type Progress, Runaway, Tracer } from "./trace.ts";
@@ -158,7 +159,8 @@ export function openingPosition(model: Model, input?: JsonObject): Position {
       context: runtime.updated({ context: runtime.config.context({ input }), event: { type: "" } }, actions),
     };
   } catch (error) {
-    throw new RsaError("bad-payload", messageOf(error));
+    const wanted = describeInput(model);
+    throw new RsaError("bad-payload", messageOf(error) + (wanted ? ` Start the run with the payload ${wanted}.` : ""));
   }
 }
 

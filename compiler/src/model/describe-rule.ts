@@ -1,4 +1,4 @@
-import type { FieldRule, ValueRule } from "@rsa/schemas";
+import type { FieldRule, Model, ValueRule } from "@rsa/schemas";
 
 /** With `notes`, each field's description is given too. */
 type Detail = "shape" | "notes";
@@ -17,4 +17,12 @@ export function describeFields(fields: Record<string, FieldRule>, detail: Detail
   return Object.entries(fields).map(
     ([name, rule]) => `${name}${rule.required ? "" : "?"}: ${describeRule(rule, detail)}`,
   );
+}
+
+/** The input variables, as the payload that starts a run. */
+export function describeInput({ variables = {} }: Model): string | undefined {
+  const inputs = Object.entries(variables).flatMap(([name, rule]) =>
+    rule.input ? describeFields({ [name]: { ...rule, required: rule.initial === undefined } }, "notes") : [],
+  );
+  return inputs.length > 0 ? `{${inputs.join(", ")}}` : undefined;
 }

@@ -1,5 +1,5 @@
 import { chartOf } from "@rsa/compiler/model/chart";
-import { describeFields } from "@rsa/compiler/model/describe-rule";
+import { describeInput } from "@rsa/compiler/model/describe-rule";
 import { type Model, needsPerson } from "@rsa/schemas";
 import { shellWord } from "../runs/run-id.ts";
 import { preflight, RUNTIME_VERSION, type Transport } from "./capabilities.ts";
@@ -51,11 +51,9 @@ export function bootloaderOf(skill: string, model: Model, transport: Transport, 
   const say = transport === "cli" ? cliWording(skill) : hasForms ? MCP_WITH_FORMS : { ...cliWording(skill), ...MCP };
   const chart = chartOf(model);
   const { compatible, problems } = preflight(model);
-  const inputs = Object.entries(model.variables ?? {}).flatMap(([name, rule]) =>
-    rule.input ? describeFields({ [name]: { ...rule, required: rule.initial === undefined } }, "notes") : [],
-  );
+  const input = describeInput(model);
   const lines = [
-    `Start a new task with ${say.invoke}${inputs.length > 0 ? ` and the input {${inputs.join(", ")}}` : ""}. To resume, or after compaction, use ${say.state}.`,
+    `Start a new task with ${say.invoke}${input ? ` and the input ${input}` : ""}. To resume, or after compaction, use ${say.state}.`,
     `Do only what the view's prompt says, then send an open signal, with the payload shown, by ${say.emit}.`,
     "The reply holds the next view, or why it was refused. Repeat until done; never invent results.",
     `Payload fields set declared context keys${model.closedContext ? "" : "; payload.contextUpdates sets any"}.`,

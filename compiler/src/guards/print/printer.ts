@@ -57,7 +57,7 @@ export function unnarrowed(code: Code): Code {
 
 export function helperCall(printer: Printer, name: string, ...args: string[]): Code {
   printer.helpers.add(name);
-  return primary(`${HELPERS_NAME}.${name}(${args.join(", ")})`, "loose");
+  return primary(`${HELPERS_NAME}.${name}(${args.join(`,${printer.space}`)})`, "loose");
 }
 
 /** The code, passed through one of the budget's functions where the guard is metered. */

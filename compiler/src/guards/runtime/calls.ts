@@ -70,7 +70,8 @@ function payForArrayMethod(list: Loose[], name: string, args: Loose[]): void {
     if (name === "flat") payForFlat(list, first === undefined ? 1 : Number(first));
     else if (name === "entries") spend(list.length * PRICE.newObject);
     else if (name === "join") reserve(list.length * String(first ?? "").length, PRICE.newChar);
-    const passes = /^(sort|toSorted)$/.test(name) ? Math.log2(list.length) / 2 : /^(join|toString)$/.test(name) ? 1 : 0;
+    const isSort = /^(sort|toSorted)$/.test(name);
+    const passes = isSort ? Math.log2(list.length) / 2 : /^(join|toString)$/.test(name) ? 1 : 0;
     for (let pass = 0; pass < passes; pass++) payForText(list);
   }
 }
