@@ -20,8 +20,8 @@ describe("bootloader and preflight", () => {
   test("the bootloader says only what this skill needs", async () => {
     const plain = (await workspaceWith(STATES).rsa("bootloader", "--json")).json();
     expect(plain).toMatchObject({ skill: "demo", runtime_version: "0.22.0", bootloader_version: "1" });
-    expect(plain.instructions).toMatch(/compaction.*rsa state demo.*rsa emit demo.*reactive-skills-axi/s);
-    expect(plain.instructions).not.toMatch(/RUNTIME_READY|gate|bypass/);
+    expect(plain.instructions).toMatch(/compaction.*rsa state demo.*rsa emit demo/s);
+    expect(plain.instructions).not.toMatch(/RUNTIME_READY|gate|bypass|axi/);
 
     const states =
       "\n  A: { transitions: { RUNTIME_READY: B } }\n  B: { human_gate: { type: approval, require_person: true }, transitions: { GO: DONE } }\n  DONE:";

@@ -1,3 +1,6 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { namesIn } from "@rsa/compiler/disk";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { describeInput } from "@rsa/compiler/model/describe-rule";
 import { type Model, needsPerson } from "@rsa/schemas";
@@ -46,18 +49,34 @@ const mayWaitForPerson = ({ states, supervision }: Model): boolean =>
       transitions.some(({ judgment, effect }) => (judgment && !judgment.ask.script) || (effect && needsPerson(effect))),
   );
 
+/** Prompts are reworded as they are sent, but an agent reads the skill's other pages as they are. */
+function namesOtherRuntime(dir: string): boolean {
+  const pages = namesIn(dir)
+    .filter((name) => /\.md$/i.test(name))
+    .map((name) => join(dir, name));
+  return pages.some(
+    (page) =>
+      statSync(page, { throwIfNoEntry: false })?.isFile() && /reactive-skills[-/]axi/.test(readFileSync(page, "utf8")),
+  );
+}
+
 /** What an agent must know to drive this skill over this transport, and no more. `hasForms` is MCP elicitation. */
-export function bootloaderOf(skill: string, model: Model, transport: Transport, hasForms = false): Bootloader {
+export function bootloaderOf(
+  skill: string,
+  { model, dir }: { model: Model; dir: string },
+  transport: Transport,
+  hasForms = false,
+): Bootloader {
   const say = transport === "cli" ? cliWording(skill) : hasForms ? MCP_WITH_FORMS : { ...cliWording(skill), ...MCP };
   const chart = chartOf(model);
   const { compatible, problems } = preflight(model);
   const input = describeInput(model);
   const lines = [
-    `Start a new task with ${say.invoke}${input ? ` and the input ${input}` : ""}. To resume, or after compaction, use ${say.state}.`,
-    `Do only what the view's prompt says, then send an open signal, with the payload shown, by ${say.emit}.`,
-    "The reply holds the next view, or why it was refused. Repeat until done; never invent results.",
-    `Payload fields set declared context keys${model.closedContext ? "" : "; payload.contextUpdates sets any"}.`,
-    "Read reactive-skills-axi and npx @reactive-skills/axi as rsa.",
+    `Start with ${say.invoke}${input ? ` and the input ${input}` : ""}. Resume, also after compaction, with ${say.state}.`,
+    `Do only what the view's prompt says, then send an open signal and its payload by ${say.emit}.`,
+    "Repeat until done. Never invent results.",
+    !model.closedContext && "Payload fields set declared context keys; payload.contextUpdates sets any.",
+    namesOtherRuntime(dir) && "Read reactive-skills-axi and npx @reactive-skills/axi as rsa.",
     model.evidence?.[0] &&
       `Where a signal takes evidence, a file can stand for the value: ${say.evidence} {"/field": {"path": …, "media_type": …}}.`,
     chart.openSignals(chart.entryLeaf(model.initial)).includes("RUNTIME_READY") &&

@@ -22,7 +22,11 @@ export function addAgentCommands(program: Command): void {
   addCommand(program, "bootloader <skill>", "Print how an agent drives a skill").action(
     perform(async ({ interpreter: { workspace }, skill }) => {
       const model = await (await import("../agents/catalogue.ts")).readModel(workspace, skill);
-      const bootloader = (await import("../agents/bootloader.ts")).bootloaderOf(skill, model, "cli");
+      const bootloader = (await import("../agents/bootloader.ts")).bootloaderOf(
+        skill,
+        { model, dir: findSkill(workspace, skill) },
+        "cli",
+      );
       return { data: bootloader, text: () => bootloader.instructions };
     }),
   );

@@ -15,9 +15,9 @@ export function addRunTools(tools: Toolbox): void {
       ask_person: optional(z.boolean()).describe("An undecided judgment waits for a person"),
     },
     does: "acts",
-    async call({ skill, job_id, payload, ask_person }, { session }) {
+    async call({ skill, job_id, payload, ask_person }, { session, whole }) {
       const start = { job: tools.job(job_id), input: payload, askPerson: ask_person };
-      return abridged(await (await session.start(tools.skill(skill), start)).view());
+      return abridged(whole(await (await session.start(tools.skill(skill), start)).view()));
     },
   });
 
@@ -30,10 +30,10 @@ export function addRunTools(tools: Toolbox): void {
       resume: optional(z.boolean()).describe("Wait for its action, or run it again"),
     },
     does: "acts",
-    async call(args, { open }) {
+    async call(args, { open, whole }) {
       const run = await open(args, args.resume || args.tree ? "act" : "take-up", {});
       if (args.resume) await run.resume();
-      const view = await run.view({ counted: true });
+      const view = whole(await run.view({ counted: true }));
       return args.include_full_context ? view : abridged(view);
     },
   });
@@ -48,7 +48,7 @@ export function addRunTools(tools: Toolbox): void {
       evidence: PAYLOAD,
     },
     does: "acts",
-    async call(args, { context, session, open }) {
+    async call(args, { context, session, open, news }) {
       const { signal, payload, idempotency_key: idempotencyKey } = args;
       const evidence = args.evidence as Attachments | undefined;
       if (isAnswer(context)) return takeAnswer(session, args, context);
@@ -57,7 +57,7 @@ export function addRunTools(tools: Toolbox): void {
       const earlier = canAsk ? await run.question() : undefined;
       const reply = await run.emit({ type: signal, payload }, { idempotencyKey, evidence });
       const question = canAsk && questionBehind(signal, reply, await run.question(), earlier);
-      return question ? ask(run, question, checkPayload(payload)) : signalReply(reply, payload);
+      return question ? ask(run, question, checkPayload(payload)) : news(run, signalReply(reply, payload));
     },
   });
 
@@ -73,7 +73,7 @@ export function addRunTools(tools: Toolbox): void {
       payload: PAYLOAD,
     },
     does: "acts",
-    async call(args, { context, session, open }) {
+    async call(args, { context, session, open, news }) {
       const { choice, approved, feedback, signal, payload } = args;
       if (isAnswer(context)) return takeAnswer(session, args, context);
       const run = await open(args, "act");
@@ -81,7 +81,7 @@ export function addRunTools(tools: Toolbox): void {
       if (question && (question.kind !== "gate" || question.ways.length > 0))
         return ask(run, question, checkPayload(payload), feedback);
       const reply = await run.respond({ choice, approved, feedback, signal, payload });
-      return signalReply(reply, { ...payload, user_choice: choice, user_feedback: feedback ?? "" });
+      return news(run, signalReply(reply, { ...payload, user_choice: choice, user_feedback: feedback ?? "" }));
     },
   });
 }

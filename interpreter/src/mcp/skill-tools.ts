@@ -3,6 +3,7 @@ import { z } from "zod";
 import { bootloaderOf } from "../agents/bootloader.ts";
 import { capabilitiesOf } from "../agents/capabilities.ts";
 import { outlineOf, readModel, summarizeSkills } from "../agents/catalogue.ts";
+import { findSkill } from "../workspace/locate.ts";
 import { abridged } from "./replies.ts";
 import type { Toolbox } from "./toolbox.ts";
 
@@ -15,7 +16,15 @@ export function addSkillTools(tools: Toolbox): void {
     takes: { skill_name: z.string() },
     does: "reads",
     call: async ({ skill_name }, { context }) =>
-      bootloaderOf(skill_name, await readModel(workspace, tools.skill(skill_name)), "mcp", tools.canAsk(context)),
+      bootloaderOf(
+        skill_name,
+        {
+          model: await readModel(workspace, tools.skill(skill_name)),
+          dir: findSkill(workspace, tools.skill(skill_name)),
+        },
+        "mcp",
+        tools.canAsk(context),
+      ),
   });
 
   tools.add("reactive_capabilities", {

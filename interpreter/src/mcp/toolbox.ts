@@ -15,12 +15,15 @@ import type { StartOptions } from "../interpreter.ts";
 import type { Run } from "../run.ts";
 import { type Intent, Session } from "../sessions/session.ts";
 import type { Workspaces } from "../sessions/workspaces.ts";
+import type { View } from "../views/view.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { isPath, listSkills } from "../workspace/locate.ts";
 import { Client } from "./caller.ts";
 import { sandboxOf } from "./codex-sandbox.ts";
 import { inputSchemaOf } from "./input-schema.ts";
 import { cancellationOf, withProgress } from "./long-calls.ts";
+import { Repeats } from "./repeats.ts";
+import type { SignalReply } from "./replies.ts";
 import { type Reword, reworded } from "./rewording.ts";
 
 /** Models often send `null` or `""` for an argument that they mean to leave out. */
@@ -50,6 +53,9 @@ export interface ToolCall {
   context: ServerContext;
   session: Session;
   open(run: { skill: string; job_id?: string }, intent: Intent, orStart?: StartOptions): Promise<Run>;
+  /** A view as it is sent, and a signal's reply without what the caller has. */
+  whole(view: View): View;
+  news(run: Run, reply: SignalReply): SignalReply;
 }
 
 interface Tool<Shape extends z.ZodRawShape> {
@@ -109,6 +115,7 @@ export class Toolbox {
   readonly #server: McpServer;
   readonly #client: Client;
   readonly #shared: Shared;
+  readonly #repeats = new Repeats();
 
   constructor(server: McpServer, shared: Shared) {
     this.workspace = shared.workspaces.at().workspace;
@@ -145,10 +152,15 @@ export class Toolbox {
     const session = new Session(this.#shared.workspaces, { ...caller, tree, cancelled });
     const open: ToolCall["open"] = ({ skill, job_id }, intent, orStart) =>
       session.open(this.skill(skill), this.job(job_id), intent, orStart);
+    const whole: ToolCall["whole"] = (view) => this.#repeats.whole(caller, view);
+    const news: ToolCall["news"] = ({ skill }, reply) => this.#repeats.news(caller, skill, reply);
     const reword: Reword = (message) => session.reword(message);
     const sandbox = this.#shared.sandbox ? sandboxOf(context) : undefined;
     try {
-      return resultOf(await confinement.run(sandbox, () => call(args, { context, session, open })), reword);
+      return resultOf(
+        await confinement.run(sandbox, () => call(args, { context, session, open, whole, news })),
+        reword,
+      );
     } catch (error) {
       return errorOf(error, reword);
     }

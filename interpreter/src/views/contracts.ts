@@ -104,7 +104,34 @@ function fixedFields(node: Node): WantedField[] | undefined {
   return [{ name, required: true, hint: JSON.stringify(node.right.value) }];
 }
 
-function describeTransition(chart: Chart, leaf: StatePath, transition: Transition, project?: Project): string {
+const LONGEST_LIST = 100;
+
+/** Spells each of the project's lists out once, and only the start of a long one. A refusal names the files at fault. */
+function patternsFor(project?: Project): typeof describePattern {
+  const said = new Set<string>();
+  return (pattern) => {
+    if (Array.isArray(pattern)) return describePattern(pattern);
+    const globs = listIn(project, "paths", pattern);
+    const whole = describePattern(globs ?? pattern);
+    const name = `the project's ${pattern.use}`;
+    if (!globs || whole.length <= name.length) return whole;
+    if (said.has(name)) return name;
+    said.add(name);
+    const taken = globs.filter((glob) => !glob.startsWith("!"));
+    const first = taken.filter(
+      (_, index) => index === 0 || taken.slice(0, index + 1).join(", ").length <= LONGEST_LIST,
+    );
+    return `${name} [${whole.length <= LONGEST_LIST ? whole : `${first.join(", ")}, …`}]`;
+  };
+}
+
+/** Its payload, and the rest. */
+function describeTransition(
+  chart: Chart,
+  leaf: StatePath,
+  transition: Transition,
+  show: typeof describePattern,
+): [string, string] {
   const { target, guard, files = [], guardModule, judgment, contract, effect, description } = transition;
   const fixed = guard && fixedFields(guard.ast);
   const fields = distinct([...(fixed ?? []), ...statedFields(chart.model, transition)]).map(describeField);
@@ -116,33 +143,34 @@ function describeTransition(chart: Chart, leaf: StatePath, transition: Transitio
   const standIn = script && !contract ? ` (without a judge: ${script})` : "";
   const conditions = [
     guard && !fixed && oneLine(guard.source),
-    ...files.map((rule) =>
-      describeRule(rule, (one) => describePattern(("use" in one && listIn(project, "paths", one)) || one)),
-    ),
+    ...files.map((rule) => describeRule(rule, show)),
     guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
     judgment &&
       (isScripted ? script : `judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
     effect && needsSensors(effect) && `the effect ${effect.kind} is allowed`,
   ].filter(Boolean);
   const notes = [description, ...(contract?.notes ?? [])].flatMap((note) => (note ? oneLine(note) : []));
-  return [
-    fields.length > 0 && `{${fields.join(", ")}}`,
+  const rest = [
     `→ ${[...targets].join(" | ")}`,
     conditions.length > 0 && `if ${conditions.join(" and ")}`,
     judgment?.fallbackTarget !== undefined && `else ${judgment.fallbackTarget}`,
     chart.requiredOrigin(transition, leaf) === "person" && "(a person only)",
     notes.length > 0 && `— ${notes.join(" ")}`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  return [fields.length > 0 ? `{${fields.join(", ")}} ` : "", rest.filter(Boolean).join(" ")];
 }
 
 /** One line for each open signal: the payload that it needs, and where it leads. */
 export function contractsOf(model: Model, leaf: StatePath, project?: Project): string[] {
   const chart = chartOf(model);
+  const show = patternsFor(project);
   return chart.openSignals(leaf).map((signal) => {
     const tries = chart.transitionsOn(signal, leaf);
-    const ways = tries.map((transition) => describeTransition(chart, leaf, transition, project)).join("; otherwise ");
+    const parts = tries.map((transition) => describeTransition(chart, leaf, transition, show));
+    const isShared = parts.every(([payload]) => payload === parts[0]?.[0]);
+    const ways = parts
+      .map(([payload, rest], index) => (index > 0 && isShared ? "" : payload) + rest)
+      .join("; otherwise ");
     const slots = (model.evidence ?? []).filter((slot) => slot.signal === signal);
     return `${signal} ${ways}${slots.map(({ pointer, mediaType }) => ` [takes evidence: ${pointer} ${mediaType}]`).join("")}`;
   });

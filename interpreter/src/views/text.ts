@@ -15,11 +15,21 @@ function withoutOutput(value: Json, log: string | undefined): Json {
   return result;
 }
 
+/** A shorter text may stand in a prompt by chance. */
+const SHORTEST_QUOTE = 12;
+
+function isQuoted(prompt: string, value: Json | undefined): boolean {
+  if (typeof value === "string") return value.length >= SHORTEST_QUOTE && prompt.includes(value);
+  return Array.isArray(value) && value.length > 0 && value.every((item) => isQuoted(prompt, item));
+}
+
 /** The part of the context that is news to whoever sent `payload`. */
 export function newsIn({ view, changed, failed_command: failed }: Reply, payload: JsonObject): JsonObject {
   const sent = { ...payload, ...(isJsonObject(payload.contextUpdates) ? payload.contextUpdates : {}) };
   const isNews = (key: string): boolean =>
-    changed.includes(key) && canonicalJson(sent[key]) !== canonicalJson(view.context[key]);
+    changed.includes(key) &&
+    !isQuoted(view.prompt, view.context[key]) &&
+    canonicalJson(sent[key]) !== canonicalJson(view.context[key]);
   const news = Object.entries(view.context).filter(([key]) => isNews(key));
   return Object.fromEntries(news.map(([key, value]) => [key, withoutOutput(value, failed?.log)]));
 }
