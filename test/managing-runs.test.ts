@@ -189,3 +189,33 @@ describe("forgetting", () => {
     expect((await w.rsa("purge", "--finished-before=0d", "--yes", "--json")).json()).toEqual({ purged: ["b"] });
   });
 });
+
+test("a parent is found by what it waits for, and goes on when its children are purged", async () => {
+  const w = workspaceWith(`
+  A:
+    after: { delay: 1d, signal: LATE }
+    call: { skill: ../part, for_each: "[1, 2, 3]", on_success: OK, on_failure: NO }
+    transitions: { OK: DONE, NO: ABORTED, LATE: ABORTED }
+  DONE:
+  ABORTED:`);
+  w.write(
+    "skills/part/skill.yaml",
+    "name: part\ninitial_state: A\nstates: { A: { transitions: { END: DONE } }, DONE: }",
+  );
+  const interpreter = w.interpreter();
+  const parent = await interpreter.start("demo");
+  expect(await interpreter.runs("demo", { waiting: "children" })).toMatchObject([
+    { waiting_for: ["timer", "children"] },
+  ]);
+  const working = async () => ({ job: (await interpreter.runs("part", { done: false }))[0].run_id });
+
+  const first = await working();
+  await (await interpreter.open("part", first)).emit({ type: "END" });
+  expect(await interpreter.purge("part", { finishedBefore: "2999-01-01" })).toEqual([first.job]);
+  await interpreter.tick();
+  expect((await parent.view()).children.map(({ done }) => done)).toEqual([true, false]);
+
+  await interpreter.purge("part", await working());
+  expect([(await parent.view()).state, (await parent.replay()).matches]).toEqual(["ABORTED", true]);
+  expect([await interpreter.runs("part"), await interpreter.runs("demo", { waiting: true })]).toEqual([[], []]);
+});

@@ -138,3 +138,20 @@ test("a file gate that the edit adds gets its baseline, and a later edit does no
   await run.migrate("demo", STATES);
   expect((await run.emit({ type: "SIGN" })).refusal_reason).toContain("a.lock");
 });
+
+test("a deadline outlasts a migration, a new one starts with it, and one that is gone does not fire", async () => {
+  const timed = (states, ...signals) => {
+    const timers = signals.map((signal) => `{ delay: 1d, signal: ${signal} }`);
+    const transitions = signals.map((signal) => `${signal}: A`);
+    return states.replace(
+      "    initial_substate",
+      `    after: [${timers}]\n    transitions: { ${transitions.join(", ")} }\n$&`,
+    );
+  };
+  const { run, edit } = await resting({ states: timed(OLD, "KEPT", "GONE") });
+  const [kept] = (await run.view()).timers;
+  edit(timed(NEW, "KEPT", "ADDED"));
+  const { timers } = await (await run.migrate("demo", STATES)).view();
+  expect(timers).toEqual([kept, { signal: "ADDED", due: expect.not.stringContaining(kept.due) }]);
+  expect((await run.replay()).matches).toBe(true);
+});
