@@ -200,6 +200,52 @@ describe("real hosts", { concurrency: 3 }, () => {
     );
   });
 
+  on(["codex"], "two subagents drive two children at once, and the parent moves on", async (host) => {
+    const project = installed(host, undefined, {
+      "skills/fix/skill.yaml": `name: fix
+initial_state: WAIT
+states:
+  WAIT:
+    call: { skill: part, for_each: "['a', 'b']", input: { name: item }, concurrency: 2, record_as: parts, on_success: JOINED, on_failure: FAILED }
+    transitions: { JOINED: DONE, FAILED: ERROR }
+  DONE:
+  ERROR:`,
+      "skills/fix/part/skill.yaml": `name: part
+initial_state: WORK
+variables: { name: { type: string, input: true, output: true } }
+states: { WORK: { transitions: { FINISHED: DONE } }, DONE: }`,
+    });
+    const collaborate = (tool, args) => ({ tool, args, namespace: "collaboration" });
+    const spawn = (task_name) => collaborate("spawn_agent", { task_name, message: "Drive one child." });
+    const parent = [call("invoke_skill", {}, "started"), spawn("one"), spawn("two")];
+    const scripts = new Map();
+    let bothAtWork;
+    const together = new Promise((resolve) => {
+      bothAtWork = resolve;
+    });
+    const next = async (steps, { headers }) => {
+      const { thread_id, session_id } = JSON.parse(headers["x-codex-turn-metadata"]);
+      if (thread_id === session_id) {
+        const hasMoved = steps.some(({ json }) => json?.parent?.done);
+        if (parent.length > 0 || !hasMoved) return parent.shift() ?? collaborate("wait_agent", {});
+        return steps.some(({ step }) => step.as === "joined") ? STOP : call("state", {}, "joined");
+      }
+      if (!scripts.has(thread_id)) {
+        const { skill, run_id: job_id } = steps[0].json.children[scripts.size];
+        scripts.set(thread_id, [call("state", { skill, job_id }), emit("FINISHED", undefined, { skill, job_id })]);
+        if (scripts.size === 2) bothAtWork();
+      }
+      await together;
+      return scripts.get(thread_id).shift() ?? STOP;
+    };
+    const { joined } = await drive(host, project, Array(16).fill(next));
+    assert.equal(joined.json.state, "DONE");
+    assert.deepEqual(
+      joined.json.context.parts.map(({ output }) => output.name),
+      ["a", "b"],
+    );
+  });
+
   on(["codex"], "a worktree that is used by its path is asked about, and commands run in the sandbox", async (host) => {
     const test = 'node -p "6 * 7 + 1000"; touch "$(git rev-parse --git-common-dir)/escaped"; grep -q 42 answer.txt\n';
     const project = installed(host, ["--allow"], { "test.sh": test });
