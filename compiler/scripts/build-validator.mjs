@@ -21,12 +21,17 @@ const ajv = new Ajv({
   unicode: false,
   logger: false,
   code: { source: true, esm: true, lines: true },
-  schemas: { manifest: load("skill.schema.json"), release: load("skill-release.schema.json") },
+  schemas: {
+    manifest: load("skill.schema.json"),
+    release: load("skill-release.schema.json"),
+    tests: load("skill-test.schema.json"),
+  },
 });
 
 const validators = standaloneCode(ajv, {
   validateManifest: "manifest",
   validateRelease: "release",
+  validateTests: "tests",
   validateJsonSchema: "http://json-schema.org/draft-07/schema",
 });
 

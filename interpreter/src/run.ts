@@ -115,6 +115,11 @@ export class RunHandle implements Run {
     this.#unsaid = warnings;
   }
 
+  /** For the commands that go past the library's `Run`. */
+  static async stored(run: Run): Promise<{ host: Host; head: Head }> {
+    return { host: (run as RunHandle).#host, head: await (run as RunHandle).#head() };
+  }
+
   async view({ counted = false, schemas = false } = {}): Promise<View> {
     const request = await this.#request();
     if (counted && !request.head.archived) await recover(request, "leave");

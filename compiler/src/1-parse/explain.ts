@@ -65,7 +65,8 @@ function subjectOf(keys: string[], root: unknown): string {
   const key = keys.at(-1);
   if (key === undefined) return "The file";
   const isItem = Array.isArray(follow(root, keys.slice(0, -1)));
-  return isItem ? `Item ${Number(key) + 1} of ${quote(keys.at(-2) ?? "")}` : quote(key);
+  const list = keys.at(-2);
+  return isItem ? `Item ${Number(key) + 1} of ${list === undefined ? "the file" : quote(list)}` : quote(key);
 }
 
 function describe(value: unknown): string {

@@ -1,10 +1,9 @@
 import type { Pointer } from "@rsa/schemas";
-import manifestSchema from "@rsa/schemas/skill.schema.json" with { type: "json" };
 import { closest, listOf, quote } from "../diagnostics/wording.ts";
 import type { Document } from "./document.ts";
 import { childOf, isCollection } from "./pointer.ts";
 
-/** As much of JSON Schema as skill.schema.json uses to give values their shape. */
+/** As much of JSON Schema as the files in `schemas/` use to give values their shape. */
 interface Schema {
   $ref?: string;
   type?: string | string[];
@@ -18,7 +17,8 @@ interface Schema {
   else?: Schema;
 }
 
-const ROOT = manifestSchema as Schema & { definitions: Record<string, Schema> };
+type RootSchema = Schema & { definitions: Record<string, Schema> };
+
 const ANYTHING: Schema = {};
 const STATE = "^/states/[^/]*(/substates/[^/]*)*";
 const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate|call)(/|$)`);
@@ -59,10 +59,12 @@ const MISPLACED = [
  * Reads the data as its author meant it, in place: an unquoted `1.0` is text where the schema wants text, and an empty
  * value is no value where the schema allows one. Reports the keys that the schema does not know.
  */
-export function tidy(document: Document): void {
+export function tidy(document: Document, rootSchema: object): void {
+  const root = rootSchema as RootSchema;
+
   function walk(collection: Record<string, unknown>, schema: Schema, at: Pointer): void {
     for (const [key, value] of Object.entries(collection)) {
-      const rule = select(ruleFor(collection, key, schema, at), value);
+      const rule = select(root, ruleFor(collection, key, schema, at), value);
       const text = document.slot(collection, key)?.text ?? "";
       if (isCollection(value)) walk(value, rule, childOf(at, key));
       else if (value === null) {
@@ -123,14 +125,14 @@ export function tidy(document: Document): void {
     return value === 0 ? 0 : value;
   }
 
-  if (isCollection(document.data)) walk(document.data, ROOT, "");
+  if (isCollection(document.data)) walk(document.data, root, "");
 }
 
-function select(schema: Schema, value: unknown): Schema {
-  if (schema.$ref) return select(ROOT.definitions[schema.$ref.slice("#/definitions/".length)] ?? ANYTHING, value);
+function select(root: RootSchema, schema: Schema, value: unknown): Schema {
+  if (schema.$ref) return select(root, root.definitions[schema.$ref.slice("#/definitions/".length)] ?? ANYTHING, value);
   if (!schema.if) return schema;
   const matches = isCollection(value) && schema.if.type === (Array.isArray(value) ? "array" : "object");
-  return select((matches ? schema.then : schema.else) ?? ANYTHING, value);
+  return select(root, (matches ? schema.then : schema.else) ?? ANYTHING, value);
 }
 
 function allows({ type }: Schema, wanted: string): boolean {

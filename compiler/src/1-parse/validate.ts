@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject } from "@rsa/schemas";
 import type { Manifest } from "@rsa/schemas/manifest";
+import manifestSchema from "@rsa/schemas/skill.schema.json" with { type: "json" };
 import type { ErrorObject, ValidateFunction } from "ajv";
 import type { Document } from "./document.ts";
 import { explain } from "./explain.ts";
@@ -14,9 +15,17 @@ export type SoundManifest = Partial<Manifest> & Pick<Manifest, "states">;
 export function validate(document: Document): SoundManifest | undefined {
   const { data } = document;
   if (data === undefined) return undefined;
-  tidy(document);
+  let errors = reportAgainst(document, manifestSchema, validateManifest);
+  // Setting a required value aside makes its map faulty in turn.
+  while (errors.filter((error) => setAside(data, error)).length > 0) errors = errorsOf(validateManifest, data);
+  return isJsonObject(data) && data.states ? (data as unknown as SoundManifest) : undefined;
+}
 
-  let errors = errorsOf(validateManifest, data);
+/** Tidies a document by a schema, reports what breaks it, and gives the errors. */
+export function reportAgainst(document: Document, schema: object, validator: ValidateFunction): ErrorObject[] {
+  const { data } = document;
+  tidy(document, schema);
+  const errors = errorsOf(validator, data);
   for (const error of errors) {
     const { keyword, instancePath, params } = error;
     const isMisspelled =
@@ -24,9 +33,7 @@ export function validate(document: Document): SoundManifest | undefined {
       document.declares(follow(data, keysOf(instancePath)) as JsonObject, params.missingProperty);
     if (!isMisspelled) document.complain(explain(error, data));
   }
-  // Setting a required value aside makes its map faulty in turn.
-  while (errors.filter((error) => setAside(data, error)).length > 0) errors = errorsOf(validateManifest, data);
-  return isJsonObject(data) && data.states ? (data as unknown as SoundManifest) : undefined;
+  return errors;
 }
 
 export function errorsOf(validator: ValidateFunction, data: unknown): ErrorObject[] {

@@ -1,10 +1,10 @@
 import type { Pointer, Timer } from "@rsa/schemas";
 import { quote } from "../diagnostics/wording.ts";
+import { DELAY_UNITS, MEND_DELAY, millisecondsIn } from "../model/delays.ts";
 import { type Declared, descendantsOf, lineageOf } from "./outline.ts";
 import { invalid, type Scope } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";
 
-const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const MOST_DAYS = 36_500;
 
 export function resolveTimers(scope: Scope, state: Declared): Timer[] | undefined {
@@ -21,15 +21,13 @@ export function resolveTimers(scope: Scope, state: Declared): Timer[] | undefine
 }
 
 function millisecondsOf(scope: Scope, delay: string, at: Pointer): number {
-  const [, count, unit = ""] = /^(\d+) ?(ms|s|m|h|d)$/.exec(delay) ?? [];
-  const ms = Number(count) * (UNITS[unit] ?? 0);
-  if (count === undefined) {
-    const help = "Write a whole number and one of `ms`, `s`, `m`, `h` and `d`, such as `90m`.";
-    invalid(scope, at, `${quote(delay)} is not a delay.`, help);
-  } else if (ms > MOST_DAYS * (UNITS.d as number)) {
+  const ms = millisecondsIn(delay);
+  if (ms === undefined) {
+    invalid(scope, at, `${quote(delay)} is not a delay.`, MEND_DELAY);
+  } else if (ms > MOST_DAYS * DELAY_UNITS.d) {
     invalid(scope, at, `A delay may be at most ${MOST_DAYS} days.`, "Shorten it, or remove the timer.");
   }
-  return ms;
+  return ms ?? Number.NaN;
 }
 
 /** A timer and an action that shared a signal would each pass for the other. */

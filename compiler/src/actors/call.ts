@@ -1,6 +1,8 @@
 import {
   type Call,
   type FieldRule,
+  isJsonObject,
+  type Json,
   type JsonObject,
   LIMITS,
   type Model,
@@ -8,11 +10,12 @@ import {
   type StatePath,
   type ValueRule,
 } from "@rsa/schemas";
-import { obeys } from "../3-lower/value-rules.ts";
+import { faultsOf, obeys } from "../3-lower/value-rules.ts";
+import { suggest } from "../diagnostics/wording.ts";
 import { allOf, binary, call as builtin, literal, member, objectOf, withEach } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
 import { chartOf } from "../model/chart.ts";
-import type { ActorKind } from "./kind.ts";
+import type { ActorKind, Given } from "./kind.ts";
 import { OUTCOMES } from "./runtime-action.ts";
 
 export type ChildResult = { run_id: string; state: StatePath; output: JsonObject };
@@ -83,9 +86,57 @@ export function resultRule(child: Model, states: StatePath[]): ValueRule {
   };
 }
 
+type End = { state: StatePath; output?: JsonObject };
+
+/** An output that the test does not give is as the child started with it. */
+function childResultOf(child: Model, { state, output = {} }: End, input: JsonObject, index: number): ChildResult {
+  const leaves = chartOf(child).leaves.map(({ path }) => path);
+  if (!leaves.includes(state)) throw new Error(`${child.name} has no leaf ${state}. ${suggest(state, leaves)}`);
+  const rules = new Map(Object.entries(child.variables ?? {}).filter(([, rule]) => rule.output));
+  for (const [name, value] of Object.entries(output)) {
+    const rule = rules.get(name);
+    const [fault] = rule ? faultsOf(`output.${name}`, value, rule) : [`${child.name} has no output ${name}.`];
+    if (fault !== undefined) throw new Error(fault);
+  }
+  const start = Object.fromEntries([...rules].map(([name, { initial = null }]) => [name, input[name] ?? initial]));
+  return { run_id: `child-${index + 1}`, state, output: { ...start, ...output } };
+}
+
+function endsOf(value: Json, { inputs, succeedsIn }: CallRequest, child: Model): End[] | undefined {
+  if (isJsonObject(value)) return value.ends as End[] | undefined;
+  const [success] = succeedsIn;
+  if (value === "success") return success === undefined ? undefined : inputs.map(() => ({ state: success }));
+  if (value !== "failure") return undefined;
+  const chart = chartOf(child);
+  const failure = chart.leaves.find(({ path }) => chart.isFinished(path) && !succeedsIn.includes(path));
+  // A child that cannot fail can still be archived.
+  return [{ state: failure?.path ?? chart.entryLeaf(child.initial) }];
+}
+
+/** A test says where the children end, and the call's `succeeds_in` makes the outcome of that. */
+const givenChildren: Given<CallRequest, CallResult, CallResult> = {
+  key: "children",
+  forms: () => ["success", "failure", "{ends: [{state: DONE, output: {…}}]}"],
+  read(value, request, { model }) {
+    const { skill, inputs, succeedsIn } = request;
+    const child = model.children?.[skill] as Model;
+    const ends = endsOf(value, request, child);
+    if (!ends) return undefined;
+    const children = ends.map((end, index) => childResultOf(child, end, inputs[index] ?? {}, index));
+    const failed = children.find(({ state }) => !succeedsIn.includes(state));
+    if (failed ? ends.length > inputs.length : ends.length !== inputs.length)
+      throw new Error(`It gives the ends of ${ends.length} children, and the call starts ${inputs.length}.`);
+    const error = failed && `The child ${failed.run_id} of ${child.name} ended in ${failed.state}.`;
+    return { output: error ? { outcome: "failure", children, error } : { outcome: "success", children } };
+  },
+  write: ({ outcome, children }, inFull) =>
+    inFull ? { ends: children.map(({ state, output }) => ({ state, output })) } : outcome,
+};
+
 /** A leaf's `call`. It is owed work, but the run rests meanwhile and takes its other signals. */
 export const call: ActorKind<CallRequest, CallResult> = {
   types: { input: "CallRequest", output: "CallResult", declarations: [TYPES] },
+  given: givenChildren,
   outputs: () => OUTCOMES.map((outcome) => ({ outcome, children: [] })),
   offer: ({ skill }) => ({
     title: "How do the children end?",

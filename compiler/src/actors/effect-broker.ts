@@ -32,6 +32,15 @@ export const effectBroker: GateKind<{ effect: Effect }, EffectVerdict, "EFFECT_D
     effect?.outcome === "needs-person" ? { kind: "effect", reason: effect.reason } : undefined,
   replay: (recorded) => recorded && { allowed: recorded.allowed, reason: recorded.reason },
 
+  given: {
+    key: "effect",
+    forms: () => ["allow", "deny"],
+    read: (value) =>
+      value === "allow" || value === "deny"
+        ? simulated(value, `The effect is ${value === "allow" ? "allowed" : "denied"}.`)
+        : undefined,
+    write: ({ allowed }) => (allowed ? "allow" : "deny"),
+  },
   outputs: () => [{ allowed: true }, { allowed: false }],
   assume: ({ effect }, { passes }) => ({
     output: { allowed: passes },

@@ -1,4 +1,5 @@
 import type { FileChange, FileRule, Globs, ProjectList } from "@rsa/schemas";
+import { givenVerdict } from "./given.ts";
 import { ACTOR_REQUEST, type GateKind, type GateVerdict } from "./kind.ts";
 
 /** The `since` of a rule whose baseline is taken when the run starts. */
@@ -57,6 +58,7 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
   },
   replay: (recorded) => recorded?.verdict,
 
+  given: givenVerdict("files"),
   outputs: () => [{ passed: true }, { passed: false }],
   assume: ({ files }, { passes }) => ({
     output: { passed: passes },

@@ -1,3 +1,4 @@
+import { givenVerdict } from "./given.ts";
 import { ACTOR_REQUEST, type GateKind, type GateVerdict } from "./kind.ts";
 
 const TYPES = `/** \`module\` is the guard module's path in the skill folder. */
@@ -25,6 +26,7 @@ export const guardModule: GateKind<{ module: string }, GateVerdict> = {
   file: ({ module }) => module,
   replay: (recorded) => recorded?.verdict,
 
+  given: givenVerdict("module"),
   outputs: () => [{ passed: true }, { passed: false }],
   assume: ({ module }, { passes }) => ({
     output: { passed: passes },

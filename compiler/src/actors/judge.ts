@@ -2,6 +2,7 @@ import { describeThreshold, type Judgment, type Ruling, type Transition, weigh }
 import { branchOn, possibleRulings } from "../4-check/rulings.ts";
 import { isScripted, SCRIPT, scriptRuling } from "../guards/script.ts";
 import { branchesOf } from "../model/chart.ts";
+import { givenRuling } from "./judge-given.ts";
 import { ACTOR_REQUEST, type Answer, type Exit, type GateKind, PARSED_EXPRESSION } from "./kind.ts";
 
 const TYPES = `export type JudgmentRequest = ActorRequest & { judgment: Judgment };
@@ -88,6 +89,7 @@ export const judge: GateKind<{ judgment: Judgment }, Ruling> = {
     return scripted ?? (ruling?.answers ? weigh(input.judgment, ruling.answers, ruling.adapter ?? "") : ruling);
   },
 
+  given: givenRuling,
   // An app may put any adapter behind a judgment, so each outcome counts, whatever a script would say.
   outputs: (transition) => [
     ...(transition?.judgment?.ask.questions[0]?.options ?? [undefined]).map((verdict) => ({

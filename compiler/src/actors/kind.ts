@@ -1,4 +1,4 @@
-import type { Effect, JsonObject, JudgmentRequest, Model, Ruling, StatePath, Transition } from "@rsa/schemas";
+import type { Effect, Json, JsonObject, JudgmentRequest, Model, Ruling, StatePath, Transition } from "@rsa/schemas";
 import type { ActionName, Ref } from "../3-lower/config.ts";
 import type { Branch } from "../model/chart.ts";
 
@@ -35,10 +35,26 @@ export interface Offer<Output> {
   outcomes: { label: string; answer: Answer<Output> }[];
 }
 
+/** How a test answers in an actor's place. */
+export interface Given<Input, Output, Recorded> {
+  /** Its key under `given`. */
+  key: string;
+  /** What a test can write, for an error's help. */
+  forms(input: Input): string[];
+  /** Undefined if the value is none of the forms. It may throw to say more exactly what does not fit. */
+  read(value: Json, input: Input, world: { model: Model; outage: Outage }): Reading<Output> | Promise<Reading<Output>>;
+  /** The value that reads as a recorded answer. Without `inFull`, it leaves out what seldom decides anything. */
+  write(recorded: Recorded, inFull: boolean): Json;
+}
+
+type Reading<Output> = Answer<Output> | undefined;
+
 /** Something slow or opaque that a machine waits for. */
-export interface ActorKind<Input, Output> {
+export interface ActorKind<Input, Output, Recorded = Output> {
   /** For a generated module: the names of the two types, and the declarations behind them. */
   types: { input: string; output: string; declarations: string[] | ((model: Model) => string[]) };
+  /** For `skill.test.yaml`. */
+  given: Given<Input, Output, Recorded>;
   /** For the checker's graph: one output for each way in which the machine can go on. */
   outputs(transition: Transition | undefined): object[];
   offer(input: Input, transition: Transition | undefined, outage: Outage): Offer<Output> | Promise<Offer<Output>>;
@@ -62,7 +78,7 @@ export type GateInput<Subject> = Omit<JudgmentRequest, "judgment"> & Subject;
 
 /** An actor that decides on a transition. Its `Subject` is the part of its input that the manifest fixes. */
 export interface GateKind<Subject, Output, Event extends keyof AnswerPayloads = "GUARD_EVALUATED">
-  extends ActorKind<GateInput<Subject>, Output> {
+  extends ActorKind<GateInput<Subject>, Output, AnswerPayloads[Event]> {
   /** Names its substate. */
   verb: string;
   /** Undefined if the transition has no such gate. */

@@ -15,7 +15,7 @@ const KINDS = { ...GATES, runtimeAction, call };
 
 type Kinds = typeof KINDS;
 type InputOf<Name extends keyof Kinds> = Parameters<Kinds[Name]["offer"]>[0];
-type OutputOf<Kind> = Kind extends ActorKind<never, infer Output> ? Output : never;
+type OutputOf<Kind> = Kind extends ActorKind<never, infer Output, never> ? Output : never;
 
 export type GateName = keyof typeof GATES;
 
@@ -32,7 +32,7 @@ export const ACTOR_NAMES: string[] = Object.keys(KINDS);
 
 // The machine gives each actor only its own input and output, so the code that steps it treats all kinds alike.
 type AnyGate = GateKind<object, ActorOutput, keyof AnswerPayloads>;
-export const kindOf = (name: string): ActorKind<object, ActorOutput> => KINDS[name as keyof Kinds];
+export const kindOf = (name: string): ActorKind<object, ActorOutput, object> => KINDS[name as keyof Kinds];
 export const gateOf = (name: string): AnyGate => GATES[name as GateName] as AnyGate;
 
 /** The gates that a transition has. */

@@ -1,4 +1,13 @@
-import type { ActionTask, JsonObject, Model, Node, RuntimeAction, StatePath } from "@rsa/schemas";
+import {
+  type ActionTask,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type Model,
+  type Node,
+  type RuntimeAction,
+  type StatePath,
+} from "@rsa/schemas";
 import { type Action, type Edge, IDLE, type NodeConfig } from "../3-lower/config.ts";
 import { binary, literal } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
@@ -108,9 +117,29 @@ export function assumedResult(
   return { ...result, exit_code: codes.find((code) => isExpectedExit(task, code) === succeeds) ?? null };
 }
 
+/** A command's exit code settles its outcome, so a test may give either. */
+function givenResult(value: Json, { task, context }: ActionInput<ActionTask>): ActionResult | undefined {
+  const { outcome: said, ...details } = isJsonObject(value) ? value : { outcome: value };
+  const { exit_code: code } = details as JsonObject;
+  const byCode = task.kind === "command" && typeof code === "number" && OUTCOMES[isExpectedExit(task, code) ? 0 : 1];
+  if (byCode && said !== undefined && said !== byCode) throw new Error(`The exit code ${code} is a ${byCode} here.`);
+  const outcome = OUTCOMES.find((one) => one === (byCode || said));
+  const assumed = outcome && assumedResult(task, outcome, context);
+  return assumed && { ...assumed, ...details };
+}
+
 /** A leaf's `runtime_action`. It is owed work: its result opens a turn of its own, in the ledger and in a replay. */
 export const runtimeAction: ActorKind<ActionInput<ActionTask>, ActionResult> = {
   types: { input: "ActionRequest", output: "ActionResult", declarations: typesOf },
+  given: {
+    key: "action",
+    forms: ({ task }) => [...OUTCOMES, task.kind === "command" ? "{exit_code: 2}" : "{outcome: success, …}"],
+    read(value, input) {
+      const output = givenResult(value, input);
+      return output && { output };
+    },
+    write: ({ kind: _kind, duration_ms: _ms, log: _log, ...result }, inFull) => (inFull ? result : result.outcome),
+  },
   outputs: () => OUTCOMES.map((outcome) => ({ outcome })),
   offer: ({ task, context }) => ({
     title: "How does the action end?",

@@ -2,9 +2,11 @@ import { statSync } from "node:fs";
 import type { Answer } from "@rsa/compiler/actors/kind";
 import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
 import { evaluate, valueAt } from "@rsa/compiler/guards/evaluate";
-import { type ActionTask, messageOf } from "@rsa/schemas";
+import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/files.ts";
 import { type ActionPorts, type Attempt, executeCommand } from "./command.ts";
+
+type ContextTask = Extract<ActionTask, { kind: "expression" | "json_schema" }>;
 
 async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
   const { context, folder } = ports;
@@ -19,22 +21,35 @@ async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
         task.type === "file" ? found?.isFile() : task.type === "directory" ? found?.isDirectory() : !!found;
       return { passed: passed === true, details: { path: task.path, exists: !!found } };
     }
-    case "expression": {
-      const result = evaluate(task.expression, { context });
-      return "error" in result ? { passed: false, details: result } : { passed: result.value === true, details: {} };
-    }
-    case "json_schema": {
-      const value = valueAt(context, task.value.replace(/^context\./, ""));
-      const errors = (await import("./json-schema.ts")).schemaErrors(task.schema, value, task.value);
-      return { passed: errors.length === 0, details: errors.length > 0 ? { errors } : {} };
-    }
+    default:
+      return attemptOnContext(task, context);
   }
 }
 
-/** Runs a state's action. Whatever goes wrong is a failure. */
-export async function performAction(task: ActionTask, ports: ActionPorts): Promise<Answer<ActionResult>> {
+async function attemptOnContext(task: ContextTask, context: JsonObject): Promise<Attempt> {
+  if (task.kind === "expression") {
+    const result = evaluate(task.expression, { context });
+    return "error" in result ? { passed: false, details: result } : { passed: result.value === true, details: {} };
+  }
+  const value = valueAt(context, task.value.replace(/^context\./, ""));
+  const errors = (await import("./json-schema.ts")).schemaErrors(task.schema, value, task.value);
+  return { passed: errors.length === 0, details: errors.length > 0 ? { errors } : {} };
+}
+
+/** Runs a state's action. */
+export const performAction = (task: ActionTask, ports: ActionPorts): Promise<Answer<ActionResult>> =>
+  resultOf(task, attempt(task, ports));
+
+/** The result, where the context alone settles it. */
+export const computeAction = (task: ActionTask, context: JsonObject): Promise<Answer<ActionResult>> | undefined =>
+  task.kind === "expression" || task.kind === "json_schema"
+    ? resultOf(task, attemptOnContext(task, context))
+    : undefined;
+
+/** Whatever goes wrong is a failure. */
+async function resultOf(task: ActionTask, attempted: Promise<Attempt>): Promise<Answer<ActionResult>> {
   try {
-    const { passed, details, excerpt } = await attempt(task, ports);
+    const { passed, details, excerpt } = await attempted;
     return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt };
   } catch (error) {
     return { output: { kind: task.kind, outcome: "failure", error: messageOf(error) } };

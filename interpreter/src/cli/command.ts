@@ -17,7 +17,7 @@ export interface CommonOptions {
   tree?: string;
 }
 
-interface Invocation<Options> {
+export interface Invocation<Options> {
   interpreter: Interpreter;
   session: Session;
   /** Of the workspace that the command is run in. */

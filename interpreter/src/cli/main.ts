@@ -9,6 +9,7 @@ import { addMigrateCommand } from "./migrate-command.ts";
 import { addPurgeCommand } from "./purge-command.ts";
 import { addRunCommands } from "./run-commands.ts";
 import { addSetupCommands } from "./setup-commands.ts";
+import { addTestCommand } from "./test-command.ts";
 import { addTickCommand } from "./tick-command.ts";
 import { addViewCommand } from "./view-command.ts";
 
@@ -26,6 +27,7 @@ const program = new Command("rsa")
 addRunCommands(program);
 addTickCommand(program);
 addHistoryCommands(program);
+addTestCommand(program);
 addMigrateCommand(program);
 addPurgeCommand(program);
 addAgentCommands(program);

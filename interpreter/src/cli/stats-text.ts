@@ -1,13 +1,13 @@
 import { countOf } from "@rsa/compiler/diagnostics/wording";
+import { DELAY_UNITS } from "@rsa/compiler/model/delays";
 import type { Durations, SkillStats, StateStats } from "../stats/types.ts";
 import { table } from "./command.ts";
 
 const REFUSALS_SHOWN = 10;
 const LONGEST_REASON = 100;
-const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
 function duration(ms: number): string {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => ms >= size) ?? ["ms", 1];
+  const [unit, size] = Object.entries(DELAY_UNITS).find(([, size]) => ms >= size) ?? ["ms", 1];
   return `${Number((ms / size).toFixed(1))}${unit}`;
 }
 

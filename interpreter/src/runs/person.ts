@@ -1,3 +1,4 @@
+import { personsRuling } from "@rsa/compiler/actors/judge-given";
 import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { type HumanGate, type Judgment, RsaError, type Ruling, type Transition } from "@rsa/schemas";
@@ -102,9 +103,7 @@ function rulingOf({ type, questions }: Judgment, { approved, label, feedback }: 
   if (approved && type === "categorical" && !options.includes(label as string)) {
     throw new RsaError("bad-verdict", `This verdict needs a label: one of ${options.join(", ")}.`);
   }
-  const verdict = approved && type === "categorical" ? label : approved;
-  const reason = `A person answered ${verdict === true ? "yes" : verdict || "no"}.${feedback ? ` ${feedback}` : ""}`;
-  return { outcome: approved ? "passed" : "rejected", verdict, confidence: 1, adapter: "person", reason };
+  return personsRuling(approved && type === "categorical" ? (label as string) : approved, feedback);
 }
 
 /** Settles what the run is awaiting. An undecided signal is sent again, with the verdict in the actor's place. */

@@ -59,7 +59,7 @@ export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
 /** A refusal that is not stored, since it says nothing about the run. */
 export const turnedAway = (head: Head, refusalReason: string): Outcome => ({ ...outcomeOf(head, []), refusalReason });
 
-function checkSignalName(name: unknown): void {
+export function checkSignalName(name: unknown): void {
   if (typeof name === "string" && name !== "" && name.length <= 1024 && !/^(#|xstate\.)|\*/.test(name)) return;
   const shown = JSON.stringify(name)?.slice(0, 80);
   throw new RsaError(

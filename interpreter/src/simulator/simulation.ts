@@ -1,20 +1,18 @@
-import { createPortableCascade } from "@rsa/adapters/cascade/portable";
-import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
 import type { ActorAnswer, ActorRequest } from "@rsa/compiler/actors/kinds";
 import { gateOf, kindOf } from "@rsa/compiler/actors/kinds";
-import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
+import { engineOf } from "@rsa/compiler/engine/engine";
 import type { Signal, Step, TraceEntry } from "@rsa/compiler/engine/types";
-import { chartOf } from "@rsa/compiler/model/chart";
 import { type Model, RsaError } from "@rsa/schemas";
 import { parsePayload } from "../payload.ts";
-import { NOT_STARTED, positionOf } from "../runs/checkpoint.ts";
-import type { RunEvent, Supervised } from "../runs/events.ts";
+import { positionOf } from "../runs/checkpoint.ts";
+import type { RunEvent } from "../runs/events.ts";
 import type { Head } from "../runs/host.ts";
 import { Journal } from "../runs/journal.ts";
 import { composeAnswer } from "../runs/person.ts";
-import { record, recordEntries } from "../runs/record.ts";
+import { record } from "../runs/record.ts";
 import { recordSent } from "../runs/send.ts";
 import { RUNAWAY, type Settled, settle } from "../runs/settle.ts";
+import { outage, recordInterrupt, recordOpening, unstoredHead } from "../runs/unstored.ts";
 import type { Play, Question, Scenario } from "./protocol.ts";
 import type { History } from "./scene.ts";
 
@@ -28,11 +26,6 @@ type Opening = { step: Step; action?: ActorRequest };
 
 /** How far the machine gets on some answers. With `asking`, it needs one more, and the trace ends there. */
 type Attempt = Settled & { asking?: ActorRequest };
-
-const down = async (): Promise<{ declined: string }> => ({ declined: "it is down (simulated)" });
-
-/** The real cascade with every model away. Script still answers, since it only evaluates an expression. */
-const outage = createPortableCascade({ adapters: { jev: down, model: down } }, {});
 
 const UNANSWERED: ActorAnswer = { error: "" };
 
@@ -50,19 +43,16 @@ class Simulation {
   #head: Head;
 
   constructor(skill: string, model: Model, plays: Play[]) {
-    const key = { skill, runId: "simulation", archived: false, model };
-    this.result = { ...key, events: [], played: 0 };
+    this.result = { skill, runId: "simulation", archived: false, model, events: [], played: 0 };
     this.#plays = plays;
-    this.#head = { ...key, seq: 0, bytes: 0, definition: { model }, checkpoint: NOT_STARTED };
+    this.#head = unstoredHead(skill, this.result.runId, model);
   }
 
   async start(text: string): Promise<void> {
     const { model } = this.#head;
     const input = parsePayload(text, "The start context");
-    const { state, context } = openingPosition(model, input);
-    const journal = new Journal({ ...this.#head, checkpoint: { ...NOT_STARTED, state } });
-    journal.add("SKILL_INITIALIZED", { skill: model.name, initial_state: state, context, input }, "caller");
-    recordEntries(journal, chartOf(model).lineage(state).reverse());
+    const journal = new Journal(this.#head);
+    recordOpening(journal, input);
     const settled = await this.#resolve({ step: engineOf(model).start(input) });
     if (settled.runaway) throw new RsaError("bad-skill", `The run cannot start. ${RUNAWAY}`);
     this.#keep(journal, settled);
@@ -87,14 +77,7 @@ class Simulation {
 
   async #signalOf(play: Play, journal: Journal): Promise<Signal | undefined> {
     if ("outcome" in play) return undefined;
-    const { checkpoint } = this.#head;
-    if ("interrupt" in play) {
-      if (play.interrupt === "bypass")
-        journal.add("BYPASS_DETECTED", { state: checkpoint.state, reason: "Simulated." });
-      // A preemption is recorded with the sensors' reason, and here there are none.
-      else journal.head.checkpoint = { ...checkpoint, supervised: { reason: "This is simulated." } as Supervised };
-      return { type: play.interrupt === "bypass" ? BYPASS : PREEMPT };
-    }
+    if ("interrupt" in play) return recordInterrupt(journal, play.interrupt);
     const { choice, asPerson = false } = play;
     const payload = parsePayload(play.payload);
     const composed = choice

@@ -1,0 +1,42 @@
+// A run that no ledger holds, as a simulation or a test plays it.
+import { createPortableCascade } from "@rsa/adapters/cascade/portable";
+import { BYPASS, PREEMPT } from "@rsa/compiler/3-lower/config";
+import { openingPosition } from "@rsa/compiler/engine/engine";
+import type { Signal } from "@rsa/compiler/engine/types";
+import { chartOf } from "@rsa/compiler/model/chart";
+import type { JsonObject, Model } from "@rsa/schemas";
+import { NOT_STARTED } from "./checkpoint.ts";
+import type { Supervised } from "./events.ts";
+import type { Head } from "./host.ts";
+import type { Journal } from "./journal.ts";
+import { timersStarted } from "./owed/starts.ts";
+import { recordEntries } from "./record.ts";
+
+const down = async (): Promise<{ declined: string }> => ({ declined: "it is down (simulated)" });
+
+/** The real cascade with every model away. Script still answers, since it only evaluates an expression. */
+export const outage = createPortableCascade({ adapters: { jev: down, model: down } }, {});
+
+export function unstoredHead(skill: string, runId: string, model: Model): Head {
+  const checkpoint = { ...NOT_STARTED, state: chartOf(model).entryLeaf(model.initial) };
+  return { skill, runId, archived: false, model, seq: 0, bytes: 0, definition: { model }, checkpoint };
+}
+
+/** The events before the machine's first step. */
+export function recordOpening(journal: Journal, input: JsonObject): void {
+  const { model } = journal.head;
+  const { state, context } = openingPosition(model, input);
+  const entered = chartOf(model).lineage(state).reverse();
+  const timers = timersStarted(journal, entered);
+  journal.add("SKILL_INITIALIZED", { skill: model.name, initial_state: state, context, input, timers }, "caller");
+  recordEntries(journal, entered);
+}
+
+/** Gives the signal for one of the runtime's own two edges. */
+export function recordInterrupt(journal: Journal, interrupt: "bypass" | "preempt"): Signal {
+  const { checkpoint } = journal.head;
+  if (interrupt === "bypass") journal.add("BYPASS_DETECTED", { state: checkpoint.state, reason: "Simulated." });
+  // A preemption is recorded with the sensors' reason, and here there are none.
+  else journal.head.checkpoint = { ...checkpoint, supervised: { reason: "This is simulated." } as Supervised };
+  return { type: interrupt === "bypass" ? BYPASS : PREEMPT };
+}
