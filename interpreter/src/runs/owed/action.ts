@@ -69,7 +69,7 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
 }
 
 export async function pause(request: Request): Promise<void> {
-  const reason = `${LIMITS.actionsInARow} runtime actions or calls ran in a row without coming to rest.`;
+  const reason = `${LIMITS.actionsInARow} calls or runtime actions ran in a row without coming to rest.`;
   await request.commit((journal) => {
     journal.add("RUNTIME_ACTION_PAUSED", { state: journal.head.checkpoint.state, reason });
   }, request.cause);
