@@ -153,6 +153,8 @@ export interface Ledger extends SharedValues {
   definition(hash: string): Promise<string | undefined>;
   /** The sole right to run this run's action, or undefined while a live holder has it. A dead holder's is taken over. */
   lease(run: RunKey): Promise<Lease | undefined>;
+  /** The latest of the run's earlier checkpoints that were kept, up to `seq`. Without this, an old retry folds the history. */
+  keptCheckpoint?(run: RunKey, seq: number): Promise<Pick<RunRecord, "seq" | "checkpoint"> | undefined>;
   /** Keeps a text for a run, which may not exist yet. An id always names the same text. Without this, values travel inline. */
   storeEvidence?(run: RunKey, id: string, text: string): Promise<void>;
   /** What `storeEvidence` kept for this very run. */

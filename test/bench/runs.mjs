@@ -5,13 +5,12 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { createActor } from "xstate";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
-import { openPeer } from "./langgraph/peer.mjs";
-import { atMost, fasterBy, sideBySide } from "./measure.mjs";
+import { atMost, sideBySide } from "./measure.mjs";
 import { handWrittenToggle, next, TOGGLE, writeSkill } from "./skills.mjs";
 
 const BATCH = 40;
 
-async function signal(run, count) {
+export async function signal(run, count) {
   assert((await run.emit(next(count))).transitioned);
 }
 
@@ -38,36 +37,15 @@ const batchOf = (step) => async () => {
   for (let count = 0; count < BATCH; count++) await step(count);
 };
 
-/** Our step beside the others, which are each given a database of their own. */
-async function againstOurStep(workspace, openers) {
+export async function step(workspace) {
   writeSkill(workspace, TOGGLE);
   const interpreter = createInterpreter({ workspace, mirror: true });
   const run = await interpreter.start("toggle");
-  const works = { ours: batchOf((count) => signal(run, count)) };
-  const databases = [];
-  for (const [name, open] of Object.entries(openers)) {
-    databases.push(new Database(join(workspace, `${name}.db`)));
-    works[name] = batchOf(await open(databases.at(-1)));
-  }
-  const ms = await sideBySide(works, { rounds: 21, warmUp: 15, per: BATCH });
-  for (const open of [interpreter, ...databases]) await open.close();
-  return ms;
-}
-
-export async function step(workspace) {
-  const ms = await againstOurStep(workspace, { bare: bareStepOn });
-  return [atMost(3, "Warm durable step", ms.ours, "bare XState step and commit", ms.bare)];
-}
-
-export async function langgraph(workspace) {
-  const ms = await againstOurStep(workspace, {
-    full: (db) => openPeer(db, "FULL"),
-    normal: (db) => openPeer(db, "NORMAL"),
-  });
-  return [
-    fasterBy(10, "Warm durable step", ms.ours, "LangGraph, `synchronous=FULL`", ms.full),
-    fasterBy(10, "Warm durable step", ms.ours, "LangGraph, its default `synchronous=NORMAL`", ms.normal),
-  ];
+  const db = new Database(join(workspace, "bare.db"));
+  const works = { ours: batchOf((count) => signal(run, count)), bare: batchOf(bareStepOn(db)) };
+  const ms = await sideBySide(works, { rounds: 61, warmUp: 50, per: BATCH });
+  for (const open of [interpreter, db]) await open.close();
+  return [atMost(2, "Warm durable step", ms.ours, "bare XState step and commit", ms.bare)];
 }
 
 /** Stores `runs` runs of at least `events` events. Each call of the result opens the store afresh and signals one. */

@@ -66,6 +66,40 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       expect(await ledger.listRuns()).toHaveLength(1);
     });
 
+    test("among commits at once, a conflict and a fault store nothing, and fail no other", async () => {
+      const { ledger } = await setUp({ withRun: false });
+      const runs = ["a", "stale", "b", "reused", "c"].map((runId) => ({ ...RUN, runId }));
+      const keyed = (seq: number) => event(seq, { idempotency_key: "k" });
+      for (const run of runs) await ledger.createRun(newRun({ ...run, ...commit(keyed(1)) }));
+      const outcomes = await Promise.all(
+        runs.map((run) =>
+          run.runId === "stale"
+            ? ledger.append(run, 2, commit(event(3)))
+            : ledger.append(run, 1, commit(event(2), run.runId === "reused" ? keyed(3) : event(3))).catch((e) => e),
+        ),
+      );
+      expect(outcomes).toEqual([true, false, true, storageFault(/idempotency key/), true]);
+      expect((await ledger.listRuns()).map(({ seq }) => seq)).toEqual([3, 1, 3, 1, 3]);
+      expect(await Promise.all(runs.map(async (run) => (await ledger.events(run)).length))).toEqual([3, 1, 3, 1, 3]);
+    });
+
+    test("some checkpoints are kept, large ones more rarely, until the run is purged", async () => {
+      const { ledger } = await setUp();
+      await ledger.createRun(newRun(TWO));
+      for (let seq = 1; seq < 70; seq += 3) {
+        const next = commit(event(seq + 1), event(seq + 2), event(seq + 3));
+        await ledger.append(RUN, seq, next);
+        await ledger.append(TWO, seq, { ...next, checkpoint: { text: LONG } });
+      }
+      const kept = (run) => Promise.all([33, 34, 63, 70].map((seq) => ledger.keptCheckpoint(run, seq)));
+      const at = (seq: number) => ({ seq, checkpoint: { at: seq } });
+      expect(await kept(RUN)).toEqual([undefined, at(34), at(34), at(64)]);
+      expect((await kept(TWO)).map((one) => one?.seq)).toEqual([undefined, undefined, undefined, 64]);
+      await ledger.purge([{ ...TWO, seq: 70 }]);
+      await ledger.createRun(newRun(TWO));
+      expect([await ledger.keptCheckpoint(TWO, 70), await ledger.keptCheckpoint(RUN, 70)]).toEqual([undefined, at(64)]);
+    });
+
     test("of rivals for the first active run, or for the next event, one wins", async () => {
       const { ledger } = await setUp();
       const appended = await times(8, () => ledger.append(RUN, 1, commit(event(2), event(3))));

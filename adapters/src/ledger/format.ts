@@ -93,6 +93,21 @@ export function eventRows({ events }: Commit, after: number): EventRow[] {
   });
 }
 
+const KEPT_EVERY = 32;
+/** No event's text is shorter. */
+const EVENT_BYTES = 256;
+
+/** Whether the commit from `after` to `seq` keeps its checkpoint. Large ones are kept more rarely, so as not to outgrow the events. */
+export function keepsCheckpoint(after: number, seq: number, checkpoint: string): boolean {
+  const every = 2 ** Math.ceil(Math.log2(Math.max(KEPT_EVERY, checkpoint.length / EVENT_BYTES)));
+  return Math.floor(seq / every) > Math.floor(after / every);
+}
+
+export type KeptRow = { seq: number; body: string };
+export type Kept = Pick<RunRecord, "seq" | "checkpoint">;
+
+export const toKept = ({ seq, body }: KeptRow): Kept => ({ seq, checkpoint: parseStored(body) });
+
 export function reusedKeyError(cause: unknown): RsaError {
   return storageError("This run already has an event with that idempotency key. Use a new key.", cause);
 }

@@ -20,9 +20,13 @@ import {
   escapeName,
   eventRows,
   IS_RARE,
+  type Kept,
+  type KeptRow,
+  keepsCheckpoint,
   type ListedRunRow,
   parseStored,
   type RunRow,
+  toKept,
   toListedRecord,
   toRecord,
 } from "./format.ts";
@@ -57,19 +61,19 @@ export async function openPostgresLedger(url: string): Promise<Ledger> {
 }
 
 // Each commit is one statement. Its `run` clause yields a row only if the commit may go ahead, and the other
-// clauses hang on that row. $1 to $12 are `commitValues`.
+// clauses hang on that row. $1 to $13 are `commitValues`.
 const STORE_EVENTS = `stored AS (
   INSERT INTO rsa_events SELECT run.id, event.*
   FROM run, unnest($4::integer[], $5::text[], $6::uuid[], $7::text[]) AS event
-)`;
+), kept AS (INSERT INTO rsa_checkpoints SELECT id, $2, $3 FROM run WHERE $13::boolean)`;
 
 const STATUS = "$8::text, $9::integer, $10::text, $11::text, $12::float8";
-const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $14, $15 FROM run ON CONFLICT DO NOTHING)";
+const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $15, $16 FROM run ON CONFLICT DO NOTHING)";
 
 const appendSql = (redefines: boolean): string => `
   WITH run AS (
-    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $14" : ""}
-    WHERE id = $1 AND seq = $13 AND NOT archived RETURNING id
+    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $15" : ""}
+    WHERE id = $1 AND seq = $14 AND NOT archived RETURNING id
   ), ${STORE_EVENTS}${redefines ? `, ${DEFINE}` : ""}
   SELECT FROM run`;
 
@@ -83,8 +87,8 @@ function createSql(activate: NewRun["activate"]): string {
   return `
     WITH run AS (
       INSERT INTO rsa_runs (id, seq, checkpoint, ${STATUS_COLUMNS}, skill_key, definition, skill, run_id, created_at)
-      SELECT $1, $2, $3, ${STATUS}, $13, $14, $16, $17, $18
-      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $13)" : ""}
+      SELECT $1, $2, $3, ${STATUS}, $14, $15, $17, $18, $19
+      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $14)" : ""}
       ON CONFLICT DO NOTHING RETURNING id, skill_key
     ), ${STORE_EVENTS}, ${DEFINE}
     ${activate ? `, activated AS (${SET_ACTIVE} ${ifNone ? "" : OR_REPLACE})` : ""}
@@ -97,15 +101,17 @@ function idOf({ skill, runId }: RunKey): string {
 
 function commitValues(run: RunKey, after: number, commit: Commit): unknown[] {
   const rows = eventRows(commit, after);
+  const checkpoint = JSON.stringify(commit.checkpoint);
   return [
     idOf(run),
     after + rows.length,
-    JSON.stringify(commit.checkpoint),
+    checkpoint,
     rows.map(({ seq }) => seq),
     rows.map(({ type }) => type),
     rows.map(({ key }) => (key === null ? null : digest(key))),
     rows.map(({ body }) => body),
     ...statusValues(commit.status),
+    keepsCheckpoint(after, after + rows.length, checkpoint),
   ];
 }
 
@@ -118,7 +124,7 @@ async function deleteRuns(query: Query, runs: RunAt[]): Promise<string[]> {
     [runs.map(idOf), runs.map(({ seq }) => seq)],
   );
   const ids = deleted.map(({ id }) => id);
-  for (const table of ["events", "active_runs", "evidence", "leases"]) {
+  for (const table of ["events", "checkpoints", "active_runs", "evidence", "leases"]) {
     await query(`DELETE FROM rsa_${table} WHERE run = ANY ($1)`, [ids]);
   }
   return ids;
@@ -242,6 +248,12 @@ class PostgresLedger implements Ledger {
   eventByKey(run: RunKey, idempotencyKey: string): Promise<LedgerEvent | undefined> {
     const key = digest(escapeName(idempotencyKey));
     return this.#json("SELECT body AS json FROM rsa_events WHERE run = $1 AND key = $2", [idOf(run), key]);
+  }
+
+  async keptCheckpoint(run: RunKey, seq: number): Promise<Kept | undefined> {
+    const sql = "SELECT seq, body FROM rsa_checkpoints WHERE run = $1 AND seq <= $2 ORDER BY seq DESC LIMIT 1";
+    const [row] = await this.#db.query<KeptRow>(sql, [idOf(run), seq]);
+    return row && toKept(row);
   }
 
   async definition(hash: string): Promise<string | undefined> {

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { buildWorker, closedAfterTest, ready, storageFault, tempFolder } from "./fixtures/harness.ts";
 import { appendNext, commit, event, newRun, RUN } from "./fixtures/samples.ts";
 import { Connection } from "./sqlite/connection.ts";
+import { GroupCommit } from "./sqlite/group-commit.ts";
 import { openSqliteLedger } from "./sqlite.ts";
 
 const open = (file: string) => closedAfterTest(openSqliteLedger(file));
@@ -55,6 +56,46 @@ test("an ordinary commit writes two pages", async () => {
   expect(Math.floor(statSync(`${file}-wal`).size / 4096)).toBe(2);
 });
 
+/** Runs that each have one event. */
+async function manyRuns(ledger, count: number) {
+  const runs = Array.from({ length: count }, (_, index) => ({ ...RUN, runId: `run-${index}` }));
+  await Promise.all(runs.map((run) => ledger.createRun(newRun(run))));
+  return runs;
+}
+
+test("commits at once share a transaction, and none is acknowledged before it has ended", async () => {
+  const file = await ledgerFile();
+  const ledger = await open(file);
+  const runs = await manyRuns(ledger, 64);
+  const seen = otherProgram(file).prepare("SELECT count(*) FROM runs WHERE run_id LIKE 'run-%' AND seq = 2").pluck();
+  const counts = await Promise.all(runs.map((run) => ledger.append(run, 1, commit(event(2))).then(() => seen.get())));
+  expect(counts).toEqual(runs.map(() => 64));
+});
+
+test("a commit ends while the timers are faked, and before the ledger closes", async () => {
+  const file = await ledgerFile();
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const ledger = await open(file);
+  await appendNext(ledger);
+  await appendNext(ledger);
+  const last = ledger.append(RUN, 4, commit(event(5)));
+  await ledger.close();
+  expect([await last, (await (await open(file)).findRun("demo"))?.seq]).toEqual([true, 5]);
+});
+
+test("of commits at once, only the one that does not fit on the disk fails", async () => {
+  const db = await Connection.open(await ledgerFile());
+  onTestFinished(() => db.close());
+  db.sql("PRAGMA max_page_count = 100").get();
+  const commits = new GroupCommit(db);
+  const store = (size: number) =>
+    commits.add(() => db.sql("INSERT INTO shared_values VALUES (?, ?)").run(`${size}`, "x".repeat(size)).changes > 0);
+  const outcomes = await Promise.all([1, 2, 1e6, 3].map((size) => store(size).catch((error) => error)));
+  expect(outcomes).toEqual([true, true, storageFault(/Free some disk space/), true]);
+  expect(db.sql("SELECT key FROM shared_values").pluck().all()).toEqual(["1", "2", "3"]);
+});
+
 test("opening and reading need no write lock, and a write waits for it", async () => {
   const file = await ledgerFile();
   const rival = otherProgram(file).exec("BEGIN IMMEDIATE");
@@ -70,10 +111,12 @@ test("opening and reading need no write lock, and a write waits for it", async (
 test("a lock that is never freed ends in an error", async () => {
   const file = await ledgerFile();
   otherProgram(file).exec("BEGIN IMMEDIATE");
-  const appended = (await open(file)).append(RUN, 2, commit(event(3)));
+  const ledger = await open(file);
+  const appended = [1, 2, 3].map(() => ledger.append(RUN, 2, commit(event(3))).catch((error) => error));
+  await sleep(50);
   vi.setSystemTime(Date.now() + 60_000);
   onTestFinished(() => void vi.useRealTimers());
-  await expect(appended).rejects.toEqual(storageFault(/kept it locked/));
+  expect(await Promise.all(appended)).toEqual(appended.map(() => storageFault(/kept it locked/)));
 });
 
 test.each<[string, (file: string) => unknown, RegExp]>([

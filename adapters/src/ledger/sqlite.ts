@@ -20,14 +20,19 @@ import {
   escapeName,
   eventRows,
   IS_RARE,
+  type Kept,
+  type KeptRow,
+  keepsCheckpoint,
   type ListedRunRow,
   MAX_SEQ,
   parseStored,
   type RunRow,
+  toKept,
   toListedRecord,
   toRecord,
 } from "./format.ts";
 import { Connection } from "./sqlite/connection.ts";
+import { GroupCommit } from "./sqlite/group-commit.ts";
 import { FileLeases } from "./sqlite/leases.ts";
 import {
   FOUND_COLUMNS,
@@ -58,27 +63,30 @@ function eventsSql({ types }: EventQuery): string {
 
 class SqliteLedger implements Ledger {
   readonly #db: Connection;
+  readonly #commits: GroupCommit;
   readonly #leases: FileLeases;
 
   constructor(db: Connection) {
     this.#db = db;
+    this.#commits = new GroupCommit(db);
     this.#leases = new FileLeases(db.file);
   }
 
   async createRun(run: NewRun): Promise<boolean> {
     const db = this.#db;
     const rows = eventRows(run, 0);
+    const checkpoint = JSON.stringify(run.checkpoint);
     const skill = escapeName(run.skill);
-    return db.write(() => {
+    return this.#commits.add(() => {
       if (this.#idOf(run) !== undefined) return false;
       if (run.activate === "if-none" && db.sql("SELECT 1 FROM active_runs WHERE skill = ?").get(skill)) return false;
       const names = [skill, escapeName(run.runId), this.#define(run.definition), new Date().toISOString()];
       const { lastInsertRowid } = db
         .sql(`INSERT INTO runs (skill, run_id, definition, created_at, seq, checkpoint, ${STATUS_COLUMNS})
           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
-        .run(names, rows.length, JSON.stringify(run.checkpoint), statusValues(run.status));
+        .run(names, rows.length, checkpoint, statusValues(run.status));
       const id = Number(lastInsertRowid);
-      this.#insertEvents(id, rows);
+      this.#insert(id, 0, rows, checkpoint);
       if (run.activate) this.#setActive(id);
       return true;
     });
@@ -96,7 +104,7 @@ class SqliteLedger implements Ledger {
   ): Promise<boolean> {
     const rows = eventRows(commit, expectedSeq);
     const checkpoint = JSON.stringify(commit.checkpoint);
-    return this.#db.write(() => {
+    return this.#commits.add(() => {
       const id = this.#idOf(run);
       if (id === undefined) return false;
       const { changes } = this.#db
@@ -104,7 +112,7 @@ class SqliteLedger implements Ledger {
         .run(expectedSeq + rows.length, checkpoint, statusValues(commit.status), id, expectedSeq);
       if (changes === 0) return false;
       if (definition) this.#db.sql("UPDATE runs SET definition = ? WHERE id = ?").run(this.#define(definition), id);
-      this.#insertEvents(id, rows);
+      this.#insert(id, expectedSeq, rows, checkpoint);
       return true;
     });
   }
@@ -215,6 +223,15 @@ class SqliteLedger implements Ledger {
     });
   }
 
+  keptCheckpoint(run: RunKey, seq: number): Promise<Kept | undefined> {
+    const sql = `SELECT id & ${MAX_SEQ} AS seq, body FROM checkpoints
+      WHERE id BETWEEN :run << 32 AND (:run << 32) + :seq ORDER BY id DESC LIMIT 1`;
+    return this.#db.read(() => {
+      const row = this.#db.sql<KeptRow>(sql).get({ run: this.#idOf(run) ?? null, seq });
+      return row && toKept(row);
+    });
+  }
+
   definition(hash: string): Promise<string | undefined> {
     const db = this.#db;
     return db.read(() => db.sql<{ body: string }>("SELECT body FROM definitions WHERE hash = ?").get(hash)?.body);
@@ -258,6 +275,7 @@ class SqliteLedger implements Ledger {
   }
 
   async close(): Promise<void> {
+    await this.#commits.drain();
     this.#leases.close();
     this.#db.close();
   }
@@ -280,15 +298,19 @@ class SqliteLedger implements Ledger {
     const db = this.#db;
     const id = this.#idOf(run) ?? null;
     if (db.sql("DELETE FROM runs WHERE id = ? AND seq = ?").run(id, run.seq).changes === 0) return false;
-    db.sql(`DELETE FROM events WHERE ${IN_RANGE}`).run({ run: id, after: 0 });
+    for (const table of ["events", "checkpoints"])
+      db.sql(`DELETE FROM ${table} WHERE ${IN_RANGE}`).run({ run: id, after: 0 });
     db.sql("DELETE FROM active_runs WHERE run = ?").run(id);
     db.sql("DELETE FROM evidence WHERE skill = ? AND run_id = ?").run(escapeName(run.skill), escapeName(run.runId));
     return true;
   }
 
-  #insertEvents(run: number, rows: EventRow[]): void {
+  #insert(run: number, after: number, rows: EventRow[], checkpoint: string): void {
     const insert = this.#db.sql("INSERT INTO events (id, type, key, body) VALUES (? << 32 | ?, ?, ?, ?)");
     for (const { seq, type, key, body } of rows) insert.run(run, seq, type, key, body);
+    const last = after + rows.length;
+    if (keepsCheckpoint(after, last, checkpoint))
+      this.#db.sql("INSERT INTO checkpoints VALUES (? << 32 | ?, ?)").run(run, last, checkpoint);
   }
 
   #setActive(run: number): void {

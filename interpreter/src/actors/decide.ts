@@ -62,6 +62,11 @@ const brokered = (effect: EffectResult): ActorAnswer => ({
 export class Decider {
   /** After losing a race the machine runs again. A module or a judge that would be asked the same is not asked twice. */
   readonly #answered = new Map<string, ActorAnswer>();
+  readonly #beforeAsking: () => void;
+
+  constructor(beforeAsking: () => void) {
+    this.#beforeAsking = beforeAsking;
+  }
 
   /** For one attempt at a commit. */
   from(ports: ActorPorts, personsWord?: PersonsWord): (request: GateRequest) => Promise<ActorAnswer> {
@@ -76,11 +81,13 @@ export class Decider {
       }
       if (actor === "effectBroker" && allowsEffect !== undefined) {
         unspent.allowsEffect = undefined;
+        this.#beforeAsking();
         return brokered(await ports.broker(input, allowsEffect));
       }
       const question = JSON.stringify([actor, transition.at, { ...input, eventId: undefined }]);
       asked.set(question, (asked.get(question) ?? 0) + 1);
       const key = `${asked.get(question)} ${question}`;
+      if (!this.#answered.has(key)) this.#beforeAsking();
       const answer = this.#answered.get(key) ?? (await PERFORMERS[actor](input as never, ports));
       if (actor === "guardModule" || actor === "judge") this.#answered.set(key, answer);
       return answer;

@@ -6,7 +6,7 @@ import { messageOf, type Projection } from "@rsa/schemas";
 import { type Escaping, pathsOf, renderTemplate } from "../templates.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
-import { fold } from "./checkpoint.ts";
+import { applyEvent, NOT_STARTED } from "./checkpoint.ts";
 import { type RunEvent, turnsOf } from "./events.ts";
 import { withContents } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
@@ -102,23 +102,25 @@ export async function renderDeliverables(host: Host, head: Head, events: RunEven
   await write(host, head, projections, rendered);
   // A slower process must not leave an older report over a newer one.
   const latest = await host.head(head);
-  if (latest.checkpoint.movedAt !== head.checkpoint.movedAt) await renderFromHistory(host, latest, projections);
+  if (latest.checkpoint.movedAt !== head.checkpoint.movedAt) await renderFromHistory(host, latest, projections, head);
   return rendered.failures;
 }
 
-/** Renders each deliverable as the run stood when it was last triggered, which gives what was written then. */
+/** Renders each deliverable as the run stood when it was last triggered, which gives what was written then. With `since`, only those triggered after it. */
 export async function renderFromHistory(
   host: Host,
   head: Head,
   projections = head.model.projections,
+  since: Pick<Head, "seq" | "checkpoint"> = { seq: 0, checkpoint: NOT_STARTED },
 ): Promise<Rendered> {
-  const events = await host.events(head, { limit: head.seq });
+  const events = await host.events(head, { after: since.seq, limit: head.seq - since.seq });
   const turns = turnsOf(events);
   const rendered: Rendered = { written: [], failures: [] };
   for (const projection of projections) {
     const seq = turns.findLast((turn) => isTriggered(projection, turn))?.at(-1)?.seq;
     if (seq === undefined) continue;
-    const checkpoint = { ...fold(events.slice(0, seq)), tree: head.checkpoint.tree };
+    const folded = events.slice(0, seq - since.seq).reduce(applyEvent, since.checkpoint);
+    const checkpoint = { ...folded, tree: head.checkpoint.tree };
     await write(host, { ...head, seq, checkpoint }, [projection], rendered);
   }
   return rendered;

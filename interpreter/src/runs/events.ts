@@ -174,6 +174,10 @@ export type RunEvent = Omit<LedgerEvent, "type" | "payload"> &
 /** The one place where a stored payload is trusted to fit its type. Only a `Journal` writes them. */
 export const asRunEvent = (event: LedgerEvent): RunEvent => event as RunEvent;
 
+/** Whether an event belongs to the request that began with `first`. */
+export const isCausedBy = ({ id, causation_id }: RunEvent, first: RunEvent): boolean =>
+  id === first.id || causation_id === first.id;
+
 export type Turn = [RunEvent, ...RunEvent[]];
 
 const OPENERS = new Set([

@@ -18,6 +18,7 @@ import { checkRunId } from "../workspace/locate.ts";
 import { Mirror } from "../workspace/mirror.ts";
 import { hasStore, openDefaultLedger } from "../workspace/store.ts";
 import type { Checkpoint } from "./checkpoint.ts";
+import { CommitQueue } from "./commit-queue.ts";
 import { type Definition, parseDefinition } from "./definition.ts";
 import { asRunEvent, type RunEvent } from "./events.ts";
 import type { Actions } from "./functions.ts";
@@ -59,6 +60,7 @@ export class Host {
   readonly workspace: string;
   readonly options: InterpreterOptions;
   readonly feed = new Feed();
+  readonly queue = new CommitQueue();
   readonly #definitions = new Map<string, Definition>();
   #ledger: Promise<Ledger> | undefined;
   #sensor: SemanticSensor | undefined;

@@ -10,12 +10,13 @@ const [LEAST_EVENTS, MOST_EVENTS] = [8, 1000];
 export async function* pagesOf(
   host: Pick<Host, "events">,
   head: Pick<Head, "skill" | "runId" | "seq" | "bytes">,
-  { after = 0, types }: Omit<EventQuery, "limit"> = {},
+  { after = 0, until = head.seq, types }: Omit<EventQuery, "limit"> & { until?: number } = {},
 ): AsyncGenerator<RunEvent[]> {
   const fitting = Math.floor((PAGE_BYTES * head.seq) / (head.bytes || 1));
-  const limit = Math.max(LEAST_EVENTS, Math.min(MOST_EVENTS, fitting));
-  while (after < head.seq) {
-    const page = (await host.events(head, { after, limit, types })).filter(({ seq }) => seq <= head.seq);
+  const last = Math.min(until, head.seq);
+  while (after < last) {
+    const limit = Math.min(last - after, MOST_EVENTS, Math.max(LEAST_EVENTS, fitting));
+    const page = (await host.events(head, { after, limit, types })).filter(({ seq }) => seq <= last);
     if (page.length > 0) yield page;
     if (page.length < limit) return;
     after = (page.at(-1) as RunEvent).seq;

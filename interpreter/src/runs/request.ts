@@ -4,6 +4,7 @@ import { RsaError } from "@rsa/schemas";
 import { type ActorPorts, Decider, type PersonsWord } from "../actors/decide.ts";
 import { traced } from "../observe/telemetry.ts";
 import type { Place } from "../workspace/store.ts";
+import type { Ticket } from "./commit-queue.ts";
 import type { RunEvent } from "./events.ts";
 import { resolveEvidence } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
@@ -31,7 +32,8 @@ export class Request {
   /** The request on the run's parent, once the run has reported to it. */
   parent: Request | undefined;
   #childNotices = 0;
-  readonly #decider = new Decider();
+  readonly #decider = new Decider(() => this.leaveQueue());
+  #ticket: Ticket | undefined;
   /** An actor has worked since the run was read. */
   #hasWaited = false;
 
@@ -49,17 +51,44 @@ export class Request {
     this.head = await this.host.head(this.head);
   }
 
-  /** Stores what `write` adds. `write` runs again whenever another process has moved the run on meanwhile. */
+  /** Stores what `write` adds. `write` runs again whenever another request has moved the run on meanwhile. */
   async commit(write: (journal: Journal) => void | Promise<void>, cause?: string | null): Promise<void> {
-    for (; ; await this.refresh()) {
-      const journal = new Journal(this.head, cause);
-      await write(journal);
-      if (journal.events.length === 0) return;
-      // A user's own ledger may take a commit for a run that was archived meanwhile.
-      if (this.#hasWaited) this.head.archived = journal.head.archived = (await this.host.head(this.head)).archived;
-      this.#hasWaited = false;
-      if (await journal.commit(this.host, this.warnings)) return this.stored(journal);
+    let journal: Journal;
+    try {
+      for (let hasLost = false; ; hasLost = true) {
+        // One that lost to another process keeps its place.
+        const hasQueued = !this.#ticket && (await this.#joinQueue());
+        if (hasQueued || hasLost) await this.refresh();
+        journal = new Journal(this.head, cause);
+        await write(journal);
+        if (journal.events.length === 0) return;
+        // A user's own ledger may take a commit for a run that was archived meanwhile.
+        if (this.#hasWaited) this.head.archived = journal.head.archived = (await this.host.head(this.head)).archived;
+        this.#hasWaited = false;
+        if (await journal.commit(this.host, this.warnings)) break;
+      }
+    } catch (error) {
+      // Those who wait must not sit out a ledger's timeout one after another.
+      if (error instanceof RsaError && error.code === "storage") this.#ticket?.leave(true);
+      throw error;
+    } finally {
+      this.leaveQueue();
     }
+    await this.stored(journal);
+  }
+
+  /** Whether others came first. */
+  async #joinQueue(): Promise<boolean> {
+    this.#ticket = this.host.queue.join(this.head);
+    const { called } = this.#ticket;
+    await called;
+    return called !== undefined;
+  }
+
+  /** Comes before any work within a commit that may be slow, so that no caller waits for another's. */
+  leaveQueue(): void {
+    this.#ticket?.leave();
+    this.#ticket = undefined;
   }
 
   /** Takes note of a commit, and renders the deliverables that it triggers, since the next action may read them. */
@@ -112,6 +141,8 @@ export class Request {
   async settle(head: Head, first: Step, personsWord?: PersonsWord): Promise<Settled> {
     const { host, place } = this;
     const { project, files } = head.checkpoint;
+    // Taking a baseline reads the tree.
+    if (files) this.leaveQueue();
     const gates = files && new (await import("./file-gates.ts")).FileGates(place, head.model, project, files);
     const ports: ActorPorts = {
       ...place,

@@ -1,9 +1,8 @@
 import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { canonicalJson, type LedgerEvent, RsaError } from "@rsa/schemas";
-import { fold, owedAction } from "./checkpoint.ts";
-import { definitionAt } from "./definition-at.ts";
-import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
+import { owedAction } from "./checkpoint.ts";
+import { asRunEvent, isCausedBy, type Payloads, type RunEvent } from "./events.ts";
 import { evidenceObjection } from "./evidence.ts";
 import { missingFunction } from "./functions.ts";
 import type { Head, Host } from "./host.ts";
@@ -189,7 +188,7 @@ export const UNFINISHED = "What follows from it is not done";
 
 async function eventsOfRequest({ host, head }: Request, first: RunEvent): Promise<RunEvent[]> {
   const later = await host.events(head, { after: first.seq - 1 });
-  return later.filter(({ id, causation_id }) => id === first.id || causation_id === first.id);
+  return later.filter((event) => isCausedBy(event, first));
 }
 
 async function firstResult(request: Request, first: RunEvent, signal: Signal | undefined): Promise<Outcome> {
@@ -201,16 +200,11 @@ async function firstResult(request: Request, first: RunEvent, signal: Signal | u
       `The idempotency key ${JSON.stringify(first.idempotency_key)} was used with ${other}. Use a new key for each new signal.`,
     );
   }
-  let events = await eventsOfRequest(request, first);
+  const { requestOf } = await import("./retry.ts");
+  let { head, events } = await requestOf(request.host, request.head, first);
   if (events.some(({ seq }) => seq === owedAction(request.head.checkpoint)?.seq)) {
     await doOwedWork(request, "wait");
-    events = await eventsOfRequest(request, first);
+    ({ head, events } = await requestOf(request.host, request.head, first));
   }
-  const { seq } = events.at(-1) as RunEvent;
-  if (seq === request.head.seq) return outcomeOf(request.head, events);
-  const checkpoint = fold(await request.host.events(request.head, { limit: seq }));
-  return outcomeOf(
-    { ...request.head, ...(await definitionAt(request.host, request.head, seq)), seq, checkpoint },
-    events,
-  );
+  return outcomeOf(head, events);
 }

@@ -42,6 +42,7 @@ export function supervisorOf(request: Request): (journal: Journal, signal: Signa
       payload: resolved.signal.payload ?? {},
       context: resolved.position.context,
     };
+    if (!readings.has(movedAt)) request.leaveQueue();
     const reading =
       readings.get(movedAt) ??
       (await (await request.host.sensor()).observe(await frameOf(request.host, journal.head, observed)));

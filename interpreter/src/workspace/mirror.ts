@@ -6,15 +6,23 @@ import {
   mkdirSync,
   openSync,
   readFileSync,
+  readSync,
   writeFileSync,
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Ledger, type LedgerEvent, messageOf, type RunKey } from "@rsa/schemas";
+import { type Ledger, type LedgerEvent, messageOf, type RunAt, type RunKey } from "@rsa/schemas";
 import { fileNameOf } from "./run-names.ts";
 import { prepareStore, storeOf } from "./store.ts";
 
 export const linesOf = (events: LedgerEvent[]): string => events.map((event) => `${JSON.stringify(event)}\n`).join("");
+
+/** `bytes` is the length of the history up to `seq`. */
+type Mirrored = RunAt & { bytes: number };
+
+function writeAt(file: number, text: Buffer, offset: number): void {
+  for (let at = 0; at < text.length; ) at += writeSync(file, text, at, text.length - at, offset + at);
+}
 
 /**
  * A run's history as a JSONL file. Each event has a fixed offset in it, which the run's checkpoint tracks.
@@ -31,19 +39,38 @@ export class Mirror {
   }
 
   /** Adds `lines`, which belong at `offset`. Returns a warning on failure, since the ledger has the events already. */
-  async extend(run: RunKey, offset: number, lines: string): Promise<string | undefined> {
+  async extend(run: Mirrored, offset: number, lines: string): Promise<string | undefined> {
     let file: number | undefined;
     try {
       file = this.#open(run);
       // A full disk may take only a part, and then healing meets the error.
       const isAdded = fstatSync(file).size === offset && writeSync(file, lines, offset) === Buffer.byteLength(lines);
-      if (!isAdded) await this.#heal(run, file);
+      if (!isAdded && !(await this.#catchUp(run, file))) await this.#heal(run, file);
       return undefined;
     } catch (error) {
       return `The JSONL mirror is behind (${messageOf(error)}). The ledger is whole, and the mirror heals once it can be written.`;
     } finally {
       if (file !== undefined) closeSync(file);
     }
+  }
+
+  /** Adds what other processes have committed, if the file ends as the history does at that place, for a line or more. */
+  async #catchUp(run: Mirrored, file: number): Promise<boolean> {
+    const { size } = fstatSync(file);
+    const missing = Math.ceil((Math.max(0, run.bytes - size) * run.seq) / run.bytes);
+    for (let count = missing + 2; count < run.seq; count *= 2) {
+      const events = await this.#ledger.events(run, { after: run.seq - count });
+      const start = run.bytes - Buffer.byteLength(linesOf(events.slice(0, count)));
+      const text = Buffer.from(linesOf(events));
+      if (start < 0 || size > start + text.length) return false;
+      if (start + text.indexOf("\n") >= size) continue;
+      const held = Buffer.alloc(size - start);
+      readSync(file, held, 0, held.length, start);
+      if (!held.equals(text.subarray(0, held.length))) return false;
+      writeAt(file, text.subarray(held.length), size);
+      return true;
+    }
+    return false;
   }
 
   async #heal(run: RunKey, file: number): Promise<void> {
@@ -54,7 +81,7 @@ export class Mirror {
     const lines = before.subarray(0, before.lastIndexOf("\n") + 1);
     // After a ledger was lost or restored from a backup, these lines may be the last copy of their events.
     if (!lines.equals(whole.subarray(0, lines.length))) writeFileSync(`${path}.${Date.now()}.old`, before);
-    for (let at = 0; at < whole.length; ) at += writeSync(file, whole, at, whole.length - at, at);
+    writeAt(file, whole, 0);
     if (before.length > whole.length) ftruncateSync(file, whole.length);
   }
 
@@ -65,11 +92,11 @@ export class Mirror {
   #open(run: RunKey): number {
     const path = this.#pathOf(run);
     try {
-      return openSync(path, constants.O_WRONLY);
+      return openSync(path, constants.O_RDWR);
     } catch {
       prepareStore(this.#workspace);
       mkdirSync(dirname(path), { recursive: true });
-      return openSync(path, constants.O_WRONLY | constants.O_CREAT);
+      return openSync(path, constants.O_RDWR | constants.O_CREAT);
     }
   }
 }

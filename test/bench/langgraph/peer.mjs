@@ -13,7 +13,7 @@ function install() {
   execFileSync(process.execPath, [process.env.npm_execpath, "install", ...flags], { cwd: HERE });
 }
 
-/** The toggle in its cheapest form: a graph of one node, invoked on one thread for each signal. */
+/** The toggle in its cheapest form: a graph of one node, invoked on a run's thread for each signal. */
 export async function openPeer(db, synchronous) {
   if (!existsSync(`${HERE}node_modules/.package-lock.json`)) install();
   const { Annotation, END, START, StateGraph } = await import("@langchain/langgraph");
@@ -27,8 +27,8 @@ export async function openPeer(db, synchronous) {
     .addEdge(START, "step")
     .addEdge("step", END)
     .compile({ checkpointer: new SqliteSaver(db) });
-  return async (count) => {
-    const state = await graph.invoke({ payload: { count } }, { configurable: { thread_id: "run" } });
+  return async (count, thread_id = "run") => {
+    const state = await graph.invoke({ payload: { count } }, { configurable: { thread_id } });
     assert.equal(state.count, count);
   };
 }

@@ -14,15 +14,18 @@ export interface Migration {
 const MIGRATIONS: Migration[] = [
   { format: 1, sqlite: SQLITE_TABLES, postgres: POSTGRES_TABLES },
   // Checkpoints may be of version 2, which earlier releases would misread. Evidence is kept as a JSON string.
+  // In SQLite a kept checkpoint has the id of its last event.
   {
     format: 2,
     sqlite: `
       CREATE TABLE evidence (
         skill TEXT NOT NULL, run_id TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (skill, run_id, id)
       ) STRICT;
+      CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT;
       ${SQLITE_RUNS}`,
     postgres: `
       CREATE TABLE rsa_evidence (run uuid, id text, body text NOT NULL, PRIMARY KEY (run, id));
+      CREATE TABLE rsa_checkpoints (run uuid, seq integer, body text NOT NULL, PRIMARY KEY (run, seq));
       ${POSTGRES_RUNS}`,
   },
 ];
