@@ -10,6 +10,7 @@ import { startJev } from "./support/jev-server.ts";
 import { EXAMPLE, PLAIN_ENV, packedApp } from "./support/packed.ts";
 import { startPostgres } from "./support/postgres.ts";
 import { relayTo } from "./support/relay.ts";
+import { RSA, workspaceWith } from "./support/workspace.ts";
 
 const [WORKERS, RUNS] = [4, 1000];
 const FLEET_MS = 600_000;
@@ -107,6 +108,68 @@ describe.skipIf(!server)("with one PostgreSQL server", () => {
       expect(attemptsAt(job).length, job).toBeLessThanOrEqual(ofType("RUNTIME_ACTION_STARTED").length);
       expect(existsSync(app.path("runs", job, "overlapped")), job).toBe(false);
       expect(await run.replay(), job).toEqual({ matches: true, events: events.length });
+    }
+  });
+
+  test("four ticks see 1,000 parents and their children through a kill and a restart", {
+    timeout: FLEET_MS,
+  }, async () => {
+    const child = {
+      name: "part",
+      initial_state: "A",
+      states: { A: { after: { delay: "1ms", signal: "UP" }, transitions: { UP: "DONE" } }, DONE: {} },
+    };
+    const w = workspaceWith(
+      `
+  A: { after: { delay: 1ms, signal: UP }, transitions: { UP: BOTH } }
+  BOTH:
+    call: { skill: part, for_each: "[1, 2]", record_as: parts, on_success: JOINED, on_failure: FAILED }
+    after: { delay: 1d, signal: FAILED_TO_END }
+    transitions: { JOINED: DONE, FAILED: ERROR, FAILED_TO_END: ERROR }
+  DONE:
+  ERROR:`,
+      "",
+      { "part/skill.yaml": JSON.stringify(child) },
+    );
+    const url = await server.createDatabase();
+    w.env.RSA_DATABASE_URL = url;
+    const ledger = await openPostgresLedger(url);
+    onTestFinished(() => ledger.close());
+    const interpreter = w.interpreter({ ledger });
+    const first = await interpreter.start("demo", { job: "run-0" });
+    // A fork of a run's start is the same run, without compiling the skill again.
+    for (let index = 1; index < RUNS; index++) await first.fork(1, { job: `run-${index}` });
+
+    const ticks = Array.from({ length: WORKERS }, () =>
+      w.launch(process.execPath, [RSA, "tick", "--watch", "--json", "--interval", "50"]),
+    );
+    for (const { child } of ticks) onTestFinished(() => void child.kill("SIGKILL"));
+    const printed = (text) =>
+      ticks.flatMap(({ output }) => output.stdout.split("\n")).filter((line) => line.includes(text)).length;
+    const until = (test) => vi.waitUntil(test, { timeout: FLEET_MS, interval: 200 });
+    await until(() => printed('"advanced"') > RUNS / 2);
+    ticks[0].child.kill("SIGKILL");
+    await until(() => printed('"advanced"') > 1.5 * RUNS);
+    await server.restart(() => until(() => printed('"failed"') > 0));
+    await until(() =>
+      ledger.dueRuns(Date.now() + 1000).then(
+        ({ length }) => length === 0,
+        () => false,
+      ),
+    );
+    for (const { child } of ticks) child.kill("SIGTERM");
+    expect(await Promise.all(ticks.map(async ({ ended }) => (await ended).code))).toEqual([null, 0, 0, 0]);
+
+    const [parents, parts] = [await interpreter.runs("demo"), await interpreter.runs("part")];
+    expect([parents.length, parts.length]).toEqual([RUNS, 2 * RUNS]);
+    const stepsOf = async (skill, runId) =>
+      (await ledger.events({ skill, runId }, { types: ["TIMER_FIRED", "STATE_TRANSITION", "CALL_CHILD_ENDED"] })).map(
+        ({ type, payload }) => payload.to ?? payload.result?.run_id ?? type,
+      );
+    for (const { run_id } of parents) {
+      const own = parts.flatMap((part) => (part.parent_run_id === run_id ? part.run_id : []));
+      expect(await stepsOf("demo", run_id)).toEqual(["TIMER_FIRED", "BOTH", ...own, "DONE"]);
+      for (const id of own) expect(await stepsOf("part", id)).toEqual(["TIMER_FIRED", "DONE"]);
     }
   });
 

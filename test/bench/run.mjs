@@ -19,6 +19,8 @@ const MODULES = {
   resume: "./runs.mjs",
   find: "./finding.mjs",
   files: "./files.mjs",
+  tick: "./flow.mjs",
+  call: "./flow.mjs",
 };
 const NAMES = [...Object.keys(MODULES), "bytes"];
 
