@@ -138,9 +138,11 @@ describe("forgetting", () => {
     await ledger.activate({ skill: "demo", runId: "a" });
     for (const job of "abcdef") await interpreter.purge("demo", { job });
     expect(await ids()).toBe("");
-    for (const table of ["runs", "events", "evidence", "active_runs", "leases"]) {
-      expect(await runSql(url, `SELECT FROM rsa_${table}`), table).toEqual([]);
-    }
+    const tables = await runSql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    const filled = [];
+    for (const { tablename } of tables)
+      if ((await runSql(url, `SELECT FROM ${tablename}`)).length > 0) filled.push(tablename);
+    expect(filled.sort()).toEqual(["rsa_definitions", "rsa_format"]);
     await expect(runSql(url, "DELETE FROM rsa_events")).rejects.toThrow("append-only");
   });
 

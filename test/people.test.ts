@@ -230,3 +230,15 @@ describe("a verdict", () => {
     expect(moved.fallback_reason).not.toContain("rsa approve");
   });
 });
+
+test("a no rejects at a gate that also has a deadline", async () => {
+  const run = await workspaceWith(`
+  A:
+    human_gate: { type: approval }
+    after: { delay: 2d, signal: LATE }
+    transitions: { USER_APPROVED: DONE, USER_REJECTED: REJECTED, LATE: ABORTED }
+  DONE:
+  REJECTED:
+  ABORTED:`).start();
+  expect((await run.respond({ choice: "no", approved: false })).view.state).toBe("REJECTED");
+});

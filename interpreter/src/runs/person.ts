@@ -71,7 +71,8 @@ export function composeAnswer(answer: GateAnswer, fromPerson: boolean, askedAt?:
       answer,
       gateState.humanGate,
       open,
-      gateState.transitions.map(({ signal }) => signal),
+      // A timer's signal is no answer.
+      gateState.transitions.map(({ signal }) => signal).filter((signal) => open.includes(signal)),
     );
     if (type === undefined || !open.includes(type)) return { refusal: `The answer picks no open signal. ${choices}` };
     const approved = answer.approved ?? (type === APPROVED ? true : type === REJECTED ? false : undefined);
