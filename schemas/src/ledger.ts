@@ -98,10 +98,16 @@ export interface RunQuery {
   done?: boolean;
   /** An archived run waits for nothing. */
   waiting?: boolean | Wait;
-  parentRunId?: string;
   /** Only runs created after this one. */
   after?: RunKey;
   limit?: number;
+}
+
+export interface ChildQuery {
+  skill: string;
+  parentRunId: string;
+  /** A state. */
+  except: string;
 }
 
 export type FoundRun = Omit<RunRecord, "checkpoint"> & { active: boolean; status?: RunStatus };
@@ -163,6 +169,8 @@ export interface Ledger extends SharedValues {
   findRuns?(query: RunQuery): Promise<FoundRun[]>;
   /** The runs, not archived, whose status has a `dueAt` of `now` or earlier. Without this, a tick reads every run. */
   dueRuns?(now: number): Promise<FoundRun[]>;
+  /** The state, by run id, of each child that is unfinished or has work due, and is not in `except`. Without this, a view reads each child. */
+  childStates?(query: ChildQuery): Promise<Map<string, string>>;
   /** Stores the status of each run that is still at that `seq`. */
   setStatus?(runs: (RunAt & { status: RunStatus })[]): Promise<void>;
   /** As `append`, and the run has this definition from then on. Without this, no run can be migrated. */

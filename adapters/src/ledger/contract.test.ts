@@ -33,6 +33,29 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
   };
 
   describe.skipIf(!newPlace)(name, () => {
+    test("runs are found by when their work is due, and children by their parent", async () => {
+      const { ledger } = await setUp();
+      const now = Date.UTC(2030, 0, 1);
+      const statuses = {
+        late: { dueAt: now, state: "FIRST" },
+        unheard: { dueAt: 0, state: "DONE", done: true },
+        early: { dueAt: now + 1, state: "a\0b" },
+        heard: { state: "DONE", done: true },
+        archived: { dueAt: 0, parentRunId: "other" },
+      };
+      for (const [runId, some] of Object.entries(statuses)) {
+        const status = { state: "A", done: false, waitingFor: [], parentRunId: "p", ...some };
+        await ledger.createRun(newRun({ runId, status }));
+      }
+      await ledger.archive({ ...RUN, runId: "archived" });
+      expect((await ledger.dueRuns?.(now))?.map(({ runId, status }) => [runId, status?.dueAt])).toEqual([
+        ["unheard", 0],
+        ["late", now],
+      ]);
+      const states = await ledger.childStates?.({ skill: "demo", parentRunId: "p", except: "FIRST" });
+      expect(Object.fromEntries(states ?? [])).toEqual({ unheard: "DONE", early: "a\0b" });
+    });
+
     test("a new run is found with its events and definition", async () => {
       const { ledger } = await setUp();
       const createdAt = expect.stringMatching(/^\d{4}-.*Z$/);

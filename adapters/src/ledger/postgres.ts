@@ -1,4 +1,5 @@
 import type {
+  ChildQuery,
   Commit,
   EventQuery,
   FoundRun,
@@ -38,11 +39,14 @@ import { ONE_ACTIVE_RUN } from "./postgres/schema.ts";
 import {
   FOUND_COLUMNS,
   type FoundRow,
+  IS_OPEN_CHILD,
   OWES,
   STATUS_COLUMNS,
+  type StateRow,
   statusCondition,
   statusValues,
   toFound,
+  toStates,
 } from "./status.ts";
 
 const POOL_SIZE = 10;
@@ -188,11 +192,10 @@ class PostgresLedger implements Ledger {
   async findRuns(query: RunQuery): Promise<FoundRun[]> {
     const values: unknown[] = [boundsOf({ limit: query.limit }).limit];
     const bind = (value: string): string => `$${values.push(value)}`;
-    const { skill, after, parentRunId } = query;
+    const { skill, after } = query;
     const where = [
       statusCondition(query, bind),
       skill === undefined ? "true" : `skill_key = ${bind(digest(skill))}`,
-      parentRunId === undefined ? "true" : `parent = ${bind(escapeName(parentRunId))}`,
       after ? `position > (SELECT position FROM rsa_runs WHERE id = ${bind(idOf(after))})` : "true",
     ];
     const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM rsa_runs WHERE ${where.join(" AND ")} ORDER BY position LIMIT $1`;
@@ -204,6 +207,11 @@ class PostgresLedger implements Ledger {
       "EXISTS (SELECT FROM rsa_active_runs a WHERE a.skill_key = r.skill_key AND a.run = r.id) AS active";
     const sql = `SELECT ${FOUND_COLUMNS}, ${isActive} FROM rsa_runs r WHERE ${OWES} AND due <= $1 ORDER BY due`;
     return (await this.#db.query<FoundRow>(sql, [now])).map(toFound);
+  }
+
+  async childStates({ skill, parentRunId, except }: ChildQuery): Promise<Map<string, string>> {
+    const sql = `SELECT run_id, state FROM rsa_runs WHERE ${IS_OPEN_CHILD} AND parent = $1 AND state <> $2 AND skill = $3`;
+    return toStates(await this.#db.query<StateRow>(sql, [parentRunId, except, skill].map(escapeName)));
   }
 
   async setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {

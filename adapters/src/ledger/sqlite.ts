@@ -1,4 +1,5 @@
 import type {
+  ChildQuery,
   Commit,
   EventQuery,
   FoundRun,
@@ -37,11 +38,14 @@ import { FileLeases } from "./sqlite/leases.ts";
 import {
   FOUND_COLUMNS,
   type FoundRow,
+  IS_OPEN_CHILD,
   OWES,
   STATUS_COLUMNS,
+  type StateRow,
   statusCondition,
   statusValues,
   toFound,
+  toStates,
 } from "./status.ts";
 
 /** Opens the ledger in `file`, creating it and its folder if need be. `:memory:` gives one that touches no disk. */
@@ -143,11 +147,10 @@ class SqliteLedger implements Ledger {
     return this.#db.read(() => {
       const values: unknown[] = [];
       const bind = (value: unknown): string => (values.push(value) ? "?" : "");
-      const { skill, after, parentRunId } = query;
+      const { skill, after } = query;
       const where = [
         statusCondition(query, bind),
         skill === undefined ? "true" : `skill = ${bind(escapeName(skill))}`,
-        parentRunId === undefined ? "true" : `parent = ${bind(escapeName(parentRunId))}`,
         after ? `id > ${bind(this.#idOf(after) ?? null)}` : "true",
       ];
       const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${where.join(" AND ")} ORDER BY id LIMIT ?`;
@@ -161,6 +164,12 @@ class SqliteLedger implements Ledger {
   dueRuns(now: number): Promise<FoundRun[]> {
     const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${OWES} AND due <= ? ORDER BY due`;
     return this.#db.read(() => this.#db.sql<FoundRow>(sql).all(now).map(toFound));
+  }
+
+  childStates({ skill, parentRunId, except }: ChildQuery): Promise<Map<string, string>> {
+    const sql = `SELECT run_id, state FROM runs INDEXED BY runs_by_parent
+      WHERE ${IS_OPEN_CHILD} AND parent = ? AND state <> ? AND skill = ?`;
+    return this.#db.read(() => toStates(this.#db.sql<StateRow>(sql).all([parentRunId, except, skill].map(escapeName))));
   }
 
   setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {

@@ -8,6 +8,14 @@ export const FOUND_COLUMNS = `skill, run_id, definition, seq, archived, created_
 /** The condition of the index by `due`. A query has to repeat it to use the index. */
 export const OWES = "due IS NOT NULL AND NOT archived";
 
+/** A child whose parent may not have its outcome yet. SQLite's index by `parent` has this condition. */
+export const IS_OPEN_CHILD = "parent IS NOT NULL AND (done = 0 OR due IS NOT NULL)";
+
+export type StateRow = { run_id: string; state: string };
+
+export const toStates = (rows: StateRow[]): Map<string, string> =>
+  new Map(rows.map(({ run_id, state }) => [parseStored(`"${run_id}"`), parseStored(`"${state}"`)]));
+
 export interface FoundRow extends Omit<RunRow, "checkpoint"> {
   active: number | boolean;
   /** Null where the status is not known. */

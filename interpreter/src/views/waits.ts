@@ -5,6 +5,7 @@ import type { RunEvent } from "../runs/events.ts";
 import type { Head, Host } from "../runs/host.ts";
 import { childKey, endOf, hasOutcome, isUnstarted, type OwedCall, running } from "../runs/owed/call-progress.ts";
 import { timersOf } from "../runs/owed/due.ts";
+import { callOf, findChild } from "../runs/owed/family.ts";
 import { commandOn } from "../runs/run-id.ts";
 
 type Shown = Pick<Head, "skill" | "runId" | "model" | "checkpoint" | "archived">;
@@ -21,32 +22,32 @@ export const CHILDREN_NAMED = 10;
 /** Up to this many, reading each child costs less than a search for them. */
 const READ_SINGLY = 4;
 
-/** The state of each running child, by its id. */
-async function statesOf(host: Host, head: Head, call: OwedCall): Promise<Map<string, string>> {
-  const keys = running(call).map((index) => childKey(call, index));
-  const ledger = await host.ledger();
-  const query = { skill: call.skill, parentRunId: head.runId, done: false };
-  const found = keys.length > READ_SINGLY ? await ledger.findRuns?.(query) : undefined;
-  const states = new Map(found?.flatMap(({ runId, status }) => (status ? [[runId, status.state]] : [])));
-  for (const { skill, runId } of keys) {
-    const child = states.has(runId) ? undefined : await host.findHead(skill, runId);
-    if (child) states.set(runId, child.checkpoint.state);
+/** Gives the state of a running child. Of many, the ledger names only those that have left their first state. */
+async function stateReader(host: Host, head: Head, call: OwedCall): Promise<(runId: string) => string> {
+  const child = chartOf(head.model).childOf(callOf(head));
+  const first = chartOf(child).entryLeaf(child.initial);
+  const open = running(call);
+  const query = { skill: call.skill, parentRunId: head.runId, except: first };
+  let states = open.length > READ_SINGLY ? await (await host.ledger()).childStates?.(query) : undefined;
+  if (!states) {
+    const heads = await Promise.all(open.map((index) => findChild(host, call, index)));
+    states = new Map(heads.flatMap((one) => (one ? [[one.runId, one.checkpoint.state]] : [])));
   }
-  return states;
+  return (runId) => (states.size > 0 && states.get(runId)) || first;
 }
 
-/** The checkpoint tells how the finished ones ended, so only those that are running are read. */
+/** The checkpoint tells how the finished ones ended, so none of those is read. */
 export async function childrenOf(host: Host, head: Head): Promise<{ children?: ChildView[] }> {
   const call = owedCall(head.checkpoint);
   if (!call) return {};
-  const states = await statesOf(host, head, call);
+  const stateOf = await stateReader(host, head, call);
   const { skill } = call;
   const children: ChildView[] = [];
   for (let index = 0; index < call.marks.length; index++) {
     if (isUnstarted(call, index)) continue;
     const end = endOf(call, index);
     const { runId } = childKey({ skill, id: (end ?? call).id }, index);
-    children.push({ skill, run_id: runId, state: end?.state ?? states.get(runId) ?? "", done: end !== undefined });
+    children.push({ skill, run_id: runId, state: end?.state ?? stateOf(runId), done: end !== undefined });
   }
   return { children };
 }

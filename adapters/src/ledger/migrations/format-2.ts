@@ -1,11 +1,10 @@
 // Finding and purging runs. The rest of this format is in the list.
-import { OWES } from "../status.ts";
+import { IS_OPEN_CHILD, OWES } from "../status.ts";
 
 // A run that format 1 left with work to do is due. Where its context only looks so, the first tick corrects that.
 const indexDue = (table: string): string => `
   UPDATE ${table} SET due = 0 WHERE checkpoint LIKE '%"actionDue":%' OR checkpoint LIKE '%"childrenDue":[{%';
-  CREATE INDEX ${table}_by_due ON ${table} (due) WHERE ${OWES};
-  CREATE INDEX ${table}_by_parent ON ${table} (parent) WHERE parent IS NOT NULL;`;
+  CREATE INDEX ${table}_by_due ON ${table} (due) WHERE ${OWES};`;
 
 const unlessPurging = (table: string): string => `
   DROP TRIGGER IF EXISTS ${table}_delete;
@@ -26,13 +25,16 @@ export const SQLITE_RUNS = `
   DROP TABLE runs_1;
   CREATE INDEX runs_by_skill ON runs (skill);
   ${indexDue("runs")}
+  CREATE INDEX runs_by_parent ON runs (parent, state) WHERE ${IS_OPEN_CHILD};
   CREATE TABLE purging (run INTEGER) STRICT;
   ${unlessPurging("runs")}
   ${unlessPurging("events")}`;
 
+// No index holds `state`, which would cost every move a new entry in each of them.
 export const POSTGRES_RUNS = `
   ALTER TABLE rsa_runs ADD state text, ADD done integer, ADD waiting text, ADD parent text, ADD due float8;
   ${indexDue("rsa_runs")}
+  CREATE INDEX rsa_runs_by_parent ON rsa_runs (parent) WHERE parent IS NOT NULL;
   DROP INDEX rsa_runs_by_skill;
   CREATE INDEX rsa_runs_by_skill ON rsa_runs (skill_key, position);
   CREATE OR REPLACE FUNCTION rsa_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
