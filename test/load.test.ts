@@ -48,6 +48,19 @@ describe("callers of one run", () => {
     expect((await runs[1].replay()).matches).toBe(true);
   });
 
+  test("get the first reply to a key that another stores just after they have read the run", async () => {
+    const { ledger } = await watchedLedger();
+    const w = workspaceWith(COUNTER, KEYS);
+    const [run, other] = [await w.interpreter({ ledger }).start("demo"), await w.interpreter({ ledger }).open("demo")];
+    const eventByKey = ledger.eventByKey.bind(ledger);
+    let first = {};
+    vi.spyOn(ledger, "eventByKey").mockImplementationOnce(async (...args) => {
+      first = await other.emit(set(1), { idempotencyKey: "k" });
+      return eventByKey(...args);
+    });
+    expect(await run.emit(set(1), { idempotencyKey: "k" })).toEqual({ ...first, transitioned: true, replayed: true });
+  });
+
   test("do not wait for another's judge or action", async () => {
     const w = workspaceWith(
       `

@@ -200,6 +200,8 @@ async function firstResult(request: Request, first: RunEvent, signal: Signal | u
       `The idempotency key ${JSON.stringify(first.idempotency_key)} was used with ${other}. Use a new key for each new signal.`,
     );
   }
+  // Another process may have stored the key since the run was read.
+  if (first.seq > request.head.seq) await request.refresh();
   const { requestOf } = await import("./retry.ts");
   let { head, events } = await requestOf(request.host, request.head, first);
   if (events.some(({ seq }) => seq === owedAction(request.head.checkpoint)?.seq)) {
