@@ -191,8 +191,7 @@ export class RunHandle implements Run {
     const head = await this.#head();
     const dir = against === undefined ? undefined : findSkill(this.#host.workspace, against);
     const edited = dir === undefined ? undefined : { dir, model: (await readDefinition(dir)).model };
-    const events = await this.#host.events(head, { limit: head.seq });
-    return (await import("./runs/replay.ts")).replay(this.#host, head, events, edited);
+    return (await import("./runs/replay.ts")).replay(this.#host, head, edited);
   }
 
   async fork(at: number, { job }: { job?: string } = {}): Promise<Run> {

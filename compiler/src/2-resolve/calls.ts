@@ -16,13 +16,12 @@ import { closest, quote, suggest } from "../diagnostics/wording.ts";
 import { evaluate } from "../guards/evaluate.ts";
 import { pathOf, pathsRead } from "../guards/walk.ts";
 import { chartOf } from "../model/chart.ts";
+import { isSuccessName } from "../model/names.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";
 import { defined, ignored, invalid, type Scope, unique } from "./scope.ts";
 import { resolveValue } from "./variables.ts";
-
-const SUCCESS_NAME = /^(DONE|COMPLETED|SUCCESS)$/i;
 
 export function resolveCall(scope: Scope, call: ManifestCall, state: Declared): Call {
   const at = `${state.at}/call`;
@@ -146,7 +145,7 @@ function successesOf(scope: Scope, { succeeds_in, skill }: ManifestCall, child: 
   const chart = chartOf(child);
   const finished = chart.leaves.filter(({ path }) => chart.isFinished(path));
   const paths = finished.map(({ path }) => path);
-  if (!succeeds_in) return finished.flatMap(({ name, path }) => (SUCCESS_NAME.test(name) ? path : []));
+  if (!succeeds_in) return finished.flatMap(({ name, path }) => (isSuccessName(name) ? path : []));
   return unique(
     succeeds_in.flatMap((written, index) => {
       const meant = paths.includes(written)

@@ -32,3 +32,6 @@ export function checkSignalName(name: unknown): void {
   const fault = typeof name === "string" ? nameFault("signal", name) : "it is no text";
   if (fault) throw new RsaError("bad-signal", `${JSON.stringify(name)?.slice(0, 80)} is not a signal: ${fault}.`);
 }
+
+/** Whether a finished state of this name is a success, where nothing says which are. */
+export const isSuccessName = (name: string): boolean => /^(DONE|COMPLETED|SUCCESS)$/i.test(name);

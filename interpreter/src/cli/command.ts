@@ -39,6 +39,9 @@ export interface Result {
   no?: boolean;
 }
 
+/** Output that may not fit in memory, as it is to be printed. */
+export type Streamed = { pieces: AsyncIterable<string> };
+
 /** Adds a subcommand with the flags that all of them take. */
 export function addCommand(program: Command, usage: string, description: string): Command {
   return program
@@ -79,9 +82,14 @@ export function workspaceOf({ workspace: flag }: CommonOptions): string | undefi
   return workspace;
 }
 
+/** At the reader's pace, and no further than it reads. */
+async function print({ pieces }: Streamed): Promise<void> {
+  for await (const piece of pieces) if (await new Promise((done) => process.stdout.write(piece, done))) return;
+}
+
 /** An action that does a command's work, prints its result and sets the exit code. */
 export function perform<Options = object>(
-  work: (invocation: Invocation<Options>, ...laterOperands: string[]) => Promise<Result>,
+  work: (invocation: Invocation<Options>, ...laterOperands: string[]) => Promise<Result | Streamed>,
 ): (this: Command) => Promise<void> {
   return async function () {
     const [skill, ...laterOperands] = this.processedArgs;
@@ -100,12 +108,10 @@ export function perform<Options = object>(
     });
     const open = (intent: Intent = "read"): Promise<Run> => session.open(skill, options.job, intent);
     try {
-      const { data, text, no } = await work(
-        { interpreter, session, host, skill, options, open, sayDoubt },
-        ...laterOperands,
-      );
-      process.stdout.write(`${options.json ? JSON.stringify(data) : printable(text())}\n`);
-      if (no) process.exitCode = 1;
+      const result = await work({ interpreter, session, host, skill, options, open, sayDoubt }, ...laterOperands);
+      if ("pieces" in result) return await print(result);
+      process.stdout.write(`${options.json ? JSON.stringify(result.data) : printable(result.text())}\n`);
+      if (result.no) process.exitCode = 1;
     } catch (error) {
       if (error instanceof RsaError && (error.code === "no-skill" || error.code === "no-run")) sayDoubt();
       throw error;

@@ -1,14 +1,30 @@
 import { type LedgerEvent, RsaError, WAITS } from "@rsa/schemas";
 import { Argument, type Command, Option } from "commander";
 import type { RunFilter, RunSummary } from "../manage/find.ts";
-import type { ReplayReport } from "../runs/replay.ts";
+import { RunHandle } from "../run.ts";
 import { summarize } from "../views/event-summary.ts";
+import { replayText } from "../views/replay-text.ts";
 import { printable } from "../views/text.ts";
 import { findSkill, skillId } from "../workspace/locate.ts";
 import { addCommand, addRunCommand, perform, table, wholeNumber } from "./command.ts";
 import { viewResult } from "./run-commands.ts";
 
 const EVENTS_SHOWN = 50;
+
+async function* eventsJson(pages: AsyncIterable<LedgerEvent[]>): AsyncGenerator<string> {
+  let before = "[";
+  for await (const page of pages) {
+    yield before + JSON.stringify(page).slice(1, -1);
+    before = ",";
+  }
+  yield before === "[" ? "[]\n" : "]\n";
+}
+
+async function* eventsText(pages: AsyncIterable<LedgerEvent[]>, after: number): AsyncGenerator<string> {
+  if (after > 0) yield `(${after} earlier events; --limit shows more)\n`;
+  const rowOf = (event: LedgerEvent): string[] => [String(event.seq), event.type, summarize(event)];
+  for await (const page of pages) yield `${printable(table(page.map(rowOf)))}\n`;
+}
 
 function runsText(skill: string, runs: RunSummary[], filter: RunFilter): string {
   if (runs.length === 0 && Object.values(filter).some((given) => given !== undefined)) return "No run matches.";
@@ -21,12 +37,6 @@ function runsText(skill: string, runs: RunSummary[], filter: RunFilter): string 
   return table([["RUN", "STATE", "STARTED", ""], ...rows]);
 }
 
-function replayText({ events, difference }: ReplayReport): string {
-  if (!difference) return `The replay matches all ${events} events.`;
-  const { seq, state, signal, recorded, replayed } = difference;
-  return `They part at event ${seq}, in ${state}${signal ? `, on ${signal}` : ""}.\n  The history ${recorded}\n  The replay ${replayed}`;
-}
-
 /** The commands that read a run's history, or manage runs. */
 export function addHistoryCommands(program: Command): void {
   addRunCommand(program, "events <skill>", "Print the history of a run")
@@ -35,11 +45,12 @@ export function addHistoryCommands(program: Command): void {
       perform<{ limit?: number }>(async ({ open, options }) => {
         const run = await open();
         const limit = options.limit ?? (options.json ? undefined : EVENTS_SHOWN);
-        const after = limit === undefined ? 0 : Math.max(0, (await run.view()).seq - limit);
-        const events = await run.events({ after });
-        const earlier = after > 0 ? `(${after} earlier events; --limit shows more)\n` : "";
-        const rowOf = (event: LedgerEvent): string[] => [String(event.seq), event.type, summarize(event)];
-        return { data: events, text: () => earlier + table(events.map(rowOf)) };
+        const { host, head } = await RunHandle.stored(run);
+        const after = limit === undefined ? 0 : Math.max(0, head.seq - limit);
+        // Asking the run for its events mends its mirror.
+        await run.events({ after: head.seq, limit: 1 });
+        const pages = (await import("../runs/pages.ts")).pagesOf(host, head, { after });
+        return { pieces: options.json ? eventsJson(pages) : eventsText(pages, after) };
       }),
     );
 

@@ -53,12 +53,19 @@ export class Registry {
 
   /** Gives a fork the texts that its history refers to. */
   async copyTo(fork: RunKey, history: unknown): Promise<void> {
-    const ids = referencesIn(history).map(({ $evidence }) => isJsonObject($evidence) && $evidence.id);
-    for (const id of new Set(ids.filter(isId))) {
+    for (const id of evidenceIdsIn(history)) {
       const text = await this.#ledger.evidence?.(this.#run, id);
       if (text !== undefined) await this.#ledger.storeEvidence?.(fork, id, text);
     }
   }
+}
+
+export function evidenceIdsIn(history: unknown): Set<string> {
+  return new Set(
+    referencesIn(history)
+      .map(({ $evidence }) => isJsonObject($evidence) && $evidence.id)
+      .filter(isId),
+  );
 }
 
 const isId = (id: unknown): id is string => typeof id === "string" && /^[\da-f]{64}$/.test(id);

@@ -37,6 +37,9 @@ function readBaseline(scan: Scan, id: string): Baseline {
   throw new RsaError("baseline-lost", `The baseline of a file gate is not in ${scan.store}. ${mend}`);
 }
 
+/** The id of a baseline's tree in the store. */
+export const treeOfBaseline = (scan: Scan, id: string): string => readBaseline(scan, id).tree;
+
 async function compare(scan: Scan, { tree, excludes, named }: Baseline): Promise<Difference[]> {
   const { git, disk, files, stale, dropped, touched } = scan;
   const cached = sidesOf(await git(["diff-index", "--cached", "-z", tree]));

@@ -48,7 +48,7 @@ export function inScope(found: Difference[], scope: Scope): Difference[] {
   return found.filter(({ path }) => !isLeftOut(path)).sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function listed(faults: Difference[]): string {
+export function listed(faults: Difference[]): string {
   const names = faults.slice(0, MAX_FILES_NAMED).map(({ path, kind }) => `${JSON.stringify(path)} (${kind})`);
   return names.join(", ") + (faults.length > names.length ? ` and ${faults.length - names.length} more` : "");
 }

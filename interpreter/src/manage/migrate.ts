@@ -9,7 +9,7 @@ import type { Head } from "../runs/host.ts";
 import { checkWritable, Journal } from "../runs/journal.ts";
 import { hasOutcome } from "../runs/owed/call-progress.ts";
 import { dueWork } from "../runs/owed/due.ts";
-import { fileRulesOf, type Project, pinProject, withCalled } from "../runs/project.ts";
+import { type Project, pinProject, restsOnFiles, withCalled } from "../runs/project.ts";
 import type { Request } from "../runs/request.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { sha256, storedPath } from "../workspace/files.ts";
@@ -60,7 +60,7 @@ async function filesFor(
   project: Project | undefined,
   states: Record<string, string>,
 ): Promise<RunFiles | undefined> {
-  if (fileRulesOf(model).length === 0) return undefined;
+  if (!restsOnFiles(model)) return undefined;
   const { startFileGates } = await import("../runs/file-gates.ts");
   const fresh = (await startFileGates(place, model, project, chartOf(model).lineage(to))).files as RunFiles;
   const kept = Object.entries(head.checkpoint.files?.baselines ?? {}).map(([since, id]) => [

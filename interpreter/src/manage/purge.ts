@@ -3,7 +3,7 @@ import { owedAction, owedCall, owesReport } from "../runs/checkpoint.ts";
 import type { Baselines } from "../runs/events.ts";
 import type { Head, Host } from "../runs/host.ts";
 import { dueWork } from "../runs/owed/due.ts";
-import { fileRulesOf } from "../runs/project.ts";
+import { restsOnFiles } from "../runs/project.ts";
 import { Request } from "../runs/request.ts";
 import { commandOn } from "../runs/run-id.ts";
 import { statusOf } from "../runs/status.ts";
@@ -28,7 +28,7 @@ const STEP_MS = 60_000;
 
 async function baselinesOf(host: Host, head: Head): Promise<Doomed["baselines"]> {
   const migrations = await host.events(head, { types: ["RUN_MIGRATED"], limit: 1 });
-  if (fileRulesOf(head.model).length === 0 && migrations.length === 0) return [];
+  if (!restsOnFiles(head.model) && migrations.length === 0) return [];
   const events = await host.events(head, { types: ["SKILL_INITIALIZED", "STATE_TRANSITION", "RUN_MIGRATED"] });
   return events.flatMap(({ payload, timestamp }) => {
     const { files } = payload as { files?: Baselines };

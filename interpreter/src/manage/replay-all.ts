@@ -29,7 +29,7 @@ export async function replayAll(host: Host, skill: string, against?: string): Pr
   const groups = new Map<string, Group>();
   let [runs, matching] = [0, 0];
   for await (const { head } of headsOf(host, skill)) {
-    const { difference } = await replay(host, head, await host.events(head, { limit: head.seq }), edited);
+    const { difference } = await replay(host, head, edited);
     runs++;
     if (!difference) {
       matching++;

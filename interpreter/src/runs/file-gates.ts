@@ -16,6 +16,9 @@ import { readDefinition } from "./definition.ts";
 import type { Baselines, Payloads, RunFiles } from "./events.ts";
 import { fileRulesOf, listIn, type Project } from "./project.ts";
 
+/** Names the baseline that is taken when a run finishes: the digest of all the files, which `rsa verify` rests on. */
+export const END = "#end";
+
 /** Whether a move takes a state up again through its history. */
 function isReturn(chart: Chart, { from, signal, branch }: Move): boolean {
   const target = branch?.to ?? (signal === PREEMPT ? chart.preemptTarget(from) : chart.bypassTarget(from));
@@ -57,10 +60,13 @@ export class FileGates {
       const entered = chart.crossing(move.from, move.to).entries.map(({ path }) => path);
       const keeps = (state: string): boolean => this.#baselines.has(state) && isReturn(chart, move);
       const states = this.#needed(entered).filter((state) => !keeps(state));
-      if (states.length === 0) continue;
+      const end = move.from !== move.to && chart.isFinished(move.to) ? [END] : [];
+      if (states.length + end.length === 0) continue;
       try {
-        this.taken.set(move, await withScan(this.#place, (scan) => this.#take(scan, states)));
+        this.taken.set(move, await withScan(this.#place, (scan) => this.#take(scan, [...states, ...end])));
       } catch (error) {
+        // No gate rests on the last one, and a run must be able to give up. It then does not verify.
+        if (states.length === 0) continue;
         return `${states[0]} cannot be entered, since a file gate needs its baseline. ${messageOf(error)}`;
       }
     }

@@ -1,13 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { RsaError } from "@rsa/schemas";
+import { type Commit, RsaError } from "@rsa/schemas";
+import { sha256 } from "../workspace/files.ts";
+import { owedAction } from "./checkpoint.ts";
 import { definitionAt } from "./definition-at.ts";
-import { type RunEvent, turnsOf } from "./events.ts";
+import type { RunEvent, Turn } from "./events.ts";
 import { registryOf } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
+import { Journal } from "./journal.ts";
 import { doOwedWork, type Leaves } from "./owed-work.ts";
-import type { Request } from "./request.ts";
+import { pagesOf, turnsIn } from "./pages.ts";
+import { Request } from "./request.ts";
 import { newRunId } from "./run-id.ts";
-import { createRun, idTaken } from "./start.ts";
+import { idTaken, newRun } from "./start.ts";
+
+/** A longer history is copied in several commits. */
+const COMMIT_BYTES = 4 << 20;
 
 /** An allow is for one performance of an effect. A fork that began with its action due would perform it again. */
 function startsAllowedEffect(turn: RunEvent[] = []): boolean {
@@ -18,15 +25,41 @@ function startsAllowedEffect(turn: RunEvent[] = []): boolean {
 }
 
 /** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */
-function historyUpTo(events: RunEvent[], at: number): RunEvent[] {
-  const isKept = (turn: RunEvent[]): boolean =>
-    turn.some(
+async function lastKept(turns: AsyncIterable<Turn>, at: number): Promise<number> {
+  let kept: Turn | undefined;
+  for await (const turn of turns) {
+    const isKept = turn.some(
       ({ seq, type }, index) =>
         seq <= at && (index === turn.length - 1 || type === "STATE_TRANSITION" || type === "SKILL_INITIALIZED"),
     );
-  const turns = turnsOf(events).filter(isKept);
-  if (startsAllowedEffect(turns.at(-1))) turns.pop();
-  return turns.flat();
+    if (!isKept) break;
+    kept = turn;
+  }
+  return startsAllowedEffect(kept) ? (kept?.[0].seq ?? 1) - 1 : (kept?.at(-1)?.seq ?? 0);
+}
+
+/** Each new id follows from the old one, so that a cause is found with no table of them. */
+function copierInto(runId: string, source: Head): (event: RunEvent) => RunEvent {
+  const salt = randomUUID();
+  const idOf = (id: string): string =>
+    sha256(salt + id).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+  return (event) => ({
+    ...event,
+    id: idOf(event.id),
+    run_id: runId,
+    parent_run_id: source.runId,
+    causation_id: event.causation_id && idOf(event.causation_id),
+    idempotency_key: null,
+    ...(event.type === "SIGNAL_EMITTED" && { copy_of: event.copy_of ?? event.id }),
+  });
+}
+
+function recordParting(journal: Journal, { checkpoint: { tree } }: Head): void {
+  // The tree of that time may be gone, and the work is where the run is now.
+  if (journal.head.checkpoint.tree !== tree) journal.add("TREE_CHANGED", { tree });
+  const { caller, owed } = journal.head.checkpoint;
+  if (caller || owed.some(({ kind }) => kind === "call" || kind === "stop"))
+    journal.add("CALL_FORKED", { id: newRunId() });
 }
 
 /** Starts a run with a copy of another's history. Unless it is named, it becomes the active run. */
@@ -37,34 +70,55 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
       `The run has the events 1 to ${source.seq}, and no event ${at}. \`rsa events ${source.skill}\` lists them.`,
     );
   }
-  const history = historyUpTo(await host.events(source), at);
-  const ids = new Map(history.map(({ id }) => [id, randomUUID()]));
-  const { skill } = source;
-  const { definition, model } = await definitionAt(host, source, history.at(-1)?.seq ?? 0);
-  const runId = name ?? newRunId();
-  const request = await createRun(host, { skill, runId, definition, activate: name === undefined }, async (journal) => {
-    // A run that has the name already must not gain this one's evidence.
-    if ((model.evidence || source.model.evidence) && !(await host.findHead(skill, runId)))
-      await (await registryOf(host, source)).copyTo({ skill, runId }, history);
-    for (const event of history) {
-      journal.copy({
-        ...event,
-        id: ids.get(event.id) as string,
-        run_id: runId,
-        parent_run_id: source.runId,
-        causation_id: ids.get(event.causation_id ?? "") ?? null,
-        idempotency_key: null,
-        ...(event.type === "SIGNAL_EMITTED" && { copy_of: event.copy_of ?? event.id }),
-      });
+  const seq = await lastKept(turnsIn(pagesOf(host, source)), at);
+  const kept = { ...source, seq, bytes: (source.bytes * seq) / source.seq };
+  const { definition, model } = await definitionAt(host, source, seq);
+  const key = { skill: source.skill, runId: name ?? newRunId() };
+  const { runId } = key;
+  // A run that has the name already must not gain this one's evidence.
+  if (await host.findHead(key.skill, runId)) throw idTaken(key.skill, runId);
+  const registry = (model.evidence || source.model.evidence) && (await registryOf(host, source));
+  const activate = name === undefined;
+  const { head, create } = newRun(host, { ...key, definition, activate });
+  const request = new Request(host, head);
+  const ledger = await host.ledger();
+  let journal = new Journal(head);
+
+  /** Until its last commit the fork is not active, and nothing is due in it. */
+  async function store(isLast: boolean): Promise<void> {
+    const { seq: before } = request.head;
+    await registry?.copyTo(key, journal.events);
+    const put = (whole: Commit): Promise<boolean> => {
+      const commit = isLast ? whole : { ...whole, status: whole.status && { ...whole.status, dueAt: undefined } };
+      return before === 0 ? create(commit, isLast && activate) : ledger.append(key, before, commit);
+    };
+    if (await journal.commit(host, request.warnings, put)) request.head = journal.head;
+    else if (before === 0) throw idTaken(key.skill, runId);
+    else throw new RsaError("storage", `Another process changed ${runId} while it was being copied. Fork again.`);
+  }
+
+  const copyOf = copierInto(runId, source);
+  const eventsInCommit = (COMMIT_BYTES * source.seq) / source.bytes;
+  try {
+    for await (const turn of turnsIn(pagesOf(host, kept))) {
+      // What a crash leaves is then a fork at an earlier point, with no action to run again.
+      if (journal.events.length >= eventsInCommit && !owedAction(journal.head.checkpoint)) {
+        await store(false);
+        journal = new Journal(request.head);
+      }
+      for (const event of turn) journal.copy(copyOf(event));
     }
-    // The tree of that time may be gone, and the work is where the run is now.
-    const { tree } = source.checkpoint;
-    if (journal.head.checkpoint.tree !== tree) journal.add("TREE_CHANGED", { tree });
-    const { caller, owed } = journal.head.checkpoint;
-    if (caller || owed.some(({ kind }) => kind === "call" || kind === "stop"))
-      journal.add("CALL_FORKED", { id: newRunId() });
-  });
-  if (!request) throw idTaken(skill, runId);
+    recordParting(journal, source);
+    await store(true);
+  } catch (error) {
+    if (request.head.seq > 0) await ledger.archive(key).catch(() => {});
+    throw error;
+  }
+  const isInPieces = journal.events.length < journal.head.seq;
+  if (isInPieces && activate) await ledger.activate(key);
+  await request.stored(journal);
+  if (isInPieces && model.projections.length > 0)
+    await (await import("./deliverables.ts")).renderFromHistory(host, request.head);
   // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.
   const leaves: Leaves = (run, { kind }) => run.runId === runId && kind !== "call";
   await request.afterCommit("Its children have not started", () => doOwedWork(request, "wait", leaves));

@@ -16,6 +16,9 @@ export function withCalled(model: Model): Model[] {
   return [...new Set([model, ...Object.values(model.children ?? {}).flatMap(withCalled)])];
 }
 
+/** Whether a skill, or one that it calls, has a file gate. */
+export const restsOnFiles = (model: Model): boolean => withCalled(model).some((one) => fileRulesOf(one).length > 0);
+
 function listsUsedBy(model: Model): [Section, ProjectList][] {
   const commands = model.states.map(({ action }) => action?.task.kind === "command" && action.task.command);
   const patterns = fileRulesOf(model).flatMap((rule) => PATTERN_KEYS.map((key) => rule[key]));

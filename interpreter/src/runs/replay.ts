@@ -19,10 +19,11 @@ import {
 import { sha256 } from "../workspace/files.ts";
 import { applyEvent, type Checkpoint, NOT_STARTED } from "./checkpoint.ts";
 import { definitionAt } from "./definition-at.ts";
-import { type RunEvent, type Turn, turnsOf } from "./events.ts";
+import type { RunEvent, Turn } from "./events.ts";
 import { type Resolved, resolveEvidence } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
 import { callStarted, type StartedCall } from "./owed/starts.ts";
+import { pagesOf, turnsIn } from "./pages.ts";
 import { callRecordedIn, checkOutcome, describeCall, EditedTimers } from "./replay-waits.ts";
 import { type Settled, settle } from "./settle.ts";
 
@@ -226,30 +227,38 @@ async function differenceIn(
 export async function replay(
   host: Host,
   head: Head,
-  events: RunEvent[],
   edited?: { model: Model; dir: string },
+  pages: AsyncIterable<RunEvent[]> = pagesOf(host, head),
 ): Promise<ReplayReport> {
-  // An edited folder is held only against what the run has done since its last migration.
-  const migratedAt = events.findLast(({ type }) => type === "RUN_MIGRATED")?.seq ?? 0;
   async function againstAfter(seq: number, history?: Checkpoint["history"]): Promise<Against> {
     const { model } = await definitionAt(host, head, seq);
+    // An edited folder is held only against what the run has done since its last migration.
+    const later = await host.events(head, { after: seq, types: ["RUN_MIGRATED"], limit: 1 });
     const transitions = model.states.flatMap((state) => state.transitions);
     const bases = new Set(transitions.flatMap((transition) => [...basesOf(transition).values()]));
-    const edit = seq >= migratedAt && edited && { ...edited, timers: new EditedTimers(edited.model, model) };
+    const edit = later.length === 0 && edited && { ...edited, timers: new EditedTimers(edited.model, model) };
     return { host, run: head, model, original: model, bases, history, ...edit };
   }
-  const differs = (event: RunEvent, [recorded, replayed]: [string, string], signal?: string): ReplayReport => ({
-    matches: false,
-    events: events.length,
-    difference: { seq: event.seq, state: event.state, signal, recorded, replayed },
-  });
-  const misplaced = events.findIndex(({ seq }, index) => seq !== index + 1);
-  if (misplaced >= 0)
-    return differs(events[misplaced] as RunEvent, [`has no event ${misplaced + 1}`, "needs every event"]);
+  const differs = (
+    { seq, state }: Pick<RunEvent, "seq" | "state">,
+    [recorded, replayed]: [string, string],
+    signal?: string,
+  ): ReplayReport => ({ matches: false, events: head.seq, difference: { seq, state, signal, recorded, replayed } });
+
+  let seq = 0;
+  let misplaced: RunEvent | undefined;
+  async function* untilGap(): AsyncGenerator<RunEvent[]> {
+    for await (const page of pages) {
+      misplaced = page.find((event) => event.seq !== ++seq);
+      if (misplaced) return;
+      yield page;
+    }
+  }
 
   let checkpoint = NOT_STARTED;
   let against = await againstAfter(0);
-  for (const turn of turnsOf(events)) {
+  for await (const turn of turnsIn(untilGap())) {
+    if (misplaced) break;
     const after = turn.reduce(applyEvent, checkpoint);
     const isMigration = turn[0].type === "RUN_MIGRATED";
     if (isMigration) against = await againstAfter(turn[0].seq, after.history);
@@ -258,11 +267,10 @@ export async function replay(
     if (difference) return differs(turn[0], difference, signalOf(turn, checkpoint)?.type);
     checkpoint = after;
   }
-  if (events.length === head.seq && canonicalJson(checkpoint) === canonicalJson(head.checkpoint))
-    return { matches: true, events: events.length };
+  if (misplaced) return differs(misplaced, [`has no event ${seq}`, "needs every event"]);
+  if (seq === head.seq && canonicalJson(checkpoint) === canonicalJson(head.checkpoint))
+    return { matches: true, events: seq };
+  const { state } = checkpoint;
   const stored = `has a checkpoint in ${head.checkpoint.state} at seq ${head.seq}`;
-  return differs(events.at(-1) as RunEvent, [
-    stored,
-    `folds to another, in ${checkpoint.state} at seq ${events.length}`,
-  ]);
+  return differs({ seq, state }, [stored, `folds to another, in ${state} at seq ${seq}`]);
 }

@@ -1,6 +1,6 @@
 import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
 import { chartOf } from "@rsa/compiler/model/chart";
-import { type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
+import { type Commit, type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
 import { sha256, storedPath } from "../workspace/files.ts";
 import { NOT_STARTED } from "./checkpoint.ts";
 import type { Definition } from "./definition.ts";
@@ -10,7 +10,7 @@ import type { Head, Host } from "./host.ts";
 import { Journal } from "./journal.ts";
 import type { Caller } from "./owed/call-progress.ts";
 import { timersStarted } from "./owed/starts.ts";
-import { fileRulesOf, type Project, pinProject, withCalled } from "./project.ts";
+import { type Project, pinProject, restsOnFiles, withCalled } from "./project.ts";
 import { record, recordEntries } from "./record.ts";
 import { Request } from "./request.ts";
 import { commandOn } from "./run-id.ts";
@@ -26,27 +26,36 @@ export interface Beginning {
   tree?: string;
 }
 
-/** Stores a new run whose first events `write` adds. Undefined if its id is taken, or `if-none` met an active run. */
-export async function createRun(
+/** A run that is yet to be stored, and how its first commit stores it. */
+export function newRun(
   host: Host,
   beginning: Beginning,
-  write: (journal: Journal, request: Request, hash: string) => void | Promise<void>,
-): Promise<Request | undefined> {
-  const { skill, runId, activate, parentRunId, tree } = beginning;
+): { head: Head; hash: string; create(commit: Commit, activate?: NewRun["activate"]): Promise<boolean> } {
+  const { skill, runId, parentRunId, tree } = beginning;
   const body = JSON.stringify(beginning.definition);
   const hash = sha256(body);
   const definition = host.intern(hash, body);
   const { model } = definition;
   const checkpoint = { ...NOT_STARTED, state: chartOf(model).entryLeaf(model.initial), parentRunId, tree };
-  const head: Head = { skill, runId, seq: 0, bytes: 0, archived: false, definition, model, checkpoint };
+  return {
+    head: { skill, runId, seq: 0, bytes: 0, archived: false, definition, model, checkpoint },
+    hash,
+    create: async (commit, activate = beginning.activate) =>
+      (await host.ledger()).createRun({ skill, runId, definition: { hash, body }, activate, ...commit }),
+  };
+}
+
+/** Stores a new run whose first events `write` adds. Undefined if its id is taken, or `if-none` met an active run. */
+async function createRun(
+  host: Host,
+  beginning: Beginning,
+  write: (journal: Journal, request: Request, hash: string) => void | Promise<void>,
+): Promise<Request | undefined> {
+  const { head, hash, create } = newRun(host, beginning);
   const request = new Request(host, head);
   const journal = new Journal(head);
   await write(journal, request, hash);
-  const ledger = await host.ledger();
-  const stored = await journal.commit(host, request.warnings, (commit) =>
-    ledger.createRun({ skill, runId, definition: { hash, body }, activate, ...commit }),
-  );
-  if (!stored) return undefined;
+  if (!(await journal.commit(host, request.warnings, create))) return undefined;
   await request.stored(journal);
   return request;
 }
@@ -71,10 +80,8 @@ export async function startRun(
     const skill_dir = skillDir && storedPath(host.workspace, skillDir);
     const entered = chartOf(model).lineage(state).reverse();
     const project = await pinProject(models, async () => start.project ?? host.settings());
-    if (models.slice(1).some((child) => fileRulesOf(child).length > 0))
-      await (await import("../files/listing.ts")).checkWorkTree(request.place.tree);
     const files =
-      fileRulesOf(model).length > 0 &&
+      restsOnFiles(model) &&
       (await (await import("./file-gates.ts")).startFileGates(request.place, model, project, entered));
     journal.add(
       "SKILL_INITIALIZED",
