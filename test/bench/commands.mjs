@@ -1,7 +1,7 @@
 // Whole processes of the two commands.
 import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { atMost, bareNode, node, ROOT, RSA, RSA_COMPILE, sideBySide } from "./measure.mjs";
+import { atMost, bareNode, node, PRINT_PEAK, peakIn, ROOT, RSA, RSA_COMPILE, sideBySide } from "./measure.mjs";
 import { chain, mesh, TOGGLE, writeSkill } from "./skills.mjs";
 
 export async function emit(workspace) {
@@ -47,7 +47,6 @@ export async function check() {
   ];
 }
 
-const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 const MOST_MEGABYTES = 400;
 
 export async function scale(workspace) {
@@ -59,7 +58,7 @@ export async function scale(workspace) {
       let runs = 0;
       return () => {
         const { stderr } = node(["--import", PRINT_PEAK, RSA_COMPILE, dir, "--out", join(dir, `out-${runs++}`)]);
-        peak = Math.max(peak, (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6);
+        peak = Math.max(peak, peakIn(stderr));
       };
     });
     const ms = await sideBySide({ small, large }, { rounds: 3, warmUp: 0 });

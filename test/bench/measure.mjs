@@ -33,6 +33,11 @@ export function node(args, { cwd, input, exits = [0] } = {}) {
   throw new Error(`node ${args.join(" ")} gave ${result.status}:\n${result.stdout.slice(0, 2000)}${result.stderr}`);
 }
 
+/** For `node --import`. `peakIn` reads the megabytes from what it prints. */
+export const PRINT_PEAK =
+  'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
+export const peakIn = (stderr) => (Number(stderr.trim().split("\n").at(-1)) * 1024) / 1e6;
+
 export const bareNode = () => node(["-e", "0"]);
 
 const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });

@@ -17,6 +17,7 @@ const MODULES = {
   cascade: "./cascade.mjs",
   types: "./generated.mjs",
   resume: "./runs.mjs",
+  history: "./histories.mjs",
   find: "./finding.mjs",
   files: "./files.mjs",
   tick: "./flow.mjs",

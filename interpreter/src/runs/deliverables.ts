@@ -7,9 +7,10 @@ import { type Escaping, pathsOf, renderTemplate } from "../templates.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
 import { applyEvent, NOT_STARTED } from "./checkpoint.ts";
-import { type RunEvent, turnsOf } from "./events.ts";
+import type { RunEvent } from "./events.ts";
 import { withContents } from "./evidence.ts";
 import type { Head, Host } from "./host.ts";
+import { pagesOf, turnsIn } from "./pages.ts";
 import { treeOf } from "./tree.ts";
 
 export interface Rendered {
@@ -113,15 +114,22 @@ export async function renderFromHistory(
   projections = head.model.projections,
   since: Pick<Head, "seq" | "checkpoint"> = { seq: 0, checkpoint: NOT_STARTED },
 ): Promise<Rendered> {
-  const events = await host.events(head, { after: since.seq, limit: head.seq - since.seq });
-  const turns = turnsOf(events);
+  const triggered = new Map<Projection, Head>();
+  let { checkpoint } = since;
+  const turns = projections.length > 0 ? turnsIn(pagesOf(host, head, { after: since.seq })) : [];
+  for await (const turn of turns) {
+    checkpoint = turn.reduce(applyEvent, checkpoint);
+    const then = {
+      ...head,
+      seq: (turn.at(-1) as RunEvent).seq,
+      checkpoint: { ...checkpoint, tree: head.checkpoint.tree },
+    };
+    for (const projection of projections) if (isTriggered(projection, turn)) triggered.set(projection, then);
+  }
   const rendered: Rendered = { written: [], failures: [] };
   for (const projection of projections) {
-    const seq = turns.findLast((turn) => isTriggered(projection, turn))?.at(-1)?.seq;
-    if (seq === undefined) continue;
-    const folded = events.slice(0, seq - since.seq).reduce(applyEvent, since.checkpoint);
-    const checkpoint = { ...folded, tree: head.checkpoint.tree };
-    await write(host, { ...head, seq, checkpoint }, [projection], rendered);
+    const then = triggered.get(projection);
+    if (then) await write(host, then, [projection], rendered);
   }
   return rendered;
 }

@@ -71,7 +71,6 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
     );
   }
   const seq = await lastKept(turnsIn(pagesOf(host, source)), at);
-  const kept = { ...source, seq, bytes: (source.bytes * seq) / source.seq };
   const { definition, model } = await definitionAt(host, source, seq);
   const key = { skill: source.skill, runId: name ?? newRunId() };
   const { runId } = key;
@@ -100,7 +99,7 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
   const copyOf = copierInto(runId, source);
   const eventsInCommit = (COMMIT_BYTES * source.seq) / source.bytes;
   try {
-    for await (const turn of turnsIn(pagesOf(host, kept))) {
+    for await (const turn of turnsIn(pagesOf(host, source, { until: seq }))) {
       // What a crash leaves is then a fork at an earlier point, with no action to run again.
       if (journal.events.length >= eventsInCommit && !owedAction(journal.head.checkpoint)) {
         await store(false);
@@ -117,8 +116,7 @@ export async function fork(host: Host, source: Head, at: number, name?: string):
   const isInPieces = journal.events.length < journal.head.seq;
   if (isInPieces && activate) await ledger.activate(key);
   await request.stored(journal);
-  if (isInPieces && model.projections.length > 0)
-    await (await import("./deliverables.ts")).renderFromHistory(host, request.head);
+  if (isInPieces) await (await import("./deliverables.ts")).renderFromHistory(host, request.head);
   // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.
   const leaves: Leaves = (run, { kind }) => run.runId === runId && kind !== "call";
   await request.afterCommit("Its children have not started", () => doOwedWork(request, "wait", leaves));

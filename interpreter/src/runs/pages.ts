@@ -1,10 +1,8 @@
 // A history of any length, read in pieces that fit in memory.
 import type { EventQuery } from "@rsa/schemas";
+import { pageSizeOf } from "../workspace/page-size.ts";
 import { type RunEvent, type Turn, turnsOf } from "./events.ts";
 import type { Head, Host } from "./host.ts";
-
-const PAGE_BYTES = 1 << 20;
-const [LEAST_EVENTS, MOST_EVENTS] = [8, 1000];
 
 /** The events up to `head.seq`, so that a run which goes on meanwhile is read as `head` has it. No page is empty. */
 export async function* pagesOf(
@@ -12,10 +10,9 @@ export async function* pagesOf(
   head: Pick<Head, "skill" | "runId" | "seq" | "bytes">,
   { after = 0, until = head.seq, types }: Omit<EventQuery, "limit"> & { until?: number } = {},
 ): AsyncGenerator<RunEvent[]> {
-  const fitting = Math.floor((PAGE_BYTES * head.seq) / (head.bytes || 1));
   const last = Math.min(until, head.seq);
   while (after < last) {
-    const limit = Math.min(last - after, MOST_EVENTS, Math.max(LEAST_EVENTS, fitting));
+    const limit = Math.min(last - after, pageSizeOf(head));
     const page = (await host.events(head, { after, limit, types })).filter(({ seq }) => seq <= last);
     if (page.length > 0) yield page;
     if (page.length < limit) return;

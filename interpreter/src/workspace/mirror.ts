@@ -1,17 +1,17 @@
 import {
   closeSync,
   constants,
+  copyFileSync,
   fstatSync,
   ftruncateSync,
   mkdirSync,
   openSync,
-  readFileSync,
   readSync,
-  writeFileSync,
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Ledger, type LedgerEvent, messageOf, type RunAt, type RunKey } from "@rsa/schemas";
+import { pageSizeOf } from "./page-size.ts";
 import { fileNameOf } from "./run-names.ts";
 import { prepareStore, storeOf } from "./store.ts";
 
@@ -20,8 +20,28 @@ export const linesOf = (events: LedgerEvent[]): string => events.map((event) => 
 /** `bytes` is the length of the history up to `seq`. */
 type Mirrored = RunAt & { bytes: number };
 
+const SCANNED_BYTES = 1 << 16;
+/** A file that lacks more is healed, which holds one page at a time. */
+const MOST_PAGES_BEHIND = 16;
+
 function writeAt(file: number, text: Buffer, offset: number): void {
   for (let at = 0; at < text.length; ) at += writeSync(file, text, at, text.length - at, offset + at);
+}
+
+function readAt(file: number, start: number, end: number): Buffer {
+  const held = Buffer.alloc(Math.max(0, end - start));
+  readSync(file, held, 0, held.length, start);
+  return held;
+}
+
+/** Where the last whole line ends. */
+function endOfLines(file: number, size: number): number {
+  for (let end = size; end > 0; end -= SCANNED_BYTES) {
+    const start = Math.max(0, end - SCANNED_BYTES);
+    const last = readAt(file, start, end).lastIndexOf("\n");
+    if (last >= 0) return start + last + 1;
+  }
+  return 0;
 }
 
 /**
@@ -58,14 +78,13 @@ export class Mirror {
   async #catchUp(run: Mirrored, file: number): Promise<boolean> {
     const { size } = fstatSync(file);
     const missing = Math.ceil((Math.max(0, run.bytes - size) * run.seq) / run.bytes);
-    for (let count = missing + 2; count < run.seq; count *= 2) {
+    for (let count = missing + 2; count < Math.min(run.seq, MOST_PAGES_BEHIND * pageSizeOf(run)); count *= 2) {
       const events = await this.#ledger.events(run, { after: run.seq - count });
       const start = run.bytes - Buffer.byteLength(linesOf(events.slice(0, count)));
       const text = Buffer.from(linesOf(events));
       if (start < 0 || size > start + text.length) return false;
       if (start + text.indexOf("\n") >= size) continue;
-      const held = Buffer.alloc(size - start);
-      readSync(file, held, 0, held.length, start);
+      const held = readAt(file, start, size);
       if (!held.equals(text.subarray(0, held.length))) return false;
       writeAt(file, text.subarray(held.length), size);
       return true;
@@ -73,16 +92,28 @@ export class Mirror {
     return false;
   }
 
-  async #heal(run: RunKey, file: number): Promise<void> {
-    const path = this.#pathOf(run);
-    // Read before the history is, so that it holds none of the events that another process adds meanwhile.
-    const before = readFileSync(path);
-    const whole = Buffer.from(linesOf(await this.#ledger.events(run)));
-    const lines = before.subarray(0, before.lastIndexOf("\n") + 1);
+  async #heal(run: Mirrored, file: number): Promise<void> {
+    // Taken before the history is read, so that it counts none of the events that another process adds meanwhile.
+    const { size } = fstatSync(file);
+    let unchecked = endOfLines(file, size);
     // After a ledger was lost or restored from a backup, these lines may be the last copy of their events.
-    if (!lines.equals(whole.subarray(0, lines.length))) writeFileSync(`${path}.${Date.now()}.old`, before);
-    writeAt(file, whole, 0);
-    if (before.length > whole.length) ftruncateSync(file, whole.length);
+    const keepCopy = (): void => {
+      copyFileSync(this.#pathOf(run), `${this.#pathOf(run)}.${Date.now()}.old`);
+      unchecked = 0;
+    };
+    const limit = pageSizeOf(run);
+    let offset = 0;
+    for (let after: number | undefined = 0; after !== undefined; ) {
+      const events = await this.#ledger.events(run, { after, limit });
+      const text = Buffer.from(linesOf(events));
+      const held = readAt(file, offset, Math.min(unchecked, offset + text.length));
+      if (!held.equals(text.subarray(0, held.length))) keepCopy();
+      writeAt(file, text, offset);
+      offset += text.length;
+      after = events[limit - 1]?.seq;
+    }
+    if (unchecked > offset) keepCopy();
+    if (size > offset) ftruncateSync(file, offset);
   }
 
   #pathOf({ skill, runId }: RunKey): string {
