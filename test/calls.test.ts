@@ -356,6 +356,7 @@ test("over MCP an agent drives a child by the name and id in the replies", async
   const { call, emit } = await connect(workspace());
   await call("invoke_skill");
   const [{ skill, run_id }] = (await emit("PLANNED", { tasks: ["x"] })).view.children;
+  expect((await call("state", { skill })).error).toContain("children that demo has called");
   expect(await call("state", { skill, job_id: run_id })).toMatchObject({ state: "WORK", context: { goal: "x" } });
   const { parent } = await emit("FINISHED", {}, { skill, job_id: run_id });
   expect([parent.skill, parent.state, ...summaries(parent)]).toEqual(["demo", "DONE", "x!"]);

@@ -84,6 +84,7 @@ export class Session {
       if (intent !== "read") await this.#attend(found, intent, isTakenUp, job === undefined);
       return new RunHandle(found.host, found.head, [], this.#driver(found.host));
     }
+    if (job === undefined) await this.#checkNoChildIsMeant(skill);
     if (job === undefined && own) {
       if (orStart) return this.start(skill, orStart);
       const mend = `Start another with \`rsa invoke ${shellWord(skill)}\`.`;
@@ -109,6 +110,17 @@ export class Session {
     const run = await this.open(skill, job, "read");
     await run.archive();
     return run.id;
+  }
+
+  /** Whoever forgets to name a child must not be led to start a run that no parent hears of. */
+  async #checkNoChildIsMeant(skill: string): Promise<void> {
+    const runs = await this.interpreterOf(skill).runs(skill, { done: false });
+    const latest = runs.findLast(({ parent_run_id, archived }) => parent_run_id !== undefined && !archived);
+    const found = latest && (await this.#find({ skill, runId: latest.run_id }));
+    const caller = found?.head.checkpoint.caller;
+    if (!caller) return;
+    const mend = `Name a child's job in every call: ${commandOn(caller, "state")} lists them.`;
+    throw new RsaError("no-run", `${skill} has no active run, but children that ${caller.skill} has called. ${mend}`);
   }
 
   /** A slip in a run's name must not pass for that run. */
