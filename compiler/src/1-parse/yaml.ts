@@ -66,7 +66,10 @@ export function parseYaml(source: SourceText, report: Report): ParsedNode | null
   // One empty document is only a closing `---`.
   const second = others.find(({ contents }, index) => index > 0 || (contents && contents.range[1] > contents.range[0]));
   if (second) {
-    const fault = { message: "A second YAML document starts here.", help: "Remove the `---`: a manifest is one map." };
+    const fault = {
+      message: "A second YAML document starts here.",
+      help: "Remove the `---`: only one document is read.",
+    };
     report.add(source.diagnose({ code: "yaml-syntax", ...fault }, [second.range[0], second.range[1]]));
   }
   return errors.length > 0 || second ? undefined : first?.contents;

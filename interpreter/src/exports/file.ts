@@ -1,5 +1,5 @@
 // The file that `rsa export` writes. It is one JSON value, laid out so that it can be read a line at a time.
-import { createReadStream, createWriteStream, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { createReadStream, createWriteStream, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
@@ -60,6 +60,11 @@ export interface ReadExport {
 }
 
 export async function readExport(file: string): Promise<ReadExport> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
+    throw new RsaError(
+      "no-export",
+      `There is no file ${file}. Write it with \`rsa export SKILL --out FILE\`, and commit it.`,
+    );
   function parse(text: string): JsonObject {
     try {
       return JSON.parse(text.replace(/^\uFEFF/, ""));

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { displayPath } from "@rsa/compiler/diagnostics/source-text";
 import { countOf, listOf } from "@rsa/compiler/diagnostics/wording";
 import { chartOf } from "@rsa/compiler/model/chart";
 import { canonicalJson, type Ledger, messageOf, RsaError } from "@rsa/schemas";
@@ -98,7 +99,7 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
       yield page;
     }
   }
-  const otherSkill = run.earlier_definitions ? MIGRATED : skillFault(head, definition, dir);
+  const otherSkill = run.earlier_definitions ? MIGRATED : skillFault(head, definition, displayPath(dir));
   // With the folder, the replay also holds each guard module to the digest that it had when it answered.
   const report = run.earlier_definitions
     ? undefined
@@ -111,7 +112,7 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
   });
   const replayed = report ? replayText(report) : "It was not replayed.";
   const checks = [
-    check("skill", otherSkill, `The run used ${dir} as it is now.`),
+    check("skill", otherSkill, `The run used ${displayPath(dir)} as it is now.`),
     check("replay", report?.matches ? undefined : replayed, replayed),
     check("success", endFault(head, succeedsIn), `The run finished in ${state}.`),
     check("files", await checkoutFault(head, run, file, workspace), "The files are those that the run finished with."),
