@@ -93,7 +93,7 @@ test("rsa migrate renames a variable, and a new one does not take a value that a
 
   const stored = new StoredRuns(w.dir);
   onTestFinished(() => stored.close());
-  const history = await stored.history("demo", (await stored.list("demo"))[0].id);
+  const history = await stored.history("demo", (await stored.current("demo")).run.id);
   const scenes = await Promise.all([1, 0].map((back) => sceneOf(history, { at: history.events.length - back })));
   expect(scenes.map(({ signals }) => signals[0].name)).toEqual(["OK", "SIGN"]);
 });

@@ -20,6 +20,7 @@ async function play(model, ...plays) {
   return {
     ...scene,
     ...controlsOf({ model, witnesses: [] }, simulated),
+    played: simulated.plays.length,
     titles: scene.findings.map(({ title }) => title),
     outcomes: Object.fromEntries(simulated.question?.outcomes.map((one) => [one.label, one.consequence]) ?? []),
     lastMove: lastMoveOf(chartOf(model), simulated.events),
@@ -148,9 +149,99 @@ test("a gate for a person refuses an agent, and takes a person's answer", async 
   expect(answered).toMatchObject({ state: "DONE", context: { user_choice: "ship" } });
 });
 
-test("a script stops at the play that no longer fits", async () => {
-  const model = skill("\n  A: { transitions: { GO: B } }\n  B: { transitions: { GO: DONE } }\n  DONE:");
+test("after an edit, the plays stop at the first that no longer fits", async () => {
+  const states =
+    "\n  A: { transitions: { GO: B } }\n  B: { transitions: { GO: C } }\n  C: { transitions: { GO: DONE } }\n  DONE:";
+  const model = skill(states);
   expect(await play(model, send("GO"), { outcome: "Yes" }, send("GO"))).toMatchObject({ state: "B", played: 1 });
+  const { plays } = await play(model, send("WRONG"), send("GO"), send("GO"), send("GO"));
+  const after = (old, edit) => play(skill(states.replace(old, edit)), ...plays);
+  expect(await after("", "")).toMatchObject({ state: "DONE", misfit: undefined });
+  expect(await after("GO: B", "GO: C")).toMatchObject({
+    state: "C",
+    played: 2,
+    misfit: expect.stringMatching(/made in B/),
+  });
+  expect(await after("GO: C", "ON: C")).toMatchObject({
+    state: "B",
+    played: 2,
+    misfit: expect.stringMatching(/refused/),
+  });
+});
+
+test("time passes through each deadline in order, and no further", async () => {
+  const model = skill(`
+  A:
+    initial_substate: ONE
+    after: { delay: 150m, signal: LATE }
+    transitions: { LATE: DONE }
+    substates:
+      ONE: { after: { delay: 1h, signal: FLIP }, transitions: { FLIP: A.TWO } }
+      TWO: { after: { delay: 1h, signal: FLIP }, transitions: { FLIP: A.ONE } }
+  DONE:`);
+  const waits = [
+    { signal: "LATE", delay: "20m" },
+    { signal: "FLIP", delay: "50m" },
+  ];
+  expect(await play(model, { wait: "130m" })).toMatchObject({ state: "A.ONE", waits, sendable: [] });
+  expect(await play(model, { wait: "9d" })).toMatchObject({ state: "DONE", waits: [] });
+  await expect(play(model, { wait: "soon" })).rejects.toThrow("such as `90m`");
+});
+
+test("a call waits for its children's ends, unless it has none", async () => {
+  const model = modelOf(
+    `name: demo\ninitial_state: A\nvariables: { items: { type: array, input: true } }\nstates:
+  A:
+    call: { skill: child, for_each: context.items, on_success: OK, on_failure: BAD }
+    transitions: { OK: DONE, BAD: FAILED }
+  FAILED:
+  DONE:`,
+    {
+      "child/skill.yaml":
+        "name: child\ninitial_state: A\nstates: { A: { transitions: { GO: DONE, NO: ABORTED } }, DONE: {}, ABORTED: {} }",
+    },
+  );
+  const run = async (input, ...plays) => {
+    const simulated = await simulate("demo", model, { input, plays });
+    return { ...(await sceneOf(simulated, {})), ...controlsOf({ model, witnesses: [] }, simulated) };
+  };
+  const { endings } = await run('{"items": [1, 2]}');
+  const ends = endings.map(({ suggestions: [{ payload }] }) =>
+    run('{"items": [1, 2]}', { ends: JSON.stringify(payload) }),
+  );
+  expect((await Promise.all(ends)).map(({ state }) => state)).toEqual(["DONE", "FAILED"]);
+  expect((await run('{"items": []}')).state).toBe("DONE");
+  await expect(run(undefined, { ends: '{"ends": [{"state": "DOEN"}]}' })).rejects.toThrow("has no leaf DOEN");
+  await expect(run(undefined, { ends: '{"ends": 1}' })).rejects.toThrow("Write the ends as");
+});
+
+test("a refusal is blamed on the condition that failed", async () => {
+  const model = skill(`
+  A: { transitions: { GO: { target: DONE, guard: payload.n > 2, payload_contract: { fields: { n: { type: number, required: true } } } } } }
+  DONE:`);
+  expect((await play(model, send("GO", { n: "3" }))).findings[1]).toMatchObject({
+    title: "Payload contract failed in A",
+    subject: undefined,
+  });
+  expect((await play(model, send("GO", { n: 1 }))).findings[1]).toMatchObject({
+    title: "Guard failed in A",
+    subject: "payload.n > 2",
+  });
+});
+
+test("a fallback does not read as a judgment that passed", async () => {
+  const judged = (judgment) => skill(`\n  A: { transitions: { GO: { ${judgment} } } }\n  B:\n  DONE:`);
+  const unrouted = judged(
+    "judgment: { type: categorical, criterion: Which, options: [x, y], routes: { x: DONE }, fallback_target: B }",
+  );
+  const { state, findings, ledger } = await play(unrouted, send("GO"), { outcome: "“y”" });
+  expect(state).toBe("B");
+  expect(findings[1]).toMatchObject({ tone: "doubt", title: 'Judgment chose "y", which has no route in A' });
+  expect(ledger[2]).toMatchObject({ tone: "doubt", summary: expect.stringContaining("no route") });
+  const scripted = judged("target: DONE, judgment: { type: predicate, criterion: Is it good, script: payload.ok }");
+  expect((await play(scripted, send("GO", { ok: true }), { outcome: "Outage" })).titles).toContain(
+    "The fallback judge, script, passed in A",
+  );
 });
 
 test("a guard that nothing passes in this context says so", async () => {
@@ -165,18 +256,9 @@ test("a chart too large for Mermaid is drawn around its active state, and a long
   const history = await simulate("demo", skill(`${states.join("")}\n  S600:`), { input: "{}", plays });
   const { state, drawing, ledger } = await sceneOf(history, { at: 301, scope: "whole" });
   expect(state).toBe("S150");
-  expect(drawing).toMatchObject({ scope: "nearby", fitsWhole: false });
-  expect(drawing.markup.match(/(?<=>)S\d+/g).sort()).toEqual(["S149", "S150", "S151"]);
+  expect(drawing).toMatchObject({
+    fitsWhole: false,
+    nearby: { came: { from: "S149" }, ways: [{ targets: [{ to: "S151" }] }] },
+  });
   expect([ledger[0].seq, ledger.at(-1).seq]).toEqual([201, 400]);
-});
-
-test("a state with many exits is drawn narrowly, with all of them marked", async () => {
-  const targets = Array.from({ length: 12 }, (_, index) => `TARGET_${index}`);
-  const exits = targets.map((target) => `TO_${target}: ${target}`);
-  const model = skill(`
-  A: { initial_substate: FAN, substates: { FAN: { transitions: { ${exits.join(", ")} } } } }
-  ${targets.join(":\n  ")}:`);
-  const { drawing } = await sceneOf(await simulate("demo", model, { input: "{}", plays: [] }), { scope: "nearby" });
-  expect(drawing.width).toBeLessThan(drawing.height);
-  expect([drawing.marks.leaf.length, drawing.marks.open.length]).toEqual([1, 12]);
 });

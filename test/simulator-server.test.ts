@@ -98,7 +98,7 @@ test("watching writes nothing, outlives the skill's folder, and notices a new st
   rmSync(join(w.dir, ".rsa"), { recursive: true });
   w.write("skills/demo/skill.yaml", `name: demo\ninitial_state: A\nstates:${STATES}`);
   await w.rsa("invoke", "--job", "second");
-  expect(await ask("runs")).toMatchObject([{ id: "second" }]);
+  expect(await ask("runs")).toMatchObject({ runs: [{ id: "second" }] });
   expect((await w.rsa("emit", "GO", "--job", "second")).code).toBe(0);
   expect(await ask("scene", { source: "second" })).toMatchObject({ state: "DONE" });
 });
@@ -110,7 +110,7 @@ test("a call that cannot be used says how to mend it", async () => {
     [["nothing"], "Known skills: demo"],
     [["demo", "--port", port], "Choose another with --port"],
     [["demo", "--port", "70000"], "at most 65535"],
-    [["demo", "--job", "a/b"], "cannot name a run"],
+    [["demo", "--job", ""], "cannot name a run"],
   ]) {
     const { ended } = w.launch(process.execPath, [RSA, "view", ...args]);
     expect(await ended).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(mend) });

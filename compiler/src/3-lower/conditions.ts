@@ -15,6 +15,7 @@ export interface Condition {
 
 /** A longer guard would bury the cause. The view shows it whole. */
 const LONGEST_QUOTED = 160;
+const LACKS_EVIDENCE = "The judgment lacks its evidence";
 
 const read = (ast: Node, scope: Scope): unknown => (evaluate({ ast }, scope) as { value?: unknown }).value;
 
@@ -42,11 +43,16 @@ function contractOf({ contract }: Transition): Condition[] {
   return together(parts, (faults) => [`${faults}.`, refusalHint, ...notes].filter(Boolean).join(" "));
 }
 
-function guardOf({ guard, guardMessage }: Transition): Condition[] {
-  if (!guard) return [];
-  const source = guard.source.trim();
+/** The words with which a false guard's reason begins. */
+function leadOf({ guard, guardMessage }: Transition): string {
+  const source = guard?.source.trim() ?? "";
   const lead = guardMessage ?? `The guard ${source.length > LONGEST_QUOTED ? "" : `\`${source}\` `}is false`;
-  return [{ ast: guard.ast, explain: (scope) => `${lead.replace(/\.$/, "")} (${explain(guard, scope)}).` }];
+  return `${lead.replace(/\.$/, "")} (`;
+}
+
+function guardOf(transition: Transition): Condition[] {
+  const { guard } = transition;
+  return guard ? [{ ast: guard.ast, explain: (scope) => `${leadOf(transition)}${explain(guard, scope)}).` }] : [];
 }
 
 /** What a judgment needs before it is asked. */
@@ -59,7 +65,14 @@ export function preconditionsOf({ judgment }: Transition): Condition[] {
     ...(judgment?.requiredContextPaths ?? []).map(present),
     ...Object.entries(judgment?.requiredPayload ?? {}).map(([path, rule]) => fieldCondition(path.split("."), rule)),
   ];
-  return together(parts, (faults) => `The judgment lacks its evidence: ${faults}.`);
+  return together(parts, (faults) => `${LACKS_EVIDENCE}: ${faults}.`);
+}
+
+/** Which condition gave this reason. The ledger records a transition's conditions as one check. */
+export function conditionBehind(transition: Transition, reason: string): "contract" | "guard" | "precondition" {
+  if (reason.startsWith(LACKS_EVIDENCE)) return "precondition";
+  const isGuards = transition.guard !== undefined && reason.startsWith(leadOf(transition));
+  return transition.contract && !isGuards ? "contract" : "guard";
 }
 
 /** All that is checked before any actor is asked. A guard module may supply what the judgment needs, so goes first. */

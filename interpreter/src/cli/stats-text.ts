@@ -1,15 +1,10 @@
 import { countOf } from "@rsa/compiler/diagnostics/wording";
-import { DELAY_UNITS } from "@rsa/compiler/model/delays";
+import { duration } from "../stats/duration.ts";
 import type { Durations, SkillStats, StateStats } from "../stats/types.ts";
 import { table } from "./command.ts";
 
 const REFUSALS_SHOWN = 10;
 const LONGEST_REASON = 100;
-
-function duration(ms: number): string {
-  const [unit, size] = Object.entries(DELAY_UNITS).find(([, size]) => ms >= size) ?? ["ms", 1];
-  return `${Number((ms / size).toFixed(1))}${unit}`;
-}
 
 const spread = (times?: Durations): string => (times ? `${duration(times.median_ms)} / ${duration(times.max_ms)}` : "");
 const count = (value: number): string => (value > 0 ? String(value) : "");

@@ -1,8 +1,19 @@
+import { relative } from "node:path";
 import { RsaError } from "@rsa/schemas";
+import { testFromEvents } from "../skill-tests/from-events.ts";
+import { appendTest } from "../skill-tests/save.ts";
 import { checkRunId, findSkill, listSkills, skillId } from "../workspace/locate.ts";
 import { controlsOf } from "./controls.ts";
 import type { Api } from "./protocol.ts";
-import { OVERVIEW_REQUEST, parseRequest, SCENE_REQUEST, SKILL_REQUEST } from "./requests.ts";
+import {
+  OVERVIEW_REQUEST,
+  parseRequest,
+  RUN_REQUEST,
+  RUNS_REQUEST,
+  SAVE_REQUEST,
+  SCENE_REQUEST,
+  SKILL_REQUEST,
+} from "./requests.ts";
 import { sceneOf } from "./scene.ts";
 import { simulate } from "./simulation.ts";
 import { type FolderState, SkillFolder } from "./skill-folder.ts";
@@ -22,7 +33,7 @@ async function folderNamed(workspace: string, skill: string, runs: StoredRuns): 
   try {
     return [[skillId(skill), findSkill(workspace, skill)]];
   } catch (error) {
-    if ((await runs.list(skillId(skill))).length === 0) throw error;
+    if (!(await runs.current(skillId(skill))).run) throw error;
     return [];
   }
 }
@@ -57,7 +68,16 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
       const { revision, builds, remarks } = read(parseRequest(SKILL_REQUEST, body).skill);
       return { revision, builds, remarks };
     },
-    runs: (body) => runs.list(parseRequest(SKILL_REQUEST, body).skill),
+    runs: (body) => runs.list(parseRequest(RUNS_REQUEST, body)),
+    run(body) {
+      const request = parseRequest(RUN_REQUEST, body);
+      return runs.current(request.skill, request.id);
+    },
+    family(body) {
+      const request = parseRequest(RUN_REQUEST, body);
+      return runs.family(request.skill, request.id);
+    },
+    stats: (body) => runs.stats(parseRequest(SKILL_REQUEST, body).skill),
     async scene(body) {
       const request = parseRequest(SCENE_REQUEST, body);
       const name = request.skill;
@@ -66,6 +86,15 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
       if (!built) throw new RsaError("bad-skill", "The skill cannot be built. Mend its errors, and it appears here.");
       const simulated = await simulate(name, built.model, request.source);
       return { ...(await sceneOf(simulated, request)), controls: controlsOf(built, simulated) };
+    },
+    async save(body) {
+      const request = parseRequest(SAVE_REQUEST, body);
+      const { built, builds } = read(request.skill);
+      if (!built || !builds) throw new RsaError("bad-skill", "The skill cannot be built. Mend its errors first.");
+      const { events, question } = await simulate(request.skill, built.model, request.scenario);
+      if (question) throw new RsaError("not-testable", "The last step waits for an outcome. Pick one, or step back.");
+      const { yaml, steps, cutShort } = await testFromEvents(built.model, events, request.name);
+      return { file: relative(workspace, appendTest(dirs().get(request.skill) as string, yaml)), steps, cutShort };
     },
   };
 }

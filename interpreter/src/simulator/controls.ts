@@ -1,7 +1,10 @@
 import { suggestPayload } from "@rsa/compiler/4-check/suggest";
 import { branchesOf, chartOf } from "@rsa/compiler/model/chart";
+import { delayOf } from "@rsa/compiler/model/delays";
 import type { Transition } from "@rsa/schemas";
 import { type Checkpoint, fold, positionOf } from "../runs/checkpoint.ts";
+import { timersOf } from "../runs/owed/due.ts";
+import { endingsOf } from "./endings.ts";
 import type { Controls, Sendable } from "./protocol.ts";
 import type { Simulated } from "./simulation.ts";
 import type { Built } from "./skill-folder.ts";
@@ -34,17 +37,25 @@ function sendableAt(built: Built, checkpoint: Checkpoint): Sendable[] {
 }
 
 /** What the person can do next in a simulation. */
-export function controlsOf(built: Built, { events, played, question }: Simulated): Controls {
-  if (question) return { played, question, sendable: [], interrupts: [] };
-  const chart = chartOf(built.model);
+export function controlsOf(built: Built, simulated: Simulated): Controls {
+  const { events, input, plays, misfit, question, waiting, now } = simulated;
+  const made = { input, plays, misfit };
+  if (question) return { ...made, question, sendable: [], endings: [], waits: [], interrupts: [] };
+  const { model } = built;
+  const chart = chartOf(model);
   const checkpoint = fold(events);
   const interrupts = [
     { kind: "bypass", to: chart.bypassTarget(checkpoint.state) },
     { kind: "preempt", to: chart.preemptTarget(checkpoint.state) },
   ] as const;
   return {
-    played,
+    ...made,
     sendable: sendableAt(built, checkpoint),
+    endings: waiting ? endingsOf(model, checkpoint.state, waiting) : [],
+    waits: timersOf({ model, checkpoint }).map(({ signal, due }) => ({
+      signal,
+      delay: delayOf(Date.parse(due) - now),
+    })),
     interrupts: interrupts.flatMap(({ kind, to }) => (to === undefined ? [] : [{ kind, to }])),
   };
 }

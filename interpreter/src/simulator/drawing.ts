@@ -1,27 +1,27 @@
-import { type Arrow, arrowsByState, type Move } from "@rsa/compiler/6-draw/arrows";
-import { type Diagram, drawDiagram, drawPicture, MAX_CHARACTERS } from "@rsa/compiler/6-draw/diagram";
+import { arrowsByState, type Move } from "@rsa/compiler/6-draw/arrows";
+import { type Diagram, drawPicture, MAX_CHARACTERS } from "@rsa/compiler/6-draw/diagram";
+import type { Label } from "@rsa/compiler/6-draw/labels";
 import { createRenderer } from "@rsa/compiler/6-draw/renderer";
-import { type Chart, isWithin } from "@rsa/compiler/model/chart";
+import { branchesOf, type Chart, isWithin } from "@rsa/compiler/model/chart";
 import type { State, StatePath } from "@rsa/schemas";
+import type { Checkpoint } from "../runs/checkpoint.ts";
 import type { RunEvent } from "../runs/events.ts";
 import { lastMoveOf } from "./last-move.ts";
-import type { Drawing, Scope } from "./protocol.ts";
+import { nearbyOf } from "./nearby.ts";
+import type { Drawing, Picture, Scope } from "./protocol.ts";
 
-/** With more states and arrows than this, a chart opens on the part around the active state. */
+/** With more states and arrows than this, the whole chart is drawn only when it is asked for. */
 const CROWDED = 64;
 /** With more than this, Mermaid takes seconds or refuses. */
 const DRAWABLE = 400;
-const NEARBY_ARROWS = 40;
-/** The widest picture that a laptop shows whole at a readable size. */
-const PANEL_WIDTH = 950;
 const CACHED_PICTURES = 32;
 
-type Rendered = Pick<Drawing, "markup" | "width" | "height">;
+type Rendered = Pick<Picture, "markup" | "width" | "height">;
 
 const mermaid = createRenderer();
 const rendered = new Map<string, Rendered>();
 
-async function render(text: string): Promise<Rendered> {
+export async function render(text: string): Promise<Rendered> {
   let picture = rendered.get(text);
   if (!picture) {
     const { svg, width, height } = await (await mermaid).render("chart", text);
@@ -33,54 +33,46 @@ async function render(text: string): Promise<Rendered> {
   return picture;
 }
 
+/** Undefined for a chart that is too large for Mermaid. */
+export function wholeDiagram(chart: Chart, notes?: Map<State, Label>): (Diagram & { size: number }) | undefined {
+  const { states } = chart.model;
+  const arrows = [...arrowsByState(chart).values()].flat();
+  const size = states.length + arrows.length;
+  const diagram = size <= DRAWABLE ? drawPicture(chart, { states, arrows, notes }) : undefined;
+  return diagram && diagram.text.length <= MAX_CHARACTERS ? { ...diagram, size } : undefined;
+}
+
+export const statesWhere = ({ states }: Diagram, test: (path: StatePath) => boolean): string[] =>
+  states.flatMap(({ path, id }) => (test(path) ? [id] : []));
+
 const isSame = (one: Move | undefined, other: Move | undefined): boolean =>
   !!one && !!other && one.at === other.at && one.via === other.via && one.to === other.to && one.label === other.label;
 
-/** The active path, the arrow that led to it and those that leave it. States outside it are drawn as dashed boxes. */
-async function drawNearby(chart: Chart, all: Arrow[], leaf: StatePath, last: Move | undefined): Promise<Diagram> {
-  const leaves = ({ from }: Arrow): boolean => typeof from === "string" && isWithin(leaf, from);
-  const near = [...all.filter(({ move }) => isSame(move, last)), ...all.filter(leaves)];
-  const arrows = [...new Set(near)].slice(0, NEARBY_ARROWS);
-  const path = chart.lineage(leaf).map((state) => state.path);
-  const ends = arrows.flatMap(({ from, to }) => (typeof from === "string" ? [from, to] : [to]));
-  // A diamond is declared with its state, so a judgment's source is always drawn in full.
-  const judging = arrows.flatMap(({ from, stem }) => (stem ? [from] : []));
-  const draw = (shows: (state: State) => boolean): Diagram => {
-    const states = chart.model.states.filter((state) => judging.includes(state.path) || shows(state));
-    return drawPicture(chart, { states, arrows });
-  };
-  const nested = draw(
-    ({ path: own, parent = "" }) => path.includes(own) || (ends.includes(own) && path.includes(parent)),
-  );
-  const { width } = await render(nested.text);
-  if (width <= PANEL_WIDTH) return nested;
-
-  // Many exits side by side are too wide for the panel. Without the composites they can stand one under another.
-  const flat = draw((state) => state.path === leaf);
-  const sideways = { ...flat, text: flat.text.replace("\n", "\n  direction LR\n") };
-  return (await render(sideways.text)).width < width ? sideways : nested;
-}
-
-/** The chart as it stands after `events`, in `leaf`. */
-export async function drawingOf(chart: Chart, leaf: StatePath, events: RunEvent[], wanted?: Scope): Promise<Drawing> {
-  const arrows = [...arrowsByState(chart).values()].flat();
-  const size = chart.model.states.length + arrows.length;
-  const whole = size <= DRAWABLE ? drawDiagram(chart.model) : undefined;
-  const fitsWhole = whole !== undefined && whole.text.length <= MAX_CHARACTERS;
-  const scope = fitsWhole ? (wanted ?? (size > CROWDED ? "nearby" : "whole")) : "nearby";
+/** The chart as it stands after `events`. */
+export async function drawingOf(
+  chart: Chart,
+  checkpoint: Checkpoint,
+  events: RunEvent[],
+  wanted?: Scope,
+): Promise<Drawing> {
+  const leaf = checkpoint.state;
   const last = lastMoveOf(chart, events);
-  const { text, states, edges } = scope === "whole" && whole ? whole : await drawNearby(chart, arrows, leaf, last);
+  const nearby = nearbyOf(chart, checkpoint, events, last);
+  const diagram = wholeDiagram(chart);
+  if (!diagram || wanted === "nearby" || (!wanted && diagram.size > CROWDED))
+    return { nearby, fitsWhole: diagram !== undefined };
 
   const visited = new Set(events.map(({ state }) => state));
-  const open = new Set(chart.openTransitions(leaf).map(({ at }) => at));
-  const statesWhere = (test: (path: StatePath) => boolean): string[] =>
-    states.flatMap(({ path, id }) => (test(path) ? [id] : []));
+  const transitions = chart.openTransitions(leaf);
+  const open = new Set(transitions.map(({ at }) => at));
+  const targets = new Set(transitions.flatMap(branchesOf).map(({ to }) => chart.entryLeaf(to)));
   const marks = {
-    leaf: statesWhere((path) => path === leaf),
-    active: statesWhere((path) => isWithin(leaf, path)),
-    visited: statesWhere((path) => visited.has(path)),
-    open: edges.flatMap(({ at, ids }) => (at !== undefined && open.has(at) ? ids : [])),
-    last: edges.flatMap((edge) => (isSame(edge, last) ? edge.ids : [])),
+    leaf: statesWhere(diagram, (path) => path === leaf),
+    active: statesWhere(diagram, (path) => isWithin(leaf, path)),
+    visited: statesWhere(diagram, (path) => visited.has(path)),
+    target: statesWhere(diagram, (path) => targets.has(path)),
+    open: diagram.edges.flatMap(({ at, ids }) => (at !== undefined && open.has(at) ? ids : [])),
+    last: diagram.edges.flatMap((edge) => (isSame(edge, last) ? edge.ids : [])),
   };
-  return { ...(await render(text)), scope, fitsWhole, marks };
+  return { nearby, fitsWhole: true, whole: { ...(await render(diagram.text)), marks } };
 }

@@ -1,16 +1,17 @@
+import { clip } from "@rsa/compiler/6-draw/escape";
+import { commandLine } from "@rsa/compiler/actors/runtime-action";
+import { countOf } from "@rsa/compiler/diagnostics/wording";
+import type { Chart } from "@rsa/compiler/model/chart";
 import type { Payloads, RunEvent } from "../runs/events.ts";
-import type { Finding, Tone } from "./protocol.ts";
+import { summarize } from "../views/event-summary.ts";
+import { describeCheck } from "./checks.ts";
+import type { Finding, Scene, Tone } from "./protocol.ts";
 
-const ACTOR_TITLES = new Map<string | undefined, string>([
-  ["fileGate", "File gate"],
-  ["guardModule", "Guard module"],
-]);
-const UNWRITTEN_GUARDS = new Map([
-  ["payload_contract", "Payload contract"],
-  ["precondition", "Precondition"],
-]);
+/** A long row of actions is told from this many events before its end. */
+const LONGEST_REQUEST = 60;
+const LONGEST_ROW = 240;
 
-export function toneOf({ type, payload }: RunEvent): Tone {
+function toneOf({ type, payload }: RunEvent): Tone {
   switch (type) {
     case "STATE_TRANSITION":
       return "move";
@@ -22,15 +23,21 @@ export function toneOf({ type, payload }: RunEvent): Tone {
       return payload.approved ? "good" : "bad";
     case "RUNTIME_ACTION_COMPLETED":
       return payload.result.outcome === "success" ? "good" : "bad";
+    case "CALL_ENDED":
+      return payload.result.outcome === "success" ? "good" : "bad";
+    case "CALL_CHILD_ENDED":
+      return payload.error === undefined ? "good" : "bad";
     case "SENSORS_OBSERVED":
       return payload.supervised.output === "continue" ? "plain" : "doubt";
     case "SIGNAL_REFUSED":
     case "CHILD_RUN_FAILED":
+    case "CALL_INPUT_REJECTED":
     case "PROJECTION_FAILED":
       return "bad";
     case "GUARD_FALLBACK_TRIGGERED":
     case "APPROVAL_REQUESTED":
     case "BYPASS_DETECTED":
+    case "TIMER_FIRED":
     case "RUNTIME_ACTION_PAUSED":
       return "doubt";
     default:
@@ -38,28 +45,15 @@ export function toneOf({ type, payload }: RunEvent): Tone {
   }
 }
 
-type Description = Omit<Finding, "seq" | "tone">;
+type Description = Omit<Finding, "seq" | "tone"> & { tone?: Tone };
 
-function describeCheck({
-  actor,
-  guard,
-  passed,
-  handledAt,
-  error,
-  judgment,
-  verdict,
-}: Payloads["GUARD_EVALUATED"]): Description {
-  if (judgment) {
-    const { outcome, reason, confidence } = judgment;
-    return { title: `Judgment ${outcome} in ${handledAt}`, subject: guard, reason, confidence };
-  }
-  const unwritten = actor === undefined ? UNWRITTEN_GUARDS.get(guard ?? "") : undefined;
-  const kind = ACTOR_TITLES.get(actor) ?? unwritten ?? "Guard";
-  return {
-    title: `${kind} ${passed ? "passed" : "failed"} in ${handledAt}`,
-    subject: unwritten ? undefined : guard,
-    reason: error ?? verdict?.reason,
-  };
+function describeAction({ state, result, excerpt }: Payloads["RUNTIME_ACTION_COMPLETED"]): Description {
+  const { command, exit_code, error, errors, output, log } = result;
+  const subject = Array.isArray(command) ? commandLine(command.map(String)) : undefined;
+  if (result.outcome === "success") return { title: `Action of ${state} succeeded`, subject };
+  const facts = [error, errors, typeof exit_code === "number" && `Exit code ${exit_code}.`, log && `Log: ${log}`];
+  const reason = facts.flat().filter(Boolean).join(" ") || undefined;
+  return { title: `Action of ${state} failed`, subject, reason, output: excerpt || String(output ?? "") || undefined };
 }
 
 function describeEvent({ type, payload, source, state }: RunEvent): Description | undefined {
@@ -71,8 +65,6 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
       const by = source === "caller" ? "" : source === "relayed" ? ", relayed for a person" : ` by the ${source}`;
       return { title: `${payload.signal} sent to ${state}${by}` };
     }
-    case "GUARD_EVALUATED":
-      return describeCheck(payload);
     case "EVENT_BUBBLED":
       return { title: `Bubbled from ${payload.fromLeaf} up to ${payload.handledAt}` };
     case "GUARD_FALLBACK_TRIGGERED":
@@ -81,6 +73,24 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
         : { title: `Fell back to ${payload.to}` };
     case "STATE_TRANSITION":
       return { title: `${payload.from} → ${payload.to}` };
+    case "RUN_MIGRATED":
+      return { title: `Migrated to another definition, in ${payload.to}` };
+    case "TIMER_FIRED":
+      return { title: `The timer of ${payload.state} fired` };
+    case "CALL_STARTED":
+      return { title: `Called ${countOf(payload.count, "run")} of ${payload.skill}`, reason: payload.error };
+    case "CALL_INPUT_REJECTED":
+      return { title: "A child did not start", reason };
+    case "CALL_CHILD_ENDED":
+      return { title: `The child ${payload.result.run_id} ended in ${payload.result.state}`, reason: payload.error };
+    case "CALL_ENDED": {
+      const { outcome, error } = payload.result;
+      return { title: `Call of ${payload.state} ${outcome === "success" ? "succeeded" : "failed"}`, reason: error };
+    }
+    case "CHILD_RUN_STARTED":
+      return { title: `Started the child ${payload.child_run_id} of ${payload.skill}` };
+    case "CHILD_RUN_FAILED":
+      return { title: `The child of ${payload.skill} did not start`, reason: payload.error };
     case "SIGNAL_REFUSED":
       return { title: `${payload.signal} refused`, reason };
     case "EFFECT_DECIDED":
@@ -90,7 +100,7 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
     case "RUNTIME_ACTION_STARTED":
       return { title: `Action of ${payload.state} started` };
     case "RUNTIME_ACTION_COMPLETED":
-      return { title: `Action of ${payload.state} ${payload.result.outcome === "success" ? "succeeded" : "failed"}` };
+      return describeAction(payload);
     case "RUNTIME_ACTION_PAUSED":
       return { title: `Action of ${payload.state} paused`, reason };
     case "APPROVAL_REQUESTED":
@@ -104,11 +114,39 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
   }
 }
 
-/** A turn in words: what was sent, each check with its reason, and where it ended. */
-export function findingsOf(turn: RunEvent[]): Finding[] {
-  const findings = turn.flatMap((event): Finding[] => {
-    const description = describeEvent(event);
-    return description ? [{ ...description, seq: event.seq, tone: toneOf(event) }] : [];
+/** The events that the last cause from outside set going. Reading a view, and the ledger's bookkeeping, are none. */
+export function lastRequestIn(events: RunEvent[]): RunEvent[] {
+  const last = events.findLastIndex((event) => event.type === "GUARD_EVALUATED" || describeEvent(event));
+  const first = events.findLastIndex((event, index) => index <= last && event.causation_id === null);
+  return events.slice(Math.max(first, last - LONGEST_REQUEST, 0));
+}
+
+function describeAll(chart: Chart, events: RunEvent[]): (Description | undefined)[] {
+  let signal: string | undefined;
+  return events.map((event, index) => {
+    if (event.type === "SIGNAL_EMITTED") signal = event.payload.signal;
+    if (event.type !== "GUARD_EVALUATED") return describeEvent(event);
+    const before = events[index - 1];
+    const unavailable = before?.type === "GUARD_FALLBACK_TRIGGERED" ? before.payload.adapter : undefined;
+    return describeCheck(chart, signal, event.payload, unavailable);
+  });
+}
+
+/** One line for each event. A check is told as it is under "What happened". */
+export function rowsOf(chart: Chart, events: RunEvent[]): Scene["ledger"] {
+  return describeAll(chart, events).map((said, index) => {
+    const event = events[index] as RunEvent;
+    const check = event.type === "GUARD_EVALUATED" && said && `${said.title}: ${said.reason ?? said.subject ?? ""}`;
+    const summary = check ? clip(check.replace(/: $/, ""), LONGEST_ROW) : summarize(event);
+    return { seq: event.seq, type: event.type, tone: said?.tone ?? toneOf(event), summary };
+  });
+}
+
+/** A request in words: what was sent, each check with its reason, and where it ended. */
+export function findingsOf(chart: Chart, events: RunEvent[]): Finding[] {
+  const findings = describeAll(chart, events).flatMap((said, index): Finding[] => {
+    const event = events[index] as RunEvent;
+    return said ? [{ ...said, seq: event.seq, tone: said.tone ?? toneOf(event) }] : [];
   });
   // A refusal's reason is mostly those of the checks before it, joined.
   return findings.map((finding, index) => {

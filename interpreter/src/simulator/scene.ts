@@ -1,12 +1,13 @@
-import { chartOf } from "@rsa/compiler/model/chart";
+import { branchesOf, chartOf, isPass } from "@rsa/compiler/model/chart";
+import { describeRule } from "@rsa/compiler/model/describe-rule";
 import type { Model, RunKey } from "@rsa/schemas";
 import { fold } from "../runs/checkpoint.ts";
-import { type RunEvent, turnsOf } from "../runs/events.ts";
+import type { RunEvent } from "../runs/events.ts";
 import { outcomeOf } from "../runs/send.ts";
-import { summarize } from "../views/event-summary.ts";
 import { viewOf } from "../views/view.ts";
 import { drawingOf } from "./drawing.ts";
-import { findingsOf, toneOf } from "./findings.ts";
+import { STARTS_CHILDREN } from "./family.ts";
+import { findingsOf, lastRequestIn, rowsOf } from "./findings.ts";
 import type { Scene, SceneRequest } from "./protocol.ts";
 import { riskOf } from "./risk.ts";
 
@@ -29,16 +30,16 @@ function around<Item>(items: Item[], index: number, count: number): Item[] {
 }
 
 /** All that the page shows of a history, as it stood after one event. */
-export async function sceneOf(history: History, request: Pick<SceneRequest, "at" | "scope">): Promise<Scene> {
+export async function sceneOf(history: History, wanted: Pick<SceneRequest, "at" | "scope">): Promise<Scene> {
   const { events } = history;
-  const at = Math.min(request.at ?? Infinity, events.length);
+  const at = Math.min(wanted.at ?? Infinity, events.length);
   const model = (await history.modelAt?.(at)) ?? history.model;
   const chart = chartOf(model);
   const past = events.slice(0, at);
   const checkpoint = fold(past);
   const head = { ...history, model, seq: at, checkpoint, definition: { model }, bytes: 0 };
   const view = await viewOf(head);
-  const turn = turnsOf(past).findLast(([first]) => first.type !== "VIEW_FETCHED") ?? [];
+  const request = lastRequestIn(past);
   const names = chart.openSignals(checkpoint.state);
   const risk = riskOf(events);
   return {
@@ -50,21 +51,25 @@ export async function sceneOf(history: History, request: Pick<SceneRequest, "at"
     tools: view.tools,
     context: checkpoint.context,
     hidden: Object.keys(checkpoint.context).filter((key) => !Object.hasOwn(view.context, key)),
-    changed: outcomeOf(head, turn).changed,
+    changed: outcomeOf(head, request).changed,
+    variables: Object.entries(model.variables ?? {}).map(([name, rule]) => ({
+      name,
+      rule: [describeRule(rule, "notes"), rule.input && "input", rule.output && "output"].filter(Boolean).join(", "),
+    })),
+    history: checkpoint.history ?? {},
+    timers: view.timers ?? [],
+    hasFamily: checkpoint.parentRunId !== undefined || events.some(({ type }) => STARTS_CHILDREN.includes(type)),
     notices: view.notices ?? [],
     gate: view.human_gate,
     signals: view.contracts.map((line, index) => {
       const name = names[index] as string;
-      return { name, contract: line.slice(name.length + 1) };
+      const targets = chart.transitionsOn(name, checkpoint.state).flatMap(branchesOf).filter(isPass);
+      const leadsTo = [...new Set(targets.map(({ to }) => chart.state(to).name))];
+      return { name, contract: line.slice(name.length + 1), leadsTo };
     }),
-    drawing: await drawingOf(chart, checkpoint.state, past, request.scope),
-    findings: findingsOf(turn),
-    ledger: around(events, at - 1, EVENTS_SHOWN).map((event) => ({
-      seq: event.seq,
-      type: event.type,
-      tone: toneOf(event),
-      summary: summarize(event),
-    })),
+    drawing: await drawingOf(chart, checkpoint, past, wanted.scope),
+    findings: findingsOf(chart, request),
+    ledger: rowsOf(chart, around(events, at - 1, EVENTS_SHOWN)),
     event: past.at(-1) as RunEvent,
     risk: around(risk, risk.filter(({ seq }) => seq <= at).length, FRAMES_SHOWN),
   };

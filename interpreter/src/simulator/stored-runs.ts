@@ -1,11 +1,23 @@
 import { statSync } from "node:fs";
-import { findRuns } from "../manage/find.ts";
+import { findRuns, type RunFilter } from "../manage/find.ts";
 import { definitionAt } from "../runs/definition-at.ts";
 import type { RunEvent } from "../runs/events.ts";
 import { Host } from "../runs/host.ts";
+import { statsOf } from "../stats/stats.ts";
+import { sha256 } from "../workspace/files.ts";
 import { storeOf } from "../workspace/store.ts";
-import type { RunEntry } from "./protocol.ts";
+import { familyOf } from "./family.ts";
+import type { Api, Family, Measured, RunsRequest } from "./protocol.ts";
+import { entryOfHead, entryOfRun } from "./run-entry.ts";
 import type { History } from "./scene.ts";
+import { statsDrawingOf } from "./stats-drawing.ts";
+
+const FILTERS: Record<RunsRequest["show"], RunFilter> = {
+  all: {},
+  person: { waiting: "person" },
+  unfinished: { done: false },
+  finished: { done: true },
+};
 
 /** Reads a workspace's runs. It goes to the ledger itself, since a `Run` mends the JSONL mirror as it reads. */
 export class StoredRuns {
@@ -14,6 +26,7 @@ export class StoredRuns {
   #storeBorn: number | undefined;
   /** Of the run last asked for. History only grows, so only its end is read again. */
   #known: RunEvent[] = [];
+  #measured: { revision: string; reply: Measured } | undefined;
 
   constructor(workspace: string) {
     this.#workspace = workspace;
@@ -24,11 +37,39 @@ export class StoredRuns {
     return [...new Set((await findRuns(await this.#currentHost(), undefined)).map(({ skill }) => skill))];
   }
 
-  async list(skill: string): Promise<RunEntry[]> {
-    const runs = await findRuns(await this.#currentHost(), skill);
-    return runs
-      .toReversed()
-      .map(({ runId: id, status: { state }, seq, active, archived }) => ({ id, state, seq, active, archived }));
+  async list({ skill, show, search, state, limit }: RunsRequest): Promise<Api["runs"]["reply"]> {
+    const words = search.toLowerCase().split(/\s+/);
+    const found = (await findRuns(await this.#currentHost(), skill, { ...FILTERS[show], state }))
+      .filter(({ archived }) => !archived || show !== "unfinished")
+      .filter(({ runId, status }) => words.every((word) => `${runId} ${status.state}`.toLowerCase().includes(word)));
+    return { runs: found.slice(-limit).reverse().map(entryOfRun), matching: found.length };
+  }
+
+  async current(skill: string, id?: string): Promise<Api["run"]["reply"]> {
+    const host = await this.#currentHost();
+    const forPerson = (await findRuns(host, skill, FILTERS.person)).length;
+    const head = await host.findHead(skill, id);
+    const newest = head || id !== undefined ? undefined : (await findRuns(host, skill)).at(-1);
+    return { run: head ? entryOfHead(head) : newest && entryOfRun(newest), forPerson };
+  }
+
+  async family(skill: string, runId?: string): Promise<Family> {
+    const host = await this.#currentHost();
+    return familyOf(host, await host.head({ skill, runId }));
+  }
+
+  /** Counted again only when a run has changed, since that reads every history. */
+  async stats(skill: string): Promise<Measured> {
+    const host = await this.#currentHost();
+    const runs = await findRuns(host, skill);
+    const revision = sha256(JSON.stringify([skill, runs.map((run) => [run.createdAt, run.seq, run.archived])]));
+    if (this.#measured?.revision !== revision) {
+      const stats = await statsOf(host, skill);
+      const newest = runs.at(-1);
+      const picture = newest && (await statsDrawingOf((await host.head(newest)).model, stats));
+      this.#measured = { revision, reply: { stats, picture } };
+    }
+    return this.#measured.reply;
   }
 
   async history(skill: string, runId: string): Promise<History> {

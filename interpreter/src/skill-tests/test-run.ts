@@ -1,23 +1,31 @@
-import { type CallResult, evaluateInputs, recordedBy } from "@rsa/compiler/actors/call";
+import { type CallResult, evaluateInputs } from "@rsa/compiler/actors/call";
 import { type ActorAnswer, gateOf } from "@rsa/compiler/actors/kinds";
 import { describeTask } from "@rsa/compiler/actors/runtime-action";
-import { engineOf, openingPosition } from "@rsa/compiler/engine/engine";
+import { engineOf } from "@rsa/compiler/engine/engine";
 import type { Move, Signal, Step } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
-import { type Call, type JsonObject, type Model, messageOf } from "@rsa/schemas";
+import type { JsonObject, Model } from "@rsa/schemas";
 import { computeAction } from "../actors/runtime-action.ts";
-import { owedCall, positionOf } from "../runs/checkpoint.ts";
+import { positionOf } from "../runs/checkpoint.ts";
 import type { Head } from "../runs/host.ts";
-import { Journal } from "../runs/journal.ts";
+import type { Journal } from "../runs/journal.ts";
 import { dueWork, timersOf } from "../runs/owed/due.ts";
 import { recordCallStart } from "../runs/owed/starts.ts";
-import { record, recordActionStart, recordSignal } from "../runs/record.ts";
+import { record, recordActionStart } from "../runs/record.ts";
 import { type Compose, outcomeOf, recordSent } from "../runs/send.ts";
 import { RUNAWAY, settle } from "../runs/settle.ts";
 import { recordInterrupt, recordOpening, unstoredHead } from "../runs/unstored.ts";
+import {
+  callInputsIn,
+  MOST_TURNS_IN_A_STEP,
+  recordCallEnd,
+  recordTimer,
+  TimedJournal,
+  waitingCall,
+  withoutChildren,
+} from "../runs/unstored-work.ts";
 
 /** Far more than a test means, and it ends a loop of timers or actions in well under a second. */
-const MOST_TURNS_IN_A_STEP = 2000;
 
 /** An actor that waits for its answer. `about` says in words what it is asked. */
 export type Question = { actor: string; input: object; state: string; about: string };
@@ -36,19 +44,6 @@ export interface Refusals {
   timer?: string;
   /** That of an action's or a call's outcome, which pauses the run. */
   outcome?: string;
-}
-
-class TimedJournal extends Journal {
-  readonly #now: number;
-
-  constructor(head: Head, now: number) {
-    super(head);
-    this.#now = now;
-  }
-
-  override get enteredAt(): number {
-    return this.#now;
-  }
 }
 
 /** A run in memory, on a clock of its own. The engine, the recorder and the order of owed work are those of a real one. */
@@ -132,11 +127,7 @@ export class TestRun {
     for (let work = dueWork(this.head, this.now); work; work = dueWork(this.head, this.now)) {
       const journal = this.#journal();
       if (work.kind === "timer") {
-        const { kind: _, ...fired } = work;
-        const signal: Signal = { type: work.signal, origin: "timer" };
-        journal.add("TIMER_FIRED", fired);
-        recordSignal(journal, signal);
-        const refusal = await this.#deliver(journal, signal);
+        const refusal = await this.#deliver(journal, recordTimer(journal, work));
         this.refusals.timer ??= refusal;
         continue;
       }
@@ -159,36 +150,17 @@ export class TestRun {
   }
 
   async #endCall(journal: Journal, isAllowed: boolean): Promise<boolean> {
-    const { model, checkpoint } = this.head;
-    const { state } = checkpoint;
-    const call = chartOf(model).state(state).call as Call;
-    const { inputs, error } = this.#childrenOf(call);
+    const waiting = waitingCall(this.head, this.#inputs);
+    const { call, inputs } = waiting;
+    const { state } = this.head.checkpoint;
     const question = { actor: "call", input: { ...call, inputs }, state, about: `calls ${call.skill}` };
-    let result: CallResult = { outcome: "success", children: [] };
+    let ended: CallResult | undefined;
     if (inputs.length > 0) {
       if (!isAllowed || !this.#answers.has(question)) return false;
-      result = ((await this.#answers.to(question)) as { output: CallResult }).output;
+      ended = ((await this.#answers.to(question)) as { output: CallResult }).output;
     }
-    if (error !== undefined) result = { error, ...result, outcome: "failure" };
-    const engine = engineOf(model);
-    const first = engine.endCall(engine.restore(positionOf(checkpoint)), result);
-    journal.add("CALL_ENDED", { state, result, contextUpdates: recordedBy(call, result) }, "action");
-    await this.#take(journal, first);
+    await this.#take(journal, recordCallEnd(journal, waiting, ended));
     return true;
-  }
-
-  /** The inputs of the children that get to run, and why the call then fails, if the skill itself settles that. */
-  #childrenOf(call: Call): { inputs: JsonObject[]; error?: string } {
-    const child = chartOf(this.head.model).childOf(call);
-    for (const [index, input] of this.#inputs.entries()) {
-      try {
-        openingPosition(child, input);
-      } catch (error) {
-        const inputs = index < call.concurrency ? [] : this.#inputs.slice(0, index);
-        return { inputs, error: `${child.name} did not start for item ${index + 1}. ${messageOf(error)}` };
-      }
-    }
-    return { inputs: this.#inputs, error: owedCall(this.head.checkpoint)?.failure };
   }
 
   /** Gives the reason, if the signal is refused. */
@@ -218,11 +190,8 @@ export class TestRun {
     return new TimedJournal(this.head, this.now);
   }
 
-  /** No child run is started, so none is owed a start or a stop. */
   #keep({ head, events }: Journal): void {
-    if (events.some(({ type }) => type === "CALL_STARTED"))
-      this.#inputs = events.flatMap(({ type, payload }) => (type === "CALL_INPUT" ? [payload.input] : []));
-    const owed = head.checkpoint.owed.filter(({ kind }) => kind !== "child" && kind !== "stop");
-    this.head = { ...head, checkpoint: { ...head.checkpoint, owed } };
+    this.#inputs = callInputsIn(events) ?? this.#inputs;
+    this.head = withoutChildren(head);
   }
 }

@@ -1,32 +1,12 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import type { Overview } from "../protocol.ts";
 import { Alert, Empty, Switch } from "./parts.tsx";
+import { type Place, usePlace } from "./place.ts";
 import { useServer } from "./server.ts";
 import { Simulate } from "./simulate.tsx";
+import { Stats } from "./stats.tsx";
 import { Watch } from "./watch.tsx";
-
-/** What is being looked at. It is kept in the address, so that a reload or a second tab shows the same. */
-interface Place {
-  skill?: string;
-  mode?: string;
-  run?: string;
-}
-
-const placeInAddress = (): Place => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-
-function usePlace(): [Place, (place: Place) => void] {
-  const [place, setPlace] = useState(placeInAddress);
-  useEffect(() => {
-    const follow = (): void => setPlace(placeInAddress());
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, []);
-  const go = (next: Place): void => {
-    location.hash = String(new URLSearchParams(Object.entries(next).filter(([, value]) => value !== undefined)));
-  };
-  return [place, go];
-}
 
 function Picker({ skills, onPick }: Pick<Overview, "skills"> & { onPick(skill: string): void }): JSX.Element {
   if (skills.length === 0) {
@@ -52,7 +32,7 @@ function Picker({ skills, onPick }: Pick<Overview, "skills"> & { onPick(skill: s
 export function App(): JSX.Element {
   const { reply: overview, error } = useServer("overview", {});
   const [chosen, go] = usePlace();
-  const place = chosen.skill ? chosen : { skill: overview?.skill, run: overview?.job };
+  const place: Place = chosen.skill ? chosen : { skill: overview?.skill, run: overview?.job };
   const { skill, run } = place;
   const hasFolder = overview?.skills.find(({ name }) => name === skill)?.hasFolder ?? true;
   const mode = chosen.mode ?? (run || !hasFolder ? "watch" : "simulate");
@@ -70,7 +50,7 @@ export function App(): JSX.Element {
         {skill && (
           <>
             <select aria-label="Skill" value={skill} onChange={(e) => go({ skill: e.currentTarget.value, mode })}>
-              {overview.skills.map(({ name }) => (
+              {[...new Set([...overview.skills.map(({ name }) => name), skill])].map((name) => (
                 <option key={name} value={name}>
                   {name}
                 </option>
@@ -79,7 +59,7 @@ export function App(): JSX.Element {
             <Switch
               label="Mode"
               value={mode}
-              options={{ simulate: "Simulate", watch: "Watch" }}
+              options={{ simulate: "Simulate", watch: "Watch", stats: "Stats" }}
               onChange={(next) => go({ ...place, mode: next })}
             />
           </>
@@ -87,10 +67,9 @@ export function App(): JSX.Element {
       </header>
       {skill ? (
         <>
-          <Simulate key={`simulate ${skill}`} skill={skill} isShown={mode !== "watch"} />
-          {mode === "watch" && (
-            <Watch key={`watch ${skill}`} skill={skill} run={run} onRun={(id) => go({ skill, mode, run: id })} />
-          )}
+          <Simulate key={`simulate ${skill}`} skill={skill} isShown={mode !== "watch" && mode !== "stats"} />
+          {mode === "watch" && <Watch key={`watch ${skill}`} place={{ ...place, skill, mode }} go={go} />}
+          {mode === "stats" && <Stats key={`stats ${skill}`} skill={skill} />}
         </>
       ) : (
         <Picker skills={overview.skills} onPick={(name) => go({ skill: name, run })} />

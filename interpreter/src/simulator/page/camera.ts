@@ -17,7 +17,7 @@ const SMALLEST = 0.03;
 const LARGEST = 3;
 const LARGEST_FIT = 1.1;
 /** Under this, labels are too small to read. */
-const READABLE = 0.6;
+export const READABLE = 0.68;
 const CLOSE_UP = 0.8;
 
 function centredOn({ x, y, width, height }: Box, viewport: Size, zoom: number): Camera {
@@ -28,6 +28,9 @@ export function fitting({ width, height }: Size, viewport: Size): Camera {
   const zoom = Math.min(LARGEST_FIT, (viewport.width - 2 * MARGIN) / width, (viewport.height - 2 * MARGIN) / height);
   return centredOn({ x: 0, y: 0, width, height }, viewport, Math.max(SMALLEST, zoom));
 }
+
+/** The zoom at which a part of the drawing fills the viewport. */
+export const zoomFor = (part: Size, viewport: Size): number => fitting(part, viewport).zoom;
 
 /** Centres a box, but not so far that the drawing's edge leaves the viewport half empty. */
 export function following(box: Box, drawing: Size, viewport: Size, zoom: number): Camera {
@@ -41,11 +44,10 @@ export function following(box: Box, drawing: Size, viewport: Size, zoom: number)
   };
 }
 
-/** All of the drawing if that can be read, else its full width, else the part around the active state. */
-export function openingZoom(drawing: Size, viewport: Size): number {
-  const { zoom } = fitting(drawing, viewport);
-  const fullWidth = fitting({ ...drawing, height: 0 }, viewport).zoom;
-  return zoom >= READABLE ? zoom : fullWidth >= READABLE ? Math.min(CLOSE_UP, fullWidth) : CLOSE_UP;
+/** All of the drawing if that can be read, else as much as can be around the part that matters. */
+export function openingZoom(drawing: Size, part: Size, viewport: Size): number {
+  const whole = zoomFor(drawing, viewport);
+  return whole >= READABLE ? whole : Math.max(READABLE, Math.min(CLOSE_UP, zoomFor(part, viewport)));
 }
 
 /** The point of the viewport at (x, y) stays where it is. */

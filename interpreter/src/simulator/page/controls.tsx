@@ -1,22 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Controls as Offered, Play, Question, Scene, Sendable } from "../protocol.ts";
-import { Alert, jsonText } from "./parts.tsx";
+import { Alert, jsonText, useAttempt } from "./parts.tsx";
+import { SignalRow } from "./signal-row.tsx";
 
 const MOST_ROWS = 8;
-
-/** Runs something that the server may turn down, and keeps the reason. */
-function useAttempt(): [error: string | undefined, attempt: (work: Promise<void>) => void] {
-  const [error, setError] = useState<string>();
-  return [
-    error,
-    (work) =>
-      work.then(
-        () => setError(undefined),
-        (fault: Error) => setError(fault.message),
-      ),
-  ];
-}
+/** With more signals than this, an open one would push others out of sight. */
+const FEW_SIGNALS = 3;
 
 function JsonField(props: { label: string; text: string; onText(text: string): void }): JSX.Element {
   return (
@@ -32,14 +22,15 @@ function JsonField(props: { label: string; text: string; onText(text: string): v
 }
 
 interface SignalProps extends Sendable {
-  contract: string | undefined;
+  row: Scene["signals"][number];
+  isOpen: boolean;
   draft: string | undefined;
   onDraft(text: string): void;
-  onPlay(play: Play): Promise<void>;
+  onPlay(play: Extract<Play, { signal: string }>): Promise<void>;
 }
 
 function SignalForm(props: SignalProps): JSX.Element {
-  const { signal, contract, suggestions, needsPerson, choices, draft, onDraft, onPlay } = props;
+  const { signal, row, isOpen, suggestions, needsPerson, choices, draft, onDraft, onPlay } = props;
   const [error, attempt] = useAttempt();
   const best = suggestions.find(({ passes }) => passes) ?? suggestions[0];
   const payload = draft ?? jsonText(best?.payload ?? {});
@@ -50,39 +41,36 @@ function SignalForm(props: SignalProps): JSX.Element {
   };
   return (
     <form class="signal" aria-label={signal} onSubmit={send}>
-      <h3>{signal}</h3>
+      <SignalRow {...row} isOpen={isOpen || draft !== undefined} isDoubtful={!best?.passes}>
+        <JsonField label={`Payload of ${signal}`} text={payload} onText={onDraft} />
+        {!best?.passes && <p class="hint">No payload was found that passes in this context.</p>}
+        <div class="options">
+          {(suggestions.length > 1 || draft !== undefined) &&
+            suggestions.map(({ leadsTo, payload: suggested }, index) => (
+              <button type="button" class="link" key={index} onClick={() => onDraft(jsonText(suggested))}>
+                Fill in for {leadsTo}
+              </button>
+            ))}
+          {!!choices?.length && (
+            <select name="choice" aria-label={`Answer with ${signal}`}>
+              <option value="">As a plain signal</option>
+              {choices.map((choice) => (
+                <option key={choice} value={choice}>
+                  As the answer “{choice}”
+                </option>
+              ))}
+            </select>
+          )}
+          {needsPerson && (
+            <label>
+              <input type="checkbox" name="person" defaultChecked /> From a person
+            </label>
+          )}
+        </div>
+      </SignalRow>
       <button type="submit" class="primary" aria-label={`Send ${signal}`} data-first>
         Send
       </button>
-      <p class="contract">{contract}</p>
-      <details open={payload !== "{}" || draft !== undefined}>
-        <summary>Payload</summary>
-        <JsonField label={`Payload of ${signal}`} text={payload} onText={onDraft} />
-      </details>
-      {!best?.passes && <p class="hint">No payload was found that passes in this context.</p>}
-      <div class="options">
-        {(suggestions.length > 1 || draft !== undefined) &&
-          suggestions.map(({ leadsTo, payload: suggested }, index) => (
-            <button type="button" class="link" key={index} onClick={() => onDraft(jsonText(suggested))}>
-              Fill in for {leadsTo}
-            </button>
-          ))}
-        {!!choices?.length && (
-          <select name="choice" aria-label={`Answer with ${signal}`}>
-            <option value="">As a plain signal</option>
-            {choices.map((choice) => (
-              <option key={choice} value={choice}>
-                As the answer “{choice}”
-              </option>
-            ))}
-          </select>
-        )}
-        {needsPerson && (
-          <label>
-            <input type="checkbox" name="person" defaultChecked /> From a person
-          </label>
-        )}
-      </div>
       <Alert text={error} />
     </form>
   );
@@ -106,7 +94,28 @@ function Outcomes({ question, onPlay }: { question: Question; onPlay(play: Play)
   );
 }
 
-function StartForm({ input, onInput }: Pick<ControlsProps, "input" | "onInput">): JSX.Element {
+/** Time stands still in a simulation, until it is told to pass. */
+function Clock({ waits, onPlay }: Pick<Offered, "waits"> & { onPlay(play: Play): void }): JSX.Element {
+  const pass = (event: SubmitEvent): void => {
+    event.preventDefault();
+    onPlay({ wait: String(new FormData(event.currentTarget as HTMLFormElement).get("delay")).trim() });
+  };
+  return (
+    <>
+      {waits.map(({ signal, delay }, index) => (
+        <button type="button" class="interrupt" key={index} onClick={() => onPlay({ wait: delay })} data-first>
+          Let {delay} pass <span class="muted">→ {signal} is due</span>
+        </button>
+      ))}
+      <form class="options clock" onSubmit={pass}>
+        <input type="text" name="delay" aria-label="Time to pass" placeholder="Another time, as 90m" required />
+        <button type="submit">Let it pass</button>
+      </form>
+    </>
+  );
+}
+
+function StartForm({ input, onInput }: { input: string } & Pick<ControlsProps, "onInput">): JSX.Element {
   const [text, setText] = useState(input);
   const [error, attempt] = useAttempt();
   const restart = (event: SubmitEvent): void => {
@@ -130,41 +139,68 @@ interface ControlsProps {
   controls: Offered;
   /** Edited payloads by state and signal. They outlast a step, so that stepping back finds them again. */
   drafts: Map<string, string>;
-  input: string;
   onPlay(play: Play): Promise<void>;
   onInput(text: string): Promise<void>;
 }
 
-export function Controls({ scene, controls, drafts, input, onPlay, onInput }: ControlsProps): JSX.Element {
-  const { question, sendable, interrupts, played } = controls;
+/** The second half of a double click, or a key held down, would meet the controls of the next state. */
+function ignoreRepeat(event: MouseEvent | KeyboardEvent): void {
+  const isTyping = event.target instanceof HTMLTextAreaElement && !event.ctrlKey && !event.metaKey;
+  const isRepeat = "repeat" in event ? event.repeat && event.key === "Enter" : event.detail > 1;
+  if (!isRepeat || isTyping) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+export function Controls({ scene, controls, drafts, onPlay, onInput }: ControlsProps): JSX.Element {
+  const { input, question, sendable, endings, waits, interrupts } = controls;
+  const played = controls.plays.length;
   const [, setEdits] = useState(0);
   const [error, attempt] = useAttempt();
   const root = useRef<HTMLDivElement>(null);
   // The control that was used is gone with its state, so the keyboard goes on from the first new one.
   useLayoutEffect(() => {
     if (played === 0 || document.activeElement !== document.body) return;
-    root.current?.querySelector<HTMLElement>("[data-first], .start summary")?.focus();
+    root.current?.querySelector<HTMLElement>("[data-first], .start summary")?.focus({ preventScroll: true });
   }, [played]);
+  const isRoomy = sendable.length + endings.length <= FEW_SIGNALS;
+  const drafted = (name: string): Pick<SignalProps, "draft" | "onDraft"> => {
+    const key = JSON.stringify([scene.state, name]);
+    const onDraft = (text: string): void => {
+      drafts.set(key, text);
+      setEdits((count) => count + 1);
+    };
+    return { draft: drafts.get(key), onDraft };
+  };
 
   return (
-    <div ref={root} class="signals">
+    <div ref={root} class="signals" onClickCapture={ignoreRepeat} onKeyDownCapture={ignoreRepeat}>
       {question && <Outcomes key={played} question={question} onPlay={(play) => attempt(onPlay(play))} />}
-      {sendable.map((one) => {
-        const key = JSON.stringify([scene.state, one.signal]);
-        const { contract } = scene.signals.find(({ name }) => name === one.signal) ?? {};
-        const onDraft = (text: string): void => {
-          drafts.set(key, text);
-          setEdits((count) => count + 1);
-        };
-        return <SignalForm key={key} {...one} {...{ contract, onDraft, onPlay }} draft={drafts.get(key)} />;
+      {endings.map(({ label, leadsTo, about, suggestions }, index) => (
+        <SignalForm
+          key={label}
+          {...drafted(label)}
+          signal={label}
+          row={{ name: label, contract: about, leadsTo }}
+          isOpen={index === 0 && isRoomy}
+          suggestions={suggestions}
+          needsPerson={false}
+          onPlay={({ payload }) => onPlay({ ends: payload })}
+        />
+      ))}
+      {sendable.map((one, index) => {
+        const row = scene.signals.find(({ name }) => name === one.signal) as Scene["signals"][number];
+        const isOpen = index === 0 && isRoomy && endings.length === 0;
+        return <SignalForm key={one.signal} {...one} {...drafted(one.signal)} {...{ row, isOpen, onPlay }} />;
       })}
+      {waits.length > 0 && <Clock waits={waits} onPlay={(play) => attempt(onPlay(play))} />}
       {interrupts.map(({ kind, to }) => (
         <button type="button" class="interrupt" key={kind} onClick={() => attempt(onPlay({ interrupt: kind }))}>
           {kind === "bypass" ? "Let the agent idle" : "Let supervision preempt"} <span class="muted">→ {to}</span>
         </button>
       ))}
       <Alert text={error} />
-      <StartForm input={input} onInput={onInput} />
+      <StartForm key={input} input={input} onInput={onInput} />
     </div>
   );
 }

@@ -16,10 +16,13 @@ interface LedgerProps {
   scene: Scene;
   /** The event wanted, which runs ahead of the scene while a key is held. */
   at: number;
-  onPick(seq: number): void;
+  /** Whether new events move the scene on. */
+  isFollowing: boolean;
+  /** Without an event, it goes to the latest and follows. */
+  onPick(seq: number | undefined): void;
 }
 
-export function Ledger({ scene, at, onPick }: LedgerProps): JSX.Element {
+export function Ledger({ scene, at, isFollowing, onPick }: LedgerProps): JSX.Element {
   const { ledger, total, event, controls } = scene;
   const list = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -35,7 +38,7 @@ export function Ledger({ scene, at, onPick }: LedgerProps): JSX.Element {
     const jump = JUMPS.get(key.key);
     if (jump === undefined) return;
     key.preventDefault();
-    onPick(Math.max(1, Math.min(total, at + jump)));
+    onPick(jump === Infinity ? undefined : Math.max(1, Math.min(total, at + jump)));
   };
   const scrubber = (
     <>
@@ -48,7 +51,7 @@ export function Ledger({ scene, at, onPick }: LedgerProps): JSX.Element {
         onInput={(e) => onPick(e.currentTarget.valueAsNumber)}
       />
       <span class="muted count">{`${at} of ${total}`}</span>
-      <button type="button" aria-disabled={at >= total} onClick={() => onPick(total)}>
+      <button type="button" aria-disabled={isFollowing} onClick={() => onPick(undefined)}>
         Latest
       </button>
     </>

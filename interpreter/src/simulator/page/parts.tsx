@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
 
 interface Titled {
   title: string;
@@ -57,6 +58,24 @@ export function Switch<Value extends string>({ label, value, options, onChange }
       ))}
     </fieldset>
   );
+}
+
+/** Runs something that the server may turn down, and keeps the reason. */
+export function useAttempt(): [error: string | undefined, attempt: (work: Promise<void>) => void] {
+  const [error, setError] = useState<string>();
+  return [
+    error,
+    (work) =>
+      work.then(
+        () => setError(undefined),
+        (fault: Error) => setError(fault.message),
+      ),
+  ];
+}
+
+/** A long name breaks after its dots and underscores, not within a word. */
+export function Name({ text }: { text: string }): JSX.Element {
+  return <>{text.split(/(?<=[._])/).flatMap((piece, index) => (index ? [<wbr key={index} />, piece] : piece))}</>;
 }
 
 const ONE_LINE = 48;

@@ -8,6 +8,9 @@ interface RiskProps {
   onPick(seq: number): void;
 }
 
+/** With more frames than this, dots would hide the lines. */
+const ROOMY = 10;
+
 function moveAlong({ key, currentTarget }: KeyboardEvent): void {
   const { previousElementSibling: before, nextElementSibling: after } = currentTarget as Element;
   const next = key === "ArrowLeft" ? before : key === "ArrowRight" ? after : null;
@@ -22,7 +25,19 @@ export function Risk({ frames, at, onPick }: RiskProps): JSX.Element {
   const names = Object.keys(frames[0]?.risk ?? {});
   // A line of no length with round ends is a dot that stays round when the plot is stretched.
   const points = (name: string): string[] => frames.map(({ risk }, index) => `${index + 0.5},${1 - (risk[name] ?? 0)}`);
-  const verdict = current && <small class={current.output}>{current.output}</small>;
+  const outputs = [...new Set(frames.map(({ output }) => output))].filter((output) => output !== "continue");
+  const verdict = current && (
+    <>
+      <small class={current.output}>{current.output}</small>
+      <span class="bands">
+        {outputs.map((output) => (
+          <span key={output} class={output}>
+            {output}
+          </span>
+        ))}
+      </span>
+    </>
+  );
   return (
     <Panel title="Risk over time" area="risk" aside={verdict}>
       <div class="plot">
@@ -43,16 +58,14 @@ export function Risk({ frames, at, onPick }: RiskProps): JSX.Element {
               tabIndex={frame === (current ?? frames[0]) ? 0 : -1}
               onKeyDown={moveAlong}
               onClick={() => onPick(frame.seq)}
-            >
-              {frame.output !== "continue" && frame.output}
-            </button>
+            />
           ))}
           <svg viewBox={`0 0 ${frames.length} 1`} preserveAspectRatio="none" aria-hidden="true">
             <path class="grid" d={[0, 0.5, 1].map((y) => `M0,${y}H${frames.length}`).join("")} />
             {names.map((name) => (
               <g key={name} class={name}>
                 <polyline points={points(name).join(" ")} />
-                <path class="dots" d={`M${points(name).join("h0M")}h0`} />
+                {frames.length <= ROOMY && <path class="dots" d={`M${points(name).join("h0M")}h0`} />}
               </g>
             ))}
           </svg>
@@ -66,6 +79,7 @@ export function Risk({ frames, at, onPick }: RiskProps): JSX.Element {
           ))}
         </dl>
       </div>
+      {current && <p class="cause muted">{current.reason}</p>}
     </Panel>
   );
 }

@@ -2,6 +2,9 @@ import { useEffect, useState } from "preact/hooks";
 import type { Api } from "../protocol.ts";
 
 const POLL_MS = 400;
+const LONGEST_PAUSE_MS = 5000;
+/** A slow answer is asked for less often, so that watching a large ledger takes a small share of the machine. */
+const REST_PER_WORK = 4;
 
 export async function ask<Name extends keyof Api>(name: Name, body: Api[Name]["request"]): Promise<Api[Name]["reply"]> {
   const response = await fetch(`/api/${name}`, { method: "POST", body: JSON.stringify(body) }).catch(() => {
@@ -31,13 +34,15 @@ export function useServer<Name extends keyof Api>(
     let isWanted = true;
     let timer: number | undefined;
     const round = async (): Promise<void> => {
+      const began = performance.now();
       const news: Asked<Name> = await ask(name, request).then(
         (reply) => ({ request, reply, error: undefined }),
         (error: Error) => ({ error: error.message }),
       );
       if (!isWanted) return;
       setAsked((old) => (JSON.stringify({ ...old, ...news }) === JSON.stringify(old) ? old : { ...old, ...news }));
-      if (poll || news.error) timer = setTimeout(round, POLL_MS);
+      const pause = Math.min(LONGEST_PAUSE_MS, Math.max(POLL_MS, (performance.now() - began) * REST_PER_WORK));
+      if (poll || news.error) timer = setTimeout(round, pause);
     };
     void round();
     return () => {

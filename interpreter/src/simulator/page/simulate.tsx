@@ -4,10 +4,10 @@ import { useRef, useState } from "preact/hooks";
 import type { Play, Scenario, Scope } from "../protocol.ts";
 import { Controls } from "./controls.tsx";
 import { Alert, Empty } from "./parts.tsx";
+import { SaveTest } from "./save-test.tsx";
+import { useScenario } from "./scenario.ts";
 import { ask, useServer } from "./server.ts";
 import { Stage } from "./stage.tsx";
-
-const FRESH: Scenario = { input: "{}", plays: [] };
 
 const counted = (count: number, noun: string): string[] => (count ? [`${count} ${noun}${count > 1 ? "s" : ""}`] : []);
 
@@ -39,9 +39,10 @@ function Diagnostics({ list, isStale }: { list: Remark[]; isStale: boolean }): J
   );
 }
 
-/** It stays mounted while a run is watched, so that the simulation is still there afterwards. */
+/** It stays mounted while a run is watched, so that edited payloads are still there afterwards. */
 export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }): JSX.Element | null {
-  const [scenario, setScenario] = useState(FRESH);
+  const [scenario, setScenario] = useScenario(skill);
+  const [isSaving, setSaving] = useState(false);
   const [at, setAt] = useState<number>();
   const [scope, setScope] = useState<Scope>();
   const drafts = useRef(new Map<string, string>()).current;
@@ -51,16 +52,17 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
   if (!isShown) return null;
 
   const scene = shown.reply;
-  const { input, plays: all } = (shown.request?.source ?? FRESH) as Scenario;
-  const plays = all.slice(0, scene?.controls?.played);
+  const { input, plays: all } = (shown.request?.source ?? scenario) as Scenario;
+  const { plays = [], misfit } = scene?.controls ?? {};
   const show = (next: Scenario): void => {
     setScenario(next);
     setAt(undefined);
   };
   /** Rejects, and changes nothing, if the server cannot use what was typed. */
   const tryOut = async (next: Scenario): Promise<void> => {
-    await ask("scene", { skill, source: next, scope });
-    show(next);
+    const { controls } = await ask("scene", { skill, source: next, scope });
+    if (controls?.misfit) throw new Error(controls.misfit);
+    show({ ...next, plays: controls?.plays ?? [] });
   };
   const play = (next: Play): Promise<void> => tryOut({ input, plays: [...plays, next] });
 
@@ -75,27 +77,35 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
         >
           Step back
         </button>
-        <button type="button" onClick={() => show({ input: shown.error ? FRESH.input : input, plays: [] })}>
+        <button type="button" onClick={() => show({ input: shown.error ? undefined : input, plays: [] })}>
           Restart
         </button>
+        <button type="button" aria-haspopup="dialog" onClick={() => setSaving(true)}>
+          Save as test
+        </button>
+        {isSaving && <SaveTest skill={skill} scenario={{ input, plays }} onClose={() => setSaving(false)} />}
       </nav>
       <div class="banners">
         <Alert text={folder.error ?? (scene || builds ? shown.error : undefined)} />
         <Diagnostics list={remarks} isStale={!builds && scene !== undefined} />
-        {plays.length < all.length && (
+        {misfit && (
           <p class="notice" role="status">
-            The simulation stops after step {plays.length} of {all.length}. The next step does not fit the skill as it
-            is now.
+            The simulation stops after step {plays.length} of {all.length}. {misfit}
           </p>
         )}
       </div>
       {scene?.controls ? (
-        <Stage scene={scene} at={at} onAt={setAt} onScope={setScope}>
+        <Stage
+          scene={scene}
+          at={at}
+          onAt={(seq) => setAt(seq === scene.total ? undefined : seq)}
+          scope={scope}
+          onScope={setScope}
+        >
           <Controls
             scene={scene}
             controls={scene.controls}
             drafts={drafts}
-            input={input}
             onPlay={play}
             onInput={(text) => tryOut({ input: text, plays: [] })}
           />

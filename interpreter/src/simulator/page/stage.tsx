@@ -1,16 +1,23 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Finding, Scene, Scope } from "../protocol.ts";
+import { AgentView } from "./agent-view.tsx";
 import { Chart } from "./chart.tsx";
 import { Ledger } from "./ledger.tsx";
-import { jsonText, Panel } from "./parts.tsx";
+import { Panel } from "./parts.tsx";
 import { Risk } from "./risk.tsx";
+import { SignalRow } from "./signal-row.tsx";
 
 interface StageProps {
   scene: Scene;
   /** The event that was picked. Without one the stage follows the end. */
   at: number | undefined;
   onAt(seq: number | undefined): void;
+  /** The one that was picked. */
+  scope: Scope | undefined;
   onScope(scope: Scope): void;
+  /** What else the run waits for, or belongs to. It stands above the signals. */
+  aside?: ComponentChildren;
   /** Controls, in place of the plain list of signals. */
   children?: ComponentChildren;
 }
@@ -18,76 +25,63 @@ interface StageProps {
 function Signals({ signals }: Pick<Scene, "signals">): JSX.Element {
   return (
     <ul class="signals">
-      {signals.map(({ name, contract }) => (
-        <li key={name} class="signal">
-          <h3>{name}</h3>
-          <p class="contract">{contract}</p>
+      {signals.map((signal) => (
+        <li key={signal.name} class="signal">
+          <SignalRow {...signal} isOpen={signals.length === 1} />
         </li>
       ))}
     </ul>
   );
 }
 
-function FindingItem({ tone, title, subject, reason, confidence }: Finding): JSX.Element {
+function FindingItem({ tone, title, subject, reason, confidence, output }: Finding): JSX.Element {
   return (
     <li class={tone}>
       <strong>{title}</strong>
-      {subject && <code>{subject}</code>}
       {confidence !== undefined && (
         <label class="confidence">
           confidence <meter value={confidence} /> {confidence.toFixed(2)}
         </label>
       )}
       {reason && <p>{reason}</p>}
+      {subject && <code>{subject}</code>}
+      {output && <pre class="output">{output}</pre>}
     </li>
   );
 }
 
-function AgentView({ prompt, tools, context, hidden, changed }: Scene): JSX.Element {
-  const entries = Object.entries(context);
+/** It opens on the last thing that went wrong, or else on how it ended. */
+function Findings({ findings }: Pick<Scene, "findings">): JSX.Element {
+  const list = useRef<HTMLOListElement>(null);
+  useLayoutEffect(() => {
+    const box = list.current as HTMLOListElement;
+    const cause = [...box.querySelectorAll<HTMLElement>("li:is(.bad, .doubt):has(p, pre)")].at(-1);
+    box.scrollTop = cause ? cause.offsetTop - box.offsetTop - 8 : box.scrollHeight;
+  }, [JSON.stringify(findings)]);
   return (
-    <div class="body">
-      <h3>Tools</h3>
-      <ul class="tools" aria-label="Tools">
-        {tools.map((tool) => (
-          <li key={tool}>{tool}</li>
-        ))}
-      </ul>
-      {tools.length === 0 && <p class="muted">None listed</p>}
-      <h3>Prompt</h3>
-      {prompt ? <pre class="prompt">{prompt.trim()}</pre> : <p class="muted">None</p>}
-      <h3>Context</h3>
-      <dl class="context">
-        {entries.map(([key, value]) => (
-          <div key={key} class={changed.includes(key) ? "changed" : undefined}>
-            <dt>
-              {key} {changed.includes(key) && <small>set now</small>}{" "}
-              {hidden.includes(key) && <small>out of scope</small>}
-            </dt>
-            <dd>{jsonText(value)}</dd>
-          </div>
-        ))}
-      </dl>
-      {entries.length === 0 && <p class="muted">Empty</p>}
-    </div>
+    <ol ref={list} class="body findings" aria-live="polite">
+      {findings.map((finding) => (
+        <FindingItem key={finding.seq} {...finding} />
+      ))}
+    </ol>
   );
 }
 
 /** One moment of a run, simulated or stored. */
-export function Stage({ scene, at, onAt, onScope, children }: StageProps): JSX.Element {
+export function Stage({ scene, at, onAt, scope, onScope, aside, children }: StageProps): JSX.Element {
   const { state, done, notices, gate, signals, findings, risk, controls } = scene;
   const isPast = scene.at < scene.total;
   const isAsking = !isPast && controls?.question !== undefined;
-  const pick = (seq: number): void => onAt(seq < scene.total ? seq : undefined);
   return (
     <main class="stage">
       <div class="column">
-        <Chart drawing={scene.drawing} state={state} done={done} onScope={onScope} />
-        {risk.length > 0 && <Risk frames={risk} at={scene.at} onPick={pick} />}
+        <Chart drawing={scene.drawing} state={state} done={done} scope={scope} onScope={onScope} />
+        {risk.length > 0 && <Risk frames={risk} at={scene.at} onPick={onAt} />}
       </div>
       <div class="column">
         <Panel title={isAsking ? "Pick an outcome" : "Open signals"} area="next">
-          <div class="body">
+          <div class="body" key={state}>
+            {aside}
             {!controls &&
               notices.map((notice) => (
                 <p key={notice} class="notice">
@@ -96,25 +90,21 @@ export function Stage({ scene, at, onAt, onScope, children }: StageProps): JSX.E
               ))}
             {gate && <p class="notice">A person is asked{gate.prompt ? `: ${gate.prompt}` : "."}</p>}
             {controls && isPast && <p class="notice">This is an earlier moment. Go to the latest event to go on.</p>}
-            {signals.length === 0 && !isAsking && (
+            {signals.length === 0 && !isAsking && !controls?.endings.length && (
               <p class="muted">{done ? "The run is finished." : "No signal is open."}</p>
             )}
             {children && !isPast ? children : <Signals signals={signals} />}
           </div>
         </Panel>
         <Panel title="What happened" area="why">
-          <ol class="body findings" aria-live="polite">
-            {findings.map((finding) => (
-              <FindingItem key={finding.seq} {...finding} />
-            ))}
-          </ol>
+          <Findings findings={findings} />
         </Panel>
       </div>
       <div class="column">
         <Panel title="What the agent sees" area="agent">
-          <AgentView {...scene} />
+          <AgentView key={state} {...scene} />
         </Panel>
-        <Ledger scene={scene} at={at ?? scene.total} onPick={pick} />
+        <Ledger scene={scene} at={Math.min(at ?? Infinity, scene.total)} isFollowing={at === undefined} onPick={onAt} />
       </div>
     </main>
   );

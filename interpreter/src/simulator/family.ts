@@ -1,0 +1,49 @@
+import type { EventType, RunKey } from "@rsa/schemas";
+import { findRuns } from "../manage/find.ts";
+import type { Head, Host } from "../runs/host.ts";
+import type { Family } from "./protocol.ts";
+import { entryOfHead, entryOfRun } from "./run-entry.ts";
+
+const CHILDREN_SHOWN = 100;
+export const STARTS_CHILDREN: EventType[] = ["CALL_CHILDREN_STARTED", "CHILD_RUN_STARTED"];
+
+/** Those that its history names, whether a call or an `invoke` started them. */
+async function childKeys(host: Host, run: RunKey): Promise<RunKey[]> {
+  const events = await host.events(run, { types: STARTS_CHILDREN });
+  return events.flatMap(({ type, payload }) => {
+    if (type === "CHILD_RUN_STARTED") return { skill: payload.skill, runId: payload.child_run_id };
+    if (type !== "CALL_CHILDREN_STARTED") return [];
+    return payload.children.map(({ run_id }) => ({ skill: payload.skill, runId: run_id }));
+  });
+}
+
+/** A child that an `invoke` started knows its parent's id, but not its skill. */
+async function parentOf(host: Host, child: Head): Promise<Head | undefined> {
+  const { caller, parentRunId } = child.checkpoint;
+  if (caller) return host.findHead(caller.skill, caller.runId);
+  for (const run of parentRunId === undefined ? [] : await findRuns(host, undefined)) {
+    const keys = run.runId === parentRunId ? await childKeys(host, run) : [];
+    if (keys.some(({ skill, runId }) => skill === child.skill && runId === child.runId)) return host.head(run);
+  }
+  return undefined;
+}
+
+/** A run's parent and children as they are now. The unfinished children come first. */
+export async function familyOf(host: Host, head: Head): Promise<Family> {
+  const keys = await childKeys(host, head);
+  const children: Family["children"] = [];
+  for (const skill of new Set(keys.map((key) => key.skill))) {
+    const named = new Set(keys.flatMap((key) => (key.skill === skill ? key.runId : [])));
+    // In a fork, the children that it took over name the original as their parent.
+    const runs = await findRuns(host, skill);
+    children.push(...runs.filter(({ runId }) => named.has(runId)).map(entryOfRun));
+  }
+  children.sort((a, b) => Number(a.done || a.archived) - Number(b.done || b.archived));
+  const parent = await parentOf(host, head);
+  return {
+    parent: parent && entryOfHead(parent),
+    children: children.slice(0, CHILDREN_SHOWN),
+    total: children.length,
+    finished: children.filter(({ done }) => done).length,
+  };
+}
