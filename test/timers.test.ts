@@ -1,6 +1,8 @@
-import { cpSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openSqliteLedger } from "@rsa/adapters";
+import { checkModel } from "@rsa/compiler/4-check/check";
+import { readManifest } from "@rsa/compiler/read";
 import { Host } from "@rsa/interpreter/runs/host";
 import { replyText } from "@rsa/interpreter/views/text";
 import { isWaiting } from "@rsa/interpreter/views/view";
@@ -286,4 +288,32 @@ describe("history", () => {
     w.write("skills/demo/skill.yaml", w.read("skills/demo/skill.yaml").replace("  A:\n", "  A:\n    history: true\n"));
     expect((await run.replay({ against: "demo" })).difference.replayed).toBe("moves QUESTION → A.TWO");
   });
+});
+
+test("the checker allows for a timer that is dropped while an action is paused", async () => {
+  const states = `
+  A:
+    initial_substate: BUILD
+    after: [{ delay: 10m, signal: SOON }, { delay: 20m, signal: LATE }]
+    transitions: { SOON: { target: REVIEW, guard: context.built }, LATE: { target: DONE, guard: context.built } }
+    substates:
+      BUILD:
+        runtime_action: { kind: path_exists, path: ok, on_success: BUILT, on_failure: MISSING }
+        transitions: { BUILT: { target: WAIT, assign: { built: true } }, MISSING: { target: REVIEW, guard: context.x } }
+      WAIT: {}
+  REVIEW: { transitions: { OK: DONE } }
+  DONE:`;
+  const top =
+    "variables: { built: { type: boolean, initial: false } }\ninvariants: [{ state: DONE, only_after: REVIEW }]";
+  const { w, run, interpreter } = await started(states, { top });
+  pass(15);
+  await interpreter.tick();
+  writeFileSync(join(w.dir, "ok"), "");
+  await run.resume();
+  pass(10);
+  await interpreter.tick();
+  expect((await payloadsOf(run, "STATE_TRANSITION")).map(({ to }) => to)).toEqual(["A.WAIT", "DONE"]);
+
+  const { findings } = checkModel(readManifest(`name: demo\ninitial_state: A\n${top}\nstates:${states}`).model);
+  expect(findings.map(({ code }) => code).sort()).toEqual(["unproven-invariant", "unproven-transition"]);
 });

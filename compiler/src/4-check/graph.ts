@@ -1,11 +1,11 @@
 import type { State, StatePath, Transition } from "@rsa/schemas";
 import { getAdjacencyMap } from "@xstate/graph";
 import type { AnyActorLogic, AnyActorScope, AnyMachineSnapshot } from "xstate";
-import type { Heading, Invocation, Meaning } from "../3-lower/config.ts";
+import { type Heading, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
 import type { Sent } from "../3-lower/runtime.ts";
 import { callEnded } from "../3-lower/waiting.ts";
 import { gateOf, kindOf } from "../actors/kinds.ts";
-import { invocationIn } from "../engine/engine.ts";
+import { invocationIn, stateValue } from "../engine/engine.ts";
 import { buildMachine } from "../engine/machine.ts";
 import { branchesOf, type Chart, isRuntimes } from "../model/chart.ts";
 import { type Choice, type Choices, outcomeDemand } from "./choices.ts";
@@ -27,6 +27,8 @@ export interface GraphEdge {
   /** What the context and the payload must meet. */
   condition?: Pick<Choice, "signal" | "checks">;
   fires?: TimerOf;
+  /** A paused action starts again. No witness does that. */
+  restarts?: boolean;
   /** Script never rules this way here, though another judge might. */
   unscripted?: boolean;
 }
@@ -55,6 +57,9 @@ interface Probe extends Sent {
 
 /** With more signals waiting than this, any signal is taken to come at any time. That only adds paths. */
 const LONGEST_QUEUE = 4;
+
+/** A paused action is started again without a move, perhaps after timers that nothing took. */
+const RESUME: Probe = { type: "#resume" };
 
 /**
  * Traverses the skill's XState machine through every signal and every outcome of every actor. A guard is open
@@ -130,6 +135,10 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
       return { snapshot, leaf: chart.entryLeaf(chart.model.initial), due: queued([]) };
     },
     transition(from: Configuration, probe: Probe, scope: AnyActorScope): Configuration {
+      if (probe === RESUME) {
+        const snapshot = machine.resolveState({ value: stateValue(from.leaf, RUNNING), context: {} });
+        return { snapshot, leaf: from.leaf, due: from.due, arrival: { restarts: true } };
+      }
       [probed, raised] = [probe, []];
       const meaning = machine.getTransitionData(from.snapshot, probe)[0]?.meta as Meaning | undefined;
       const snapshot = machine.transition(from.snapshot, probe, { ...scope, actionExecutor });
@@ -206,6 +215,7 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
     ...signals.filter(({ origin }) => !isRuntimes(origin) || (origin === "action" && hasOutcome)),
     ...timers,
     ...ends.map((outcome) => ({ type: callEnded(leaf), output: { outcome } })),
+    ...(chart.state(leaf).action ? [RESUME] : []),
     ...runtimeEdges(chart, leaf),
   ];
 }

@@ -14,13 +14,19 @@ export interface Write {
 
 const nodesIn = (assign: Assignments): Write["values"] => assign.map(([name, { ast }]) => [name, ast]);
 
-export function writesOfHooks(hooks: Hook[]): Write[] {
+function writesOfHooks(hooks: Hook[]): Write[] {
   return hooks.flatMap(({ setContext, assign }): Write[] => [
     ...(setContext
       ? [{ values: Object.entries(setContext).map(([key, value]): [string, Node] => [key, literal(value)]) }]
       : []),
     ...(assign ? [{ values: nodesIn(assign) }] : []),
   ]);
+}
+
+/** What the hooks of the first states write. */
+export function openingWrites(chart: Chart): Write[] {
+  const entered = chart.lineage(chart.entryLeaf(chart.model.initial)).reverse();
+  return writesOfHooks(entered.flatMap(({ onEnter }) => onEnter));
 }
 
 /** What the skill itself writes on a move, in order. */

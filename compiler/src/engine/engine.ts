@@ -175,7 +175,7 @@ function inertScope(inspect: (event: InspectionEvent) => void): AnyActorScope {
   return { self, id: self.id, sessionId: self.sessionId, system: self.system, ...effects };
 }
 
-function stateValue(leaf: StatePath, substate: string | undefined): StateValue {
+export function stateValue(leaf: StatePath, substate: string | undefined): StateValue {
   const names = substate === undefined ? leaf.split(".") : [...leaf.split("."), substate];
   return (names as StateValue[]).reduceRight((value, name) => ({ [name as string]: value }));
 }

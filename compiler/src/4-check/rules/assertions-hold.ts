@@ -8,6 +8,7 @@ import { failing } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOn, type Route, shortestRoutes } from "../routes.ts";
+import { verticesInDoubt } from "../values/induction.ts";
 import { keyOf, type ValuedVertex } from "../values/unfold.ts";
 import { Driver } from "../witness/driver.ts";
 import { byMemory, explore } from "../witness/explorer.ts";
@@ -25,7 +26,9 @@ export const assertionsHold: Rule = (analysis) =>
     if (suspects.length === 0) return [];
     const claim = `be false${state === undefined ? "" : ` in ${quote(state)}`}`;
     const proof = runThatBreaks(analysis, assertion, suspects);
-    return [breachOf(analysis.chart, at, quote(always.source.trim()), claim, proof, movesOn(suspects[0]))];
+    const help =
+      "Give a transition on the path a guard that says the same of the value that it assigns or passes on, or put the bound in the variable's `min`, `max` or `enum`.";
+    return [{ ...breachOf(analysis.chart, at, quote(always.source.trim()), claim, proof, movesOn(suspects[0])), help }];
   });
 
 const isFalse = ({ always }: Assertion, context: object): boolean => {
@@ -33,7 +36,7 @@ const isFalse = ({ always }: Assertion, context: object): boolean => {
   return result === THROWS || !result;
 };
 
-function routesToDoubt({ unfolder, vertices }: Analysis, assertion: Assertion): Route[] {
+function routesToDoubt({ chart, choices, unfolder, vertices }: Analysis, assertion: Assertion): Route[] {
   const { always, state } = assertion;
   const names = unfolder?.valuations.readsOf(always.ast).names ?? [];
   const answers = new Map<string, boolean>();
@@ -47,9 +50,11 @@ function routesToDoubt({ unfolder, vertices }: Analysis, assertion: Assertion): 
     answers.set(key, answer);
     return answer;
   };
-  const doubtful = (vertex: ValuedVertex): boolean =>
-    vertex.atRest && isWithin(vertex.leaf, state ?? vertex.leaf) && mayFail(vertex);
+  const isAsserted = ({ atRest, leaf }: ValuedVertex): boolean => atRest && isWithin(leaf, state ?? leaf);
   const watched = unfolder?.unfold(assertion) ?? vertices;
+  if (!watched.some((vertex) => isAsserted(vertex) && mayFail(vertex))) return [];
+  const doubted = verticesInDoubt(chart, choices, watched, always.ast, mayFail);
+  const doubtful = (vertex: ValuedVertex): boolean => isAsserted(vertex) && doubted.has(vertex);
   if (!watched.some(doubtful)) return [];
   return [...shortestRoutes(watched, () => true)]
     .flatMap(([vertex, route]) => (doubtful(vertex) ? [route] : []))

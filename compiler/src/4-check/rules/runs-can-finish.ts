@@ -41,7 +41,8 @@ export const runsCanFinish: Rule = (analysis) => {
 
 /** A state may be a trap only for some values of the variables. The proof is a run that gets there with them. */
 function stuckRuns({ chart, choices, vertices }: Analysis, isStuck: (vertex: Vertex) => boolean): Finding[] {
-  const stuck = [...shortestRoutes(vertices, ({ unscripted }) => !unscripted)].filter(([vertex]) => isStuck(vertex));
+  const routes = shortestRoutes(vertices, ({ unscripted, restarts }) => !unscripted && !restarts);
+  const stuck = [...routes].filter(([vertex]) => isStuck(vertex));
   const nearest = new Map(
     stuck.reverse().map(([vertex, route]) => [vertex.leaf, { values: [...(vertex.values ?? [])], route }]),
   );

@@ -3,7 +3,7 @@ import { type Chart, isWithin } from "../../model/chart.ts";
 import type { Choices } from "../choices.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
 import type { Need } from "../logic/conditions.ts";
-import { type Write, writesOf, writesOfHooks } from "../writes.ts";
+import { openingWrites, type Write, writesOf } from "../writes.ts";
 import { ANY, type Value, type Values } from "./domain.ts";
 import { memoryOf, memoryOn } from "./memory.ts";
 import { Valuations } from "./valuations.ts";
@@ -62,17 +62,12 @@ export class Unfolder {
   readonly #bounded: Set<string>;
 
   constructor(chart: Chart, choices: Choices, graph: Vertex[]) {
-    const { variables = {}, assertions = [], initial } = chart.model;
+    const { variables = {}, assertions = [] } = chart.model;
     const memory = memoryOf(chart);
     const rules = new Map([...Object.entries(variables), ...memory]);
     this.#graph = graph;
     this.#assertions = assertions;
-    this.#opening = writesOfHooks(
-      chart
-        .lineage(chart.entryLeaf(initial))
-        .reverse()
-        .flatMap(({ onEnter }) => onEnter),
-    );
+    this.#opening = openingWrites(chart);
     this.#bounded = new Set(
       [...rules].flatMap(([name, { min, max, enum: listed }]) => ((min ?? max ?? listed) === undefined ? [] : name)),
     );
@@ -168,9 +163,9 @@ export class Unfolder {
       if (!isWhole) break;
       const values = copy.values as Values;
       for (const edge of edges) {
-        const { move, to } = edge;
+        const { move, to, restarts } = edge;
         const effect = this.#effects.get(edge);
-        if (!effect) copy.edges.push({ to: copyOf(to, values, NONE), move });
+        if (!effect) copy.edges.push({ to: copyOf(to, values, NONE), move, restarts });
         else
           for (const { values: changed, unscripted } of this.#through(edge, effect, values))
             copy.edges.push({ to: copyOf(to, values, changed), move, unscripted });

@@ -29,11 +29,14 @@ export function settableIn(chart: Chart): Settable {
   const chosen = new Set([
     ...Object.keys(variables).filter((name) => chart.takesInput(name)),
     ...assigns.flatMap(([name, { ast }]) =>
-      pathsRead(ast).some(([root, key]) => root !== "context" || key !== name) ? name : [],
+      pathsRead(ast).some(([root, key = ""]) => root !== "context" || !chart.variable(key)) ? name : [],
     ),
     ...states.flatMap(({ action, call }) => (action ?? call)?.recordAs ?? []),
     ...(chart.guardsAnswers ? ANSWER_KEYS : []),
   ]);
+  // Variables that only feed each other are no choice, and a search for their values would be long and in vain.
+  for (const key of chosen)
+    for (const [name, { ast }] of assigns) if (pathsRead(ast).some(([, read]) => read === key)) chosen.add(name);
   const { reservedKeys } = lower(chart.model).rules;
   settable = (key) => chosen.has(key) || (!reservedKeys.includes(key) && (!closedContext || contextKeys.includes(key)));
   settables.set(chart, settable);
