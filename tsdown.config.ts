@@ -78,12 +78,24 @@ const shared: UserConfig = {
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
 const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
 
-/** Each chunk costs a start a quarter of a millisecond. These take in what they import, in the order that a hook needs them. */
+/** Each chunk costs a start a quarter of a millisecond. These take in what they import, in the order that a hook and then `rsa emit` need them. */
 const CHUNKS = [
-  { name: "sessions", test: /src.hooks.main\.ts$/, priority: 3 },
-  { name: "ledger", test: /src.(hooks.enforce|ledger.sqlite)\.ts$/, priority: 2 },
-  { name: "views", test: /src.hooks.(briefing|denial)\.ts$/, priority: 1 },
+  { name: "sessions", test: /src.hooks.main\.ts$/, priority: 7 },
+  { name: "ledger", test: /src.(hooks.enforce|ledger.sqlite)\.ts$/, priority: 6 },
+  { name: "views", test: /src.hooks.(briefing|denial)\.ts$/, priority: 5 },
+  { name: "commander", test: /node_modules.commander/, priority: 4 },
+  { name: "engine", test: /src.engine.engine\.ts$/, priority: 3 },
+  { name: "runs", test: /interpreter.src.cli.main\.ts$/, priority: 2 },
 ];
+
+/** Two libraries load what no command uses: for subcommands in files of their own, and for source maps of templates. */
+const unusedImports: Rolldown.Plugin = {
+  name: "unused-imports",
+  transform: {
+    filter: { id: /(commander.lib.command|handlebars.compiler.code-gen)\.js$/ },
+    handler: (code) => code.replace(/require\('(node:child_process|source-map)'\)/, "{}"),
+  },
+};
 
 const COMMANDS = { rsa: "interpreter/src/cli/entry.ts", "rsa-compile": "compiler/src/cli/main.ts" };
 
@@ -92,13 +104,20 @@ const launchers: Rolldown.Plugin = {
   name: "launchers",
   transform: {
     filter: { id: /\.ts$/ },
-    // Cached code has no `import` of its own, so the launcher gives it these two names.
+    // Cached code has no `import` of its own, so the launcher gives it these names.
     handler: (code) =>
       code
         .replace(/import\.meta\.url/g, "chunkUrl")
+        .replace("Sqlite = require(main)", "Sqlite = requireCached(main)")
         .replace(/await import\("([^"]+)"\)/g, (call, id) =>
           UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
         ),
+  },
+  // One character beyond ASCII makes a whole chunk slow to decode.
+  generateBundle(_options, bundle) {
+    const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    for (const file of Object.values(bundle))
+      if (file.type === "chunk") file.code = file.code.replace(/[\u0080-\uffff]/g, escaped);
   },
   writeBundle() {
     mkdirSync("dist/bin", { recursive: true });
@@ -118,7 +137,7 @@ export default defineConfig([
     format: "cjs",
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
-    plugins: [shared.plugins, launchers],
+    plugins: [shared.plugins, unusedImports, launchers],
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
   },

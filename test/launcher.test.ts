@@ -16,7 +16,7 @@ function installed() {
     root,
     say,
     entry: join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`),
-    run: () => execFileSync(process.execPath, [join(root, "dist/bin/say.js")], { encoding: "utf8" }),
+    run: (...args) => execFileSync(process.execPath, [join(root, "dist/bin/say.js"), ...args], { encoding: "utf8" }),
   };
 }
 
@@ -34,6 +34,13 @@ test("changed code of the same length is not served from the cache", () => {
   expect(run()).toBe("two");
 });
 
+test("a frequent call has an entry of its own, which a call for help does not fill", () => {
+  const { run, entry } = installed();
+  run("emit", "--help");
+  expect([fs.existsSync(entry), fs.existsSync(`${entry}.emit`)]).toEqual([true, false]);
+  expect([run("emit"), fs.existsSync(`${entry}.emit`), run("emit")]).toEqual(["one", true, "one"]);
+});
+
 test("a cut entry is made again", () => {
   const { run, entry } = installed();
   run();
@@ -47,7 +54,7 @@ test("an entry of the right length with damaged code is made again", () => {
   const { run, entry } = installed();
   run();
   const damaged = fs.readFileSync(entry);
-  fs.writeFileSync(entry, damaged.fill(0xff, damaged.length >> 1));
+  fs.writeFileSync(entry, damaged.fill(0xff, damaged.length - 100));
   expect(run()).toBe("one");
   expect(fs.readFileSync(entry).equals(damaged)).toBe(false);
 });

@@ -22,11 +22,16 @@ export async function emit(workspace) {
     cpSync(join(ROOT, "skills/ship-change/states/plan.md"), join(templated, "states", file));
   const plain = cycle("toggle", [["NEXT", { count: 1 }]]);
   const template = cycle("templated", [["NEXT", { count: 1 }]]);
-  const ms = await sideBySide({ bareNode, plain, template }, { rounds: 21 });
-  return [
-    atMost(3, "Cold `rsa emit`, plain prompt", ms.plain, "`node -e 0`", ms.bareNode),
-    atMost(3, "Cold `rsa emit`, template prompt", ms.template, "`node -e 0`", ms.bareNode),
-  ];
+  const works = {
+    "Cold `rsa emit`, plain prompt": plain,
+    "Cold `rsa emit`, template prompt": template,
+    "Cold `rsa state`, plain prompt": () => rsa("state", "toggle"),
+    "Cold `rsa state`, template prompt": () => rsa("state", "templated"),
+  };
+  const floor = () => node([join(ROOT, "test/bench/bare-commit.cjs"), join(workspace, "bare.db")]);
+  const ms = await sideBySide({ bareNode, floor, ...works }, { rounds: 31 });
+  const row = (work, time) => atMost(2.2, work, time, "`node -e 0`", ms.bareNode);
+  return [...Object.keys(works).map((work) => row(work, ms[work])), row("Their floor: a bare commit", ms.floor)];
 }
 
 export async function check() {

@@ -90,7 +90,7 @@ const REPORTING = {
   ),
 };
 
-export async function history(folder) {
+export async function lengthy(folder) {
   const [rounds, warmUp] = [101, 20];
   // In memory, so that no flush hides the difference.
   const ledger = await openSqliteLedger(":memory:");

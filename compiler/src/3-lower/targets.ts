@@ -5,6 +5,8 @@ import { type Chart, isWithin } from "../model/chart.ts";
 const escaped = (path: string): string => path.replaceAll("\\", "\\\\");
 
 export function machineId(name: string): string {
+  // A pattern with Unicode's letters takes a command a millisecond to compile, and most names need none.
+  if (/^[\w-]+$/.test(name)) return name;
   return name.replace(/[^\p{L}\p{N}_-]+/gu, "-") || "skill";
 }
 

@@ -2,37 +2,43 @@
 // Both commands in dist/bin are copies of this file. It loads the command's chunks with V8's code cache, since
 // compiling them is much of a short command's time, and Node 20 has no such cache of its own.
 const fs = require("node:fs");
-const { createRequire } = require("node:module");
-const { basename, join } = require("node:path");
+const { basename, dirname, join, sep } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
-const { crc32 } = require("node:zlib");
 
 const CHUNKS = join(__dirname, "../commands");
+const CHUNKS_URL = pathToFileURL(CHUNKS).href;
 // Inside the package, so that only those who can change its code can change the cache.
 const CACHE = join(__dirname, "../../node_modules/.cache/rsa-statecharts", `${process.version}-${process.arch}`);
 
-const requirePackage = createRequire(join(CHUNKS, "/"));
+// An entry has only the functions that its first call ran. So each of the calls that come most often has its own.
+const FREQUENT = ["emit", "state", "hook"];
+const use = FREQUENT.includes(process.argv[2]) && !process.argv.includes("--help") ? `.${process.argv[2]}` : "";
+
 const importPackage = (id) => import(id);
 const loaded = new Map();
 const uncached = [];
 
-/** V8 compares only the length of the source, and may crash on damaged code. So an entry starts with a sum of both. */
-const SUM_BYTES = 4;
-const sumOf = (source, code) => Buffer.from(Uint32Array.of(crc32(code, crc32(source))).buffer);
-
+/**
+ * V8 compares only the length of the source, and may crash on damaged code. So an entry holds the source, and the code
+ * twice. To compare those takes less time than to load a module that could sum them.
+ */
 function cachedCode(name, source) {
   try {
-    const entry = fs.readFileSync(join(CACHE, name));
-    const code = entry.subarray(SUM_BYTES);
-    return sumOf(source, code).equals(entry.subarray(0, SUM_BYTES)) ? code : undefined;
+    const entry = fs.readFileSync(CACHE + sep + name + use);
+    const middle = (source.length + entry.length) >> 1;
+    const code = entry.subarray(middle);
+    const isWhole =
+      source.equals(entry.subarray(0, source.length)) && code.equals(entry.subarray(source.length, middle));
+    return isWhole && code.length > 0 ? code : undefined;
   } catch {
     return undefined;
   }
 }
 
-function saveCode() {
-  if (uncached.length === 0) return;
+function saveCode(exitCode) {
+  // A call that was unusable has run little of the code.
+  if (uncached.length === 0 || (use && exitCode === 2)) return;
   try {
     fs.mkdirSync(CACHE, { recursive: true });
     fs.accessSync(CACHE, fs.constants.W_OK);
@@ -40,8 +46,8 @@ function saveCode() {
       const draft = join(CACHE, `${name}.${crypto.randomUUID()}`);
       try {
         const code = script.createCachedData();
-        fs.writeFileSync(draft, Buffer.concat([sumOf(source, code), code]), { flush: true });
-        fs.renameSync(draft, join(CACHE, name));
+        fs.writeFileSync(draft, Buffer.concat([source, code, code]), { flush: true });
+        fs.renameSync(draft, join(CACHE, name + use));
       } finally {
         fs.rmSync(draft, { force: true });
       }
@@ -51,23 +57,41 @@ function saveCode() {
   }
 }
 
-function load(id) {
-  if (!id.startsWith("./")) return requirePackage(id);
-  const name = basename(id);
-  if (!loaded.has(name)) {
-    const filename = join(CHUNKS, name);
+function load(filename, name, requireHere) {
+  if (!loaded.has(filename)) {
     const source = fs.readFileSync(filename);
     const cachedData = cachedCode(name, source);
     const body = source.toString().replace(/^#!.*/, "");
-    const wrapped = `(function (exports, require, chunkUrl, importPackage) {${body}\n})`;
+    const wrapped = `(function (module, exports, require, chunkUrl, importPackage, requireCached) {${body}\n})`;
     const script = new Script(wrapped, { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) uncached.push({ name, source, script });
-    loaded.set(name, {});
-    script.runInThisContext()(loaded.get(name), load, pathToFileURL(filename).href, importPackage);
+    const module = { exports: {} };
+    loaded.set(filename, module);
+    script.runInThisContext()(
+      module,
+      module.exports,
+      requireHere,
+      `${CHUNKS_URL}/${name}`,
+      importPackage,
+      requireCached,
+    );
   }
-  return loaded.get(name);
+  return loaded.get(filename).exports;
 }
+
+const requireChunk = (id) =>
+  id.startsWith("./") ? load(CHUNKS + sep + id.slice(2), id.slice(2), requireChunk) : require(id);
+
+/** For SQLite's driver, which must match its binary and so cannot be bundled. Node's loader is slow on its many small files. */
+const requireCached = (file) =>
+  require.cache[file]?.exports ?? load(file, `${basename(dirname(file))}-${basename(file)}`, requireFrom(file));
+
+const requireFrom = (filename) => (id) => {
+  const file = id.startsWith(".") && join(filename, "..", `${id}.js`);
+  if (file && (loaded.has(file) || fs.existsSync(file))) return requireCached(file);
+  return process.getBuiltinModule(id) ?? require("node:module").createRequire(filename)(id);
+};
 
 // At the end, the cache also gets the functions that were compiled on first call.
 process.on("exit", saveCode);
-load(`./${basename(__filename, ".js")}.cjs`);
+requireChunk(`./${basename(__filename, ".js")}.cjs`);

@@ -3,7 +3,8 @@ import type { Argument } from "@rsa/schemas";
 const SHORT = 60;
 
 export function isIdentifier(text: string): boolean {
-  return /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
+  // The first is quicker to compile.
+  return /^[a-z]\w*$/i.test(text) || /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
 }
 
 function cut(text: string): string {

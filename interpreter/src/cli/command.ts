@@ -7,6 +7,7 @@ import type { Host } from "../runs/host.ts";
 import { shellCaller } from "../sessions/caller.ts";
 import { type Intent, Session } from "../sessions/session.ts";
 import { Workspaces } from "../sessions/workspaces.ts";
+import { printText, stdout } from "../stdout.ts";
 import { printable } from "../views/text.ts";
 import { checkRunId } from "../workspace/locate.ts";
 
@@ -84,7 +85,7 @@ export function workspaceOf({ workspace: flag }: CommonOptions): string | undefi
 
 /** At the reader's pace, and no further than it reads. */
 async function print({ pieces }: Streamed): Promise<void> {
-  for await (const piece of pieces) if (await new Promise((done) => process.stdout.write(piece, done))) return;
+  for await (const piece of pieces) if (await new Promise((done) => stdout().write(piece, done))) return;
 }
 
 /** An action that does a command's work, prints its result and sets the exit code. */
@@ -110,7 +111,7 @@ export function perform<Options = object>(
     try {
       const result = await work({ interpreter, session, host, skill, options, open, sayDoubt }, ...laterOperands);
       if ("pieces" in result) return await print(result);
-      process.stdout.write(`${options.json ? JSON.stringify(result.data) : printable(result.text())}\n`);
+      printText(`${options.json ? JSON.stringify(result.data) : printable(result.text())}\n`);
       if (result.no) process.exitCode = 1;
     } catch (error) {
       if (error instanceof RsaError && (error.code === "no-skill" || error.code === "no-run")) sayDoubt();

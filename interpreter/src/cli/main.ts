@@ -2,6 +2,7 @@
 import { RsaError } from "@rsa/schemas";
 import { Command, CommanderError } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
+import { printText } from "../stdout.ts";
 import { printable } from "../views/text.ts";
 import { addAgentCommands } from "./agent-commands.ts";
 import { addExportCommands } from "./export-commands.ts";
@@ -23,6 +24,7 @@ const program = new Command("rsa")
   .version(packageJson.version)
   .addHelpText("after", "\nExit codes: 0 done, 1 the answer is no, 2 the call or its input is unusable.")
   .showHelpAfterError("Add --help to see the usage.")
+  .configureOutput({ writeOut: printText })
   .exitOverride();
 
 addRunCommands(program);
@@ -35,11 +37,6 @@ addPurgeCommand(program);
 addAgentCommands(program);
 addSetupCommands(program);
 addViewCommand(program);
-
-// A reader such as `head` may leave early.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
 
 program.parseAsync().catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;

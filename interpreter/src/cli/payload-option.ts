@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { type JsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
 import { parsePayload, tooLarge } from "../payload.ts";
 
@@ -16,6 +15,7 @@ export async function readPayload(option: string | undefined, what = "The payloa
   if (!option.startsWith("@")) return parsePayload(option, what);
   const file = option.slice(1);
   const stream = createReadStream(file, { fd: file === "-" ? 0 : undefined, end: MOST_FILE_BYTES });
+  const { buffer } = process.getBuiltinModule("node:stream/consumers");
   const bytes = await buffer(stream).catch((error: unknown) => {
     throw new RsaError("bad-payload", `${what} file ${file} cannot be read: ${messageOf(error)}.`);
   });

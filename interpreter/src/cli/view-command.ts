@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import { createInterpreter } from "../interpreter.ts";
+import { printText } from "../stdout.ts";
 import { addRunCommand, type CommonOptions, wholeNumber, workspaceOf } from "./command.ts";
 
 const HIGHEST_PORT = 65_535;
@@ -19,7 +20,7 @@ export function addViewCommand(program: Command): void {
       const { startSimulator } = await import("../simulator/server.ts");
       const { url, close } = await startSimulator({ workspace, skill, job: options.job, port: options.port });
       const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-      process.stdout.write(`${options.json ? JSON.stringify({ url }) : url}\n`);
+      printText(`${options.json ? JSON.stringify({ url }) : url}\n`);
       if (!options.json) process.stderr.write("Open it in a browser. Ctrl+C stops the simulator.\n");
       await stopped;
       await close();

@@ -3,6 +3,7 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import { LIMITS } from "@rsa/schemas";
 import packageJson from "../../../package.json" with { type: "json" };
 import { Workspaces } from "../sessions/workspaces.ts";
+import { stdout } from "../stdout.ts";
 import { SANDBOX_CAPABILITY } from "./codex-sandbox.ts";
 import { addEvidenceTools } from "./evidence-tools.ts";
 import { addJobTools } from "./job-tools.ts";
@@ -50,7 +51,7 @@ export function serve(workspace: string | undefined, options: ServerOptions): vo
       return server;
     },
     {
-      transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }),
+      transport: new StdioServerTransport(process.stdin, stdout(), { maxBufferSize: MOST_MESSAGE_BYTES }),
       onerror: ({ message }) => console.error(`error: ${message}`),
     },
   );

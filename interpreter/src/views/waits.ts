@@ -5,7 +5,6 @@ import type { RunEvent } from "../runs/events.ts";
 import type { Head, Host } from "../runs/host.ts";
 import { childKey, endOf, hasOutcome, isUnstarted, type OwedCall, running } from "../runs/owed/call-progress.ts";
 import { timersOf } from "../runs/owed/due.ts";
-import { callOf, findChild } from "../runs/owed/family.ts";
 import { commandOn } from "../runs/run-id.ts";
 
 type Shown = Pick<Head, "skill" | "runId" | "model" | "checkpoint" | "archived">;
@@ -24,6 +23,8 @@ const READ_SINGLY = 4;
 
 /** Gives the state of a running child. Of many, the ledger names only those that have left their first state. */
 async function stateReader(host: Host, head: Head, call: OwedCall): Promise<(runId: string) => string> {
+  // It brings the engine with it, which a hook does not load.
+  const { callOf, findChild } = await import("../runs/owed/family.ts");
   const child = chartOf(head.model).childOf(callOf(head));
   const first = chartOf(child).entryLeaf(child.initial);
   const open = running(call);

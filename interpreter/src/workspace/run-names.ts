@@ -16,6 +16,7 @@ export function checkRunId(id: string): string {
 /** A run's id as a file name that is safe everywhere, and is no other run's: `feat/login` is `feat%2Flogin`. */
 export function fileNameOf(runId: string): string {
   const escaped = (text: string): string => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&");
-  const name = runId.replace(/[^\p{L}\p{M}\p{N}_.-]/gu, escaped);
+  // The first is quicker to compile.
+  const name = /^[\w.-]+$/.test(runId) ? runId : runId.replace(/[^\p{L}\p{M}\p{N}_.-]/gu, escaped);
   return Buffer.byteLength(name) <= LONGEST_NAME ? name : `~${sha256(runId)}`;
 }
