@@ -499,11 +499,11 @@ describe.skipIf(!browser)("watching", () => {
       (await parent.view()).children.map(({ run_id }) => runs.open("task", { job: run_id })),
     );
     const { page, click, isIn, shows, hasStatus } = await open("skill=parent&mode=watch", view.url);
-    await shows("Family", "0 of 2 finished");
+    await shows("Family", "2 started, 0 finished");
     await shows("Open signals", "LATE in 2h");
     await first.emit({ type: "FINISH" });
     await second.emit({ type: "ASK" });
-    await shows("Family", "1 of 2 finished");
+    await shows("Family", "2 started, 1 finished");
     await page.getByRole("link", { name: "waits for a person" }).click();
     await isIn("ASKING");
     await shows("What the agent sees", 'title "two"');

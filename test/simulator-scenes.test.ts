@@ -4,8 +4,9 @@ import { controlsOf } from "@rsa/interpreter/simulator/controls";
 import { lastMoveOf } from "@rsa/interpreter/simulator/last-move";
 import { sceneOf } from "@rsa/interpreter/simulator/scene";
 import { simulate } from "@rsa/interpreter/simulator/simulation";
+import { StoredRuns } from "@rsa/interpreter/simulator/stored-runs";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { modelOf } from "./support/printed.ts";
 import { randomManifests, randomSignals } from "./support/random-skills.ts";
 import { workspaceWith } from "./support/workspace.ts";
@@ -242,6 +243,21 @@ test("a fallback does not read as a judgment that passed", async () => {
   expect((await play(scripted, send("GO", { ok: true }), { outcome: "Outage" })).titles).toContain(
     "The fallback judge, script, passed in A",
   );
+});
+
+test("a child that `invoke` started is linked to its own parent, whoever else has that name", async () => {
+  const w = workspaceWith("\n  A: { transitions: { GO: { target: DONE, invoke: skills/child } } }\n  DONE:");
+  w.write(
+    "skills/child/skill.yaml",
+    "name: child\ninitial_state: A\nstates: { A: { transitions: { GO: DONE } }, DONE: {} }",
+  );
+  await w.interpreter().start("child", { job: "nightly" });
+  await (await w.start({ job: "nightly" })).emit({ type: "GO" });
+  const runs = new StoredRuns(w.dir);
+  onTestFinished(() => runs.close());
+  const { children } = await runs.family("demo", "nightly");
+  expect(children).toMatchObject([{ skill: "child", state: "A" }]);
+  expect((await runs.family("child", children[0].id)).parent).toMatchObject({ skill: "demo", id: "nightly" });
 });
 
 test("a guard that nothing passes in this context says so", async () => {

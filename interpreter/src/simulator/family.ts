@@ -1,7 +1,7 @@
 import type { EventType, RunKey } from "@rsa/schemas";
 import { findRuns } from "../manage/find.ts";
 import type { Head, Host } from "../runs/host.ts";
-import type { Family } from "./protocol.ts";
+import type { Family, RunEntry } from "./protocol.ts";
 import { entryOfHead, entryOfRun } from "./run-entry.ts";
 
 const CHILDREN_SHOWN = 100;
@@ -28,7 +28,11 @@ async function parentOf(host: Host, child: Head): Promise<Head | undefined> {
   return undefined;
 }
 
-/** A run's parent and children as they are now. The unfinished children come first. */
+/** Those that wait for a person come first, then the other unfinished ones. */
+const rankOf = ({ waitingFor, done, archived }: RunEntry): number =>
+  waitingFor.includes("person") ? 0 : done || archived ? 2 : 1;
+
+/** A run's parent and children as they are now. */
 export async function familyOf(host: Host, head: Head): Promise<Family> {
   const keys = await childKeys(host, head);
   const children: Family["children"] = [];
@@ -38,7 +42,7 @@ export async function familyOf(host: Host, head: Head): Promise<Family> {
     const runs = await findRuns(host, skill);
     children.push(...runs.filter(({ runId }) => named.has(runId)).map(entryOfRun));
   }
-  children.sort((a, b) => Number(a.done || a.archived) - Number(b.done || b.archived));
+  children.sort((a, b) => rankOf(a) - rankOf(b));
   const parent = await parentOf(host, head);
   return {
     parent: parent && entryOfHead(parent),

@@ -47,7 +47,7 @@ export function Family({ skill, id }: Pick<RunEntry, "skill" | "id">): JSX.Eleme
       )}
       {total > 0 && (
         <h3>
-          Children · {finished} of {total} finished{total > children.length && ` · ${children.length} listed`}
+          Children · {total} started, {finished} finished{total > children.length && ` · ${children.length} listed`}
         </h3>
       )}
       <ul class="runs">

@@ -27,7 +27,7 @@ export function Watch({ place, go }: { place: Place & { skill: string }; go: Go 
   const scene = run && shown.request?.source === run.id ? shown.reply : undefined;
   const error = found.error ?? (run && shown.error);
   // A link names the run that is on the screen, even where the page follows whichever is active.
-  useEffect(() => run && history.replaceState(null, "", addressOf({ ...place, run: run.id })), [run?.id, wanted]);
+  useEffect(() => run && history.replaceState(null, "", addressOf({ ...place, run: run.id })), [run?.id, place]);
 
   const pauseAt = (seq: number | undefined): void => go({ skill, mode, run: run?.id, at: seq?.toString() }, true);
   const status = run && statusOf(run, at !== undefined, error);
