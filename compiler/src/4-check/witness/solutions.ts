@@ -1,6 +1,7 @@
-import type { JsonObject } from "@rsa/schemas";
+import type { JsonObject, ValueRule } from "@rsa/schemas";
 import { lower } from "../../3-lower/lower.ts";
-import { obeys } from "../../3-lower/value-rules.ts";
+import { faultsOf, obeys } from "../../3-lower/value-rules.ts";
+import { resultRule } from "../../actors/call.ts";
 import type { Position } from "../../engine/types.ts";
 import { CONTEXT, member } from "../../guards/build.ts";
 import { pathsRead } from "../../guards/walk.ts";
@@ -35,7 +36,7 @@ export function solutionsFor(
     const rule = chart.variable(name);
     return rule ? passing(obeys(member(CONTEXT, name), rule)) : [];
   });
-  const needs = [...asked, ...rules];
+  const needs = [...asked, ...rules, ...realChildren(chart, position, asked)];
   const problem: Problem = { machine: lower(chart.model), position, signal, needs, fixedPayload };
   if (isHopeless(problem, free)) return undefined;
   const problems = preferences.length > 0 ? [{ ...problem, needs: [...needs, ...preferences] }, problem] : [problem];
@@ -60,6 +61,24 @@ export function solutionsFor(
     yield fuzz(problem, unhooked);
   }
   return found(attempts());
+}
+
+/** The search may change how a call's children ended, but not their number, and only within their outputs' rules. */
+function realChildren(chart: Chart, { context }: Position, asked: Need[]): Need[] {
+  if (!chart.model.children) return [];
+  const keys = contextKeysIn(asked);
+  return chart.model.states.flatMap(({ call }) => {
+    if (call?.recordAs === undefined || !keys.includes(call.recordAs)) return [];
+    const [child, held] = [chart.childOf(call), context[call.recordAs]];
+    const one = resultRule(
+      child,
+      child.states.map(({ path }) => path),
+    );
+    const rule: ValueRule = Array.isArray(held)
+      ? { type: "array", items: one, min: held.length, max: held.length }
+      : one;
+    return faultsOf("", held, rule).length === 0 ? passing(obeys(member(CONTEXT, call.recordAs), rule)) : [];
+  });
 }
 
 function* found(attempts: Iterable<Solution | undefined>): Generator<Solution> {
