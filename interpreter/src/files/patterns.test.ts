@@ -18,6 +18,9 @@ test.each([
   [["app/[id]/**"], "app/[id]/page.tsx", true],
   [["*.@(js|ts)", "*.{c,h}"], "a.ts", true],
   [["test/"], "test/a/b", true],
+  [["test"], "test/a/b", true],
+  [["test"], "tests/a", false],
+  [["**", "!./docs"], "docs/a", false],
   [[], "a", false],
 ])("%j on %j is %s", (pattern, path, expected) => {
   expect(matcherOf(pattern)(path)).toBe(expected);

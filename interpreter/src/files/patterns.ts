@@ -18,8 +18,14 @@ const isNegative = (glob: string): boolean => glob.startsWith("!");
 const asMeant = (glob: string): string =>
   glob.replace(/(?<![\\@?*+!])\(([^()|]*)\)/g, "\\($1\\)").replace(/\/$/, "/**");
 
+const isPlainPath = (glob: string): boolean => !picomatch.scan(asMeant(glob).replace(/\\./g, "_")).isGlob;
+
+/** A folder's name stands for all that is in it. Otherwise `unchanged: test` would guard nothing. */
+const withContents = (glob: string): string[] => (isPlainPath(glob) ? [glob, `${glob}/`] : [glob]);
+
 export function matcherOf(globs: Globs): (path: string) => boolean {
-  const anyOf = (some: Globs): ((path: string) => boolean) => picomatch(some.filter(Boolean).map(asMeant), OPTIONS);
+  const anyOf = (some: Globs): ((path: string) => boolean) =>
+    picomatch(some.filter(Boolean).flatMap(withContents).map(asMeant), OPTIONS);
   const takes = anyOf(globs.filter((glob) => !isNegative(glob)));
   const spares = anyOf(globs.filter(isNegative).map((glob) => glob.slice(1)));
   return (path) => takes(path) && !spares(path);
@@ -36,7 +42,7 @@ export function leftOutBy(output: string): Globs {
 export function scopeOf(rules: Omit<FileRule<Globs>, "since">[], outputs: string[]): Scope {
   const named = rules
     .flatMap(({ changed = [], unchanged = [], only = [] }) => [...changed, ...unchanged, ...only])
-    .filter((glob) => !isNegative(glob) && !picomatch.scan(asMeant(glob).replace(/\\./g, "_")).isGlob)
+    .filter((glob) => !isNegative(glob) && isPlainPath(glob))
     .map((glob) => posix.normalize(glob.replace(/\\(.)/g, "$1")))
     .filter((path) => !/^(\.\.|\.rsa|)\//.test(path));
   return { leftOut: outputs.flatMap(leftOutBy), named: [...new Set(named)] };
