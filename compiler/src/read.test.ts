@@ -286,3 +286,16 @@ describe("limits", () => {
     expect(codes).toEqual([...Array(200).fill("unknown-key"), "unknown-target"]);
   });
 });
+
+test.each([
+  ["{ target: B, assign: { mode: full } }", "", `"'full'"`],
+  ["{ target: B, assign: { mode: mode } }", "", "context.mode"],
+  ["{ target: B, assign: { context.mode: \"'full'\" } }", "", "Did you mean `mode`?"],
+  ["{ target: B, files: src/** }", "", '{ changed: "src/**" }'],
+  ["{ target: B, files: { changed: src/**, since: start } }", "", '"#start"'],
+  ["B", "invariants: [{ state: B, only_after: GO }]", "{ signal: GO }"],
+])("the help for GO: %s %s shows %s", (transition, top, shown) => {
+  const variables = "variables: { mode: { type: string, initial: quick } }";
+  const text = manifest(`\n  A: { transitions: { GO: ${transition} } }\n  B:`, `${variables}\n${top}`);
+  expect(readManifest(text).diagnostics.map(({ help }) => help)).toEqual([expect.stringContaining(shown)]);
+});

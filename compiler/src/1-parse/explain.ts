@@ -13,6 +13,14 @@ const KINDS: Record<string, string> = {
   array: "a list",
 };
 
+/** Maps for which authors write their one main value instead. */
+const EXAMPLES: [RegExp, string][] = [
+  [/^\/variables\/[^/]*$/, "{ type: integer, initial: 0 }"],
+  [/\/transitions\/[^/]*(\/\d+)?\/files(\/\d+)?$/, '{ changed: "src/**" }'],
+  [/\/(sub)?states\/[^/]*\/after(\/\d+)?$/, "{ delay: 30m, signal: TIMED_OUT }"],
+  [/\/(sub)?states\/[^/]*\/call$/, "{ skill: ../child, on_success: BUILT, on_failure: FAILED }"],
+];
+
 /** One of the validator's errors, in the words of a manifest's author. */
 export function explain({ keyword, params, instancePath: at }: ErrorObject, root: unknown): Finding {
   const keys = keysOf(at);
@@ -44,7 +52,9 @@ export function explain({ keyword, params, instancePath: at }: ErrorObject, root
         (type) => type !== "null" && !(types.includes("string") && /number|boolean/.test(type)),
       );
       const found = `${typeof value === "string" ? "the text " : ""}${describe(value)}`;
-      return invalid(`must be ${wanted.map((type) => KINDS[type]).join(" or ")}, not ${found}`, mend(wanted, value));
+      const example = EXAMPLES.find(([place]) => place.test(at))?.[1];
+      const help = example ? `Write it as in ${quote(example)}.` : mend(wanted, value);
+      return invalid(`must be ${wanted.map((type) => KINDS[type]).join(" or ")}, not ${found}`, help);
     }
     case "minimum":
     case "maximum":

@@ -8,6 +8,7 @@ export function resolveExpression(
   source: string | undefined,
   at: Pointer,
   names?: string[],
+  help?: string,
 ): Expression | undefined {
   if (source === undefined) return undefined;
   const key = `${names}:${source}`;
@@ -15,7 +16,7 @@ export function resolveExpression(
   expressions.set(key, parsed);
   if ("expression" in parsed) return isAsMeant(document, parsed.expression, at) ? parsed.expression : undefined;
   const { start, end, ...fault } = parsed.problem;
-  document.complain({ ...fault, at, within: [start, end] });
+  document.complain({ ...fault, help: help ?? fault.help, at, within: [start, end] });
   return undefined;
 }
 

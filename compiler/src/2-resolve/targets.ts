@@ -32,7 +32,14 @@ function reportUnknown({ outline, document }: Scope, written: string, at: Pointe
   const names = states.map((state) => state.name);
   const name = closest(written.split(".").at(-1) ?? "", names);
   const meant = closest(written, outline.keys()) ?? states.find((state) => state.name === name)?.path;
-  const help = meant === undefined ? undefined : `Did you mean ${quote(meant)}?`;
+  const isSignal = states.some(({ body }) => document.entries(body.transitions).some(([key]) => key === written));
+  const other =
+    isSignal && /^\/invariants\/\d+\/only_after$/.test(at)
+      ? `{ signal: ${written} }`
+      : /^start$/i.test(written) && /\/files(\/\d+)?\/since$/.test(at)
+        ? '"#start"'
+        : meant;
+  const help = other === undefined ? undefined : `Did you mean ${quote(other)}?`;
   document.complain({ code: "unknown-target", message: `There is no state ${quote(written)}.`, help, at });
 }
 

@@ -55,9 +55,17 @@ export function checkIsNoVariable(scope: Scope, key: string | undefined, at: Poi
   );
 }
 
+/** Plain words that are no expression were most likely meant as they stand. */
+function helpForWords(scope: Scope, text: string): string | undefined {
+  if (!/^\p{L}[\p{L}\p{N} _-]*$/u.test(text) || variableNames(scope).some((name) => text.split(" ").includes(name)))
+    return undefined;
+  return `Text here is an expression. For these very words write ${quote(`"'${text}'"`)}, and for a field its whole path.`;
+}
+
 /** A number, a boolean or null is that value, and text is an expression. */
 export function resolveValue(scope: Scope, value: Json, at: Pointer, names?: string[]): Expression | undefined {
-  if (typeof value !== "object" || value === null) return resolveExpression(scope, String(value), at, names);
+  if (typeof value !== "object" || value === null)
+    return resolveExpression(scope, String(value), at, names, helpForWords(scope, String(value)));
   const help = `Write it as an expression, in quotes: ${quote(`'${JSON.stringify(value)}'`)}.`;
   return void invalid(scope, at, "A list or a map is not an expression.", help);
 }
@@ -72,7 +80,7 @@ export function resolveAssign(
   const values = Object.entries(assign ?? {}).flatMap(([name, value]): Assignments => {
     const at = childOf(mapAt, name);
     if (!manifest.variables || !document.declares(manifest.variables, name)) {
-      const meant = closest(name, variableNames(scope));
+      const meant = closest(name.replace(/^context\./, ""), variableNames(scope));
       const help = meant ? `Did you mean ${quote(meant)}?` : "Declare it under `variables`, at the top level.";
       document.complain({ code: "invalid-value", message: `${quote(name)} is not a variable.`, help, at, on: "key" });
     }

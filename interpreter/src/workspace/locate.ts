@@ -42,7 +42,8 @@ export function findSkill(workspace: string, skill: string): string {
   throw new RsaError(
     "no-skill",
     `There is no skill named "${skill}" in ${SKILL_HOMES.join(", ")} of the workspace ${workspace} or the home folder. ` +
-      (known.length > 0 ? `Known skills: ${known.join(", ")}.` : "Give its path, or create one with `rsa init NAME`."),
+      (known.length > 0 ? `Known skills: ${known.join(", ")}.` : "Give its path, or create one with `rsa init NAME`.") +
+      " A skill that comes with rsa needs `rsa install NAME` first.",
   );
 }
 
