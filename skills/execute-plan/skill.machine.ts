@@ -340,7 +340,8 @@ export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: 
 export type FilePattern = string[] | { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
 /** One child run of `skill` for each of `inputs`, with at most `concurrency` unfinished at a time. */
-export type CallRequest = { skill: string; inputs: Record<string, unknown>[]; concurrency: number; succeedsIn: string[] };
+export type CallRequest = { skill: string; inputs: Record<string, unknown>[];
+  concurrency: number; succeedsIn: string[] };
 export type ChildResult<Output = Record<string, unknown>> = { run_id: string; state: string; output: Output };
 export type CallResult = { outcome: "success" | "failure"; children: ChildResult[]; error?: string };
 

@@ -371,8 +371,9 @@ export type ActionRequest = { task: ActionTask; context: Record<string, unknown>
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string | { use: string; default?: string[] }; args: string[];
-    timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
+  { kind: "command"; command: string | { use: string; default?: string[] };
+    args: string[]; timeoutMs: number; cwd?: string;
+    expectExit: "zero" | "nonzero" }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
   | { kind: "expression"; expression: ParsedExpression };

@@ -15,10 +15,10 @@ import {
   type RuntimeAction,
   type Transition,
 } from "@rsa/schemas";
-import { describeRule, START } from "../actors/file-gate.ts";
+import { describeFileRule, START } from "../actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../actors/runtime-action.ts";
 import { type Branch, branchesOf, type Chart } from "../model/chart.ts";
-import { describeRule as describeValue, describeFields as fieldLines } from "../model/describe-rule.ts";
+import { describeRule, describeFields as fieldLines } from "../model/describe-rule.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
 import { markdownCode as code, markdownText as prose } from "./escape.ts";
 import { escalationThreshold } from "./labels.ts";
@@ -83,7 +83,7 @@ function variableRows({ variables = {}, states }: Model): Cell[][] {
   ]);
   return Object.entries(variables).map(([name, rule]) => [
     [code(name), rule.output && "An output"],
-    [code(describeValue(rule, "shape")), rule.description && prose(rule.description)],
+    [code(describeRule(rule, "shape")), rule.description && prose(rule.description)],
     [
       [rule.input && "The input", rule.initial !== undefined && code(JSON.stringify(rule.initial))]
         .filter(Boolean)
@@ -104,7 +104,7 @@ function gateRows(transition: Transition, index: number, siblings: Transition[])
     guard && sourceCode(guard.source),
     ...files.map(
       (rule) =>
-        `Files: ${describeRule({ ...rule, since: rule.since === START ? START : code(rule.since) }, describePattern)}`,
+        `Files: ${describeFileRule({ ...rule, since: rule.since === START ? START : code(rule.since) }, describePattern)}`,
     ),
     guardModule && `The module ${code(guardModule)} says yes`,
     ...(judgment ? describeJudgment(judgment) : []),

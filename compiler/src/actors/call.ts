@@ -26,7 +26,8 @@ export type CallResult = { outcome: (typeof OUTCOMES)[number]; children: ChildRe
 export type CallRequest = Pick<Call, "skill" | "concurrency" | "succeedsIn"> & { inputs: JsonObject[] };
 
 const TYPES = `/** One child run of \`skill\` for each of \`inputs\`, with at most \`concurrency\` unfinished at a time. */
-export type CallRequest = { skill: string; inputs: Record<string, unknown>[]; concurrency: number; succeedsIn: string[] };
+export type CallRequest = { skill: string; inputs: Record<string, unknown>[];
+  concurrency: number; succeedsIn: string[] };
 export type ChildResult<Output = Record<string, unknown>> = { run_id: string; state: string; output: Output };
 export type CallResult = { outcome: "success" | "failure"; children: ChildResult[]; error?: string };`;
 

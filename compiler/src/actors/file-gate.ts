@@ -25,7 +25,7 @@ export function describePattern(pattern: Globs | ProjectList): string {
 }
 
 /** A rule in words. `show` gives those for a pattern. */
-export function describeRule({ changed, unchanged, only, kinds, since }: FileRule, show = describePattern): string {
+export function describeFileRule({ changed, unchanged, only, kinds, since }: FileRule, show = describePattern): string {
   const verb = describeKinds(kinds);
   const demands = [
     changed && `a file in ${show(changed)} was ${verb}`,
@@ -35,7 +35,7 @@ export function describeRule({ changed, unchanged, only, kinds, since }: FileRul
   return `${demands.filter(Boolean).join(", and ")} ${describeSince(since)}`;
 }
 
-const describeRules = (rules: FileRule[]): string => rules.map((rule) => describeRule(rule)).join("; ");
+const describeFileRules = (rules: FileRule[]): string => rules.map((rule) => describeFileRule(rule)).join("; ");
 
 /** A transition's `files`. */
 export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
@@ -51,7 +51,7 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
 
   event: "GUARD_EVALUATED",
   // A replay finds the recorded answer by these words, so they must last.
-  question: ({ files }) => describeRules(files),
+  question: ({ files }) => describeFileRules(files),
   record(answer) {
     const verdict = "output" in answer ? answer.output : undefined;
     return { passed: verdict?.passed === true, verdict };
@@ -62,11 +62,11 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
   outputs: () => [{ passed: true }, { passed: false }],
   assume: ({ files }, { passes }) => ({
     output: { passed: passes },
-    assumes: `${passes ? "" : "it is not so that "}${describeRules(files)}`,
+    assumes: `${passes ? "" : "it is not so that "}${describeFileRules(files)}`,
   }),
   offer: ({ files }) => ({
     title: "Are the files as the gate asks?",
-    subjects: files.map((rule) => describeRule(rule)),
+    subjects: files.map((rule) => describeFileRule(rule)),
     outcomes: [
       { label: "They are", answer: { output: { passed: true } } },
       { label: "They are not", answer: { output: { passed: false } } },

@@ -34,7 +34,7 @@ function typesOf({ states }: Model): string[] {
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string${project}; args: ${args};${gap}timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero"${codes} }
+  { kind: "command"; command: string${project};${gap}args: ${args}; timeoutMs: number; cwd?: string;${gap}expectExit: "zero" | "nonzero"${codes} }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
   | { kind: "expression"; expression: ParsedExpression }${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;

@@ -1,5 +1,6 @@
 import type { Signal } from "@rsa/compiler/engine/types";
 import { chartOf } from "@rsa/compiler/model/chart";
+import { checkSignalName } from "@rsa/compiler/model/names";
 import { canonicalJson, type LedgerEvent, RsaError } from "@rsa/schemas";
 import { owedAction } from "./checkpoint.ts";
 import { asRunEvent, isCausedBy, type Payloads, type RunEvent } from "./events.ts";
@@ -57,15 +58,6 @@ export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
 
 /** A refusal that is not stored, since it says nothing about the run. */
 export const turnedAway = (head: Head, refusalReason: string): Outcome => ({ ...outcomeOf(head, []), refusalReason });
-
-export function checkSignalName(name: unknown): void {
-  if (typeof name === "string" && name !== "" && name.length <= 1024 && !/^(#|xstate\.)|\*/.test(name)) return;
-  const shown = JSON.stringify(name)?.slice(0, 80);
-  throw new RsaError(
-    "bad-signal",
-    `${shown} is not a signal. A signal's name is not empty, holds no "*", and starts with neither "#" nor "xstate.".`,
-  );
-}
 
 interface Composed {
   signal: Signal;

@@ -4,11 +4,12 @@ import { quote, suggest } from "@rsa/compiler/diagnostics/wording";
 import { valueAt } from "@rsa/compiler/guards/evaluate";
 import { chartOf, isWithin } from "@rsa/compiler/model/chart";
 import { millisecondsIn } from "@rsa/compiler/model/delays";
+import { checkSignalName } from "@rsa/compiler/model/names";
 import type { TestStep } from "@rsa/compiler/read-tests";
 import { canonicalJson, isJsonObject, type JsonObject } from "@rsa/schemas";
 import { checkPayload, flattenInput } from "../payload.ts";
 import { composeAnswer } from "../runs/person.ts";
-import { type Compose, checkSignalName } from "../runs/send.ts";
+import type { Compose } from "../runs/send.ts";
 import { StepFailure } from "./given.ts";
 import type { Answers, TestRun } from "./test-run.ts";
 

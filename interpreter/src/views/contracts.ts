@@ -1,8 +1,8 @@
-import { describePattern, describeRule } from "@rsa/compiler/actors/file-gate";
+import { describeFileRule, describePattern } from "@rsa/compiler/actors/file-gate";
 import { contextKeysRead, fieldsStored, payloadFields } from "@rsa/compiler/guards/shape";
 import { pathOf, withoutEvent } from "@rsa/compiler/guards/walk";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
-import { describeRule as describeValue } from "@rsa/compiler/model/describe-rule";
+import { describeRule } from "@rsa/compiler/model/describe-rule";
 import {
   describeThreshold,
   type Expression,
@@ -87,7 +87,7 @@ export function wantedFields(model: Model, transitions: Transition[]): WantedFie
 }
 
 function describeField({ name, type, required, hint, rule }: WantedField): string {
-  const shape = rule ? describeValue(rule, "notes") : (hint ?? type);
+  const shape = rule ? describeRule(rule, "notes") : (hint ?? type);
   return `${name}${required ? "" : "?"}${shape === undefined ? "" : `: ${shape}`}`;
 }
 
@@ -143,7 +143,7 @@ function describeTransition(
   const standIn = script && !contract ? ` (without a judge: ${script})` : "";
   const conditions = [
     guard && !fixed && oneLine(guard.source),
-    ...files.map((rule) => describeRule(rule, show)),
+    ...files.map((rule) => describeFileRule(rule, show)),
     guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
     judgment &&
       (isScripted ? script : `judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
