@@ -6,6 +6,7 @@ import { printText } from "../stdout.ts";
 import { printable } from "../views/text.ts";
 import { addAgentCommands } from "./agent-commands.ts";
 import { addExportCommands } from "./export-commands.ts";
+import { groupCommands } from "./help-groups.ts";
 import { addHistoryCommands } from "./history-commands.ts";
 import { addMigrateCommand } from "./migrate-command.ts";
 import { addPurgeCommand } from "./purge-command.ts";
@@ -37,6 +38,7 @@ addPurgeCommand(program);
 addAgentCommands(program);
 addSetupCommands(program);
 addViewCommand(program);
+groupCommands(program);
 
 program.parseAsync().catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;
