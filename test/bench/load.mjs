@@ -39,11 +39,10 @@ export async function together(workspace) {
   };
   const ms = await sideBySide(works, { rounds: 21, warmUp: 8, per: STEPS });
   for (const open of [interpreter, ledger]) await open.close();
-  const work = `A durable step, ${RUNS} runs at once`;
-  const rows = [fasterBy(4, work, ms.many, "one run", ms.one), atMost(1.25, work, ms.many, "no disk", ms.memory)];
-  // Either will do: the first follows the disk, and the second is its limit.
-  const met = rows.some((row) => row.met);
-  return rows.map((row, index) => ({ ...row, target: `${row.target}, or the ${index ? "last" : "next"}`, met }));
+  const row = fasterBy(4, `A durable step, ${RUNS} runs at once`, ms.many, "one run", ms.one);
+  const share = ms.memory / ms.many;
+  const ratio = `${row.ratio}; ${Math.round(share * 100)}% of the rate with no disk`;
+  return [{ ...row, ratio, target: `${row.target}, or 80%`, met: row.met || share >= 0.8 }];
 }
 
 export async function langgraph(workspace) {
@@ -107,8 +106,8 @@ export async function lengthy(folder) {
     for (let count = 0; count < steps; count++) await keyed(run, count);
     const other = await there.open("toggle", { job });
     await other.view();
-    // Its deliverable has its folder, as the long run's has from the first round on.
-    await run.emit({ type: "REPORT" });
+    // Only a file that has replaced another has its blocks on disk, as the long run's has from the second round on.
+    for (const type of ["REPORT", "REPORT"]) await run.emit({ type });
     return { run, other, steps };
   }
   const long = await runOf("long", 100_000);
