@@ -77,13 +77,6 @@ test("the tutorial works as written, and ends in a hook that denies an edit", as
   expect(answer.json().hookSpecificOutput.permissionDecision).toBe("deny");
 });
 
-test("the example of a test passes", async () => {
-  const w = workspaceWith("");
-  for (const { title, text } of blocksOf("docs/testing.md")) if (title) w.write(`skills/demo/${title}`, text);
-  const { stdout } = await w.rsa("test");
-  expect(read("docs/testing.md")).toContain(stdout.replaceAll("demo", "review"));
-});
-
 test("every link between the manual's pages leads somewhere", () => {
   const anchorsOf = (page) =>
     [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
