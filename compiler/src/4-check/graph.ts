@@ -4,7 +4,7 @@ import type { AnyActorLogic, AnyActorScope, AnyMachineSnapshot } from "xstate";
 import { type Heading, type Invocation, type Meaning, RUNNING } from "../3-lower/config.ts";
 import type { Sent } from "../3-lower/runtime.ts";
 import { callEnded } from "../3-lower/waiting.ts";
-import { gateOf, kindOf } from "../actors/kinds.ts";
+import { gateOf, gatesOf, kindOf } from "../actors/kinds.ts";
 import { invocationIn, stateValue } from "../engine/engine.ts";
 import { buildMachine } from "../engine/machine.ts";
 import { branchesOf, type Chart, isRuntimes } from "../model/chart.ts";
@@ -210,10 +210,14 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
       aimsOf(type).map((aim) => ({ type, aim, origin: "timer", fires: { state, index } })),
     ),
   );
+  // A timer's signal that was left to a person is sent again with their verdict, however many timers have fired since.
+  const mayAwaitVerdict = ({ type, aim }: Probe): boolean =>
+    timers.some((timer) => timer.type === type) && gatesOf(aim as Transition).some(({ kind }) => kind.leftToPerson);
   const ends = chart.state(leaf).call ? choices.outcomesOfCall(leaf) : [];
   return [
     ...signals.filter(({ origin }) => !isRuntimes(origin) || (origin === "action" && hasOutcome)),
     ...timers,
+    ...signals.filter((probe) => probe.origin === "timer" && mayAwaitVerdict(probe)),
     ...ends.map((outcome) => ({ type: callEnded(leaf), output: { outcome } })),
     ...(chart.state(leaf).action ? [RESUME] : []),
     ...runtimeEdges(chart, leaf),

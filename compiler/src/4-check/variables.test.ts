@@ -223,6 +223,14 @@ describe("timers", () => {
     ]);
   });
 
+  test("that a person decides on may be taken after a later one", () => {
+    const REMIND = { target: "DONE", judgment: { type: "predicate", criterion: "Is it safe?" } };
+    const states = timed(REMIND);
+    Object.assign(states.A.transitions, { LATE: count("n", { target: "A" }), OK: "ERROR" });
+    const top = { ...counter(), invariants: [{ state: "DONE", always: "context.n === 0" }] };
+    expect(faultsOf({ ...states, ERROR: {} }, top)).toContain("unproven-invariant /invariants/0");
+  });
+
   test("behind one that always leaves never fire", () => {
     expect(faultsOf(timed("DONE"))).toEqual(["shadowed-transition A/transitions/LATE"]);
   });

@@ -300,8 +300,8 @@ describe("the files", () => {
 
   test("tell which patterns match nothing", async () => {
     write({ "build/a": "", "build/b": "", "out.md": "" });
-    const unmatched = [["spec/**"], ["test/**", "!**/*.js"], ["build/b*"], ["out.md"], ["test"]];
-    const patterns = [["spec/**", "test/**"], ["build/a"], ...unmatched];
+    const unmatched = [["spec/**"], ["test/**", "!**/*.js"], ["build/b*"], ["out.md"], ["tests"]];
+    const patterns = [["spec/**", "test/**"], ["build/a"], ["test"], ...unmatched];
     const scope = scopeOf(
       patterns.map((unchanged) => ({ unchanged })),
       ["out.md"],
