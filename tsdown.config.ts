@@ -153,6 +153,8 @@ export default defineConfig([
       interpreter: "interpreter/src/index.ts",
     },
     outDir: "dist/lib",
+    // Or the chunk of helpers that all entries share would import `node:module` for nothing, in browsers too.
+    treeshake: { moduleSideEffects: (_id, external) => !external },
     dts: { eager: true },
   },
   {

@@ -69,7 +69,8 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
 }
 
 export async function pause(request: Request): Promise<void> {
-  const reason = `${LIMITS.actionsInARow} calls or runtime actions ran in a row without coming to rest.`;
+  const what = owedCall(request.head.checkpoint) ? "calls or runtime actions" : "runtime actions";
+  const reason = `${LIMITS.actionsInARow} ${what} ran in a row without coming to rest.`;
   await request.commit((journal) => {
     journal.add("RUNTIME_ACTION_PAUSED", { state: journal.head.checkpoint.state, reason });
   }, request.cause);
