@@ -56,6 +56,15 @@ const lazyHandlebars: Rolldown.Plugin = {
   },
 };
 
+/** The bundler's helpers import `node:module` for nothing, and the entries for browsers share them. */
+const noIdleImport: Rolldown.Plugin = {
+  name: "no-idle-import",
+  generateBundle(_options, bundle) {
+    for (const file of Object.values(bundle))
+      if (file.type === "chunk") file.code = file.code.replace(/^import "node:module";\n/m, "");
+  },
+};
+
 const shared: UserConfig = {
   platform: "node",
   target: "node20.19",
@@ -153,8 +162,7 @@ export default defineConfig([
       interpreter: "interpreter/src/index.ts",
     },
     outDir: "dist/lib",
-    // Or the chunk of helpers that all entries share would import `node:module` for nothing, in browsers too.
-    treeshake: { moduleSideEffects: (_id, external) => !external },
+    plugins: [shared.plugins, noIdleImport],
     dts: { eager: true },
   },
   {
