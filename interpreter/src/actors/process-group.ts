@@ -2,6 +2,9 @@ import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process"
 
 const POSIX = process.platform !== "win32";
 
+/** Reads a group's id. Then it reads end-of-file, and no line, when this process dies by any signal. */
+const WATCH = 'read -r group && { read -r line || kill -s KILL -- "-$group"; }';
+
 export interface ProcessGroup {
   child: ChildProcess;
   /** Ends the process and all that it started. */
@@ -15,18 +18,21 @@ export interface ProcessGroup {
  * after a crash, beside the one that the next interpreter starts.
  */
 export function spawnGroup(command: string, args: string[], options: SpawnOptions): ProcessGroup {
-  const child = spawn(command, args, { ...options, detached: POSIX, windowsHide: true });
-  const { pid } = child;
-  // The watcher reads end-of-file, and no line, when this process dies by any signal.
-  const watcher =
-    POSIX && pid !== undefined
-      ? spawn("/bin/sh", ["-c", 'read -r line || kill -s KILL -- "-$0"', String(pid)], {
-          detached: true,
-          stdio: ["pipe", "ignore", "ignore"],
-        })
-      : undefined;
+  // The watcher comes first: starting it takes long enough for a kill to fall between the two.
+  const watcher = POSIX
+    ? spawn("/bin/sh", ["-c", WATCH], { detached: true, stdio: ["pipe", "ignore", "ignore"] })
+    : undefined;
   const ignore = (): void => {};
-  watcher?.on("error", ignore).stdin.on("error", ignore);
+  watcher?.on("error", ignore).stdin?.on("error", ignore);
+  let child: ChildProcess;
+  let pid: number | undefined;
+  try {
+    child = spawn(command, args, { ...options, detached: POSIX, windowsHide: true });
+    pid = child.pid;
+  } finally {
+    if (pid === undefined) watcher?.stdin?.end();
+    else watcher?.stdin?.write(`${pid}\n`);
+  }
   return {
     child,
     kill() {
@@ -40,6 +46,8 @@ export function spawnGroup(command: string, args: string[], options: SpawnOption
         }
       }
     },
-    release: () => void watcher?.stdin.end("\n"),
+    release() {
+      if (pid !== undefined) watcher?.stdin?.end("\n");
+    },
   };
 }
