@@ -54,7 +54,7 @@ const expectAccepted = (page, text: string) =>
 const overlayOf = (page) => page.locator("vite-error-overlay .message-body");
 
 describe("vite build", () => {
-  test("writes what rsa-compile writes, and bundles no Node module, key or prompt", async () => {
+  test("writes what rsa-compile writes, and bundles no Node module or key, and prompts only with `skill`", async () => {
     const app = await example();
     app.edit("vite.config.ts", "plugins:", 'build: { sourcemap: "hidden" }, plugins:');
     const env = { TYPESAFE_API_KEY: "key-that-must-stay-home", TYPESAFE_BASE_URL: "http://127.0.0.1:9" };
@@ -72,6 +72,12 @@ describe("vite build", () => {
     expect(new Set(packages)).toEqual(new Set(["xstate", "rsa-statecharts"]));
     expect(app.bundle()).toContain("Does the note tell a user");
     expect(app.bundle()).not.toMatch(/must-stay-home|TYPESAFE_|["'`]node:|browser-external|process\.env/);
+    expect(app.bundle()).toContain("Write a release note of one");
+
+    app.write("src/browser.ts", `import { machine } from "../${MODULE}"; globalThis.machine = machine;`);
+    app.edit("vite.config.ts", '"hidden"', "false");
+    expect((await app.build(env)).status).toBe(0);
+    expect(app.bundle()).toContain("Does the note tell a user");
     expect(app.bundle()).not.toContain("Write a release note of one");
   });
 
