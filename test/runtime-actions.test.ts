@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { compileSkill } from "@rsa/compiler";
 import { describe, expect, test, vi } from "vitest";
-import { isAlive, payloadsOf, workspaceWith } from "./support/workspace.ts";
+import { isAlive, payloadsOf, RSA, workspaceWith } from "./support/workspace.ts";
 
 const acting = (action, top = "") =>
   workspaceWith(
@@ -99,6 +99,24 @@ describe("a command", () => {
       expect((await run.replay()).matches).toBe(true);
     },
   );
+
+  const DIE_ON_SPAWN = `
+    const processes = require("child_process"), { spawn } = processes;
+    processes.spawn = (...args) => {
+      const child = spawn(...args);
+      if (args[0] !== "node") return child;
+      require("fs").writeFileSync("pid", String(child.pid));
+      process.kill(process.pid, "SIGKILL");
+    };`;
+
+  test.runIf(process.platform === "linux")("dies with a process that is killed as it starts it", async () => {
+    const w = acting(command());
+    w.write("job.cjs", WAITS);
+    w.write("die.cjs", DIE_ON_SPAWN);
+    await w.start();
+    await w.launch(process.execPath, ["--require", "./die.cjs", RSA, "emit", "demo", "GO"]).ended;
+    await eventually(() => expect(isAlive(Number(w.read("pid")))).toBe(false));
+  });
 });
 
 test("no input sets what record_as owns", async () => {
