@@ -5,9 +5,9 @@ const INTRODUCTION = `# Diagnostics
 
 <!-- Made from compiler/src/diagnostics/catalogue.ts by \`npx vitest run compiler/src/diagnostics -u\`. -->
 
-Every finding of \`rsa-compile\` has one of these codes. An error fails the command with exit code 1, and that skill's
-files are not written. A warning fails it only with \`--strict\`. A note is advice, and fails nothing: in JSON and in the
-library's result it stands in \`notes\`, apart from \`diagnostics\`.
+Every finding of \`rsa-compile\` has one of these codes, and says how to mend it. An error fails the command with exit
+code 1, and that skill's files are not written. A warning fails it only with \`--strict\`. A note is advice, and fails
+nothing: in JSON and in the library's result it stands in \`notes\`, apart from \`diagnostics\`.
 
 The graph is checked once the manifest reads without an error. Reading reports at most 200 findings of each severity
 for each skill.
@@ -20,13 +20,9 @@ A comment silences a warning or a note on its own line, or on the next if it sta
 | A prompt or a template | \`{{! rsa-ignore CODE: reason }}\` |`;
 
 test("the manual has an entry for every code", async () => {
-  const entries = Object.entries(CATALOGUE);
-  const rows = entries.map(([code, { severity, summary }]) => `| [\`${code}\`](#${code}) | ${severity} | ${summary} |`);
-  const sections = entries.map(
-    ([code, { summary, explanation, help }]) => `## ${code}\n\n${summary}. ${explanation}\n\n**To mend it:** ${help}`,
+  const rows = Object.entries(CATALOGUE).map(
+    ([code, { severity, summary }]) => `| \`${code}\` | ${severity} | ${summary} |`,
   );
   const table = ["| Code | Severity | Meaning |", "|---|---|---|", ...rows].join("\n");
-  await expect(`${[INTRODUCTION, table, ...sections].join("\n\n")}\n`).toMatchFileSnapshot(
-    "../../../docs/diagnostics.md",
-  );
+  await expect(`${INTRODUCTION}\n\n${table}\n`).toMatchFileSnapshot("../../../docs/diagnostics.md");
 });
