@@ -110,7 +110,7 @@ describe("a generated module", () => {
       expect(new Set(Array.from(source.matchAll(/^import .* from "(.*)";$/gm), ([, from]) => from))).toEqual(
         new Set(["xstate"]),
       );
-      expect(/^(?!import )\w.*/m.exec(source)?.[0]).toBe("export const machine = setup({");
+      expect(/^(?!import )\w.*/m.exec(source)?.[0]).toBe("const { createMachine } = setup({");
     }
   });
 

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, enqueueActions, fromPromise, setup } from "xstate";
 
-/** Reproduce a fault, find its cause and mend it. A third failed fix goes to a person. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -36,7 +35,10 @@ export const machine = setup({
     fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
     runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
   },
-}).createMachine({
+});
+
+/** Reproduce a fault, find its cause and mend it. A third failed fix goes to a person. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "debug",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, enqueueActions, fromPromise, stopChild, setup } from "xstate";
 
-/** Carry out a plan task by task, each test first, and then review the whole. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -54,7 +53,10 @@ export const machine = setup({
     fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
     call: unprovided<CallResult, CallRequest>("call"),
   },
-}).createMachine({
+});
+
+/** Carry out a plan task by task, each test first, and then review the whole. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "execute-plan",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

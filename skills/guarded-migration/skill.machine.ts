@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, enqueueActions, fromPromise, setup } from "xstate";
 
-/** Write a database migration, rehearse it on staging and apply it to production under supervision. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -37,7 +36,10 @@ export const machine = setup({
     effectBroker: unprovided<EffectVerdict, EffectRequest>("effectBroker"),
     runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
   },
-}).createMachine({
+});
+
+/** Write a database migration, rehearse it on staging and apply it to production under supervision. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "guarded-migration",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, enqueueActions, fromPromise, setup } from "xstate";
 
-/** Review a code change for security faults, then against its specification. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -57,7 +56,10 @@ export const machine = setup({
     judge: unprovided<Ruling, JudgmentRequest>("judge"),
     runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
   },
-}).createMachine({
+});
+
+/** Review a code change for security faults, then against its specification. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "security-review",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

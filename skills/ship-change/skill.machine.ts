@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, enqueueActions, fromPromise, setup } from "xstate";
 
-/** Plan, implement, verify and deliver one code change, with tests that the interpreter runs itself. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -44,7 +43,10 @@ export const machine = setup({
     fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
     runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
   },
-}).createMachine({
+});
+
+/** Plan, implement, verify and deliver one code change, with tests that the interpreter runs itself. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "ship-change",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, enqueueActions, fromPromise, setup } from "xstate";
 
-/** Build one behaviour test first. The interpreter sees the test fail, and then pass unchanged. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -40,7 +39,10 @@ export const machine = setup({
     fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
     runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
   },
-}).createMachine({
+});
+
+/** Build one behaviour test first. The interpreter sees the test fail, and then pass unchanged. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "tdd",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { and, assign, fromPromise, setup } from "xstate";
 
-/** Sort an incoming issue, check that a bug report can be acted on, and draft the reply. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -27,7 +26,10 @@ export const machine = setup({
     recordVerdict: assign(withVerdict),
   },
   actors: { judge: unprovided<Ruling, JudgmentRequest>("judge") },
-}).createMachine({
+});
+
+/** Sort an incoming issue, check that a bug report can be acted on, and draft the reply. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "triage-issue",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

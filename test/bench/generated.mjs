@@ -43,7 +43,7 @@ export async function types(workspace) {
   generate(workspace, manifest);
   writeFileSync(join(workspace, "plain.mts"), handWrittenSource(manifest));
   const checkOf = (file) => () => tsc(workspace, file, ["--noEmit"]);
-  const ms = await sideBySide({ ours: checkOf("generated.mts"), plain: checkOf("plain.mts") }, { rounds: 5 });
+  const ms = await sideBySide({ ours: checkOf("generated.mts"), plain: checkOf("plain.mts") }, { rounds: 15 });
   const [ours, plain] = ["generated.mts", "plain.mts"].map(
     (file) => /TS\d+/.exec(tsc(workspace, file, ["--declaration"], [0, 1, 2]).stdout)?.[0] ?? "no error",
   );

@@ -45,7 +45,9 @@ export function printMachine(model: Model): string {
   const imports = [...(used.has("and") ? ["and"] : []), ...copied.xstate, "setup"];
   const sections = [
     `${HEADER}\nimport type * as XState from "xstate";\nimport { ${imports.join(", ")} } from "xstate";`,
-    `${docComment(model.description)}export const machine = setup(${setup.text}).createMachine(${config.text}) as unknown as SkillMachine;`,
+    `const { createMachine } = setup(${setup.text});`,
+    // Without the type argument, tsc infers a type for each state, which the cast then drops.
+    `${docComment(model.description)}export const machine = createMachine<Parameters<typeof createMachine>[0]>(${config.text}) as unknown as SkillMachine;`,
     [`const rules = ${rules};`, ...[...printer.constants.values()].map(({ text }) => text)].join("\n"),
     printTypes(model, actors),
     copied.machine,

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { assign, enqueueActions, fromPromise, setup } from "xstate";
 
-/** Have a person approve an order within two days, and then charge for it. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -29,7 +28,10 @@ export const machine = setup({
     ),
   },
   actors: { runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction") },
-}).createMachine({
+});
+
+/** Have a person approve an order within two days, and then charge for it. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "order-approval",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);

@@ -2,8 +2,7 @@
 import type * as XState from "xstate";
 import { assign, fromPromise, setup } from "xstate";
 
-/** Write a release note, have it judged, and publish it once it is reviewed. */
-export const machine = setup({
+const { createMachine } = setup({
   types: {} as { context: Data; events: Sent; input: Data | undefined },
   guards: {
     accepted: (args: Args) => !objection(args),
@@ -19,7 +18,10 @@ export const machine = setup({
     release: assign(() => ({ $pending: undefined })),
   },
   actors: { judge: unprovided<Ruling, JudgmentRequest>("judge") },
-}).createMachine({
+});
+
+/** Write a release note, have it judged, and publish it once it is reviewed. */
+export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "release-note",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
     const reserved = reservedIn(input);
