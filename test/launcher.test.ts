@@ -10,13 +10,25 @@ function installed() {
   onTestFinished(() => fs.rmSync(root, { recursive: true }));
   for (const folder of ["bin", "commands"]) fs.mkdirSync(join(root, "dist", folder), { recursive: true });
   fs.copyFileSync(new URL("../compiler/src/cli/launcher.cjs", import.meta.url), join(root, "dist/bin/say.js"));
-  const say = (word) => fs.writeFileSync(join(root, "dist/commands/say.cjs"), `process.stdout.write("${word}")`);
+  const write = (code) => fs.writeFileSync(join(root, "dist/commands/say.cjs"), code);
+  const say = (word) => write(`process.stdout.write("${word}")`);
   say("one");
+  const runWith =
+    (random) =>
+    (...args) => {
+      fs.writeFileSync(join(root, "dice.cjs"), `Math.random = () => ${random}`);
+      const command = ["--require", join(root, "dice.cjs"), join(root, "dist/bin/say.js"), ...args];
+      return execFileSync(process.execPath, command, { encoding: "utf8" });
+    };
+  const entries = join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`);
   return {
     root,
+    write,
     say,
-    entry: join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`),
-    run: (...args) => execFileSync(process.execPath, [join(root, "dist/bin/say.js"), ...args], { encoding: "utf8" }),
+    entry: `${entries}.say`,
+    emitEntry: `${entries}.emit`,
+    run: runWith(0.5),
+    runLearning: runWith(0),
   };
 }
 
@@ -35,10 +47,27 @@ test("changed code of the same length is not served from the cache", () => {
 });
 
 test("a frequent call has an entry of its own, which a call for help does not fill", () => {
-  const { run, entry } = installed();
+  const { run, entry, emitEntry } = installed();
   run("emit", "--help");
-  expect([fs.existsSync(entry), fs.existsSync(`${entry}.emit`)]).toEqual([true, false]);
-  expect([run("emit"), fs.existsSync(`${entry}.emit`), run("emit")]).toEqual(["one", true, "one"]);
+  expect([fs.existsSync(entry), fs.existsSync(emitEntry)]).toEqual([true, false]);
+  expect([run("emit"), fs.existsSync(emitEntry), run("emit")]).toEqual(["one", true, "one"]);
+});
+
+test("now and then a call adds the code that the first one did not run", () => {
+  const { run, runLearning, write, entry } = installed();
+  write(`function sum(n) { ${"n += n % 7 + 1;".repeat(200)} return n; }
+    process.stdout.write(process.argv[2] ? typeof sum(1) : "none");`);
+  run();
+  const first = fs.statSync(entry);
+  expect([runLearning(), run("sum"), fs.statSync(entry).ino]).toEqual(["none", "number", first.ino]);
+  expect([runLearning("sum"), run("sum")]).toEqual(["number", "number"]);
+  expect(fs.statSync(entry).size).toBeGreaterThan(first.size);
+});
+
+test("a chunk larger than the launcher's buffer is read whole", () => {
+  const { run, write } = installed();
+  write(`process.stdout.write(String("${"x".repeat(3_000_000)}".length))`);
+  expect([run(), run()]).toEqual(["3000000", "3000000"]);
 });
 
 test("a cut entry is made again", () => {

@@ -6,18 +6,48 @@ const { basename, dirname, join, sep } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 
+const COMMAND = basename(__filename, ".js");
 const CHUNKS = join(__dirname, "../commands");
 const CHUNKS_URL = pathToFileURL(CHUNKS).href;
 // Inside the package, so that only those who can change its code can change the cache.
 const CACHE = join(__dirname, "../../node_modules/.cache/rsa-statecharts", `${process.version}-${process.arch}`);
 
-// An entry has only the functions that its first call ran. So each of the calls that come most often has its own.
+// An entry has only the functions that have run. So each of the calls that come most often has its own.
 const FREQUENT = ["emit", "state", "hook"];
-const use = FREQUENT.includes(process.argv[2]) && !process.argv.includes("--help") ? `.${process.argv[2]}` : "";
+const isFrequent = FREQUENT.includes(process.argv[2]) && !process.argv.includes("--help");
+const entryOf = (name) => `${CACHE}${sep}${name}.${isFrequent ? process.argv[2] : COMMAND}`;
+// The call that made an entry may have run little of the code, so now and then a call adds what it ran.
+const isLearning = Math.random() < 1 / 32;
+const WORTHWHILE_GROWTH = 1.05;
+
+// A check is over before most of what V8 11 optimises has repaid the effort. Later versions have no such flag.
+// Node's own modules lose their code cache once a flag is set, so the slow one is loaded first.
+if (COMMAND === "rsa-compile" && process.versions.v8.startsWith("11.")) {
+  require("node:crypto");
+  require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
+}
 
 const importPackage = (id) => import(id);
 const loaded = new Map();
-const uncached = [];
+const unsaved = [];
+
+/** Each call overwrites the last one's result. Fresh memory for each file would cost more than the reading. */
+function reader(before = "", after = "") {
+  let room = Buffer.allocUnsafeSlow(2 ** 20);
+  return (path) => {
+    const file = fs.openSync(path);
+    try {
+      const size = before.length + fs.fstatSync(file).size + after.length;
+      if (size > room.length) room = Buffer.allocUnsafeSlow(size);
+      const end = room.write(before) + fs.readSync(file, room, before.length, room.length - before.length);
+      return room.subarray(0, end + room.write(after, end));
+    } finally {
+      fs.closeSync(file);
+    }
+  };
+}
+const readEntry = reader();
+const readSource = reader("(function (module, exports, require, chunkUrl, importPackage, requireCached) {", "\n})");
 
 /**
  * V8 compares only the length of the source, and may crash on damaged code. So an entry holds the source, and the code
@@ -25,7 +55,7 @@ const uncached = [];
  */
 function cachedCode(name, source) {
   try {
-    const entry = fs.readFileSync(CACHE + sep + name + use);
+    const entry = readEntry(entryOf(name));
     const middle = (source.length + entry.length) >> 1;
     const code = entry.subarray(middle);
     const isWhole =
@@ -38,16 +68,17 @@ function cachedCode(name, source) {
 
 function saveCode(exitCode) {
   // A call that was unusable has run little of the code.
-  if (uncached.length === 0 || (use && exitCode === 2)) return;
+  if (unsaved.length === 0 || (isFrequent && exitCode === 2)) return;
   try {
     fs.mkdirSync(CACHE, { recursive: true });
     fs.accessSync(CACHE, fs.constants.W_OK);
-    for (const { name, source, script } of uncached) {
+    for (const { name, source, script, bytes } of unsaved) {
+      const code = script.createCachedData();
+      if (code.length < bytes * WORTHWHILE_GROWTH) continue;
       const draft = join(CACHE, `${name}.${crypto.randomUUID()}`);
       try {
-        const code = script.createCachedData();
         fs.writeFileSync(draft, Buffer.concat([source, code, code]), { flush: true });
-        fs.renameSync(draft, join(CACHE, name + use));
+        fs.renameSync(draft, entryOf(name));
       } finally {
         fs.rmSync(draft, { force: true });
       }
@@ -59,12 +90,11 @@ function saveCode(exitCode) {
 
 function load(filename, name, requireHere) {
   if (!loaded.has(filename)) {
-    const source = fs.readFileSync(filename);
+    const source = readSource(filename);
     const cachedData = cachedCode(name, source);
-    const body = source.toString().replace(/^#!.*/, "");
-    const wrapped = `(function (module, exports, require, chunkUrl, importPackage, requireCached) {${body}\n})`;
-    const script = new Script(wrapped, { filename, cachedData });
-    if (!cachedData || script.cachedDataRejected) uncached.push({ name, source, script });
+    const script = new Script(source.toString(), { filename, cachedData });
+    const bytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
+    if (bytes === 0 || isLearning) unsaved.push({ name, source: Buffer.from(source), script, bytes });
     const module = { exports: {} };
     loaded.set(filename, module);
     script.runInThisContext()(
@@ -94,4 +124,4 @@ const requireFrom = (filename) => (id) => {
 
 // At the end, the cache also gets the functions that were compiled on first call.
 process.on("exit", saveCode);
-requireChunk(`./${basename(__filename, ".js")}.cjs`);
+requireChunk(`./${COMMAND}.cjs`);

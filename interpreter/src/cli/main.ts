@@ -1,20 +1,9 @@
-#!/usr/bin/env node
 import { RsaError } from "@rsa/schemas";
 import { Command, CommanderError } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
 import { printText } from "../stdout.ts";
 import { printable } from "../views/text.ts";
-import { addAgentCommands } from "./agent-commands.ts";
-import { addExportCommands } from "./export-commands.ts";
-import { groupCommands } from "./help-groups.ts";
-import { addHistoryCommands } from "./history-commands.ts";
-import { addMigrateCommand } from "./migrate-command.ts";
-import { addPurgeCommand } from "./purge-command.ts";
 import { addRunCommands } from "./run-commands.ts";
-import { addSetupCommands } from "./setup-commands.ts";
-import { addTestCommand } from "./test-command.ts";
-import { addTickCommand } from "./tick-command.ts";
-import { addViewCommand } from "./view-command.ts";
 
 const UNUSABLE = 2;
 
@@ -29,18 +18,15 @@ const program = new Command("rsa")
   .exitOverride();
 
 addRunCommands(program);
-addTickCommand(program);
-addHistoryCommands(program);
-addTestCommand(program);
-addExportCommands(program);
-addMigrateCommand(program);
-addPurgeCommand(program);
-addAgentCommands(program);
-addSetupCommands(program);
-addViewCommand(program);
-groupCommands(program);
 
-program.parseAsync().catch((error: unknown) => {
+/** An agent's commands start sooner without the others. */
+async function main(): Promise<void> {
+  if (!program.commands.some((command) => command.name() === process.argv[2]))
+    (await import("./other-commands.ts")).addOtherCommands(program);
+  await program.parseAsync();
+}
+
+main().catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;
   if (error instanceof CommanderError) return;
   const isExpected = error instanceof RsaError || (error instanceof Error && "syscall" in error);

@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { addAgentCommands } from "./agent-commands.ts";
+import { addExportCommands } from "./export-commands.ts";
+import { groupCommands } from "./help-groups.ts";
+import { addHistoryCommands } from "./history-commands.ts";
+import { addMigrateCommand } from "./migrate-command.ts";
+import { addPurgeCommand } from "./purge-command.ts";
+import { addSetupCommands } from "./setup-commands.ts";
+import { addTestCommand } from "./test-command.ts";
+import { addTickCommand } from "./tick-command.ts";
+import { addViewCommand } from "./view-command.ts";
+
+/** Adds all commands but those that drive a run. */
+export function addOtherCommands(program: Command): void {
+  addTickCommand(program);
+  addHistoryCommands(program);
+  addTestCommand(program);
+  addExportCommands(program);
+  addMigrateCommand(program);
+  addPurgeCommand(program);
+  addAgentCommands(program);
+  addSetupCommands(program);
+  addViewCommand(program);
+  groupCommands(program);
+}
