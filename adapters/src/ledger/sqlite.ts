@@ -55,6 +55,7 @@ export async function openSqliteLedger(file: string): Promise<Ledger> {
 
 const ACTIVE = "id IN (SELECT run FROM active_runs) AS active";
 const LIST = `SELECT runs.*, ${ACTIVE} FROM runs`;
+const FIND = "SELECT skill, run_id, definition, seq, checkpoint, archived, created_at FROM runs";
 const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?, ?)`;
 const IN_RANGE = `id > (:run << 32) + :after AND id <= (:run << 32) + ${MAX_SEQ}`;
 const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
@@ -127,8 +128,8 @@ class SqliteLedger implements Ledger {
     return db.read(() => {
       const row =
         runId === undefined
-          ? db.sql<RunRow>("SELECT * FROM runs WHERE id = (SELECT run FROM active_runs WHERE skill = ?)").get(name)
-          : db.sql<RunRow>("SELECT * FROM runs WHERE skill = ? AND run_id = ?").get(name, escapeName(runId));
+          ? db.sql<RunRow>(`${FIND} WHERE id = (SELECT run FROM active_runs WHERE skill = ?)`).get(name)
+          : db.sql<RunRow>(`${FIND} WHERE skill = ? AND run_id = ?`).get(name, escapeName(runId));
       return row && toRecord(row);
     });
   }

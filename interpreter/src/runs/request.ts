@@ -145,7 +145,8 @@ export class Request {
     if (files) this.leaveQueue();
     const gates = files && new (await import("./file-gates.ts")).FileGates(place, head.model, project, files);
     const ports: ActorPorts = {
-      ...place,
+      workspace: place.workspace,
+      tree: place.tree,
       skill: head.skill,
       skillDir: head.checkpoint.skillDir,
       askPerson: head.checkpoint.askPerson,
