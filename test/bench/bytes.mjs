@@ -131,8 +131,14 @@ async function drive(client, skill, entryPoint, { input, steps }) {
     view = turn.reply?.receipt.transitioned ? (turn.reply.parent ?? turn.reply.view) : undefined;
   }
   const bytesOf = (calls) => calls.map(({ bytes }) => bytes);
-  const bare = (key, value) => ({ contracts: [], tools: [], context: {} })[key] ?? value;
-  const floor = sum(turns.map(({ reply }) => Buffer.byteLength(JSON.stringify(reply ?? {}, bare))));
+  const seen = new Set();
+  const isNew = (text) => !seen.has(text) && seen.add(text);
+  function once(key, value) {
+    if (key === "contracts") return value.filter(isNew);
+    if (key === "tools") return isNew(String(value)) ? value : [];
+    return key === "context" ? {} : value;
+  }
+  const floor = sum([...boot, ...turns].map(({ reply }) => Buffer.byteLength(JSON.stringify(reply ?? {}, once))));
   return view?.done ? { end: view.state, boot: sum(bytesOf(boot)), turns: bytesOf(turns), floor } : undefined;
 }
 

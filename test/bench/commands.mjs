@@ -4,6 +4,11 @@ import { join, resolve } from "node:path";
 import { atMost, bareNode, node, PRINT_PEAK, peakIn, ROOT, RSA, RSA_COMPILE, sideBySide } from "./measure.mjs";
 import { chain, mesh, TOGGLE, writeSkill } from "./skills.mjs";
 
+function floorCommand(folder, name) {
+  node([join(ROOT, "test/bench/floors/build.mjs"), name, folder], { cwd: ROOT });
+  return join(folder, `dist/bin/${name}.js`);
+}
+
 export async function emit(workspace) {
   const rsa = (...args) => node([RSA, ...args, "--workspace", workspace]);
   /** Starts a run. Each call of the result sends the next signal of a cycle, and throws if it is refused. */
@@ -18,8 +23,8 @@ export async function emit(workspace) {
   writeSkill(workspace, TOGGLE);
   const templated = writeSkill(workspace, { ...TOGGLE, name: "templated" });
   mkdirSync(join(templated, "states"));
-  for (const file of ["s0.md", "s1.md"])
-    cpSync(join(ROOT, "skills/ship-change/states/plan.md"), join(templated, "states", file));
+  const prompt = join(ROOT, "skills/ship-change/states/plan.md");
+  for (const file of ["s0.md", "s1.md"]) cpSync(prompt, join(templated, "states", file));
   const plain = cycle("toggle", [["NEXT", { count: 1 }]]);
   const template = cycle("templated", [["NEXT", { count: 1 }]]);
   const works = {
@@ -28,15 +33,20 @@ export async function emit(workspace) {
     "Cold `rsa state`, plain prompt": () => rsa("state", "toggle"),
     "Cold `rsa state`, template prompt": () => rsa("state", "templated"),
   };
-  const floor = () => node([join(ROOT, "test/bench/bare-commit.cjs"), join(workspace, "bare.db")]);
+  const least = floorCommand(workspace, "least-emit");
+  const floor = () => node([least, join(ROOT, "node_modules"), join(workspace, "least.db"), prompt]);
   const ms = await sideBySide({ bareNode, floor, ...works }, { rounds: 31 });
   const row = (work, time) => atMost(2.2, work, time, "`node -e 0`", ms.bareNode);
-  return [...Object.keys(works).map((work) => row(work, ms[work])), row("Their floor: a bare commit", ms.floor)];
+  return [
+    ...Object.keys(works).map((work) => row(work, ms[work])),
+    row("The floor of `emit` with a template", ms.floor),
+  ];
 }
 
-export async function check() {
+export async function check(workspace) {
   const published = process.env.RSA_PUBLISHED_SKILLS;
-  const args = [RSA_COMPILE, "--check", "--witnesses", "--format", "json", resolve(published || join(ROOT, "skills"))];
+  const skills = resolve(published || join(ROOT, "skills"));
+  const args = [RSA_COMPILE, "--check", "--witnesses", "--format", "json", skills];
   const command = () => node(args, { exits: [0, 1] });
   const count = JSON.parse(command().stdout).skills.length;
   const which = published ? `${count} published skills` : `the ${count} in skills/ (RSA_PUBLISHED_SKILLS is not set)`;
@@ -45,9 +55,12 @@ export async function check() {
     rmSync(results, { recursive: true, force: true });
     command();
   };
-  const ms = await sideBySide({ bareNode, anew, recalled: command }, { rounds: 9 });
+  const least = floorCommand(workspace, "least-check");
+  const floor = () => node([least, skills]);
+  const ms = await sideBySide({ bareNode, floor, anew, recalled: command }, { rounds: 15 });
   return [
     atMost(18, `\`rsa-compile --check\`, ${which}`, ms.anew, "`node -e 0`", ms.bareNode),
+    atMost(18, "Its floor", ms.floor, "`node -e 0`", ms.bareNode),
     atMost(5, "The same, with nothing changed", ms.recalled, "`node -e 0`", ms.bareNode),
   ];
 }

@@ -1,26 +1,19 @@
 // Many callers, and long histories, through the public library.
 import assert from "node:assert/strict";
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { runnerImport } from "vite";
 import { openPostgresLedger, openSqliteLedger } from "../../dist/lib/adapters.js";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
-import { openPeer } from "./langgraph/peer.mjs";
-import { atMost, fasterBy, ROOT, sideBySide } from "./measure.mjs";
+import { leastRuns } from "./floors/least-runs.mjs";
+import { atMost, atOnce, fasterBy, ROOT, sideBySide, times } from "./measure.mjs";
 import { signal } from "./runs.mjs";
 import { next, TOGGLE, writeSkill } from "./skills.mjs";
 
 const RUNS = 64;
 const STEPS = 256;
-
-const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
-
-/** `total` steps, shared among callers who each wait for one reply before they send the next. */
-const atOnce = (callers, total, step) => () =>
-  times(callers, async (caller) => {
-    for (let count = 0; count < total / callers; count++) await step(count, caller);
-  });
 
 async function manyRuns(interpreter) {
   const runs = await times(RUNS, (index) => interpreter.start("toggle", { job: `run-${index}` }));
@@ -32,31 +25,48 @@ export async function together(workspace) {
   const ledger = await openSqliteLedger(":memory:");
   const interpreter = createInterpreter({ workspace });
   const step = await manyRuns(interpreter);
+  const [least, leastInMemory] = [leastRuns(workspace, RUNS), leastRuns(undefined, RUNS)];
   const works = {
     many: atOnce(RUNS, STEPS, step),
     one: atOnce(1, STEPS, step),
     memory: atOnce(RUNS, STEPS, await manyRuns(createInterpreter({ workspace, ledger }))),
+    leastMany: atOnce(RUNS, STEPS, least.step),
+    leastOne: atOnce(1, STEPS, least.step),
+    leastMemory: atOnce(RUNS, STEPS, leastInMemory.step),
   };
   const ms = await sideBySide(works, { rounds: 21, warmUp: 8, per: STEPS });
-  for (const open of [interpreter, ledger]) await open.close();
-  const row = fasterBy(4, `A durable step, ${RUNS} runs at once`, ms.many, "one run", ms.one);
-  const share = ms.memory / ms.many;
-  const ratio = `${row.ratio}; ${Math.round(share * 100)}% of the rate with no disk`;
-  return [{ ...row, ratio, target: `${row.target}, or 80%`, met: row.met || share >= 0.8 }];
+  for (const open of [interpreter, ledger, least, leastInMemory]) await open.close();
+  function rowOf(work, many, one, memory) {
+    const row = fasterBy(4, work, many, "one run", one);
+    const ratio = `${row.ratio}; ${Math.round((memory / many) * 100)}% of the rate with no disk`;
+    return { ...row, ratio, target: `${row.target}, or 80%`, met: row.met || memory / many >= 0.8 };
+  }
+  return [
+    rowOf(`A durable step, ${RUNS} runs at once`, ms.many, ms.one, ms.memory),
+    rowOf("Its floor", ms.leastMany, ms.leastOne, ms.leastMemory),
+  ];
 }
 
 export async function langgraph(workspace) {
   writeSkill(workspace, TOGGLE);
   const interpreter = createInterpreter({ workspace });
-  const db = new Database(join(workspace, "peer.db"));
-  const peer = await openPeer(db, "FULL");
+  const least = leastRuns(workspace, RUNS);
+  // In this process, its AsyncLocalStorage would slow each promise of ours.
+  const peer = fork(join(ROOT, "test/bench/langgraph/peer.mjs"), [join(workspace, "peer.db"), RUNS, STEPS]);
+  const answer = () => once(peer, "message");
+  const fail = (code) => peer.emit("error", new Error(`LangGraph's process gave ${code}.`));
+  peer.on("exit", fail);
+  await answer();
   const works = {
     ours: atOnce(RUNS, STEPS, await manyRuns(interpreter)),
-    peer: atOnce(RUNS, STEPS, (count, caller) => peer(count, `run-${caller}`)),
+    least: atOnce(RUNS, STEPS, least.step),
+    peer: () => peer.send("go") && answer(),
   };
-  const ms = await sideBySide(works, { rounds: 9, warmUp: 6, per: STEPS });
-  for (const open of [interpreter, db]) await open.close();
-  return [fasterBy(12, `A durable step, ${RUNS} runs at once`, ms.ours, "LangGraph, `synchronous=FULL`", ms.peer)];
+  const ms = await sideBySide(works, { rounds: 15, warmUp: 12, per: STEPS });
+  peer.off("exit", fail).disconnect();
+  for (const open of [interpreter, least]) await open.close();
+  const row = (work, time) => fasterBy(12, work, time, "LangGraph, `synchronous=FULL`", ms.peer);
+  return [row(`A durable step, ${RUNS} runs at once`, ms.ours), row("Its floor", ms.least)];
 }
 
 export async function callers(workspace) {

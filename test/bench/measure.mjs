@@ -12,17 +12,25 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 
  * so that a busy moment falls on every side alike. Warm-up rounds are not counted.
  */
 export async function sideBySide(works, { rounds, warmUp = 1, per = 1 }) {
-  const sides = Object.entries(works).map(([name, work]) => ({ name, work, times: [] }));
+  const sides = Object.entries(works).map(([name, work]) => ({ name, work, spent: [] }));
   for (let round = 0; round < warmUp + rounds; round++) {
     const first = round % sides.length;
-    for (const { work, times } of [...sides.slice(first), ...sides.slice(0, first)]) {
+    for (const { work, spent } of [...sides.slice(first), ...sides.slice(0, first)]) {
       const start = performance.now();
       await work();
-      if (round >= warmUp) times.push((performance.now() - start) / per);
+      if (round >= warmUp) spent.push((performance.now() - start) / per);
     }
   }
-  return Object.fromEntries(sides.map(({ name, times }) => [name, median(times)]));
+  return Object.fromEntries(sides.map(({ name, spent }) => [name, median(spent)]));
 }
+
+export const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
+
+/** `total` steps, shared among callers who each wait for one reply before they send the next. */
+export const atOnce = (callers, total, step) => () =>
+  times(callers, async (caller) => {
+    for (let count = 0; count < total / callers; count++) await step(count, caller);
+  });
 
 /** Runs Node to its end, and throws unless its exit code is one of `exits`. */
 export function node(args, { cwd, input, exits = [0] } = {}) {

@@ -1,4 +1,5 @@
 // npm run bench [-- NAME...]. docs/performance.md gives the method of each row.
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -43,10 +44,7 @@ for (const name of Object.keys(process.env)) {
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 const HEAD = ["Name", "Work", "Ours", "Baseline", "Ratio", "Target", "Met"];
 
-console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}, load ${loadavg()[0]}\n`);
-printRow(HEAD);
-printRow(HEAD.map(() => "---"));
-for (const name of wanted.filter((one) => one in MODULES)) {
+async function measure(name) {
   const workspace = mkdtempSync(join(tmpdir(), "rsa-bench-"));
   try {
     const rows = await (await import(MODULES[name]))[name](workspace);
@@ -57,4 +55,19 @@ for (const name of wanted.filter((one) => one in MODULES)) {
     rmSync(workspace, { recursive: true, force: true });
   }
 }
-if (wanted.includes("bytes")) console.log(`\n${node([join(ROOT, "test/bench/bytes.mjs")]).stdout}`);
+
+function measureAll() {
+  // What an earlier command left in the code cache may not be what these calls run.
+  rmSync(join(ROOT, "node_modules/.cache/rsa-statecharts"), { recursive: true, force: true });
+  console.log(`Node ${process.version}, ${availableParallelism()} × ${cpus()[0]?.model}, load ${loadavg()[0]}\n`);
+  printRow(HEAD);
+  printRow(HEAD.map(() => "---"));
+  // A process for each, since a large one is slow to start another, which would flatter a ratio to `node -e 0`.
+  const options = { env: { ...process.env, RSA_BENCH_ROWS_ONLY: "1" }, stdio: "inherit" };
+  for (const name of wanted.filter((one) => one in MODULES))
+    execFileSync(process.execPath, [import.meta.filename, name], options);
+  if (wanted.includes("bytes")) console.log(`\n${node([join(ROOT, "test/bench/bytes.mjs")]).stdout}`);
+}
+
+if (process.env.RSA_BENCH_ROWS_ONLY) await measure(wanted[0]);
+else measureAll();

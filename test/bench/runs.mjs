@@ -4,8 +4,8 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { createActor } from "xstate";
-import { openSqliteLedger } from "../../dist/lib/adapters.js";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
+import { leastRuns } from "./floors/least-runs.mjs";
 import { atMost, sideBySide } from "./measure.mjs";
 import { handWrittenToggle, next, TOGGLE, writeSkill } from "./skills.mjs";
 
@@ -38,33 +38,21 @@ const batchOf = (step) => async () => {
   for (let count = 0; count < BATCH; count++) await step(count);
 };
 
-/** What storage alone takes: the read of a run, and the commit of a step's events, which are made beforehand. */
-async function storageOn(ledger, workspace) {
-  const run = await createInterpreter({ workspace, ledger }).start("toggle");
-  await signal(run, 0);
-  const step = await run.events({ after: 1 });
-  return async () => {
-    const head = await ledger.findRun(run.skill, run.id);
-    const events = step.map((event, index) => ({ ...event, seq: head.seq + index + 1 }));
-    assert(await ledger.append(head, head.seq, { events, checkpoint: head.checkpoint }));
-  };
-}
-
 export async function step(workspace) {
   writeSkill(workspace, TOGGLE);
   const interpreter = createInterpreter({ workspace, mirror: true });
   const run = await interpreter.start("toggle");
-  const ledger = await openSqliteLedger(join(workspace, "storage.db"));
+  const least = leastRuns(workspace, 1);
   const db = new Database(join(workspace, "bare.db"));
   const works = {
     ours: batchOf((count) => signal(run, count)),
-    storage: batchOf(await storageOn(ledger, workspace)),
+    least: batchOf(least.step),
     bare: batchOf(bareStepOn(db)),
   };
   const ms = await sideBySide(works, { rounds: 61, warmUp: 50, per: BATCH });
-  for (const open of [interpreter, ledger, db]) await open.close();
+  for (const open of [interpreter, least, db]) await open.close();
   const row = (work, time) => atMost(2, work, time, "bare XState step and commit", ms.bare);
-  return [row("Warm durable step", ms.ours), row("Its floor: the ledger alone", ms.storage)];
+  return [row("Warm durable step", ms.ours), row("Its floor", ms.least)];
 }
 
 /** Stores `runs` runs of at least `events` events. Each call of the result opens the store afresh and signals one. */

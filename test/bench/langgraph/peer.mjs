@@ -1,7 +1,10 @@
+// The process of the peer. Each message asks for a round of steps.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { atOnce, ROOT } from "../measure.mjs";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 
@@ -14,12 +17,12 @@ function install() {
 }
 
 /** The toggle in its cheapest form: a graph of one node, invoked on a run's thread for each signal. */
-export async function openPeer(db, synchronous) {
+async function openPeer(db) {
   if (!existsSync(`${HERE}node_modules/.package-lock.json`)) install();
   const { Annotation, END, START, StateGraph } = await import("@langchain/langgraph");
   const { SqliteSaver } = await import("@langchain/langgraph-checkpoint-sqlite");
 
-  db.pragma(`synchronous = ${synchronous}`);
+  db.pragma("synchronous = FULL");
   const graph = new StateGraph(Annotation.Root({ payload: Annotation(), at: Annotation(), count: Annotation() }))
     .addNode("step", ({ payload, at }) =>
       payload.count >= 0 ? { at: at === "S1" ? "S0" : "S1", count: payload.count } : {},
@@ -27,8 +30,14 @@ export async function openPeer(db, synchronous) {
     .addEdge(START, "step")
     .addEdge("step", END)
     .compile({ checkpointer: new SqliteSaver(db) });
-  return async (count, thread_id = "run") => {
-    const state = await graph.invoke({ payload: { count } }, { configurable: { thread_id } });
+  return async (count, caller) => {
+    const state = await graph.invoke({ payload: { count } }, { configurable: { thread_id: `run-${caller}` } });
     assert.equal(state.count, count);
   };
 }
+
+const [file, runs, steps] = process.argv.slice(2);
+const Database = createRequire(ROOT)("better-sqlite3");
+const round = atOnce(Number(runs), Number(steps), await openPeer(new Database(file)));
+process.on("message", () => round().then(() => process.send("done")));
+process.send("ready");
