@@ -106,7 +106,11 @@ const unusedImports: Rolldown.Plugin = {
   },
 };
 
-const COMMANDS = { rsa: "interpreter/src/cli/entry.ts", "rsa-compile": "compiler/src/cli/main.ts" };
+const COMMANDS = {
+  rsa: "interpreter/src/cli/entry.ts",
+  "rsa-compile": "compiler/src/cli/main.ts",
+  "checker-thread": "compiler/src/cli/checker-thread.ts",
+};
 
 /** Commands are CommonJS, which starts sooner and can be given a code cache, and dist/bin holds their launchers. */
 const launchers: Rolldown.Plugin = {

@@ -1,24 +1,13 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { RsaError } from "@rsa/schemas";
-import type { Coverage, Witness } from "../4-check/check.ts";
+import { type Model, RsaError } from "@rsa/schemas";
+import type { CheckResult, Coverage, Witness } from "../4-check/check.ts";
 import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../7-write/outputs.ts";
 import { type CompileResult, compile } from "../compile.ts";
-import { failing, type Remarks } from "../diagnostics/report.ts";
+import type { Remarks } from "../diagnostics/report.ts";
 import { displayPath } from "../diagnostics/source-text.ts";
 import type { ReadResult } from "../read.ts";
-
-export const FORMATS = ["pretty", "json", "github", "sarif"] as const;
-
-export interface Options {
-  out?: string;
-  check?: boolean;
-  strict?: boolean;
-  format: (typeof FORMATS)[number];
-  witnesses?: boolean;
-  svg?: boolean;
-  watch?: boolean;
-}
+import { type Options, outputDir } from "./options.ts";
 
 /** What became of one skill. */
 export interface Built extends Remarks {
@@ -31,27 +20,8 @@ export interface Built extends Remarks {
   failure?: string;
 }
 
-export function outputDir(dir: string, { out }: Options): string {
-  return out === undefined ? dir : join(out, basename(dir));
-}
-
-/** Names that differ only in case collide too, as they would on many disks. */
-export function refuseCollisions(dirs: string[], options: Options): void {
-  if (options.out === undefined) return;
-  const owners = new Map<string, string>();
-  for (const dir of dirs) {
-    const target = outputDir(dir, options);
-    const owner = owners.get(target.toLowerCase());
-    if (owner !== undefined) {
-      const clash = `${displayPath(owner)} and ${displayPath(dir)} would both be written to ${displayPath(target)}.`;
-      throw new RsaError("out-collision", `${clash} Rename one, or compile them to different folders.`);
-    }
-    owners.set(target.toLowerCase(), dir);
-  }
-}
-
-export async function build(dir: string, read: ReadResult, options: Options): Promise<Built> {
-  const result = compile(read);
+export async function build(dir: string, read: ReadResult, options: Options, checked?: CheckResult): Promise<Built> {
+  const result = compile(read, checked);
   const { diagnostics, notes, witnesses, coverage } = result;
   const built = { name: basename(dir), path: displayPath(dir), diagnostics, notes, witnesses, coverage, written: [] };
   const target = outputDir(dir, options);
@@ -71,7 +41,8 @@ async function outputsOf(result: CompileResult, withSvg = false): Promise<Output
   return { ...result, svg: await renderSvg(result.model) };
 }
 
-export function exitCodeOf(skills: Built[], { strict }: Options): number {
-  if (skills.some(({ failure }) => failure !== undefined)) return 2;
-  return skills.some(({ diagnostics }) => failing(diagnostics, strict).length > 0) ? 1 : 0;
+/** Whether a result rests on more than the skill's folders: `invoke` is looked up in the workspace, and a picture is drawn by Mermaid. */
+export function looksOutside(dir: string, { states }: Model): boolean {
+  const invokes = states.some(({ transitions }) => transitions.some(({ invoke }) => invoke));
+  return invokes || existsSync(join(dir, OUTPUT_FILES.svg));
 }

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Model } from "@rsa/schemas";
 import { writeAtomically } from "../disk.ts";
-import type { Built, Options } from "./build.ts";
+import type { Built } from "./build.ts";
+import type { Options } from "./options.ts";
 
 const CODE = fileURLToPath(new URL(".", import.meta.url));
 /** Beside the code cache, inside the package, so that only those who can change the checker can change its word. */
@@ -71,12 +72,15 @@ function orNothing<Value>(work: () => Value): Value | undefined {
   }
 }
 
-/** `check` also gives the model, unless its result rests on something outside the skill's own folders. */
-export async function checkOnce(
-  dir: string,
-  { witnesses }: Options,
-  check: () => Promise<{ built: Built; model?: Model }>,
-): Promise<Built> {
+interface Found {
+  /** The last result, if nothing has changed since. */
+  built?: Built;
+  /** Keeps a new result, which must rest on nothing outside the skill's own folders. */
+  keep?(built: Built, model: Model): void;
+}
+
+/** Comes before the skill is read. */
+export function lookUp(dir: string, { witnesses }: Options): Found {
   // Diagnostics name their files from the current folder.
   const question = JSON.stringify([dir, process.cwd(), witnesses]);
   const file = join(CACHE, sha256(question).slice(0, NAME_LENGTH));
@@ -86,11 +90,10 @@ export async function checkOnce(
   });
   const known = stored?.folders[0] === dir ? stored.folders : [dir];
   const digest = orNothing(() => digestOf(known, question));
-  if (stored && stored.digest === digest) return stored.built;
+  if (stored && stored.digest === digest) return { built: stored.built };
 
-  const { built, model } = await check();
-  if (!model || built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return built;
-  orNothing(() => {
+  function keep(built: Built, model: Model): void {
+    if (built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return;
     // A result is kept only if its files were the same before and after. So a new child's folder counts from the next time.
     const folders = [...new Set(foldersOf(dir, model))];
     const isSteady = digest !== undefined && digest === digestOf(folders, question);
@@ -101,6 +104,6 @@ export async function checkOnce(
     };
     const text = JSON.stringify(entry);
     writeAtomically(file, `${sha256(text)}\n${text}`);
-  });
-  return built;
+  }
+  return { keep: (built, model) => orNothing(() => keep(built, model)) };
 }

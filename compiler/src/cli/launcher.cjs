@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Both commands in dist/bin are copies of this file. It loads the command's chunks with V8's code cache, since
+// The files in dist/bin are copies of this file. It loads the command's chunks with V8's code cache, since
 // compiling them is much of a short command's time, and Node 20 has no such cache of its own.
 const fs = require("node:fs");
 const { basename, dirname, join, sep } = require("node:path");
@@ -13,7 +13,7 @@ const CHUNKS_URL = pathToFileURL(CHUNKS).href;
 const CACHE = join(__dirname, "../../node_modules/.cache/rsa-statecharts", `${process.version}-${process.arch}`);
 
 // An entry has only the functions that have run. So each of the calls that come most often has its own.
-const FREQUENT = ["emit", "state", "hook"];
+const FREQUENT = ["emit", "state", "hook", "validate"];
 const isFrequent = FREQUENT.includes(process.argv[2]) && !process.argv.includes("--help");
 const entryOf = (name) => `${CACHE}${sep}${name}.${isFrequent ? process.argv[2] : COMMAND}`;
 // The call that made an entry may have run little of the code, so now and then a call adds what it ran.
@@ -22,7 +22,8 @@ const WORTHWHILE_GROWTH = 1.05;
 
 // A check is over before most of what V8 11 optimises has repaid the effort. Later versions have no such flag.
 // Node's own modules lose their code cache once a flag is set, so the slow one is loaded first.
-if (COMMAND === "rsa-compile" && process.versions.v8.startsWith("11.")) {
+const isCheck = COMMAND === "rsa-compile" || process.argv[2] === "validate";
+if (isCheck && process.versions.v8.startsWith("11.")) {
   require("node:crypto");
   require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
 }

@@ -1,7 +1,7 @@
 import { RsaError } from "@rsa/schemas";
 import { Command, Option } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
-import { FORMATS, type Options } from "./build.ts";
+import { FORMATS, type Options } from "./options.ts";
 import { printError } from "./print.ts";
 import { compilePaths } from "./run.ts";
 

@@ -6,8 +6,9 @@ import { formatGithub } from "../diagnostics/github.ts";
 import { formatPretty, printable } from "../diagnostics/pretty.ts";
 import { toSarif } from "../diagnostics/sarif.ts";
 import { countOf } from "../diagnostics/wording.ts";
-import type { Built, Options } from "./build.ts";
+import type { Built } from "./build.ts";
 import { fromRepositoryRoot } from "./from-root.ts";
+import type { Options } from "./options.ts";
 
 /** Results go to stdout; what was written, and what could not be, to stderr. */
 export async function print(skills: Built[], options: Options): Promise<void> {

@@ -1,11 +1,15 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { OUTPUT_FILES } from "../7-write/outputs.ts";
-import { readSkill } from "../read.ts";
-import { type Built, build, exitCodeOf, type Options, refuseCollisions } from "./build.ts";
-import { checkOnce } from "./check-cache.ts";
+import { failing } from "../diagnostics/report.ts";
+import type { Built } from "./build.ts";
+import { lookUp } from "./check-cache.ts";
 import { findSkills, misnamedSkills } from "./discover.ts";
+import { type Options, refuseCollisions } from "./options.ts";
 import { print, printProgress } from "./print.ts";
+import { SharedChecker } from "./shared-checker.ts";
+
+/** So many skills are in memory at once. */
+const BATCH = 64;
+/** Fewer skills do not repay the start of a second thread. */
+const FEWEST_SHARED = 4;
 
 /** Compiles the skills at these paths, by default the current folder, prints the result and sets the exit code. */
 export async function compilePaths(given: string[], options: Options): Promise<void> {
@@ -15,20 +19,39 @@ export async function compilePaths(given: string[], options: Options): Promise<v
   for (const sentence of misnamedSkills(paths)) printProgress(`note: ${sentence}`);
   if (options.watch) return (await import("./watch.ts")).watch(paths, options);
 
-  const skills: Built[] = [];
-  for (const dir of dirs) skills.push(await buildOrRecall(dir, options));
+  const skills = await buildAll(dirs, options);
   // The process is left to end by itself, since `process.exit` would cut off what a pipe has not yet taken.
   process.exitCode = exitCodeOf(skills, options);
   await print(skills, options);
 }
 
-function buildOrRecall(dir: string, options: Options): Promise<Built> {
-  if (!options.check || options.out !== undefined) return build(dir, readSkill(dir), options);
-  return checkOnce(dir, options, async () => {
-    const read = readSkill(dir);
-    // `invoke` is looked up in the workspace, and a picture is drawn by Mermaid.
-    const invokes = read.model?.states.some(({ transitions }) => transitions.some(({ invoke }) => invoke));
-    const looksOutside = invokes || existsSync(join(dir, OUTPUT_FILES.svg));
-    return { built: await build(dir, read, options), model: looksOutside ? undefined : read.model };
-  });
+async function buildAll(dirs: string[], options: Options): Promise<Built[]> {
+  const isCached = options.check && options.out === undefined;
+  const skills = dirs.map((dir) => ({ dir, ...(isCached && lookUp(dir, options)) }));
+  const changed = skills.filter(({ built }) => !built);
+  const isShared = changed.length >= FEWEST_SHARED && process.getBuiltinModule("node:os").availableParallelism() > 1;
+  const checker = isShared ? new SharedChecker(options.witnesses ?? false) : undefined;
+  try {
+    while (changed.length > 0) {
+      // Loaded only now, so that the other thread starts meanwhile, and a check with nothing changed goes without.
+      const { readSkill } = await import("../read.ts");
+      const { build, looksOutside } = await import("./build.ts");
+      const batch = changed.splice(0, BATCH).map(async (skill) => {
+        const read = readSkill(skill.dir);
+        return { skill, read, checked: read.model && (await checker?.check(read.model)) };
+      });
+      for (const { skill, read, checked } of await Promise.all(batch)) {
+        skill.built = await build(skill.dir, read, options, checked);
+        if (read.model && !looksOutside(skill.dir, read.model)) skill.keep?.(skill.built, read.model);
+      }
+    }
+  } finally {
+    checker?.close();
+  }
+  return skills.flatMap(({ built }) => built ?? []);
+}
+
+function exitCodeOf(skills: Built[], { strict }: Options): number {
+  if (skills.some(({ failure }) => failure !== undefined)) return 2;
+  return skills.some(({ diagnostics }) => failing(diagnostics, strict).length > 0) ? 1 : 0;
 }

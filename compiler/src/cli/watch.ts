@@ -5,8 +5,9 @@ import { messageOf, RsaError } from "@rsa/schemas";
 import { OUTPUT_FILES } from "../7-write/outputs.ts";
 import { changedAt, folderOf, isSkill } from "../disk.ts";
 import { fingerprintOf, readSkill } from "../read.ts";
-import { type Built, build, type Options, outputDir, refuseCollisions } from "./build.ts";
+import { type Built, build } from "./build.ts";
 import { findSkills, foldersIn } from "./discover.ts";
+import { type Options, outputDir, refuseCollisions } from "./options.ts";
 import { print, printError, printProgress } from "./print.ts";
 
 /** One save is often several changes: a backup, a draft, a rename. */
