@@ -385,11 +385,11 @@ function fieldsOf({ type, payload, answer }: Sent): Data {
 
 /** Why no transition may take this signal, if there is a reason. */
 function objection(args: Args): string | undefined {
-  const [set, updates] = [fieldsOf({ ...signalOf(args), answer: {} }), signalOf(args).payload?.contextUpdates ?? {}];
+  const { type, payload } = signalOf(args);
+  const [set, updates] = [fieldsOf({ type, payload }), payload?.contextUpdates ?? {}];
   if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
   if (rules.inputKeys) {
-    if (signalOf(args).payload?.contextUpdates !== undefined)
-      return "This skill takes no contextUpdates. Leave it out.";
+    if (payload?.contextUpdates !== undefined) return "This skill takes no contextUpdates. Leave it out.";
   }
   if (rules.variables) {
     const variable = Object.keys(rules.variables).find((key) => Object.hasOwn(updates, key));

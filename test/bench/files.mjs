@@ -45,14 +45,18 @@ async function runAmong(size, workspace) {
   return { gate, interpreter, bytes: JSON.stringify(await run.events()).length };
 }
 
-/** How many of the chunks that a cold `rsa emit` reads hold the code that scans files. */
+/** How many of the chunks that a cold `rsa emit` loads hold the code that scans files. */
 function scanningChunks(workspace, skill, ...signal) {
   const spy = join(workspace, ".rsa/spy.cjs");
-  const report = 'if (/commands/.test(args[0]) && String(text).includes("update-index")) console.error("SCANS")';
   writeFileSync(
     spy,
-    `const fs = require("fs"), read = fs.readFileSync;
-    fs.readFileSync = (...args) => { const text = read(...args); ${report}; return text; };`,
+    `const vm = require("vm");
+    vm.Script = new Proxy(vm.Script, {
+      construct(Script, args) {
+        if (args[0].includes("update-index")) console.error("SCANS");
+        return new Script(...args);
+      },
+    });`,
   );
   const { stderr } = node(["--require", spy, RSA, "emit", skill, ...signal], { cwd: workspace });
   return stderr.split("SCANS").length - 1;

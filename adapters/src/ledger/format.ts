@@ -74,7 +74,7 @@ export function withoutCheckpoint(row: Omit<RunRow, "checkpoint">): Omit<RunReco
 }
 
 export function toRecord(row: RunRow): RunRecord {
-  return { ...withoutCheckpoint(row), checkpoint: parseStored(row.checkpoint) };
+  return { checkpoint: parseStored(row.checkpoint), ...withoutCheckpoint(row) };
 }
 
 export function toListedRecord(row: ListedRunRow): RunRecord & { active: boolean } {

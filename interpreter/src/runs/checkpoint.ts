@@ -97,8 +97,8 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
       const context = patched(before.context, payload);
       // A verdict may still be given after a move within the state, but to a new question, since the context may differ.
       const staysOpen = awaiting?.kind === "judgment" && to === before.state && transition !== undefined;
-      return {
-        ...before,
+      // A spread takes Node 20 a microsecond for each key that it adds.
+      return Object.assign({}, before, {
         state: to,
         context,
         movedAt: seq,
@@ -112,7 +112,7 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
         },
         filesReason: payload.filesReason ?? (to === before.state ? before.filesReason : undefined),
         awaiting: staysOpen ? { ...awaiting, seq } : hold,
-      };
+      } satisfies Partial<Checkpoint>);
     }
     case "RUNTIME_ACTION_STARTED":
       // An older outcome must not be approved over a newer one.

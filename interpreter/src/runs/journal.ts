@@ -77,7 +77,7 @@ export class Journal {
     checkWritable(head);
     const lines = linesOf(events);
     head.bytes = this.#before.bytes + Buffer.byteLength(lines);
-    const checkpoint: object = { ...head.checkpoint, bytes: head.bytes };
+    const checkpoint: object = Object.assign({}, head.checkpoint, { bytes: head.bytes });
     const commit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
     const stored = await (store ? store(commit) : (await host.ledger()).append(head, this.#before.seq, commit));
     if (!stored) return false;

@@ -131,7 +131,9 @@ export class Request {
   async step(journal: Journal, sent: Signal, personsWord?: PersonsWord): Promise<void> {
     const { head } = journal;
     const engine = engineOf(head.model);
-    const identified = { ...sent, id: journal.events.find(({ type }) => type === "SIGNAL_EMITTED")?.id };
+    const identified = Object.assign({}, sent, {
+      id: journal.events.find(({ type }) => type === "SIGNAL_EMITTED")?.id,
+    });
     const { position, signal, stored } = await resolveEvidence(this.host, head, identified);
     const first = engine.send(engine.restore(position), signal);
     record(journal, stored(await this.settle(head, first, personsWord)), identified);
