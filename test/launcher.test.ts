@@ -93,3 +93,9 @@ test("a command works where no cache can be written", () => {
   fs.writeFileSync(join(root, "node_modules"), "");
   expect(run()).toBe("one");
 });
+
+test("under node -e, an argument that is named as a command is no command", () => {
+  const rsa = JSON.stringify(join(import.meta.dirname, "../dist/bin/rsa.js"));
+  const help = execFileSync(process.execPath, ["-e", `require(${rsa})`, "validate", "resume", "--help"]);
+  expect(String(help)).toMatch(/^Usage: rsa validate/);
+});

@@ -54,3 +54,13 @@ test.each([
   const cached = fs.readdirSync(join(w.dir, "package/node_modules/.cache"), { recursive: true });
   expect(cached.some((file) => file.endsWith(".checker-thread"))).toBe(true);
 });
+
+test("skills are checked where no thread can be started", () => {
+  const w = project();
+  const launcher = join(w.dir, "package/dist/bin/rsa-compile.js");
+  const refuse = 'require("node:worker_threads").Worker = function () { throw new Error("EAGAIN"); };';
+  fs.writeFileSync(launcher, fs.readFileSync(launcher, "utf8").replace(/^#!.*/, refuse));
+  const { skills, ...rest } = w.check("skills");
+  expect(skills.map(({ witnesses }) => witnesses.length)).toEqual([1, 1, 1, 0, 0, 0, 0]);
+  expect(rest).toEqual({ stderr: "", status: 1 });
+});

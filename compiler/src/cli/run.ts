@@ -29,8 +29,7 @@ async function buildAll(dirs: string[], options: Options): Promise<Built[]> {
   const isCached = options.check && options.out === undefined;
   const skills = dirs.map((dir) => ({ dir, ...(isCached && lookUp(dir, options)) }));
   const changed = skills.filter(({ built }) => !built);
-  const isShared = changed.length >= FEWEST_SHARED && process.getBuiltinModule("node:os").availableParallelism() > 1;
-  const checker = isShared ? new SharedChecker(options.witnesses ?? false) : undefined;
+  const checker = changed.length >= FEWEST_SHARED ? SharedChecker.start(options.witnesses ?? false) : undefined;
   try {
     while (changed.length > 0) {
       // Loaded only now, so that the other thread starts meanwhile, and a check with nothing changed goes without.

@@ -32,10 +32,22 @@ export class SharedChecker {
   /** The thread has failed or ended. What it leaves is checked here, where the same fault is reported. */
   readonly #gone: Promise<undefined>;
 
-  constructor(witnesses: boolean) {
+  /** Undefined where there is no second core, or no thread is to be had. */
+  static start(witnesses: boolean): SharedChecker | undefined {
+    if (process.getBuiltinModule("node:os").availableParallelism() < 2) return undefined;
     const { Worker } = process.getBuiltinModule("node:worker_threads");
+    const program = fileURLToPath(new URL("../bin/checker-thread.js", import.meta.url));
+    try {
+      // By default a thread reserves so much for its code that a limit on address space would end the process.
+      return new SharedChecker(new Worker(program, { resourceLimits: { codeRangeSizeMb: 32 } }), witnesses);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private constructor(worker: Worker, witnesses: boolean) {
     this.#witnesses = witnesses;
-    this.#worker = new Worker(fileURLToPath(new URL("../bin/checker-thread.js", import.meta.url)))
+    this.#worker = worker
       .on("message", ({ id, result }: Answer) => this.#answers.get(id)?.(result))
       .on("error", () => {});
     this.#gone = new Promise((resolve) => this.#worker.once("exit", () => resolve(undefined)));

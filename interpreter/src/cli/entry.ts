@@ -1,5 +1,7 @@
+import { commandLine } from "./command-line.ts";
+
 // A host runs `rsa hook` before many of its tool calls, so that one does not load the other commands.
-const [command, host, ...rest] = process.argv.slice(process.execArgv.includes("-e") ? 1 : 2);
+const [command, host, ...rest] = commandLine;
 
 if (command === "hook" && host !== undefined && !host.startsWith("-") && rest.length === 0)
   void import("../hooks/main.ts").then(({ answerHook }) => answerHook(host));

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
 import { printText } from "../stdout.ts";
 import { printable } from "../views/text.ts";
+import { commandLine } from "./command-line.ts";
 import { addRunCommands } from "./run-commands.ts";
 
 const UNUSABLE = 2;
@@ -21,7 +22,7 @@ addRunCommands(program);
 
 /** An agent's commands start sooner without the others. */
 async function main(): Promise<void> {
-  if (!program.commands.some((command) => command.name() === process.argv[2]))
+  if (!program.commands.some((command) => command.name() === commandLine[0]))
     (await import("./other-commands.ts")).addOtherCommands(program);
   await program.parseAsync();
 }
