@@ -529,7 +529,7 @@ function fieldsOf({ type, payload, answer }: Sent): Data {
 /** Why no transition may take this signal, if there is a reason. */
 function objection(args: Args): string | undefined {
   const { type, payload } = signalOf(args);
-  const [set, updates] = [fieldsOf({ type, payload }), payload?.contextUpdates ?? {}];
+  const [set, updates] = [fieldsOf({ type, payload } as Sent), payload?.contextUpdates ?? {}];
   if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
   if (rules.inputKeys) {
     if (payload?.contextUpdates !== undefined) return "This skill takes no contextUpdates. Leave it out.";

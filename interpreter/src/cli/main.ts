@@ -3,7 +3,6 @@ import { Command, CommanderError } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
 import { printText } from "../stdout.ts";
 import { printable } from "../views/text.ts";
-import { commandLine } from "./command-line.ts";
 import { addRunCommands } from "./run-commands.ts";
 
 const UNUSABLE = 2;
@@ -21,15 +20,18 @@ const program = new Command("rsa")
 addRunCommands(program);
 
 /** An agent's commands start sooner without the others. */
-async function main(): Promise<void> {
-  if (!program.commands.some((command) => command.name() === commandLine[0]))
+async function parse(name: string | undefined): Promise<void> {
+  if (!program.commands.some((command) => command.name() === name))
     (await import("./other-commands.ts")).addOtherCommands(program);
   await program.parseAsync();
 }
 
-main().catch((error: unknown) => {
+function report(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;
   if (error instanceof CommanderError) return;
   const isExpected = error instanceof RsaError || (error instanceof Error && "syscall" in error);
   console.error(isExpected ? `error: ${printable(error.message)}` : error);
-});
+}
+
+/** `name` is the first argument. */
+export const main = (name: string | undefined): Promise<void> => parse(name).catch(report);
