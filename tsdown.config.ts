@@ -106,6 +106,11 @@ const unusedImports: Rolldown.Plugin = {
   },
 };
 
+const quickIds: Rolldown.Plugin = {
+  name: "quick-ids",
+  resolveId: { filter: { id: /\/unique-id(\.ts)?$/ }, handler: () => resolve("compiler/src/cli/quick-id.ts") },
+};
+
 const COMMANDS = {
   rsa: "interpreter/src/cli/entry.ts",
   "rsa-compile": "compiler/src/cli/main.ts",
@@ -150,7 +155,7 @@ export default defineConfig([
     format: "cjs",
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
-    plugins: [shared.plugins, unusedImports, launchers],
+    plugins: [shared.plugins, unusedImports, quickIds, launchers],
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
   },

@@ -14,14 +14,23 @@ test("a signal and a blocked stop load none of Node's slow modules that they can
 
   const emit = await listed("emit", "demo", "GO").ended;
   expect(emit.stdout).toContain("GO → A");
-  expect(emit.stderr).toMatch(/^NativeModule crypto$/m);
-  expect(emit.stderr).not.toMatch(/^NativeModule (net|zlib|child_process|worker_threads)$/m);
+  expect(emit.stderr).toMatch(/^NativeModule vm$/m);
+  expect(emit.stderr).not.toMatch(/^NativeModule (crypto|stream|net|zlib|child_process|worker_threads)$/m);
 
   const hook = listed("hook", "claude");
   hook.child.stdin.end(JSON.stringify({ hook_event_name: "Stop", stop_hook_active: false, session_id: "s" }));
   const { stdout, stderr } = await hook.ended;
   expect(JSON.parse(stdout).reason).toContain("Grüße 世界 😀");
   expect(stderr).not.toMatch(/^NativeModule (crypto|stream)$/m);
+});
+
+test("the events of separate commands have UUIDs of their own", async () => {
+  const w = workspaceWith(STATES);
+  const run = await w.start();
+  for (let count = 0; count < 3; count++) await w.rsa("emit", "GO");
+  const ids = (await run.events()).map(({ id }) => id);
+  expect(new Set(ids).size).toBe(7);
+  for (const id of ids) expect(id).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
 });
 
 test("a long reply reaches a slow reader whole, and one that leaves early causes no error", async () => {

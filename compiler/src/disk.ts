@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { uniqueId } from "./unique-id.ts";
 
 export const MANIFEST_FILE = "skill.yaml";
 
@@ -21,7 +22,7 @@ export function changedAt(path: string): number | undefined {
 /** A reader sees the old file or the new one, never a part. */
 export function writeAtomically(file: string, text: string, mode?: number): void {
   mkdirSync(dirname(file), { recursive: true });
-  const draft = join(dirname(file), `.rsa-${crypto.randomUUID()}.tmp`);
+  const draft = join(dirname(file), `.rsa-${uniqueId()}.tmp`);
   try {
     writeFileSync(draft, text, { flag: "wx", mode });
     renameSync(draft, file);

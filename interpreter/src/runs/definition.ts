@@ -7,14 +7,20 @@ import { sha256 } from "../workspace/files.ts";
 /** What a run keeps of its skill. It is stored under its hash, as JSON. */
 export interface Definition {
   model: Model;
-  /** The files that the model was read from, relative to the skill folder, and their digest. */
-  source?: { files: string[]; digest: string };
+  /** The files that the model was read from, relative to the skill folder, their digest, and a quicker checksum. */
+  source?: { files: string[]; digest: string; checksum?: number };
 }
 
 const MODEL_FORMATS: Model["format"][] = [1, 2];
 
 function digestOf(dir: string, files: string[]): string {
   return sha256(files.map((file) => sha256(readFileSync(resolve(dir, file)))).join());
+}
+
+/** FNV-1a. */
+function checksumOf(dir: string, files: string[]): number {
+  const add = (sum: number, byte: number): number => Math.imul(sum ^ byte, 0x01000193);
+  return files.reduce((sum, file) => readFileSync(resolve(dir, file)).reduce(add, add(sum, 0)), 0x811c9dc5);
 }
 
 /** Compiles a skill folder. Findings about its graph do not stop a run, so the checker is not asked. */
@@ -30,7 +36,7 @@ export async function readDefinition(dir: string): Promise<Definition> {
     .map((file) => relative(dir, file).replaceAll("\\", "/"))
     .filter((file) => file !== "skill-release.json" && file !== ENTRY_FILE);
   const present = files.filter((file) => existsSync(resolve(dir, file)));
-  return { model, source: { files: present, digest: digestOf(dir, present) } };
+  return { model, source: { files: present, digest: digestOf(dir, present), checksum: checksumOf(dir, present) } };
 }
 
 export function parseDefinition(body: string): Definition {
@@ -42,8 +48,10 @@ export function parseDefinition(body: string): Definition {
   );
 }
 
+/** Each view asks. The checksum is enough to notice an edit, and spares a command the loading of `node:crypto`. */
 export function sourceHasChanged({ source }: Definition, dir: string): boolean {
   try {
+    if (source?.checksum !== undefined) return checksumOf(dir, source.files) !== source.checksum;
     return source !== undefined && digestOf(dir, source.files) !== source.digest;
   } catch {
     return true;

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { uniqueId } from "@rsa/compiler/unique-id";
 import { type Commit, type EventSource, type EventType, type JsonObject, RsaError } from "@rsa/schemas";
 import { countEvents } from "../observe/telemetry.ts";
 import { linesOf } from "../workspace/mirror.ts";
@@ -47,7 +47,7 @@ export class Journal {
   ): void {
     const { head } = this;
     const event = asRunEvent({
-      id: randomUUID(),
+      id: uniqueId(),
       seq: head.seq + 1,
       timestamp: this.#timestamp,
       type,

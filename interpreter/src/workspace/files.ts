@@ -3,9 +3,9 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { isInside } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 
-/** Loading `node:crypto` takes a tenth of the time that a hook has, and a hook hashes nothing. */
+/** Loading `node:crypto` takes a tenth of a command's time, and most commands hash nothing. */
 export const sha256 = (data: string | Uint8Array): string =>
-  process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
+  process.getBuiltinModule("node:crypto").hash("sha256", data);
 
 /** A path with its symlinks resolved, as far as it exists. */
 function realPath(path: string): string {
