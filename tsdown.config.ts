@@ -4,7 +4,7 @@ import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 
 const RAW = "?raw";
 
-const rawImports: Rolldown.Plugin = {
+export const rawImports: Rolldown.Plugin = {
   name: "raw-imports",
   resolveId: { filter: { id: /\?raw$/ }, handler: (id, importer) => importer && resolve(dirname(importer), id) },
   load: {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { buildWorker, closedAfterTest, ready, storageFault, tempFolder } from "./fixtures/harness.ts";
-import { appendNext, commit, event, newRun, RUN } from "./fixtures/samples.ts";
+import { appendNext, commit, event, manyRuns, newRun, RUN } from "./fixtures/samples.ts";
 import { Connection } from "./sqlite/connection.ts";
 import { GroupCommit } from "./sqlite/group-commit.ts";
 import { openSqliteLedger } from "./sqlite.ts";
@@ -55,13 +55,6 @@ test("an ordinary commit writes two pages", async () => {
   await ledger.append(RUN, 2, commit(event(3), event(4, { type: "GUARD_EVALUATED" }), event(5)));
   expect(Math.floor(statSync(`${file}-wal`).size / 4096)).toBe(2);
 });
-
-/** Runs that each have one event. */
-async function manyRuns(ledger, count: number) {
-  const runs = Array.from({ length: count }, (_, index) => ({ ...RUN, runId: `run-${index}` }));
-  await Promise.all(runs.map((run) => ledger.createRun(newRun(run))));
-  return runs;
-}
 
 test("commits at once share a transaction, and none is acknowledged before it has ended", async () => {
   const file = await ledgerFile();

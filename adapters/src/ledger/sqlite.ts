@@ -32,7 +32,7 @@ import {
   toListedRecord,
   toRecord,
 } from "./format.ts";
-import { Connection } from "./sqlite/connection.ts";
+import { type Chain, Connection, type Query } from "./sqlite/connection.ts";
 import { GroupCommit } from "./sqlite/group-commit.ts";
 import { FileLeases } from "./sqlite/leases.ts";
 import {
@@ -66,6 +66,26 @@ function eventsSql({ types }: EventQuery): string {
   return `SELECT body FROM ${source} ${OF_TYPES} AND ${IN_RANGE} ORDER BY id LIMIT :limit`;
 }
 
+const MOVE = `UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS}
+  WHERE skill = ? AND run_id = ? AND seq = ? AND NOT archived RETURNING id`;
+const ADD_EVENT = "INSERT INTO events (id, type, key, body) VALUES (? << 32 | ?, ?, ?, ?)";
+const KEEP_CHECKPOINT = "INSERT INTO checkpoints VALUES (? << 32 | ?, ?)";
+
+/** Each takes the run's id first. */
+function inserts(after: number, rows: EventRow[], checkpoint: string): Query[] {
+  const queries = rows.map(({ seq, type, key, body }): Query => [ADD_EVENT, [seq, type, key, body]]);
+  const last = after + rows.length;
+  if (keepsCheckpoint(after, last, checkpoint)) queries.push([KEEP_CHECKPOINT, [last, checkpoint]]);
+  return queries;
+}
+
+function appending({ skill, runId }: RunKey, after: number, commit: Commit): Chain {
+  const rows = eventRows(commit, after);
+  const checkpoint = JSON.stringify(commit.checkpoint);
+  const values = [after + rows.length, checkpoint, ...statusValues(commit.status)];
+  return [[MOVE, [...values, escapeName(skill), escapeName(runId), after]], ...inserts(after, rows, checkpoint)];
+}
+
 class SqliteLedger implements Ledger {
   readonly #db: Connection;
   readonly #commits: GroupCommit;
@@ -91,33 +111,21 @@ class SqliteLedger implements Ledger {
           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
         .run(names, rows.length, checkpoint, statusValues(run.status));
       const id = Number(lastInsertRowid);
-      this.#insert(id, 0, rows, checkpoint);
+      for (const [text, values] of inserts(0, rows, checkpoint)) db.sql(text).run(id, values);
       if (run.activate) this.#setActive(id);
       return true;
     });
   }
 
-  append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
-    return this.redefine(run, expectedSeq, commit);
+  async append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
+    return this.#commits.add(appending(run, expectedSeq, commit));
   }
 
-  async redefine(
-    run: RunKey,
-    expectedSeq: number,
-    commit: Commit,
-    definition?: NewRun["definition"],
-  ): Promise<boolean> {
-    const rows = eventRows(commit, expectedSeq);
-    const checkpoint = JSON.stringify(commit.checkpoint);
+  async redefine(run: RunKey, expectedSeq: number, commit: Commit, definition: NewRun["definition"]): Promise<boolean> {
+    const chain = appending(run, expectedSeq, commit);
     return this.#commits.add(() => {
-      const id = this.#idOf(run);
-      if (id === undefined) return false;
-      const { changes } = this.#db
-        .sql(`UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS} WHERE id = ? AND seq = ? AND NOT archived`)
-        .run(expectedSeq + rows.length, checkpoint, statusValues(commit.status), id, expectedSeq);
-      if (changes === 0) return false;
-      if (definition) this.#db.sql("UPDATE runs SET definition = ? WHERE id = ?").run(this.#define(definition), id);
-      this.#insert(id, expectedSeq, rows, checkpoint);
+      if (!this.#db.follow(chain)) return false;
+      this.#db.sql("UPDATE runs SET definition = ? WHERE id = ?").run(this.#define(definition), this.#idOf(run));
       return true;
     });
   }
@@ -285,7 +293,7 @@ class SqliteLedger implements Ledger {
   }
 
   async close(): Promise<void> {
-    await this.#commits.drain();
+    await this.#commits.close();
     this.#leases.close();
     this.#db.close();
   }
@@ -313,14 +321,6 @@ class SqliteLedger implements Ledger {
     db.sql("DELETE FROM active_runs WHERE run = ?").run(id);
     db.sql("DELETE FROM evidence WHERE skill = ? AND run_id = ?").run(escapeName(run.skill), escapeName(run.runId));
     return true;
-  }
-
-  #insert(run: number, after: number, rows: EventRow[], checkpoint: string): void {
-    const insert = this.#db.sql("INSERT INTO events (id, type, key, body) VALUES (? << 32 | ?, ?, ?, ?)");
-    for (const { seq, type, key, body } of rows) insert.run(run, seq, type, key, body);
-    const last = after + rows.length;
-    if (keepsCheckpoint(after, last, checkpoint))
-      this.#db.sql("INSERT INTO checkpoints VALUES (? << 32 | ?, ?)").run(run, last, checkpoint);
   }
 
   #setActive(run: number): void {

@@ -7,7 +7,12 @@ import { IN_MEMORY, openDatabase } from "./driver.ts";
 import { patiently } from "./faults.ts";
 
 /** Long enough to sit out another's commit. Longer waits yield to the event loop. */
-const BLOCK_MS = 20;
+export const BLOCK_MS = 20;
+
+export type Query = [sql: string, values: unknown[]];
+
+/** The first query gives an id, which each of the others takes before its own values. If it gives none, none follows. */
+export type Chain = [Query, ...Query[]];
 
 const inodeOf = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.ino;
 
@@ -54,6 +59,13 @@ export class Connection {
       this.#statements.set(text, statement);
     }
     return statement as Statement<unknown[], Row>;
+  }
+
+  /** Whether the first query gave an id. */
+  follow([[first, values], ...rest]: Chain): boolean {
+    const id = this.sql(first).pluck().get(values);
+    if (id !== undefined) for (const [text, values] of rest) this.sql(text).run(id, values);
+    return id !== undefined;
   }
 
   read<T>(work: () => T): Promise<T> {

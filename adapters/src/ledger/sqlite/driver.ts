@@ -15,25 +15,35 @@ const INSTALL =
   'rsa-statecharts out of the bundle (esbuild: `--external:rsa-statecharts`; Next.js: `serverExternalPackages: ["rsa-statecharts"]`). ' +
   "A PostgreSQL ledger needs no native driver.";
 
-/** Opens a database, loading the driver on first use. `busyMs` is how long a statement blocks on another's lock. */
+interface Driver {
+  require: NodeJS.Require;
+  main: string;
+  options: Sqlite.Options;
+}
+
+/** `busyMs` is how long a statement blocks on another's lock. */
+export function findDriver(busyMs: number): Driver {
+  // `require` spares the scan for named exports that `import` gives a CommonJS package. A bundler would rewrite one
+  // that it could see, and a CommonJS bundle has no `import.meta`.
+  const require = process.getBuiltinModule("node:module").createRequire(import.meta.url ?? __filename);
+  const main = require.resolve("better-sqlite3");
+  // Naming the binary spares the driver's search for it.
+  const binary = join(main, "../../build/Release/better_sqlite3.node");
+  return { require, main, options: { timeout: busyMs, ...(existsSync(binary) && { nativeBinding: binary }) } };
+}
+
+/** Opens a database, loading the driver on first use. */
 export function openDatabase(file: string, busyMs: number): Sqlite.Database {
-  let main: string | undefined;
+  let driver: Driver | undefined;
   try {
-    // `require` spares the scan for named exports that `import` gives a CommonJS package. A bundler would rewrite one
-    // that it could see, and a CommonJS bundle has no `import.meta`.
-    const require = process.getBuiltinModule("node:module").createRequire(import.meta.url ?? __filename);
-    main = require.resolve("better-sqlite3");
+    driver = findDriver(busyMs);
+    const { require, main, options } = driver;
     const Database: typeof Sqlite = require(main);
-    // Naming the binary spares the driver's search for it.
-    const binary = join(main, "../../build/Release/better_sqlite3.node");
-    return new Database(file, { timeout: busyMs, ...(existsSync(binary) && { nativeBinding: binary }) });
+    return new Database(file, options);
   } catch (error) {
     if (sqliteCode(error)) throw error;
     const cause = messageOf(error).split("\n")[0];
-    throw storageError(
-      `The SQLite driver cannot be loaded: ${cause}\n${main === undefined ? INSTALL : REBUILD}`,
-      error,
-    );
+    throw storageError(`The SQLite driver cannot be loaded: ${cause}\n${driver ? REBUILD : INSTALL}`, error);
   }
 }
 

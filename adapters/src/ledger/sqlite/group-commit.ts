@@ -1,11 +1,24 @@
-import type { Connection } from "./connection.ts";
-import { sqliteCode } from "./driver.ts";
+import type { Chain, Connection } from "./connection.ts";
+import { IN_MEMORY, sqliteCode } from "./driver.ts";
 import { inNextTurn } from "./next-turn.ts";
+import { Writer } from "./writer.ts";
+
+/** A function may run twice, and must change nothing if it gives false. Only a chain can go to another thread. */
+type Work = Chain | (() => boolean);
 
 interface Waiting {
-  work(): boolean;
+  work: Work;
   resolve(stored: boolean | Promise<boolean>): void;
 }
+
+/** A smaller group does not repay the trip to the writer. */
+const FEWEST_SENT = 16;
+/** So many commits in such groups show a load that repays the writer's start. */
+const COMMITS_BEFORE_WRITER = 256;
+/** With one to store and one to follow, the writer never idles. Further commits gather meanwhile. */
+const MOST_GROUPS_SENT = 2;
+
+const isChain = ({ work }: Waiting): boolean => typeof work !== "function";
 
 /** Puts the commits of one turn of the event loop in one transaction, so that they share a flush to disk. */
 export class GroupCommit {
@@ -13,13 +26,17 @@ export class GroupCommit {
   readonly #underWay = new Set<Promise<unknown>>();
   #waiting: Waiting[] = [];
   #isFirst = true;
+  #writer: Writer | undefined;
+  #untilWriter: number;
+  #lastSent: Promise<unknown> | undefined;
 
   constructor(db: Connection) {
     this.#db = db;
+    this.#untilWriter = db.file === IN_MEMORY ? Infinity : COMMITS_BEFORE_WRITER;
   }
 
-  /** Resolves after the flush. `work` may run twice, and must change nothing if it gives false. */
-  add(work: () => boolean): Promise<boolean> {
+  /** Resolves after the flush. */
+  add(work: Work): Promise<boolean> {
     return new Promise((resolve) => {
       if (this.#waiting.push({ work, resolve }) > 1) return;
       // Most commands commit once, and have nothing to wait for.
@@ -30,23 +47,67 @@ export class GroupCommit {
   }
 
   /** Lets the commits that were asked for end first. */
-  async drain(): Promise<void> {
+  async close(): Promise<void> {
     while (this.#waiting.length > 0 || this.#underWay.size > 0) {
       this.#flush();
       await Promise.all(this.#underWay);
     }
+    this.#untilWriter = Infinity;
+    await this.#writer?.close();
   }
 
   #flush(): void {
+    const load = this.#writer?.load ?? 0;
+    if (this.#waiting.length === 0 || load >= MOST_GROUPS_SENT) return;
     const group = this.#waiting.splice(0);
-    if (group.length === 0) return;
-    const stored = this.#store(group).finally(() => this.#underWay.delete(stored));
+    const writer = (load > 0 || group.length >= FEWEST_SENT) && group.every(isChain) && this.#writerFor(group);
+    if (!writer) {
+      // A commit is answered after any that it may rest on.
+      this.#track(load > 0 ? this.#storeAfter(this.#lastSent, group) : this.#store(group));
+      return;
+    }
+    // Callers who are all answered at once would all wait at once, and the two threads would only take turns.
+    for (const part of load === 0 ? [group.splice(0, group.length >> 1), group] : [group]) {
+      this.#lastSent = this.#send(writer, part);
+      this.#track(this.#lastSent);
+    }
+  }
+
+  #writerFor({ length }: Waiting[]): Writer | undefined {
+    this.#untilWriter -= length;
+    if (this.#untilWriter <= 0) {
+      this.#untilWriter = Infinity;
+      this.#writer = Writer.start(this.#db.file);
+    }
+    return this.#writer?.isReady ? this.#writer : undefined;
+  }
+
+  #track(storing: Promise<unknown>): void {
+    const stored = storing.finally(() => this.#underWay.delete(stored));
     this.#underWay.add(stored);
   }
 
-  async #store(group: Waiting[]): Promise<void> {
+  async #send(writer: Writer, group: Waiting[]): Promise<void> {
     try {
-      const results = await this.#db.write(() => group.map(({ work }) => work()));
+      this.#db.checkFiles();
+      const results = await writer.store(group.map(({ work }) => work as Chain)).finally(() => this.#flush());
+      // This thread meets the same fault, and knows what to wait for and what to say.
+      if (!results) return await this.#store(group);
+      for (const [index, { resolve }] of group.entries()) resolve(results[index] as boolean);
+    } catch (error) {
+      for (const { resolve } of group) resolve(Promise.reject(error));
+    }
+  }
+
+  async #storeAfter(earlier: Promise<unknown> | undefined, group: Waiting[]): Promise<void> {
+    await earlier;
+    await this.#store(group);
+  }
+
+  async #store(group: Waiting[]): Promise<void> {
+    const db = this.#db;
+    try {
+      const results = await db.write(() => group.map(({ work }) => (Array.isArray(work) ? db.follow(work) : work())));
       for (const [index, { resolve }] of group.entries()) resolve(results[index] as boolean);
     } catch (error) {
       // All was rolled back. Alone, each meets only its own fault, but none need wait again for a lock that was not freed.

@@ -1,19 +1,27 @@
-import type { MessageChannel } from "node:worker_threads";
+import type { MessagePort } from "node:worker_threads";
 
-let channel: MessageChannel | undefined;
+/** Node would take a thousand messages from one port before it turned to anything else, so the two take turns. */
+let ports: { from: MessagePort; to: MessagePort } | undefined;
 const callbacks: (() => void)[] = [];
+
+function openPorts(): NonNullable<typeof ports> {
+  const { port1, port2 } = new (process.getBuiltinModule("node:worker_threads").MessageChannel)();
+  const listen = (port: MessagePort, other: MessagePort): void => {
+    port.on("message", () => {
+      ports = { from: port, to: other };
+      if (callbacks.length === 1) for (const idle of [port, other]) idle.unref();
+      callbacks.shift()?.();
+    });
+  };
+  listen(port1, port2);
+  listen(port2, port1);
+  return { from: port1, to: port2 };
+}
 
 /** As `setImmediate`, with which a commit would hang in an app's test that fakes the timers. */
 export function inNextTurn(callback: () => void): void {
-  if (!channel) {
-    channel = new (process.getBuiltinModule("node:worker_threads").MessageChannel)();
-    const { port1 } = channel;
-    port1.on("message", () => {
-      if (callbacks.length === 1) port1.unref();
-      callbacks.shift()?.();
-    });
-  }
+  ports ??= openPorts();
   callbacks.push(callback);
-  channel.port1.ref();
-  channel.port2.postMessage(0);
+  ports.to.ref();
+  ports.from.postMessage(0);
 }

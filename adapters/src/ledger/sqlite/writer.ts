@@ -1,0 +1,74 @@
+import type { Worker } from "node:worker_threads";
+import { storageError } from "../format.ts";
+import { BLOCK_MS, type Chain } from "./connection.ts";
+import { findDriver } from "./driver.ts";
+import { inNextTurn } from "./next-turn.ts";
+import program from "./writer-thread.cjs?raw";
+
+/** Whether each chain was stored. Undefined if all were rolled back. */
+type Results = boolean[] | undefined;
+
+/** A second thread, with a connection of its own, that commits while this one works out the next steps. */
+export class Writer {
+  readonly #worker: Worker;
+  readonly #asked: { resolve(results: Results): void; reject(error: Error): void }[] = [];
+  readonly #ended: Promise<void>;
+  #state: "starting" | "ready" | "closed" = "starting";
+
+  /** Undefined where no thread is to be had. */
+  static start(file: string): Writer | undefined {
+    const { Worker } = process.getBuiltinModule("node:worker_threads");
+    try {
+      const { main, options } = findDriver(BLOCK_MS);
+      // It needs none of the app's preloads, nor the address space that a thread reserves for code by default.
+      const bare = { execArgv: [], env: {}, resourceLimits: { codeRangeSizeMb: 32 } };
+      return new Writer(new Worker(program, { eval: true, workerData: { file, main, options }, ...bare }), file);
+    } catch {
+      return undefined;
+    }
+  }
+
+  private constructor(worker: Worker, file: string) {
+    let fault: unknown;
+    // Answers that kept coming would leave the app's timers and sockets no turn.
+    worker.on("message", (message) => inNextTurn(() => this.#hear(message))).on("error", (error) => (fault = error));
+    this.#worker = worker;
+    worker.unref();
+    this.#ended = new Promise<unknown>((resolve) => worker.once("exit", resolve)).then(() => {
+      this.#state = "closed";
+      const message = `The thread that writes to ${file} has ended, so the step may or may not be stored. Read the run before you send it again.`;
+      for (const { reject } of this.#asked.splice(0)) reject(storageError(message, fault));
+    });
+  }
+
+  get isReady(): boolean {
+    return this.#state === "ready";
+  }
+
+  /** The groups that it has yet to answer for. */
+  get load(): number {
+    return this.#asked.length;
+  }
+
+  store(chains: Chain[]): Promise<Results> {
+    return new Promise((resolve, reject) => {
+      this.#worker.postMessage(chains);
+      this.#asked.push({ resolve, reject });
+      this.#worker.ref();
+    });
+  }
+
+  close(): Promise<void> {
+    this.#state = "closed";
+    this.#worker.postMessage("end");
+    this.#worker.ref();
+    return this.#ended;
+  }
+
+  #hear(message: Results | "ready"): void {
+    if (this.#state === "closed") return;
+    if (message === "ready") this.#state = "ready";
+    else this.#asked.shift()?.resolve(message);
+    if (this.#asked.length === 0) this.#worker.unref();
+  }
+}
