@@ -262,7 +262,7 @@ export class RunHandle implements Run {
   }
 
   async #healMirror({ head, warnings }: Request): Promise<void> {
-    const warning = await (await this.#host.mirror())?.extend(head, head.bytes, "");
+    const warning = await this.#host.mirror?.extend(head, head.bytes, "");
     if (warning !== undefined) warnings.push(warning);
   }
 

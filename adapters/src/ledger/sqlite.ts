@@ -27,7 +27,6 @@ import {
   type ListedRunRow,
   MAX_SEQ,
   parseStored,
-  type RunRow,
   toKept,
   toListedRecord,
   toRecord,
@@ -55,7 +54,11 @@ export async function openSqliteLedger(file: string): Promise<Ledger> {
 
 const ACTIVE = "id IN (SELECT run FROM active_runs) AS active";
 const LIST = `SELECT runs.*, ${ACTIVE} FROM runs`;
-const FIND = "SELECT skill, run_id, definition, seq, checkpoint, archived, created_at FROM runs";
+const FIND = "SELECT run_id, definition, seq, checkpoint, archived, created_at FROM runs";
+const FIND_ACTIVE = `${FIND} WHERE id = (SELECT run FROM active_runs WHERE skill = ?)`;
+const FIND_NAMED = `${FIND} WHERE skill = ? AND run_id = ?`;
+/** Each step reads a run, and the driver is slow to make an object of a row. */
+type RunColumns = [string, string, number, string, number, string];
 const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?, ?)`;
 const IN_RANGE = `id > (:run << 32) + :after AND id <= (:run << 32) + ${MAX_SEQ}`;
 const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
@@ -134,11 +137,13 @@ class SqliteLedger implements Ledger {
     const db = this.#db;
     const name = escapeName(skill);
     return db.read(() => {
-      const row =
+      const found =
         runId === undefined
-          ? db.sql<RunRow>(`${FIND} WHERE id = (SELECT run FROM active_runs WHERE skill = ?)`).get(name)
-          : db.sql<RunRow>(`${FIND} WHERE skill = ? AND run_id = ?`).get(name, escapeName(runId));
-      return row && toRecord(row);
+          ? db.sql<RunColumns>(FIND_ACTIVE).raw().get(name)
+          : db.sql<RunColumns>(FIND_NAMED).raw().get(name, escapeName(runId));
+      if (!found) return undefined;
+      const [run_id, definition, seq, checkpoint, archived, created_at] = found;
+      return toRecord({ skill: name, run_id, definition, seq, checkpoint, archived, created_at });
     });
   }
 

@@ -41,7 +41,9 @@ export class Tracer {
   constructor(chart: Chart, runtime: Runtime, progress: Progress) {
     this.#chart = chart;
     this.#runtime = runtime;
-    this.progress = { ...progress };
+    // A key added to a spread's copy would give each step a shape of its own, which is slow on Node 20.
+    const { leaf, context, signal, reasons, hookSignals } = progress;
+    this.progress = { leaf, context, signal, reasons, hookSignals };
   }
 
   checked(entry: Omit<Extract<TraceEntry, { kind: "check" }>, "kind" | "leaf">): void {

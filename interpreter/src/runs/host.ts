@@ -59,6 +59,7 @@ const CACHED_DEFINITIONS = 64;
 export class Host {
   readonly workspace: string;
   readonly options: InterpreterOptions;
+  readonly mirror: Mirror | undefined;
   readonly feed = new Feed();
   readonly queue = new CommitQueue();
   readonly #definitions = new Map<string, Definition>();
@@ -70,6 +71,7 @@ export class Host {
     this.options = options;
     this.workspace = options.workspace === undefined ? findWorkspace(process.cwd()) : resolve(options.workspace);
     this.#ledger = options.ledger && Promise.resolve(options.ledger);
+    this.mirror = (options.mirror ?? !options.ledger) ? new Mirror(this.workspace, this) : undefined;
   }
 
   ledger(): Promise<Ledger> {
@@ -83,10 +85,6 @@ export class Host {
   /** The ledger, unless nothing was ever stored. */
   async existingLedger(): Promise<Ledger | undefined> {
     return this.#ledger || hasStore(this.workspace) ? this.ledger() : undefined;
-  }
-
-  async mirror(): Promise<Mirror | undefined> {
-    return (this.options.mirror ?? !this.options.ledger) ? new Mirror(this.workspace, await this.ledger()) : undefined;
   }
 
   async settings(): Promise<Settings> {

@@ -83,7 +83,7 @@ export class Journal {
     if (!stored) return false;
     countEvents(events);
     host.feed.publish(lines);
-    const warning = await (await host.mirror())?.extend(head, this.#before.bytes, lines);
+    const warning = await host.mirror?.extend(head, this.#before.bytes, lines);
     if (warning !== undefined && !warnings.includes(warning)) warnings.push(warning);
     return true;
   }

@@ -9,7 +9,7 @@ import {
   readSync,
   writeSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, sep } from "node:path";
 import { type Ledger, type LedgerEvent, messageOf, type RunAt, type RunKey } from "@rsa/schemas";
 import { pageSizeOf } from "./page-size.ts";
 import { fileNameOf } from "./run-names.ts";
@@ -19,6 +19,8 @@ export const linesOf = (events: LedgerEvent[]): string => events.map((event) => 
 
 /** `bytes` is the length of the history up to `seq`. */
 type Mirrored = RunAt & { bytes: number };
+
+type History = Pick<Ledger, "events">;
 
 const SCANNED_BYTES = 1 << 16;
 /** A file that lacks more is healed, which holds one page at a time. */
@@ -51,11 +53,13 @@ function endOfLines(file: number, size: number): number {
  */
 export class Mirror {
   readonly #workspace: string;
-  readonly #ledger: Ledger;
+  readonly #store: string;
+  readonly #history: History;
 
-  constructor(workspace: string, ledger: Ledger) {
+  constructor(workspace: string, history: History) {
     this.#workspace = workspace;
-    this.#ledger = ledger;
+    this.#store = storeOf(workspace);
+    this.#history = history;
   }
 
   /** Adds `lines`, which belong at `offset`. Returns a warning on failure, since the ledger has the events already. */
@@ -79,7 +83,7 @@ export class Mirror {
     const { size } = fstatSync(file);
     const missing = Math.ceil((Math.max(0, run.bytes - size) * run.seq) / run.bytes);
     for (let count = missing + 2; count < Math.min(run.seq, MOST_PAGES_BEHIND * pageSizeOf(run)); count *= 2) {
-      const events = await this.#ledger.events(run, { after: run.seq - count });
+      const events = await this.#history.events(run, { after: run.seq - count });
       const start = run.bytes - Buffer.byteLength(linesOf(events.slice(0, count)));
       const text = Buffer.from(linesOf(events));
       if (start < 0 || size > start + text.length) return false;
@@ -104,7 +108,7 @@ export class Mirror {
     const limit = pageSizeOf(run);
     let offset = 0;
     for (let after: number | undefined = 0; after !== undefined; ) {
-      const events = await this.#ledger.events(run, { after, limit });
+      const events = await this.#history.events(run, { after, limit });
       const text = Buffer.from(linesOf(events));
       const held = readAt(file, offset, Math.min(unchecked, offset + text.length));
       if (!held.equals(text.subarray(0, held.length))) keepCopy();
@@ -117,7 +121,7 @@ export class Mirror {
   }
 
   #pathOf({ skill, runId }: RunKey): string {
-    return join(storeOf(this.#workspace), skill, `${fileNameOf(runId)}.jsonl`);
+    return `${this.#store}${sep}${skill}${sep}${fileNameOf(runId)}.jsonl`;
   }
 
   #open(run: RunKey): number {
