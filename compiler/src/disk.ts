@@ -26,8 +26,9 @@ export function writeAtomically(file: string, text: string, mode?: number): void
   try {
     writeFileSync(draft, text, { flag: "wx", mode });
     renameSync(draft, file);
-  } finally {
+  } catch (error) {
     rmSync(draft, { force: true });
+    throw error;
   }
 }
 

@@ -99,7 +99,7 @@ function marks(chart: Chart, { path, initial }: State): Action[] {
     : [];
 }
 
-function bySignal(transitions: Transition[]): [string, Transition[]][] {
+function bySignal(transitions: readonly Transition[]): [string, Transition[]][] {
   const groups = new Map<string, Transition[]>();
   for (const transition of transitions) {
     const group = groups.get(transition.signal);

@@ -20,12 +20,14 @@ const entryOf = (name) => `${CACHE}${sep}${name}.${isFrequent ? process.argv[2] 
 const isLearning = Math.random() < 1 / 32;
 const WORTHWHILE_GROWTH = 1.05;
 
-// A check is over before most of what V8 11 optimises has repaid the effort. Later versions have no such flag.
-// Node's own modules lose their code cache once a flag is set, so the slow one is loaded first.
+// A check is over before most of what V8 11 optimises has repaid the effort, and before its heap has grown to size.
+// Node's own modules lose their code cache once a flag is set, so the slow ones are loaded first.
+const CHECK_FLAGS =
+  "--interrupt-budget=1000000 --semi-space-growth-factor=16 --min-semi-space-size=16 --initial-old-space-size=64";
 const isCheck = COMMAND === "rsa-compile" || process.argv[2] === "validate";
 if (isCheck && process.versions.v8.startsWith("11.")) {
-  require("node:crypto");
-  require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
+  for (const name of ["crypto", "module", "net", "os", "worker_threads"]) require(`node:${name}`);
+  require("node:v8").setFlagsFromString(CHECK_FLAGS);
 }
 
 const importPackage = (id) => import(id);

@@ -27,6 +27,7 @@ export class Chart {
   readonly #states = new Map<StatePath, State>();
   readonly #children = new Map<StatePath | undefined, State[]>();
   /** What a success or a timer takes. Where a parent declares it, a sibling must not be a way round. */
+  readonly #open = new Map<StatePath, Transition[]>();
   readonly #closed = new Map<Transition, Origin>();
 
   constructor(model: Model) {
@@ -106,8 +107,10 @@ export class Chart {
   }
 
   /** The transitions that a leaf has or inherits, in the order in which they are tried. */
-  openTransitions(leaf: StatePath): Transition[] {
-    return this.lineage(leaf).flatMap((state) => state.transitions);
+  openTransitions(leaf: StatePath): readonly Transition[] {
+    const open = this.#open.get(leaf) ?? this.lineage(leaf).flatMap((state) => state.transitions);
+    this.#open.set(leaf, open);
+    return open;
   }
 
   transitionsOn(signal: string, leaf: StatePath): Transition[] {
