@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { runnerImport } from "vite";
 import { openPostgresLedger, openSqliteLedger } from "../../dist/lib/adapters.js";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
-import { leastRuns } from "./floors/least-runs.mjs";
 import { atMost, atOnce, fasterBy, ROOT, sideBySide, times } from "./measure.mjs";
 import { signal } from "./runs.mjs";
 import { next, TOGGLE, writeSkill } from "./skills.mjs";
@@ -25,32 +24,22 @@ export async function together(workspace) {
   const ledger = await openSqliteLedger(":memory:");
   const interpreter = createInterpreter({ workspace });
   const step = await manyRuns(interpreter);
-  const [least, leastInMemory] = [leastRuns(workspace, RUNS), leastRuns(undefined, RUNS)];
   const works = {
     many: atOnce(RUNS, STEPS, step),
     one: atOnce(1, STEPS, step),
     memory: atOnce(RUNS, STEPS, await manyRuns(createInterpreter({ workspace, ledger }))),
-    leastMany: atOnce(RUNS, STEPS, least.step),
-    leastOne: atOnce(1, STEPS, least.step),
-    leastMemory: atOnce(RUNS, STEPS, leastInMemory.step),
   };
   const ms = await sideBySide(works, { rounds: 21, warmUp: 8, per: STEPS });
-  for (const open of [interpreter, ledger, least, leastInMemory]) await open.close();
-  function rowOf(work, many, one, memory) {
-    const row = fasterBy(4, work, many, "one run", one);
-    const ratio = `${row.ratio}; ${Math.round((memory / many) * 100)}% of the rate with no disk`;
-    return { ...row, ratio, target: `${row.target}, or 80%`, met: row.met || memory / many >= 0.8 };
-  }
-  return [
-    rowOf(`A durable step, ${RUNS} runs at once`, ms.many, ms.one, ms.memory),
-    rowOf("Its floor", ms.leastMany, ms.leastOne, ms.leastMemory),
-  ];
+  for (const open of [interpreter, ledger]) await open.close();
+  const row = fasterBy(4, `A durable step, ${RUNS} runs at once`, ms.many, "one run", ms.one);
+  const share = ms.memory / ms.many;
+  const ratio = `${row.ratio}; ${Math.round(share * 100)}% of the rate with no disk`;
+  return [{ ...row, ratio, target: `${row.target}, or 80%`, met: row.met || share >= 0.8 }];
 }
 
 export async function langgraph(workspace) {
   writeSkill(workspace, TOGGLE);
   const interpreter = createInterpreter({ workspace });
-  const least = leastRuns(workspace, RUNS);
   // In this process, its AsyncLocalStorage would slow each promise of ours.
   const peer = fork(join(ROOT, "test/bench/langgraph/peer.mjs"), [join(workspace, "peer.db"), RUNS, STEPS]);
   const answer = () => once(peer, "message");
@@ -59,14 +48,12 @@ export async function langgraph(workspace) {
   await answer();
   const works = {
     ours: atOnce(RUNS, STEPS, await manyRuns(interpreter)),
-    least: atOnce(RUNS, STEPS, least.step),
     peer: () => peer.send("go") && answer(),
   };
   const ms = await sideBySide(works, { rounds: 15, warmUp: 12, per: STEPS });
   peer.off("exit", fail).disconnect();
-  for (const open of [interpreter, least]) await open.close();
-  const row = (work, time) => fasterBy(12, work, time, "LangGraph, `synchronous=FULL`", ms.peer);
-  return [row(`A durable step, ${RUNS} runs at once`, ms.ours), row("Its floor", ms.least)];
+  await interpreter.close();
+  return [fasterBy(12, `A durable step, ${RUNS} runs at once`, ms.ours, "LangGraph, `synchronous=FULL`", ms.peer)];
 }
 
 export async function callers(workspace) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { createActor } from "xstate";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
-import { leastRuns } from "./floors/least-runs.mjs";
+import { leastStep } from "./floors/least-step.mjs";
 import { atMost, sideBySide } from "./measure.mjs";
 import { handWrittenToggle, next, TOGGLE, writeSkill } from "./skills.mjs";
 
@@ -42,7 +42,7 @@ export async function step(workspace) {
   writeSkill(workspace, TOGGLE);
   const interpreter = createInterpreter({ workspace, mirror: true });
   const run = await interpreter.start("toggle");
-  const least = leastRuns(workspace, 1);
+  const least = await leastStep(workspace);
   const db = new Database(join(workspace, "bare.db"));
   const works = {
     ours: batchOf((count) => signal(run, count)),
