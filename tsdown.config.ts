@@ -126,7 +126,7 @@ const launchers: Rolldown.Plugin = {
     handler: (code) =>
       code
         .replace(/import\.meta\.url/g, "chunkUrl")
-        .replace("Sqlite = require(main)", "Sqlite = requireCached(main)")
+        .replace("Sqlite = load(main)", "Sqlite = requireCached(main)")
         .replace(/await import\("([^"]+)"\)/g, (call, id) =>
           UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
         ),

@@ -99,3 +99,13 @@ test("under node -e, an argument that is named as a command is no command", () =
   const help = execFileSync(process.execPath, ["-e", `require(${rsa})`, "validate", "resume", "--help"]);
   expect(String(help)).toMatch(/^Usage: rsa validate/);
 });
+
+test("a preload's last work is not cut off", () => {
+  const { root } = installed();
+  fs.writeFileSync(
+    join(root, "flush.cjs"),
+    'process.once("beforeExit", () => setTimeout(() => process.stdout.write(" flushed")))',
+  );
+  const command = ["--require", join(root, "flush.cjs"), join(root, "dist/bin/say.js")];
+  expect(execFileSync(process.execPath, command, { encoding: "utf8" })).toBe("one flushed");
+});

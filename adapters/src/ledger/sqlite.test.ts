@@ -1,8 +1,11 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
+import { Rolldown } from "tsdown";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { rawImports } from "../../../tsdown.config.ts";
 import { buildWorker, closedAfterTest, ready, storageFault, tempFolder } from "./fixtures/harness.ts";
 import { appendNext, commit, event, manyRuns, newRun, RUN } from "./fixtures/samples.ts";
 import { Connection } from "./sqlite/connection.ts";
@@ -211,4 +214,12 @@ test("a driver that was not built is explained", async () => {
   writeFileSync(join(driver, "index.js"), "module.exports = function () { throw new Error('No bindings file'); };");
   const worker = (await ready(process.execPath, script, ":memory:", "race"))();
   expect(await worker.line()).toMatch(/^RsaError: .*No bindings file.*npm rebuild better-sqlite3/);
+});
+
+test("a CommonJS bundle finds the driver", async () => {
+  const file = join(dirname(await buildWorker()), "ledger.cjs");
+  const input = { input: join(import.meta.dirname, "sqlite.ts"), plugins: [rawImports] };
+  await Rolldown.build({ ...input, platform: "node", output: { file, format: "cjs", codeSplitting: false } });
+  const ledger = await closedAfterTest(createRequire(file)(file).openSqliteLedger(":memory:"));
+  expect(await ledger.createRun(newRun())).toBe(true);
 });

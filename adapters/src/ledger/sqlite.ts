@@ -187,7 +187,7 @@ class SqliteLedger implements Ledger {
   }
 
   setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {
-    return this.#db.write(() => {
+    return this.#write(() => {
       const update = this.#db.sql(`UPDATE runs SET ${SET_STATUS} WHERE id = ? AND seq = ?`);
       for (const run of runs) update.run(statusValues(run.status), this.#idOf(run) ?? null, run.seq);
     });
@@ -196,19 +196,19 @@ class SqliteLedger implements Ledger {
   async purge<Run extends RunAt>(runs: Run[]): Promise<Run[]> {
     const db = this.#db;
     const { digest } = await import("./digest.ts");
-    const purged = await db.write(() => {
+    const purged = await this.#write(() => {
       db.sql("INSERT INTO purging DEFAULT VALUES").run();
       const deleted = runs.filter((run) => this.#delete(run));
       db.sql("DELETE FROM purging").run();
       return deleted;
     });
     for (const { skill, runId } of purged) this.#leases.forget(digest(skill, runId));
-    if (purged.length > 0) await db.scrub();
+    if (purged.length > 0) await this.#commits.alone(() => db.scrub());
     return purged;
   }
 
   activate(run: RunKey): Promise<void> {
-    return this.#db.write(() => {
+    return this.#write(() => {
       const id = this.#idOf(run);
       if (id === undefined) return;
       this.#db.sql("UPDATE runs SET archived = 0 WHERE id = ?").run(id);
@@ -217,7 +217,7 @@ class SqliteLedger implements Ledger {
   }
 
   archive(run: RunKey): Promise<void> {
-    return this.#db.write(() => {
+    return this.#write(() => {
       const id = this.#idOf(run);
       if (id === undefined) return;
       this.#db.sql("UPDATE runs SET archived = 1 WHERE id = ?").run(id);
@@ -261,7 +261,7 @@ class SqliteLedger implements Ledger {
   }
 
   storeEvidence({ skill, runId }: RunKey, id: string, text: string): Promise<void> {
-    return this.#db.write(() => {
+    return this.#write(() => {
       this.#db
         .sql("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?)")
         .run(escapeName(skill), escapeName(runId), id, JSON.stringify(text));
@@ -282,7 +282,7 @@ class SqliteLedger implements Ledger {
   }
 
   updateValue(key: string, change: (current: Json | undefined) => Json): Promise<Json> {
-    return this.#db.write(() => {
+    return this.#write(() => {
       const value = change(this.#valueOf(key));
       this.#db
         .sql("INSERT INTO shared_values VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value")
@@ -301,6 +301,10 @@ class SqliteLedger implements Ledger {
     await this.#commits.close();
     this.#leases.close();
     this.#db.close();
+  }
+
+  #write<T>(work: () => T): Promise<T> {
+    return this.#commits.alone(() => this.#db.write(work));
   }
 
   #idOf({ skill, runId }: RunKey): number | undefined {

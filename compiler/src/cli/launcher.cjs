@@ -127,6 +127,6 @@ const requireFrom = (filename) => (id) => {
 
 // At the end, the cache also gets the functions that were compiled on first call.
 process.on("exit", saveCode);
-// All is written by then. This spares Node the taking apart of its heap.
-process.on("beforeExit", () => process.exit());
+// All is written by then, unless a preload has more to do. This spares Node the taking apart of its heap.
+if (process.listenerCount("beforeExit") === 0) process.on("beforeExit", () => process.exit());
 requireChunk(`./${COMMAND}.cjs`);

@@ -16,20 +16,20 @@ const INSTALL =
   "A PostgreSQL ledger needs no native driver.";
 
 interface Driver {
-  require: NodeJS.Require;
+  load: NodeJS.Require;
   main: string;
   options: Sqlite.Options;
 }
 
 /** `busyMs` is how long a statement blocks on another's lock. */
 export function findDriver(busyMs: number): Driver {
-  // `require` spares the scan for named exports that `import` gives a CommonJS package. A bundler would rewrite one
-  // that it could see, and a CommonJS bundle has no `import.meta`.
-  const require = process.getBuiltinModule("node:module").createRequire(import.meta.url ?? __filename);
-  const main = require.resolve("better-sqlite3");
+  // `require` spares the scan for named exports that `import` gives a CommonJS package. A bundler would rewrite or use
+  // one of that name, and a CommonJS bundle has no `import.meta`.
+  const load = process.getBuiltinModule("node:module").createRequire(import.meta.url ?? __filename);
+  const main = load.resolve("better-sqlite3");
   // Naming the binary spares the driver's search for it.
   const binary = join(main, "../../build/Release/better_sqlite3.node");
-  return { require, main, options: { timeout: busyMs, ...(existsSync(binary) && { nativeBinding: binary }) } };
+  return { load, main, options: { timeout: busyMs, ...(existsSync(binary) && { nativeBinding: binary }) } };
 }
 
 /** Opens a database, loading the driver on first use. */
@@ -37,8 +37,8 @@ export function openDatabase(file: string, busyMs: number): Sqlite.Database {
   let driver: Driver | undefined;
   try {
     driver = findDriver(busyMs);
-    const { require, main, options } = driver;
-    const Database: typeof Sqlite = require(main);
+    const { load, main, options } = driver;
+    const Database: typeof Sqlite = load(main);
     return new Database(file, options);
   } catch (error) {
     if (sqliteCode(error)) throw error;

@@ -20,6 +20,14 @@ const MOST_GROUPS_SENT = 2;
 
 const isChain = ({ work }: Waiting): boolean => typeof work !== "function";
 
+function answer(group: Waiting[], results: boolean[]): void {
+  for (const [index, { resolve }] of group.entries()) resolve(results[index] as boolean);
+}
+
+function fail(group: Waiting[], error: unknown): void {
+  for (const { resolve } of group) resolve(Promise.reject(error));
+}
+
 /** Puts the commits of one turn of the event loop in one transaction, so that they share a flush to disk. */
 export class GroupCommit {
   readonly #db: Connection;
@@ -29,6 +37,8 @@ export class GroupCommit {
   #writer: Writer | undefined;
   #untilWriter: number;
   #lastSent: Promise<unknown> | undefined;
+  /** How many of this thread's writes wait for the writer. It is sent nothing meanwhile. */
+  #holds = 0;
 
   constructor(db: Connection) {
     this.#db = db;
@@ -46,6 +56,20 @@ export class GroupCommit {
     });
   }
 
+  /** Runs a write of this thread once the writer is idle, so that it meets no lock of ours and overtakes no answer. */
+  alone<T>(write: () => Promise<T>): Promise<T> {
+    if (!this.#writer?.load) return write();
+    this.#holds++;
+    const written = Promise.resolve(this.#lastSent)
+      .then(write)
+      .finally(() => {
+        this.#holds--;
+        this.#flush();
+      });
+    this.#track(written.catch(() => {}));
+    return written;
+  }
+
   /** Lets the commits that were asked for end first. */
   async close(): Promise<void> {
     while (this.#waiting.length > 0 || this.#underWay.size > 0) {
@@ -58,12 +82,11 @@ export class GroupCommit {
 
   #flush(): void {
     const load = this.#writer?.load ?? 0;
-    if (this.#waiting.length === 0 || load >= MOST_GROUPS_SENT) return;
+    if (this.#waiting.length === 0 || load >= MOST_GROUPS_SENT || this.#holds > 0) return;
     const group = this.#waiting.splice(0);
     const writer = (load > 0 || group.length >= FEWEST_SENT) && group.every(isChain) && this.#writerFor(group);
     if (!writer) {
-      // A commit is answered after any that it may rest on.
-      this.#track(load > 0 ? this.#storeAfter(this.#lastSent, group) : this.#store(group));
+      this.#track(this.#store(group));
       return;
     }
     // Callers who are all answered at once would all wait at once, and the two threads would only take turns.
@@ -90,29 +113,26 @@ export class GroupCommit {
   async #send(writer: Writer, group: Waiting[]): Promise<void> {
     try {
       this.#db.checkFiles();
-      const results = await writer.store(group.map(({ work }) => work as Chain)).finally(() => this.#flush());
+      const results = await writer.store(group.map(({ work }) => work as Chain));
+      if (results) answer(group, results);
       // This thread meets the same fault, and knows what to wait for and what to say.
-      if (!results) return await this.#store(group);
-      for (const [index, { resolve }] of group.entries()) resolve(results[index] as boolean);
+      else this.#track(this.#store(group));
     } catch (error) {
-      for (const { resolve } of group) resolve(Promise.reject(error));
+      fail(group, error);
     }
-  }
-
-  async #storeAfter(earlier: Promise<unknown> | undefined, group: Waiting[]): Promise<void> {
-    await earlier;
-    await this.#store(group);
+    // Only now, since those that have gathered may rest on this group.
+    this.#flush();
   }
 
   async #store(group: Waiting[]): Promise<void> {
     const db = this.#db;
+    const all = (): boolean[] => group.map(({ work }) => (Array.isArray(work) ? db.follow(work) : work()));
     try {
-      const results = await db.write(() => group.map(({ work }) => (Array.isArray(work) ? db.follow(work) : work())));
-      for (const [index, { resolve }] of group.entries()) resolve(results[index] as boolean);
+      await this.alone(async () => answer(group, await db.write(all)));
     } catch (error) {
       // All was rolled back. Alone, each meets only its own fault, but none need wait again for a lock that was not freed.
       const isShared = group.length === 1 || sqliteCode((error as Error).cause) === "BUSY";
-      if (isShared) for (const { resolve } of group) resolve(Promise.reject(error));
+      if (isShared) fail(group, error);
       else await Promise.all(group.map((one) => this.#store([one])));
     }
   }

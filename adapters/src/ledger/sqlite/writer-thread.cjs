@@ -1,10 +1,21 @@
 // The program of a `Writer`. It stores each group of chains in one transaction, and answers after the flush.
 const { parentPort, workerData } = require("node:worker_threads");
 
-const Database = require(workerData.main);
-const db = new Database(workerData.file, { ...workerData.options, fileMustExist: true });
-db.pragma("synchronous = FULL");
+const { file, main, options, isBusy, isStopped } = workerData;
 
+/** An exit of the process waits for `work`, and none begins after it. */
+function unlessStopped(work) {
+  Atomics.store(isBusy, 0, 1);
+  try {
+    if (!Atomics.load(isStopped, 0)) work();
+  } finally {
+    Atomics.store(isBusy, 0, 0);
+    Atomics.notify(isBusy, 0);
+  }
+}
+
+let db;
+let store;
 const statements = new Map();
 const sql = (text) => statements.get(text) ?? statements.set(text, db.prepare(text)).get(text);
 
@@ -14,7 +25,6 @@ function follow([[first, values], ...rest]) {
   if (id !== undefined) for (const [text, values] of rest) sql(text).run(id, values);
   return id !== undefined;
 }
-const store = db.transaction((chains) => chains.map(follow));
 
 function answer(chains) {
   try {
@@ -26,9 +36,15 @@ function answer(chains) {
   }
 }
 
-parentPort.on("message", (chains) => {
-  if (chains !== "end") return parentPort.postMessage(answer(chains));
+function hear(message) {
+  if (message !== "end") return parentPort.postMessage(answer(message));
   db.close();
   parentPort.close();
+}
+
+unlessStopped(() => {
+  db = new (require(main))(file, { ...options, fileMustExist: true });
+  db.pragma("synchronous = FULL");
+  store = db.transaction((chains) => chains.map(follow));
+  parentPort.on("message", (message) => unlessStopped(() => hear(message))).postMessage("ready");
 });
-parentPort.postMessage("ready");

@@ -71,23 +71,66 @@ test("commits wait for another program's lock", async () => {
   expect(await moved).toEqual(all(true));
 });
 
-test("commits that come one by one gather while the writer is busy, and a new run is answered after them", async () => {
-  const { ledger, runs, sent, seq } = await loaded();
+/** Keeps what is sent to the writer from it, until the result is called. */
+function holdMessages() {
   const post = Worker.prototype.postMessage;
   const held = [];
   const holding = spyOn(Worker.prototype, "postMessage").mockImplementation(function (message) {
     held.push(() => post.call(this, message));
   });
-  const answers = [];
-  const append = (run) => ledger.append(run, seq, commit(event(seq + 1))).then(() => answers.push(run.runId));
+  return () => {
+    holding.mockRestore();
+    for (const release of held) release();
+  };
+}
+
+test("commits that come one by one gather while the writer is busy", async () => {
+  const { ledger, runs, sent, seq } = await loaded();
+  const release = holdMessages();
+  const append = (run) => ledger.append(run, seq, commit(event(seq + 1)));
   const asked = runs.slice(0, 60).map(append);
-  for (const run of runs.slice(60)) asked.push(await sleep(2).then(() => [append(run)]));
-  asked.push(ledger.createRun(newRun()).then(() => answers.push("new")));
-  holding.mockRestore();
-  for (const release of held) release();
-  await Promise.all(asked.flat());
-  expect(answers).toEqual([...runs.map(({ runId }) => runId), "new"]);
-  expect(sent).toHaveBeenCalledTimes(2);
+  for (const run of runs.slice(60)) await sleep(2).then(() => asked.push(append(run)));
+  release();
+  expect(await Promise.all(asked)).toEqual(all(true));
+  expect(sent.mock.calls.map(([chains]) => chains.length)).toEqual([30, 30, 4]);
+});
+
+test.each([
+  ["a new run", (ledger) => ledger.createRun(newRun())],
+  ["an archiving", (ledger, run) => ledger.archive(run)],
+  ["a shared value", (ledger) => ledger.updateValue("key", () => 1)],
+])("%s waits for the writer, and not for its lock", async (_, write) => {
+  const { ledger, runs, sent, moveAll } = await loaded();
+  const release = holdMessages();
+  const moved = moveAll();
+  await vi.waitUntil(() => sent.mock.calls.length === 2);
+  const written = write(ledger, runs[0]).then(() => "written");
+  expect(await Promise.race([written, sleep(20, "waiting")])).toBe("waiting");
+  release();
+  expect([await moved, await written]).toEqual([all(true), "written"]);
+});
+
+test("a commit is answered after the one that it follows, though that could be read before its answer", async () => {
+  const { ledger, runs, sent, seq } = await loaded();
+  const answered = [];
+  const append = (run, after) =>
+    ledger.append(run, after, commit(event(after + 1))).then((stored) => answered.push([run, after, stored]));
+  let following: Promise<unknown> | undefined;
+  const last = runs.at(-1);
+  // Asked for just as the writer's last answer comes.
+  sent.mockRestore();
+  const original = Writer.prototype.store;
+  spyOn(Writer.prototype, "store").mockImplementation(async function (chains) {
+    const results = await original.call(this, chains);
+    if (this.load === 0) following ??= append(last, seq + 1);
+    return results;
+  });
+  await Promise.all(runs.map((run) => append(run, seq)));
+  await following;
+  expect(answered.slice(-2)).toEqual([
+    [last, seq, true],
+    [last, seq + 1, true],
+  ]);
 });
 
 test.each([1, 64])("%i callers who never pause leave the app's other work its turn", async (callers) => {
@@ -131,6 +174,7 @@ test("a purge works beside it, and closing ends the commits first and leaves one
 test.each([
   ["ends by itself", "crowd", [0, null]],
   ["exits in mid-commit", "crowdExits", [3, null]],
+  ["exits while its writer waits for a lock", "crowdExitsLockedOut", [3, null]],
   ["is killed in mid-commit", "crowdIsKilled", [null, "SIGKILL"]],
 ])("a process that %s has stored what it acknowledged", async (_, task, end) => {
   const file = join(tempFolder(), "ledger.db");

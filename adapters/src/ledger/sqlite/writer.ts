@@ -8,6 +8,19 @@ import program from "./writer-thread.cjs?raw";
 /** Whether each chain was stored. Undefined if all were rolled back. */
 type Results = boolean[] | undefined;
 
+/** Memory that both threads see. Each holds 0 or 1. */
+type Flags = Record<"isBusy" | "isStopped", Int32Array>;
+
+const sharedFlag = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+
+const LONGEST_STOP_MS = 5000;
+
+/** The driver aborts the process if it has an error to throw in a thread that is being ended. */
+function stop({ isBusy, isStopped }: Flags): void {
+  Atomics.store(isStopped, 0, 1);
+  Atomics.wait(isBusy, 0, 1, LONGEST_STOP_MS);
+}
+
 /** A second thread, with a connection of its own, that commits while this one works out the next steps. */
 export class Writer {
   readonly #worker: Worker;
@@ -20,21 +33,29 @@ export class Writer {
     const { Worker } = process.getBuiltinModule("node:worker_threads");
     try {
       const { main, options } = findDriver(BLOCK_MS);
+      const flags = { isBusy: sharedFlag(), isStopped: sharedFlag() };
       // It needs none of the app's preloads, nor the address space that a thread reserves for code by default.
       const bare = { execArgv: [], env: {}, resourceLimits: { codeRangeSizeMb: 32 } };
-      return new Writer(new Worker(program, { eval: true, workerData: { file, main, options }, ...bare }), file);
+      return new Writer(
+        new Worker(program, { eval: true, workerData: { file, main, options, ...flags }, ...bare }),
+        file,
+        flags,
+      );
     } catch {
       return undefined;
     }
   }
 
-  private constructor(worker: Worker, file: string) {
+  private constructor(worker: Worker, file: string, flags: Flags) {
     let fault: unknown;
+    const onExit = (): void => stop(flags);
+    process.on("exit", onExit);
     // Answers that kept coming would leave the app's timers and sockets no turn.
     worker.on("message", (message) => inNextTurn(() => this.#hear(message))).on("error", (error) => (fault = error));
     this.#worker = worker;
     worker.unref();
     this.#ended = new Promise<unknown>((resolve) => worker.once("exit", resolve)).then(() => {
+      process.off("exit", onExit);
       this.#state = "closed";
       const message = `The thread that writes to ${file} has ended, so the step may or may not be stored. Read the run before you send it again.`;
       for (const { reject } of this.#asked.splice(0)) reject(storageError(message, fault));
