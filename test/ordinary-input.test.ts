@@ -123,6 +123,27 @@ test("two folders of one name do not share a run unawares", async () => {
   expect((await (await interpreter.open("demo", { job: "own" })).view()).notices.join()).toContain("the same name");
 });
 
+test("nor do two whose quick checksums collide", async () => {
+  const w = workspaceWith(LINE);
+  const manifest = w.read("skills/demo/skill.yaml");
+  const fnv = (text, from) => Buffer.from(text).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), from);
+  const start = fnv(`\0${manifest}# `, 0x811c9dc5);
+  const seen = new Map();
+  let [word, count] = ["", 0];
+  while (seen.get(fnv(word, start)) === undefined) {
+    seen.set(fnv(word, start), word);
+    word = (Math.imul(++count, 0x9e3779b1) >>> 0).toString(36);
+  }
+  w.write("skills/demo/skill.yaml", `${manifest}# ${word}\n`);
+  const run = await w.start();
+  const other = `${manifest}# ${seen.get(fnv(word, start))}\n`;
+  w.write("vendor/demo/skill.yaml", other);
+  await expect(w.interpreter().open(join(w.dir, "vendor/demo"))).rejects.toMatchObject({ code: "skill-clash" });
+  // The two do collide.
+  w.write("skills/demo/skill.yaml", other);
+  expect((await run.view()).notices).toBeUndefined();
+});
+
 test("a workspace above the project is named", async () => {
   const w = workspaceWith(LINE);
   w.write("app/package.json", "{}");

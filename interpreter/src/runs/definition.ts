@@ -48,11 +48,21 @@ export function parseDefinition(body: string): Definition {
   );
 }
 
-/** Each view asks. The checksum is enough to notice an edit, and spares a command the loading of `node:crypto`. */
-export function sourceHasChanged({ source }: Definition, dir: string): boolean {
+/** Whether the folder holds the very files that the definition was read from. */
+export function isSourceOf({ source }: Definition, dir: string): boolean {
   try {
-    if (source?.checksum !== undefined) return checksumOf(dir, source.files) !== source.checksum;
-    return source !== undefined && digestOf(dir, source.files) !== source.digest;
+    return source === undefined || digestOf(dir, source.files) === source.digest;
+  } catch {
+    return false;
+  }
+}
+
+/** Only for a view's notice. The checksum is enough for that, and spares a command the loading of `node:crypto`. */
+export function sourceHasChanged(definition: Definition, dir: string): boolean {
+  const { source } = definition;
+  if (source?.checksum === undefined) return !isSourceOf(definition, dir);
+  try {
+    return checksumOf(dir, source.files) !== source.checksum;
   } catch {
     return true;
   }

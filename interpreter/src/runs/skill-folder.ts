@@ -4,7 +4,7 @@ import { isSkill } from "@rsa/compiler/disk";
 import { RsaError } from "@rsa/schemas";
 import { candidatesFor, isPath } from "../workspace/locate.ts";
 import { worktreesOf } from "../workspace/worktrees.ts";
-import { sourceHasChanged } from "./definition.ts";
+import { isSourceOf } from "./definition.ts";
 import type { Head, Host } from "./host.ts";
 import { commandOn } from "./run-id.ts";
 
@@ -22,7 +22,7 @@ export function checkSkillFolder({ workspace }: Host, head: Head, skill: string)
   if (meant === own || !isSkill(own) || isMeant(own)) return [];
   if (meant === undefined || worktreesOf(workspace).some(({ dir }) => isMeant(resolve(dir, skillDir)))) return [];
 
-  const isCopy = !sourceHasChanged(head.definition, meant);
+  const isCopy = isSourceOf(head.definition, meant);
   const clash = `The run ${head.runId} is of ${own}, and not of ${meant}, which has the same name.`;
   if (isCopy || !isPath(skill)) return isCopy && !isPath(skill) ? [] : [clash];
   const mend = `Rename one folder, name this skill's run with --job, or archive that run with ${commandOn(head, "reset")}.`;
