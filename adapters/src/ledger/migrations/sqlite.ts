@@ -3,10 +3,13 @@ import { storageError } from "../format.ts";
 import { APPLICATION_ID } from "../sqlite/schema.ts";
 import { type Migration, nextMigration } from "./list.ts";
 
+/** Holds for one connection only, so each that writes must run it. */
+export const FLUSH_EACH_COMMIT = "PRAGMA synchronous = FULL";
+
 /** Readies a connection, and brings its database to the current format. One that has it is only read. */
 export function prepareLedger(db: Database): void {
   let due = db.transaction(dueIn)(db);
-  db.exec("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
+  db.exec(`${FLUSH_EACH_COMMIT}; PRAGMA journal_mode = WAL`);
   while (due) {
     db.transaction(() => {
       // Asked again under the write lock, since another process may have been first.

@@ -1,7 +1,7 @@
 // The program of a `Writer`. It stores each group of chains in one transaction, and answers after the flush.
 const { parentPort, workerData } = require("node:worker_threads");
 
-const { file, main, options, isBusy, isStopped } = workerData;
+const { file, main, options, setup, isBusy, isStopped } = workerData;
 
 /** An exit of the process waits for `work`, and none begins after it. */
 function unlessStopped(work) {
@@ -44,7 +44,7 @@ function hear(message) {
 
 unlessStopped(() => {
   db = new (require(main))(file, { ...options, fileMustExist: true });
-  db.pragma("synchronous = FULL");
+  db.exec(setup);
   store = db.transaction((chains) => chains.map(follow));
   parentPort.on("message", (message) => unlessStopped(() => hear(message))).postMessage("ready");
 });

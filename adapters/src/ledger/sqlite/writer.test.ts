@@ -44,6 +44,15 @@ test("no commit is acknowledged before another program can read it", async () =>
   expect(sent.mock.calls.map(([chains]) => chains.length)).toEqual([32, 32]);
 });
 
+test("the writer's own connection syncs in full", async () => {
+  const { file } = await loaded();
+  const writer = Writer.start(file);
+  onTestFinished(() => writer.close());
+  await vi.waitUntil(() => writer.isReady, 10_000);
+  const syncsAt = (level) => [["SELECT 1 FROM pragma_synchronous WHERE synchronous = ?", [level]]];
+  expect(await writer.store([syncsAt(1), syncsAt(2)])).toEqual([false, true]);
+});
+
 test("of two commits to one run the first wins, and an archived run takes none", async () => {
   const { ledger, runs, seq } = await loaded();
   await ledger.archive(runs[0]);

@@ -1,5 +1,6 @@
 import type { Worker } from "node:worker_threads";
 import { storageError } from "../format.ts";
+import { FLUSH_EACH_COMMIT } from "../migrations/sqlite.ts";
 import { BLOCK_MS, type Chain } from "./connection.ts";
 import { findDriver } from "./driver.ts";
 import { inNextTurn } from "./next-turn.ts";
@@ -34,13 +35,10 @@ export class Writer {
     try {
       const { main, options } = findDriver(BLOCK_MS);
       const flags = { isBusy: sharedFlag(), isStopped: sharedFlag() };
+      const workerData = { file, main, options, setup: FLUSH_EACH_COMMIT, ...flags };
       // It needs none of the app's preloads, nor the address space that a thread reserves for code by default.
       const bare = { execArgv: [], env: {}, resourceLimits: { codeRangeSizeMb: 32 } };
-      return new Writer(
-        new Worker(program, { eval: true, workerData: { file, main, options, ...flags }, ...bare }),
-        file,
-        flags,
-      );
+      return new Writer(new Worker(program, { eval: true, workerData, ...bare }), file, flags);
     } catch {
       return undefined;
     }
