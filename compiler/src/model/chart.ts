@@ -26,8 +26,8 @@ export class Chart {
   readonly hasTimers: boolean;
   readonly #states = new Map<StatePath, State>();
   readonly #children = new Map<StatePath | undefined, State[]>();
-  /** What a success or a timer takes. Where a parent declares it, a sibling must not be a way round. */
   readonly #open = new Map<StatePath, Transition[]>();
+  /** What a success or a timer takes. Where a parent declares it, a sibling must not be a way round. */
   readonly #closed = new Map<Transition, Origin>();
 
   constructor(model: Model) {

@@ -8,7 +8,7 @@ import { timersStarted } from "../runs/owed/starts.ts";
 
 export const unfit = (message: string): RsaError => new RsaError("cannot-migrate", `${message} Nothing was changed.`);
 
-export const hasState = ({ model }: Chart, path: string): boolean => model.states.some((state) => state.path === path);
+const hasState = ({ model }: Chart, path: string): boolean => model.states.some((state) => state.path === path);
 
 /** By the entry for the state itself, else for its nearest ancestor. */
 export function renamed(path: StatePath, states: Record<string, string>): StatePath {

@@ -45,7 +45,7 @@ const targetOf = (workspace: string, folder: string): string =>
   join(resolveInside(workspace, dirname(folder)), basename(folder));
 
 /** Puts the skill in `source` at `folder`, a path in the workspace that ends in the skill's name. */
-export async function addSkill(workspace: string, source: string, folder: string, into: Changes): Promise<void> {
+async function addSkill(workspace: string, source: string, folder: string, into: Changes): Promise<void> {
   const skill = basename(folder);
   const target = targetOf(workspace, folder);
   const { model, source: read } = await readDefinition(source);
