@@ -181,6 +181,19 @@ test.each(["", "-wal", "-shm"])("nothing is acknowledged once ledger.db%s is del
   await expect(ledger.append(RUN, 2, commit(event(3)))).rejects.toEqual(storageFault(/deleted or replaced/));
 });
 
+test.each(["", "-wal", "-shm"])("nor once ledger.db%s is replaced, in a folder that was long quiet", async (suffix) => {
+  const file = await ledgerFile();
+  const ledger = await open(file);
+  await sleep(30);
+  vi.setSystemTime(Date.now() + 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await appendNext(ledger);
+  rmSync(file + suffix);
+  writeFileSync(file + suffix, "");
+  for (const _ of ["at once", "and again"])
+    await expect(ledger.append(RUN, 3, commit(event(4)))).rejects.toEqual(storageFault(/deleted or replaced/));
+});
+
 test("a copy made by VACUUM INTO is a ledger", async () => {
   const copy = join(tempFolder(), "copy.db");
   otherProgram(await ledgerFile()).exec(`VACUUM INTO '${copy}'`);

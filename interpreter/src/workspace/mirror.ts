@@ -36,6 +36,14 @@ function readAt(file: number, start: number, end: number): Buffer {
   return held;
 }
 
+const probe = Buffer.alloc(2);
+
+/** Asks by reading. After `fstat`, Linux would stamp the write finely, and the ledger's next flush would write an inode too. */
+function endsAt(file: number, size: number): boolean {
+  const start = Math.max(0, size - 1);
+  return start + readSync(file, probe, 0, probe.length, start) === size;
+}
+
 /** Where the last whole line ends. */
 function endOfLines(file: number, size: number): number {
   for (let end = size; end > 0; end -= SCANNED_BYTES) {
@@ -68,7 +76,7 @@ export class Mirror {
     try {
       file = this.#open(run);
       // A full disk may take only a part, and then healing meets the error.
-      const isAdded = fstatSync(file).size === offset && writeSync(file, lines, offset) === Buffer.byteLength(lines);
+      const isAdded = endsAt(file, offset) && writeSync(file, lines, offset) === Buffer.byteLength(lines);
       if (!isAdded && !(await this.#catchUp(run, file))) await this.#heal(run, file);
       return undefined;
     } catch (error) {

@@ -55,7 +55,7 @@ export async function leastStep(folder) {
       };
       return [event.seq, type, JSON.stringify(event)];
     });
-    for (const suffix of ["", "-wal", "-shm"]) statSync(file + suffix);
+    for (const path of [folder, file]) statSync(path);
     store.immediate(seq, { value, context }, rows);
     appendFileSync(join(folder, "least.jsonl"), rows.map(([, , line]) => `${line}\n`).join(""));
   }

@@ -1,10 +1,11 @@
-import { mkdirSync, realpathSync, statSync } from "node:fs";
+import { mkdirSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Database, Statement, Transaction } from "better-sqlite3";
 import { closedError, storageError } from "../format.ts";
 import { prepareLedger } from "../migrations/sqlite.ts";
 import { IN_MEMORY, openDatabase } from "./driver.ts";
 import { patiently } from "./faults.ts";
+import { LedgerFiles } from "./ledger-files.ts";
 
 /** Long enough to sit out another's commit. Longer waits yield to the event loop. */
 export const BLOCK_MS = 20;
@@ -14,15 +15,12 @@ export type Query = [sql: string, values: unknown[]];
 /** The first query gives an id, which each of the others takes before its own values. If it gives none, none follows. */
 export type Chain = [Query, ...Query[]];
 
-const inodeOf = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.ino;
-
 /** One open ledger file. */
 export class Connection {
   /** With links resolved, so that every process names it alike. */
   readonly file: string;
   readonly #db: Database;
-  /** The database by the name that it was opened under, its log and the log's index. */
-  readonly #inodes: [file: string, inode: number | undefined][];
+  readonly #files: LedgerFiles | undefined;
   readonly #statements = new Map<string, Statement>();
   readonly #transaction: Transaction<(work: () => unknown) => unknown>;
 
@@ -46,8 +44,7 @@ export class Connection {
     this.file = db.memory ? IN_MEMORY : realpathSync.native(db.name);
     // The log exists from the first read on.
     db.pragma("user_version");
-    const files = db.memory ? [] : [db.name, `${this.file}-wal`, `${this.file}-shm`];
-    this.#inodes = files.map((file) => [file, inodeOf(file)]);
+    this.#files = db.memory ? undefined : new LedgerFiles(db.name, this.file);
     this.#transaction = db.transaction((work) => work());
   }
 
@@ -98,7 +95,7 @@ export class Connection {
 
   /** SQLite would go on acknowledging commits to a deleted file, where no other process can find them. */
   checkFiles(): void {
-    const [lost] = this.#inodes.find(([file, inode]) => inodeOf(file) !== inode) ?? [];
+    const lost = this.#files?.lost();
     if (lost === undefined) return;
     throw storageError(`The ledger's file ${lost} was deleted or replaced while in use. Start this program again.`);
   }
