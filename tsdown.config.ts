@@ -73,6 +73,7 @@ const shared: UserConfig = {
   alias: {
     // The main file of each asks Node for what a bundle has no use for.
     handlebars$: resolve("node_modules/handlebars/dist/cjs/handlebars.js"),
+    "handlebars/runtime": resolve("node_modules/handlebars/dist/cjs/handlebars.runtime.js"),
     "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js"),
     // Only its ES modules can be tree-shaken.
     cockatiel: resolve("node_modules/cockatiel/dist/esm/index.js"),
@@ -106,10 +107,13 @@ const unusedImports: Rolldown.Plugin = {
   },
 };
 
-const quickIds: Rolldown.Plugin = {
-  name: "quick-ids",
-  resolveId: { filter: { id: /\/unique-id(\.ts)?$/ }, handler: () => resolve("compiler/src/cli/quick-id.ts") },
-};
+/** Commands have their own form of a module, where what starts quickly would not suit a library. */
+const swap = (id: RegExp, file: string): Rolldown.Plugin => ({
+  name: file,
+  resolveId: { filter: { id }, handler: () => resolve(file) },
+});
+const quickIds = swap(/\/unique-id(\.ts)?$/, "compiler/src/cli/quick-id.ts");
+const keptTemplates = swap(/^\.\/kept\.ts$/, "interpreter/src/cli/kept-templates.ts");
 
 const COMMANDS = {
   rsa: "interpreter/src/cli/entry.ts",
@@ -155,7 +159,7 @@ export default defineConfig([
     format: "cjs",
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
-    plugins: [shared.plugins, unusedImports, quickIds, launchers],
+    plugins: [shared.plugins, unusedImports, quickIds, keptTemplates, launchers],
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
   },

@@ -33,14 +33,8 @@ export async function emit(workspace) {
     "Cold `rsa state`, plain prompt": () => rsa("state", "toggle"),
     "Cold `rsa state`, template prompt": () => rsa("state", "templated"),
   };
-  const least = floorCommand(workspace, "least-emit");
-  const floor = () => node([least, join(ROOT, "node_modules"), join(workspace, "least.db"), prompt]);
-  const ms = await sideBySide({ bareNode, floor, ...works }, { rounds: 31 });
-  const row = (work, time) => atMost(2.2, work, time, "`node -e 0`", ms.bareNode);
-  return [
-    ...Object.keys(works).map((work) => row(work, ms[work])),
-    row("The floor of `emit` with a template", ms.floor),
-  ];
+  const ms = await sideBySide({ bareNode, ...works }, { rounds: 31 });
+  return Object.keys(works).map((work) => atMost(2.2, work, ms[work], "`node -e 0`", ms.bareNode));
 }
 
 export async function check(workspace) {

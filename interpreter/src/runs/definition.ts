@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { ENTRY_FILE } from "@rsa/compiler/entry-file";
 import { type Model, RsaError } from "@rsa/schemas";
+import { checksum } from "../checksum.ts";
 import { sha256 } from "../workspace/files.ts";
 
 /** What a run keeps of its skill. It is stored under its hash, as JSON. */
@@ -17,11 +18,8 @@ function digestOf(dir: string, files: string[]): string {
   return sha256(files.map((file) => sha256(readFileSync(resolve(dir, file)))).join());
 }
 
-/** FNV-1a. */
-function checksumOf(dir: string, files: string[]): number {
-  const add = (sum: number, byte: number): number => Math.imul(sum ^ byte, 0x01000193);
-  return files.reduce((sum, file) => readFileSync(resolve(dir, file)).reduce(add, add(sum, 0)), 0x811c9dc5);
-}
+const checksumOf = (dir: string, files: string[]): number =>
+  checksum(files.map((file) => readFileSync(resolve(dir, file))));
 
 /** Compiles a skill folder. Findings about its graph do not stop a run, so the checker is not asked. */
 export async function readDefinition(dir: string): Promise<Definition> {

@@ -3,7 +3,8 @@ import { basename, dirname, extname, join, relative, sep } from "node:path";
 import { readsVariable } from "@rsa/compiler/1-parse/template-paths";
 import { namesIn, writeAtomically } from "@rsa/compiler/disk";
 import { messageOf, type Projection } from "@rsa/schemas";
-import { type Escaping, pathsOf, renderTemplate } from "../templates.ts";
+import type { Escaping } from "../templates/escaping.ts";
+import { pathsIn, renderTemplate } from "../templates/render.ts";
 import { resolveInside } from "../workspace/files.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
 import { applyEvent, NOT_STARTED } from "./checkpoint.ts";
@@ -31,7 +32,8 @@ function isTriggered({ triggerOn }: Projection, events: RunEvent[]): boolean {
 
 /** Reading a long history is costly, so only as much is read as some template may show. */
 async function historyFor(host: Host, head: Head, projections: Projection[]): Promise<RunEvent[]> {
-  const paths = projections.flatMap(pathsOf);
+  const texts = projections.flatMap(({ template, output }) => [template, output]);
+  const paths = (await Promise.all(texts.map(pathsIn))).flat();
   if (readsVariable(paths, "events")) return host.events(head, { limit: head.seq });
   if (readsVariable(paths, "transitions"))
     return (await host.events(head, { types: ["STATE_TRANSITION"] })).filter(({ seq }) => seq <= head.seq);
@@ -68,7 +70,7 @@ function placeOf(workspace: string, path: string): string {
 }
 
 /** In a path, a run's name must not lead to another folder. */
-const outputOf = (output: string, { runId }: Head, variables: object): string =>
+const outputOf = (output: string, { runId }: Head, variables: object): Promise<string> =>
   renderTemplate(output, { ...variables, jobId: fileNameOf(runId) }, "none");
 
 async function write(host: Host, head: Head, projections: Projection[], rendered: Rendered): Promise<void> {
@@ -78,9 +80,9 @@ async function write(host: Host, head: Head, projections: Projection[], rendered
   const isActive = active?.runId === head.runId || active?.checkpoint.tree !== head.checkpoint.tree;
   for (const { file, template, output } of projections) {
     try {
-      const path = outputOf(output, head, variables);
+      const path = await outputOf(output, head, variables);
       if (/(^|[/\\])\.{0,2}$/.test(path)) throw new Error(`Its output, "${path}", names no file.`);
-      const text = renderTemplate(template, variables, ESCAPING[extname(path).toLowerCase()] ?? "none");
+      const text = await renderTemplate(template, variables, ESCAPING[extname(path).toLowerCase()] ?? "none");
       const tree = treeOf(host, head);
       const places = [join(dirname(path), "jobs", fileNameOf(head.runId), basename(path)), path].map((one) =>
         placeOf(tree, one),
@@ -141,7 +143,7 @@ export async function renderActive(host: Host, head: Head): Promise<Rendered["fa
   const variables = variablesOf(await withContents(host, head), []);
   for (const { file, output } of head.model.projections) {
     try {
-      const place = placeOf(tree, outputOf(output, head, variables));
+      const place = placeOf(tree, await outputOf(output, head, variables));
       if (!written.includes(relative(resolveInside(tree, "."), place)) && isCopyFromJobs(place)) rmSync(place);
     } catch (error) {
       if (!failures.some(({ template }) => template === file))

@@ -27,11 +27,11 @@ export async function fillPrompt(
 ): Promise<string> {
   const template = written.replace(OTHER_RUNTIME, "rsa");
   if (!template.includes("{{")) return template;
-  const { renderTemplate } = await import("../templates.ts");
+  const { renderTemplate } = await import("../templates/render.ts");
   const [{ state }, context] = [checkpoint, visibleContext(model, checkpoint)];
   try {
     const variables = { ...context, state, activeStatePath: state.split("."), context, manifest: model.manifest };
-    return renderTemplate(template, variables, "none");
+    return await renderTemplate(template, variables, "none");
   } catch (error) {
     notices.push(`The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`);
     return template;
