@@ -21,13 +21,13 @@ function oldWorkspace() {
   return w;
 }
 
-/** Dies once the format is raised, before that is committed. */
-const DIE_IN_MIGRATION = `
+/** Dies once the format is raised to `format`, before that is committed. */
+const dieInMigration = (format: number) => `
 const { prototype } = require(${JSON.stringify(RSA)} + "/../../../node_modules/better-sqlite3");
 const { exec } = prototype;
 prototype.exec = function (sql) {
   exec.call(this, sql);
-  if (this.inTransaction && this.pragma("user_version", { simple: true }) === 2) process.kill(process.pid, "SIGKILL");
+  if (this.inTransaction && this.pragma("user_version", { simple: true }) === ${format}) process.kill(process.pid, "SIGKILL");
 };`;
 
 async function oldSqlite(w) {
@@ -44,8 +44,8 @@ async function oldSqlite(w) {
     open: () => openSqliteLedger(file),
     format: async () => rows("PRAGMA user_version")[0].user_version,
     rows: async (table: string) => rows(`SELECT * FROM ${table} ORDER BY 1, 2`),
-    async killInMigration() {
-      w.write("die.cjs", DIE_IN_MIGRATION);
+    async killInMigration(format: number) {
+      w.write("die.cjs", dieInMigration(format));
       const { child, ended } = w.launch(process.execPath, ["--require", "./die.cjs", RSA, "jobs", "demo"]);
       await ended;
       expect(child.signalCode).toBe("SIGKILL");
@@ -61,10 +61,15 @@ async function oldPostgres(w) {
     open: () => openPostgresLedger(url),
     format: async () => (await runSql(url, "SELECT version FROM rsa_format"))[0].version,
     rows: (table: string) => runSql(url, `SELECT * FROM rsa_${table} ORDER BY 1, 2`),
-    async killInMigration() {
+    async killInMigration(format: number) {
       const blocker = new pg.Client(url);
       await blocker.connect();
-      await blocker.query("BEGIN; SELECT FROM rsa_format FOR UPDATE");
+      await blocker.query(`
+        CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS
+          'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+        CREATE TRIGGER stall AFTER UPDATE ON rsa_format FOR EACH ROW WHEN (NEW.version = ${format})
+          EXECUTE FUNCTION stall();
+        SELECT pg_advisory_lock(1)`);
       const { child, ended } = w.spawnRsa("jobs");
       const waiting =
         "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%UPDATE rsa_format%'";
@@ -126,20 +131,22 @@ describe.each([["SQLite", oldSqlite], ...(server ? [["PostgreSQL", oldPostgres]]
       expect(await store.format()).toBe(1);
       const ledger = await store.open();
       onTestFinished(() => ledger.close());
-      expect([await store.format(), await contentsOf(store)]).toEqual([2, before]);
+      expect([await store.format(), await contentsOf(store)]).toEqual([3, before]);
+      const byType = await ledger.events({ skill: "demo", runId: "acting" }, { types: ["RUNTIME_ACTION_STARTED"] });
+      expect(byType).toMatchObject([{ payload: { state: "BUILD" } }]);
       expect((await ledger.dueRuns(Date.now())).map(({ runId }) => runId).sort()).toEqual(["acting", "delegating"]);
       await expectRunsToGoOn(w, ledger);
     });
 
-    test("loses nothing to a kill in its migration, and many may then open it at once", async () => {
+    test.each([2, 3])("loses nothing to a kill in the migration to %i, and many may then open it", async (format) => {
       const w = oldWorkspace();
       const store = await restore(w);
       const before = await contentsOf(store);
-      await store.killInMigration();
-      expect([await store.format(), await contentsOf(store)]).toEqual([1, before]);
+      await store.killInMigration(format);
+      expect([await store.format(), await contentsOf(store)]).toEqual([format - 1, before]);
       const results = await Promise.all(Object.keys(STATES).map((job) => w.rsa("state", "--job", job, "--json")));
       expect(results.map(({ stderr, json }) => stderr || json().state)).toEqual(Object.values(STATES));
-      expect([await store.format(), await contentsOf(store)]).toEqual([2, before]);
+      expect([await store.format(), await contentsOf(store)]).toEqual([3, before]);
     });
   },
 );

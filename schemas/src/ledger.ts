@@ -86,6 +86,11 @@ export interface Commit {
   status?: RunStatus;
 }
 
+/** What an interpreter gives a ledger that it opened itself, so that no event is turned into JSON twice. */
+export interface SerialisedCommit extends Commit {
+  texts?: string[];
+}
+
 /** A run as of its event `seq`. */
 export interface RunAt extends RunKey {
   seq: number;

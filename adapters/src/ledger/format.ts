@@ -1,5 +1,5 @@
 // What both databases store, and how it turns into the port's values and back.
-import { type Commit, type EventQuery, type EventType, RsaError, type RunRecord } from "@rsa/schemas";
+import { type EventQuery, type EventType, RsaError, type RunRecord, type SerialisedCommit } from "@rsa/schemas";
 
 export const MAX_SEQ = 2 ** 31 - 1;
 
@@ -15,6 +15,9 @@ const ROUTINE_TYPES: EventType[] = [
 
 /** The condition of that partial index. A query has to repeat it to use the index. */
 export const IS_RARE = `type NOT IN ('${ROUTINE_TYPES.join("', '")}')`;
+
+/** The same from SQLite's format 3 on. For `NOT IN`, SQLite builds a table each time that it stores an event. */
+export const IS_RARE_IN_SQLITE = ROUTINE_TYPES.map((type) => `type <> '${type}'`).join(" AND ");
 
 export function areRare(types: EventType[]): boolean {
   return !types.some((type) => ROUTINE_TYPES.includes(type));
@@ -82,14 +85,14 @@ export function toListedRecord(row: ListedRunRow): RunRecord & { active: boolean
 }
 
 /** The rows of a commit that follows event `after`. A gap could never be mended, so it is refused here. */
-export function eventRows({ events }: Commit, after: number): EventRow[] {
+export function eventRows({ events, texts }: SerialisedCommit, after: number): EventRow[] {
   return events.map((event, index) => {
     const seq = after + index + 1;
     if (event.seq !== seq) {
       throw storageError(`Event ${event.seq} cannot follow event ${seq - 1}. Number a run's events without gaps.`);
     }
     const key = event.idempotency_key === null ? null : escapeName(event.idempotency_key);
-    return { seq, type: event.type, key, body: JSON.stringify(event) };
+    return { seq, type: event.type, key, body: texts?.[index] ?? JSON.stringify(event) };
   });
 }
 

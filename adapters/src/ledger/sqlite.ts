@@ -20,7 +20,7 @@ import {
   type EventRow,
   escapeName,
   eventRows,
-  IS_RARE,
+  IS_RARE_IN_SQLITE,
   type Kept,
   type KeptRow,
   keepsCheckpoint,
@@ -65,28 +65,32 @@ const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
 
 function eventsSql({ types }: EventQuery): string {
   if (!types) return `SELECT body FROM events WHERE ${IN_RANGE} ORDER BY id LIMIT :limit`;
-  const source = areRare(types) ? `events INDEXED BY events_by_type WHERE ${IS_RARE} AND` : "events WHERE";
+  const source = areRare(types) ? `events INDEXED BY events_by_type WHERE ${IS_RARE_IN_SQLITE} AND` : "events WHERE";
   return `SELECT body FROM ${source} ${OF_TYPES} AND ${IN_RANGE} ORDER BY id LIMIT :limit`;
 }
 
-const MOVE = `UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS}
-  WHERE skill = ? AND run_id = ? AND seq = ? AND NOT archived RETURNING id`;
-const ADD_EVENT = "INSERT INTO events (id, type, key, body) VALUES (? << 32 | ?, ?, ?, ?)";
-const KEEP_CHECKPOINT = "INSERT INTO checkpoints VALUES (? << 32 | ?, ?)";
+// One statement could do both of these, but `RETURNING` builds a table for its one row.
+const FIND_UNMOVED = "SELECT id FROM runs WHERE skill = ? AND run_id = ? AND seq = ? AND NOT archived";
+const MOVE = `UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS} WHERE id = ?`;
+const ADD_EVENT = "INSERT INTO events (type, key, body, id) VALUES (?, ?, ?, ? | (? << 32))";
+const KEEP_CHECKPOINT = "INSERT INTO checkpoints (body, id) VALUES (?, ? | (? << 32))";
 
-/** Each takes the run's id first. */
+/** Each takes the run's id last. */
 function inserts(after: number, rows: EventRow[], checkpoint: string): Query[] {
-  const queries = rows.map(({ seq, type, key, body }): Query => [ADD_EVENT, [seq, type, key, body]]);
+  const queries = rows.map(({ seq, type, key, body }): Query => [ADD_EVENT, [type, key, body, seq]]);
   const last = after + rows.length;
-  if (keepsCheckpoint(after, last, checkpoint)) queries.push([KEEP_CHECKPOINT, [last, checkpoint]]);
+  if (keepsCheckpoint(after, last, checkpoint)) queries.push([KEEP_CHECKPOINT, [checkpoint, last]]);
   return queries;
 }
 
 function appending({ skill, runId }: RunKey, after: number, commit: Commit): Chain {
   const rows = eventRows(commit, after);
   const checkpoint = JSON.stringify(commit.checkpoint);
-  const values = [after + rows.length, checkpoint, ...statusValues(commit.status)];
-  return [[MOVE, [...values, escapeName(skill), escapeName(runId), after]], ...inserts(after, rows, checkpoint)];
+  return [
+    [FIND_UNMOVED, [escapeName(skill), escapeName(runId), after]],
+    [MOVE, [after + rows.length, checkpoint, ...statusValues(commit.status)]],
+    ...inserts(after, rows, checkpoint),
+  ];
 }
 
 class SqliteLedger implements Ledger {
@@ -114,7 +118,7 @@ class SqliteLedger implements Ledger {
           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
         .run(names, rows.length, checkpoint, statusValues(run.status));
       const id = Number(lastInsertRowid);
-      for (const [text, values] of inserts(0, rows, checkpoint)) db.sql(text).run(id, values);
+      for (const [text, values] of inserts(0, rows, checkpoint)) db.sql(text).run(values, id);
       if (run.activate) this.#setActive(id);
       return true;
     });

@@ -1,7 +1,14 @@
 import { uniqueId } from "@rsa/compiler/unique-id";
-import { type Commit, type EventSource, type EventType, type JsonObject, RsaError } from "@rsa/schemas";
+import {
+  type Commit,
+  type EventSource,
+  type EventType,
+  type JsonObject,
+  RsaError,
+  type SerialisedCommit,
+} from "@rsa/schemas";
 import { countEvents } from "../observe/telemetry.ts";
-import { linesOf } from "../workspace/mirror.ts";
+import { asLines, textsOf } from "../workspace/mirror.ts";
 import { applyEvent } from "./checkpoint.ts";
 import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
 import type { Head, Host } from "./host.ts";
@@ -75,10 +82,13 @@ export class Journal {
   async commit(host: Host, warnings: string[], store?: (commit: Commit) => Promise<boolean>): Promise<boolean> {
     const { head, events } = this;
     checkWritable(head);
-    const lines = linesOf(events);
+    const texts = textsOf(events);
+    const lines = asLines(texts);
     head.bytes = this.#before.bytes + Buffer.byteLength(lines);
     const checkpoint: object = Object.assign({}, head.checkpoint, { bytes: head.bytes });
-    const commit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
+    const commit: SerialisedCommit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
+    // A user's own ledger may change the events before it hands them on to one of ours.
+    if (!host.options.ledger) commit.texts = texts;
     const stored = await (store ? store(commit) : (await host.ledger()).append(head, this.#before.seq, commit));
     if (!stored) return false;
     countEvents(events);

@@ -15,7 +15,9 @@ import { pageSizeOf } from "./page-size.ts";
 import { fileNameOf } from "./run-names.ts";
 import { prepareStore, storeOf } from "./store.ts";
 
-export const linesOf = (events: LedgerEvent[]): string => events.map((event) => `${JSON.stringify(event)}\n`).join("");
+export const textsOf = (events: LedgerEvent[]): string[] => events.map((event) => JSON.stringify(event));
+export const asLines = (texts: string[]): string => (texts.length > 0 ? `${texts.join("\n")}\n` : "");
+const linesOf = (events: LedgerEvent[]): string => asLines(textsOf(events));
 
 /** `bytes` is the length of the history up to `seq`. */
 type Mirrored = RunAt & { bytes: number };

@@ -1,4 +1,4 @@
-import { storageError } from "../format.ts";
+import { IS_RARE_IN_SQLITE, storageError } from "../format.ts";
 import { POSTGRES_TABLES } from "../postgres/schema.ts";
 import { SQLITE_TABLES } from "../sqlite/schema.ts";
 import { POSTGRES_RUNS, SQLITE_RUNS } from "./format-2.ts";
@@ -27,6 +27,10 @@ const MIGRATIONS: Migration[] = [
       CREATE TABLE rsa_evidence (run uuid, id text, body text NOT NULL, PRIMARY KEY (run, id));
       CREATE TABLE rsa_checkpoints (run uuid, seq integer, body text NOT NULL, PRIMARY KEY (run, seq));
       ${POSTGRES_RUNS}`,
+  },
+  {
+    format: 3,
+    sqlite: `DROP INDEX events_by_type; CREATE INDEX events_by_type ON events (type) WHERE ${IS_RARE_IN_SQLITE}`,
   },
 ];
 

@@ -12,7 +12,7 @@ export const BLOCK_MS = 20;
 
 export type Query = [sql: string, values: unknown[]];
 
-/** The first query gives an id, which each of the others takes before its own values. If it gives none, none follows. */
+/** The first query gives an id, which each of the others takes after its own values. If it gives none, none follows. */
 export type Chain = [Query, ...Query[]];
 
 /** One open ledger file. */
@@ -61,7 +61,7 @@ export class Connection {
   /** Whether the first query gave an id. */
   follow([[first, values], ...rest]: Chain): boolean {
     const id = this.sql(first).pluck().get(values);
-    if (id !== undefined) for (const [text, values] of rest) this.sql(text).run(id, values);
+    if (id !== undefined) for (const [text, values] of rest) this.sql(text).run(values, id);
     return id !== undefined;
   }
 

@@ -22,7 +22,7 @@ const sql = (text) => statements.get(text) ?? statements.set(text, db.prepare(te
 /** As `Connection.follow`. */
 function follow([[first, values], ...rest]) {
   const id = sql(first).pluck().get(values);
-  if (id !== undefined) for (const [text, values] of rest) sql(text).run(id, values);
+  if (id !== undefined) for (const [text, values] of rest) sql(text).run(values, id);
   return id !== undefined;
 }
 
