@@ -17,6 +17,8 @@ const FEWEST_SENT = 16;
 const COMMITS_BEFORE_WRITER = 256;
 /** With one to store and one to follow, the writer never idles. Further commits gather meanwhile. */
 const MOST_GROUPS_SENT = 2;
+/** After a turn that brought one commit only, none waits for a turn for so long. */
+const ALONE_MS = 4;
 
 const isChain = ({ work }: Waiting): boolean => typeof work !== "function";
 
@@ -34,6 +36,8 @@ export class GroupCommit {
   readonly #underWay = new Set<Promise<unknown>>();
   #waiting: Waiting[] = [];
   #isFirst = true;
+  /** When a turn last brought one commit only. */
+  #aloneAt = 0;
   #writer: Writer | undefined;
   #untilWriter: number;
   #lastSent: Promise<unknown> | undefined;
@@ -51,7 +55,8 @@ export class GroupCommit {
       if (this.#waiting.push({ work, resolve }) > 1) return;
       // Most commands commit once, and have nothing to wait for.
       if (this.#isFirst) this.#flush();
-      else inNextTurn(() => this.#flush());
+      else if (Math.abs(Date.now() - this.#aloneAt) < ALONE_MS) void Promise.resolve().then(() => this.#flush());
+      else inNextTurn(() => this.#endTurn());
       this.#isFirst = false;
     });
   }
@@ -80,7 +85,13 @@ export class GroupCommit {
     await this.#writer?.close();
   }
 
+  #endTurn(): void {
+    this.#aloneAt = this.#writer?.load ? 0 : Date.now();
+    this.#flush();
+  }
+
   #flush(): void {
+    if (this.#waiting.length > 1) this.#aloneAt = 0;
     const load = this.#writer?.load ?? 0;
     if (this.#waiting.length === 0 || load >= MOST_GROUPS_SENT || this.#holds > 0) return;
     const group = this.#waiting.splice(0);

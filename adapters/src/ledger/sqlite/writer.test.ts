@@ -145,6 +145,9 @@ test("a commit is answered after the one that it follows, though that could be r
 test.each([1, 64])("%i callers who never pause leave the app's other work its turn", async (callers) => {
   const { runs, move } = await loaded();
   let [moves, movesAtTurn] = [0, 0];
+  // A move takes a millisecond, and a lone caller may keep the turn for four.
+  const began = Date.now();
+  spyOn(Date, "now").mockImplementation(() => began + moves);
   const drive = async (run) => {
     while (movesAtTurn === 0 && moves < 2000) {
       await move(run);
@@ -153,7 +156,7 @@ test.each([1, 64])("%i callers who never pause leave the app's other work its tu
   };
   await Promise.all(runs.slice(0, callers).map(drive));
   expect(movesAtTurn).toBeGreaterThan(0);
-  expect(movesAtTurn).toBeLessThanOrEqual(200 + 2 * callers);
+  expect(movesAtTurn).toBeLessThanOrEqual(204 + 2 * callers);
 });
 
 test("nothing is acknowledged once the ledger is deleted", async () => {
