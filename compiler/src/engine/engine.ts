@@ -103,6 +103,16 @@ function createEngine(model: Model): Engine {
     }
   }
 
+  const snapshots = new Map<string, AnyMachineSnapshot>();
+
+  /** Without a context. */
+  function snapshotAt(leaf: StatePath, substate: string | undefined): AnyMachineSnapshot {
+    const key = substate === undefined ? leaf : `${leaf}.${substate}`;
+    const snapshot = snapshots.get(key) ?? machine.resolveState({ value: stateValue(leaf, substate), context: {} });
+    snapshots.set(key, snapshot);
+    return snapshot;
+  }
+
   const progressAt = ({ state, context, history }: Position): Progress => ({
     leaf: state,
     context: history ? { ...context, $history: history } : context,
@@ -117,9 +127,8 @@ function createEngine(model: Model): Engine {
     },
     restore(position) {
       const substate = chart.state(position.state).action && (position.actionDue ? RUNNING : IDLE);
-      const value = stateValue(position.state, substate);
       const progress = progressAt(position);
-      return stepAt(machine.resolveState({ value, context: progress.context }), progress, []);
+      return stepAt({ ...snapshotAt(position.state, substate), context: progress.context }, progress, []);
     },
     send(step, signal: Signal) {
       if (signal.type !== BYPASS && signal.type !== PREEMPT) checkSignalName(signal.type);
@@ -166,13 +175,12 @@ export function openingPosition(model: Model, input?: JsonObject): Position {
 
 /** XState's own `transition()` builds a scope, and with it a whole initial state, on every call. */
 function inertScope(inspect: (event: InspectionEvent) => void): AnyActorScope {
-  const self = createActor(
-    fromTransition((state) => state, undefined),
-    { inspect },
-  );
+  const self = createActor(fromTransition((state) => state, undefined));
+  // The option `inspect` would copy each event first, and slowly.
+  const system = { ...self.system, _sendInspectionEvent: inspect };
   const ignore = (): void => {};
   const effects = { logger: ignore, defer: ignore, emit: ignore, stopChild: ignore, actionExecutor: ignore };
-  return { self, id: self.id, sessionId: self.sessionId, system: self.system, ...effects };
+  return { self, id: self.id, sessionId: self.sessionId, system, ...effects };
 }
 
 export function stateValue(leaf: StatePath, substate: string | undefined): StateValue {

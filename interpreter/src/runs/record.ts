@@ -3,7 +3,14 @@ import { gateOf } from "@rsa/compiler/actors/kinds";
 import type { ActionResult } from "@rsa/compiler/actors/runtime-action";
 import type { Move, Signal, TraceEntry } from "@rsa/compiler/engine/types";
 import { type Chart, chartOf } from "@rsa/compiler/model/chart";
-import { type EventSource, needsSensors, type Ruling, type State, type Transition } from "@rsa/schemas";
+import {
+  type EventSource,
+  type JsonObject,
+  needsSensors,
+  type Ruling,
+  type State,
+  type Transition,
+} from "@rsa/schemas";
 import type { ApprovalRequest, Payloads } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { callStarted, recordCallStart, timersStarted } from "./owed/starts.ts";
@@ -64,7 +71,9 @@ export function recordSignal(
   key?: string,
 ): void {
   const byOrigin = origin === undefined || origin === "timer" ? "runtime" : origin;
-  journal.add("SIGNAL_EMITTED", { ...payload, signal: type }, source ?? byOrigin, key);
+  // Node 20 is slow to add a key to a literal that begins with a spread.
+  const sent = { __proto__: Object.prototype as JsonObject, ...payload, signal: type };
+  journal.add("SIGNAL_EMITTED", sent, source ?? byOrigin, key);
 }
 
 export function recordActionStart(journal: Journal): void {

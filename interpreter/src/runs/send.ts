@@ -38,21 +38,21 @@ export interface Outcome {
 
 export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
   const decisive = events.find(({ type }) => type === "STATE_TRANSITION" || type === "SIGNAL_REFUSED");
-  const reasons = events.flatMap(({ type, payload }) =>
-    type === "STATE_TRANSITION" ? [payload.filesReason, payload.fallbackReason].filter(Boolean) : [],
-  );
+  const reasons: (string | undefined)[] = [];
+  const changed: string[] = [];
+  for (const { type, payload } of events) {
+    if (type === "STATE_TRANSITION") reasons.push(payload.filesReason, payload.fallbackReason);
+    if (type === "STATE_TRANSITION" || type === "RUNTIME_ACTION_COMPLETED" || type === "CALL_ENDED")
+      for (const key of Object.keys(payload.contextUpdates ?? {})) changed.push(key);
+  }
   return {
     head,
     events,
     transitioned: decisive?.type === "STATE_TRANSITION",
     previousState: events[0]?.state ?? head.checkpoint.state,
     refusalReason: decisive?.type === "SIGNAL_REFUSED" ? decisive.payload.reason : undefined,
-    fallbackReason: reasons.length > 0 ? reasons.join(" ") : undefined,
-    changed: events.flatMap(({ type, payload }) =>
-      type === "STATE_TRANSITION" || type === "RUNTIME_ACTION_COMPLETED" || type === "CALL_ENDED"
-        ? Object.keys(payload.contextUpdates ?? {})
-        : [],
-    ),
+    fallbackReason: reasons.filter(Boolean).join(" ") || undefined,
+    changed,
   };
 }
 

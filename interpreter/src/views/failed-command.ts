@@ -16,7 +16,7 @@ export interface FailedCommand {
 
 /** The last command of a request that failed, and did not then succeed. */
 export function failedCommandIn(model: Model, events: RunEvent[]): FailedCommand | undefined {
-  const ends = events.flatMap(({ type, payload }) => (type === "RUNTIME_ACTION_COMPLETED" ? payload : []));
+  const ends = events.filter((event) => event.type === "RUNTIME_ACTION_COMPLETED").map(({ payload }) => payload);
   const failed = ends.findLast(
     ({ state, result }, index) =>
       result.kind === "command" &&

@@ -8,15 +8,16 @@ const OTHER_RUNTIME =
 
 /** The keys that the active states' `context_scope` shows. Undefined means all. */
 export function scopeOf(model: Model, leaf: string): Set<string> | undefined {
-  const scopes = chartOf(model)
+  const scoping = chartOf(model)
     .lineage(leaf)
-    .flatMap(({ contextScope }) => (contextScope ? [contextScope] : []));
-  return scopes.length > 0 ? new Set(scopes.flat()) : undefined;
+    .filter(({ contextScope }) => contextScope);
+  return scoping.length > 0 ? new Set(scoping.flatMap(({ contextScope = [] }) => contextScope)) : undefined;
 }
 
 export function visibleContext(model: Model, { state, context }: Checkpoint): JsonObject {
   const scope = scopeOf(model, state);
-  return Object.fromEntries(Object.entries(context).filter(([key]) => !scope || scope.has(key) || key.startsWith("_")));
+  if (!scope) return { ...context };
+  return Object.fromEntries(Object.entries(context).filter(([key]) => scope.has(key) || key.startsWith("_")));
 }
 
 /** Fills in a state's or a human gate's prompt. If that fails it is given as written, and `notices` is told. */

@@ -83,7 +83,7 @@ function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint
   const { archived, checkpoint } = head;
   const task = chartOf(head.model).state(checkpoint.state).action?.task;
   const { actionStopped, awaiting, supervised } = checkpoint;
-  const approve = commandOn(head, "approve");
+  const approve = awaiting && commandOn(head, "approve");
   return [
     archived && "This run is archived.",
     owedAction(checkpoint) &&

@@ -88,4 +88,4 @@ export function waitNotices(head: Shown): (string | false | undefined)[] {
 
 /** The timers that a request has fired. */
 export const timersFiredIn = (events: RunEvent[]): { signal: string; due: string }[] =>
-  events.flatMap(({ type, payload }) => (type === "TIMER_FIRED" ? { signal: payload.signal, due: payload.due } : []));
+  events.filter((event) => event.type === "TIMER_FIRED").map(({ payload }) => payload);
