@@ -25,7 +25,7 @@ function writesOfHooks(hooks: Hook[]): Write[] {
 
 /** What the hooks of the first states write. */
 export function openingWrites(chart: Chart): Write[] {
-  const entered = chart.lineage(chart.entryLeaf(chart.model.initial)).reverse();
+  const entered = chart.lineage(chart.entryLeaf(chart.model.initial)).toReversed();
   return writesOfHooks(entered.flatMap(({ onEnter }) => onEnter));
 }
 

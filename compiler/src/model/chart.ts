@@ -26,6 +26,7 @@ export class Chart {
   readonly hasTimers: boolean;
   readonly #states = new Map<StatePath, State>();
   readonly #children = new Map<StatePath | undefined, State[]>();
+  readonly #lineages = new Map<StatePath, State[]>();
   readonly #open = new Map<StatePath, Transition[]>();
   /** What a success or a timer takes. Where a parent declares it, a sibling must not be a way round. */
   readonly #closed = new Map<Transition, Origin>();
@@ -65,9 +66,13 @@ export class Chart {
   }
 
   /** The state and its ancestors, from the state up. */
-  lineage(path: StatePath): State[] {
+  lineage(path: StatePath): readonly State[] {
+    const known = this.#lineages.get(path);
+    if (known) return known;
     const state = this.state(path);
-    return state.parent === undefined ? [state] : [state, ...this.lineage(state.parent)];
+    const lineage = state.parent === undefined ? [state] : [state, ...this.lineage(state.parent)];
+    this.#lineages.set(path, lineage);
+    return lineage;
   }
 
   /** The leaf in which entering a state ends. */
@@ -108,7 +113,9 @@ export class Chart {
 
   /** The transitions that a leaf has or inherits, in the order in which they are tried. */
   openTransitions(leaf: StatePath): readonly Transition[] {
-    const open = this.#open.get(leaf) ?? this.lineage(leaf).flatMap((state) => state.transitions);
+    const known = this.#open.get(leaf);
+    if (known) return known;
+    const open = this.lineage(leaf).flatMap((state) => state.transitions);
     this.#open.set(leaf, open);
     return open;
   }

@@ -61,7 +61,7 @@ export function placeTimers(
     .flatMap(({ path, timers = [] }) => timers.map(({ signal }) => nameOf(renamed(path, states), signal)));
   const pending = checkpoint.owed.filter((work) => work.kind === "timer");
   // Where a state has several for one signal, the longest are those still to fire.
-  const fresh = timersStarted({ enteredAt: Date.now() }, after.lineage(to).reverse())?.reverse();
+  const fresh = timersStarted({ enteredAt: Date.now() }, after.lineage(to).toReversed())?.reverse();
   const kept = fresh?.flatMap((timer) => {
     const name = nameOf(timer.state, timer.signal);
     const index = pending.findLastIndex(({ state, signal }) => nameOf(renamed(state, states), signal) === name);

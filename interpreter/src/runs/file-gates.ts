@@ -46,7 +46,7 @@ export class FileGates {
   }
 
   /** Takes the baselines of a new run. */
-  start(entered: State[]): Promise<Baselines & Pick<Payloads["SKILL_INITIALIZED"], "uncommitted">> {
+  start(entered: readonly State[]): Promise<Baselines & Pick<Payloads["SKILL_INITIALIZED"], "uncommitted">> {
     return withScan(this.#place, async (scan) => ({
       ...(await this.#take(scan, this.#needed([START, ...entered.map(({ path }) => path)]))),
       uncommitted: await uncommitted(scan, this.#scope),
@@ -135,7 +135,7 @@ export async function startFileGates(
   place: Place,
   model: Model,
   project: Project | undefined,
-  entered: State[],
+  entered: readonly State[],
 ): Promise<Pick<Payloads["SKILL_INITIALIZED"], "files" | "uncommitted">> {
   await checkWorkTree(place.tree);
   const outputs = await outputsOf(place.workspace, model);

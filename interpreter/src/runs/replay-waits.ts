@@ -72,7 +72,7 @@ export class EditedTimers {
       const { exits, entries } =
         type === "STATE_TRANSITION"
           ? chart.crossing(payload.from, payload.to)
-          : { exits: [], entries: chart.lineage(payload.initial_state).reverse() };
+          : { exits: [], entries: chart.lineage(payload.initial_state).toReversed() };
       this.#pending = this.#pending.filter(({ state }) => !exits.some(({ path }) => path === state));
       for (const { path, timers = [] } of entries) {
         const before = this.#original.states.find((state) => state.path === path)?.timers ?? [];

@@ -78,7 +78,7 @@ export async function startRun(
     const { model } = journal.head;
     const { state, context } = openingPosition(model, input);
     const skill_dir = skillDir && storedPath(host.workspace, skillDir);
-    const entered = chartOf(model).lineage(state).reverse();
+    const entered = chartOf(model).lineage(state).toReversed();
     const project = await pinProject(models, async () => start.project ?? host.settings());
     const files =
       restsOnFiles(model) &&

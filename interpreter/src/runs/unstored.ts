@@ -26,7 +26,7 @@ export function unstoredHead(skill: string, runId: string, model: Model): Head {
 export function recordOpening(journal: Journal, input: JsonObject): void {
   const { model } = journal.head;
   const { state, context } = openingPosition(model, input);
-  const entered = chartOf(model).lineage(state).reverse();
+  const entered = chartOf(model).lineage(state).toReversed();
   const timers = timersStarted(journal, entered);
   journal.add("SKILL_INITIALIZED", { skill: model.name, initial_state: state, context, input, timers }, "caller");
   recordEntries(journal, entered);

@@ -10,7 +10,7 @@ export const isOver = ({ archived, model, checkpoint }: Stored): boolean =>
 export function allowedTools({ model, checkpoint: { state, supervised } }: Stored): string[] | undefined {
   if (supervised?.output === "contain") return [];
   if (supervised?.homeostat.calmNeeded) return [...(model.supervision?.narrowedTools ?? [])];
-  const outermostFirst = chartOf(model).lineage(state).toReversed();
-  const tools = new Set(outermostFirst.flatMap((one) => one.tools));
+  const tools = new Set<string>();
+  for (const one of chartOf(model).lineage(state).toReversed()) for (const tool of one.tools) tools.add(tool);
   return tools.size > 0 ? [...tools] : undefined;
 }

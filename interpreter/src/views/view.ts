@@ -132,7 +132,8 @@ export async function viewOf(
 ): Promise<View> {
   const { skill, runId, seq, model, checkpoint } = head;
   const { state, supervised } = checkpoint;
-  const { template, description, ...fixed } = fixedPartOf(model, state);
+  const fixed = fixedPartOf(model, state);
+  const { template, description } = fixed;
   const context = visibleContext(model, checkpoint);
   const notices = [...noticesOf(head), ...(fixed.done ? [] : unguardedIn(head)), ...warnings];
   const prompt = template === undefined ? description : await fillPrompt(template, shown, notices);

@@ -57,7 +57,7 @@ class Monitor {
     return status === "met" && this.#invariant.since === undefined;
   }
 
-  #entering(before: Status, entries: State[]): Status {
+  #entering(before: Status, entries: readonly State[]): Status {
     const { state, onlyAfter, bySignal, since } = this.#invariant;
     const enters = (path?: string): boolean => entries.some((entered) => entered.path === path);
     const met = !bySignal && enters(onlyAfter) ? "met" : before;

@@ -202,7 +202,7 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
   const depth = before ? before.depth + 1 : 0;
   const pending =
     before?.timers.filter((timer) => timer !== opening.fired) ??
-    timersOf(chart.lineage(chart.entryLeaf(model.initial)).reverse(), 0);
+    timersOf(chart.lineage(chart.entryLeaf(model.initial)).toReversed(), 0);
   const timers = chart.hasTimers ? afterMoves(chart, pending, movesOf({ trace }), depth) : pending;
   return { before, input, aims, step, trace, path, hooksAssumed, recorded, timers, depth };
 }
