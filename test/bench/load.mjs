@@ -13,6 +13,8 @@ import { next, TOGGLE, writeSkill } from "./skills.mjs";
 
 const RUNS = 64;
 const STEPS = 256;
+/** Enough that each round pays for copying the log to the database. */
+const STEADY = 4096;
 
 async function manyRuns(interpreter) {
   const runs = await times(RUNS, (index) => interpreter.start("toggle", { job: `run-${index}` }));
@@ -25,11 +27,11 @@ export async function together(workspace) {
   const interpreter = createInterpreter({ workspace });
   const step = await manyRuns(interpreter);
   const works = {
-    many: atOnce(RUNS, STEPS, step),
-    one: atOnce(1, STEPS, step),
-    memory: atOnce(RUNS, STEPS, await manyRuns(createInterpreter({ workspace, ledger }))),
+    many: atOnce(RUNS, STEADY, step),
+    one: atOnce(1, STEADY, step),
+    memory: atOnce(RUNS, STEADY, await manyRuns(createInterpreter({ workspace, ledger }))),
   };
-  const ms = await sideBySide(works, { rounds: 21, warmUp: 8, per: STEPS });
+  const ms = await sideBySide(works, { rounds: 9, warmUp: 2, per: STEADY });
   for (const open of [interpreter, ledger]) await open.close();
   const row = fasterBy(4, `A durable step, ${RUNS} runs at once`, ms.many, "one run", ms.one);
   const share = ms.memory / ms.many;

@@ -49,7 +49,7 @@ export async function step(workspace) {
     least: batchOf(least.step),
     bare: batchOf(bareStepOn(db)),
   };
-  const ms = await sideBySide(works, { rounds: 61, warmUp: 50, per: BATCH });
+  const ms = await sideBySide(works, { rounds: 201, warmUp: 100, per: BATCH });
   for (const open of [interpreter, least, db]) await open.close();
   const row = (work, time) => atMost(2, work, time, "bare XState step and commit", ms.bare);
   return [row("Warm durable step", ms.ours), row("Its floor", ms.least)];

@@ -16,6 +16,9 @@ const sharedFlag = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32A
 
 const LONGEST_STOP_MS = 5000;
 
+/** Each run in a group writes a page or two. By default the log would be copied to the database after a dozen groups. */
+const SETUP = `${FLUSH_EACH_COMMIT}; PRAGMA wal_autocheckpoint = 8000`;
+
 /** The driver aborts the process if it has an error to throw in a thread that is being ended. */
 function stop({ isBusy, isStopped }: Flags): void {
   Atomics.store(isStopped, 0, 1);
@@ -35,7 +38,7 @@ export class Writer {
     try {
       const { main, options } = findDriver(BLOCK_MS);
       const flags = { isBusy: sharedFlag(), isStopped: sharedFlag() };
-      const workerData = { file, main, options, setup: FLUSH_EACH_COMMIT, ...flags };
+      const workerData = { file, main, options, setup: SETUP, ...flags };
       // It needs none of the app's preloads, nor the address space that a thread reserves for code by default.
       const bare = { execArgv: [], env: {}, resourceLimits: { codeRangeSizeMb: 32 } };
       return new Writer(new Worker(program, { eval: true, workerData, ...bare }), file, flags);
