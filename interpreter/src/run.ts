@@ -7,6 +7,7 @@ import type { MigrateOptions } from "./manage/migrate.ts";
 import { traced } from "./observe/telemetry.ts";
 import type { WatchOptions } from "./observe/watch.ts";
 import { checkPayload } from "./payload.ts";
+import { owedCall } from "./runs/checkpoint.ts";
 import { readDefinition, sourceHasChanged } from "./runs/definition.ts";
 import type { Rendered } from "./runs/deliverables.ts";
 import type { Driver } from "./runs/driver.ts";
@@ -134,7 +135,7 @@ export class RunHandle implements Run {
 
   async emit({ type, payload }: Untyped["event"], options: Parameters<Run["emit"]>[1] = {}): Promise<Reply> {
     const signal = { type, payload: checkPayload(payload) };
-    if (options.evidence === undefined) return this.#send(() => ({ signal }), options);
+    if (options.evidence === undefined) return await this.#send(() => ({ signal }), options);
     const { attach } = await import("./evidence/attach.ts");
     const head = await this.#head();
     const key = options.idempotencyKey;
@@ -253,7 +254,7 @@ export class RunHandle implements Run {
   #answer(operation: "emit" | "decide", work: (request: Request) => Promise<Outcome>): Promise<Reply> {
     const reply = async (): Promise<Reply> => {
       const request = await this.#request();
-      return this.#replyOf(await work(request), request);
+      return await this.#replyOf(await work(request), request);
     };
     return traced(operation, this.#key, reply, ({ transitioned, previous_state }) => ({
       "rsa.state": previous_state,
@@ -272,11 +273,8 @@ export class RunHandle implements Run {
       skillDir !== undefined && sourceHasChanged(head.definition, resolve(this.#host.workspace, skillDir));
     const fired = timersFiredIn(events).map(({ signal, due }) => `A timer was due at ${due}, and has sent ${signal}.`);
     const notices = [...this.#unsaid.splice(0), ...fired, ...warnings, ...(this.#isEdited ? [EDITED] : [])];
-    const view = {
-      ...(await viewOf(head, notices, await withContents(this.#host, head))),
-      ...treeShown(this.#host, head),
-      ...(await childrenOf(this.#host, head)),
-    };
+    const view = await viewOf(head, notices, head.model.evidence ? await withContents(this.#host, head) : head);
+    Object.assign(view, treeShown(this.#host, head), owedCall(head.checkpoint) && (await childrenOf(this.#host, head)));
     return this.#driver?.present(view, head) ?? view;
   }
 
@@ -311,7 +309,7 @@ export class RunHandle implements Run {
       ...(replayed && { replayed }),
       ...(fired.length > 0 && { timers_fired: fired }),
       view,
-      ...(await this.#parentView(head, request.parent)),
+      ...(head.checkpoint.caller && (await this.#parentView(head, request.parent))),
     };
   }
 }

@@ -125,7 +125,7 @@ class SqliteLedger implements Ledger {
   }
 
   async append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
-    return this.#commits.add(appending(run, expectedSeq, commit));
+    return await this.#commits.add(appending(run, expectedSeq, commit));
   }
 
   async redefine(run: RunKey, expectedSeq: number, commit: Commit, definition: NewRun["definition"]): Promise<boolean> {

@@ -24,16 +24,17 @@ async function load(): Promise<void> {
 const meterOf = ({ metrics }: Api) => metrics.getMeter(packageJson.name, packageJson.version);
 
 /** Runs `work` in a span, and times it. `describe` tells how it went. */
-export async function traced<Result>(
+export const traced: typeof inSpan = (operation, run, work, describe) =>
+  api || REGISTRY in globalThis ? inSpan(operation, run, work, describe) : work();
+
+async function inSpan<Result>(
   operation: Operation,
   { skill, runId }: RunKey,
   work: () => Promise<Result>,
   describe?: (result: Result) => Attributes,
 ): Promise<Result> {
-  if (REGISTRY in globalThis) {
-    loading ??= load();
-    await loading;
-  }
+  loading ??= load();
+  await loading;
   if (!api) return work();
   const { trace, SpanStatusCode } = api;
   const duration = meterOf(api).createHistogram("rsa.operation.duration", { unit: "s", advice: BUCKETS });

@@ -108,9 +108,9 @@ export class Host {
   }
 
   async findHead(skill: string, runId?: string): Promise<Head | undefined> {
-    const ledger = await this.existingLedger();
+    const ledger = await (this.#ledger ?? this.existingLedger());
     const record = await ledger?.findRun(skill, runId === undefined ? undefined : checkRunId(runId));
-    return record && this.headOf(record);
+    return record && (await this.headOf(record));
   }
 
   async head({ skill, runId }: { skill: string; runId?: string }): Promise<Head> {
@@ -125,7 +125,7 @@ export class Host {
   }
 
   async headOf({ skill, runId, seq, archived, checkpoint: stored, definitionHash }: RunRecord): Promise<Head> {
-    const definition = await this.definition(definitionHash);
+    const definition = this.#definitions.get(definitionHash) ?? (await this.definition(definitionHash));
     const { bytes, ...checkpoint } = readCheckpoint(stored);
     return { skill, runId, seq, archived, definition, model: definition.model, checkpoint, bytes };
   }

@@ -57,8 +57,9 @@ export class Request {
     try {
       for (let hasLost = false; ; hasLost = true) {
         // One that lost to another process keeps its place.
-        const hasQueued = !this.#ticket && (await this.#joinQueue());
-        if (hasQueued || hasLost) await this.refresh();
+        const called = this.#ticket ? undefined : this.#joinQueue();
+        if (called) await called;
+        if (called || hasLost) await this.refresh();
         journal = new Journal(this.head, cause);
         await write(journal);
         if (journal.events.length === 0) return;
@@ -77,12 +78,9 @@ export class Request {
     await this.stored(journal);
   }
 
-  /** Whether others came first. */
-  async #joinQueue(): Promise<boolean> {
+  #joinQueue(): Ticket["called"] {
     this.#ticket = this.host.queue.join(this.head);
-    const { called } = this.#ticket;
-    await called;
-    return called !== undefined;
+    return this.#ticket.called;
   }
 
   /** Comes before any work within a commit that may be slow, so that no caller waits for another's. */

@@ -84,11 +84,12 @@ export async function send(
   if (idempotencyKey === "")
     throw new RsaError("bad-key", "The idempotency key is empty. Give each signal a key of its own, or none.");
   const seqSeen = request.head.seq;
-  const isRetry =
-    request.head.checkpoint.owed.length > 0 && !!(await firstEventOf(request.host, request.head, idempotencyKey));
-  // A known key is answered before timers fire.
-  await recover(request, "leave", isRetry ? (_, { kind }) => kind === "timer" : undefined);
-  checkWritable(request.head);
+  if (request.head.checkpoint.owed.length > 0) {
+    // A known key is answered before timers fire.
+    const isRetry = await firstEventOf(request.host, request.head, idempotencyKey);
+    await recover(request, "leave", isRetry && ((_, { kind }) => kind === "timer"));
+    checkWritable(request.head);
+  }
   const recovered = request.events.length;
   const supervise = request.head.model.supervision && (await import("./supervise.ts")).supervisorOf(request);
   let early: Outcome | undefined;
@@ -100,7 +101,7 @@ export async function send(
     const composed = compose(head);
     const signal = "signal" in composed ? composed.signal : undefined;
     if (signal) checkSignalName(signal.type);
-    const first = await firstEventOf(request.host, head, idempotencyKey);
+    const first = idempotencyKey && (await firstEventOf(request.host, head, idempotencyKey));
     const unresolved = signal && !first ? await evidenceObjection(request.host, head, signal) : undefined;
     if (first) {
       repeated = { first: asRunEvent(first), signal };
@@ -128,7 +129,7 @@ export async function send(
     } else {
       await recordSent(journal, composed, idempotencyKey);
       if (!supervise || (await supervise(journal, composed.signal))) await request.step(journal, composed.signal);
-      await checkChildren(request, journal);
+      if (head.checkpoint.owed.length > 0) await checkChildren(request, journal);
     }
   });
   if (repeated) return { ...(await firstResult(request, repeated.first, repeated.signal)), replayed: true };

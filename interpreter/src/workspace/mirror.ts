@@ -78,7 +78,7 @@ export class Mirror {
     try {
       file = this.#open(run);
       // A full disk may take only a part, and then healing meets the error.
-      const isAdded = endsAt(file, offset) && writeSync(file, lines, offset) === Buffer.byteLength(lines);
+      const isAdded = endsAt(file, offset) && writeSync(file, lines, offset) === run.bytes - offset;
       if (!isAdded && !(await this.#catchUp(run, file))) await this.#heal(run, file);
       return undefined;
     } catch (error) {
