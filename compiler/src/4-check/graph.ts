@@ -7,6 +7,7 @@ import { callEnded } from "../3-lower/waiting.ts";
 import { gateOf, gatesOf, kindOf } from "../actors/kinds.ts";
 import { invocationIn, stateValue } from "../engine/engine.ts";
 import { buildMachine } from "../engine/machine.ts";
+import { inertScope } from "../engine/scope.ts";
 import { branchesOf, type Chart, isRuntimes } from "../model/chart.ts";
 import { type Choice, type Choices, outcomeDemand } from "./choices.ts";
 import { type BareMove, runtimeEdges } from "./moves.ts";
@@ -109,6 +110,7 @@ function keyOf({ snapshot, due }: Configuration): string {
 function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
   let probed: Probe | undefined;
   let raised: Sent[] = [];
+  let meanings: (Meaning | undefined)[] = [];
   const machine = buildMachine(chart.model, (check) => check.afterModule || check.transition === probed?.aim, {
     canAssign: () => !probed?.assignmentsFail,
     leftAt: (_, [, leaf]) => leaf === probed?.resumes,
@@ -126,22 +128,23 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
       origin: "action",
     });
   };
+  const scope = inertScope((_, meaning) => meanings.push(meaning), actionExecutor);
   const queued = (waiting: Sent[] | undefined): Sent[] | undefined =>
     waiting && waiting.length + raised.length <= LONGEST_QUEUE ? [...waiting, ...raised] : undefined;
 
   const logic = {
-    getInitialSnapshot(scope: AnyActorScope): Configuration {
-      const snapshot = machine.getInitialSnapshot({ ...scope, actionExecutor }, undefined);
+    getInitialSnapshot(): Configuration {
+      const snapshot = machine.getInitialSnapshot(scope, undefined);
       return { snapshot, leaf: chart.entryLeaf(chart.model.initial), due: queued([]) };
     },
-    transition(from: Configuration, probe: Probe, scope: AnyActorScope): Configuration {
+    transition(from: Configuration, probe: Probe): Configuration {
       if (probe === RESUME) {
         const snapshot = machine.resolveState({ value: stateValue(from.leaf, RUNNING), context: {} });
         return { snapshot, leaf: from.leaf, due: from.due, arrival: { restarts: true } };
       }
-      [probed, raised] = [probe, []];
-      const meaning = machine.getTransitionData(from.snapshot, probe)[0]?.meta as Meaning | undefined;
-      const snapshot = machine.transition(from.snapshot, probe, { ...scope, actionExecutor });
+      [probed, raised, meanings] = [probe, [], []];
+      const snapshot = machine.transition(from.snapshot, probe, scope);
+      const [meaning] = meanings;
       const due = queued(probe.isDue ? from.due?.slice(1) : from.due);
       const moveOf = ({ to, transition, branch }: Heading): BareMove => ({
         signal: transition?.signal ?? probe.type,
@@ -225,7 +228,8 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
 }
 
 function outcomesOf({ src, leaf, transition }: Invocation, choices: Choices): Probe[] {
-  const later = transition && gateOf(src).noIsFalseGuard ? choices.contenders(leaf, transition.signal) : [];
+  const rivals = transition && gateOf(src).noIsFalseGuard ? choices.contenders(leaf, transition.signal) : [];
+  const later = rivals.filter((rival) => rival !== transition);
   const type = `xstate.done.actor.${src}`;
   return kindOf(src)
     .outputs(transition)

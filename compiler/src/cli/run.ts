@@ -35,12 +35,15 @@ async function buildAll(dirs: string[], options: Options): Promise<Built[]> {
       // Loaded only now, so that the other thread starts meanwhile, and a check with nothing changed goes without.
       const { readSkill } = await import("../read.ts");
       const { build, looksOutside } = await import("./build.ts");
-      const batch = changed.splice(0, BATCH).map(async (skill) => {
+      const batch = changed.splice(0, BATCH).map((skill) => {
         const read = readSkill(skill.dir);
-        return { skill, read, checked: read.model && (await checker?.check(read.model)) };
+        const checking = read.model && checker?.check(read.model);
+        // A fault is reported in its turn.
+        checking?.catch(() => {});
+        return { skill, read, checking };
       });
-      for (const { skill, read, checked } of await Promise.all(batch)) {
-        skill.built = await build(skill.dir, read, options, checked);
+      for (const { skill, read, checking } of batch) {
+        skill.built = await build(skill.dir, read, options, await checking);
         if (read.model && !looksOutside(skill.dir, read.model)) skill.keep?.(skill.built, read.model);
       }
     }

@@ -1,24 +1,8 @@
 import { type JsonObject, type Model, messageOf, RsaError, type StatePath } from "@rsa/schemas";
-import {
-  type AnyActorScope,
-  type AnyMachineSnapshot,
-  createActor,
-  fromTransition,
-  type InspectionEvent,
-  type StateValue,
-} from "xstate";
+import type { AnyMachineSnapshot, StateValue } from "xstate";
 import { isUpdate } from "../3-lower/assignments.ts";
 import { holds } from "../3-lower/conditions.ts";
-import {
-  type Action,
-  BYPASS,
-  type Check,
-  IDLE,
-  type Invocation,
-  type Meaning,
-  PREEMPT,
-  RUNNING,
-} from "../3-lower/config.ts";
+import { type Action, BYPASS, type Check, IDLE, type Invocation, PREEMPT, RUNNING } from "../3-lower/config.ts";
 import { lower } from "../3-lower/lower.ts";
 import { callEnded } from "../3-lower/waiting.ts";
 import type { ActorRequest } from "../actors/kinds.ts";
@@ -27,6 +11,7 @@ import { chartOf } from "../model/chart.ts";
 import { describeInput } from "../model/describe-rule.ts";
 import { checkSignalName } from "../model/names.ts";
 import { buildMachine } from "./machine.ts";
+import { inertScope } from "./scope.ts";
 import { type Progress, Runaway, Tracer } from "./trace.ts";
 import type { Engine, Position, Signal, Step } from "./types.ts";
 
@@ -64,11 +49,7 @@ function createEngine(model: Model): Engine {
       return tracer.objected(key && `The guard module changed "${key}", which only the skill may set.`);
     },
   });
-  const scope = inertScope((inspected) => {
-    if (inspected.type !== "@xstate.microstep") return;
-    const meaning = inspected._transitions[0]?.meta as Meaning | undefined;
-    tracer.stepped(inspected.event, meaning, (inspected.snapshot as AnyMachineSnapshot).context);
-  });
+  const scope = inertScope((event, meaning, { context }) => tracer.stepped(event, meaning, context));
 
   function stepAt(snapshot: AnyMachineSnapshot, progress: Progress, trace: Step["trace"]): LiveStep {
     const { context } = progress;
@@ -171,16 +152,6 @@ export function openingPosition(model: Model, input?: JsonObject): Position {
     const wanted = describeInput(model);
     throw new RsaError("bad-payload", messageOf(error) + (wanted ? ` Start the run with the payload ${wanted}.` : ""));
   }
-}
-
-/** XState's own `transition()` builds a scope, and with it a whole initial state, on every call. */
-function inertScope(inspect: (event: InspectionEvent) => void): AnyActorScope {
-  const self = createActor(fromTransition((state) => state, undefined));
-  // The option `inspect` would copy each event first, and slowly.
-  const system = { ...self.system, _sendInspectionEvent: inspect };
-  const ignore = (): void => {};
-  const effects = { logger: ignore, defer: ignore, emit: ignore, stopChild: ignore, actionExecutor: ignore };
-  return { self, id: self.id, sessionId: self.sessionId, system, ...effects };
 }
 
 export function stateValue(leaf: StatePath, substate: string | undefined): StateValue {
