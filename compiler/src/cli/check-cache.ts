@@ -72,14 +72,16 @@ function orNothing<Value>(work: () => Value): Value | undefined {
   }
 }
 
+/** Keeps a new result, which must rest on nothing outside the skill's own folders. */
+type Keep = (built: Built, model: Model) => void;
+
 interface Found {
   /** The last result, if nothing has changed since. */
   built?: Built;
-  /** Keeps a new result, which must rest on nothing outside the skill's own folders. */
-  keep?(built: Built, model: Model): void;
+  /** Takes note of the files, which has to come before the skill is read. */
+  beforeReading?(): Keep;
 }
 
-/** Comes before the skill is read. */
 export function lookUp(dir: string, { witnesses }: Options): Found {
   // Diagnostics name their files from the current folder.
   const question = JSON.stringify([dir, process.cwd(), witnesses]);
@@ -89,10 +91,11 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
     return sum === sha256(text) ? JSON.parse(text) : undefined;
   });
   const known = stored?.folders[0] === dir ? stored.folders : [dir];
-  const digest = orNothing(() => digestOf(known, question));
-  if (stored && stored.digest === digest) return { built: stored.built };
+  const digestNow = (): string | undefined => orNothing(() => digestOf(known, question));
+  const compared = stored && digestNow();
+  if (stored && stored.digest === compared) return { built: stored.built };
 
-  function keep(built: Built, model: Model): void {
+  function keep(built: Built, model: Model, digest: string | undefined): void {
     if (built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return;
     // A result is kept only if its files were the same before and after. So a new child's folder counts from the next time.
     const folders = [...new Set(foldersOf(dir, model))];
@@ -105,5 +108,10 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
     const text = JSON.stringify(entry);
     writeAtomically(file, `${sha256(text)}\n${text}`);
   }
-  return { keep: (built, model) => orNothing(() => keep(built, model)) };
+  return {
+    beforeReading() {
+      const digest = stored ? compared : digestNow();
+      return (built, model) => orNothing(() => keep(built, model, digest));
+    },
+  };
 }

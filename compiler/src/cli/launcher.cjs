@@ -21,9 +21,11 @@ const isLearning = Math.random() < 1 / 32;
 const WORTHWHILE_GROWTH = 1.05;
 
 // A check is over before most of what V8 11 optimises has repaid the effort, and before its heap has grown to size.
+// Nor is it worth other threads' time to shorten its pauses.
 // Node's own modules lose their code cache once a flag is set, so the slow ones are loaded first.
 const CHECK_FLAGS =
-  "--interrupt-budget=1000000 --semi-space-growth-factor=16 --min-semi-space-size=16 --initial-old-space-size=64";
+  "--interrupt-budget=1000000 --semi-space-growth-factor=16 --min-semi-space-size=16 --initial-old-space-size=64 " +
+  "--no-incremental-marking --no-parallel-scavenge";
 const isCheck = COMMAND === "rsa-compile" || process.argv[2] === "validate";
 if (isCheck && process.versions.v8.startsWith("11.")) {
   for (const name of ["crypto", "module", "net", "os", "worker_threads"]) require(`node:${name}`);

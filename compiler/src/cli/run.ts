@@ -36,15 +36,13 @@ async function buildAll(dirs: string[], options: Options): Promise<Built[]> {
       const { readSkill } = await import("../read.ts");
       const { build, looksOutside } = await import("./build.ts");
       const batch = changed.splice(0, BATCH).map((skill) => {
+        const keep = skill.beforeReading?.();
         const read = readSkill(skill.dir);
-        const checking = read.model && checker?.check(read.model);
-        // A fault is reported in its turn.
-        checking?.catch(() => {});
-        return { skill, read, checking };
+        return { skill, keep, read, checked: read.model && checker?.offer(read.model) };
       });
-      for (const { skill, read, checking } of batch) {
-        skill.built = await build(skill.dir, read, options, await checking);
-        if (read.model && !looksOutside(skill.dir, read.model)) skill.keep?.(skill.built, read.model);
+      for (const { skill, keep, read, checked } of batch) {
+        skill.built = await build(skill.dir, read, options, await checked?.());
+        if (read.model && !looksOutside(skill.dir, read.model)) keep?.(skill.built, read.model);
       }
     }
   } finally {

@@ -28,9 +28,13 @@ export const claim = ({ taken }: Offer): boolean => Atomics.exchange(taken, 0, 1
 export class SharedChecker {
   readonly #witnesses: boolean;
   readonly #worker: Worker;
-  readonly #answers = new Map<number, (result: CheckResult) => void>();
+  /** The offers that this thread has not yet tried to take. */
+  readonly #open: Offer[] = [];
+  readonly #results = new Map<number, CheckResult>();
+  #offered = 0;
   /** The thread has failed or ended. What it leaves is checked here, where the same fault is reported. */
-  readonly #gone: Promise<undefined>;
+  #isGone = false;
+  #wake: (() => void) | undefined;
 
   /** Undefined where there is no second core, or no thread is to be had. */
   static start(witnesses: boolean): SharedChecker | undefined {
@@ -48,19 +52,40 @@ export class SharedChecker {
   private constructor(worker: Worker, witnesses: boolean) {
     this.#witnesses = witnesses;
     this.#worker = worker
-      .on("message", ({ id, result }: Answer) => this.#answers.get(id)?.(result))
-      .on("error", () => {});
-    this.#gone = new Promise((resolve) => this.#worker.once("exit", () => resolve(undefined)));
+      .on("message", ({ id, result }: Answer) => {
+        this.#results.set(id, result);
+        this.#wake?.();
+      })
+      .on("error", () => {})
+      .on("exit", () => {
+        this.#isGone = true;
+        this.#wake?.();
+      });
   }
 
-  /** If the other thread has not begun on the model when this one is free, this one checks it. */
-  async check(model: Model): Promise<CheckResult> {
+  /** Offers a model to the other thread. The function gives its result, and meanwhile checks what nobody has begun on. */
+  offer(model: Model): () => Promise<CheckResult> {
     const taken = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-    const offer = { id: this.#answers.size, model, witnesses: this.#witnesses, taken };
-    const answer = new Promise<CheckResult>((resolve) => this.#answers.set(offer.id, resolve));
+    const offer = { id: this.#offered++, model, witnesses: this.#witnesses, taken };
+    this.#open.push(offer);
     if (model.states.length <= MOST_STATES) this.#worker.postMessage(offer);
+    return () => this.#resultOf(offer);
+  }
+
+  async #resultOf({ id, model }: Offer): Promise<CheckResult> {
     const { checkModel } = await import("../4-check/check.ts");
-    return (claim(offer) ? undefined : await Promise.race([answer, this.#gone])) ?? checkModel(model);
+    for (;;) {
+      // Answers arrive only between turns.
+      await new Promise((resolve) => setImmediate(resolve));
+      const result = this.#results.get(id);
+      this.#results.delete(id);
+      if (result) return result;
+      const next = this.#open.shift();
+      if (next) {
+        if (claim(next)) this.#results.set(next.id, checkModel(next.model));
+      } else if (this.#isGone) return checkModel(model);
+      else await new Promise<void>((resolve) => (this.#wake = resolve));
+    }
   }
 
   close(): void {
