@@ -229,9 +229,10 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
 
 function outcomesOf({ src, leaf, transition }: Invocation, choices: Choices): Probe[] {
   const rivals = transition && gateOf(src).noIsFalseGuard ? choices.contenders(leaf, transition.signal) : [];
-  const later = rivals.filter((rival) => rival !== transition);
+  // After a no, only the transitions behind this one are tried. To aim at itself would be to aim at none.
+  const others = rivals.filter((rival) => rival !== transition);
   const type = `xstate.done.actor.${src}`;
   return kindOf(src)
     .outputs(transition)
-    .flatMap((output) => [undefined, ...later].map((aim) => ({ type, output, aim })));
+    .flatMap((output) => [undefined, ...others].map((aim) => ({ type, output, aim })));
 }

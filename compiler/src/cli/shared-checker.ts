@@ -29,7 +29,7 @@ export class SharedChecker {
   readonly #witnesses: boolean;
   readonly #worker: Worker;
   /** The offers that this thread has not yet tried to take. */
-  readonly #open: Offer[] = [];
+  readonly #open = new Set<Offer>();
   readonly #results = new Map<number, CheckResult>();
   #offered = 0;
   /** The thread has failed or ended. What it leaves is checked here, where the same fault is reported. */
@@ -67,25 +67,35 @@ export class SharedChecker {
   offer(model: Model): () => Promise<CheckResult> {
     const taken = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
     const offer = { id: this.#offered++, model, witnesses: this.#witnesses, taken };
-    this.#open.push(offer);
+    this.#open.add(offer);
     if (model.states.length <= MOST_STATES) this.#worker.postMessage(offer);
     return () => this.#resultOf(offer);
   }
 
-  async #resultOf({ id, model }: Offer): Promise<CheckResult> {
+  async #resultOf(offer: Offer): Promise<CheckResult> {
     const { checkModel } = await import("../4-check/check.ts");
     for (;;) {
       // Answers arrive only between turns.
       await new Promise((resolve) => setImmediate(resolve));
-      const result = this.#results.get(id);
-      this.#results.delete(id);
-      if (result) return result;
-      const next = this.#open.shift();
-      if (next) {
-        if (claim(next)) this.#results.set(next.id, checkModel(next.model));
-      } else if (this.#isGone) return checkModel(model);
+      const result = this.#results.get(offer.id);
+      if (result) {
+        this.#results.delete(offer.id);
+        this.#open.delete(offer);
+        return result;
+      }
+      const next = this.#claimNext();
+      if (next) this.#results.set(next.id, checkModel(next.model));
+      else if (this.#isGone) return checkModel(offer.model);
       else await new Promise<void>((resolve) => (this.#wake = resolve));
     }
+  }
+
+  #claimNext(): Offer | undefined {
+    for (const offer of this.#open) {
+      this.#open.delete(offer);
+      if (claim(offer)) return offer;
+    }
+    return undefined;
   }
 
   close(): void {
