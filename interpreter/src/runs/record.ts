@@ -71,7 +71,7 @@ export function recordSignal(
   key?: string,
 ): void {
   const byOrigin = origin === undefined || origin === "timer" ? "runtime" : origin;
-  // Node 20 is slow to add a key to a literal that begins with a spread.
+  // `__proto__` changes nothing, but Node 20 is slow to add a key to a literal that begins with a spread.
   const sent = { __proto__: Object.prototype as JsonObject, ...payload, signal: type };
   journal.add("SIGNAL_EMITTED", sent, source ?? byOrigin, key);
 }

@@ -17,8 +17,8 @@ const FEWEST_SENT = 16;
 const COMMITS_BEFORE_WRITER = 256;
 /** With one to store and one to follow, the writer never idles. Further commits gather meanwhile. */
 const MOST_GROUPS_SENT = 2;
-/** After a turn that brought one commit only, none waits for a turn for so long. */
-const ALONE_MS = 4;
+/** After a turn that brought one commit only, the next ones do not wait for a turn. The count holds under a faked clock. */
+const LONE_SPELL = { ms: 4, commits: 16 };
 
 const isChain = ({ work }: Waiting): boolean => typeof work !== "function";
 
@@ -30,14 +30,14 @@ function fail(group: Waiting[], error: unknown): void {
   for (const { resolve } of group) resolve(Promise.reject(error));
 }
 
-/** Puts the commits of one turn of the event loop in one transaction, so that they share a flush to disk. */
+/** Gathers commits for a turn of the event loop, unless there is only one caller, so that they share a flush to disk. */
 export class GroupCommit {
   readonly #db: Connection;
   readonly #underWay = new Set<Promise<unknown>>();
   #waiting: Waiting[] = [];
   #isFirst = true;
-  /** When a turn last brought one commit only. */
-  #aloneAt = 0;
+  /** Since when there seems to be one caller, and how many commits have not waited since. */
+  #loneCaller: { since: number; commits: number } | undefined;
   #writer: Writer | undefined;
   #untilWriter: number;
   #lastSent: Promise<unknown> | undefined;
@@ -52,10 +52,11 @@ export class GroupCommit {
   /** Resolves after the flush. */
   add(work: Work): Promise<boolean> {
     return new Promise((resolve) => {
-      if (this.#waiting.push({ work, resolve }) > 1) return;
+      if (this.#waiting.push({ work, resolve }) > 1) this.#loneCaller = undefined;
       // Most commands commit once, and have nothing to wait for.
-      if (this.#isFirst) this.#flush();
-      else if (Math.abs(Date.now() - this.#aloneAt) < ALONE_MS) void Promise.resolve().then(() => this.#flush());
+      else if (this.#isFirst) this.#flush();
+      // Callers who begin together are still found.
+      else if (this.#skipsTurn()) void Promise.resolve().then(() => this.#flush());
       else inNextTurn(() => this.#endTurn());
       this.#isFirst = false;
     });
@@ -85,13 +86,18 @@ export class GroupCommit {
     await this.#writer?.close();
   }
 
+  #skipsTurn(): boolean {
+    const lone = this.#loneCaller;
+    return lone !== undefined && lone.commits++ < LONE_SPELL.commits && Date.now() - lone.since < LONE_SPELL.ms;
+  }
+
   #endTurn(): void {
-    this.#aloneAt = this.#writer?.load ? 0 : Date.now();
+    const isLone = this.#waiting.length === 1 && !this.#writer?.load;
+    this.#loneCaller = isLone ? { since: Date.now(), commits: 0 } : undefined;
     this.#flush();
   }
 
   #flush(): void {
-    if (this.#waiting.length > 1) this.#aloneAt = 0;
     const load = this.#writer?.load ?? 0;
     if (this.#waiting.length === 0 || load >= MOST_GROUPS_SENT || this.#holds > 0) return;
     const group = this.#waiting.splice(0);

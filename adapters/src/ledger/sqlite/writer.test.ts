@@ -142,12 +142,15 @@ test("a commit is answered after the one that it follows, though that could be r
   ]);
 });
 
-test.each([1, 64])("%i callers who never pause leave the app's other work its turn", async (callers) => {
+test.each([
+  [1, 1, 6],
+  [1, 0, 18],
+  [64, 1, 128],
+])("%i callers who never pause, at %i ms a move, leave other work its turn within %i", async (callers, ms, most) => {
   const { runs, move } = await loaded();
   let [moves, movesAtTurn] = [0, 0];
-  // A move takes a millisecond, and a lone caller may keep the turn for four.
   const began = Date.now();
-  spyOn(Date, "now").mockImplementation(() => began + moves);
+  spyOn(Date, "now").mockImplementation(() => began + moves * ms);
   const drive = async (run) => {
     while (movesAtTurn === 0 && moves < 2000) {
       await move(run);
@@ -156,7 +159,7 @@ test.each([1, 64])("%i callers who never pause leave the app's other work its tu
   };
   await Promise.all(runs.slice(0, callers).map(drive));
   expect(movesAtTurn).toBeGreaterThan(0);
-  expect(movesAtTurn).toBeLessThanOrEqual(204 + 2 * callers);
+  expect(movesAtTurn).toBeLessThanOrEqual(200 + most);
 });
 
 test("nothing is acknowledged once the ledger is deleted", async () => {
