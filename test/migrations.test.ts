@@ -151,6 +151,19 @@ describe.each([["SQLite", oldSqlite], ...(server ? [["PostgreSQL", oldPostgres]]
   },
 );
 
+test("a server of the earlier release that still runs keeps the index that it names", async () => {
+  const w = oldWorkspace();
+  const store = await oldSqlite(w);
+  const running = new Database(join(w.dir, ".rsa/ledger.db"));
+  onTestFinished(() => void running.close());
+  const [condition] = /(?<=events_by_type ON events \(type\) WHERE )[^;]+/.exec(dump("sqlite.sql"));
+  const query = running.prepare(`SELECT count(*) FROM events INDEXED BY events_by_type WHERE ${condition}`).pluck();
+  const before = query.get();
+  await (await store.open()).close();
+  expect(before).toBeGreaterThan(0);
+  expect([await store.format(), query.get()]).toEqual([3, before]);
+});
+
 /** A ledger as a user might write one, with the fixture's rows and no migrations. */
 function ownLedger() {
   const db = new Database(":memory:").exec(dump("sqlite.sql"));

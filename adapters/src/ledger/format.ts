@@ -3,7 +3,10 @@ import { type EventQuery, type EventType, RsaError, type RunRecord, type Seriali
 
 export const MAX_SEQ = 2 ** 31 - 1;
 
-/** Nearly every step writes these. They stay out of the index by type, so an ordinary commit writes no index page. */
+/**
+ * Nearly every step writes these. They stay out of the index by type, so an ordinary commit writes no index page.
+ * Stored ledgers have this list in that index, so it cannot change.
+ */
 const ROUTINE_TYPES: EventType[] = [
   "SIGNAL_EMITTED",
   "GUARD_EVALUATED",
@@ -16,8 +19,8 @@ const ROUTINE_TYPES: EventType[] = [
 /** The condition of that partial index. A query has to repeat it to use the index. */
 export const IS_RARE = `type NOT IN ('${ROUTINE_TYPES.join("', '")}')`;
 
-/** The same from SQLite's format 3 on. For `NOT IN`, SQLite builds a table each time that it stores an event. */
-export const IS_RARE_IN_SQLITE = ROUTINE_TYPES.map((type) => `type <> '${type}'`).join(" AND ");
+/** The same in a SQLite ledger that began in format 3. For `NOT IN`, SQLite builds a table as it stores each event. */
+export const IS_NO_ROUTINE = ROUTINE_TYPES.map((type) => `type <> '${type}'`).join(" AND ");
 
 export function areRare(types: EventType[]): boolean {
   return !types.some((type) => ROUTINE_TYPES.includes(type));

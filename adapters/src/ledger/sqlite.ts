@@ -20,7 +20,8 @@ import {
   type EventRow,
   escapeName,
   eventRows,
-  IS_RARE_IN_SQLITE,
+  IS_NO_ROUTINE,
+  IS_RARE,
   type Kept,
   type KeptRow,
   keepsCheckpoint,
@@ -61,11 +62,13 @@ const FIND_NAMED = `${FIND} WHERE skill = ? AND run_id = ?`;
 type RunColumns = [string, string, number, string, number, string];
 const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?, ?)`;
 const IN_RANGE = `id > (:run << 32) + :after AND id <= (:run << 32) + ${MAX_SEQ}`;
+/** The index has one of these two conditions. */
+const BY_TYPE = `events INDEXED BY events_by_type WHERE ${IS_NO_ROUTINE} AND ${IS_RARE}`;
 const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
 
 function eventsSql({ types }: EventQuery): string {
   if (!types) return `SELECT body FROM events WHERE ${IN_RANGE} ORDER BY id LIMIT :limit`;
-  const source = areRare(types) ? `events INDEXED BY events_by_type WHERE ${IS_RARE_IN_SQLITE} AND` : "events WHERE";
+  const source = areRare(types) ? `${BY_TYPE} AND` : "events WHERE";
   return `SELECT body FROM ${source} ${OF_TYPES} AND ${IN_RANGE} ORDER BY id LIMIT :limit`;
 }
 

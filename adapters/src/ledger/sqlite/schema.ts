@@ -1,4 +1,4 @@
-import { IS_RARE } from "../format.ts";
+import { IS_NO_ROUTINE } from "../format.ts";
 
 /** "RSAL", in the file's header. */
 export const APPLICATION_ID = 0x5253414c;
@@ -26,7 +26,7 @@ export const SQLITE_TABLES = `
     type TEXT NOT NULL, key TEXT, body TEXT NOT NULL
   ) STRICT;
   CREATE UNIQUE INDEX events_by_key ON events (run, key) WHERE key IS NOT NULL;
-  CREATE INDEX events_by_type ON events (type) WHERE ${IS_RARE};
+  CREATE INDEX events_by_type ON events (type) WHERE ${IS_NO_ROUTINE};
   ${forbid("events", "UPDATE")}
   ${forbid("events", "DELETE")}
   ${forbid("events", "INSERT", "EXISTS (SELECT 1 FROM events WHERE id = NEW.id)")}
