@@ -144,6 +144,9 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
       }
       [probed, raised, meanings] = [probe, [], []];
       const snapshot = machine.transition(from.snapshot, probe, scope);
+      // A graph without its moves would prove anything.
+      if (meanings.length === 0)
+        throw new Error("XState reported no microstep. Install the version that is asked for.");
       const [meaning] = meanings;
       const due = queued(probe.isDue ? from.due?.slice(1) : from.due);
       const moveOf = ({ to, transition, branch }: Heading): BareMove => ({
