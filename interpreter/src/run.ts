@@ -274,7 +274,9 @@ export class RunHandle implements Run {
     const fired = timersFiredIn(events).map(({ signal, due }) => `A timer was due at ${due}, and has sent ${signal}.`);
     const notices = [...this.#unsaid.splice(0), ...fired, ...warnings, ...(this.#isEdited ? [EDITED] : [])];
     const view = await viewOf(head, notices, head.model.evidence ? await withContents(this.#host, head) : head);
-    Object.assign(view, treeShown(this.#host, head), owedCall(head.checkpoint) && (await childrenOf(this.#host, head)));
+    Object.assign(view, treeShown(this.#host, head));
+    const call = owedCall(head.checkpoint);
+    if (call) view.children = await childrenOf(this.#host, head, call);
     return this.#driver?.present(view, head) ?? view;
   }
 

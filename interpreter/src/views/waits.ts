@@ -38,9 +38,7 @@ async function stateReader(host: Host, head: Head, call: OwedCall): Promise<(run
 }
 
 /** The checkpoint tells how the finished ones ended, so none of those is read. */
-export async function childrenOf(host: Host, head: Head): Promise<{ children?: ChildView[] }> {
-  const call = owedCall(head.checkpoint);
-  if (!call) return {};
+export async function childrenOf(host: Host, head: Head, call: OwedCall): Promise<ChildView[]> {
   const stateOf = await stateReader(host, head, call);
   const { skill } = call;
   const children: ChildView[] = [];
@@ -50,7 +48,7 @@ export async function childrenOf(host: Host, head: Head): Promise<{ children?: C
     const { runId } = childKey({ skill, id: (end ?? call).id }, index);
     children.push({ skill, run_id: runId, state: end?.state ?? stateOf(runId), done: end !== undefined });
   }
-  return { children };
+  return children;
 }
 
 export function timersShown(head: Shown): { timers?: { signal: string; due: string }[] } {
