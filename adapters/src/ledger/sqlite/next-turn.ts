@@ -1,27 +1,25 @@
 import type { MessagePort } from "node:worker_threads";
 
-/** Node would take a thousand messages from one port before it turned to anything else, so the two take turns. */
-let ports: { from: MessagePort; to: MessagePort } | undefined;
+let port: MessagePort | undefined;
 const callbacks: (() => void)[] = [];
 
-function openPorts(): NonNullable<typeof ports> {
-  const { port1, port2 } = new (process.getBuiltinModule("node:worker_threads").MessageChannel)();
-  const listen = (port: MessagePort, other: MessagePort): void => {
-    port.on("message", () => {
-      ports = { from: port, to: other };
-      if (callbacks.length === 1) for (const idle of [port, other]) idle.unref();
-      callbacks.shift()?.();
-    });
-  };
-  listen(port1, port2);
-  listen(port2, port1);
-  return { from: port1, to: port2 };
+/**
+ * In one turn Node visits each port once, and takes up to a thousand messages from it, new ones too.
+ * A message that has to come back from the other port therefore misses this visit.
+ */
+function openPort(): MessagePort {
+  const { port1: echo, port2: own } = new (process.getBuiltinModule("node:worker_threads").MessageChannel)();
+  echo.on("message", () => echo.postMessage(0)).unref();
+  return own.on("message", () => {
+    if (callbacks.length === 1) own.unref();
+    callbacks.shift()?.();
+  });
 }
 
 /** As `setImmediate`, with which a commit would hang in an app's test that fakes the timers. */
 export function inNextTurn(callback: () => void): void {
-  ports ??= openPorts();
+  port ??= openPort();
   callbacks.push(callback);
-  ports.to.ref();
-  ports.from.postMessage(0);
+  port.ref();
+  port.postMessage(0);
 }

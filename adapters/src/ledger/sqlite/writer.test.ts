@@ -1,7 +1,7 @@
 // What holds of every commit also holds under a load, when a second thread stores it.
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -143,23 +143,24 @@ test("a commit is answered after the one that it follows, though that could be r
 });
 
 test.each([
-  [1, 1, 6],
-  [1, 0, 18],
+  [1, 1, 4],
+  [1, 0, 17],
   [64, 1, 128],
 ])("%i callers who never pause, at %i ms a move, leave other work its turn within %i", async (callers, ms, most) => {
   const { runs, move } = await loaded();
-  let [moves, movesAtTurn] = [0, 0];
+  let [moves, movesAtTurn, longest] = [0, 0, 0];
   const began = Date.now();
   spyOn(Date, "now").mockImplementation(() => began + moves * ms);
   const drive = async (run) => {
-    while (movesAtTurn === 0 && moves < 2000) {
-      await move(run);
-      if (++moves === 200) setImmediate(() => (movesAtTurn = moves));
-    }
+    for (; moves < 1000; moves++) await move(run);
   };
-  await Promise.all(runs.slice(0, callers).map(drive));
-  expect(movesAtTurn).toBeGreaterThan(0);
-  expect(movesAtTurn).toBeLessThanOrEqual(200 + most);
+  const driven = Promise.all(runs.slice(0, callers).map(drive));
+  while (moves < 1000) {
+    await nextTurn();
+    [movesAtTurn, longest] = [moves, Math.max(longest, moves - movesAtTurn)];
+  }
+  await driven;
+  expect(longest).toBeLessThanOrEqual(most);
 });
 
 test("nothing is acknowledged once the ledger is deleted", async () => {
