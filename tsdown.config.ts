@@ -90,12 +90,12 @@ const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\
 
 /** Each chunk costs a start a quarter of a millisecond. These take in what they import, in the order that a hook and then `rsa emit` need them. */
 const CHUNKS = [
-  { name: "sessions", test: /src.hooks.main\.ts$/, priority: 7 },
-  { name: "ledger", test: /src.(hooks.enforce|ledger.sqlite)\.ts$/, priority: 6 },
-  { name: "views", test: /src.hooks.(briefing|denial)\.ts$/, priority: 5 },
+  { name: "sessions", test: /src.front-ends.hooks.main\.ts$/, priority: 7 },
+  { name: "ledger", test: /src.(front-ends.hooks.enforce|ledger.sqlite)\.ts$/, priority: 6 },
+  { name: "views", test: /src.front-ends.hooks.(briefing|denial)\.ts$/, priority: 5 },
   { name: "commander", test: /node_modules.commander/, priority: 4 },
-  { name: "engine", test: /src.engine.engine\.ts$/, priority: 3 },
-  { name: "runs", test: /interpreter.src.cli.main\.ts$/, priority: 2 },
+  { name: "engine", test: /src.machine.engine.engine\.ts$/, priority: 3 },
+  { name: "runs", test: /interpreter.src.front-ends.cli.main\.ts$/, priority: 2 },
 ];
 
 /** Two libraries load what no command uses: for subcommands in files of their own, and for source maps of templates. */
@@ -112,11 +112,9 @@ const swap = (id: RegExp, file: string): Rolldown.Plugin => ({
   name: file,
   resolveId: { filter: { id }, handler: () => resolve(file) },
 });
-const quickIds = swap(/\/unique-id(\.ts)?$/, "compiler/src/cli/quick-id.ts");
-const keptTemplates = swap(/^\.\/kept\.ts$/, "interpreter/src/cli/kept-templates.ts");
 
 const COMMANDS = {
-  rsa: "interpreter/src/cli/entry.ts",
+  rsa: "interpreter/src/front-ends/cli/entry.ts",
   "rsa-compile": "compiler/src/cli/main.ts",
   "checker-thread": "compiler/src/cli/checker-thread.ts",
 };
@@ -159,7 +157,7 @@ export default defineConfig([
     format: "cjs",
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
-    plugins: [shared.plugins, unusedImports, quickIds, keptTemplates, launchers],
+    plugins: [shared.plugins, unusedImports, launchers],
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
   },
@@ -189,8 +187,8 @@ export default defineConfig([
   },
   {
     ...shared,
-    entry: { page: "interpreter/src/simulator/page/main.tsx" },
-    tsconfig: "interpreter/src/simulator/page/tsconfig.json",
+    entry: { page: "interpreter/src/front-ends/simulator/page/main.tsx" },
+    tsconfig: "interpreter/src/front-ends/simulator/page/tsconfig.json",
     outDir: "dist/page",
     platform: "browser",
     target: "es2023",

@@ -1,7 +1,7 @@
 /** What `rsa-statecharts/adapters` gives a browser: Script and the app's own adapters, with no Node module and no key. */
-import { actorOf, type JudgeActor, type JudgeActorOptions } from "./cascade/actor.ts";
-import { createPortableCascade } from "./cascade/portable.ts";
-import type { Cascade, PortableCascadeOptions as CascadeOptions } from "./cascade/types.ts";
+import { actorOf, type JudgeActor, type JudgeActorOptions } from "./judges/cascade/actor.ts";
+import { createPortableCascade } from "./judges/cascade/portable.ts";
+import type { Cascade, PortableCascadeOptions as CascadeOptions } from "./judges/cascade/types.ts";
 
 export type {
   AdapterDeclined,
@@ -13,8 +13,8 @@ export type {
   Ruling,
   SharedValues,
 } from "@rsa/schemas";
-export { evidenceOf } from "./cascade/evidence.ts";
-export { scriptAdapter } from "./cascade/script.ts";
+export { evidenceOf } from "./judges/cascade/evidence.ts";
+export { scriptAdapter } from "./judges/cascade/script.ts";
 export { redact, redactText } from "./redact.ts";
 export type { Settings } from "./settings-rules.ts";
 export type { Cascade, CascadeOptions };

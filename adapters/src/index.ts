@@ -1,5 +1,5 @@
-import { actorOf, type JudgeActor, type JudgeActorOptions } from "./cascade/actor.ts";
-import { type CascadeOptions, createCascade } from "./cascade/cascade.ts";
+import { actorOf, type JudgeActor, type JudgeActorOptions } from "./judges/cascade/actor.ts";
+import { type CascadeOptions, createCascade } from "./judges/cascade/cascade.ts";
 
 export type {
   Observations,
@@ -11,11 +11,11 @@ export type {
 } from "@rsa/schemas";
 // The names declared in this file take the place of the browser's own.
 export * from "./browser.ts";
-export { createJevAdapter } from "./jev/adapter.ts";
-export type { JevOptions } from "./jev/client.ts";
+export { createJevAdapter } from "./judges/jev/adapter.ts";
+export type { JevOptions } from "./judges/jev/client.ts";
+export { createModelAdapter, type ModelAdapterOptions } from "./judges/model/adapter.ts";
 export { openPostgresLedger } from "./ledger/postgres.ts";
 export { openSqliteLedger } from "./ledger/sqlite.ts";
-export { createModelAdapter, type ModelAdapterOptions } from "./model/adapter.ts";
 export { readSettings } from "./settings.ts";
 export {
   createEffectBroker,

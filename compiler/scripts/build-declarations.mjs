@@ -4,8 +4,10 @@ import { fileURLToPath } from "node:url";
 import ts from "typescript";
 
 const inSource = (path) => fileURLToPath(new URL(`../src/${path}`, import.meta.url));
-const LANGUAGE = readdirSync(inSource("guards/runtime")).map((file) => inSource(`guards/runtime/${file}`));
-const MACHINE = ["guards/scope.ts", "3-lower/runtime.ts"].map(inSource);
+const LANGUAGE = readdirSync(inSource("machine/guards/runtime")).map((file) =>
+  inSource(`machine/guards/runtime/${file}`),
+);
+const MACHINE = ["machine/guards/scope.ts", "machine/lower/runtime.ts"].map(inSource);
 
 const program = ts.createProgram([...LANGUAGE, ...MACHINE], { noLib: true, noResolve: true, types: [] });
 const checker = program.getTypeChecker();
@@ -76,4 +78,4 @@ function partsOf(root) {
 }
 
 const list = [...declared.values()].map(({ node, ...rest }) => ({ ...rest, parts: node ? partsOf(node) : [] }));
-writeFileSync(inSource("5-print/declarations.generated.js"), `export const DECLARATIONS = ${JSON.stringify(list)};\n`);
+writeFileSync(inSource("4-print/declarations.generated.js"), `export const DECLARATIONS = ${JSON.stringify(list)};\n`);

@@ -1,7 +1,7 @@
 import type { Diagnostic, Model, Note } from "@rsa/schemas";
-import { type CheckResult, type Coverage, checkModel, type Witness } from "./4-check/check.ts";
-import { printMachine } from "./5-print/machine.ts";
-import { drawStatechart } from "./6-draw/document.ts";
+import { type CheckResult, type Coverage, checkModel, type Witness } from "./3-check/check.ts";
+import { printMachine } from "./4-print/machine.ts";
+import { drawStatechart } from "./5-draw/document.ts";
 import { failing, hasError, sortRemarks } from "./diagnostics/report.ts";
 import type { ReadResult } from "./read.ts";
 

@@ -2,7 +2,7 @@ import { type CompileResult, compile } from "./compile.ts";
 import { type ManifestOptions, readManifest, readSkill } from "./read.ts";
 
 export type { Diagnostic, Model, Note } from "@rsa/schemas";
-export type { Coverage, Witness } from "./4-check/check.ts";
+export type { Coverage, Witness } from "./3-check/check.ts";
 export type { CompileResult } from "./compile.ts";
 export type { ManifestOptions } from "./read.ts";
 

@@ -7,9 +7,9 @@ import { validateTests } from "./1-parse/validators.generated.js";
 import type { Finding } from "./diagnostics/catalogue.ts";
 import { Report } from "./diagnostics/report.ts";
 import { displayPath, SourceText } from "./diagnostics/source-text.ts";
-import { quote } from "./diagnostics/wording.ts";
-import { looseName } from "./disk.ts";
-import { MEND_DELAY, millisecondsIn } from "./model/delays.ts";
+import { MEND_DELAY, millisecondsIn } from "./machine/model/delays.ts";
+import { quote } from "./machine/model/wording.ts";
+import { looseName } from "./node/disk.ts";
 
 export const TEST_FILE = "skill.test.yaml";
 

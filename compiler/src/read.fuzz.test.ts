@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { formatPretty } from "./diagnostics/pretty.ts";
-import { branchesOf } from "./model/chart.ts";
+import { branchesOf } from "./machine/model/chart.ts";
 import { readManifest } from "./read.ts";
 
 const SOUND = `name: sample

@@ -9,7 +9,7 @@ import type { Finding } from "./diagnostics/catalogue.ts";
 import type { Ignores } from "./diagnostics/ignores.ts";
 import { failing, hasError, type Remarks, Report } from "./diagnostics/report.ts";
 import { type Fault, SourceText } from "./diagnostics/source-text.ts";
-import { changedAt, MANIFEST_FILE } from "./disk.ts";
+import { changedAt, MANIFEST_FILE } from "./node/disk.ts";
 import { NOTE_RULES } from "./notes/index.ts";
 
 export interface ReadResult extends Remarks {

@@ -1,12 +1,72 @@
+import { type Advice, LIBRARY_NAMES, type Notice, wordNotice } from "./notices.ts";
+
+/** Stable, so that programs can tell errors apart. */
+export type ErrorCode =
+  | "archived"
+  | "bad-adapter"
+  | "bad-answer"
+  | "bad-effect"
+  | "bad-evidence"
+  | "bad-export"
+  | "bad-filter"
+  | "bad-job"
+  | "bad-key"
+  | "bad-name"
+  | "bad-option"
+  | "bad-output"
+  | "bad-payload"
+  | "bad-port"
+  | "bad-request"
+  | "bad-seq"
+  | "bad-settings"
+  | "bad-signal"
+  | "bad-skill"
+  | "bad-tests"
+  | "bad-verdict"
+  | "baseline-lost"
+  | "busy"
+  | "cancelled"
+  | "cannot-migrate"
+  | "cannot-watch"
+  | "closed"
+  | "exists"
+  | "file-exists"
+  | "job-exists"
+  | "key-reused"
+  | "no-export"
+  | "no-host"
+  | "no-question"
+  | "no-run"
+  | "no-skill"
+  | "no-terminal"
+  | "no-tests"
+  | "no-tree"
+  | "no-workspace"
+  | "not-configured"
+  | "not-testable"
+  | "not-yours"
+  | "out-collision"
+  | "path-escapes"
+  | "sandboxed"
+  | "scan-failed"
+  | "skill-clash"
+  | "storage"
+  | "too-large"
+  | "usage"
+  | "which-tree";
+
 /** A call or input that cannot be used. Its message says how to mend it, so front ends print it without a stack. */
 export class RsaError extends Error {
   override readonly name = "RsaError";
-  /** Stable, for programs: `no-run`, `bad-payload`, `storage`, and so on. */
-  readonly code: string;
+  readonly code: ErrorCode;
+  /** The error as data. `message` words it for a user of the library, and other front ends word it their own way. */
+  readonly notice: Notice<ErrorCode>;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
-    super(message, options);
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions & { next?: Advice }) {
+    const notice = { code, message, next: options?.next };
+    super(wordNotice(notice, LIBRARY_NAMES), options);
     this.code = code;
+    this.notice = notice;
   }
 }
 

@@ -7,6 +7,7 @@ export type * from "./judgment.ts";
 export type * from "./ledger.ts";
 export * from "./limits.ts";
 export type * from "./model.ts";
+export * from "./notices.ts";
 export * from "./run-status.ts";
 export type * from "./sensor.ts";
 export * from "./templates.ts";

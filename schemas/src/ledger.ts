@@ -69,6 +69,8 @@ export interface RunKey {
 }
 
 export interface RunRecord extends RunKey {
+  /** The id of the run's first event. It tells the run from an earlier or a later one of the same name. */
+  token?: string;
   definitionHash: string;
   /** The last event's number. */
   seq: number;

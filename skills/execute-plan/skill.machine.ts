@@ -508,24 +508,24 @@ function unprovided<Output, Input>(name: string) {
 /** Keeps guards to their data, and within bounds of time and memory. */
 const safe = (() => {
   /** A place in a pattern that takes one character. `next` says in how many ways each other place follows it. */
-  interface Place {
+  interface AutomatonNode {
     source: string;
-    next: Map<Place, number>;
+    next: Map<AutomatonNode, number>;
   }
 
   /** A part of a pattern: the ways into it, out of it, and through it without taking a character. */
   interface Part {
-    first: Map<Place, number>;
-    last: Map<Place, number>;
+    first: Map<AutomatonNode, number>;
+    last: Map<AutomatonNode, number>;
     empty: number;
   }
 
   interface Automaton {
-    start: Place;
+    start: AutomatonNode;
     /** Whether a match can only start at `^`. */
     anchored: boolean;
     /** Places from which a match cannot fail. */
-    certain: Set<Place>;
+    certain: Set<AutomatonNode>;
     /** How many groups and assertions there are. They take no character, but they do take time. */
     marks: number;
   }
@@ -549,7 +549,11 @@ const safe = (() => {
     return [found === "+" ? 1 : 0, found === "?" ? 1 : Infinity];
   }
 
-  function addWays(to: Map<Place, number>, from: Map<Place, number>, times = 1): Map<Place, number> {
+  function addWays(
+    to: Map<AutomatonNode, number>,
+    from: Map<AutomatonNode, number>,
+    times = 1,
+  ): Map<AutomatonNode, number> {
     if (times === 0) return to;
     spend((from.size + 1) * PRICE.newObject * 4);
     for (const [place, ways] of from) to.set(place, (to.get(place) ?? 0) + ways * times);
@@ -561,7 +565,7 @@ const safe = (() => {
   }
 
   function placePart(source: string): Part {
-    const place: Place = { source, next: new Map() };
+    const place: AutomatonNode = { source, next: new Map() };
     return { first: new Map([[place, 1]]), last: new Map([[place, 1]]), empty: 0 };
   }
 
@@ -653,7 +657,7 @@ const safe = (() => {
       return { ...emptyPart(), first: addWays(new Map(), placePart("[]").first, at - from) };
     };
 
-    const start: Place = { source: "", next: new Map() };
+    const start: AutomatonNode = { source: "", next: new Map() };
     const whole = inSequence({ ...emptyPart(0), last: new Map([[start, 1]]) }, choice(0));
     link(whole, placePart("[]"));
     return { start, anchored, marks, certain: new Set(asserts ? [] : whole.last.keys()) };
@@ -831,7 +835,7 @@ const safe = (() => {
   }
 
   interface Walker {
-    place: Place;
+    place: AutomatonNode;
     moves: Map<number, Move>;
     /** The most ways that can stand here: once one stands where a match is certain, the engine tries no other. */
     most: number;
@@ -846,11 +850,11 @@ const safe = (() => {
 
   /** Follows all ways through the pattern at once, in linear time, and pays for each that backtracking could try. */
   function payerFor(regex: RegExp, { start, anchored, certain, marks }: Automaton): (text: string) => void {
-    const walkers = new Map<Place, Walker>();
+    const walkers = new Map<AutomatonNode, Walker>();
     const { multiline, unicode } = regex;
     const pricePerTry = (PRICE.scannedChar / 2) * (1 + marks / 4);
 
-    const walkerAt = (place: Place): Walker => {
+    const walkerAt = (place: AutomatonNode): Walker => {
       const most = certain.has(place) ? 1 : Infinity;
       const walker = walkers.get(place) ?? { place, moves: new Map(), most, ways: 0, arriving: 0 };
       walkers.set(place, walker);

@@ -11,7 +11,7 @@ const ledger = await openPostgresLedger(process.env.DATABASE_URL);
 const report = (fact) => writeSync(1, `${JSON.stringify(fact)}\n`);
 
 /** Tries again after a fault of the storage, as a client would. */
-async function patiently(call) {
+async function retryOnBusy(call) {
   for (; ; await sleep(100)) {
     try {
       const result = await call();
@@ -26,11 +26,11 @@ async function patiently(call) {
 async function drive(job) {
   // An action is told nothing but its folder, so each run has its own.
   const interpreter = createInterpreter({ ledger, workspace: `runs/${job}` });
-  const run = await patiently(() => interpreter.open(skill, { job, orStart: {} }));
+  const run = await retryOnBusy(() => interpreter.open(skill, { job, orStart: {} }));
   // The neighbour sends BUILD and SHIP too, with the same keys.
   const signals = { [`note-${me}`]: "NOTE", build: "BUILD", ship: "SHIP" };
   for (const [key, type] of Object.entries(signals)) {
-    await patiently(async () => {
+    await retryOnBusy(async () => {
       const { transitioned, refusal_reason } = await run.emit({ type }, { idempotencyKey: key });
       if (transitioned || refusal_reason.startsWith("Another process is running the action")) return transitioned;
       throw new Error(`${job} refused ${type}: ${refusal_reason}`);

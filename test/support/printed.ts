@@ -1,7 +1,7 @@
-import { printMachine } from "@rsa/compiler/5-print/machine";
-import { readManifest } from "@rsa/compiler/read";
 import ts from "typescript";
 import * as xstate from "xstate";
+import { printMachine } from "../../compiler/src/4-print/machine.ts";
+import { readManifest } from "../../compiler/src/read.ts";
 
 export function modelOf(manifest: string | object, files: Record<string, string> = {}) {
   const { model, diagnostics } = readManifest(typeof manifest === "string" ? manifest : JSON.stringify(manifest), {

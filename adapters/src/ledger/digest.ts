@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@rsa/compiler/node";
 
 /** A short stand-in for names of any length and content, where a file system or an index sets limits. */
 export function digest(...names: string[]): string {
-  return createHash("sha256").update(JSON.stringify(names)).digest("hex").slice(0, 32);
+  return sha256(JSON.stringify(names)).slice(0, 32);
 }

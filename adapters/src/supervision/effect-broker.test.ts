@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { sensors, startJev } from "../../../test/support/jev-server.ts";
 import { reading } from "../fixtures/readings.ts";
-import { memoryValues } from "../memory-values.ts";
+import { memoryValues } from "../judges/memory-values.ts";
 import { createEffectBroker } from "./effect-broker.ts";
 
 const ofClass = (level) => ({ effect: { kind: "migrate", class: level } });

@@ -9,10 +9,10 @@ import {
   type SensorReading,
   type SharedValues,
 } from "@rsa/schemas";
-import { digestOf } from "../digest.ts";
-import { describeFault } from "../fault.ts";
-import type { JevOptions } from "../jev/client.ts";
-import { memoryValues } from "../memory-values.ts";
+import { digestOf } from "../judges/digest.ts";
+import { describeFault } from "../judges/fault.ts";
+import type { JevOptions } from "../judges/jev/client.ts";
+import { memoryValues } from "../judges/memory-values.ts";
 import { resolveSettings } from "../settings-rules.ts";
 import { BACKGROUND } from "./fit-frame.ts";
 import { createSensorBank } from "./sensor-bank.ts";

@@ -1,5 +1,5 @@
 import type { EvidenceBudget, Json, JsonObject } from "@rsa/schemas";
-import { bytesOf, digestOf } from "../digest.ts";
+import { bytesOf, digestOf } from "../judges/digest.ts";
 
 /** Cut before anything else, since an effect cannot be allowed once its task or payload is cut. */
 export const BACKGROUND = ["history", "context"];

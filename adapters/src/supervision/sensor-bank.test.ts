@@ -2,7 +2,7 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { noul, REQUEST_ID, sensors, startJev } from "../../../test/support/jev-server.ts";
-import { bytesOf } from "../digest.ts";
+import { bytesOf } from "../judges/digest.ts";
 import { fitFrame } from "./fit-frame.ts";
 import { createSensorBank } from "./sensor-bank.ts";
 

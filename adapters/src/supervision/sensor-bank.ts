@@ -7,9 +7,9 @@ import type {
   SensorReading,
   SensorResult,
 } from "@rsa/schemas";
-import { describeFault, Fault } from "../fault.ts";
-import { JevClient, type JevOptions } from "../jev/client.ts";
-import type { Bulkhead } from "../policies.ts";
+import { describeFault, Fault } from "../judges/fault.ts";
+import { JevClient, type JevOptions } from "../judges/jev/client.ts";
+import type { Bulkhead } from "../judges/policies.ts";
 import { resolveSettings } from "../settings-rules.ts";
 import { fitFrame } from "./fit-frame.ts";
 import { BANK, observationsOf, QUESTIONS } from "./sensor-questions.ts";
@@ -51,7 +51,7 @@ export function createSensorBank(options: JevOptions = {}): SemanticSensor {
     });
     if ("declined" in send) return failure("evidence", send.declined);
 
-    const { createBulkhead, withinTime } = await import("../policies.ts");
+    const { createBulkhead, withinTime } = await import("../judges/policies.ts");
     bulkhead ??= createBulkhead(settings.maxInFlight);
     const { answers, provenance } = await bulkhead(() => withinTime(timeoutMs, send, signal));
     return {

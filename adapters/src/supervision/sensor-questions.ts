@@ -1,6 +1,6 @@
 import type { Distribution, Observations, YesNoObservation } from "@rsa/schemas";
-import type { JevQuestions } from "../jev/questions.ts";
-import type { JevAnswer, JevAnswers } from "../jev/reply.ts";
+import type { JevQuestions } from "../judges/jev/questions.ts";
+import type { JevAnswer, JevAnswers } from "../judges/jev/reply.ts";
 
 /** Thresholds are tuned to a wording, so a change of any question needs a new name. */
 export const BANK = "rsa-sensors-v1";

@@ -2,8 +2,8 @@ import type { Pointer, Remark } from "@rsa/schemas";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import type { Report } from "../diagnostics/report.ts";
 import type { SourceText, Span } from "../diagnostics/source-text.ts";
+import { isCollection, keysOf } from "../machine/model/pointer.ts";
 import { yamlComments } from "./comments.ts";
-import { isCollection, keysOf } from "./pointer.ts";
 import { buildTree, type Slot, type Tree } from "./tree.ts";
 import { parseYaml } from "./yaml.ts";
 

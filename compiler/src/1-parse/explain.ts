@@ -1,7 +1,7 @@
 import type { ErrorObject } from "ajv";
 import type { Finding } from "../diagnostics/catalogue.ts";
-import { countOf, listOf, quote, suggest } from "../diagnostics/wording.ts";
-import { follow, keysOf } from "./pointer.ts";
+import { follow, keysOf } from "../machine/model/pointer.ts";
+import { countOf, listOf, quote, suggest } from "../machine/model/wording.ts";
 import { EXPRESSION_KEYS } from "./tree.ts";
 
 const KINDS: Record<string, string> = {

@@ -2,8 +2,8 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join, posix, resolve, win32 } from "node:path";
 import { LIMITS, messageOf } from "@rsa/schemas";
 import { displayPath, type Fault, SourceText } from "../diagnostics/source-text.ts";
-import { quote } from "../diagnostics/wording.ts";
-import { isInside, looseName, MANIFEST_FILE, namesIn } from "../disk.ts";
+import { quote } from "../machine/model/wording.ts";
+import { isInside, looseName, MANIFEST_FILE, namesIn } from "../node/disk.ts";
 
 /** The files of one skill, by paths that `innerPath` gave. */
 export interface SkillFiles {

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { displayPath, type Fault, SourceText } from "../diagnostics/source-text.ts";
-import { MANIFEST_FILE } from "../disk.ts";
+import { MANIFEST_FILE } from "../node/disk.ts";
 import { filesInMemory, filesOnDisk, type SkillFiles, sizeFault } from "./files.ts";
 
 /** A skill that is still to be read, on disk or in memory. */

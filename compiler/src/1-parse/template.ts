@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { messageOf, TEMPLATE_HELPERS } from "@rsa/schemas";
 import type { Fault } from "../diagnostics/source-text.ts";
-import { quote, suggest } from "../diagnostics/wording.ts";
+import { quote, suggest } from "../machine/model/wording.ts";
 import { childrenOf, pathsRead, type SyntaxNode } from "./template-paths.ts";
 
 const ONE_ARGUMENT_BLOCKS = ["if", "unless", "each", "with"];

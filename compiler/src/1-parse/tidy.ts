@@ -1,7 +1,7 @@
 import type { Pointer } from "@rsa/schemas";
-import { closest, listOf, quote } from "../diagnostics/wording.ts";
+import { childOf, isCollection } from "../machine/model/pointer.ts";
+import { closest, listOf, quote } from "../machine/model/wording.ts";
 import type { Document } from "./document.ts";
-import { childOf, isCollection } from "./pointer.ts";
 
 /** As much of JSON Schema as the files in `schemas/` use to give values their shape. */
 interface Schema {

@@ -2,7 +2,7 @@ import { LIMITS } from "@rsa/schemas";
 import { type Alias, isAlias, isMap, isScalar, isSeq, type ParsedNode, visit, type YAMLMap } from "yaml";
 import type { Report } from "../diagnostics/report.ts";
 import type { Fault, SourceText, Span } from "../diagnostics/source-text.ts";
-import { countOf, quote } from "../diagnostics/wording.ts";
+import { countOf, quote } from "../machine/model/wording.ts";
 import { DEEPEST_NESTING, FALSE_SPACE, hasFalseSpace, MOST_VALUES, TOO_DEEP, TOO_MUCH } from "./yaml.ts";
 
 /** Where an entry of a map or a list stands in the text. */

@@ -2,9 +2,9 @@ import { isJsonObject, type JsonObject } from "@rsa/schemas";
 import type { Manifest } from "@rsa/schemas/manifest";
 import manifestSchema from "@rsa/schemas/skill.schema.json" with { type: "json" };
 import type { ErrorObject, ValidateFunction } from "ajv";
+import { follow, isCollection, keysOf } from "../machine/model/pointer.ts";
 import type { Document } from "./document.ts";
 import { explain } from "./explain.ts";
-import { follow, isCollection, keysOf } from "./pointer.ts";
 import { tidy } from "./tidy.ts";
 import { validateManifest } from "./validators.generated.js";
 

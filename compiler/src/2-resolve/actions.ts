@@ -1,6 +1,6 @@
 import type { ActionTask, Expression, Pointer, ProjectList, RuntimeAction } from "@rsa/schemas";
 import type { ManifestAction, ManifestCommand } from "@rsa/schemas/manifest";
-import { quote } from "../diagnostics/wording.ts";
+import { quote } from "../machine/model/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkJsonSchema } from "./json-schema.ts";
 import { checkOutcomes } from "./outcomes.ts";

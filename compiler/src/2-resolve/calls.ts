@@ -10,13 +10,13 @@ import {
   type StatePath,
 } from "@rsa/schemas";
 import type { ManifestCall } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
-import { faultsOf, listFaults } from "../3-lower/value-rules.ts";
-import { closest, quote, suggest } from "../diagnostics/wording.ts";
-import { evaluate } from "../guards/evaluate.ts";
-import { pathOf, pathsRead } from "../guards/walk.ts";
-import { chartOf } from "../model/chart.ts";
-import { isSuccessName } from "../model/names.ts";
+import { evaluate } from "../machine/guards/evaluate.ts";
+import { pathOf, pathsRead } from "../machine/guards/walk.ts";
+import { faultsOf, listFaults } from "../machine/lower/value-rules.ts";
+import { chartOf } from "../machine/model/chart.ts";
+import { isSuccessName } from "../machine/model/names.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { closest, quote, suggest } from "../machine/model/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";

@@ -1,8 +1,8 @@
 import type { Contract, FieldRule, Json, Pointer, ValueRule } from "@rsa/schemas";
 import type { ManifestContract, ManifestField, ManifestRule } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
-import { faultsOf } from "../3-lower/value-rules.ts";
-import { quote } from "../diagnostics/wording.ts";
+import { faultsOf } from "../machine/lower/value-rules.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { quote } from "../machine/model/wording.ts";
 import { defined, invalid, type Scope } from "./scope.ts";
 
 export function resolveContract(scope: Scope, contract: ManifestContract, at: Pointer): Contract {

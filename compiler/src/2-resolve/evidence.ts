@@ -1,7 +1,7 @@
 import { type EvidenceSlot, isJsonObject, type Json, type Pointer, type State } from "@rsa/schemas";
-import { childOf } from "../1-parse/pointer.ts";
-import { listOf, quote, suggest } from "../diagnostics/wording.ts";
-import { isMediaType, PROJECTIONS } from "../model/media-types.ts";
+import { isMediaType, PROJECTIONS } from "../machine/model/media-types.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { listOf, quote, suggest } from "../machine/model/wording.ts";
 import { defined, type Scope } from "./scope.ts";
 
 /** The first release took anything under `evidence`, so a faulty entry is a note, and is left out. */

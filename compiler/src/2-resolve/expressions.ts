@@ -1,6 +1,6 @@
 import type { Expression, Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
-import { lineCommentIn, parseExpression } from "../guards/parse.ts";
+import { lineCommentIn, parseExpression } from "../machine/guards/parse.ts";
 import type { Scope } from "./scope.ts";
 
 export function resolveExpression(

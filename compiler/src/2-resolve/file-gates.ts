@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { FileRule, Globs, Pointer, ProjectList } from "@rsa/schemas";
 import type { ManifestFileRule, ManifestPattern } from "@rsa/schemas/manifest";
-import { PATTERN_KEYS, START } from "../actors/file-gate.ts";
+import { PATTERN_KEYS, START } from "../machine/actors/file-gate.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { defined, invalid, type Scope, unique } from "./scope.ts";

@@ -1,9 +1,9 @@
 import type { HumanGate } from "@rsa/schemas";
 import type { ManifestHumanGate } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import { readsVariable } from "../1-parse/template-paths.ts";
-import { quote, suggest } from "../diagnostics/wording.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { quote, suggest } from "../machine/model/wording.ts";
 import type { Declared } from "./outline.ts";
 import { defined, ignored, type Scope, unique } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";

@@ -1,7 +1,7 @@
 import type { Assertion, Invariant, Model, Pointer } from "@rsa/schemas";
 import type { ManifestInvariant } from "@rsa/schemas/manifest";
-import { quote, suggest } from "../diagnostics/wording.ts";
-import { pathsRead } from "../guards/walk.ts";
+import { pathsRead } from "../machine/guards/walk.ts";
+import { quote, suggest } from "../machine/model/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { defined, invalid, type Scope, unique } from "./scope.ts";
 import { resolveTarget } from "./targets.ts";

@@ -1,11 +1,11 @@
 import { isJsonObject, type JsonObject, messageOf, type Pointer } from "@rsa/schemas";
 import { explain } from "../1-parse/explain.ts";
-import { childOf, follow, keysOf } from "../1-parse/pointer.ts";
 import { errorsOf } from "../1-parse/validate.ts";
 import { validateJsonSchema } from "../1-parse/validators.generated.js";
-import { closest, quote } from "../diagnostics/wording.ts";
-import { words } from "../guards/library.ts";
-import { HOLD_NAMED_SCHEMAS, HOLD_SCHEMAS, subschemasOf } from "../model/subschemas.ts";
+import { words } from "../machine/guards/library.ts";
+import { childOf, follow, keysOf } from "../machine/model/pointer.ts";
+import { HOLD_NAMED_SCHEMAS, HOLD_SCHEMAS, subschemasOf } from "../machine/model/subschemas.ts";
+import { closest, quote } from "../machine/model/wording.ts";
 import { invalid, type Scope } from "./scope.ts";
 
 const HOLD_VALUES = words(`$schema $id $ref $anchor $comment title description default examples deprecated readOnly

@@ -1,8 +1,8 @@
 import type { JudgmentGate, Pointer, StatePath } from "@rsa/schemas";
 import type { ManifestJudgment } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
-import { quote } from "../diagnostics/wording.ts";
-import { isExpression } from "../guards/parse.ts";
+import { isExpression } from "../machine/guards/parse.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { quote } from "../machine/model/wording.ts";
 import { resolveFields } from "./contracts.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkName } from "./names.ts";

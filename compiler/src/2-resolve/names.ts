@@ -1,8 +1,8 @@
 import type { Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
-import { childOf } from "../1-parse/pointer.ts";
-import { quote } from "../diagnostics/wording.ts";
-import { type NameKind, nameFault } from "../model/names.ts";
+import { type NameKind, nameFault } from "../machine/model/names.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { quote } from "../machine/model/wording.ts";
 
 export function checkName(document: Document, kind: NameKind, name: string | undefined, at: Pointer, on?: "key"): void {
   if (name === undefined) return;

@@ -1,5 +1,5 @@
 import type { ManifestCall } from "@rsa/schemas/manifest";
-import { quote } from "../diagnostics/wording.ts";
+import { quote } from "../machine/model/wording.ts";
 import { checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { invalid, type Scope } from "./scope.ts";

@@ -1,8 +1,8 @@
 import { LIMITS, type Pointer, type StatePath } from "@rsa/schemas";
 import type { ManifestState } from "@rsa/schemas/manifest";
 import type { Document } from "../1-parse/document.ts";
-import { childOf } from "../1-parse/pointer.ts";
-import { countOf } from "../diagnostics/wording.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { countOf } from "../machine/model/wording.ts";
 import { checkName } from "./names.ts";
 
 /** A state as written, with its place among the others. */

@@ -1,7 +1,7 @@
 import type { Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import { innerPath } from "../1-parse/files.ts";
-import { quote } from "../diagnostics/wording.ts";
+import { quote } from "../machine/model/wording.ts";
 
 /** The path of one of the skill's own files, or undefined where it leaves the folder. */
 export function skillPath(document: Document, written: string, at: Pointer): string | undefined {

@@ -1,7 +1,7 @@
 import type { Pointer, Question } from "@rsa/schemas";
 import type { ManifestJudgment, ManifestQuestion } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
-import { countOf, quote, suggest } from "../diagnostics/wording.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { countOf, quote, suggest } from "../machine/model/wording.ts";
 import { defined, invalid, type Scope, unique } from "./scope.ts";
 
 const [FEWEST_LEVELS, MOST_LEVELS] = [2, 10];

@@ -6,7 +6,7 @@ import { validateRelease } from "../1-parse/validators.generated.js";
 import { CATALOGUE } from "../diagnostics/catalogue.ts";
 import { Report } from "../diagnostics/report.ts";
 import { SourceText } from "../diagnostics/source-text.ts";
-import { quote } from "../diagnostics/wording.ts";
+import { quote } from "../machine/model/wording.ts";
 import type { Scope } from "./scope.ts";
 
 const RELEASE_FILE = "skill-release.json";

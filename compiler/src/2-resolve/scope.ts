@@ -2,7 +2,7 @@ import type { Model, Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
-import type { parseExpression } from "../guards/parse.ts";
+import type { parseExpression } from "../machine/guards/parse.ts";
 import type { Outline } from "./outline.ts";
 import type { Templates } from "./templates.ts";
 

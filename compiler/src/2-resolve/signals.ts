@@ -1,5 +1,5 @@
 import type { Pointer } from "@rsa/schemas";
-import { quote, suggest } from "../diagnostics/wording.ts";
+import { quote, suggest } from "../machine/model/wording.ts";
 import { type Declared, descendantsOf, lineageOf } from "./outline.ts";
 import { type Scope, unique } from "./scope.ts";
 

@@ -1,6 +1,6 @@
 import type { Hook, Pointer, State, StatePath } from "@rsa/schemas";
 import type { ManifestHook } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
+import { childOf } from "../machine/model/pointer.ts";
 import { resolveAction } from "./actions.ts";
 import { resolveCall } from "./calls.ts";
 import { resolveHumanGate } from "./human-gates.ts";

@@ -1,5 +1,5 @@
 import type { Pointer, StatePath } from "@rsa/schemas";
-import { closest, quote, suggest } from "../diagnostics/wording.ts";
+import { closest, quote, suggest } from "../machine/model/wording.ts";
 import { type Declared, lineageOf } from "./outline.ts";
 import { invalid, type Scope } from "./scope.ts";
 

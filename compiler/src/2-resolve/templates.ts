@@ -5,7 +5,7 @@ import { fencedStart, holdsSettings } from "../1-parse/front-matter.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import { readsVariable } from "../1-parse/template-paths.ts";
 import { SourceText, type Span } from "../diagnostics/source-text.ts";
-import { quote } from "../diagnostics/wording.ts";
+import { quote } from "../machine/model/wording.ts";
 import type { Declared } from "./outline.ts";
 import { skillPath } from "./paths.ts";
 

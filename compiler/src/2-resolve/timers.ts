@@ -1,6 +1,6 @@
 import type { Pointer, Timer } from "@rsa/schemas";
-import { quote } from "../diagnostics/wording.ts";
-import { DELAY_UNITS, MEND_DELAY, millisecondsIn } from "../model/delays.ts";
+import { DELAY_UNITS, MEND_DELAY, millisecondsIn } from "../machine/model/delays.ts";
+import { quote } from "../machine/model/wording.ts";
 import { type Declared, descendantsOf, lineageOf } from "./outline.ts";
 import { invalid, type Scope } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";

@@ -1,7 +1,7 @@
 import { type Effect, needsSensors, type Pointer, type Transition } from "@rsa/schemas";
 import type { ManifestTransition } from "@rsa/schemas/manifest";
-import { childOf } from "../1-parse/pointer.ts";
-import { quote } from "../diagnostics/wording.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { quote } from "../machine/model/wording.ts";
 import { resolveContract } from "./contracts.ts";
 import { resolveExpression } from "./expressions.ts";
 import { resolveFileGate } from "./file-gates.ts";

@@ -1,8 +1,8 @@
 import type { Assignments, Expression, Json, Pointer, Variable } from "@rsa/schemas";
-import { childOf } from "../1-parse/pointer.ts";
-import { faultsOf, listFaults } from "../3-lower/value-rules.ts";
-import { closest, quote } from "../diagnostics/wording.ts";
-import { ANSWER_KEYS } from "../model/chart.ts";
+import { faultsOf, listFaults } from "../machine/lower/value-rules.ts";
+import { ANSWER_KEYS } from "../machine/model/chart.ts";
+import { childOf } from "../machine/model/pointer.ts";
+import { closest, quote } from "../machine/model/wording.ts";
 import { resolveRule } from "./contracts.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkName } from "./names.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Model, RsaError } from "@rsa/schemas";
-import type { CheckResult, Coverage, Witness } from "../4-check/check.ts";
-import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../7-write/outputs.ts";
+import type { CheckResult, Coverage, Witness } from "../3-check/check.ts";
+import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../6-write/outputs.ts";
 import { type CompileResult, compile } from "../compile.ts";
 import type { Remarks } from "../diagnostics/report.ts";
 import { displayPath } from "../diagnostics/source-text.ts";
@@ -37,7 +37,7 @@ export async function build(dir: string, read: ReadResult, options: Options, che
 
 async function outputsOf(result: CompileResult, withSvg = false): Promise<Outputs> {
   if (!withSvg || !result.model || result.diagram === undefined) return result;
-  const { renderSvg } = await import("../6-draw/svg.ts");
+  const { renderSvg } = await import("../5-draw/svg.ts");
   return { ...result, svg: await renderSvg(result.model) };
 }
 

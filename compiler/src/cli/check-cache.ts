@@ -1,11 +1,13 @@
 // What `--check` found last time, for a skill of which nothing has changed. Where there is doubt, nothing is kept.
+
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Model } from "@rsa/schemas";
-import { writeAtomically } from "../disk.ts";
+import { writeAtomically } from "../node/disk.ts";
+import { sha256 } from "../node/hash.ts";
 import type { Built } from "./build.ts";
 import type { Options } from "./options.ts";
 
@@ -25,8 +27,6 @@ interface Entry {
   digest: string;
   built: Built;
 }
-
-const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex");
 
 let compiler: string | undefined;
 

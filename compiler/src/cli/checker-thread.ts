@@ -1,6 +1,6 @@
 // The program of the thread that `SharedChecker` starts.
 import { parentPort } from "node:worker_threads";
-import { checkModel } from "../4-check/check.ts";
+import { checkModel } from "../3-check/check.ts";
 import { type Answer, claim, type Offer } from "./shared-checker.ts";
 
 parentPort?.on("message", (offer: Offer | "end") => {

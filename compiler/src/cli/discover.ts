@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { RsaError } from "@rsa/schemas";
-import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "../disk.ts";
+import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "../node/disk.ts";
 
 const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
 

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import type { Remark } from "@rsa/schemas";
 import packageJson from "../../../package.json" with { type: "json" };
-import type { Coverage, Witness } from "../4-check/check.ts";
+import type { Coverage, Witness } from "../3-check/check.ts";
 import { formatGithub } from "../diagnostics/github.ts";
 import { formatPretty, printable } from "../diagnostics/pretty.ts";
 import { toSarif } from "../diagnostics/sarif.ts";
-import { countOf } from "../diagnostics/wording.ts";
+import { countOf } from "../machine/model/wording.ts";
 import type { Built } from "./build.ts";
 import { fromRepositoryRoot } from "./from-root.ts";
 import type { Options } from "./options.ts";

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import type { Worker } from "node:worker_threads";
 import type { Model } from "@rsa/schemas";
-import type { CheckResult } from "../4-check/check.ts";
+import type { CheckResult } from "../3-check/check.ts";
 
 export interface Offer {
   id: number;
@@ -73,7 +73,7 @@ export class SharedChecker {
   }
 
   async #resultOf(offer: Offer): Promise<CheckResult> {
-    const { checkModel } = await import("../4-check/check.ts");
+    const { checkModel } = await import("../3-check/check.ts");
     for (;;) {
       // Answers arrive only between turns.
       await new Promise((resolve) => setImmediate(resolve));

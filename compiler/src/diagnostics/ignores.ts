@@ -1,7 +1,7 @@
 import type { Remark } from "@rsa/schemas";
+import { closest, quote } from "../machine/model/wording.ts";
 import { CATALOGUE, type Code } from "./catalogue.ts";
 import type { SourceText, Span } from "./source-text.ts";
-import { closest, quote } from "./wording.ts";
 
 export const IGNORE = "rsa-ignore";
 const DIRECTIVE = /^(?:#|\{\{~?!-*)\s*rsa-ignore(?![\w-])[ \t]*([\w-]*)/;

@@ -1,7 +1,7 @@
 import type { Expression, Pointer, State } from "@rsa/schemas";
-import { listOf } from "../diagnostics/wording.ts";
-import { pathsRead } from "../guards/walk.ts";
-import { chartOf } from "../model/chart.ts";
+import { pathsRead } from "../machine/guards/walk.ts";
+import { chartOf } from "../machine/model/chart.ts";
+import { listOf } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
 /** A gate that reads what `contextUpdates` can set rests on the caller's word. */

@@ -1,6 +1,6 @@
 import type { Model } from "@rsa/schemas";
-import { quote } from "../diagnostics/wording.ts";
-import { chartOf } from "../model/chart.ts";
+import { chartOf } from "../machine/model/chart.ts";
+import { quote } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
 const hasFileGate = ({ states, children = {} }: Model): boolean =>

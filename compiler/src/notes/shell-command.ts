@@ -1,4 +1,4 @@
-import { quote } from "../diagnostics/wording.ts";
+import { quote } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
 const SHELL_SYNTAX = /[\s|&;<>`$]/;

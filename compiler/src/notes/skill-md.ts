@@ -6,8 +6,8 @@ import { Document } from "../1-parse/document.ts";
 import { fencedStart } from "../1-parse/front-matter.ts";
 import { Report } from "../diagnostics/report.ts";
 import { SourceText } from "../diagnostics/source-text.ts";
-import { quote } from "../diagnostics/wording.ts";
-import { ENTRY_FILE, isSkillName, LONGEST_DESCRIPTION, NAME_RULE } from "../entry-file.ts";
+import { quote } from "../machine/model/wording.ts";
+import { ENTRY_FILE, isSkillName, LONGEST_DESCRIPTION, NAME_RULE } from "../node/entry-file.ts";
 import type { ReadSkill } from "./rule.ts";
 
 const code = "invalid-skill-md";

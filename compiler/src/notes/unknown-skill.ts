@@ -1,7 +1,7 @@
 import { dirname, join, relative, resolve } from "node:path";
-import { quote } from "../diagnostics/wording.ts";
-import { folderOf, isSkill } from "../disk.ts";
-import { findWorkspace } from "../workspace.ts";
+import { quote } from "../machine/model/wording.ts";
+import { folderOf, isSkill } from "../node/disk.ts";
+import { findWorkspace } from "../node/workspace.ts";
 import type { ReadSkill } from "./rule.ts";
 
 /** A child skill is looked for in the workspace of the command, and in that of the skill's own folder. */

@@ -1,7 +1,7 @@
 import type { Model } from "@rsa/schemas";
 import type { VariableRead } from "../2-resolve/templates.ts";
-import { closest, quote } from "../diagnostics/wording.ts";
-import { chartOf } from "../model/chart.ts";
+import { chartOf } from "../machine/model/chart.ts";
+import { closest, quote } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
 /** What the runtime gives a template beside the context's keys. */

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { promptNamesOf } from "../2-resolve/templates.ts";
-import { quote } from "../diagnostics/wording.ts";
-import { looseName, MANIFEST_FILE } from "../disk.ts";
-import { ENTRY_FILE } from "../entry-file.ts";
+import { quote } from "../machine/model/wording.ts";
+import { looseName, MANIFEST_FILE } from "../node/disk.ts";
+import { ENTRY_FILE } from "../node/entry-file.ts";
 import type { ReadSkill } from "./rule.ts";
 
 const PROMPTS = "states";

@@ -1,10 +1,10 @@
 import type { JsonObject, Model, Ruling, StatePath } from "@rsa/schemas";
-import { gateOf } from "../actors/kinds.ts";
-import { engineOf } from "../engine/engine.ts";
-import { busyReason } from "../engine/trace.ts";
-import type { Signal } from "../engine/types.ts";
-import { type Chart, chartOf } from "../model/chart.ts";
-import { unpackModel } from "../model/packed.ts";
+import { gateOf } from "../machine/actors/kinds.ts";
+import { engineOf } from "../machine/engine/engine.ts";
+import { busyReason } from "../machine/engine/trace.ts";
+import type { Signal } from "../machine/engine/types.ts";
+import { type Chart, chartOf } from "../machine/model/chart.ts";
+import { unpackModel } from "../machine/model/packed.ts";
 
 /** What is needed of an XState snapshot. */
 interface Snapshot {

@@ -1,13 +1,13 @@
 import { AssertionError } from "node:assert";
 import type { Diagnostic, Model } from "@rsa/schemas";
-import type { Coverage } from "../4-check/check.ts";
+import type { Coverage } from "../3-check/check.ts";
 import { compile } from "../compile.ts";
 import { formatPretty } from "../diagnostics/pretty.ts";
 import { failing } from "../diagnostics/report.ts";
 import { readSkill } from "../read.ts";
 import { findCounterexample, type WalkOptions, type WalkProperty } from "./walks.ts";
 
-export type { Coverage } from "../4-check/check.ts";
+export type { Coverage } from "../3-check/check.ts";
 export type { Walk, WalkOptions, WalkProperty } from "./walks.ts";
 
 function fail(dir: string, diagnostics: Diagnostic[]): never {

@@ -1,8 +1,8 @@
 import { type JsonObject, type Model, RsaError, type StatePath } from "@rsa/schemas";
 import fc, { type Arbitrary } from "fast-check";
-import { historyOf, movesOf, stepsOf, type Trial, type WitnessStep } from "../4-check/witness/trials.ts";
-import { quote, suggest } from "../diagnostics/wording.ts";
-import { chartOf } from "../model/chart.ts";
+import { historyOf, movesOf, stepsOf, type Trial, type WitnessStep } from "../3-check/witness/trials.ts";
+import { chartOf } from "../machine/model/chart.ts";
+import { quote, suggest } from "../machine/model/wording.ts";
 import { type Dice, Walker } from "./walker.ts";
 
 /** A run so far. */

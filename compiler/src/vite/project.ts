@@ -1,10 +1,10 @@
 import { realpathSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { OUTPUT_FILES } from "../7-write/outputs.ts";
+import { OUTPUT_FILES } from "../6-write/outputs.ts";
 import type { Built } from "../cli/build.ts";
 import { skillsIn } from "../cli/discover.ts";
 import { type Builds, buildChanged } from "../cli/watch.ts";
-import { isInside } from "../disk.ts";
+import { isInside } from "../node/disk.ts";
 
 /** The skills of one app, each by its real path, as Vite names modules. */
 export class Project {

@@ -1,5 +1,5 @@
-import { readManifest } from "@rsa/compiler/read";
 import { expect, test } from "vitest";
+import { readManifest } from "../../../compiler/src/read.ts";
 import { contractsOf } from "./contracts.ts";
 
 const contract = { fields: { n: { type: "number" }, why: { type: "string", required: false } } };

@@ -1,8 +1,15 @@
-import { describeFileRule, describePattern } from "@rsa/compiler/actors/file-gate";
-import { contextKeysRead, fieldsStored, payloadFields } from "@rsa/compiler/guards/shape";
-import { pathOf, withoutEvent } from "@rsa/compiler/guards/walk";
-import { type Chart, chartOf } from "@rsa/compiler/model/chart";
-import { describeRule } from "@rsa/compiler/model/describe-rule";
+import {
+  type Chart,
+  chartOf,
+  contextKeysRead,
+  describeFileRule,
+  describePattern,
+  describeRule,
+  fieldsStored,
+  pathOf,
+  payloadFields,
+  withoutEvent,
+} from "@rsa/compiler/machine";
 import {
   describeThreshold,
   type Expression,
@@ -14,7 +21,7 @@ import {
   type StatePath,
   type Transition,
 } from "@rsa/schemas";
-import { listIn, type Project } from "../runs/project.ts";
+import { listIn, type Project } from "../workspace/project.ts";
 
 /** A payload field that a transition asks for. */
 export interface WantedField {

@@ -1,6 +1,6 @@
-import { chartOf } from "@rsa/compiler/model/chart";
+import { chartOf } from "@rsa/compiler/machine";
 import { type JsonObject, type Model, messageOf } from "@rsa/schemas";
-import type { Checkpoint } from "../runs/checkpoint.ts";
+import type { Checkpoint } from "../history/checkpoint.ts";
 
 /** How published prompts call the runtime that they were written for. It would not know this run. */
 const OTHER_RUNTIME =
@@ -28,11 +28,11 @@ export async function fillPrompt(
 ): Promise<string> {
   const template = written.replace(OTHER_RUNTIME, "rsa");
   if (!template.includes("{{")) return template;
-  const { renderTemplate } = await import("../templates/render.ts");
+  const { renderTemplate } = await import("../workspace/templates/render.ts");
   const [{ state }, context] = [checkpoint, visibleContext(model, checkpoint)];
   try {
     const variables = { ...context, state, activeStatePath: state.split("."), context, manifest: model.manifest };
-    return await renderTemplate(template, variables, "none");
+    return renderTemplate(template, variables, "none");
   } catch (error) {
     notices.push(`The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`);
     return template;

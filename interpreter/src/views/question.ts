@@ -1,8 +1,7 @@
-import { valuesAt } from "@rsa/compiler/guards/evaluate";
-import { chartOf } from "@rsa/compiler/model/chart";
+import { chartOf, valuesAt } from "@rsa/compiler/machine";
 import type { JsonObject } from "@rsa/schemas";
-import type { Head } from "../runs/host.ts";
-import { awaitedTransition } from "../runs/person.ts";
+import type { Head } from "../history/head.ts";
+import { awaitedTransition } from "../operations/send/person.ts";
 import { contextKeysOf, contractsOf, type WantedField, wantedFields } from "./contracts.ts";
 import { gatePrompt } from "./prompt.ts";
 

@@ -1,4 +1,4 @@
-import { chartOf } from "@rsa/compiler/model/chart";
+import { chartOf } from "@rsa/compiler/machine";
 import { canonicalJson, type JsonObject, type Model, type Transition, type ValueRule } from "@rsa/schemas";
 import { type WantedField, wantedFields } from "./contracts.ts";
 

@@ -1,5 +1,5 @@
-import { chartOf } from "@rsa/compiler/model/chart";
-import type { Head } from "../runs/host.ts";
+import { chartOf } from "@rsa/compiler/machine";
+import type { Head } from "../history/head.ts";
 
 type Stored = Pick<Head, "model" | "checkpoint" | "archived">;
 

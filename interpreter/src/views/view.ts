@@ -1,10 +1,10 @@
-import { chartOf } from "@rsa/compiler/model/chart";
+import { chartOf } from "@rsa/compiler/machine";
 import type { HumanGate, JsonObject, Model, State } from "@rsa/schemas";
-import { owedAction } from "../runs/checkpoint.ts";
-import type { Head } from "../runs/host.ts";
-import { waitsForRuntime } from "../runs/owed/due.ts";
-import { listIn } from "../runs/project.ts";
-import { commandOn } from "../runs/run-id.ts";
+import { commandOn } from "../front-ends/wording/run-id.ts";
+import { owedAction } from "../history/checkpoint.ts";
+import { waitsForRuntime } from "../history/due.ts";
+import type { Head } from "../history/head.ts";
+import { listIn } from "../workspace/project.ts";
 import { contractsOf } from "./contracts.ts";
 import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
 import type { SignalSchema } from "./schemas.ts";

@@ -1,11 +1,14 @@
 // What a view says of a run's children and timers.
-import { chartOf } from "@rsa/compiler/model/chart";
-import { owedCall } from "../runs/checkpoint.ts";
-import type { RunEvent } from "../runs/events.ts";
-import type { Head, Host } from "../runs/host.ts";
-import { childKey, endOf, hasOutcome, isUnstarted, type OwedCall, running } from "../runs/owed/call-progress.ts";
-import { timersOf } from "../runs/owed/due.ts";
-import { commandOn } from "../runs/run-id.ts";
+
+import { chartOf } from "@rsa/compiler/machine";
+import { commandOn } from "../front-ends/wording/run-id.ts";
+import { childKey, endOf, hasOutcome, isUnstarted, type OwedCall, running } from "../history/call-progress.ts";
+import { owedCall } from "../history/checkpoint.ts";
+import { timersOf } from "../history/due.ts";
+import type { RunEvent } from "../history/events.ts";
+import type { Head } from "../history/head.ts";
+import type { Store } from "../store/store.ts";
+import { callOf, findChild } from "../work/family.ts";
 
 type Shown = Pick<Head, "skill" | "runId" | "model" | "checkpoint" | "archived">;
 
@@ -22,24 +25,23 @@ export const CHILDREN_NAMED = 10;
 const READ_SINGLY = 4;
 
 /** Gives the state of a running child. Of many, the ledger names only those that have left their first state. */
-async function stateReader(host: Host, head: Head, call: OwedCall): Promise<(runId: string) => string> {
+async function stateReader(store: Store, head: Head, call: OwedCall): Promise<(runId: string) => string> {
   // It brings the engine with it, which a hook does not load.
-  const { callOf, findChild } = await import("../runs/owed/family.ts");
   const child = chartOf(head.model).childOf(callOf(head));
   const first = chartOf(child).entryLeaf(child.initial);
   const open = running(call);
   const query = { skill: call.skill, parentRunId: head.runId, except: first };
-  let states = open.length > READ_SINGLY ? await (await host.ledger()).childStates?.(query) : undefined;
+  let states = open.length > READ_SINGLY ? await (await store.ledger()).childStates?.(query) : undefined;
   if (!states) {
-    const heads = await Promise.all(open.map((index) => findChild(host, call, index)));
+    const heads = await Promise.all(open.map((index) => findChild(store, call, index)));
     states = new Map(heads.flatMap((one) => (one ? [[one.runId, one.checkpoint.state]] : [])));
   }
   return (runId) => (states.size > 0 && states.get(runId)) || first;
 }
 
 /** The checkpoint tells how the finished ones ended, so none of those is read. */
-export async function childrenOf(host: Host, head: Head, call: OwedCall): Promise<ChildView[]> {
-  const stateOf = await stateReader(host, head, call);
+export async function childrenOf(store: Store, head: Head, call: OwedCall): Promise<ChildView[]> {
+  const stateOf = await stateReader(store, head, call);
   const { skill } = call;
   const children: ChildView[] = [];
   for (let index = 0; index < call.marks.length; index++) {

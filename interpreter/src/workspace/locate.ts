@@ -1,11 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/disk";
+import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { pluginSkillHomes } from "./plugins.ts";
-
-export { checkRunId } from "./run-names.ts";
 
 const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
 const PERSONAL_HOMES = [...SKILL_HOMES, ".codex/skills", ".gemini/config/skills"];

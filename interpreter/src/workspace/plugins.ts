@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { isInside } from "@rsa/compiler/disk";
+import { isInside } from "@rsa/compiler/node";
 
 type Installations = Record<string, { installPath: string; projectPath?: string }[]>;
 

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { realPath } from "@rsa/compiler/node";
 
 /** One checkout of a git repository. */
 export interface Worktree {
@@ -23,7 +24,7 @@ function follow(file: string): string | undefined {
 
 /** The checkouts of the repository that holds `folder`. It reads git's files, since a hook has no time to start git. */
 export function worktreesOf(folder: string): Worktree[] {
-  const real = existsSync(folder) ? realpathSync(folder) : folder;
+  const real = realPath(folder);
   const root = foldersUpFrom(real).find((dir) => existsSync(join(dir, ".git")));
   if (root === undefined) return [];
   const own = follow(join(root, ".git")) ?? join(root, ".git");

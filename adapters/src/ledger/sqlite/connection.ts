@@ -4,7 +4,7 @@ import type { Database, Statement, Transaction } from "better-sqlite3";
 import { closedError, storageError } from "../format.ts";
 import { prepareLedger } from "../migrations/sqlite.ts";
 import { IN_MEMORY, openDatabase } from "./driver.ts";
-import { patiently } from "./faults.ts";
+import { retryOnBusy } from "./faults.ts";
 import { LedgerFiles } from "./ledger-files.ts";
 
 /** Long enough to sit out another's commit. Longer waits yield to the event loop. */
@@ -26,7 +26,7 @@ export class Connection {
 
   static open(file: string): Promise<Connection> {
     const path = file === IN_MEMORY ? file : resolve(file);
-    return patiently(path, () => {
+    return retryOnBusy(path, () => {
       if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
       const db = openDatabase(path, BLOCK_MS);
       try {
@@ -66,7 +66,7 @@ export class Connection {
   }
 
   read<T>(work: () => T): Promise<T> {
-    return patiently(this.file, () => {
+    return retryOnBusy(this.file, () => {
       if (!this.#db.open) throw closedError();
       return work();
     });

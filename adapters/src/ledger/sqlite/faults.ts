@@ -21,7 +21,7 @@ const MENDS = new Map([
 ]);
 
 /** Runs `work`, again while the database is busy, and turns a fault of storage into an error that names its mend. */
-export async function patiently<T>(file: string, work: () => T): Promise<T> {
+export async function retryOnBusy<T>(file: string, work: () => T): Promise<T> {
   let deadline: number | undefined;
   for (;;) {
     try {

@@ -1,0 +1,197 @@
+import type { Call, Model, Ruling, StatePath, Transition } from "@rsa/schemas";
+import { startsChildren } from "../machine/actors/call.ts";
+import { gatesOf } from "../machine/actors/kinds.ts";
+import { branchOn, possibleRulings } from "../machine/actors/rulings.ts";
+import { type ActionResult, successOf } from "../machine/actors/runtime-action.ts";
+import { isScripted } from "../machine/guards/script.ts";
+import { preconditionsOf } from "../machine/lower/conditions.ts";
+import { type Branch, branchesOf, type Chart, type Origin } from "../machine/model/chart.ts";
+import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
+import type { BareMove } from "./moves.ts";
+import { isImpossible } from "./prover/prove.ts";
+
+/** What payload and context must do for a signal to come out in some way. */
+export interface Demand {
+  signal: string;
+  needs: Need[];
+  /** What they should do besides, so that the step assumes less. */
+  preferences: Need[];
+}
+
+/** One way in which a signal can come out. Without a branch, it is refused. */
+export interface Choice extends Demand {
+  /** The transition whose checks pass. Absent where none do. */
+  transition?: Transition;
+  /** Those of the needs that the machine checks before it asks any actor. The others are a script's. */
+  checks: Need[];
+  branch?: Branch;
+  ruling?: Ruling;
+}
+
+/** Names one branch of one transition. */
+export const branchKey = ({ at }: Transition, { via, label = "" }: Branch): string => `${at}\n${via}\n${label}`;
+
+/** What the context must meet for a leaf's action or call to end this way. */
+export function outcomeDemand(chart: Chart, leaf: StatePath, outcome: ActionResult["outcome"]): Choice {
+  const { action, call } = chart.state(leaf);
+  if (call) {
+    const [any, some] = [0, 1].map((least) => passing(startsChildren(call, chart.childOf(call), least))) as [
+      Need,
+      Need,
+    ];
+    const needs = outcome === "success" ? [any] : [];
+    return { signal: "", needs, checks: needs, preferences: [some] };
+  }
+  const task = action?.task;
+  const success = task && successOf(task);
+  const needs = success ? [(outcome === "success" ? passing : failing)(success)] : [];
+  return { signal: "", needs, checks: needs, preferences: [] };
+}
+
+/** How many of the transitions before one are held against it. A long list would otherwise take quadratic time. */
+const RIVALS = 64;
+
+/** What can come of each signal at each leaf, and which of that the prover refutes. */
+export class Choices {
+  readonly #chart: Chart;
+  readonly #chains = new Map<StatePath, Map<string, Transition[]>>();
+  /** By the first transition that is tried, which settles the rest. */
+  readonly #choices = new Map<Transition | undefined, Choice[]>();
+  readonly #refuted = new Map<Need[] | Transition, boolean>();
+
+  readonly #canEndIn: (child: Model, state: StatePath) => boolean;
+
+  /** `canEndIn` is false only for a state that no run of a called skill reaches. */
+  constructor(chart: Chart, canEndIn: (child: Model, state: StatePath) => boolean = () => true) {
+    this.#chart = chart;
+    this.#canEndIn = canEndIn;
+  }
+
+  /** A failure is always possible, since somebody may archive a child. */
+  outcomesOfCall(leaf: StatePath): ActionResult["outcome"][] {
+    const call = this.#chart.state(leaf).call as Call;
+    return call.forEach || this.successesOf(call).length > 0 ? ["success", "failure"] : ["failure"];
+  }
+
+  successesOf(call: Call): StatePath[] {
+    return call.succeedsIn.filter((state) => this.#canEndIn(this.#chart.childOf(call), state));
+  }
+
+  signalsAt(leaf: StatePath): string[] {
+    return [...this.#chainsAt(leaf).keys()];
+  }
+
+  /** Each way in which a transition's checks pass, and last the way in which none do. */
+  of(leaf: StatePath, signal: string): Choice[] {
+    const chain = this.#chainsAt(leaf).get(signal) ?? [];
+    const rivalsOf = (at: number): Transition[] => chain.slice(Math.max(0, at - RIVALS), at);
+    if (chain.length === 0) return [refusal(signal, [])];
+    let choices = this.#choices.get(chain[0]);
+    if (!choices) {
+      choices = [...chain.flatMap((one, at) => choicesOf(one, rivalsOf(at))), refusal(signal, rivalsOf(chain.length))];
+      this.#choices.set(chain[0], choices);
+    }
+    return choices;
+  }
+
+  /** The ways in which a signal comes out as this move. */
+  leadingTo({ from, signal, transition, branch }: BareMove): Choice[] {
+    return this.of(from, signal).filter(
+      (choice) =>
+        choice.transition === transition &&
+        choice.branch?.via === branch?.via &&
+        choice.branch?.label === branch?.label,
+    );
+  }
+
+  /** The transitions that are not proved never to be the first whose checks pass. */
+  contenders(leaf: StatePath, signal: string): Transition[] {
+    const open = this.of(leaf, signal).filter((choice) => choice.transition && !this.isShut(choice));
+    return [...new Set(open.flatMap(({ transition }) => transition ?? []))];
+  }
+
+  mayRefuse(leaf: StatePath, signal: string): boolean {
+    return !this.isShut(this.of(leaf, signal).at(-1) as Choice);
+  }
+
+  /** Its own checks can never pass. */
+  isDead(transition: Transition): boolean {
+    return this.#refutes(transition, [passing(conditionOf(transition))], transition.signal);
+  }
+
+  /** The machine's checks never come out this way. */
+  isShut({ transition, checks, signal }: Choice): boolean {
+    if (transition && checks.length === 1) return this.isDead(transition);
+    return this.#refutes(checks, checks, signal);
+  }
+
+  /** The checks, or else the script, never come out this way. */
+  isRefuted(choice: Choice): boolean {
+    const { transition, checks, needs, signal } = choice;
+    // A module may change the context between the guard and the script.
+    const together = transition?.guardModule === undefined ? needs : needs.slice(checks.length);
+    return this.isShut(choice) || (needs !== checks && this.#refutes(needs, together, signal));
+  }
+
+  /** Concrete values meet its needs, which spares the prover its work. */
+  confirm({ transition, checks, needs }: Choice): void {
+    for (const subject of [transition ?? checks, checks, needs]) this.#refuted.set(subject, false);
+  }
+
+  /** Who has to send a signal for it to get as far as this transition. Undefined means anyone. */
+  senderOf(leaf: StatePath, transition: Transition): Origin | undefined {
+    for (const tried of this.#chainsAt(leaf).get(transition.signal) ?? []) {
+      const origin = this.#chart.requiredOrigin(tried, leaf);
+      if (origin || tried === transition) return origin;
+    }
+    return undefined;
+  }
+
+  #refutes(subject: Need[] | Transition, needs: Need[], signal: string): boolean {
+    const refuted = this.#refuted.get(subject) ?? isImpossible(needs, signal);
+    this.#refuted.set(subject, refuted);
+    return refuted;
+  }
+
+  /** The transitions that a leaf tries for each signal, in order. */
+  #chainsAt(leaf: StatePath): Map<string, Transition[]> {
+    let chains = this.#chains.get(leaf);
+    if (chains) return chains;
+    chains = new Map();
+    for (const transition of this.#chart.openTransitions(leaf)) {
+      const chain = chains.get(transition.signal);
+      if (chain) chain.push(transition);
+      else chains.set(transition.signal, [transition]);
+    }
+    this.#chains.set(leaf, chains);
+    return chains;
+  }
+}
+
+/** What lets a signal go past these transitions. Some can pass their checks and still have an actor say no. */
+function refusal(signal: string, transitions: Transition[]): Choice {
+  const mayYield = (one: Transition): boolean => gatesOf(one).some(({ kind }) => kind.noIsFalseGuard);
+  const failures = (yielding: boolean): Need[] =>
+    transitions.filter((one) => mayYield(one) === yielding).map((one) => failing(conditionOf(one)));
+  const checks = failures(false);
+  return { signal, checks, needs: checks, preferences: failures(true).filter(({ node }) => node.kind !== "literal") };
+}
+
+function choicesOf(transition: Transition, earlier: Transition[]): Choice[] {
+  const { signal, judgment, guardModule } = transition;
+  const rivals = refusal(signal, earlier);
+  const checks = [passing(conditionOf(transition)), ...rivals.checks];
+  const preferences = [
+    ...rivals.preferences,
+    ...(guardModule === undefined ? [] : preconditionsOf(transition).map(({ ast }) => passing(ast))),
+  ];
+  const plain: Choice = { signal, transition, checks, needs: checks, preferences };
+  if (!judgment) return [{ ...plain, branch: branchesOf(transition)[0] }];
+  return possibleRulings(transition, judgment.ask).map(({ ruling, script }): Choice => {
+    const choice = { ...plain, ruling, branch: branchOn(transition, ruling) };
+    if (!script) return choice;
+    return isScripted(judgment.ask)
+      ? { ...choice, needs: [...checks, script] }
+      : { ...choice, preferences: [...preferences, script] };
+  });
+}

@@ -1,0 +1,28 @@
+import type { Finding } from "../../diagnostics/catalogue.ts";
+import { quote } from "../../machine/model/wording.ts";
+import type { Analysis, BranchStatus, Rule } from "../analysis.ts";
+import { nameOf, placeOf } from "../evidence.ts";
+
+/** Every target that is not proved out of reach has a concrete run that gets there. */
+export const transitionsAreWitnessed: Rule = (analysis) => {
+  // Hooks that run away undo the whole call, so nothing at or behind them can have a witness.
+  if (analysis.runaways.length > 0) return [];
+  return analysis.statuses.filter(({ possible, path }) => possible && !path).map((one) => explain(analysis, one));
+};
+
+function explain({ chart, visited }: Analysis, { transition, branch }: BranchStatus): Finding {
+  const code = "unproven-transition";
+  const { at, from, guard } = transition;
+  const lead = `No run was found in which ${nameOf(transition)} leads to ${quote(branch.to)}`;
+  if (!visited.has(from)) {
+    const help = `Look first at the unproven transitions that lead to ${quote(from)}.`;
+    return { code, message: `${lead}, since none was found that enters ${quote(from)}.`, help, at, on: "key" };
+  }
+  const { action } = chart.state(from);
+  if (action && chart.requiredOrigin(transition, from) !== "action") {
+    const help = "Move the transition to a state in which a run rests.";
+    return { code, message: `${lead}: the runtime action's outcome moves the run on first.`, help, at, on: "key" };
+  }
+  const place = branch.via !== "target" ? placeOf(transition, branch) : guard ? `${at}/guard` : at;
+  return { code, message: `${lead}, and none was ruled out.`, at: place };
+}

@@ -1,0 +1,97 @@
+import type { StatePath, Transition } from "@rsa/schemas";
+import type { Finding } from "../../diagnostics/catalogue.ts";
+import { isWithin } from "../../machine/model/chart.ts";
+import { quote } from "../../machine/model/wording.ts";
+import type { Analysis, Rule } from "../analysis.ts";
+import { nameOf } from "../evidence.ts";
+import type { Need } from "../logic/conditions.ts";
+import { conditionOf, passing } from "../logic/conditions.ts";
+
+/** Every transition of a reachable state gets to try its signal: nothing before it always takes the run away. */
+export const transitionsGetTheirTurn: Rule = (analysis) => {
+  const { chart, choices, reachable, open } = analysis;
+  const unused = chart.model.states
+    .filter((state) => reachable.has(state.path))
+    .flatMap((state) => state.transitions)
+    .filter((transition) => !open.has(transition) && !choices.isDead(transition));
+  if (unused.length === 0) return [];
+
+  const firstInLine = (leaf: StatePath): Transition[] =>
+    choices.signalsAt(leaf).flatMap((signal) => choices.contenders(leaf, signal));
+  const unrivalled = new Set(chart.leaves.flatMap(({ path }) => (reachable.has(path) ? firstInLine(path) : [])));
+
+  return unused.map((transition): Finding => {
+    const finding = { code: "shadowed-transition", at: transition.at, on: "key" } as const;
+    const lead = `${nameOf(transition)} is never taken`;
+    const starved = neverSent(analysis, transition) ?? starvedBy(analysis, transition);
+    if (starved) return starved;
+    if (!unrivalled.has(transition) || isOutdone(analysis, transition)) {
+      return { ...finding, message: `${lead}: whenever its checks pass, an earlier transition takes the signal.` };
+    }
+    if (chart.requiredOrigin(transition, transition.from) === "timer") {
+      const help = "Let the sooner timer's transition stay in the state, or remove this timer.";
+      return { ...finding, message: `${lead}: the run always moves on before its timer is due.`, help };
+    }
+    const help = "Guard the transition that the hook's signal takes, or remove this one.";
+    return { ...finding, message: `${lead}: a hook's signal always moves the run on first.`, help };
+  });
+};
+
+/** Whether the variables have values, somewhere in the transition's state, with which the needs there may be met. */
+function isAdmitted(
+  { unfolder, vertices }: Analysis,
+  { from, signal }: Transition,
+  needsAt: (leaf: StatePath) => Need[],
+): boolean {
+  return vertices.some(({ leaf, values = new Map() }) => {
+    if (!isWithin(leaf, from)) return false;
+    const needs = needsAt(leaf);
+    const names = needs.flatMap(({ node }) => unfolder?.valuations.readsOf(node).names ?? []);
+    return (
+      unfolder?.valuations.cases(values, names).some((one) => unfolder.valuations.admit(needs, signal, one)) ?? true
+    );
+  });
+}
+
+function isOutdone(analysis: Analysis, transition: Transition): boolean {
+  const checksAt = (leaf: StatePath): Need[] =>
+    analysis.choices.of(leaf, transition.signal).find((choice) => choice.transition === transition)?.checks ?? [];
+  return !isAdmitted(analysis, transition, checksAt);
+}
+
+function starvedBy(analysis: Analysis, transition: Transition): Finding | undefined {
+  const { at, guard, assign } = transition;
+  const code = "dead-transition";
+  if (analysis.unfolder?.failing.has(transition)) {
+    const message = `${nameOf(transition)} is always refused: its move gives a variable a value that breaks its rule.`;
+    return {
+      code,
+      message,
+      help: "Correct the `assign`, here or in a hook on the way, or widen the rule.",
+      at: assign ? `${at}/assign` : at,
+    };
+  }
+  if (isAdmitted(analysis, transition, () => [passing(conditionOf(transition))])) return undefined;
+  const message = `The guard of ${nameOf(transition)} is false for every value that the variables can have there.`;
+  return {
+    code,
+    message,
+    help: "Compare it with what `initial` and each `assign` give.",
+    at: guard ? `${at}/guard` : at,
+  };
+}
+
+function neverSent({ chart, choices }: Analysis, transition: Transition): Finding | undefined {
+  const caller = chart.leaves.find(
+    ({ path, call }) => call?.onSuccess === transition.signal && isWithin(path, transition.from),
+  );
+  if (!caller?.call || choices.outcomesOfCall(caller.path).includes("success")) return undefined;
+  const message = `${nameOf(transition)} is never sent: no run of ${quote(caller.call.skill)} finishes in a state that is a success.`;
+  return {
+    code: "dead-transition",
+    message,
+    help: "Name the child's good ends in `succeeds_in`.",
+    at: transition.at,
+    on: "key",
+  };
+}

@@ -1,0 +1,60 @@
+// What a run remembers beside its context, as variables, so that the checker follows it as it does the skill's own.
+import type { Node, State, Variable } from "@rsa/schemas";
+import { binary, CONTEXT, isOneOf, literal, member } from "../../machine/guards/build.ts";
+import { type Chart, isWithin } from "../../machine/model/chart.ts";
+import type { GraphEdge } from "../graph.ts";
+import { type Need, passing } from "../logic/conditions.ts";
+import { runtimeEdges } from "../moves.ts";
+import type { Write } from "../writes.ts";
+
+/** The leaf at which a state with history was left, and how many of a state's timers have fired since it was entered. */
+const leftAt = ({ path }: State): string => `$pending left ${path}`;
+const fired = ({ path }: State): string => `$pending fired ${path}`;
+
+export const isMemory = (name: string): boolean => name.startsWith("$pending ");
+
+export function memoryOf(chart: Chart): [string, Variable][] {
+  return chart.model.states.flatMap((state) => {
+    const memory: [string, Variable][] = [];
+    if (state.timers)
+      memory.push([fired(state), { type: "number", integer: true, min: 0, max: state.timers.length, initial: 0 }]);
+    if (!state.history) return memory;
+    const leaves = chart.leaves.flatMap(({ path }) => (isWithin(path, state.path) ? path : []));
+    return [...memory, [leftAt(state), { type: "string", enum: ["", ...leaves], initial: "" }]];
+  });
+}
+
+/** What an edge needs of that memory, and writes to it. */
+export function memoryOn(chart: Chart, { move, undone, fires }: GraphEdge): { needs: Need[]; writes: Write[] } {
+  const needs: Node[] = [];
+  const writes: Write[] = [];
+  const read = (name: string): Node => member(CONTEXT, name);
+  if (fires) {
+    const { state, index } = fires;
+    const delay = state.timers?.[index]?.delayMs ?? 0;
+    needs.push(binary(read(fired(state)), "===", literal(index)));
+    // A state around it was entered no later, so its timers with no longer a delay are due first.
+    for (const outer of chart.lineage(state.path).slice(1)) {
+      const sooner = outer.timers?.filter(({ delayMs }) => delayMs <= delay).length ?? 0;
+      if (sooner > 0) needs.push(binary(read(fired(outer)), ">=", literal(sooner)));
+    }
+    writes.push({ values: [[fired(state), literal(index + 1)]] });
+  }
+  const tried = move ?? undone;
+  const named =
+    tried && (tried.branch?.to ?? runtimeEdges(chart, tried.from).find(({ type }) => type === tried.signal)?.to);
+  const resumed = tried && chart.hasHistory && named !== undefined ? chart.resumed(tried.from, named) : undefined;
+  if (tried && resumed)
+    needs.push(
+      isOneOf(read(leftAt(resumed)), tried.to === chart.entryLeaf(resumed.path) ? ["", tried.to] : [tried.to]),
+    );
+  if (move) {
+    const { exits, entries } = chart.crossing(move.from, move.to);
+    const values = [
+      ...exits.flatMap((state): Write["values"] => (state.history ? [[leftAt(state), literal(move.from)]] : [])),
+      ...entries.flatMap((state): Write["values"] => (state.timers ? [[fired(state), literal(0)]] : [])),
+    ];
+    if (values.length > 0) writes.push({ values });
+  }
+  return { needs: needs.map(passing), writes };
+}

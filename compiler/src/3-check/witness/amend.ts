@@ -1,0 +1,128 @@
+// A guard may need context that only an earlier step can set. The run is then played again with that step changed.
+import { isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
+import { equals } from "../../machine/guards/build.ts";
+import { pathsRead } from "../../machine/guards/walk.ts";
+import { lower } from "../../machine/lower/lower.ts";
+import { ANSWER_KEYS, type Chart } from "../../machine/model/chart.ts";
+import { passing } from "../logic/conditions.ts";
+import type { Settable } from "../solver/guess.ts";
+import { solve } from "../solver/solve.ts";
+import { composed, writesOf } from "../writes.ts";
+import { type Aim, type Input, movesOf, play, type Trial } from "./trials.ts";
+
+/** How many of the callers' last steps are asked to carry a patch, and how far back those may lie. */
+const CARRIERS = 3;
+const FARTHEST = 64;
+/** Only one step can set a variable, an answer or a result, so it is looked for further. */
+const FARTHEST_OWNER = 512;
+
+const settables = new WeakMap<Chart, Settable>();
+
+/** The context keys whose values a run can choose. */
+export function settableIn(chart: Chart): Settable {
+  let settable = settables.get(chart);
+  if (settable) return settable;
+  const { states, variables = {}, closedContext, contextKeys } = chart.model;
+  const assigns = states
+    .flatMap((state) => [...state.onEnter, ...state.transitions, ...state.onExit])
+    .flatMap(({ assign = [] }) => assign);
+  const chosen = new Set([
+    ...Object.keys(variables).filter((name) => chart.takesInput(name)),
+    ...assigns.flatMap(([name, { ast }]) =>
+      pathsRead(ast).some(([root, key = ""]) => root !== "context" || !chart.variable(key)) ? name : [],
+    ),
+    ...states.flatMap(({ action, call }) => (action ?? call)?.recordAs ?? []),
+    ...(chart.guardsAnswers ? ANSWER_KEYS : []),
+  ]);
+  // Variables that only feed each other are no choice, and a search for their values would be long and in vain.
+  for (const key of chosen)
+    for (const [name, { ast }] of assigns) if (pathsRead(ast).some(([, read]) => read === key)) chosen.add(name);
+  const { reservedKeys } = lower(chart.model).rules;
+  settable = (key) => chosen.has(key) || (!reservedKeys.includes(key) && (!closedContext || contextKeys.includes(key)));
+  settables.set(chart, settable);
+  return settable;
+}
+
+export const isAnswerKey = (chart: Chart, key: string): boolean => chart.guardsAnswers && ANSWER_KEYS.includes(key);
+
+const isCallers = (input: Input): input is Extract<Input, { signal: object }> =>
+  "signal" in input && !input.signal.type.startsWith("#");
+
+function carrying({ model }: Chart, { input }: Trial, patch: JsonObject): Input | undefined {
+  if ("start" in input) return { start: { ...input.start, ...patch } };
+  if (!isCallers(input)) return undefined;
+  const { payload = {} } = input.signal;
+  const contextUpdates = { ...(isJsonObject(payload.contextUpdates) ? payload.contextUpdates : {}), ...patch };
+  return {
+    signal: { ...input.signal, payload: { ...payload, ...(model.closedContext ? patch : { contextUpdates }) } },
+  };
+}
+
+/** The input with which this step gives one of the skill's own keys a value, if it is a step that sets the key. */
+function owning(chart: Chart, run: Trial, key: string, value: Json): Input | undefined {
+  const { input, before, aims } = run;
+  if ("start" in input || !before) return chart.takesInput(key) ? carrying(chart, run, { [key]: value }) : undefined;
+  const { position } = before.step;
+  if ("outcome" in input) {
+    return chart.workOf(position.state)?.recordAs === key ? { ...input, result: value } : undefined;
+  }
+  if (!isCallers(input)) return undefined;
+  const { signal } = input;
+  if (isAnswerKey(chart, key)) {
+    const isAnswer = chart.gateState(position.state) && typeof value === "string";
+    return isAnswer ? { signal: { ...signal, answer: { ...signal.answer, [key]: value } } } : undefined;
+  }
+  const [move] = movesOf(run);
+  const { values, needs: fitting } = composed(chart, move ? writesOf(chart, move) : []);
+  const assigned = values.get(key);
+  if (!assigned) return undefined;
+  // What the step gave the other variables may be what a guard in between asked for.
+  const kept = [...values].flatMap(([name, node]) =>
+    name !== key && chart.variable(name) ? passing(equals(node, run.step.position.context[name] as Json)) : [],
+  );
+  const needs = [...(aims[0]?.choice.needs ?? []), passing(equals(assigned, value)), ...fitting];
+  const solved = (all: typeof needs): JsonObject | undefined =>
+    solve({ machine: lower(chart.model), position, signal: signal.type, needs: all }, () => false)?.payload;
+  const payload = solved([...needs, ...kept]) ?? solved(needs);
+  return payload && { signal: { ...signal, payload: { ...signal.payload, ...payload } } };
+}
+
+/** The run with one of its steps changed, the latest first, and its very last with these aims. */
+function* replays(
+  chart: Chart,
+  run: Trial,
+  aims: Aim[],
+  farthest: number,
+  change: (step: Trial) => Input | undefined,
+): Generator<Trial> {
+  const again = (before: Trial | undefined, original: Trial, input = original.input): Trial | undefined =>
+    play(chart.model, before, input, original === run ? aims : original.aims);
+  const later: Trial[] = [];
+  let carriers = 0;
+  for (let at: Trial | undefined = run; at && carriers < CARRIERS && later.length < farthest; at = at.before) {
+    const input = change(at);
+    if (input) {
+      carriers++;
+      const replayed = later.reduceRight((before, next) => before && again(before, next), again(at.before, at, input));
+      if (replayed) yield replayed;
+    }
+    later.push(at);
+  }
+}
+
+/** The same run, played again so that it ends with this context, and its very last step has these aims. */
+export function* amended(chart: Chart, original: Trial, patch: JsonObject, aims = original.aims): Generator<Trial> {
+  const { reservedKeys } = lower(chart.model).rules;
+  const isOwned = (key: string): boolean => reservedKeys.includes(key) || chart.variable(key) !== undefined;
+  let run: Trial | undefined = original;
+  for (const [key, value] of Object.entries(patch).filter(([name]) => isOwned(name))) {
+    const change = (step: Trial): Input | undefined => owning(chart, step, key, value);
+    run = run && replays(chart, run, aims, FARTHEST_OWNER, change).next().value;
+  }
+  if (!run) return;
+  const open = Object.fromEntries(Object.entries(patch).filter(([key]) => !isOwned(key)));
+  if (Object.keys(open).length > 0)
+    return yield* replays(chart, run, aims, FARTHEST, (step) => carrying(chart, step, open));
+  const same = aims === run.aims ? run : play(chart.model, run.before, run.input, aims);
+  if (same) yield same;
+}

@@ -1,0 +1,48 @@
+import { LIMITS, type Model, type Node } from "@rsa/schemas";
+import { inputsOf } from "../machine/actors/call.ts";
+import { objectOf } from "../machine/guards/build.ts";
+import { printExpression } from "../machine/guards/print.ts";
+import type { LoweredMachine } from "../machine/lower/config.ts";
+import { obeys } from "../machine/lower/value-rules.ts";
+import { callId } from "../machine/lower/waiting.ts";
+import { Code, flowing, literal, SOFT, tallObject } from "./literals.ts";
+
+/** An expression as a function of its scope, or of the one name `param`. The helpers that it calls join `used`. */
+export function printArrow(ast: Node, used: Set<string>, param?: string): string {
+  const { code, names, helpers } = printExpression({ ast }, SOFT);
+  for (const helper of helpers) used.add(helper);
+  return `(${names.length === 0 ? "" : (param ?? `{ ${names.join(", ")} }`)}) =>${SOFT}${code}`;
+}
+
+const table = (entries: [string, unknown][], type: string): Code | undefined =>
+  entries.length > 0
+    ? new Code(`${tallObject(Object.fromEntries(entries)).text} as Record<string, ${type}>`)
+    : undefined;
+
+/** The value of `rules`, which the declarations from the runtime read. */
+export function printRules(model: Model, { rules, assignments }: LoweredMachine, used: Set<string>): string {
+  const keys = (list?: string[]): unknown => (list?.length === 0 ? new Code("[] as string[]") : list);
+  const data = { ...rules, contextKeys: keys(rules.contextKeys), inputKeys: keys(rules.inputKeys) };
+  const calls = model.states.flatMap(({ path, call }): [string, unknown][] => {
+    if (!call) return [];
+    const { skill, concurrency, succeedsIn } = call;
+    const inputs = new Code(printArrow(inputsOf(call), used));
+    return [[callId(path), { skill, inputs, concurrency, succeedsIn, most: LIMITS.childrenOfACall }]];
+  });
+  if (!model.variables && calls.length === 0) return flowing(data);
+
+  const tests = Object.entries(model.variables ?? {}).map(([name, rule]): [string, Code] => [
+    name,
+    new Code(printArrow(obeys({ kind: "name", name: "value" }, rule), used, "value")),
+  ]);
+  const assigners = [...assignments].map(([name, { values, state, leaf }]): [string, Code] => {
+    const arrow = printArrow(objectOf(values.map(([variable, { ast }]) => [variable, ast])), used);
+    return [name, new Code(literal({ values: new Code(arrow), state, leaf: leaf === state ? undefined : leaf }))];
+  });
+  return tallObject({
+    ...data,
+    variables: table(tests, "(value: Loose) => unknown"),
+    calls: table(calls, "Caller"),
+    assignments: table(assigners, "Assigner"),
+  }).text;
+}

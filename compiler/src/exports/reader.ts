@@ -1,0 +1,4 @@
+// Reading a skill's manifest and its tests. This loads the YAML parser and the schemas.
+
+export { fingerprintOf, type ReadResult, readSkill } from "../read.ts";
+export { parseTests, readTests, type SkillTest, TEST_FILE, type TestFile, type TestStep } from "../read-tests.ts";

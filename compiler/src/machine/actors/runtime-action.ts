@@ -1,0 +1,152 @@
+import {
+  type ActionTask,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type Model,
+  type Node,
+  type RuntimeAction,
+  type StatePath,
+} from "@rsa/schemas";
+import { binary, literal } from "../guards/build.ts";
+import { evaluate } from "../guards/evaluate.ts";
+import { quote } from "../guards/print/printer.ts";
+import { type Action, type Edge, IDLE, type NodeConfig } from "../lower/config.ts";
+import { type ActionInput, type ActorKind, PARSED_EXPRESSION } from "./kind.ts";
+
+export const OUTCOMES = ["success", "failure"] as const;
+
+export type ActionResult = JsonObject & { kind: ActionTask["kind"]; outcome: (typeof OUTCOMES)[number] };
+
+export type CommandTask = Extract<ActionTask, { kind: "command" }>;
+
+/** Only as wide as the skill needs, so that an app which runs plain commands has no other case to handle. */
+function typesOf({ states }: Model): string[] {
+  const commands = states.flatMap(({ action }) => (action?.task.kind === "command" ? action.task : []));
+  const ifAny = (has: (task: CommandTask) => boolean, text: string): string => (commands.some(has) ? text : "");
+  const project = ifAny(({ command }) => typeof command !== "string", " | { use: string; default?: string[] }");
+  const computed = commands.some(({ args }) => args.some((arg) => typeof arg !== "string"));
+  const args = computed ? "(string | { from: ParsedExpression })[]" : "string[]";
+  const codes = ifAny(({ expectExit }) => Array.isArray(expectExit), " | number[]");
+  const gap = project || computed || codes ? "\n    " : " ";
+  const names = new Set(states.flatMap(({ action }) => (action?.task.kind === "function" ? action.task.name : [])));
+  const types = `export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
+  [detail: string]: unknown };
+export type ActionTask =
+  { kind: "command"; command: string${project};${gap}args: ${args}; timeoutMs: number; cwd?: string;${gap}expectExit: "zero" | "nonzero"${codes} }
+  | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
+  | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
+  | { kind: "expression"; expression: ParsedExpression }${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;
+  const functions = `/** For \`createInterpreter({ actions })\`. */
+export type SkillActions = Record<${[...names].map(quote).join("\n  | ")},
+  (call: { context: SkillContext; skill: string; runId: string; key: string; signal: AbortSignal }) => unknown>;`;
+  return [PARSED_EXPRESSION, types, ...(names.size > 0 ? [functions] : [])];
+}
+
+/** The substate in which a leaf's action runs. With `emits`, hooks' signals still get through. */
+export function runningNode(
+  leaf: StatePath,
+  { task, onSuccess, onFailure, recordAs }: RuntimeAction,
+  emits: boolean,
+  postponed: Record<string, Edge[]>,
+): NodeConfig {
+  const resume: Action[] = Object.keys(postponed).length > 0 ? ["resumeDeferred"] : [];
+  const params = { success: onSuccess, failure: onFailure, ...(recordAs === undefined ? {} : { recordAs }) };
+  const guards = emits ? [{ type: "notSentBy", params: "hook" }] : [];
+  return {
+    tags: ["running"],
+    invoke: {
+      src: "runtimeAction",
+      leaf,
+      subject: { task },
+      onDone: [{ target: IDLE, actions: [{ type: "reportOutcome", params }, ...resume], meta: { kind: "outcome" } }],
+      onError: [{ target: IDLE, actions: resume, meta: { kind: "outcome" } }],
+    },
+    on: { ...postponed, "*": [{ guards, meta: { kind: "refuse", because: "busy" } }] },
+  };
+}
+
+export const commandLine = (words: string[]): string =>
+  words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(" ");
+
+export const isExpectedExit = ({ expectExit }: CommandTask, code: number): boolean =>
+  Array.isArray(expectExit) ? expectExit.includes(code) : (code === 0) === (expectExit === "zero");
+
+export const describeExit = ({ expectExit }: CommandTask): string =>
+  Array.isArray(expectExit) ? `the exit code ${expectExit.join(" or ")}` : `a ${expectExit} exit code`;
+
+export function describeTask(task: ActionTask): [verb: string, subject: string] {
+  switch (task.kind) {
+    case "command": {
+      const { command } = task;
+      const program = typeof command === "string" ? commandLine([command]) : `the project's ${command.use} command`;
+      const args = task.args.map((arg) => (typeof arg === "string" ? commandLine([arg]) : `{${arg.from.source}}`));
+      return ["runs", [program, ...args].join(" ")];
+    }
+    case "function":
+      return ["calls", task.name];
+    case "path_exists":
+      return ["looks for", task.path];
+    case "json_schema":
+      return ["validates", task.value];
+    case "expression":
+      return ["evaluates", task.expression.source];
+  }
+}
+
+/** When a task succeeds, where the context alone settles that. */
+export function successOf(task: ActionTask): Node | undefined {
+  return task.kind === "expression" ? binary(task.expression.ast, "===", literal(true)) : undefined;
+}
+
+/** A result with this outcome, if the task can have it in this context. */
+export function assumedResult(
+  task: ActionTask,
+  outcome: ActionResult["outcome"],
+  context: JsonObject,
+): ActionResult | undefined {
+  const [succeeds, ast] = [outcome === "success", successOf(task)];
+  const computed = ast && evaluate({ ast }, { context });
+  if (computed && ("value" in computed && computed.value) !== succeeds) return undefined;
+  const result: ActionResult = { kind: task.kind, outcome };
+  if (task.kind === "function") return { ...result, name: task.name, ...(!succeeds && { error: "It failed." }) };
+  if (task.kind !== "command") return result;
+  const listed = Array.isArray(task.expectExit) ? task.expectExit : [];
+  const codes = [0, 1, ...listed, ...listed.map((code) => code + 1)];
+  return { ...result, exit_code: codes.find((code) => isExpectedExit(task, code) === succeeds) ?? null };
+}
+
+/** A command's exit code settles its outcome, so a test may give either. */
+function givenResult(value: Json, { task, context }: ActionInput<ActionTask>): ActionResult | undefined {
+  const { outcome: said, ...details } = isJsonObject(value) ? value : { outcome: value };
+  const { exit_code: code } = details as JsonObject;
+  const byCode = task.kind === "command" && typeof code === "number" && OUTCOMES[isExpectedExit(task, code) ? 0 : 1];
+  if (byCode && said !== undefined && said !== byCode) throw new Error(`The exit code ${code} is a ${byCode} here.`);
+  const outcome = OUTCOMES.find((one) => one === (byCode || said));
+  const assumed = outcome && assumedResult(task, outcome, context);
+  return assumed && { ...assumed, ...details };
+}
+
+/** A leaf's `runtime_action`. It is owed work: its result opens a turn of its own, in the ledger and in a replay. */
+export const runtimeAction: ActorKind<ActionInput<ActionTask>, ActionResult> = {
+  types: { input: "ActionRequest", output: "ActionResult", declarations: typesOf },
+  given: {
+    key: "action",
+    forms: ({ task }) => [...OUTCOMES, task.kind === "command" ? "{exit_code: 2}" : "{outcome: success, …}"],
+    read(value, input) {
+      const output = givenResult(value, input);
+      return output && { output };
+    },
+    write: ({ kind: _kind, duration_ms: _ms, log: _log, ...result }, inFull) => (inFull ? result : result.outcome),
+  },
+  outputs: () => OUTCOMES.map((outcome) => ({ outcome })),
+  offer: ({ task, context }) => ({
+    title: "How does the action end?",
+    subjects: [describeTask(task).join(" ")],
+    outcomes: OUTCOMES.flatMap((outcome) => {
+      const output = assumedResult(task, outcome, context);
+      return output ? [{ label: outcome === "success" ? "Succeeds" : "Fails", answer: { output } }] : [];
+    }),
+  }),
+};

@@ -1,0 +1,50 @@
+// What runs, also in a browser: the model, guards, kinds of actor, and the engine.
+
+export { type CallResult, type ChildResult, call, evaluateInputs, recordedBy } from "./actors/call.ts";
+export {
+  describeFileRule,
+  describeKinds,
+  describePattern,
+  describeSince,
+  PATTERN_KEYS,
+  START,
+} from "./actors/file-gate.ts";
+export { personsRuling } from "./actors/judge-given.ts";
+export type { Answer, AnswerPayloads, GateVerdict } from "./actors/kind.ts";
+export {
+  ACTOR_NAMES,
+  type ActorAnswer,
+  type ActorRequest,
+  type GateName,
+  type GateRequest,
+  gateOf,
+  gatesOf,
+  kindOf,
+} from "./actors/kinds.ts";
+export {
+  type ActionResult,
+  type CommandTask,
+  commandLine,
+  describeExit,
+  describeTask,
+  isExpectedExit,
+} from "./actors/runtime-action.ts";
+export { engineOf, openingPosition } from "./engine/engine.ts";
+export type { Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
+export { evaluate, valueAt, valuesAt } from "./guards/evaluate.ts";
+export type { Evidence } from "./guards/scope.ts";
+export { SCRIPT, scriptRuling } from "./guards/script.ts";
+export { contextKeysRead, fieldsStored, payloadFields } from "./guards/shape.ts";
+export { pathOf, pathsRead, withoutEvent } from "./guards/walk.ts";
+export { conditionBehind } from "./lower/conditions.ts";
+export { BYPASS, PREEMPT } from "./lower/config.ts";
+export { faultsOf, listFaults } from "./lower/value-rules.ts";
+export { type Branch, branchesOf, Chart, chartOf, isPass, isWithin, type Origin } from "./model/chart.ts";
+export { DELAY_UNITS, delayOf, MEND_DELAY, millisecondsIn } from "./model/delays.ts";
+export { describeInput, describeRule } from "./model/describe-rule.ts";
+export { isMediaType, PROJECTIONS } from "./model/media-types.ts";
+export { checkSignalName, isSuccessName } from "./model/names.ts";
+export { unpackModel } from "./model/packed.ts";
+export { childOf, follow, keysOf } from "./model/pointer.ts";
+export { subschemasOf } from "./model/subschemas.ts";
+export { closest, countOf, listOf, quote, suggest } from "./model/wording.ts";

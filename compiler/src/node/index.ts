@@ -1,0 +1,16 @@
+// The small helpers for Node that all workspaces share.
+
+export {
+  changedAt,
+  folderOf,
+  isInside,
+  isSkill,
+  MANIFEST_FILE,
+  misnamedManifest,
+  namesIn,
+  realPath,
+  writeAtomically,
+} from "./disk.ts";
+export { ENTRY_FILE, isSkillName, LONGEST_DESCRIPTION, NAME_RULE } from "./entry-file.ts";
+export { sha256 } from "./hash.ts";
+export { doubtAbout, findWorkspace } from "./workspace.ts";

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import { findWorkspace } from "@rsa/compiler/node";
+import { type Command, Option } from "commander";
+import { findSkill, isPath } from "../../workspace/locate.ts";
+import { HOST_NAMES } from "../hosts/hosts.ts";
+import type { ServerOptions } from "../mcp/toolbox.ts";
+import { addCommand, addRunCommand, type CommonOptions, perform, table, workspaceOf } from "./command.ts";
+
+/** The commands that bring an agent to a skill. Each loads its own work, which a signal should not pay for. */
+export function addAgentCommands(program: Command): void {
+  addCommand(program, "init <name>", "Create a skill in skills/<name>, or at a path").action(
+    perform(async ({ interpreter: { workspace }, skill, sayDoubt }) => {
+      sayDoubt();
+      const created = (await import("../hosts/init.ts")).initSkill(workspace, skill);
+      const dir = relative("", created.path) || ".";
+      const next = `Edit skill.yaml and states/, run \`rsa-compile ${dir}\`, and try it with \`rsa invoke ${skill}\`.`;
+      return { data: created, text: () => `Created ${dir}: ${created.files.join(", ")}\n${next}` };
+    }),
+  );
+
+  addCommand(program, "bootloader <skill>", "Print how an agent drives a skill").action(
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const model = await (await import("../hosts/catalogue.ts")).readModel(workspace, skill);
+      const bootloader = (await import("../hosts/bootloader.ts")).bootloaderOf(
+        skill,
+        { model, dir: findSkill(workspace, skill) },
+        "cli",
+      );
+      return { data: bootloader, text: () => bootloader.instructions };
+    }),
+  );
+
+  addCommand(program, "validate [skill...]", "Check skills, as `rsa-compile --check` does")
+    .option("--strict", "fail on warnings too")
+    .action(async (skills: string[], options: CommonOptions & { strict?: boolean }) => {
+      const workspace = workspaceOf(options) ?? findWorkspace(process.cwd());
+      const isName = (skill: string): boolean => !isPath(skill) && !existsSync(skill);
+      const paths = skills.map((skill) => (isName(skill) ? findSkill(workspace, skill) : skill));
+      const { compilePaths } = await import("@rsa/compiler/command");
+      await compilePaths(paths, { check: true, strict: options.strict, format: options.json ? "json" : "pretty" });
+    });
+
+  addCommand(program, "inspect <skill>", "Print a skill's states and signals").action(
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const { outlineOf, readModel } = await import("../hosts/catalogue.ts");
+      const data = outlineOf(await readModel(workspace, skill));
+      const states = Object.entries(data.states).map(([state, signals]) => [state, ...signals].join("\n  "));
+      return { data, text: () => [`${data.name} starts in ${data.initial_state}.`, ...states].join("\n\n") };
+    }),
+  );
+
+  addCommand(program, "capabilities", "Print what this runtime offers to skills").action(
+    perform(async ({ interpreter: { workspace } }) => {
+      const data = (await import("../hosts/capabilities.ts")).capabilitiesOf("cli", workspace);
+      return { data, text: () => table(Object.entries(data).map(([key, value]) => [key, [value].flat().join(", ")])) };
+    }),
+  );
+
+  addCommand(program, "preflight <skill>", "Check that this runtime has what a skill requires").action(
+    perform(async ({ interpreter: { workspace }, skill }) => {
+      const model = await (await import("../hosts/catalogue.ts")).readModel(workspace, skill);
+      const report = (await import("../hosts/capabilities.ts")).preflight(model);
+      const text = report.problems.join("\n") || `This runtime has all that ${skill} requires.`;
+      return { data: { skill, ...report }, text: () => text, no: !report.compatible };
+    }),
+  );
+
+  addRunCommand(program, "mcp", "Serve the workspace's skills over MCP, on standard input and output")
+    .addOption(new Option("--host <host>", "the agent, if its client does not say").choices(HOST_NAMES))
+    .option("--sandbox", "run commands inside the host's sandbox, where it offers one")
+    .action(async (options: CommonOptions & ServerOptions) =>
+      (await import("../mcp/server.ts")).serve(workspaceOf(options), options),
+    );
+}

@@ -1,0 +1,37 @@
+import { RsaError } from "@rsa/schemas";
+import { Command, CommanderError } from "commander";
+import packageJson from "../../../../package.json" with { type: "json" };
+import { printText } from "../wording/stdout.ts";
+import { printable } from "../wording/text.ts";
+import { addRunCommands } from "./run-commands.ts";
+
+const UNUSABLE = 2;
+
+const program = new Command("rsa")
+  .description(
+    "Runs reactive skills durably. <skill> is a folder, or a name in skills/, .claude/skills/ or .agents/skills/.",
+  )
+  .version(packageJson.version)
+  .addHelpText("after", "\nExit codes: 0 done, 1 the answer is no, 2 the call or its input is unusable.")
+  .showHelpAfterError("Add --help to see the usage.")
+  .configureOutput({ writeOut: printText })
+  .exitOverride();
+
+addRunCommands(program);
+
+/** An agent's commands start sooner without the others. */
+async function parse(name: string | undefined): Promise<void> {
+  if (!program.commands.some((command) => command.name() === name))
+    (await import("./other-commands.ts")).addOtherCommands(program);
+  await program.parseAsync();
+}
+
+function report(error: unknown): void {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;
+  if (error instanceof CommanderError) return;
+  const isExpected = error instanceof RsaError || (error instanceof Error && "syscall" in error);
+  console.error(isExpected ? `error: ${printable(error.message)}` : error);
+}
+
+/** `name` is the first argument. */
+export const main = (name: string | undefined): Promise<void> => parse(name).catch(report);

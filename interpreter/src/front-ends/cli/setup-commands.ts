@@ -1,0 +1,70 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { HOST_NAMES, HOSTS, type HostName } from "../hosts/hosts.ts";
+import type { InstallOptions } from "../hosts/install.ts";
+import { addCommand, perform } from "./command.ts";
+
+function hostsOption(byDefault: string): Option {
+  return new Option("--host <hosts>", `any of ${HOST_NAMES.join(", ")} (default: ${byDefault})`).argParser(
+    (text, earlier: HostName[] = []) => {
+      const names = text.split(",").map((name) => name.trim()) as HostName[];
+      if (names.every((name) => HOST_NAMES.includes(name))) return [...new Set([...earlier, ...names])];
+      throw new InvalidArgumentError(`Allowed choices are ${HOST_NAMES.join(", ")}.`);
+    },
+  );
+}
+
+const labelled = (label: string, lines: string[]): string[] => lines.map((line) => `${label} ${line}`);
+
+/** The commands that set coding agents up. Each loads its own work, which a signal should not pay for. */
+export function addSetupCommands(program: Command): void {
+  addCommand(program, "install [skill]", "Set the MCP server, and a skill, up for agents in this workspace")
+    .alias("setup")
+    .addOption(hostsOption("those that are found"))
+    .option("--allow", "approve the server's tools beforehand, which lets an agent run any skill's commands")
+    .option("--enforce", "add hooks that hold an agent to its run")
+    .option("--shared", "write settings that a team can commit, with no path of this machine")
+    .action(
+      perform<InstallOptions>(async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
+        sayDoubt();
+        const installed = await (await import("../hosts/install.ts")).installSkill(workspace, skill, options);
+        const { changed, notes, grants, steps, hosts } = installed;
+        const titles = hosts.map((host) => HOSTS[host].title).join(", ");
+        const lines = [
+          ...labelled("Wrote", changed),
+          ...labelled("Granted:", grants),
+          ...labelled("Note:", notes),
+          ...labelled("Left for you:", steps),
+          changed.length > 0 ? `Restart ${titles} to use ${installed.skill ?? "the server"}.` : "Nothing to change.",
+        ];
+        return { data: installed, text: () => lines.join("\n") };
+      }),
+    );
+
+  addCommand(program, "uninstall [skill]", "Take back what install wrote, for one skill or all. Runs stay")
+    .addOption(hostsOption("all"))
+    .action(
+      perform<{ host?: HostName[] }>(async ({ interpreter: { workspace }, skill, options }) => {
+        const data = (await import("../hosts/uninstall.ts")).uninstall(workspace, skill, options.host);
+        const lines = [...labelled("Uninstalled from", data.changed), ...labelled("Note:", data.notes)];
+        return { data, text: () => lines.join("\n") || "Nothing to change." };
+      }),
+    );
+
+  addCommand(program, "doctor", "Start what is installed as an agent would, and say how to mend it")
+    .addOption(hostsOption("those that are set up"))
+    .action(
+      perform<{ host?: HostName[] }>(async ({ interpreter: { workspace }, options }) => {
+        const findings = await (await import("../hosts/doctor.ts")).diagnose(workspace, options.host);
+        const healthy = findings.every(({ status }) => status !== "problem");
+        const lines = findings.map(({ host, status, message }) =>
+          `${status.padEnd(9)}${host ? `${HOSTS[host].title}: ` : ""}${message}`.replaceAll("\n", `\n${" ".repeat(9)}`),
+        );
+        return { data: { healthy, findings }, text: () => lines.join("\n"), no: !healthy };
+      }),
+    );
+
+  program
+    .command("hook <host>")
+    .description("Answer a host's hook on standard input. `install --enforce` sets this up")
+    .action(async (host: string) => (await import("../hooks/main.ts")).answerHook(host));
+}

@@ -1,0 +1,27 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { bindingsOf } from "../../workspace/session-bindings.ts";
+import type { HostName } from "../hosts/hosts.ts";
+import { type HookInput, OWN_TOOLS, rewrite } from "./protocol.ts";
+
+async function answer(host: HostName, input: HookInput): Promise<object | undefined> {
+  const { hook_event_name: event, session_id: session, agent_id: agent, cwd: dir = process.cwd() } = input;
+  // `rsa doctor` asks.
+  if (event === "Probe") return { alive: true };
+  if (!session) return undefined;
+  if (OWN_TOOLS[host]?.test(input.tool_name ?? "")) return rewrite(host, input, { session, agent, dir });
+  const bindings = bindingsOf(session, [dir, process.env.CLAUDE_PROJECT_DIR || dir]);
+  return bindings.length > 0 ? (await import("./enforce.ts")).enforce(host, input, bindings) : undefined;
+}
+
+/** Whatever goes wrong, the exit code is 0 and nothing is denied: a broken hook must not lock a user out. */
+export async function answerHook(host: string): Promise<void> {
+  let output: object | undefined;
+  try {
+    output = await answer(host as HostName, JSON.parse(readFileSync(0, "utf8")));
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    output = { systemMessage: `rsa enforces nothing, since its hook failed: ${cause} Run \`rsa doctor\`.` };
+  }
+  // Setting `process.stdout` up takes several milliseconds.
+  if (output) writeFileSync(1, `${JSON.stringify(output)}\n`);
+}

@@ -1,0 +1,114 @@
+import fs from "node:fs";
+import { basename, dirname, join, posix, relative, sep } from "node:path";
+import { isInside, isSkill, sha256 } from "@rsa/compiler/node";
+import { type Model, RsaError } from "@rsa/schemas";
+import { readDefinition } from "../../../history/definition.ts";
+import { resolveInside } from "../../../workspace/paths.ts";
+import { BOOTLOADER_START, bootloaderSection, ENTRY_FILE, entryPointOf } from "../entry-point.ts";
+
+export interface Changes {
+  /** What was written or removed, relative to the workspace. */
+  changed: string[];
+  /** What was left as the user has it. */
+  notes: string[];
+}
+
+/** Holds the digest of a copy as it was made, so that `uninstall` deletes nobody's edits. */
+const RECEIPT = ".rsa-installed";
+
+function digestOf(dir: string): string {
+  const names = fs.readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
+  const files = names.filter((name) => name !== RECEIPT && fs.lstatSync(join(dir, name)).isFile());
+  return sha256(files.map((name) => name + sha256(fs.readFileSync(join(dir, name)))).join());
+}
+
+/** The project's own skill is linked, so that it has one source. Any other is copied, so that the project owns it. */
+function place(workspace: string, source: string, target: string): void {
+  const root = fs.realpathSync(workspace);
+  const isOwn = isInside(root, source) && !relative(root, source).split(sep).includes("node_modules");
+  fs.mkdirSync(dirname(target), { recursive: true });
+  if (isOwn || isInside(source, root)) {
+    fs.symlinkSync(relative(dirname(target), source), target, "junction");
+    return;
+  }
+  const draft = fs.mkdtempSync(join(dirname(dirname(target)), ".rsa-"));
+  try {
+    const filter = (path: string): boolean => ![".git", ".rsa"].includes(basename(path));
+    fs.cpSync(source, join(draft, "skill"), { recursive: true, verbatimSymlinks: true, filter });
+    fs.renameSync(join(draft, "skill"), target);
+  } finally {
+    fs.rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+const targetOf = (workspace: string, folder: string): string =>
+  join(resolveInside(workspace, dirname(folder)), basename(folder));
+
+/** Puts the skill in `source` at `folder`, a path in the workspace that ends in the skill's name. */
+async function addSkill(workspace: string, source: string, folder: string, into: Changes): Promise<void> {
+  const skill = basename(folder);
+  const target = targetOf(workspace, folder);
+  const { model, source: read } = await readDefinition(source);
+  const isNew = !fs.lstatSync(target, { throwIfNoEntry: false });
+  if (isNew) {
+    place(workspace, source, target);
+    into.changed.push(folder);
+  } else if (!isSkill(target)) {
+    throw new RsaError("exists", `${folder} is in the way, and holds no skill.yaml. Move it, and install again.`);
+  } else if ((await readDefinition(target)).source?.digest !== read?.digest) {
+    into.notes.push(`${folder} differs from ${source}, and was kept. To replace it, remove it and install again.`);
+  }
+
+  const entry = join(target, ENTRY_FILE);
+  if (!fs.existsSync(entry)) {
+    fs.writeFileSync(entry, entryPointOf(skill, model.description || `Run the ${skill} workflow.`), { flag: "wx" });
+    into.changed.push(`${folder}/${ENTRY_FILE}`);
+  } else if (!fs.readFileSync(entry, "utf8").includes(BOOTLOADER_START)) {
+    into.notes.push(
+      `${folder}/${ENTRY_FILE} does not lead an agent to the runtime. Add this:\n${bootloaderSection(skill)}`,
+    );
+  }
+  if (isNew && fs.lstatSync(target).isDirectory()) fs.writeFileSync(join(target, RECEIPT), `${digestOf(target)}\n`);
+}
+
+/** The folders of the skills that one calls, from its own. Each stands after those that it calls in turn. */
+const calledFolders = ({ children = {} }: Model, from = "."): string[] =>
+  Object.entries(children).flatMap(([folder, child]) => {
+    const path = posix.join(from, folder);
+    return [...calledFolders(child, path), path];
+  });
+
+/** A call finds its child by a relative path, so each child goes to that path from the new place. */
+export async function addSkillWithChildren(
+  workspace: string,
+  source: string,
+  folder: string,
+  into: Changes,
+): Promise<void> {
+  const called = [...new Set(calledFolders((await readDefinition(source)).model))];
+  const isCarried = (path: string): boolean =>
+    !path.startsWith("..") || called.some((other) => path.startsWith(`${other}/`));
+  for (const path of called.filter((one) => !isCarried(one)))
+    await addSkill(workspace, fs.realpathSync(join(source, path)), posix.join(folder, path), into);
+  await addSkill(workspace, source, folder, into);
+}
+
+/** Removes a link, or a copy that is as it was made. */
+export function removeSkill(workspace: string, folder: string, into: Changes): void {
+  const target = targetOf(workspace, folder);
+  const receipt = join(target, RECEIPT);
+  const isUntouched = (): boolean =>
+    fs.existsSync(receipt) && fs.readFileSync(receipt, "utf8").trim() === digestOf(target);
+  if (fs.lstatSync(target).isSymbolicLink() || isUntouched()) {
+    fs.rmSync(target, { recursive: true });
+    into.changed.push(folder);
+  } else {
+    into.notes.push(`${folder} may hold work of yours, and was kept. Delete it if it does not.`);
+  }
+}
+
+/** The names of the reactive skills in one of a host's folders. */
+export function skillsIn(workspace: string, folder: string): string[] {
+  const dir = join(workspace, folder);
+  return fs.existsSync(dir) ? fs.readdirSync(dir).filter((name) => isSkill(join(dir, name))) : [];
+}

@@ -1,0 +1,287 @@
+import { existsSync } from "node:fs";
+import { closest } from "@rsa/compiler/machine";
+import { realPath } from "@rsa/compiler/node";
+import { messageOf, RsaError } from "@rsa/schemas";
+import type { Driver } from "../../api/driver.ts";
+import { type Interpreter, interpreterOn, type StartOptions } from "../../api/interpreter.ts";
+import { type Run, RunHandle } from "../../api/run.ts";
+import { dueWork } from "../../history/due.ts";
+import type { Head } from "../../history/head.ts";
+import { checkSkillFolder } from "../../operations/skill-folder.ts";
+import { Request } from "../../step/request.ts";
+import type { Store } from "../../store/store.ts";
+import { lastTreeOf, storedTree } from "../../store/tree.ts";
+import { isOver } from "../../views/status.ts";
+import { skillId } from "../../workspace/locate.ts";
+import { prepareRsaFolder } from "../../workspace/rsa-folder.ts";
+import { type Binding, bind, bindingsOf, bindingsTo, isSameRun } from "../../workspace/session-bindings.ts";
+import { HOSTS } from "../hosts/hosts.ts";
+import { toolsOn } from "../hosts/tools.ts";
+import { commandOn, shellWord } from "../wording/run-id.ts";
+import { withUserCommands } from "../wording/user-commands.ts";
+import type { Caller } from "./caller.ts";
+import { Placement } from "./placement.ts";
+import type { Workspaces } from "./workspaces.ts";
+
+/** `read` leaves no trace. `take-up` makes the run the session's, if it has none. `act` also brings it to the caller's tree. */
+export type Intent = "read" | "take-up" | "act";
+
+interface Found {
+  store: Store;
+  head: Head;
+}
+
+const isOwing = (head: Head): boolean => dueWork(head, Date.now()) !== undefined;
+
+const nameOf = ({ host, session, at }: Binding): string =>
+  `the ${host ? `${HOSTS[host].title} ` : ""}session ${session}, last active at ${new Date(at).toISOString()}`;
+
+const realTreeOf = ({ store, head }: Found): string => realPath(lastTreeOf(store, head));
+
+/** One call's way to runs: it knows which run is the caller's, and which tree they are in. */
+export class Session {
+  readonly #workspaces: Workspaces;
+  readonly #caller: Caller;
+  readonly #notices: string[] = [];
+  readonly #placements = new Map<Store, Placement>();
+  #known: Binding[] | undefined;
+  #opened: Found | undefined;
+
+  constructor(workspaces: Workspaces, caller: Caller) {
+    this.#workspaces = workspaces;
+    this.#caller = caller;
+  }
+
+  /** A message whose commands the caller, or the person beside them, can run as written. */
+  reword(message: string): string {
+    if (!message.includes("`rsa")) return message;
+    const { store = this.#workspaces.at(), head } = this.#opened ?? {};
+    const { home, reported = home } = new Placement(store.workspace, { ...this.#caller, tree: undefined });
+    // The engine words its refusals without knowing the run.
+    const named = head ? message.replaceAll("`rsa approve`", () => commandOn(head, "approve")) : message;
+    return withUserCommands(named, store.workspace, reported !== home);
+  }
+
+  /** The interpreter whose ledger holds the session's run of this skill. */
+  interpreterOf(skill: string): Interpreter {
+    return interpreterOn(this.#workspaces.at(this.#bindings(skill)[0]?.workspace));
+  }
+
+  async start(skill: string, options: StartOptions): Promise<Run> {
+    return (await this.#starter()).start(skill, options);
+  }
+
+  /** The run named `job`, else the session's own, else the active one. */
+  async open(skill: string, job: string | undefined, intent: Intent, orStart?: StartOptions): Promise<Run> {
+    const own = await this.#ownRun(skill);
+    const found = job === undefined ? await this.#meantRun(skill, own, intent) : await this.#namedRun(skill, job);
+    if (found) {
+      this.#opened = found;
+      this.#notices.push(...checkSkillFolder(found.store, found.head, skill));
+      // Naming another run does not drop the one that the session is in the middle of.
+      const isTakenUp = !own || isOver(own.head) || isSameRun(own.head, found.head);
+      if (intent !== "read") await this.#attend(found, intent, isTakenUp, job === undefined);
+      return new RunHandle(found.store, found.head, [], this.#driver(found.store));
+    }
+    if (job === undefined) await this.#checkNoChildIsMeant(skill);
+    if (job === undefined && own) {
+      if (orStart) return this.start(skill, orStart);
+      const mend = `Start another with \`rsa invoke ${shellWord(skill)}\`.`;
+      throw new RsaError("no-run", `${skill} has no active run: this session's was archived. ${mend}`);
+    }
+    if (orStart && job !== undefined) this.#notices.push(await this.#newRunNotice(skill, job));
+    return (orStart ? await this.#starter() : this.interpreterOf(skill)).open(skill, { job, orStart });
+  }
+
+  /** Archives the run that `open` would give. Another session's work is ended only by name. */
+  async reset(skill: string, job: string | undefined): Promise<string | undefined> {
+    if (job === undefined) {
+      const own = await this.#ownRun(skill);
+      const found = await this.#meantRun(skill, own, "act");
+      if (!found) return own ? undefined : this.interpreterOf(skill).reset(skill);
+      const [holder] = found === own || isOver(found.head) ? [] : this.#othersWith(found);
+      if (holder) {
+        const mend = `Start your own with \`rsa invoke ${shellWord(skill)}\`, or archive theirs with ${commandOn(found.head, "reset")}.`;
+        throw new RsaError("not-yours", `The active run belongs to ${nameOf(holder)}. ${mend}`);
+      }
+      job = found.head.runId;
+    }
+    const run = await this.open(skill, job, "read");
+    await run.archive();
+    return run.id;
+  }
+
+  /** Whoever forgets to name a child must not be led to start a run that no parent hears of. */
+  async #checkNoChildIsMeant(skill: string): Promise<void> {
+    const runs = await this.interpreterOf(skill).runs(skill, { done: false });
+    const latest = runs.findLast(({ parent_run_id, archived }) => parent_run_id !== undefined && !archived);
+    const found = latest && (await this.#find({ skill, runId: latest.run_id }));
+    const caller = found?.head.checkpoint.caller;
+    if (!caller) return;
+    const mend = `Name a child's job in every call: ${commandOn(caller, "state")} lists them.`;
+    throw new RsaError("no-run", `${skill} has no active run, but children that ${caller.skill} has called. ${mend}`);
+  }
+
+  /** A slip in a run's name must not pass for that run. */
+  async #newRunNotice(skill: string, job: string): Promise<string> {
+    const ids = (await this.interpreterOf(skill).runs(skill)).map(({ run_id }) => run_id).reverse();
+    const near = closest(job, ids) ?? ids.find((id) => id.startsWith(job) || id.endsWith(job));
+    const hint = near === undefined ? "" : ` If you meant ${near}, go on with that one, and archive this.`;
+    return `This run is new: there was none named ${job}.${hint}`;
+  }
+
+  async #starter(): Promise<Interpreter> {
+    const { doubt } = this.#workspaces;
+    if (doubt !== undefined) this.#notices.push(doubt);
+    const store = this.#workspaces.at();
+    const placement = this.#placement(store);
+    const tree = await placement.ofNewRun();
+    const isGuess = this.#caller.dirFrom === "server" && placement.named === undefined && tree === placement.home;
+    if (isGuess && placement.trees.length > 1)
+      this.#notices.push(`This run acts in ${tree}. If you work in another worktree, pass it as tree with a signal.`);
+    return interpreterOn(store, this.#driver(store));
+  }
+
+  #bindings(skill: string): Binding[] {
+    const { session, dir } = this.#caller;
+    this.#known ??= session === undefined ? [] : bindingsOf(session, [this.#workspaces.at().workspace, dir]);
+    return this.#known.filter((one) => one.skill === skillId(skill) && this.#workspaces.admits(one.workspace));
+  }
+
+  /** The caller's own first. Where a host does not name subagents, their trees tell them apart. */
+  #ranked(skill: string): Binding[] {
+    const { agent, namesAgents, dirFrom, tree } = this.#caller;
+    const rank = (one: Binding): number => {
+      const { here, home } = this.#placement(this.#workspaces.at(one.workspace));
+      const isKnown = dirFrom !== "server" || tree !== undefined || here !== home;
+      const isHere = isKnown && one.tree === here;
+      const isOwn = one.agent === agent;
+      if (!namesAgents) return 2 * Number(isHere) + Number(isOwn);
+      return isOwn ? 3 : one.agent === undefined ? 1 + Number(isHere) : 0;
+    };
+    return this.#bindings(skill).sort((a, b) => rank(b) - rank(a));
+  }
+
+  async #find({ skill, runId, workspace }: { skill: string; runId?: string; workspace?: string }) {
+    const store = this.#workspaces.at(workspace);
+    const head = await store.findHead(skillId(skill), runId);
+    return head && { store, head };
+  }
+
+  async #ownRun(skill: string): Promise<Found | undefined> {
+    const [binding] = this.#ranked(skill);
+    return binding && this.#find(binding);
+  }
+
+  async #namedRun(skill: string, runId: string): Promise<Found | undefined> {
+    const bindings = this.#ranked(skill);
+    const { workspace } = bindings.find((one) => one.runId === runId) ?? {};
+    const found = await this.#find({ skill, runId, workspace });
+    return found ?? (bindings[0] && this.#find({ ...bindings[0], runId }));
+  }
+
+  async #meantRun(skill: string, own: Found | undefined, intent: Intent): Promise<Found | undefined> {
+    if (own && intent === "act") await this.#checkUnambiguous(skill, own.store);
+    if (own && !own.head.archived) return own;
+    const active = await this.#find({ skill });
+    // After a reset the next run starts afresh, and is not somebody else's.
+    return own && active && this.#othersWith(active).length > 0 ? undefined : active;
+  }
+
+  /** Subagents share their parent's server, and without hooks look the same to it. */
+  async #checkUnambiguous(skill: string, store: Store): Promise<void> {
+    const { namesAgents, dirFrom, tree } = this.#caller;
+    const bindings = this.#bindings(skill);
+    if (namesAgents || dirFrom !== "server" || tree !== undefined || bindings.length < 2) return;
+    const runs = await Promise.all(bindings.map((one) => this.#find(one)));
+    const trees = new Set(runs.flatMap((run) => (run && !isOver(run.head) ? realTreeOf(run) : [])));
+    if (trees.size > 1)
+      throw this.#placement(store).question(`This session has runs of ${skill} in ${[...trees].join(" and ")}.`);
+  }
+
+  #othersWith({ store, head }: Found): Binding[] {
+    return bindingsTo(store.workspace, head).filter(({ session }) => session !== this.#caller.session);
+  }
+
+  async #attend(found: Found, intent: Intent, isTakenUp: boolean, isImplied: boolean): Promise<void> {
+    const { store, head } = found;
+    const placement = this.#placement(store);
+    const binding = this.#ranked(head.skill).find((one) => isSameRun(one, head));
+    const before = realTreeOf(found);
+    // A fetch does what the run owes, and so acts.
+    const acts = !isOver(head) && (intent === "act" || (this.#caller.dirFrom !== "command" && isOwing(head)));
+    const tree = acts ? await placement.ofRun(before, binding, () => this.#othersWith(found).length > 0) : before;
+    if (tree !== before) {
+      await new Request(store, head).commit((journal) => {
+        const stored = storedTree(store, tree);
+        if (journal.head.checkpoint.tree !== stored) journal.add("TREE_CHANGED", { tree: stored }, "caller");
+      });
+      this.#notices.push(`The run now acts in ${tree}. What it checked before, it checked in ${before}.`);
+    }
+    if (this.#caller.session === undefined) return;
+    const [holder] = binding ? [] : this.#othersWith(found);
+    if (holder || (isImplied && !binding)) {
+      const whose = holder ? `belongs to ${nameOf(holder)}` : "was not started in this session";
+      this.#notices.push(
+        `This run ${whose}. Go on with it only if it is your task: otherwise start a run of your own.`,
+      );
+    }
+    if (!isTakenUp && !(acts && binding)) return;
+    const agrees = acts || (placement.here === tree && (!binding || placement.named !== undefined));
+    this.#bind(found, binding, agrees ? tree : undefined, isTakenUp);
+  }
+
+  /** `tree` is given when the caller has chosen it. */
+  #bind({ store, head }: Found, earlier: Binding | undefined, tree: string | undefined, isLatest = true): void {
+    const { session, agent } = this.#caller;
+    if (session === undefined) return;
+    const { reported, named, trees } = this.#placement(store);
+    const now = Date.now();
+    try {
+      prepareRsaFolder(store.workspace);
+      bind({
+        since: now,
+        ...earlier,
+        ...{
+          workspace: store.workspace,
+          skill: head.skill,
+          runId: head.runId,
+          host: this.#caller.host,
+          session,
+          agent,
+        },
+        ...(tree !== undefined && { tree, from: reported }),
+        ...(named !== undefined && { passedOver: trees }),
+        at: isLatest || !earlier ? now : earlier.at,
+      });
+    } catch (error) {
+      this.#notices.push(`This session cannot remember its run (${messageOf(error)}), so name the run in each call.`);
+    }
+  }
+
+  #placement(store: Store): Placement {
+    const placement = this.#placements.get(store) ?? new Placement(store.workspace, this.#caller);
+    this.#placements.set(store, placement);
+    return placement;
+  }
+
+  #driver(store: Store): Driver {
+    const { host: agentHost, cancelled } = this.#caller;
+    const { here, reported = here } = this.#placement(store);
+    return {
+      cancelled,
+      treeOfNewRun: () => (existsSync(here) ? storedTree(store, here) : undefined),
+      adopt: (head) => this.#bind({ store, head }, undefined, realTreeOf({ store, head }) === here ? here : undefined),
+      present: (view, head) => {
+        const tree = realTreeOf({ store, head });
+        const notices = [...(view.notices ?? []), ...this.#notices];
+        return {
+          ...view,
+          ...(agentHost && { tools: toolsOn(agentHost, view.tools) }),
+          ...((tree !== here || tree !== reported) && { tree }),
+          ...(notices.length > 0 && { notices }),
+        };
+      },
+    };
+  }
+}

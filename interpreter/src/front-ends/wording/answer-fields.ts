@@ -1,0 +1,23 @@
+import { type Json, RsaError } from "@rsa/schemas";
+import type { WantedField } from "../../views/contracts.ts";
+
+function parsed(text: string | undefined): Json | undefined {
+  try {
+    return JSON.parse(text ?? "") as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The one value that a field can have, so that a person need not type it. */
+export const onlyValueOf = ({ required, hint }: WantedField): Json | undefined => (required ? parsed(hint) : undefined);
+
+/** What a person typed for a field. Text is text, unless it is JSON and the field is not known to be a string. */
+export function valueTyped({ name, type }: WantedField, text: string): Json {
+  const value = parsed(text);
+  if (type === "string") return typeof value === "string" ? value : text;
+  if (type === "boolean" && /^(y|yes|n|no)$/i.test(text)) return /^y/i.test(text);
+  if (value !== undefined) return value;
+  if (type === undefined && !/^[[{]/.test(text)) return text;
+  throw new RsaError("bad-payload", `${name} needs ${type === undefined ? "valid JSON" : `a JSON ${type}`}.`);
+}

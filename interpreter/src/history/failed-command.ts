@@ -1,0 +1,41 @@
+import { chartOf, commandLine, describeExit } from "@rsa/compiler/machine";
+import type { Model } from "@rsa/schemas";
+import type { RunEvent } from "./events.ts";
+
+/** A state's command that did not end as the skill expects. */
+export interface FailedCommand {
+  state: string;
+  /** What ran and how it ended, in a sentence. */
+  reason: string;
+  /** The part of its output that shows the failure. */
+  output?: string;
+  /** The path of its whole output, from the workspace. */
+  log?: string;
+}
+
+/** The last command of a request that failed, and did not then succeed. */
+export function failedCommandIn(model: Model, events: RunEvent[]): FailedCommand | undefined {
+  const ends = events.filter((event) => event.type === "RUNTIME_ACTION_COMPLETED").map(({ payload }) => payload);
+  const failed = ends.findLast(
+    ({ state, result }, index) =>
+      result.kind === "command" &&
+      result.outcome === "failure" &&
+      ends.findLastIndex((end) => end.state === state) === index,
+  );
+  const task = failed && chartOf(model).state(failed.state).action?.task;
+  if (!failed || task?.kind !== "command") return undefined;
+  const { command, exit_code, error, log } = failed.result as { command?: string[] } & Record<string, string>;
+  const expected = task.expectExit === "zero" ? "" : `, and the skill expects ${describeExit(task)}`;
+  const ending = error ?? `\`${commandLine(command ?? [])}\` exited with code ${exit_code}${expected}.`;
+  return { state: failed.state, reason: `${failed.state} failed: ${ending}`, output: failed.excerpt || undefined, log };
+}
+
+export function failedCommandText({ reason, output, log }: FailedCommand): string {
+  return [reason, output, log && `The whole log: ${log}`].filter(Boolean).join("\n");
+}
+
+/** The same for a request that gives a view, and no reply. */
+export function failureNotices(model: Model, events: RunEvent[]): string[] {
+  const failed = failedCommandIn(model, events);
+  return failed ? [failedCommandText(failed)] : [];
+}

@@ -1,0 +1,89 @@
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { type JsonObject, RsaError } from "@rsa/schemas";
+import type { Head } from "../../history/head.ts";
+import { pagesOf } from "../../store/pages.ts";
+import type { Store } from "../../store/store.ts";
+import { treeOf } from "../../store/tree.ts";
+import { evidenceIdsIn } from "../../workspace/evidence/registry.ts";
+import { treeOfBaseline } from "../../workspace/files/baseline.ts";
+import { checkoutOf } from "../../workspace/files/checkout.ts";
+import { withScan } from "../../workspace/files/scan.ts";
+import { type ExportedRun, FORMAT, writeExport } from "./file.ts";
+import { endFault, filesFault, finalBaseline, MIGRATED, whyNoFiles } from "./findings.ts";
+
+/** A slip in `--out` must not cost a file of the project. */
+function checkReplaceable(file: string): void {
+  const found = statSync(file, { throwIfNoEntry: false });
+  if (!found || (found.isFile() && found.size === 0)) return;
+  const start = Buffer.alloc(100);
+  if (found.isFile()) {
+    const handle = openSync(file, "r");
+    readSync(handle, start);
+    closeSync(handle);
+  }
+  if (!start.includes(`"${FORMAT}"`))
+    throw new RsaError("file-exists", `${file} exists, and is no export of a run. Name another file, or remove it.`);
+}
+
+async function earlierDefinitions(store: Store, head: Head): Promise<ExportedRun["earlier_definitions"]> {
+  const found: NonNullable<ExportedRun["earlier_definitions"]> = {};
+  for await (const page of pagesOf(store, head, { types: ["RUN_MIGRATED"] })) {
+    for (const { type, payload } of page)
+      if (type === "RUN_MIGRATED") found[payload.previous_hash] = await store.definition(payload.previous_hash);
+  }
+  return Object.keys(found).length > 0 ? found : undefined;
+}
+
+async function evidenceOf(store: Store, head: Head): Promise<Record<string, string>> {
+  const ledger = await store.ledger();
+  const texts: Record<string, string> = {};
+  for await (const page of pagesOf(store, head)) {
+    for (const id of evidenceIdsIn(page)) {
+      const text = texts[id] ?? (await ledger.evidence?.(head, id));
+      if (text !== undefined) texts[id] = text;
+    }
+  }
+  return texts;
+}
+
+async function filesOf(
+  store: Store,
+  head: Head,
+  file: string,
+): Promise<Pick<ExportedRun, "files"> & { fault?: string }> {
+  const id = finalBaseline(head);
+  if (id === undefined) return { fault: whyNoFiles(head) };
+  // The run's worktree may have been merged and removed.
+  const tree = [treeOf(store, head)].find(existsSync) ?? store.workspace;
+  try {
+    return await withScan({ workspace: store.workspace, tree }, async (scan) => {
+      const then = await checkoutOf(scan, treeOfBaseline(scan, id), head.checkpoint.files?.outputs ?? []);
+      return { files: Object.fromEntries(then), fault: await filesFault(scan, head, then, file) };
+    });
+  } catch (error) {
+    if (!(error instanceof RsaError)) throw error;
+    return { fault: error.code === "baseline-lost" ? whyNoFiles(head) : error.message };
+  }
+}
+
+/** Writes a run with all that a replay of it needs. Gives what is known to keep it from verifying. */
+export async function exportRun(store: Store, head: Head, file: string): Promise<string[]> {
+  checkReplaceable(file);
+  const { skill, runId, seq, bytes, definition, checkpoint, model } = head;
+  const earlier = await earlierDefinitions(store, head);
+  const { files, fault } = await filesOf(store, head, file);
+  const run: ExportedRun = {
+    format: FORMAT,
+    version: 1,
+    skill,
+    run_id: runId,
+    seq,
+    checkpoint: { ...checkpoint, bytes } as object as JsonObject,
+    definition,
+    earlier_definitions: earlier,
+    evidence: model.evidence || earlier ? await evidenceOf(store, head) : undefined,
+    files,
+  };
+  await writeExport(file, run, pagesOf(store, head));
+  return [endFault(head), earlier && MIGRATED, fault].filter((one) => one !== undefined);
+}

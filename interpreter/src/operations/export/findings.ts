@@ -1,0 +1,45 @@
+// What `export` warns of is what `verify` fails on, so both take their words from here.
+
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { chartOf, isSuccessName, isWithin } from "@rsa/compiler/machine";
+import { realPath } from "@rsa/compiler/node";
+import { isAtEnd } from "../../history/due.ts";
+import type { Head } from "../../history/head.ts";
+import { END } from "../../performers/file-gates.ts";
+import { type Checkout, checkoutOf, differencesOf } from "../../workspace/files/checkout.ts";
+import { listed } from "../../workspace/files/patterns.ts";
+import type { Scan } from "../../workspace/files/scan.ts";
+import { restsOnFiles } from "../../workspace/project.ts";
+
+export const MIGRATED = "The run was migrated, so a part of it followed another skill.";
+
+/** Without `succeedsIn`, the states that are a success for a call. */
+export function endFault(head: Head, succeedsIn?: string[]): string | undefined {
+  const { state } = head.checkpoint;
+  if (!isAtEnd(head)) return `The run is not finished: it is in ${state}.`;
+  if (succeedsIn?.some((one) => isWithin(state, one)) ?? isSuccessName(chartOf(head.model).state(state).name))
+    return undefined;
+  const mend = succeedsIn ? "" : ` If that is one, verify with --succeeds-in ${state}.`;
+  return `The run finished in ${state}, which is no success.${mend}`;
+}
+
+/** The id of the baseline that was taken when the run finished. */
+export const finalBaseline = (head: Head): string | undefined =>
+  isAtEnd(head) ? head.checkpoint.files?.baselines[END] : undefined;
+
+export function whyNoFiles(head: Head): string {
+  if (!restsOnFiles(head.model)) return "The skill has no file gate, so its runs record no digest of the files.";
+  if (!isAtEnd(head)) return "The files are recorded only when the run finishes.";
+  if (finalBaseline(head) === undefined) return "The run finished without a digest of the files, since git failed.";
+  return "The run's list of files is missing. Export it in the workspace where it finished.";
+}
+
+/** How the scanned files differ from those of the run's end. `file` is the export, which cannot hold its own digest. */
+export async function filesFault(scan: Scan, head: Head, then: Checkout, file: string): Promise<string | undefined> {
+  const now = await checkoutOf(scan, await scan.save(), head.checkpoint.files?.outputs ?? []);
+  const folder = realPath(dirname(file));
+  const aside = relative(realpathSync(scan.workspace), join(folder, basename(file))).replaceAll("\\", "/");
+  const found = differencesOf(then, now, aside);
+  return found.length > 0 ? `These files are not as they were when the run finished: ${listed(found)}.` : undefined;
+}

@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import { sha256 } from "@rsa/compiler/node";
+import { type Commit, RsaError } from "@rsa/schemas";
+import { owedAction } from "../history/checkpoint.ts";
+import type { RunEvent, Turn } from "../history/events.ts";
+import type { Head } from "../history/head.ts";
+import { Journal } from "../history/journal.ts";
+import { registryOf } from "../step/evidence.ts";
+import { Request } from "../step/request.ts";
+import { idTaken, newRun } from "../step/start.ts";
+import { definitionAt } from "../store/definition-at.ts";
+import { pagesOf, turnsIn } from "../store/pages.ts";
+import type { Store } from "../store/store.ts";
+import { renderFromHistory } from "../work/deliverables.ts";
+import { doOwedWork, type Skips } from "../work/worker.ts";
+import { newRunId } from "../workspace/run-names.ts";
+
+/** A longer history is copied in several commits. */
+const COMMIT_BYTES = 4 << 20;
+
+/** An allow is for one performance of an effect. A fork that began with its action due would perform it again. */
+function startsAllowedEffect(turn: RunEvent[] = []): boolean {
+  const wasBrokered = turn.some(
+    ({ type, payload }) => type === "EFFECT_DECIDED" && payload.actor !== undefined && payload.allowed,
+  );
+  return wasBrokered && turn[0]?.seq !== 1 && turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED");
+}
+
+/** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */
+async function lastKept(turns: AsyncIterable<Turn>, at: number): Promise<number> {
+  let kept: Turn | undefined;
+  for await (const turn of turns) {
+    const isKept = turn.some(
+      ({ seq, type }, index) =>
+        seq <= at && (index === turn.length - 1 || type === "STATE_TRANSITION" || type === "SKILL_INITIALIZED"),
+    );
+    if (!isKept) break;
+    kept = turn;
+  }
+  return startsAllowedEffect(kept) ? (kept?.[0].seq ?? 1) - 1 : (kept?.at(-1)?.seq ?? 0);
+}
+
+/** Each new id follows from the old one, so that a cause is found with no table of them. */
+function copierInto(runId: string, source: Head): (event: RunEvent) => RunEvent {
+  const salt = randomUUID();
+  const idOf = (id: string): string =>
+    sha256(salt + id).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+  return (event) => ({
+    ...event,
+    id: idOf(event.id),
+    run_id: runId,
+    parent_run_id: source.runId,
+    causation_id: event.causation_id && idOf(event.causation_id),
+    idempotency_key: null,
+    ...(event.type === "SIGNAL_EMITTED" && { copy_of: event.copy_of ?? event.id }),
+  });
+}
+
+function recordParting(journal: Journal, { checkpoint: { tree } }: Head): void {
+  // The tree of that time may be gone, and the work is where the run is now.
+  if (journal.head.checkpoint.tree !== tree) journal.add("TREE_CHANGED", { tree });
+  const { caller, owed } = journal.head.checkpoint;
+  if (caller || owed.some(({ kind }) => kind === "call" || kind === "stop"))
+    journal.add("CALL_FORKED", { id: newRunId() });
+}
+
+/** Starts a run with a copy of another's history. Unless it is named, it becomes the active run. */
+export async function fork(store: Store, source: Head, at: number, name?: string): Promise<Request> {
+  if (!Number.isInteger(at) || at < 1 || at > source.seq) {
+    throw new RsaError(
+      "bad-seq",
+      `The run has the events 1 to ${source.seq}, and no event ${at}. \`rsa events ${source.skill}\` lists them.`,
+    );
+  }
+  const seq = await lastKept(turnsIn(pagesOf(store, source)), at);
+  const { definition, model } = await definitionAt(store, source, seq);
+  const key = { skill: source.skill, runId: name ?? newRunId() };
+  const { runId } = key;
+  // A run that has the name already must not gain this one's evidence.
+  if (await store.findHead(key.skill, runId)) throw idTaken(key.skill, runId);
+  const registry = (model.evidence || source.model.evidence) && (await registryOf(store, source));
+  const activate = name === undefined;
+  const { head, create } = newRun(store, { ...key, definition, activate });
+  const request = new Request(store, head);
+  const ledger = await store.ledger();
+  let journal = new Journal(head);
+
+  /** Until its last commit the fork is not active, and nothing is due in it. */
+  async function commitCopied(isLast: boolean): Promise<void> {
+    const { seq: before } = request.head;
+    await registry?.copyTo(key, journal.events);
+    const put = (whole: Commit): Promise<boolean> => {
+      const commit = isLast ? whole : { ...whole, status: whole.status && { ...whole.status, dueAt: undefined } };
+      return before === 0 ? create(commit, isLast && activate) : ledger.append(key, before, commit);
+    };
+    if (await journal.commit(store, request.warnings, put)) request.head = journal.head;
+    else if (before === 0) throw idTaken(key.skill, runId);
+    else throw new RsaError("storage", `Another process changed ${runId} while it was being copied. Fork again.`);
+  }
+
+  const copyOf = copierInto(runId, source);
+  const eventsInCommit = (COMMIT_BYTES * source.seq) / source.bytes;
+  try {
+    for await (const turn of turnsIn(pagesOf(store, source, { until: seq }))) {
+      // What a crash skips is then a fork at an earlier point, with no action to run again.
+      if (journal.events.length >= eventsInCommit && !owedAction(journal.head.checkpoint)) {
+        await commitCopied(false);
+        journal = new Journal(request.head);
+      }
+      for (const event of turn) journal.copy(copyOf(event));
+    }
+    recordParting(journal, source);
+    await commitCopied(true);
+  } catch (error) {
+    if (request.head.seq > 0) await ledger.archive(key).catch(() => {});
+    throw error;
+  }
+  const isInPieces = journal.events.length < journal.head.seq;
+  if (isInPieces && activate) await ledger.activate(key);
+  await request.stored(journal);
+  if (isInPieces) await renderFromHistory(store, request.head);
+  // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.
+  const skips: Skips = (run, { kind }) => run.runId === runId && kind !== "call";
+  await request.afterCommit("Its children have not started", () => doOwedWork(request, "wait", skips));
+  return request;
+}

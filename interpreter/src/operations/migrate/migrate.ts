@@ -1,0 +1,147 @@
+import { chartOf } from "@rsa/compiler/machine";
+import { sha256 } from "@rsa/compiler/node";
+import { canonicalJson, RsaError, type StatePath } from "@rsa/schemas";
+import { commandOn } from "../../front-ends/wording/run-id.ts";
+import { hasOutcome } from "../../history/call-progress.ts";
+import { owedCall } from "../../history/checkpoint.ts";
+import type { Definition } from "../../history/definition.ts";
+import { dueWork } from "../../history/due.ts";
+import type { Payloads, RunFiles } from "../../history/events.ts";
+import type { Head } from "../../history/head.ts";
+import { checkWritable, Journal } from "../../history/journal.ts";
+import { startFileGates } from "../../performers/file-gates.ts";
+import { requireSensors } from "../../performers/sensors.ts";
+import { withContents } from "../../step/evidence.ts";
+import type { Request } from "../../step/request.ts";
+import { referencesIn } from "../../workspace/evidence/reference.ts";
+import { storedPath } from "../../workspace/paths.ts";
+import { type Project, pinProject, restsOnFiles, withCalled } from "../../workspace/project.ts";
+import { placeContext, placeHistory, placeState, placeTimers, renamed, unfit } from "./placing.ts";
+
+export interface MigrateOptions<StateName extends string = string> {
+  /** The new name of a state that was renamed or removed. An entry for a parent moves its substates along. */
+  states?: Record<string, StateName | (string & {})>;
+  /** The new name of a variable, or null to drop its value. */
+  variables?: Record<string, string | null>;
+  /** Where a compiled skill's guard modules are. By default where they were. */
+  skillDir?: string;
+}
+
+/** The edited skill, as the ledger will hold it. */
+type Target = Pick<Head, "definition" | "model"> & { hash: string; body: string; skillDir?: string };
+
+function checkResting(head: Head): void {
+  checkWritable(head);
+  const { awaiting, supervised, actionStopped } = head.checkpoint;
+  const call = owedCall(head.checkpoint);
+  if (call && !(hasOutcome(call) && actionStopped !== undefined))
+    throw unfit("The run waits for its children. Let them finish, or leave the call by a signal.");
+  if (dueWork(head, 0)) {
+    throw unfit(
+      `The run is not at rest: an action has yet to end, or a child to start. ${commandOn(head, "resume")} sees to that.`,
+    );
+  }
+  if (awaiting?.kind === "hold")
+    throw unfit(`The run is held. A person releases it with ${commandOn(head, "approve")}.`);
+  if (supervised?.output === "contain") throw unfit("The run is contained. Start a new one.");
+}
+
+/** What the run has pinned stays, and only what the edited skill needs besides is read from the settings. */
+function projectFor({ store, head }: Request, { model }: Target): Promise<Project | undefined> {
+  const { project } = head.checkpoint;
+  return pinProject(withCalled(model), async () => {
+    const { commands, paths } = await store.settings();
+    return { commands: { ...commands, ...project?.commands }, paths: { ...paths, ...project?.paths } };
+  });
+}
+
+/** The run keeps its baselines. One that it lacks for a state that it is in is taken now. */
+async function filesFor(
+  { head, place }: Request,
+  { model }: Target,
+  to: StatePath,
+  project: Project | undefined,
+  states: Record<string, string>,
+): Promise<RunFiles | undefined> {
+  if (!restsOnFiles(model)) return undefined;
+  const fresh = (await startFileGates(place, model, project, chartOf(model).lineage(to))).files as RunFiles;
+  const kept = Object.entries(head.checkpoint.files?.baselines ?? {}).map(([since, id]) => [
+    renamed(since, states),
+    id,
+  ]);
+  return { ...fresh, baselines: { ...fresh.baselines, ...Object.fromEntries(kept) } };
+}
+
+async function migrationOf(
+  request: Request,
+  target: Target,
+  options: MigrateOptions,
+): Promise<Payloads["RUN_MIGRATED"]> {
+  const { head, store } = request;
+  const { states = {}, variables = {} } = options;
+  const [before, after] = [chartOf(head.model), chartOf(target.model)];
+  const { state: from, skillDir, actionStopped } = head.checkpoint;
+  const to = placeState(before, after, from, states);
+  const patch = placeContext(before, after, (await withContents(store, head)).checkpoint.context, variables);
+  const project = await projectFor(request, target);
+  const [task, next] = [before.state(from), after.state(to)].map(({ action }) => action?.task);
+  return {
+    from,
+    to,
+    previous_hash: head.definitionHash,
+    definition_hash: target.hash,
+    skill_dir: target.skillDir === undefined ? skillDir : storedPath(store.workspace, target.skillDir),
+    ...patch,
+    project,
+    files: await filesFor(request, target, to, project, states),
+    same_action: (actionStopped !== undefined && canonicalJson(task) === canonicalJson(next)) || undefined,
+    history: placeHistory(after, head.checkpoint.history, states),
+    timers: placeTimers(head, after, to, states),
+    unsupervised: !target.model.supervision || undefined,
+  };
+}
+
+async function checkEvidence({ store }: Request, head: Head): Promise<void> {
+  if (head.model.evidence) await withContents(store, head);
+  else if (referencesIn(head.checkpoint.context).length > 0) {
+    throw unfit("The run's context holds evidence references, and the edited skill declares no `evidence`.");
+  }
+}
+
+/** Moves a resting run to an edited skill. No hook runs, and no action starts. */
+export async function migrate(
+  request: Request,
+  edited: { definition: Definition; skillDir?: string },
+  options: MigrateOptions,
+): Promise<void> {
+  const { store } = request;
+  const ledger = await store.ledger();
+  const redefine = ledger.redefine?.bind(ledger);
+  if (!redefine)
+    throw new RsaError("not-configured", "This ledger cannot migrate runs. Give it the method `redefine`.");
+  const body = JSON.stringify(edited.definition);
+  const hash = sha256(body);
+  const definition = store.intern(hash, body);
+  const { model } = definition;
+  const target = { definition, model, hash, body, skillDir: edited.skillDir };
+  if (model.supervision) await requireSensors(store, request.head.skill);
+
+  for (; ; await request.refresh()) {
+    const { head } = request;
+    // Renames apply only across an edit. So a retry is harmless, and they are no way round a gate of the run's own skill.
+    const isEdited = canonicalJson(head.model) !== canonicalJson(model);
+    if (!isEdited && (!definition.source || definition.source.digest === head.definition.source?.digest)) {
+      return void request.warnings.push("The run has this definition already, and stays as it is.");
+    }
+    checkResting(head);
+    const journal = new Journal({ ...head, definitionHash: hash, definition, model });
+    const migration = await migrationOf(request, target, isEdited ? options : {});
+    journal.add("RUN_MIGRATED", migration, "caller");
+    if (chartOf(model).workOf(migration.to)) {
+      journal.add("RUNTIME_ACTION_PAUSED", { state: migration.to, reason: "A migration starts no action." });
+    }
+    await checkEvidence(request, journal.head);
+    const put: Parameters<Journal["commit"]>[2] = (commit) => redefine(head, head.seq, commit, { hash, body });
+    if (await journal.commit(store, request.warnings, put)) return request.stored(journal);
+  }
+}

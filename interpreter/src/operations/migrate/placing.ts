@@ -1,0 +1,118 @@
+// Where a run's state and context go in an edited skill, or why they have no place there.
+import { type Chart, chartOf, faultsOf, isWithin, listFaults } from "@rsa/compiler/machine";
+import { type JsonObject, RsaError, type StatePath } from "@rsa/schemas";
+import type { ContextPatch, StartedTimer } from "../../history/events.ts";
+import type { Head } from "../../history/head.ts";
+import { timersStarted } from "../../step/waits.ts";
+
+export const unfit = (message: string): RsaError => new RsaError("cannot-migrate", `${message} Nothing was changed.`);
+
+const hasState = ({ model }: Chart, path: string): boolean => model.states.some((state) => state.path === path);
+
+/** By the entry for the state itself, else for its nearest ancestor. */
+export function renamed(path: StatePath, states: Record<string, string>): StatePath {
+  const [old] = Object.keys(states)
+    .filter((key) => isWithin(path, key))
+    .sort((a, b) => b.length - a.length);
+  return old === undefined ? path : `${states[old]}${path.slice(old.length)}`;
+}
+
+export function placeState(before: Chart, after: Chart, leaf: StatePath, states: Record<string, string>): StatePath {
+  const known = `Its states: ${after.leaves.map(({ path }) => path).join(", ")}.`;
+  const unknown = Object.values(states).find((path) => !hasState(after, path));
+  if (unknown !== undefined) throw unfit(`The edited skill has no state ${unknown}. ${known}`);
+  const path = renamed(leaf, states);
+  if (!hasState(after, path)) {
+    const mend = `Say where it goes, with \`--state ${leaf}=NEW\` or the option \`states\`.`;
+    throw unfit(`The run is in ${leaf}, and the edited skill has no state ${path}. ${mend} ${known}`);
+  }
+  const to = after.entryLeaf(path);
+  if (after.isFinished(to) && !before.isFinished(leaf)) {
+    throw unfit(`The run is not finished, and ${to} is. Only a signal finishes a run: move it to a state before that.`);
+  }
+  return to;
+}
+
+/** A place that the edited skill does not have is forgotten. */
+export function placeHistory(
+  after: Chart,
+  history: Record<StatePath, StatePath> | undefined,
+  states: Record<string, string>,
+): typeof history {
+  const places = Object.entries(history ?? {}).map((pair) => pair.map((path) => renamed(path, states)));
+  const kept = places.filter(
+    ([state = "", leaf = ""]) =>
+      isWithin(leaf, state) && after.leaves.some(({ path }) => path === leaf) && after.state(state).history,
+  );
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** A timer that both skills have keeps its deadline, or stays fired. A new one starts now. */
+export function placeTimers(
+  { model, checkpoint }: Head,
+  after: Chart,
+  to: StatePath,
+  states: Record<string, string>,
+): StartedTimer[] | undefined {
+  const nameOf = (state: StatePath, signal: string): string => JSON.stringify([state, signal]);
+  const had = chartOf(model)
+    .lineage(checkpoint.state)
+    .flatMap(({ path, timers = [] }) => timers.map(({ signal }) => nameOf(renamed(path, states), signal)));
+  const pending = checkpoint.owed.filter((work) => work.kind === "timer");
+  // Where a state has several for one signal, the longest are those still to fire.
+  const fresh = timersStarted({ enteredAt: Date.now() }, after.lineage(to).toReversed())?.reverse();
+  const kept = fresh?.flatMap((timer) => {
+    const name = nameOf(timer.state, timer.signal);
+    const index = pending.findLastIndex(({ state, signal }) => nameOf(renamed(state, states), signal) === name);
+    if (index >= 0) return { ...timer, due: pending.splice(index, 1)[0]?.due as string };
+    return had.includes(name) ? [] : timer;
+  });
+  return kept?.reverse();
+}
+
+/** A value that a caller could have set does not become one that only the skill writes. */
+export function placeContext(
+  before: Chart,
+  after: Chart,
+  context: JsonObject,
+  renames: Record<string, string | null>,
+): ContextPatch {
+  const had = new Map(Object.entries(context));
+  const updates = new Map(Object.entries(after.model.defaultContext).filter(([key]) => !had.has(key)));
+  const removed = new Set<string>();
+  /** The old name of each variable that goes on. */
+  const sources = new Map<string, string>();
+
+  for (const old of Object.keys(before.model.variables ?? {})) {
+    const name = Object.hasOwn(renames, old) ? (renames[old] as string | null) : old;
+    if (name !== old) removed.add(old);
+    if (name === null) continue;
+    if (!after.variable(name) || sources.has(name)) {
+      const mend = `Rename or drop it, with \`--variable ${old}=NEW\`, \`--drop ${old}\` or the option \`variables\`.`;
+      const lacks = sources.has(name)
+        ? `${sources.get(name)} goes to ${name} too`
+        : `the edited skill has no variable ${name}`;
+      throw unfit(`The run has the variable ${old}, and ${lacks}. ${mend}`);
+    }
+    sources.set(name, old);
+  }
+  const wasClosed = [...before.ownedKeys(), ...before.protectedKeys()];
+  for (const key of [...after.ownedKeys(), ...after.protectedKeys()]) {
+    if (!had.has(key) || wasClosed.includes(key) || after.variable(key)) continue;
+    if (Object.hasOwn(after.model.defaultContext, key)) updates.set(key, after.model.defaultContext[key] ?? null);
+    else removed.add(key);
+  }
+  for (const [name, rule] of Object.entries(after.model.variables ?? {})) {
+    const source = sources.get(name) ?? (rule.input && had.has(name) && !removed.has(name) ? name : undefined);
+    const value = source === undefined ? rule.initial : had.get(source);
+    if (value === undefined) throw unfit(`The run has no value for the variable ${name}. Give it an \`initial\`.`);
+    const faults = faultsOf(name, value, rule);
+    if (faults.length > 0) {
+      const mend = `Widen its rule, or start it afresh with \`--drop ${source}\` or the option \`variables\`.`;
+      throw unfit(`A variable does not fit the edited skill: ${listFaults(faults)}. ${mend}`);
+    }
+    if (source !== name) updates.set(name, value);
+  }
+  const contextRemoved = [...removed].filter((key) => !updates.has(key));
+  return { contextUpdates: Object.fromEntries(updates), contextRemoved };
+}

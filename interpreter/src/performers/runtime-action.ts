@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import type { ActionResult, Answer } from "@rsa/compiler/machine";
+import { evaluate, valueAt } from "@rsa/compiler/machine";
+import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
+import { resolveInside } from "../workspace/paths.ts";
+import { type ActionPorts, type Attempt, executeCommand } from "./command.ts";
+import { callFunction } from "./function.ts";
+
+type ContextTask = Extract<ActionTask, { kind: "expression" | "json_schema" }>;
+
+async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
+  const { context, folder } = ports;
+  switch (task.kind) {
+    case "command":
+      return executeCommand(task, ports);
+    case "function":
+      return callFunction(task, ports);
+    case "path_exists": {
+      const found = statSync(resolveInside(folder, task.path), { throwIfNoEntry: false });
+      const passed =
+        task.type === "file" ? found?.isFile() : task.type === "directory" ? found?.isDirectory() : !!found;
+      return { passed: passed === true, details: { path: task.path, exists: !!found } };
+    }
+    default:
+      return attemptOnContext(task, context);
+  }
+}
+
+async function attemptOnContext(task: ContextTask, context: JsonObject): Promise<Attempt> {
+  if (task.kind === "expression") {
+    const result = evaluate(task.expression, { context });
+    return "error" in result ? { passed: false, details: result } : { passed: result.value === true, details: {} };
+  }
+  const value = valueAt(context, task.value.replace(/^context\./, ""));
+  const errors = (await import("./json-schema.ts")).schemaErrors(task.schema, value, task.value);
+  return { passed: errors.length === 0, details: errors.length > 0 ? { errors } : {} };
+}
+
+/** Runs a state's action. */
+export const performAction = (task: ActionTask, ports: ActionPorts): Promise<Answer<ActionResult>> =>
+  resultOf(task, attempt(task, ports));
+
+/** The result, where the context alone settles it. */
+export const computeAction = (task: ActionTask, context: JsonObject): Promise<Answer<ActionResult>> | undefined =>
+  task.kind === "expression" || task.kind === "json_schema"
+    ? resultOf(task, attemptOnContext(task, context))
+    : undefined;
+
+/** Whatever goes wrong is a failure. */
+async function resultOf(task: ActionTask, attempted: Promise<Attempt>): Promise<Answer<ActionResult>> {
+  try {
+    const { passed, details, excerpt } = await attempted;
+    return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt };
+  } catch (error) {
+    return { output: { kind: task.kind, outcome: "failure", error: messageOf(error) } };
+  }
+}

@@ -1,0 +1,226 @@
+import type { ActionResult, Move, Signal, TraceEntry } from "@rsa/compiler/machine";
+import { type Chart, chartOf, gateOf, PREEMPT } from "@rsa/compiler/machine";
+import {
+  type EventSource,
+  type JsonObject,
+  needsSensors,
+  type Ruling,
+  type State,
+  type Transition,
+} from "@rsa/schemas";
+import { commandOn } from "../front-ends/wording/run-id.ts";
+import type { ApprovalRequest, Payloads } from "../history/events.ts";
+import type { Journal } from "../history/journal.ts";
+import { newRunId } from "../workspace/run-names.ts";
+import type { Settled } from "./settle.ts";
+import { callStarted, recordCallStart, timersStarted } from "./waits.ts";
+
+/** Writes what the machine did into a journal. The signal that a caller sent is there already. */
+export function record(journal: Journal, settled: Settled, sent?: Signal): void {
+  const { trace, actionDue, baselines, noBaseline } = settled;
+  const chart = chartOf(journal.head.model);
+  let signal = sent;
+  let ruling: Ruling | undefined;
+  /** Logged once it is known that the run has stayed where it was. */
+  let question: ApprovalRequest | undefined;
+  /** What file gates have said against the signal. */
+  let objections: string[] = [];
+  for (const entry of trace) {
+    if (entry.kind === "signal") {
+      signal = entry.signal;
+      ruling = undefined;
+      objections = [];
+      if (signal !== sent && signal.origin !== undefined) recordSignal(journal, signal);
+    } else if (entry.kind === "check") {
+      recordCheck(journal, entry);
+    } else if (entry.kind === "answer") {
+      recordAnswer(journal, entry);
+      question = questionOf(entry, signal as Signal, ruling);
+      ruling = entry.answer.ruling ?? ruling;
+      objections.push(...fileObjections(entry));
+    } else {
+      const waits = question !== undefined && (entry.kind !== "move" || entry.to === entry.from);
+      const advice = question && adviceOn(journal, waits);
+      if (entry.kind === "move")
+        recordMove(journal, chart, entry, ruling && { ...ruling, reason: ruling.reason + (advice ?? "") }, {
+          files: baselines?.get(entry),
+          filesReason:
+            objections.length > 0 ? `${entry.signal} led to ${entry.to}. ${objections.join(" ")}` : undefined,
+        });
+      else recordRefusal(journal, chart, { ...entry, reason: entry.reason + (advice ?? "") }, noBaseline !== undefined);
+      if (question && waits) journal.add("APPROVAL_REQUESTED", question);
+      question = undefined;
+    }
+  }
+  if (actionDue) recordActionStart(journal);
+  const call = callStarted(chart.model, settled, journal.events[0]?.type === "SKILL_INITIALIZED");
+  if (call) recordCallStart(journal, call);
+}
+
+function adviceOn({ head }: Journal, waits: boolean): string {
+  if (waits) return ` A person can decide it: ask them to run ${commandOn(head, "approve")}.`;
+  return " A run started with --ask-person waits for a person's verdict instead.";
+}
+
+export function recordSignal(
+  journal: Journal,
+  { type, payload, origin }: Signal,
+  source?: EventSource,
+  key?: string,
+): void {
+  const byOrigin = origin === undefined || origin === "timer" ? "runtime" : origin;
+  // `__proto__` changes nothing, but Node 20 is slow to add a key to a literal that begins with a spread.
+  const sent = { __proto__: Object.prototype as JsonObject, ...payload, signal: type };
+  journal.add("SIGNAL_EMITTED", sent, source ?? byOrigin, key);
+}
+
+export function recordActionStart(journal: Journal): void {
+  const { model, checkpoint } = journal.head;
+  journal.add("RUNTIME_ACTION_STARTED", {
+    state: checkpoint.state,
+    kind: chartOf(model).state(checkpoint.state).action?.task.kind,
+  });
+}
+
+export function recordEntries(journal: Journal, states: State[]): void {
+  for (const { path, onEnter, humanGate } of states) {
+    for (const { emit, label } of onEnter)
+      journal.add("STATE_ENTRY_HOOK", { state: path, signalEmitted: emit, action: label });
+    if (humanGate)
+      journal.add("HUMAN_GATE_ENTERED", {
+        state: path,
+        type: humanGate.type,
+        prompt: humanGate.prompt,
+        options: humanGate.options,
+      });
+  }
+}
+
+const about = ({ target, from }: Transition): { target?: string; handledAt: string } => ({ target, handledAt: from });
+
+function recordCheck(journal: Journal, { transition, passed, reason }: Extract<TraceEntry, { kind: "check" }>): void {
+  const guard = transition.guard?.source ?? (transition.contract ? "payload_contract" : "precondition");
+  journal.add("GUARD_EVALUATED", { guard, passed, ...about(transition), error: reason });
+}
+
+type Answered = Extract<TraceEntry, { kind: "answer" }>;
+
+function recordAnswer(journal: Journal, { request: { actor, transition, input }, answer, leaf }: Answered): void {
+  if (!transition) {
+    const key = chartOf(journal.head.model).state(leaf).action?.recordAs;
+    const { output: result } = answer as { output: ActionResult };
+    const contextUpdates = key === undefined ? undefined : { [key]: result };
+    journal.add("RUNTIME_ACTION_COMPLETED", { state: leaf, result, contextUpdates, excerpt: answer.excerpt }, "action");
+    return;
+  }
+  for (const fallback of answer.ruling?.fallbacks ?? []) {
+    journal.add("GUARD_FALLBACK_TRIGGERED", { ...fallback, from: leaf, originalTarget: transition.target });
+  }
+  const kind = gateOf(actor);
+  const error = "error" in answer ? answer.error : undefined;
+  journal.add(kind.event, {
+    actor,
+    guard: kind.question(input),
+    ...about(transition),
+    error,
+    ...kind.record(answer, input),
+  });
+}
+
+function fileObjections({ request, answer }: Answered): string[] {
+  if (request.actor !== "fileGate" || "error" in answer) return [];
+  const reason = gateOf(request.actor).reasonAgainst(answer.output, request.transition);
+  return reason === undefined ? [] : [reason];
+}
+
+/** What to ask a person, if an actor left the signal undecided. `ruling` is one that the transition has passed. */
+function questionOf(
+  { request: { actor, transition }, answer }: Answered,
+  signal: Signal,
+  ruling?: Ruling,
+): ApprovalRequest | undefined {
+  const left = transition && gateOf(actor).leftToPerson?.(answer);
+  if (!left) return undefined;
+  const origin = signal.origin === "hook" ? undefined : signal.origin;
+  const { type, payload = {} } = signal;
+  return { ...left, signal: type, payload, origin, answer: signal.answer, transition: transition.at, ruling };
+}
+
+function recordRefusal(
+  journal: Journal,
+  chart: Chart,
+  { signal, leaf, reason }: Extract<TraceEntry, { kind: "refusal" }>,
+  forBaseline: boolean,
+): void {
+  const isUnhandledHook = signal.origin === "hook" && chart.transitionsOn(signal.type, leaf).length === 0;
+  if (!isUnhandledHook)
+    journal.add("SIGNAL_REFUSED", { signal: signal.type, reason, by: forBaseline ? "baseline" : undefined });
+  if (signal.origin === "action") {
+    journal.add("RUNTIME_ACTION_PAUSED", {
+      state: leaf,
+      reason: `The ${chart.state(leaf).call ? "call" : "action"}'s outcome, ${signal.type}, was refused. ${reason}`,
+    });
+  }
+}
+
+function recordMove(
+  journal: Journal,
+  chart: Chart,
+  move: Move,
+  ruling: Ruling | undefined,
+  ofFiles: Pick<Payloads["STATE_TRANSITION"], "files" | "filesReason">,
+): void {
+  const { signal, from, to, transition, branch } = move;
+  const isDiverted = branch?.via === "fallback" || branch?.via === "escalate";
+  const preempted = `The signal was not taken: supervision moved the run to ${to}. ${journal.head.checkpoint.supervised?.reason}`;
+  const reason = isDiverted ? diversionReason(move, ruling as Ruling) : signal === PREEMPT ? preempted : undefined;
+  if (transition && transition.from !== from)
+    journal.add("EVENT_BUBBLED", { signal, fromLeaf: from, handledAt: transition.from });
+  if (branch?.via === "fallback") {
+    journal.add("GUARD_FALLBACK_TRIGGERED", {
+      reason,
+      from,
+      to,
+      originalTarget: transition?.target,
+      adapter: ruling?.adapter,
+    });
+  }
+  const passed = isDiverted ? undefined : transition;
+  if (passed?.effect && !needsSensors(passed.effect)) {
+    journal.add("EFFECT_DECIDED", {
+      ...passed.effect,
+      ...about(passed),
+      allowed: true,
+      outcome: "allow",
+      reason: "Its own guards passed.",
+    });
+  }
+  const { exits, entries } = chart.crossing(from, to);
+  for (const { path, onExit } of exits) {
+    for (const { emit, label } of onExit)
+      journal.add("STATE_EXIT_HOOK", { state: path, signalEmitted: emit, action: label });
+  }
+  const child = passed?.invoke === undefined ? undefined : { skill: passed.invoke, runId: newRunId() };
+  const contextRemoved = move.removed.length > 0 ? move.removed : undefined;
+  journal.add("STATE_TRANSITION", {
+    from,
+    to,
+    signal,
+    contextUpdates: move.updates,
+    contextRemoved,
+    fallbackReason: reason,
+    child,
+    transition: transition?.at,
+    via: branch?.via,
+    label: branch?.label,
+    history: move.history,
+    timers: timersStarted(journal, entries),
+    ...ofFiles,
+  });
+  recordEntries(journal, entries);
+}
+
+function diversionReason({ signal, to, branch }: Move, { outcome, verdict, reason }: Ruling): string {
+  const cause = outcome === "passed" ? `The verdict ${JSON.stringify(verdict)} has no route.` : reason;
+  return `The gate of ${signal} was not passed, so the run ${branch?.via === "escalate" ? "escalated" : "fell back"} to ${to}. ${cause}`;
+}

@@ -1,0 +1,57 @@
+import { PATTERN_KEYS } from "@rsa/compiler/machine";
+import { type FileRule, type Model, type ProjectList, RsaError } from "@rsa/schemas";
+
+type Section = "commands" | "paths";
+
+/** The lists of `rsa.config.json` that a run uses, as they were when it started. This is a stored format. */
+export type Project = Partial<Record<Section, Record<string, string[]>>>;
+
+const EXAMPLES: Record<Section, string> = { commands: '["PROGRAM", "ARGUMENT"]', paths: '["FOLDER/**"]' };
+
+export const fileRulesOf = ({ states }: Model): FileRule[] =>
+  states.flatMap(({ transitions }) => transitions.flatMap(({ files = [] }) => files));
+
+/** A skill, and all that it calls, each once. */
+export function withCalled(model: Model): Model[] {
+  return [...new Set([model, ...Object.values(model.children ?? {}).flatMap(withCalled)])];
+}
+
+/** Whether a skill, or one that it calls, has a file gate. */
+export const restsOnFiles = (model: Model): boolean => withCalled(model).some((one) => fileRulesOf(one).length > 0);
+
+function listsUsedBy(model: Model): [Section, ProjectList][] {
+  const commands = model.states.map(({ action }) => action?.task.kind === "command" && action.task.command);
+  const patterns = fileRulesOf(model).flatMap((rule) => PATTERN_KEYS.map((key) => rule[key]));
+  return [
+    ...commands.flatMap((one): [Section, ProjectList][] => (typeof one === "object" ? [["commands", one]] : [])),
+    ...patterns.flatMap((one): [Section, ProjectList][] => (one && "use" in one ? [["paths", one]] : [])),
+  ];
+}
+
+function ownList(project: Project | undefined, section: Section, name: string): string[] | undefined {
+  const lists = project?.[section] ?? {};
+  return Object.hasOwn(lists, name) ? lists[name] : undefined;
+}
+
+/** The project's list, or else the skill's default. */
+export const listIn = (project: Project | undefined, section: Section, list: ProjectList): string[] | undefined =>
+  ownList(project, section, list.use) ?? list.default;
+
+/** What a run of these skills keeps of the settings. Throws if one of them lacks a list. */
+export async function pinProject(models: Model[], read: () => Promise<Project>): Promise<Project | undefined> {
+  const used = models.flatMap(listsUsedBy);
+  if (used.length === 0) return undefined;
+  const settings = await read();
+  const pinned: Project = {};
+  const missing = new Set<string>();
+  for (const [section, list] of used) {
+    const own = ownList(settings, section, list.use);
+    if (own) pinned[section] = { ...pinned[section], [list.use]: own };
+    else if (!list.default) missing.add(`  "${section}": {${JSON.stringify(list.use)}: ${EXAMPLES[section]}}`);
+  }
+  if (missing.size === 0) return pinned;
+  throw new RsaError(
+    "not-configured",
+    `The skill takes something from the project that is not set. Add to rsa.config.json in the workspace:\n${[...missing].join("\n")}`,
+  );
+}

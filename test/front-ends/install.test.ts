@@ -1,0 +1,125 @@
+import "../support/package-files.ts";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { diagnose } from "../../interpreter/src/front-ends/hosts/doctor.ts";
+import { HOST_NAMES } from "../../interpreter/src/front-ends/hosts/hosts.ts";
+import { installSkill } from "../../interpreter/src/front-ends/hosts/install.ts";
+import { uninstall } from "../../interpreter/src/front-ends/hosts/uninstall.ts";
+import { workspaceWith } from "../support/workspace.ts";
+
+const STATES = "\n  A: { transitions: { GO: DONE } }\n  DONE:";
+const ALL = { host: HOST_NAMES, allow: true, enforce: true };
+const USERS_HOOK = '{ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "say done" }] }] } }\n';
+
+afterEach(() => vi.unstubAllEnvs());
+
+function project() {
+  const w = workspaceWith(STATES, "", { "SKILL.md": "<!-- REACTIVE BOOTLOADER -->" });
+  vi.stubEnv("HOME", join(w.dir, "home"));
+  for (const name of ["CODEX_HOME", "CLAUDE_CONFIG_DIR", "CODEX_SANDBOX_NETWORK_DISABLED"]) vi.stubEnv(name, "");
+  const files = () =>
+    Object.fromEntries(
+      readdirSync(w.dir, { recursive: true })
+        .filter((name) => statSync(join(w.dir, name)).isFile())
+        .map((name) => [name, readFileSync(join(w.dir, name), "utf8")]),
+    );
+  const problems = async (hosts?) =>
+    (await diagnose(w.dir, hosts)).flatMap(({ status, message }) => (status === "problem" ? message : []));
+  return { ...w, files, problems, install: (options, skill = "demo") => installSkill(w.dir, skill, options) };
+}
+
+describe("install", () => {
+  test("grants and enforces nothing unasked, and takes nothing away later", async () => {
+    const { install, files } = project();
+    expect(await install({ host: HOST_NAMES })).toMatchObject({ grants: [] });
+    expect(JSON.stringify(files())).not.toMatch(/mcp__rsa|approve|trust|sandbox|hook/);
+    const { grants, steps } = await install(ALL);
+    expect(grants).toHaveLength(3);
+    expect(steps.join("\n")).toMatch(/Codex here once.*\/hooks.*--allow-tool=rsa/s);
+    expect(await install({ host: HOST_NAMES })).toMatchObject({ changed: [] });
+  });
+
+  test("finds the hosts that the project or the user has", async () => {
+    const { install, write } = project();
+    vi.stubEnv("PATH", "");
+    await expect(install({})).rejects.toThrow("Name one with --host");
+    write(".gemini/x", "");
+    write("home/.codex/x", "");
+    expect((await install({})).hosts).toEqual(["codex", "gemini"]);
+  });
+
+  test("shared settings replace a machine's, hold no path, and stay shared", async () => {
+    const { dir, install, files, write } = project();
+    vi.stubEnv("PATH", "");
+    await install(ALL);
+    await expect(install({ ...ALL, shared: true })).rejects.toThrow("devDependencies");
+    write("node_modules/rsa-statecharts/x", "");
+    await install({ ...ALL, shared: true });
+    for (const path of [dir, process.execPath, "bin/rsa.js"]) expect(JSON.stringify(files())).not.toContain(path);
+    expect((await install(ALL)).changed).toEqual([]);
+  });
+
+  test.each([
+    ["claude", ".mcp.json", '{"mcpServers": {"rsa": {"command": "rsa", "args": ["mcp"]}}}'],
+    ["codex", ".codex/config.toml", '[mcp_servers."rsa"]\nurl = "http://localhost"'],
+    ["codex", ".codex/config.toml", '[mcp_servers]\nrsa = { command = "rsa" }'],
+  ])("leaves the user's own entry for %s in %s", async (host, file, text) => {
+    const { dir, install, write, read } = project();
+    write(file, text);
+    expect((await install({ ...ALL, host: [host] })).notes).toEqual([expect.stringContaining("your own server")]);
+    uninstall(dir, undefined);
+    expect(read(file)).toBe(text);
+  });
+});
+
+describe("uninstall", () => {
+  test("leaves each file as it was before", async () => {
+    const { dir, install, files, write, read } = project();
+    write(".codex/hooks.json", USERS_HOOK);
+    write(".claude/settings.local.json", '{\r\n\t"permissions": { "allow": ["Edit"] } // mine\r\n}');
+    write(".gemini/settings.json", '{\n  "theme": "dark"\n}\n');
+    const before = files();
+    await install(ALL);
+    await install(ALL, "triage-issue");
+    expect(JSON.parse(read(".codex/hooks.json")).hooks.Stop[0]).toEqual(JSON.parse(USERS_HOOK).hooks.Stop[0]);
+    expect(uninstall(dir, "demo").changed).toEqual([".claude/skills/demo", ".agents/skills/demo"]);
+    uninstall(dir, "triage-issue");
+    expect(files()).toEqual(before);
+    expect(readdirSync(dir).sort()).toEqual([".claude", ".codex", ".gemini", ".git", "skills"]);
+    expect(() => uninstall(dir, "demo")).toThrow("not installed");
+  });
+
+  test("keeps an edited copy, and the skills that another host reads", async () => {
+    const { dir, install, write, has } = project();
+    await install({ host: ["claude", "codex", "gemini"] }, "triage-issue");
+    write(".claude/skills/triage-issue/notes.md", "Mine");
+    expect(uninstall(dir, undefined, ["claude", "codex"])).toEqual({
+      changed: [".mcp.json", ".codex/config.toml"],
+      notes: [expect.stringContaining("Gemini CLI uses it too"), expect.stringContaining("work of yours")],
+    });
+    expect([".claude", ".agents"].map((home) => has(`${home}/skills/triage-issue/skill.yaml`))).toEqual([true, true]);
+  });
+});
+
+test("doctor starts what is installed, and says how to mend each fault", async () => {
+  const { install, problems, write, read, has } = project();
+  expect(await problems()).toEqual([expect.stringContaining("No agent is set up")]);
+  await install({ ...ALL, host: ["claude"] });
+  expect(await problems()).toEqual([]);
+  expect(has(".rsa")).toBe(false);
+
+  for (const file of [".mcp.json", ".claude/settings.local.json"])
+    write(file, read(file).replaceAll(process.execPath, "/gone/node"));
+  expect(await problems()).toEqual(
+    ["server fails", "hooks fail"].map((what) => expect.stringMatching(`${what}.*/gone/node.*\n.*rsa install demo`)),
+  );
+  await install({ host: ["claude"] });
+  write(".claude/settings.json", '{"disableAllHooks": true}');
+  expect(await problems()).toEqual([expect.stringContaining("disableAllHooks")]);
+
+  await install({ ...ALL, host: ["codex"] });
+  write(".codex/config.toml", read(".codex/config.toml").replace("= 3600", "= 300"));
+  write("skills/demo/skill.yaml", "name: demo");
+  expect((await problems(["codex"])).join("\n")).toMatch(/cannot be built.*after 300 s.*trust the project.*\/hooks/s);
+});

@@ -1,0 +1,223 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { openPostgresLedger, openSqliteLedger } from "@rsa/adapters";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { runSql, startPostgres } from "../support/postgres.ts";
+import { RSA, workspaceWith } from "../support/workspace.ts";
+
+const server = await startPostgres();
+afterAll(() => server?.stop());
+
+const STATES = `
+  A:
+    transitions: { ASK: REVIEW, END: DONE }
+  REVIEW:
+    initial_substate: FIRST
+    substates:
+      FIRST:
+        human_gate: { type: approval }
+        transitions: { USER_APPROVED: DONE }
+  DONE:`;
+const TOP = "context_keys: [note]";
+
+/** Only what the first release asked of a ledger. */
+function plain(ledger) {
+  const optional = ["findRuns", "setStatus", "purge", "redefine"];
+  return new Proxy(ledger, { get: (_, key) => (optional.includes(key) ? undefined : ledger[key]?.bind(ledger)) });
+}
+
+const LEDGERS = {
+  SQLite: () => openSqliteLedger(":memory:"),
+  PostgreSQL: server && (async () => openPostgresLedger(await server.createDatabase())),
+  "a ledger of one's own": async () => plain(await openSqliteLedger(":memory:")),
+};
+
+async function populated(ledger) {
+  onTestFinished(() => ledger.close());
+  const w = workspaceWith(STATES, TOP);
+  const interpreter = w.interpreter({ ledger });
+  const signals = { a: undefined, b: "ASK", c: "END", d: "ASK", e: "ASK", f: "END" };
+  for (const [job, type] of Object.entries(signals)) {
+    const run = await interpreter.start("demo", { job });
+    if (type) await run.emit({ type });
+  }
+  await interpreter.reset("demo", { job: "d" });
+  const ids = async (filter = {}) => (await interpreter.runs("demo", filter)).map(({ run_id }) => run_id).join("");
+  return { w, interpreter, ids };
+}
+
+describe("finding", () => {
+  const CASES = [
+    [{}, "abcdef"],
+    [{ state: "REVIEW" }, "bde"],
+    [{ state: "REVIEW.FIRST", after: "b" }, "de"],
+    [{ state: "REV" }, ""],
+    [{ done: true }, "cf"],
+    [{ done: false, limit: 2 }, "ab"],
+    [{ waiting: true }, "be"],
+    [{ waiting: "person", after: "c", limit: 1 }, "e"],
+    [{ waiting: false }, "acdf"],
+    [{ limit: 0 }, ""],
+  ];
+
+  test.each(Object.entries(LEDGERS).filter(([, open]) => open))("filters and pages in %s", async (_, open) => {
+    const { ids } = await populated(await open());
+    for (const [filter, found] of CASES) expect(await ids(filter), JSON.stringify(filter)).toBe(found);
+    await expect(ids({ after: "z" })).rejects.toMatchObject({ code: "no-run" });
+    await expect(ids({ done: "yes" })).rejects.toMatchObject({ code: "bad-filter" });
+  });
+
+  test.skipIf(!server)("reads no checkpoint, but once that of a run which has no status", async () => {
+    const url = await server.createDatabase();
+    const ledger = await openPostgresLedger(url);
+    const { ids } = await populated(ledger);
+    await runSql(url, "UPDATE rsa_runs SET state = NULL WHERE run_id < 'e'");
+    const reads = [vi.spyOn(ledger, "findRun"), vi.spyOn(ledger, "listRuns")];
+    expect(await ids({ done: true, limit: 2 })).toBe("cf");
+    expect(await ids({ waiting: true })).toBe("be");
+    expect(reads.map(({ mock }) => mock.calls.length)).toEqual([4, 0]);
+  });
+
+  test("rsa jobs takes the same flags", async () => {
+    const w = workspaceWith(STATES);
+    for (const job of ["a", "b", "c"]) await (await w.start({ job })).emit({ type: job === "a" ? "END" : "ASK" });
+    const paged = await w.rsa("jobs", "--no-done", "--waiting", "--state=REVIEW", "--after=b", "--limit=1", "--json");
+    expect(paged.json()).toMatchObject([{ run_id: "c", waiting: true, waiting_for: ["person"] }]);
+    expect((await w.rsa("jobs", "--done", "--waiting=person")).stdout).toBe("No run matches.\n");
+  });
+});
+
+function filesHolding(w, text) {
+  const entries = readdirSync(join(w.dir, ".rsa"), { recursive: true, withFileTypes: true });
+  const files = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+  // In another process, since closing a handle here would drop this one's locks on the ledger.
+  const holds = (file) => file.includes(text) || execFileSync("cat", [file], { maxBuffer: 2 ** 28 }).includes(text);
+  return files.filter(holds);
+}
+
+describe("forgetting", () => {
+  const NOISY = `
+  A:
+    transitions: { GO: { target: B, files: { unchanged: "*.lock" } } }
+  B:
+    runtime_action: { kind: command, command: echo, args: [{ from: context.note }], timeout_ms: 60000, on_success: OK, on_failure: NO }
+    transitions: { OK: DONE, NO: A }
+  DONE:`;
+
+  test("leaves no byte of a run in .rsa, and all of the others", async () => {
+    const w = workspaceWith(NOISY, TOP);
+    execFileSync("git", ["init", "-q"], { cwd: w.dir });
+    w.env.CLAUDE_CODE_SESSION_ID = "one";
+    const interpreter = w.interpreter();
+    const kept = await interpreter.start("demo", { job: "purgeable.jsonl", input: { note: "stays" } });
+    await w.rsa("invoke", "--job=purgeable-run", `--payload={"note":"${"private ".repeat(3000)}"}`);
+    await w.rsa("emit", "GO", "--job=purgeable-run");
+    w.write(".rsa/demo/purgeable-run.jsonl.17.old", "private");
+    expect(filesHolding(w, "purgeable-run").join()).toMatch(/\.sessions.*\.logs|\.logs.*\.sessions/);
+
+    expect(await interpreter.purge("demo", { job: "purgeable-run" })).toEqual(["purgeable-run"]);
+    expect([...filesHolding(w, "private"), ...filesHolding(w, "purgeable-run")]).toEqual([]);
+    expect(readdirSync(join(w.dir, ".rsa/ledger.db-leases"))).toEqual([]);
+    // The two runs shared a baseline.
+    expect((await kept.emit({ type: "GO" })).view.state).toBe("DONE");
+    expect((await kept.replay()).matches).toBe(true);
+
+    await interpreter.purge("demo", { job: kept.id });
+    expect(readdirSync(join(w.dir, ".rsa/files/baselines"))).toEqual([]);
+    await expect(kept.view()).rejects.toMatchObject({ code: "no-run" });
+    await expect(interpreter.purge("demo", { job: kept.id })).rejects.toMatchObject({ code: "no-run" });
+    expect((await (await interpreter.start("demo", { job: kept.id })).events())[0].seq).toBe(1);
+  });
+
+  test.skipIf(!server)("leaves no row in PostgreSQL, which still refuses any other deletion", async () => {
+    const url = await server.createDatabase();
+    const ledger = await openPostgresLedger(url);
+    const { interpreter, ids } = await populated(ledger);
+    await ledger.storeEvidence({ skill: "demo", runId: "a" }, "id", "text");
+    await ledger.activate({ skill: "demo", runId: "a" });
+    for (const job of "abcdef") await interpreter.purge("demo", { job });
+    expect(await ids()).toBe("");
+    const tables = await runSql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
+    const filled = [];
+    for (const { tablename } of tables)
+      if ((await runSql(url, `SELECT FROM ${tablename}`)).length > 0) filled.push(tablename);
+    expect(filled.sort()).toEqual(["rsa_definitions", "rsa_format"]);
+    await expect(runSql(url, "DELETE FROM rsa_events")).rejects.toThrow("append-only");
+  });
+
+  test.each(["SQLite", ...(server ? ["PostgreSQL"] : [])])("goes by when a run finished, in %s", async (name) => {
+    const ledger = await LEDGERS[name]();
+    const { interpreter, ids } = await populated(ledger);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    const finishedBefore = new Date();
+    await (await interpreter.open("demo", { job: "a" })).emit({ type: "END" });
+    await (await interpreter.open("demo", { job: "c" })).emit({ type: "LATE" });
+    expect(await interpreter.purge("demo", { finishedBefore, dryRun: true })).toEqual(["c", "f"]);
+    expect(await ledger.purge([{ skill: "demo", runId: "c", seq: 1 }])).toEqual([]);
+    expect(await ids()).toBe("abcdef");
+    expect(await interpreter.purge("demo", { finishedBefore })).toEqual(["c", "f"]);
+    expect(await ids()).toBe("abde");
+    for (const options of [{}, { finishedBefore: "30" }, { finishedBefore, job: "a" }]) {
+      await expect(interpreter.purge("demo", options)).rejects.toMatchObject({ code: "bad-filter" });
+    }
+  });
+
+  test("refuses a run whose action is running, and a ledger that cannot delete", async () => {
+    const action = `{ kind: command, command: sh, args: [-c, "until [ -e end ]; do sleep .02; done"], timeout_ms: 60000, on_success: OK, on_failure: NO }`;
+    const w = workspaceWith(`\n  A: { runtime_action: ${action}, transitions: { OK: DONE, NO: DONE } }\n  DONE:`);
+    const interpreter = w.interpreter();
+    const starting = interpreter.start("demo", { job: "a" });
+    await vi.waitUntil(() => w.has(".rsa/ledger.db-leases"), 30_000);
+    await expect(interpreter.purge("demo", { job: "a" })).rejects.toMatchObject({ code: "busy" });
+    w.write("end", "");
+    await starting;
+
+    const own = await populated(await LEDGERS["a ledger of one's own"]());
+    await expect(own.interpreter.purge("demo", { job: "a" })).rejects.toMatchObject({ code: "not-configured" });
+  });
+
+  test("rsa purge asks first", async () => {
+    const w = workspaceWith(STATES);
+    for (const job of ["a", "b"]) await (await w.start({ job })).emit({ type: "END" });
+    const unasked = await w.rsa("purge", "--finished-before=0d");
+    expect(unasked).toMatchObject({ code: 2, stderr: expect.stringContaining("2 runs: a, b") });
+    for (const [answer, isKept] of Object.entries({ no: true, yes: false })) {
+      const { child, ended } = w.launch("script", ["-qec", `node '${RSA}' purge demo --job a`, "/dev/null"]);
+      child.stdin.write(`${answer}\n`);
+      await ended;
+      expect(w.has(".rsa/demo/a.jsonl")).toBe(isKept);
+    }
+    expect((await w.rsa("purge", "--finished-before=0d", "--yes", "--json")).json()).toEqual({ purged: ["b"] });
+  });
+});
+
+test("a parent is found by what it waits for, and goes on when its children are purged", async () => {
+  const w = workspaceWith(`
+  A:
+    after: { delay: 1d, signal: LATE }
+    call: { skill: ../part, for_each: "[1, 2, 3]", on_success: OK, on_failure: NO }
+    transitions: { OK: DONE, NO: ABORTED, LATE: ABORTED }
+  DONE:
+  ABORTED:`);
+  w.write(
+    "skills/part/skill.yaml",
+    "name: part\ninitial_state: A\nstates: { A: { transitions: { END: DONE } }, DONE: }",
+  );
+  const interpreter = w.interpreter();
+  const parent = await interpreter.start("demo");
+  expect(await interpreter.runs("demo", { waiting: "children" })).toMatchObject([
+    { waiting_for: ["timer", "children"] },
+  ]);
+  const working = async () => ({ job: (await interpreter.runs("part", { done: false }))[0].run_id });
+
+  const first = await working();
+  await (await interpreter.open("part", first)).emit({ type: "END" });
+  expect(await interpreter.purge("part", { finishedBefore: "2999-01-01" })).toEqual([first.job]);
+  await interpreter.tick();
+  expect((await parent.view()).children.map(({ done }) => done)).toEqual([true, false]);
+
+  await interpreter.purge("part", await working());
+  expect([(await parent.view()).state, (await parent.replay()).matches]).toEqual(["ABORTED", true]);
+  expect([await interpreter.runs("part"), await interpreter.runs("demo", { waiting: true })]).toEqual([[], []]);
+});

@@ -1,0 +1,111 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+
+/** A package whose one command prints a word. */
+function installed() {
+  const root = fs.mkdtempSync(join(tmpdir(), "rsa launcher "));
+  onTestFinished(() => fs.rmSync(root, { recursive: true }));
+  for (const folder of ["bin", "commands"]) fs.mkdirSync(join(root, "dist", folder), { recursive: true });
+  fs.copyFileSync(new URL("../../compiler/src/cli/launcher.cjs", import.meta.url), join(root, "dist/bin/say.js"));
+  const write = (code) => fs.writeFileSync(join(root, "dist/commands/say.cjs"), code);
+  const say = (word) => write(`process.stdout.write("${word}")`);
+  say("one");
+  const runWith =
+    (random) =>
+    (...args) => {
+      fs.writeFileSync(join(root, "dice.cjs"), `Math.random = () => ${random}`);
+      const command = ["--require", join(root, "dice.cjs"), join(root, "dist/bin/say.js"), ...args];
+      return execFileSync(process.execPath, command, { encoding: "utf8" });
+    };
+  const entries = join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`);
+  return {
+    root,
+    write,
+    say,
+    entry: `${entries}.say`,
+    emitEntry: `${entries}.emit`,
+    run: runWith(0.5),
+    runLearning: runWith(0),
+  };
+}
+
+test("a command's code is cached once", () => {
+  const { run, entry } = installed();
+  expect(run()).toBe("one");
+  const { ino } = fs.statSync(entry);
+  expect([run(), fs.statSync(entry).ino]).toEqual(["one", ino]);
+});
+
+test("changed code of the same length is not served from the cache", () => {
+  const { run, say } = installed();
+  run();
+  say("two");
+  expect(run()).toBe("two");
+});
+
+test("a frequent call has an entry of its own, which a call for help does not fill", () => {
+  const { run, entry, emitEntry } = installed();
+  run("emit", "--help");
+  expect([fs.existsSync(entry), fs.existsSync(emitEntry)]).toEqual([true, false]);
+  expect([run("emit"), fs.existsSync(emitEntry), run("emit")]).toEqual(["one", true, "one"]);
+});
+
+test("now and then a call adds the code that the first one did not run", () => {
+  const { run, runLearning, write, entry } = installed();
+  write(`function sum(n) { ${"n += n % 7 + 1;".repeat(200)} return n; }
+    process.stdout.write(process.argv[2] ? typeof sum(1) : "none");`);
+  run();
+  const first = fs.statSync(entry);
+  expect([runLearning(), run("sum"), fs.statSync(entry).ino]).toEqual(["none", "number", first.ino]);
+  expect([runLearning("sum"), run("sum")]).toEqual(["number", "number"]);
+  expect(fs.statSync(entry).size).toBeGreaterThan(first.size);
+});
+
+test("a chunk larger than the launcher's buffer is read whole", () => {
+  const { run, write } = installed();
+  write(`process.stdout.write(String("${"x".repeat(3_000_000)}".length))`);
+  expect([run(), run()]).toEqual(["3000000", "3000000"]);
+});
+
+test("a cut entry is made again", () => {
+  const { run, entry } = installed();
+  run();
+  const cut = fs.statSync(entry).size - 50;
+  fs.truncateSync(entry, cut);
+  expect(run()).toBe("one");
+  expect(fs.statSync(entry).size).toBeGreaterThan(cut);
+});
+
+test("an entry of the right length with damaged code is made again", () => {
+  const { run, entry } = installed();
+  run();
+  const damaged = fs.readFileSync(entry);
+  fs.writeFileSync(entry, damaged.fill(0xff, damaged.length - 100));
+  expect(run()).toBe("one");
+  expect(fs.readFileSync(entry).equals(damaged)).toBe(false);
+});
+
+test("a command works where no cache can be written", () => {
+  const { run, root } = installed();
+  fs.writeFileSync(join(root, "node_modules"), "");
+  expect(run()).toBe("one");
+});
+
+test("under node -e, an argument that is named as a command is no command", () => {
+  const rsa = JSON.stringify(join(import.meta.dirname, "../../dist/bin/rsa.js"));
+  const help = execFileSync(process.execPath, ["-e", `require(${rsa})`, "validate", "resume", "--help"]);
+  expect(String(help)).toMatch(/^Usage: rsa validate/);
+});
+
+test("a preload's last work is not cut off", () => {
+  const { root } = installed();
+  fs.writeFileSync(
+    join(root, "flush.cjs"),
+    'process.once("beforeExit", () => setTimeout(() => process.stdout.write(" flushed")))',
+  );
+  const command = ["--require", join(root, "flush.cjs"), join(root, "dist/bin/say.js")];
+  expect(execFileSync(process.execPath, command, { encoding: "utf8" })).toBe("one flushed");
+});

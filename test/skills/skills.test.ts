@@ -1,0 +1,35 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { compileSkill } from "@rsa/compiler";
+import { describe, expect, test } from "vitest";
+import { isWithin } from "../../compiler/src/machine/model/chart.ts";
+import { assertSound, assertWalks } from "../../compiler/src/testing/index.ts";
+
+const SKILLS = join(import.meta.dirname, "../../skills");
+const names = readdirSync(SKILLS, { withFileTypes: true }).flatMap((entry) =>
+  entry.isDirectory() ? [entry.name] : [],
+);
+
+describe.each(names)("%s", (name) => {
+  const dir = join(SKILLS, name);
+
+  test("is sound, with a witness for every transition", () => {
+    expect(assertSound(dir, { strict: true }).unproven).toBe(0);
+  });
+
+  test("keeps its invariants on random runs, some of which finish", () => {
+    const invariants = compileSkill(dir).model?.invariants ?? [];
+    expect(invariants).not.toEqual([]);
+    let finished = 0;
+    const keepsInvariants = ({ state: leaf, steps, visited, done }) => {
+      if (done) finished++;
+      const wasSent = (signal) => steps.some((step) => step.signal === signal);
+      return invariants.every(
+        ({ state, onlyAfter, bySignal }) =>
+          !isWithin(leaf, state) || (bySignal ? wasSent(onlyAfter) : visited.includes(onlyAfter)),
+      );
+    };
+    assertWalks(dir, keepsInvariants, { runs: 60 });
+    expect(finished).toBeGreaterThan(0);
+  });
+});
