@@ -235,12 +235,6 @@ describe("the compiler", () => {
     expect(codes(gated(rule))).toEqual([code]);
   });
 
-  test("refuses a deliverable that could be any file, beside a gate only", () => {
-    const top = 'deliverable_projections: [{ template: a.hbs, output: "{{name}}.md" }]';
-    expect(codes(gated("{ changed: a }"), top)).toEqual(["invalid-value"]);
-    expect(codes("\n  A: {}", top)).toEqual([]);
-  });
-
   test("assumes either answer", () => {
     const { diagnostics, witnesses } = compiled(`
   A: { transitions: { GO: [{ target: DONE, files: { changed: a } }, { target: ABORTED }] } }

@@ -91,7 +91,8 @@ test("a run may be named after a branch or an order, and keeps its files to itse
   for (const job of names) await (await w.start({ job, input: { topic: job } })).emit({ type: "GO" });
   const folders = readdirSync(join(w.dir, "out/jobs"));
   expect(folders.map((folder) => w.read(`out/jobs/${folder}/note.txt`)).sort()).toEqual(names.sort());
-  expect(readdirSync(join(w.dir, ".rsa/demo")).sort()).toEqual(folders.map((folder) => `${folder}.jsonl`).sort());
+  const stored = folders.flatMap((folder) => [`${folder}.jsonl`, `${folder}.rendered`]);
+  expect(readdirSync(join(w.dir, ".rsa/demo")).sort()).toEqual(stored.sort());
 });
 
 test("over MCP, arguments may come in another type, a slip in a job_id is named, and a retry says that it is one", async () => {

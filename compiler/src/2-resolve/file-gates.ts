@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { FileRule, Globs, Pointer, ProjectList } from "@rsa/schemas";
 import type { ManifestFileRule, ManifestPattern } from "@rsa/schemas/manifest";
 import { PATTERN_KEYS, START } from "../machine/actors/file-gate.ts";
@@ -13,7 +12,6 @@ export function resolveFileGate(
   at: Pointer,
   from: Declared,
 ): FileRule[] {
-  checkOutputs(scope);
   return Array.isArray(written)
     ? written.flatMap((rule, index) => resolveRule(scope, rule, `${at}/${index}`, from))
     : [resolveRule(scope, written, at, from)];
@@ -46,13 +44,4 @@ function resolveGlobs(scope: Scope, written: string | string[] | undefined, at: 
     invalid(scope, at, "A `!` only takes matches away, so this matches no file.", help);
   }
   return globs;
-}
-
-/** A gate passes over whatever a deliverable may be named. */
-function checkOutputs(scope: Scope): void {
-  scope.manifest.deliverable_projections?.forEach(({ output }, index) => {
-    if (!posix.normalize(output).startsWith("{{")) return;
-    const message = "File gates leave out each file that this could name, which could be any file.";
-    invalid(scope, `/deliverable_projections/${index}/output`, message, "Start it with a folder, such as `.docs/`.");
-  });
 }

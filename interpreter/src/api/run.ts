@@ -243,8 +243,9 @@ export class RunHandle implements Run {
     if (head.checkpoint.caller) await releaseIfUnwanted(request);
     this.#driver?.adopt(head);
     if (head.model.projections.length === 0) return;
-    for (const { output, error } of await renderActive(this.#store, head))
-      this.#unsaid.push(`${output} may still be another run's: ${error}`);
+    const { failures, notices } = await renderActive(this.#store, head);
+    this.#unsaid.push(...notices.map(({ message }) => message));
+    for (const { output, error } of failures) this.#unsaid.push(`${output} may still be another run's: ${error}`);
   }
 
   async archive(): Promise<void> {

@@ -11,7 +11,6 @@ import { idTaken, newRun } from "../step/start.ts";
 import { definitionAt } from "../store/definition-at.ts";
 import { pagesOf, turnsIn } from "../store/pages.ts";
 import type { Store } from "../store/store.ts";
-import { renderFromHistory } from "../work/deliverables.ts";
 import { doOwedWork, type Skips } from "../work/worker.ts";
 import { newRunId } from "../workspace/run-names.ts";
 
@@ -118,7 +117,7 @@ export async function fork(store: Store, source: Head, at: number, name?: string
   const isInPieces = journal.events.length < journal.head.seq;
   if (isInPieces && activate) await ledger.activate(key);
   await request.stored(journal);
-  if (isInPieces) await renderFromHistory(store, request.head);
+
   // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.
   const skips: Skips = (run, { kind }) => run.runId === runId && kind !== "call";
   await request.afterCommit("Its children have not started", () => doOwedWork(request, "wait", skips));

@@ -111,8 +111,7 @@ export class FileGates {
 
 /** The `output` of each deliverable of a skill, and of the skills that it starts. */
 async function outputsOf(workspace: string, model: Model, seen = new Set<string>()): Promise<string[]> {
-  // A child without a file gate may have an output that could name any file.
-  const outputs = model.projections.map(({ output }) => output).filter((output) => !/^(\.\/+)*\{\{/.test(output));
+  const outputs = model.projections.map(({ output }) => output);
   for (const child of Object.values(model.children ?? {})) outputs.push(...(await outputsOf(workspace, child, seen)));
   for (const { invoke } of model.states.flatMap(({ transitions }) => transitions)) {
     if (invoke === undefined || seen.has(invoke)) continue;

@@ -11,7 +11,7 @@ import type { Ticket } from "../store/commit-queue.ts";
 import type { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
 import { treeOf } from "../store/tree.ts";
-import { renderDeliverables } from "../work/deliverables.ts";
+import { renderPending } from "../work/deliverables.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
 import { resolveEvidence } from "./evidence.ts";
 import { record } from "./record.ts";
@@ -118,7 +118,8 @@ export class Request {
   }
 
   async #deliver(head: Head, events: RunEvent[]): Promise<void> {
-    const failures = await renderDeliverables(this.store, head, events);
+    const { failures, notices } = await renderPending(this.store, head);
+    this.warnings.push(...notices.map(({ message }) => message));
     if (failures.length === 0) return;
     this.warnings.push(
       ...failures.map(({ template, error }) => `The deliverable of ${template} was not written: ${error}`),

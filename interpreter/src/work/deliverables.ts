@@ -1,29 +1,62 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
-import { basename, dirname, extname, join, relative, sep } from "node:path";
-import { namesIn, writeAtomically } from "@rsa/compiler/node";
+// The files that a run writes from templates. Each is written under `jobs/<run>/`, and for the active run also at the
+// top level, which is the `output` itself. A marker beside the run's mirror says how far this machine has got.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, extname, join, relative } from "node:path";
+import { realPath, writeAtomically } from "@rsa/compiler/node";
 import { readsVariable } from "@rsa/compiler/template-paths";
-import { messageOf, type Projection } from "@rsa/schemas";
-import { applyEvent, NOT_STARTED } from "../history/checkpoint.ts";
-import type { RunEvent } from "../history/events.ts";
+import { messageOf, type Notice, type Projection } from "@rsa/schemas";
+import type { RunEvent, Turn } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import { withContents } from "../step/evidence.ts";
+import { checkpointAt } from "../store/checkpoint-at.ts";
 import { pagesOf, turnsIn } from "../store/pages.ts";
 import type { Store } from "../store/store.ts";
 import { treeOf } from "../store/tree.ts";
+import { DeliveredFiles, isTemplated } from "../workspace/delivered.ts";
 import { resolveInside } from "../workspace/paths.ts";
+import { prepareRsaFolder, rsaFolderOf } from "../workspace/rsa-folder.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
 import type { Escaping } from "../workspace/templates/escaping.ts";
-import { pathsIn, renderTemplate } from "../workspace/templates/render.ts";
 
 export interface Rendered {
   /** Relative to the run's tree. */
   written: string[];
   failures: { template: string; output: string; error: string }[];
+  /** Each names a file that a deliverable replaced, and where its copy is. */
+  notices: Notice[];
 }
+
+/** The run's history up to `seq` has been rendered into `tree`. */
+type Marker = Pick<Head, "token" | "seq"> & { tree?: string };
 
 const ESCAPING: Record<string, Escaping> = { ".json": "json", ".html": "html", ".htm": "html" };
 /** A deliverable's path may come from a payload, and must not replace the ledger or a git hook. */
-const PROTECTED = /^\.(rsa|git)$/i;
+const PROTECTED = /(^|\/)\.(rsa|git)(\/|$)/i;
+
+const loadTemplates = () => import("../workspace/templates/render.ts");
+const nothingRendered = (): Rendered => ({ written: [], failures: [], notices: [] });
+
+const markerFileOf = ({ workspace }: Store, { skill, runId }: Head): string =>
+  join(rsaFolderOf(workspace), skill, `${fileNameOf(runId)}.rendered`);
+
+/** Returns undefined if the marker is missing, cut short, or of an earlier run with this name. */
+function readMarker(store: Store, head: Head): Marker | undefined {
+  try {
+    const marker: Marker = JSON.parse(readFileSync(markerFileOf(store, head), "utf8"));
+    return marker.token === head.token ? marker : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function writeMarker(store: Store, head: Head): void {
+  prepareRsaFolder(store.workspace);
+  const marker: Marker = { token: head.token, tree: head.checkpoint.tree, seq: head.seq };
+  writeAtomically(markerFileOf(store, head), JSON.stringify(marker));
+}
+
+const isBehind = ({ seq, tree }: Marker, { checkpoint }: Head): boolean =>
+  seq < checkpoint.movedAt || tree !== checkpoint.tree;
 
 function isTriggered({ triggerOn }: Projection, events: RunEvent[]): boolean {
   const isTrigger = (name: string): boolean => triggerOn.includes(name);
@@ -33,8 +66,8 @@ function isTriggered({ triggerOn }: Projection, events: RunEvent[]): boolean {
 
 /** Reading a long history is costly, so only as much is read as some template may show. */
 async function historyFor(store: Store, head: Head, projections: Projection[]): Promise<RunEvent[]> {
-  const texts = projections.flatMap(({ template, output }) => [template, output]);
-  const paths = (await Promise.all(texts.map(pathsIn))).flat();
+  const { pathsIn } = await loadTemplates();
+  const paths = projections.flatMap(({ template, output }) => [template, output]).flatMap(pathsIn);
   if (readsVariable(paths, "events")) return store.events(head, { limit: head.seq });
   if (readsVariable(paths, "transitions"))
     return (await store.events(head, { types: ["STATE_TRANSITION"] })).filter(({ seq }) => seq <= head.seq);
@@ -63,34 +96,63 @@ function variablesOf({ model, runId, checkpoint }: Head, history: RunEvent[]): o
   };
 }
 
-function placeOf(workspace: string, path: string): string {
-  const file = resolveInside(workspace, path);
-  const parts = relative(resolveInside(workspace, "."), file).split(sep);
-  if (parts.some((part) => PROTECTED.test(part))) throw new Error(`${path} is inside .rsa or .git.`);
-  return file;
+/** Returns where a deliverable goes, from the tree and with links resolved. Values cannot lead it out of the folder that `output` spells out. */
+async function pathsOf(tree: string, output: string, { runId }: Head, variables: object) {
+  const job = fileNameOf(runId);
+  const path = (await loadTemplates()).renderTemplate(output, { ...variables, jobId: job }, "none");
+  if (/(^|[/\\])\.{0,2}$/.test(path)) throw new Error(`Its output, "${path}", names no file.`);
+  const folder = isTemplated(output) ? output.replace(/[^/]*?\{\{.*/s, "") : "";
+  const folderName = folder === "" ? "the workspace" : folder;
+  const resolved = (one: string): string => {
+    const inTree = relative(realPath(tree), resolveInside(tree, one)).replaceAll("\\", "/");
+    if (PROTECTED.test(inTree)) throw new Error(`${path} is inside .rsa or .git.`);
+    resolveInside(join(tree, folder), join(tree, inTree), folderName);
+    return inTree;
+  };
+  const paths = { top: resolved(path), copy: resolved(join(dirname(path), "jobs", job, basename(path))) };
+  const filledIn = isTemplated(output) ? path.slice(folder.length).split(/[/\\]/) : [];
+  // With no folder at all, as in `{{title}}.md`, a value with a slash could reach any folder of the project.
+  const isBareName = !output.includes("/") && !/^\{\{[^}]*\}\}\}?$/.test(output);
+  if (filledIn.includes("..") || (isBareName && filledIn.length > 1))
+    throw new Error(`Its output, "${path}", leads out of the folder of "${output}".`);
+  return paths;
 }
 
-/** In a path, a run's name must not lead to another folder. */
-const outputOf = (output: string, { runId }: Head, variables: object): string =>
-  renderTemplate(output, { ...variables, jobId: fileNameOf(runId) }, "none");
-
-async function write(store: Store, head: Head, projections: Projection[], rendered: Rendered): Promise<void> {
+/**
+ * Writes deliverables as the run stood at `head`. `triggeredAt` is given when there is no marker. An earlier release,
+ * which kept no records, may then have written them already, and a person may have edited them since.
+ */
+async function write(store: Store, head: Head, projections: Projection[], rendered: Rendered, triggeredAt?: number) {
+  const { renderTemplate } = await loadTemplates();
   const variables = variablesOf(await withContents(store, head), await historyFor(store, head, projections));
   const active = await store.findHead(head.skill);
   // The active run of another worktree has no claim on this one's files.
   const isActive = active?.runId === head.runId || active?.checkpoint.tree !== head.checkpoint.tree;
   for (const { file, template, output } of projections) {
     try {
-      const path = await outputOf(output, head, variables);
-      if (/(^|[/\\])\.{0,2}$/.test(path)) throw new Error(`Its output, "${path}", names no file.`);
-      const text = await renderTemplate(template, variables, ESCAPING[extname(path).toLowerCase()] ?? "none");
       const tree = treeOf(store, head);
-      const places = [join(dirname(path), "jobs", fileNameOf(head.runId), basename(path)), path].map((one) =>
-        placeOf(tree, one),
-      );
-      for (const place of isActive ? places : places.slice(0, 1)) {
-        writeAtomically(place, text);
-        rendered.written.push(relative(resolveInside(tree, "."), place));
+      const files = new DeliveredFiles({ workspace: store.workspace, tree });
+      const { top, copy } = await pathsOf(tree, output, head, variables);
+      const text = renderTemplate(template, variables, ESCAPING[extname(top).toLowerCase()] ?? "none");
+      const paths = isActive ? [copy, top] : [copy];
+      const isUnrecorded = !files.hasRecord(copy) && existsSync(join(tree, copy));
+      const areTwins = isUnrecorded && files.digest(copy) === files.digest(top);
+      const wasWritten = (since: number): boolean =>
+        readFileSync(join(tree, copy), "utf8") === text || (!areTwins && statSync(join(tree, copy)).mtimeMs >= since);
+      if (isUnrecorded && triggeredAt !== undefined && wasWritten(triggeredAt)) {
+        for (const path of paths) files.record(path, text);
+        continue;
+      }
+      const isOurs = (path: string): boolean =>
+        files.hasRecord(path) ? files.isUnedited(path) : areTwins || files.hasCopyInJobs(path);
+      for (const path of paths.filter((one) => !isOurs(one))) {
+        const kept = files.keepCopy(path, text);
+        const message = `A deliverable replaces ${path}, which is not as a run left it. A copy is kept in ${kept}.`;
+        if (kept) rendered.notices.push({ code: "deliverable-replaced", message });
+      }
+      for (const path of paths) {
+        files.write(path, text);
+        rendered.written.push(path);
       }
     } catch (error) {
       rendered.failures.push({ template: file, output, error: messageOf(error) });
@@ -98,65 +160,73 @@ async function write(store: Store, head: Head, projections: Projection[], render
   }
 }
 
-/** Renders the deliverables that a commit's events trigger, and gives those that failed. */
-export async function renderDeliverables(store: Store, head: Head, events: RunEvent[]): Promise<Rendered["failures"]> {
-  const projections = head.model.projections.filter((projection) => isTriggered(projection, events));
-  const rendered: Rendered = { written: [], failures: [] };
-  if (projections.length === 0) return [];
-  await write(store, head, projections, rendered);
-  // A slower process must not leave an older report over a newer one.
-  const latest = await store.head(head);
-  if (latest.checkpoint.movedAt !== head.checkpoint.movedAt) await renderFromHistory(store, latest, projections, head);
-  return rendered.failures;
+/** Writes each deliverable that an event after `after` triggers, as the run stood when it was last triggered. */
+async function renderAfter(store: Store, head: Head, after: number, rendered: Rendered, isFirstLook = false) {
+  const { projections } = head.model;
+  const lastTrigger = new Map<Projection, Turn>();
+  if (projections.length === 0) return;
+  for await (const turn of turnsIn(pagesOf(store, head, { after })))
+    for (const projection of projections) if (isTriggered(projection, turn)) lastTrigger.set(projection, turn);
+  const endOf = (turn: Turn): RunEvent => turn.at(-1) as RunEvent;
+  for (const turn of [...new Set(lastTrigger.values())].sort((a, b) => endOf(a).seq - endOf(b).seq)) {
+    const { seq, timestamp } = endOf(turn);
+    const then = seq === head.seq ? head.checkpoint : await checkpointAt(store, head, seq);
+    const due = projections.filter((projection) => lastTrigger.get(projection) === turn);
+    const checkpoint = { ...then, tree: head.checkpoint.tree };
+    await write(store, { ...head, seq, checkpoint }, due, rendered, isFirstLook ? Date.parse(timestamp) : undefined);
+  }
 }
 
-/** Renders each deliverable as the run stood when it was last triggered, which gives what was written then. With `since`, only those triggered after it. */
-export async function renderFromHistory(
-  store: Store,
-  head: Head,
-  projections = head.model.projections,
-  since: Pick<Head, "seq" | "checkpoint"> = { seq: 0, checkpoint: NOT_STARTED },
-): Promise<Rendered> {
-  const triggered = new Map<Projection, Head>();
-  let { checkpoint } = since;
-  const turns = projections.length > 0 ? turnsIn(pagesOf(store, head, { after: since.seq })) : [];
-  for await (const turn of turns) {
-    checkpoint = turn.reduce(applyEvent, checkpoint);
-    const then = {
-      ...head,
-      seq: (turn.at(-1) as RunEvent).seq,
-      checkpoint: { ...checkpoint, tree: head.checkpoint.tree },
-    };
-    for (const projection of projections) if (isTriggered(projection, turn)) triggered.set(projection, then);
+/** Whether this machine is known to owe the run a rendering. It reads one small file. */
+export function isRenderingBehind(store: Store, head: Head): boolean {
+  const marker = head.model.projections.length > 0 ? readMarker(store, head) : undefined;
+  return marker !== undefined && isBehind(marker, head);
+}
+
+/** Writes whatever the run's history has triggered, and this machine has not written yet. */
+export async function renderPending(store: Store, head: Head): Promise<Pick<Rendered, "failures" | "notices">> {
+  const rendered = nothingRendered();
+  if (head.model.projections.length === 0) return rendered;
+  let marker = readMarker(store, head);
+  // A marker that is ahead of the ledger itself dates from before a backup was restored.
+  if (marker && marker.seq > head.seq && marker.seq > (await store.head(head)).seq) marker = undefined;
+  if (marker && (marker.seq > head.seq || !isBehind(marker, head))) return rendered;
+
+  const after = marker && marker.tree === head.checkpoint.tree ? marker.seq : 0;
+  await renderAfter(store, head, after, rendered, marker === undefined);
+  let reached = head;
+  // A slower process must not leave an older report over a newer one.
+  const latest = rendered.written.length > 0 ? await store.findHead(head.skill, head.runId) : undefined;
+  if (latest?.token === head.token && latest.checkpoint.movedAt !== head.checkpoint.movedAt) {
+    await renderAfter(store, latest, head.seq, { ...rendered, failures: [] });
+    reached = latest;
   }
-  const rendered: Rendered = { written: [], failures: [] };
-  for (const projection of projections) {
-    const then = triggered.get(projection);
-    if (then) await write(store, then, [projection], rendered);
-  }
+  writeMarker(store, reached);
   return rendered;
 }
 
-/** Makes the top-level deliverables those of the run that has become active. Gives those that failed. */
-export async function renderActive(store: Store, head: Head): Promise<Rendered["failures"]> {
-  const { written, failures } = await renderFromHistory(store, head);
+/** Writes every deliverable again. Each is rendered as the run stood when it was last triggered, which gives the same bytes. */
+export async function renderFromHistory(store: Store, head: Head): Promise<Rendered> {
+  const rendered = nothingRendered();
+  await renderAfter(store, head, 0, rendered);
+  return rendered;
+}
+
+/** Makes the top-level deliverables those of the run that has become active. */
+export async function renderActive(store: Store, head: Head): Promise<Rendered> {
+  const rendered = await renderFromHistory(store, head);
   const tree = treeOf(store, head);
+  const files = new DeliveredFiles({ workspace: store.workspace, tree });
   const variables = variablesOf(await withContents(store, head), []);
   for (const { file, output } of head.model.projections) {
     try {
-      const place = placeOf(tree, await outputOf(output, head, variables));
-      if (!written.includes(relative(resolveInside(tree, "."), place)) && isCopyFromJobs(place)) rmSync(place);
+      const { top } = await pathsOf(tree, output, head, variables);
+      // It is another run's, and removing it loses nothing.
+      if (!rendered.written.includes(top) && files.hasCopyInJobs(top)) files.remove(top);
     } catch (error) {
-      if (!failures.some(({ template }) => template === file))
-        failures.push({ template: file, output, error: messageOf(error) });
+      if (!rendered.failures.some(({ template }) => template === file))
+        rendered.failures.push({ template: file, output, error: messageOf(error) });
     }
   }
-  return failures;
-}
-
-/** Then it is some run's deliverable, unedited, and removing it loses nothing. */
-function isCopyFromJobs(file: string): boolean {
-  const jobs = join(dirname(file), "jobs");
-  const copies = namesIn(jobs).map((run) => join(jobs, run, basename(file)));
-  return existsSync(file) && copies.some((copy) => existsSync(copy) && readFileSync(copy).equals(readFileSync(file)));
+  return rendered;
 }

@@ -134,6 +134,7 @@ export function addHistoryCommands(program: Command): void {
       const data = await (await open()).render();
       const lines = [
         ...data.written.map((file) => `Wrote ${file}`),
+        ...data.notices.map(({ message }) => message),
         ...data.failures.map(({ template, error }) => `Failed ${template}: ${error}`),
       ];
       return { data, text: () => lines.join("\n") || "No deliverable is due yet.", no: data.failures.length > 0 };

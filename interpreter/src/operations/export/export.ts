@@ -5,11 +5,11 @@ import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
 import { treeOf } from "../../store/tree.ts";
 import { evidenceIdsIn } from "../../workspace/evidence/registry.ts";
-import { treeOfBaseline } from "../../workspace/files/baseline.ts";
+import { isDelivered, readBaseline } from "../../workspace/files/baseline.ts";
 import { checkoutOf } from "../../workspace/files/checkout.ts";
 import { withScan } from "../../workspace/files/scan.ts";
 import { type ExportedRun, FORMAT, writeExport } from "./file.ts";
-import { endFault, filesFault, finalBaseline, MIGRATED, whyNoFiles } from "./findings.ts";
+import { endFault, filesFault, finalBaseline, MIGRATED, scopeOfRun, whyNoFiles } from "./findings.ts";
 
 /** A slip in `--out` must not cost a file of the project. */
 function checkReplaceable(file: string): void {
@@ -50,15 +50,22 @@ async function filesOf(
   store: Store,
   head: Head,
   file: string,
-): Promise<Pick<ExportedRun, "files"> & { fault?: string }> {
+): Promise<Pick<ExportedRun, "files" | "deliverables"> & { fault?: string }> {
   const id = finalBaseline(head);
   if (id === undefined) return { fault: whyNoFiles(head) };
   // The run's worktree may have been merged and removed.
   const tree = [treeOf(store, head)].find(existsSync) ?? store.workspace;
   try {
     return await withScan({ workspace: store.workspace, tree }, async (scan) => {
-      const then = await checkoutOf(scan, treeOfBaseline(scan, id), head.checkpoint.files?.outputs ?? []);
-      return { files: Object.fromEntries(then), fault: await filesFault(scan, head, then, file) };
+      const baseline = readBaseline(scan, id);
+      const then = await checkoutOf(scan, baseline.tree);
+      const now = await checkoutOf(scan, await scan.save());
+      const { isLeftOut, mayBeDelivered } = scopeOfRun(head);
+      const deliverables = [...new Set([...then.keys(), ...now.keys()])].filter(
+        (path) => mayBeDelivered(path) && isDelivered(scan, baseline, path, !then.has(path)),
+      );
+      const files = Object.fromEntries([...then].filter(([path]) => !isLeftOut(path) && !deliverables.includes(path)));
+      return { files, deliverables, fault: filesFault(scan, head, { files, deliverables }, now, file) };
     });
   } catch (error) {
     if (!(error instanceof RsaError)) throw error;
@@ -71,7 +78,7 @@ export async function exportRun(store: Store, head: Head, file: string): Promise
   checkReplaceable(file);
   const { skill, runId, seq, bytes, definition, checkpoint, model } = head;
   const earlier = await earlierDefinitions(store, head);
-  const { files, fault } = await filesOf(store, head, file);
+  const { fault, ...files } = await filesOf(store, head, file);
   const run: ExportedRun = {
     format: FORMAT,
     version: 1,
@@ -82,7 +89,7 @@ export async function exportRun(store: Store, head: Head, file: string): Promise
     definition,
     earlier_definitions: earlier,
     evidence: model.evidence || earlier ? await evidenceOf(store, head) : undefined,
-    files,
+    ...files,
   };
   await writeExport(file, run, pagesOf(store, head));
   return [endFault(head), earlier && MIGRATED, fault].filter((one) => one !== undefined);

@@ -24,6 +24,8 @@ export interface ExportedRun {
   evidence?: Record<string, string>;
   /** Each file's mode and git blob id when the run finished, by path. */
   files?: Record<string, string>;
+  /** The files that templated outputs wrote, which are not compared. */
+  deliverables?: string[];
 }
 
 const EVENTS_OPEN = ',"events":[';

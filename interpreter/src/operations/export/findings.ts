@@ -7,10 +7,12 @@ import { realPath } from "@rsa/compiler/node";
 import { isAtEnd } from "../../history/due.ts";
 import type { Head } from "../../history/head.ts";
 import { END } from "../../performers/file-gates.ts";
-import { type Checkout, checkoutOf, differencesOf } from "../../workspace/files/checkout.ts";
-import { listed } from "../../workspace/files/patterns.ts";
+import { type Checkout, differencesOf } from "../../workspace/files/checkout.ts";
+import type { FileScope } from "../../workspace/files/patterns.ts";
+import { listed, scopeOf } from "../../workspace/files/patterns.ts";
 import type { Scan } from "../../workspace/files/scan.ts";
 import { restsOnFiles } from "../../workspace/project.ts";
+import type { ExportedRun } from "./file.ts";
 
 export const MIGRATED = "The run was migrated, so a part of it followed another skill.";
 
@@ -35,11 +37,24 @@ export function whyNoFiles(head: Head): string {
   return "The run's list of files is missing. Export it in the workspace where it finished.";
 }
 
-/** How the scanned files differ from those of the run's end. `file` is the export, which cannot hold its own digest. */
-export async function filesFault(scan: Scan, head: Head, then: Checkout, file: string): Promise<string | undefined> {
-  const now = await checkoutOf(scan, await scan.save(), head.checkpoint.files?.outputs ?? []);
+/** What file gates leave out of a run's files. */
+export const scopeOfRun = ({ checkpoint }: Head): FileScope => scopeOf([], checkpoint.files?.outputs ?? []);
+
+/** Says how the files `now` differ from those of the run's end. `file` is the export, which cannot hold its own digest. */
+export function filesFault(
+  scan: Scan,
+  head: Head,
+  run: Pick<ExportedRun, "files" | "deliverables">,
+  now: Checkout,
+  file: string,
+): string | undefined {
+  const then = new Map(Object.entries(run.files ?? {}));
+  const { isLeftOut, mayBeDelivered } = scopeOfRun(head);
+  // The exports of earlier releases have no list, and left out whatever an `output` could name.
+  const isDeliverable = (path: string): boolean =>
+    run.deliverables?.includes(path) ?? (mayBeDelivered(path) && !then.has(path));
   const folder = realPath(dirname(file));
   const aside = relative(realpathSync(scan.workspace), join(folder, basename(file))).replaceAll("\\", "/");
-  const found = differencesOf(then, now, aside);
+  const found = differencesOf(then, now, (path) => path === aside || isLeftOut(path) || isDeliverable(path));
   return found.length > 0 ? `These files are not as they were when the run finished: ${listed(found)}.` : undefined;
 }

@@ -9,6 +9,7 @@ import { type Definition, readDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { Store } from "../../store/store.ts";
+import { checkoutOf } from "../../workspace/files/checkout.ts";
 import { checkWorkTree } from "../../workspace/files/listing.ts";
 import { withScan } from "../../workspace/files/scan.ts";
 import { replay } from "../replay/replay.ts";
@@ -55,11 +56,13 @@ function skillFault({ definition: used }: Head, now: Definition, dir: string): s
 async function checkoutFault(head: Head, run: ExportedRun, file: string, tree: string): Promise<string | undefined> {
   if (!run.files || finalBaseline(head) === undefined) return whyNoFiles(head);
   await checkWorkTree(tree);
-  const then = new Map(Object.entries(run.files));
+
   // The scan's cache goes there, so that the checkout stays as it is.
   const workspace = mkdtempSync(join(tmpdir(), "rsa-verify-"));
   try {
-    return await withScan({ workspace, tree }, (scan) => filesFault(scan, head, then, file));
+    return await withScan({ workspace, tree }, async (scan) =>
+      filesFault(scan, head, run, await checkoutOf(scan, await scan.save()), file),
+    );
   } finally {
     rmSync(workspace, { recursive: true, force: true });
   }

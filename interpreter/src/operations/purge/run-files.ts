@@ -5,7 +5,7 @@ import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
 import { fileNameOf } from "../../workspace/run-names.ts";
 
 /** The mirror, what was saved of it, and the logs of commands. */
-const RUN_FILE = /^(.*)\.(?:jsonl|jsonl\.\d+\.old|logs)$/s;
+const RUN_FILE = /^(.*)\.(?:jsonl|jsonl\.\d+\.old|logs|rendered)$/s;
 
 /** In `.rsa/`. The runs are of one skill. */
 function filesOf(workspace: string, runs: RunKey[]): string[] {

@@ -20,7 +20,7 @@ const differences = scanning(baselines.differences);
 const unmatchedPatterns = scanning(baselines.unmatchedPatterns);
 const uncommitted = scanning((scan, scope) => scan.save().then(() => uncommittedIn(scan, scope)));
 
-const ALL = { leftOut: [], named: [] };
+const ALL = scopeOf([], []);
 const LONG_AGO = new Date("2020-01-01");
 let home: string;
 let root: string;
@@ -237,7 +237,7 @@ describe("the files", () => {
     write({ "build/old": "one", "../shared/x": "one" });
     fs.symlinkSync("../shared", at("linked"));
     const named = ["build/old", "build/new", "build/never", "linked/x", "src/a.js", "src/a.js/below", "src"];
-    const since = await watch(scopeOf([{ unchanged: named }], ["out/{{id}}.md"]));
+    const since = await watch(scopeOf([{ unchanged: named }], ["out/a.md"]));
     remove(".rsa/.gitignore");
     write({ "build/old": "two", "build/new": "", "../shared/x": "two", "src/a.js": "two", ".rsa/.gitignore": "" });
     write({ "out/a.md": "", "out/jobs/1/a.md": "", "out/a.js": "", ".rsa/log": "" });

@@ -4,7 +4,7 @@ import { sha256, writeAtomically } from "@rsa/compiler/node";
 import { type Globs, RsaError } from "@rsa/schemas";
 import { type Digest, sidesOf, toRaw, toText } from "./git.ts";
 import type { Excludes } from "./listing.ts";
-import { type Difference, type FileScope, inScope, matcherOf } from "./patterns.ts";
+import { type Difference, type FileScope, inPathOrder, matcherOf } from "./patterns.ts";
 import type { Scan } from "./scan.ts";
 
 /** The files as they stood. It is kept in `.rsa/files` under its hash, which a ledger holds. This is a stored format. */
@@ -12,6 +12,8 @@ interface Baseline {
   tree: string;
   excludes: Excludes;
   named: [path: string, digest: Digest | null][];
+  /** The files that were deliverables of a templated `output`. Earlier releases did not record them. */
+  deliverables?: string[];
 }
 
 /** After a checkout or a formatter's run, saving the cache costs less than reading these files at each gate. */
@@ -23,21 +25,36 @@ const namedDigest = ({ disk }: Scan, path: string): Digest | undefined => disk.d
 /** Gives the baseline's id. */
 export async function takeBaseline(scan: Scan, scope: FileScope): Promise<string> {
   const named: Baseline["named"] = scope.named.map((path) => [path, namedDigest(scan, path) ?? null]);
-  const text = JSON.stringify({ tree: await scan.save(), excludes: scan.excludes, named } satisfies Baseline);
+  const paths = new Set([...scan.files.members().map(toText), ...scope.named]);
+  const deliverables = [...paths]
+    .filter((path) => scope.mayBeDelivered(path) && scan.delivered.seemsDelivered(path))
+    .sort();
+  const text = JSON.stringify({
+    tree: await scan.save(),
+    excludes: scan.excludes,
+    named,
+    deliverables,
+  } satisfies Baseline);
   const id = sha256(text);
   writeAtomically(fileOf(scan, id), text);
   return id;
 }
 
-function readBaseline(scan: Scan, id: string): Baseline {
+export function readBaseline(scan: Scan, id: string): Baseline {
   const text = existsSync(fileOf(scan, id)) ? readFileSync(fileOf(scan, id), "utf8") : "";
   if (sha256(text) === id) return JSON.parse(text) as Baseline;
   const mend = "Put that folder back, go on in the workspace where the run began, or start a new run.";
   throw new RsaError("baseline-lost", `The baseline of a file gate is not in ${scan.store}. ${mend}`);
 }
 
-/** The id of a baseline's tree in the store. */
-export const treeOfBaseline = (scan: Scan, id: string): string => readBaseline(scan, id).tree;
+/**
+ * Whether a file is the deliverable of a templated `output`, as a run left it. One that was no deliverable at the
+ * baseline never becomes one, so a template cannot switch a file's gate off by overwriting it.
+ */
+export function isDelivered({ delivered }: Scan, { deliverables }: Baseline, path: string, isNew: boolean): boolean {
+  if (!deliverables) return delivered.seemsDelivered(path);
+  return (isNew || deliverables.includes(path)) && delivered.isUnedited(path);
+}
 
 async function compare(scan: Scan, { tree, excludes, named }: Baseline): Promise<Difference[]> {
   const { git, disk, files, stale, dropped, touched } = scan;
@@ -65,7 +82,12 @@ async function compare(scan: Scan, { tree, excludes, named }: Baseline): Promise
 /** For each baseline, the files that differ from it now, in the order of their paths. */
 export async function differences(scan: Scan, ids: string[], scope: FileScope): Promise<Difference[][]> {
   const found = new Map<string, Difference[]>();
-  for (const id of new Set(ids)) found.set(id, inScope(await compare(scan, readBaseline(scan, id)), scope));
+  for (const id of new Set(ids)) {
+    const baseline = readBaseline(scan, id);
+    const counts = ({ path, kind }: Difference): boolean =>
+      !scope.isLeftOut(path) && !(scope.mayBeDelivered(path) && isDelivered(scan, baseline, path, kind === "added"));
+    found.set(id, inPathOrder((await compare(scan, baseline)).filter(counts)));
+  }
   if (scan.stale.size > MANY_STALE_FILES) await scan.save();
   return ids.map((id) => found.get(id) as Difference[]);
 }
@@ -73,10 +95,10 @@ export async function differences(scan: Scan, ids: string[], scope: FileScope): 
 /** Those of `patterns` that match no file at all, and so guard nothing. */
 export function unmatchedPatterns(scan: Scan, patterns: Globs[], scope: FileScope): Globs[] {
   const paths = [...scope.named.filter((path) => namedDigest(scan, path)).map(toRaw), ...scan.files.members()];
-  const isLeftOut = matcherOf(scope.leftOut);
+
   const distinct = new Map(patterns.map((globs) => [JSON.stringify(globs), globs]));
   return [...distinct.values()].filter((globs) => {
     const matches = matcherOf(globs);
-    return !paths.some((path) => matches(toText(path)) && !isLeftOut(toText(path)));
+    return !paths.some((path) => matches(toText(path)) && !scope.isLeftOut(toText(path)));
   });
 }

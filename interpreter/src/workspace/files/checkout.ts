@@ -1,7 +1,7 @@
 // The files of a baseline as another checkout of them would have them.
 import { join } from "node:path";
 import { type Digest, gitIn, type RawPath, toText } from "./git.ts";
-import { type Difference, leftOutBy, matcherOf } from "./patterns.ts";
+import type { Difference } from "./patterns.ts";
 import type { Scan } from "./scan.ts";
 
 /** By path. */
@@ -22,8 +22,8 @@ async function ignoredRules({ workspace, excludes }: Scan, paths: RawPath[]): Pr
   return ignored;
 }
 
-/** The files of a tree in the store, without the deliverables that `outputs` name. */
-export async function checkoutOf(scan: Scan, tree: string, outputs: string[]): Promise<Checkout> {
+/** Returns the files of a tree in the store. */
+export async function checkoutOf(scan: Scan, tree: string): Promise<Checkout> {
   const entries = (await scan.git(["ls-tree", "-rz", "--full-tree", tree])).map((record): [RawPath, Digest] => {
     const [, mode, id, path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(record) ?? [];
     return [path, `${mode} ${id}`];
@@ -32,15 +32,14 @@ export async function checkoutOf(scan: Scan, tree: string, outputs: string[]): P
     scan,
     entries.map(([path]) => path),
   );
-  const isLeftOut = matcherOf(outputs.flatMap(leftOutBy));
-  const kept = entries.filter(([path]) => !ignored.has(path) && !isLeftOut(toText(path)));
+  const kept = entries.filter(([path]) => !ignored.has(path));
   return new Map(kept.map(([path, digest]) => [toText(path), digest]));
 }
 
 /** How `now` differs from `then`, in the order of the paths. */
-export function differencesOf(then: Checkout, now: Checkout, aside: string): Difference[] {
+export function differencesOf(then: Checkout, now: Checkout, isLeftOut: (path: string) => boolean): Difference[] {
   return [...new Set([...then.keys(), ...now.keys()])]
-    .filter((path) => path !== aside && then.get(path) !== now.get(path))
+    .filter((path) => !isLeftOut(path) && then.get(path) !== now.get(path))
     .sort()
     .map((path) => ({ path, kind: then.has(path) ? (now.has(path) ? "modified" : "removed") : "added" }));
 }

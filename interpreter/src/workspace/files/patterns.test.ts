@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { faultsOf, leftOutBy, matcherOf, scopeOf } from "./patterns.ts";
+import { outputMatcher } from "../delivered.ts";
+import { faultsOf, matcherOf, scopeOf } from "./patterns.ts";
 
 const modified = (...paths) => paths.map((path) => ({ path, kind: "modified" }));
 
@@ -53,12 +54,12 @@ test("`kinds` says which differences count", () => {
 
 test.each([
   ["log.md", ["log.md", "jobs/r1/log.md"], ["src/log.md", "jobs/r1/a.md"]],
-  ["./out//{{context.id}}.md", ["out/7.md", "out/jobs/r1/7.md"], ["out/7.js", "out/a/7.md"]],
-  ["out/{{a}}{{{b}}}", ["out/x"], ["out/deep/x"]],
-  ["out/{{#if a}}{{/if}}/x.md", ["out/a/x.md", "out/a/jobs/1/x.md"], ["out/x.md"]],
+  ["./out//{{context.id}}.md", ["out/7.md", "out/jobs/r1/7.md"], ["out/7.js", "src/7.md"]],
+  ["out/{{a}}{{{b}}}", ["out/x"], ["outer/x"]],
+  ["out/{{#if a}}{{/if}}/x.md", ["out/a/x.md", "out/a/jobs/1/x.md"], ["out/a/y.md"]],
   ["!(a)/[bc]*{d,e}+.md", ["!(a)/[bc]*{d,e}+.md", "!(a)/jobs/1/[bc]*{d,e}+.md"], ["z/bxd+.md", "!(a)/bxd+.md"]],
-])("the output %s leaves out itself and its copies", (output, leftOut, kept) => {
-  const matches = matcherOf(leftOutBy(output));
+])("the output %s could name itself and its copies", (output, leftOut, kept) => {
+  const matches = outputMatcher([output]);
   expect([...leftOut, ...kept].filter(matches)).toEqual(leftOut);
 });
 

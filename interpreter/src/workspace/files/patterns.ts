@@ -2,11 +2,19 @@ import { posix } from "node:path";
 import { describeKinds, describePattern, describeSince } from "@rsa/compiler/machine";
 import type { FileChange, FileRule, Globs } from "@rsa/schemas";
 import picomatch from "picomatch";
+import { isTemplated, outputMatcher } from "../delivered.ts";
 
 export type Difference = { path: string; kind: FileChange };
 
 /** What a run's gates look at, beside the files that git lists. It is the same for all the run's baselines. */
-export type FileScope = { leftOut: Globs; named: string[] };
+export interface FileScope {
+  /** Whether a path is that of a deliverable whose `output` has no template. Such a file never counts. */
+  isLeftOut(path: string): boolean;
+  /** Whether a templated `output` could name a path. Such a file counts unless a run really wrote it. */
+  mayBeDelivered(path: string): boolean;
+  /** The paths that patterns name without a wildcard. */
+  named: string[];
+}
 
 const MAX_FILES_NAMED = 10;
 /** Without the flag, a line break in its name would hide a file from `**`. */
@@ -31,13 +39,6 @@ export function matcherOf(globs: Globs): (path: string) => boolean {
   return (path) => takes(path) && !spares(path);
 }
 
-/** A deliverable's `output` and its copy for each run, with each `{{…}}` read as `*`. */
-export function leftOutBy(output: string): Globs {
-  const pieces = output.split(/(?:\{\{.*?\}\}\}?)+/s).map((text) => text.replace(/[\\*?!+@|()[\]{}]/g, "\\$&"));
-  const glob = posix.normalize(pieces.join("*"));
-  return [glob, posix.join(posix.dirname(glob), "jobs/*", posix.basename(glob))];
-}
-
 /** The scope for all the rules of a skill, and the `output` of its deliverables and its children's. */
 export function scopeOf(rules: Omit<FileRule<Globs>, "since">[], outputs: string[]): FileScope {
   const named = rules
@@ -45,14 +46,14 @@ export function scopeOf(rules: Omit<FileRule<Globs>, "since">[], outputs: string
     .filter((glob) => !isNegative(glob) && isPlainPath(glob))
     .map((glob) => posix.normalize(glob.replace(/\\(.)/g, "$1")))
     .filter((path) => !/^(\.\.|\.rsa|)\//.test(path));
-  return { leftOut: outputs.flatMap(leftOutBy), named: [...new Set(named)] };
+  return {
+    isLeftOut: outputMatcher(outputs.filter((output) => !isTemplated(output))),
+    mayBeDelivered: outputMatcher(outputs.filter(isTemplated)),
+    named: [...new Set(named)],
+  };
 }
 
-/** Without what is left out, and in the order of the paths. */
-export function inScope(found: Difference[], scope: FileScope): Difference[] {
-  const isLeftOut = matcherOf(scope.leftOut);
-  return found.filter(({ path }) => !isLeftOut(path)).sort((a, b) => (a.path < b.path ? -1 : 1));
-}
+export const inPathOrder = (found: Difference[]): Difference[] => found.sort((a, b) => (a.path < b.path ? -1 : 1));
 
 export function listed(faults: Difference[]): string {
   const names = faults.slice(0, MAX_FILES_NAMED).map(({ path, kind }) => `${JSON.stringify(path)} (${kind})`);

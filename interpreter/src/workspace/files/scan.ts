@@ -1,10 +1,12 @@
 // `.rsa/files` is a git folder of our own, so no setting, filter, flag or `gc` of the user's repository reaches it.
 // Its index is a cache of digests. Its objects are trees without blobs: no file's content is copied.
+
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import { sha256, writeAtomically } from "@rsa/compiler/node";
 import { messageOf, RsaError } from "@rsa/schemas";
+import { DeliveredFiles } from "../delivered.ts";
 import { prepareRsaFolder, type RunFolders, rsaFolderOf } from "../rsa-folder.ts";
 import { Disk } from "./disk.ts";
 import type { FileSet } from "./file-set.ts";
@@ -19,6 +21,7 @@ export interface Scan extends Listing {
   /** Runs in the store, on this scan's own copy of the cache. */
   git: Git;
   disk: Disk;
+  delivered: DeliveredFiles;
   /** The entries of the cache whose files were touched since, with the cached digest first. */
   touched: ReturnType<typeof sidesOf>;
   /** What the cache has, and `files` has not. */
@@ -47,7 +50,8 @@ function openStore(workspace: string): string {
   return store;
 }
 
-async function scanIn(workspace: string, store: string, cache: string, scratch: string): Promise<Scan> {
+async function scanIn(folders: RunFolders, store: string, cache: string, scratch: string): Promise<Scan> {
+  const [workspace, delivered] = [folders.tree, new DeliveredFiles(folders)];
   // Git may compare times to the second, so it would miss a second edit within the second of the first.
   const thisSecond = Math.floor(statSync(scratch).ctimeMs / 1000) * 1000;
   const index = join(scratch, "index");
@@ -82,7 +86,7 @@ async function scanIn(workspace: string, store: string, cache: string, scratch: 
   }
 
   const listBy = async (rules: Excludes): Promise<FileSet> => (await listFiles(source, rules)).files;
-  return { workspace, files, excludes, store, scratch, git, disk, touched, stale, dropped, listBy, save };
+  return { workspace, files, excludes, store, scratch, git, disk, delivered, touched, stale, dropped, listBy, save };
 }
 
 /** Each scan works on a copy of the cache, so several processes need no lock. */
@@ -92,7 +96,7 @@ export async function withScan<T>({ workspace, tree }: RunFolders, use: (scan: S
   const cache = join(store, tree === workspace ? "index" : `index-${sha256(tree).slice(0, 16)}`);
   const scratch = mkdtempSync(join(store, "scan-"));
   try {
-    return await use(await scanIn(tree, store, cache, scratch));
+    return await use(await scanIn({ workspace, tree }, store, cache, scratch));
   } catch (error) {
     // A damaged cache must not fail every later scan.
     if (/index file|bad signature|bad index/.test(String(error))) rmSync(cache, { force: true });

@@ -1,7 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Digest, gitIn, type RawPath, toText } from "./git.ts";
-import { type Difference, type FileScope, inScope } from "./patterns.ts";
+import type { Difference, FileScope } from "./patterns.ts";
+import { inPathOrder } from "./patterns.ts";
 import type { Scan } from "./scan.ts";
 
 /** The records of `ls-tree` or `ls-files --stage`, by path. */
@@ -46,5 +47,7 @@ export async function uncommitted(scan: Scan, scope: FileScope): Promise<Differe
   // A nested repository has a `HEAD` of its own.
   for (const prefix of Object.keys(scan.excludes)) found.push(await compare(scan, prefix, present));
   found.push([...present.keys()].map((path) => ({ path: toText(path), kind: "added" })));
-  return inScope(found.flat(), scope);
+  const isDeliverable = (path: string): boolean =>
+    scope.isLeftOut(path) || (scope.mayBeDelivered(path) && scan.delivered.seemsDelivered(path));
+  return inPathOrder(found.flat().filter(({ path }) => !isDeliverable(path)));
 }
