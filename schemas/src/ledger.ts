@@ -68,9 +68,13 @@ export interface RunKey {
   runId: string;
 }
 
-export interface RunRecord extends RunKey {
-  /** The id of the run's first event. It tells the run from an earlier or a later one of the same name. */
-  token?: string;
+/** One particular run. A name can be used again after a purge, and a token cannot. */
+export interface RunRef extends RunKey {
+  /** The id of the run's first event. */
+  token: string;
+}
+
+export interface RunRecord extends RunRef {
   definitionHash: string;
   /** The last event's number. */
   seq: number;
@@ -84,17 +88,12 @@ export interface RunRecord extends RunKey {
 export interface Commit {
   events: LedgerEvent[];
   checkpoint: JsonObject;
-  /** For `findRuns`. Without it, the run's status is no longer known. */
-  status?: RunStatus;
-}
-
-/** What an interpreter gives a ledger that it opened itself, so that no event is turned into JSON twice. */
-export interface SerialisedCommit extends Commit {
-  texts?: string[];
+  /** What `findRuns`, `dueRuns` and `childStates` go by from then on. */
+  status: RunStatus;
 }
 
 /** A run as of its event `seq`. */
-export interface RunAt extends RunKey {
+export interface RunAt extends RunRef {
   seq: number;
 }
 
@@ -113,12 +112,13 @@ export interface RunQuery {
 export interface ChildQuery {
   skill: string;
   parentRunId: string;
-  /** A state. */
+  /** Children in this state are left out. */
   except: string;
 }
 
-export type FoundRun = Omit<RunRecord, "checkpoint"> & { active: boolean; status?: RunStatus };
+export type FoundRun = Omit<RunRecord, "checkpoint"> & { active: boolean; status: RunStatus };
 
+/** Its token is the id of the first of its `events`. */
 export interface NewRun extends RunKey, Commit {
   /** `body` is JSON text, stored once for each hash. */
   definition: { hash: string; body: string };
@@ -147,42 +147,54 @@ export interface SharedValues {
   updateValue(key: string, change: (current: Json | undefined) => Json): Promise<Json>;
 }
 
-/** Where runs are stored. No call leaves a transaction open. A fault is an `RsaError` with the code `storage`. */
+/**
+ * Where runs are stored. No call leaves a transaction open. A fault is an `RsaError` with the code `storage`.
+ * A method that is given a token changes nothing if the run of that name is gone, or has another token.
+ */
 export interface Ledger extends SharedValues {
-  /** False, with nothing stored, if the id is taken or `if-none` met an active run. */
+  /** Returns false, with nothing stored, if the id is taken or `if-none` met an active run. */
   createRun(run: NewRun): Promise<boolean>;
-  /** False, with nothing stored, if the run's last event is not `expectedSeq`, or the run is archived. */
-  append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean>;
-  /** The named run, or the skill's active one. */
-  findRun(skill: string, runId?: string): Promise<RunRecord | undefined>;
-  /** Oldest first. Without `skill`, the runs of all skills. */
-  listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]>;
+  /** Returns false, with nothing stored, if the run is gone or archived, or its last event is not `expectedSeq`. */
+  append(run: RunRef, expectedSeq: number, commit: Commit): Promise<boolean>;
+  /** As `append`, and the run has this definition from then on. */
+  redefine(run: RunRef, expectedSeq: number, commit: Commit, definition: NewRun["definition"]): Promise<boolean>;
   /** Makes a run the active one, and no longer archived. */
-  activate(run: RunKey): Promise<void>;
+  activate(run: RunRef): Promise<void>;
   /** Marks a run as archived, and no longer active. Its history stays. */
-  archive(run: RunKey): Promise<void>;
+  archive(run: RunRef): Promise<void>;
+  /**
+   * Deletes, in the order given, all that is stored of each run that is still at its `seq`, and returns those runs.
+   * It also finishes what an interrupted purge left undone, even when `runs` is empty.
+   */
+  purge<Run extends RunAt>(runs: Run[]): Promise<Run[]>;
+
+  /** Returns the named run, or the skill's active one. */
+  findRun(skill: string, runId?: string): Promise<RunRecord | undefined>;
+  /** Returns the runs of a skill, or of all skills, oldest first. */
+  listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]>;
+  /** Returns the runs that match, oldest first. */
+  findRuns(query: RunQuery): Promise<FoundRun[]>;
+  /** Returns the runs, not archived, whose status has a `dueAt` of `now` or earlier. */
+  dueRuns(now: number): Promise<FoundRun[]>;
+  /** Returns the state, by run id, of each child that is unfinished or has work due. */
+  childStates(query: ChildQuery): Promise<Map<string, string>>;
   events(run: RunKey, query?: EventQuery): Promise<LedgerEvent[]>;
   eventByKey(run: RunKey, idempotencyKey: string): Promise<LedgerEvent | undefined>;
+  /** Returns the latest earlier checkpoint that was kept, up to `seq`. A ledger need keep none: they only speed up old retries. */
+  keptCheckpoint(run: RunKey, seq: number): Promise<Pick<RunRecord, "seq" | "checkpoint"> | undefined>;
   definition(hash: string): Promise<string | undefined>;
-  /** The sole right to run this run's action, or undefined while a live holder has it. A dead holder's is taken over. */
+
+  /** Keeps a text for a run. An id always names the same text. A run that is about to be created has no token yet. */
+  storeEvidence(run: RunKey & Partial<RunRef>, id: string, text: string): Promise<void>;
+  /** Returns what `storeEvidence` kept for this very run. */
+  evidence(run: RunKey, id: string): Promise<string | undefined>;
+
+  /** Returns the runs that an earlier release stored without a status. An interpreter asks once, before any other call. */
+  runsWithoutStatus(): Promise<RunKey[]>;
+  /** Gives such runs their status. One that is no longer at its `seq` has a newer status, and keeps it. */
+  setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void>;
+
+  /** Returns the sole right to run this run's action, or undefined while a live holder has it. A dead holder's is taken over. */
   lease(run: RunKey): Promise<Lease | undefined>;
-  /** The latest of the run's earlier checkpoints that were kept, up to `seq`. Without this, an old retry folds the history. */
-  keptCheckpoint?(run: RunKey, seq: number): Promise<Pick<RunRecord, "seq" | "checkpoint"> | undefined>;
-  /** Keeps a text for a run, which may not exist yet. An id always names the same text. Without this, values travel inline. */
-  storeEvidence?(run: RunKey, id: string, text: string): Promise<void>;
-  /** What `storeEvidence` kept for this very run. */
-  evidence?(run: RunKey, id: string): Promise<string | undefined>;
-  /** Oldest first: the runs that match, and those whose status is not known. Without this, `listRuns` is filtered. */
-  findRuns?(query: RunQuery): Promise<FoundRun[]>;
-  /** The runs, not archived, whose status has a `dueAt` of `now` or earlier. Without this, a tick reads every run. */
-  dueRuns?(now: number): Promise<FoundRun[]>;
-  /** The state, by run id, of each child that is unfinished or has work due, and is not in `except`. Without this, a view reads each child. */
-  childStates?(query: ChildQuery): Promise<Map<string, string>>;
-  /** Stores the status of each run that is still at that `seq`. */
-  setStatus?(runs: (RunAt & { status: RunStatus })[]): Promise<void>;
-  /** As `append`, and the run has this definition from then on. Without this, no run can be migrated. */
-  redefine?(run: RunKey, expectedSeq: number, commit: Commit, definition: NewRun["definition"]): Promise<boolean>;
-  /** Deletes all that is stored of each run that is still at that `seq`, and gives those. Without this, none can be purged. */
-  purge?<Run extends RunAt>(runs: Run[]): Promise<Run[]>;
   close(): Promise<void>;
 }

@@ -27,6 +27,7 @@ async function fill(workspace) {
 
   const ledger = await openSqliteLedger(join(workspace, ".rsa/ledger.db"));
   const stored = await ledger.findRun("toggle");
+  const [{ status }] = await ledger.findRuns({});
   let { seq, checkpoint } = stored;
   while (seq < EVENTS) {
     const before = seq;
@@ -40,7 +41,7 @@ async function fill(workspace) {
       });
     const bytes = events.reduce((sum, event) => sum + JSON.stringify(event).length + 1, checkpoint.bytes);
     checkpoint = { ...checkpoint, movedAt: checkpoint.movedAt + events.length, bytes };
-    assert.ok(await ledger.append(stored, before, { events, checkpoint }));
+    assert.ok(await ledger.append(stored, before, { events, checkpoint, status }));
   }
   await ledger.close();
   return seq;

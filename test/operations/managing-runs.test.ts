@@ -21,16 +21,9 @@ const STATES = `
   DONE:`;
 const TOP = "context_keys: [note]";
 
-/** Only what the first release asked of a ledger. */
-function plain(ledger) {
-  const optional = ["findRuns", "setStatus", "purge", "redefine"];
-  return new Proxy(ledger, { get: (_, key) => (optional.includes(key) ? undefined : ledger[key]?.bind(ledger)) });
-}
-
 const LEDGERS = {
   SQLite: () => openSqliteLedger(":memory:"),
   PostgreSQL: server && (async () => openPostgresLedger(await server.createDatabase())),
-  "a ledger of one's own": async () => plain(await openSqliteLedger(":memory:")),
 };
 
 async function populated(ledger) {
@@ -66,17 +59,6 @@ describe("finding", () => {
     for (const [filter, found] of CASES) expect(await ids(filter), JSON.stringify(filter)).toBe(found);
     await expect(ids({ after: "z" })).rejects.toMatchObject({ code: "no-run" });
     await expect(ids({ done: "yes" })).rejects.toMatchObject({ code: "bad-filter" });
-  });
-
-  test.skipIf(!server)("reads no checkpoint, but once that of a run which has no status", async () => {
-    const url = await server.createDatabase();
-    const ledger = await openPostgresLedger(url);
-    const { ids } = await populated(ledger);
-    await runSql(url, "UPDATE rsa_runs SET state = NULL WHERE run_id < 'e'");
-    const reads = [vi.spyOn(ledger, "findRun"), vi.spyOn(ledger, "listRuns")];
-    expect(await ids({ done: true, limit: 2 })).toBe("cf");
-    expect(await ids({ waiting: true })).toBe("be");
-    expect(reads.map(({ mock }) => mock.calls.length)).toEqual([4, 0]);
   });
 
   test("rsa jobs takes the same flags", async () => {
@@ -135,7 +117,7 @@ describe("forgetting", () => {
     const ledger = await openPostgresLedger(url);
     const { interpreter, ids } = await populated(ledger);
     await ledger.storeEvidence({ skill: "demo", runId: "a" }, "id", "text");
-    await ledger.activate({ skill: "demo", runId: "a" });
+    await ledger.activate(await ledger.findRun("demo", "a"));
     for (const job of "abcdef") await interpreter.purge("demo", { job });
     expect(await ids()).toBe("");
     const tables = await runSql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
@@ -154,7 +136,7 @@ describe("forgetting", () => {
     await (await interpreter.open("demo", { job: "a" })).emit({ type: "END" });
     await (await interpreter.open("demo", { job: "c" })).emit({ type: "LATE" });
     expect(await interpreter.purge("demo", { finishedBefore, dryRun: true })).toEqual(["c", "f"]);
-    expect(await ledger.purge([{ skill: "demo", runId: "c", seq: 1 }])).toEqual([]);
+    expect(await ledger.purge([{ ...(await ledger.findRun("demo", "c")), seq: 1 }])).toEqual([]);
     expect(await ids()).toBe("abcdef");
     expect(await interpreter.purge("demo", { finishedBefore })).toEqual(["c", "f"]);
     expect(await ids()).toBe("abde");
@@ -163,7 +145,7 @@ describe("forgetting", () => {
     }
   });
 
-  test("refuses a run whose action is running, and a ledger that cannot delete", async () => {
+  test("refuses a run whose action is running", async () => {
     const action = `{ kind: command, command: sh, args: [-c, "until [ -e end ]; do sleep .02; done"], timeout_ms: 60000, on_success: OK, on_failure: NO }`;
     const w = workspaceWith(`\n  A: { runtime_action: ${action}, transitions: { OK: DONE, NO: DONE } }\n  DONE:`);
     const interpreter = w.interpreter();
@@ -172,9 +154,6 @@ describe("forgetting", () => {
     await expect(interpreter.purge("demo", { job: "a" })).rejects.toMatchObject({ code: "busy" });
     w.write("end", "");
     await starting;
-
-    const own = await populated(await LEDGERS["a ledger of one's own"]());
-    await expect(own.interpreter.purge("demo", { job: "a" })).rejects.toMatchObject({ code: "not-configured" });
   });
 
   test("rsa purge asks first", async () => {

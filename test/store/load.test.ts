@@ -118,7 +118,7 @@ describe("callers of one run", () => {
 describe("in a long history", () => {
   test.each([true, false])("each old key gives its first reply (kept checkpoints: %s)", async (keeps) => {
     const { ledger, eventsRead } = await watchedLedger();
-    if (!keeps) ledger.keptCheckpoint = undefined;
+    if (!keeps) ledger.keptCheckpoint = async () => undefined;
     const run = await workspaceWith(COUNTER, KEYS).interpreter({ ledger }).start("demo");
     const send = (n: number) => run.emit(set(n % 7 === 0 ? -n : n), { idempotencyKey: `k${n}` });
     const replies = [];
@@ -142,10 +142,11 @@ describe("in a long history", () => {
     const { ledger } = await watchedLedger();
     // Another request's events, while the action runs.
     async function work({ skill, runId }) {
-      const { seq, checkpoint } = await ledger.findRun(skill, runId);
+      const { token, seq, checkpoint } = await ledger.findRun(skill, runId);
+      const [{ status }] = await ledger.findRuns({ skill });
       const [first] = await ledger.events({ skill, runId });
       const events = upTo(40).map((n) => ({ ...first, id: `${n}`, seq: seq + n + 1, type: "PROJECTION_FAILED" }));
-      await ledger.append({ skill, runId }, seq, { events, checkpoint });
+      await ledger.append({ skill, runId, token }, seq, { events, checkpoint, status });
     }
     const run = await w.interpreter({ ledger, actions: { work } }).start("demo");
     const go = () => run.emit({ type: "GO" }, { idempotencyKey: "k" });

@@ -48,12 +48,12 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
         await ledger.createRun(newRun({ runId, status }));
       }
       await ledger.archive({ ...RUN, runId: "archived" });
-      expect((await ledger.dueRuns?.(now))?.map(({ runId, status }) => [runId, status?.dueAt])).toEqual([
+      expect((await ledger.dueRuns(now)).map(({ runId, status }) => [runId, status.dueAt])).toEqual([
         ["unheard", 0],
         ["late", now],
       ]);
-      const states = await ledger.childStates?.({ skill: "demo", parentRunId: "p", except: "FIRST" });
-      expect(Object.fromEntries(states ?? [])).toEqual({ unheard: "DONE", early: "a\0b" });
+      const states = await ledger.childStates({ skill: "demo", parentRunId: "p", except: "FIRST" });
+      expect(Object.fromEntries(states)).toEqual({ unheard: "DONE", early: "a\0b" });
     });
 
     test("a new run is found with its events and definition", async () => {
@@ -150,6 +150,28 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       expect((await ledger.listRuns()).map((run) => run.skill)).toEqual(["demo", "demo", "another", "demo"]);
     });
 
+    test("nothing that is meant for a purged run reaches a new run of its name", async () => {
+      const { ledger } = await setUp();
+      expect(await ledger.purge([{ ...RUN, seq: 1 }])).toHaveLength(1);
+      await ledger.storeEvidence(RUN, "early", "text");
+      await ledger.createRun(newRun(commit(event(1, { id: "another" }))));
+      const before = await ledger.findRuns({});
+      expect(before).toMatchObject([{ token: "another", active: true }]);
+
+      expect(await ledger.append(RUN, 1, commit(event(2)))).toBe(false);
+      expect(await ledger.redefine(RUN, 1, commit(event(2)), { hash: "new", body: "{}" })).toBe(false);
+      expect(await ledger.purge([{ ...RUN, seq: 1 }])).toEqual([]);
+      await ledger.archive(RUN);
+      await ledger.setStatus([{ ...RUN, seq: 1, status: { state: "OLD", done: true, waitingFor: [] } }]);
+      await ledger.storeEvidence(RUN, "late", "text");
+      expect(await ledger.findRuns({})).toEqual(before);
+      expect([await ledger.evidence(RUN, "early"), await ledger.evidence(RUN, "late")]).toEqual([undefined, undefined]);
+
+      await ledger.archive({ ...RUN, token: "another" });
+      await ledger.activate(RUN);
+      expect(await ledger.findRuns({})).toMatchObject([{ archived: true, active: false }]);
+    });
+
     test("an archived run takes no commit", async () => {
       const { ledger } = await setUp();
       await ledger.archive(RUN);
@@ -200,7 +222,7 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       const roundTrip = async (text: string) => {
         const payload = JSON.parse(`{"z":${text},"__proto__":${text},"a":0}`);
         const stored = event(seq + 1, { payload });
-        await ledger.append(RUN, seq, { events: [stored], checkpoint: payload });
+        await ledger.append(RUN, seq, { ...commit(stored), checkpoint: payload });
         expect(JSON.stringify(await ledger.events(RUN, { after: seq++ }))).toBe(JSON.stringify([stored]));
         expect(JSON.stringify((await ledger.findRun("demo"))?.checkpoint)).toBe(JSON.stringify(payload));
       };

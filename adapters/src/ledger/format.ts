@@ -1,5 +1,13 @@
 // What both databases store, and how it turns into the port's values and back.
-import { type EventQuery, type EventType, RsaError, type RunRecord, type SerialisedCommit } from "@rsa/schemas";
+import {
+  type Commit,
+  type EventQuery,
+  type EventType,
+  type NewRun,
+  RsaError,
+  type RunKey,
+  type RunRecord,
+} from "@rsa/schemas";
 
 export const MAX_SEQ = 2 ** 31 - 1;
 
@@ -16,11 +24,12 @@ const ROUTINE_TYPES: EventType[] = [
   "STATE_EXIT_HOOK",
 ];
 
-/** The condition of that partial index. A query has to repeat it to use the index. */
-export const IS_RARE = `type NOT IN ('${ROUTINE_TYPES.join("', '")}')`;
-
-/** The same in a SQLite ledger that began in format 3. For `NOT IN`, SQLite builds a table as it stores each event. */
-export const IS_NO_ROUTINE = ROUTINE_TYPES.map((type) => `type <> '${type}'`).join(" AND ");
+/**
+ * The condition of that partial index, which a query has to repeat to use it.
+ * With `NOT IN`, SQLite would build a table for each event that it stores.
+ */
+export const IS_RARE_IN_SQLITE = ROUTINE_TYPES.map((type) => `type <> '${type}'`).join(" AND ");
+export const IS_RARE_IN_POSTGRES = `type NOT IN ('${ROUTINE_TYPES.join("', '")}')`;
 
 export function areRare(types: EventType[]): boolean {
   return !types.some((type) => ROUTINE_TYPES.includes(type));
@@ -29,6 +38,7 @@ export function areRare(types: EventType[]): boolean {
 export interface RunRow {
   skill: string;
   run_id: string;
+  token: string;
   definition: string;
   seq: number;
   checkpoint: string;
@@ -60,6 +70,8 @@ export function escapeName(name: string): string {
   return JSON.stringify(name).slice(1, -1);
 }
 
+export const unescapeName = (stored: string): string => parseStored(`"${stored}"`);
+
 export function parseStored<T>(text: string): T {
   try {
     return JSON.parse(text);
@@ -68,10 +80,19 @@ export function parseStored<T>(text: string): T {
   }
 }
 
+export type KeyRow = Pick<RunRow, "skill" | "run_id">;
+
+export const toKey = (row: KeyRow): RunKey => ({ skill: unescapeName(row.skill), runId: unescapeName(row.run_id) });
+
+export function tokenOf({ events: [first] }: NewRun): string {
+  if (!first) throw storageError("A run cannot be created without an event.");
+  return first.id;
+}
+
 export function withoutCheckpoint(row: Omit<RunRow, "checkpoint">): Omit<RunRecord, "checkpoint"> {
   return {
-    skill: parseStored(`"${row.skill}"`),
-    runId: parseStored(`"${row.run_id}"`),
+    ...toKey(row),
+    token: row.token,
     definitionHash: row.definition,
     seq: row.seq,
     archived: Boolean(row.archived),
@@ -88,19 +109,19 @@ export function toListedRecord(row: ListedRunRow): RunRecord & { active: boolean
 }
 
 /** The rows of a commit that follows event `after`. A gap could never be mended, so it is refused here. */
-export function eventRows({ events, texts }: SerialisedCommit, after: number): EventRow[] {
+export function eventRows({ events }: Commit, after: number): EventRow[] {
   return events.map((event, index) => {
     const seq = after + index + 1;
     if (event.seq !== seq) {
       throw storageError(`Event ${event.seq} cannot follow event ${seq - 1}. Number a run's events without gaps.`);
     }
     const key = event.idempotency_key === null ? null : escapeName(event.idempotency_key);
-    return { seq, type: event.type, key, body: texts?.[index] ?? JSON.stringify(event) };
+    return { seq, type: event.type, key, body: JSON.stringify(event) };
   });
 }
 
 const KEPT_EVERY = 32;
-/** No event's text is shorter. */
+/** About the length of the shortest event. */
 const EVENT_BYTES = 256;
 
 /** Whether the commit from `after` to `seq` keeps its checkpoint. Large ones are kept more rarely, so as not to outgrow the events. */

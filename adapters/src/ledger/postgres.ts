@@ -12,6 +12,7 @@ import type {
   RunKey,
   RunQuery,
   RunRecord,
+  RunRef,
   RunStatus,
 } from "@rsa/schemas";
 import { digest } from "./digest.ts";
@@ -20,27 +21,30 @@ import {
   boundsOf,
   escapeName,
   eventRows,
-  IS_RARE,
+  IS_RARE_IN_POSTGRES,
   type Kept,
   type KeptRow,
+  type KeyRow,
   keepsCheckpoint,
   type ListedRunRow,
   parseStored,
   type RunRow,
   toKept,
+  toKey,
+  tokenOf,
   toListedRecord,
   toRecord,
 } from "./format.ts";
+import { ONE_ACTIVE_RUN } from "./migrations/format-1.ts";
 import { prepareLedger } from "./migrations/postgres.ts";
 import { Connections, type Query } from "./postgres/connections.ts";
 import { serverFault } from "./postgres/faults.ts";
 import { RowLeases } from "./postgres/leases.ts";
-import { ONE_ACTIVE_RUN } from "./postgres/schema.ts";
 import {
   FOUND_COLUMNS,
   type FoundRow,
+  HAS_WORK,
   IS_OPEN_CHILD,
-  OWES,
   STATUS_COLUMNS,
   type StateRow,
   statusCondition,
@@ -65,19 +69,19 @@ export async function openPostgresLedger(url: string): Promise<Ledger> {
 }
 
 // Each commit is one statement. Its `run` clause yields a row only if the commit may go ahead, and the other
-// clauses hang on that row. $1 to $13 are `commitValues`.
+// clauses hang on that row. $1 to $14 are `commitValues`.
 const STORE_EVENTS = `stored AS (
   INSERT INTO rsa_events SELECT run.id, event.*
   FROM run, unnest($4::integer[], $5::text[], $6::uuid[], $7::text[]) AS event
 ), kept AS (INSERT INTO rsa_checkpoints SELECT id, $2, $3 FROM run WHERE $13::boolean)`;
 
 const STATUS = "$8::text, $9::integer, $10::text, $11::text, $12::float8";
-const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $15, $16 FROM run ON CONFLICT DO NOTHING)";
+const DEFINE = "defined AS (INSERT INTO rsa_definitions SELECT $16, $17 FROM run ON CONFLICT DO NOTHING)";
 
 const appendSql = (redefines: boolean): string => `
   WITH run AS (
-    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $15" : ""}
-    WHERE id = $1 AND seq = $14 AND NOT archived RETURNING id
+    UPDATE rsa_runs SET seq = $2, checkpoint = $3, (${STATUS_COLUMNS}) = (${STATUS})${redefines ? ", definition = $16" : ""}
+    WHERE id = $1 AND token = $14 AND seq = $15 AND NOT archived RETURNING id
   ), ${STORE_EVENTS}${redefines ? `, ${DEFINE}` : ""}
   SELECT FROM run`;
 
@@ -90,9 +94,9 @@ function createSql(activate: NewRun["activate"]): string {
   const ifNone = activate === "if-none";
   return `
     WITH run AS (
-      INSERT INTO rsa_runs (id, seq, checkpoint, ${STATUS_COLUMNS}, skill_key, definition, skill, run_id, created_at)
-      SELECT $1, $2, $3, ${STATUS}, $14, $15, $17, $18, $19
-      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $14)" : ""}
+      INSERT INTO rsa_runs (id, seq, checkpoint, ${STATUS_COLUMNS}, token, skill_key, definition, skill, run_id, created_at)
+      SELECT $1, $2, $3, ${STATUS}, $14, $15, $16, $18, $19, $20
+      ${ifNone ? "WHERE NOT EXISTS (SELECT FROM rsa_active_runs WHERE skill_key = $15)" : ""}
       ON CONFLICT DO NOTHING RETURNING id, skill_key
     ), ${STORE_EVENTS}, ${DEFINE}
     ${activate ? `, activated AS (${SET_ACTIVE} ${ifNone ? "" : OR_REPLACE})` : ""}
@@ -103,7 +107,7 @@ function idOf({ skill, runId }: RunKey): string {
   return digest(skill, runId);
 }
 
-function commitValues(run: RunKey, after: number, commit: Commit): unknown[] {
+function commitValues(run: RunRef, after: number, commit: Commit): unknown[] {
   const rows = eventRows(commit, after);
   const checkpoint = JSON.stringify(commit.checkpoint);
   return [
@@ -116,19 +120,20 @@ function commitValues(run: RunKey, after: number, commit: Commit): unknown[] {
     rows.map(({ body }) => body),
     ...statusValues(commit.status),
     keepsCheckpoint(after, after + rows.length, checkpoint),
+    run.token,
   ];
 }
 
-/** Gives the ids of the runs that were still at their `seq`. */
+/** Returns the ids of the runs that were still at their `seq`. */
 async function deleteRuns(query: Query, runs: RunAt[]): Promise<string[]> {
   await query("SET LOCAL rsa.purging = 'on'");
   const deleted = await query<{ id: string }>(
-    `DELETE FROM rsa_runs WHERE (id, seq) IN (SELECT * FROM unnest($1::uuid[], $2::integer[]))
+    `DELETE FROM rsa_runs WHERE (id, token, seq) IN (SELECT * FROM unnest($1::uuid[], $2::text[], $3::integer[]))
      RETURNING replace(id::text, '-', '') AS id`,
-    [runs.map(idOf), runs.map(({ seq }) => seq)],
+    [runs.map(idOf), runs.map(({ token }) => token), runs.map(({ seq }) => seq)],
   );
   const ids = deleted.map(({ id }) => id);
-  for (const table of ["events", "checkpoints", "active_runs", "evidence", "leases"]) {
+  for (const table of ["events", "checkpoints", "active_runs", "evidence", "leases", "runs_without_status"]) {
     await query(`DELETE FROM rsa_${table} WHERE run = ANY ($1)`, [ids]);
   }
   return ids;
@@ -146,7 +151,13 @@ class PostgresLedger implements Ledger {
   async createRun(run: NewRun): Promise<boolean> {
     const { skill, runId, definition } = run;
     const names = [escapeName(skill), escapeName(runId), new Date().toISOString()];
-    const values = [...commitValues(run, 0, run), digest(skill), definition.hash, definition.body, ...names];
+    const values = [
+      ...commitValues({ skill, runId, token: tokenOf(run) }, 0, run),
+      digest(skill),
+      definition.hash,
+      definition.body,
+      ...names,
+    ];
     try {
       return (await this.#db.query(createSql(run.activate), values)).length > 0;
     } catch (error) {
@@ -156,12 +167,12 @@ class PostgresLedger implements Ledger {
     }
   }
 
-  append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
+  append(run: RunRef, expectedSeq: number, commit: Commit): Promise<boolean> {
     return this.redefine(run, expectedSeq, commit);
   }
 
   async redefine(
-    run: RunKey,
+    run: RunRef,
     expectedSeq: number,
     commit: Commit,
     definition?: NewRun["definition"],
@@ -205,7 +216,7 @@ class PostgresLedger implements Ledger {
   async dueRuns(now: number): Promise<FoundRun[]> {
     const isActive =
       "EXISTS (SELECT FROM rsa_active_runs a WHERE a.skill_key = r.skill_key AND a.run = r.id) AS active";
-    const sql = `SELECT ${FOUND_COLUMNS}, ${isActive} FROM rsa_runs r WHERE ${OWES} AND due <= $1 ORDER BY due`;
+    const sql = `SELECT ${FOUND_COLUMNS}, ${isActive} FROM rsa_runs r WHERE ${HAS_WORK} AND due <= $1 ORDER BY due`;
     return (await this.#db.query<FoundRow>(sql, [now])).map(toFound);
   }
 
@@ -214,9 +225,15 @@ class PostgresLedger implements Ledger {
     return toStates(await this.#db.query<StateRow>(sql, [parentRunId, except, skill].map(escapeName)));
   }
 
+  async runsWithoutStatus(): Promise<RunKey[]> {
+    const sql = "SELECT skill, run_id FROM rsa_runs_without_status JOIN rsa_runs ON id = run";
+    return (await this.#db.query<KeyRow>(sql)).map(toKey);
+  }
+
   async setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {
-    const sql = `UPDATE rsa_runs SET (${STATUS_COLUMNS}) = ($3, $4, $5, $6, $7) WHERE id = $1 AND seq = $2`;
-    for (const run of runs) await this.#db.query(sql, [idOf(run), run.seq, ...statusValues(run.status)]);
+    const sql = `WITH listed AS (DELETE FROM rsa_runs_without_status WHERE run = $1)
+      UPDATE rsa_runs SET (${STATUS_COLUMNS}) = ($4, $5, $6, $7, $8) WHERE id = $1 AND token = $2 AND seq = $3`;
+    for (const run of runs) await this.#db.query(sql, [idOf(run), run.token, run.seq, ...statusValues(run.status)]);
   }
 
   async purge<Run extends RunAt>(runs: Run[]): Promise<Run[]> {
@@ -229,16 +246,17 @@ class PostgresLedger implements Ledger {
     return purged;
   }
 
-  async activate(run: RunKey): Promise<void> {
-    const restore = "UPDATE rsa_runs SET archived = false WHERE id = $1 RETURNING id, skill_key";
-    await this.#db.query(`WITH run AS (${restore}) ${SET_ACTIVE} ${OR_REPLACE}`, [idOf(run)]);
+  async activate(run: RunRef): Promise<void> {
+    const restore = "UPDATE rsa_runs SET archived = false WHERE id = $1 AND token = $2 RETURNING id, skill_key";
+    await this.#db.query(`WITH run AS (${restore}) ${SET_ACTIVE} ${OR_REPLACE}`, [idOf(run), run.token]);
   }
 
-  archive(run: RunKey): Promise<void> {
+  archive(run: RunRef): Promise<void> {
     // Two statements, so that the second sees an activation which the first had to wait for.
     return this.#db.transaction(async (query) => {
-      await query("UPDATE rsa_runs SET archived = true WHERE id = $1", [idOf(run)]);
-      await query("DELETE FROM rsa_active_runs WHERE run = $1", [idOf(run)]);
+      const sql = "UPDATE rsa_runs SET archived = true WHERE id = $1 AND token = $2 RETURNING id";
+      const archived = await query(sql, [idOf(run), run.token]);
+      if (archived.length > 0) await query("DELETE FROM rsa_active_runs WHERE run = $1", [idOf(run)]);
     });
   }
 
@@ -247,7 +265,7 @@ class PostgresLedger implements Ledger {
     const { types = null } = query;
     const rows = await this.#db.query<{ body: string }>(
       `SELECT body FROM rsa_events WHERE run = $1 AND seq > $2 AND ($3::text[] IS NULL OR type = ANY ($3))
-       ${types && areRare(types) ? `AND ${IS_RARE}` : ""} ORDER BY seq LIMIT $4`,
+       ${types && areRare(types) ? `AND ${IS_RARE_IN_POSTGRES}` : ""} ORDER BY seq LIMIT $4`,
       [idOf(run), after, types, limit],
     );
     return rows.map(({ body }) => parseStored<LedgerEvent>(body));
@@ -269,9 +287,12 @@ class PostgresLedger implements Ledger {
     return row?.body;
   }
 
-  async storeEvidence(run: RunKey, id: string, text: string): Promise<void> {
-    const values = [idOf(run), id, JSON.stringify(text)];
-    await this.#db.query("INSERT INTO rsa_evidence VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", values);
+  async storeEvidence(run: RunKey & Partial<RunRef>, id: string, text: string): Promise<void> {
+    // The lock makes a purge wait, so that it sees the new row.
+    const sql = `INSERT INTO rsa_evidence SELECT $1::uuid, $2, $3
+      WHERE $4::text IS NULL OR EXISTS (SELECT FROM rsa_runs WHERE id = $1 AND token = $4 FOR KEY SHARE)
+      ON CONFLICT DO NOTHING`;
+    await this.#db.query(sql, [idOf(run), id, JSON.stringify(text), run.token]);
   }
 
   evidence(run: RunKey, id: string): Promise<string | undefined> {

@@ -68,20 +68,14 @@ test("commits at once share a transaction, and none is acknowledged before it ha
   expect(counts).toEqual(runs.map(() => 64));
 });
 
-test("so do those that follow a lone caller's, which waits for no company", async () => {
-  const file = await ledgerFile();
-  vi.useFakeTimers({ toFake: ["Date"] });
-  onTestFinished(() => void vi.useRealTimers());
-  const ledger = await open(file);
-  const runs = await manyRuns(ledger, 64);
-  const seen = otherProgram(file).prepare("SELECT count(*) FROM runs WHERE run_id LIKE 'run-%' AND seq = 2").pluck();
-  await appendNext(ledger);
-  let hasTurned = false;
-  setImmediate(() => (hasTurned = true));
-  for (let count = 0; count < 5; count++) await appendNext(ledger);
-  expect(hasTurned).toBe(false);
-  const counts = await Promise.all(runs.map((run) => ledger.append(run, 1, commit(event(2))).then(() => seen.get())));
-  expect(counts).toEqual(runs.map(() => 64));
+test("a caller who never pauses leaves the event loop a turn after each commit", async () => {
+  const ledger = await open(await ledgerFile());
+  for (let count = 0; count < 5; count++) {
+    let hasTurned = false;
+    setImmediate(() => (hasTurned = true));
+    await appendNext(ledger);
+    expect(hasTurned).toBe(true);
+  }
 });
 
 test("a commit ends while the timers are faked, and before the ledger closes", async () => {

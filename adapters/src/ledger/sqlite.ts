@@ -12,6 +12,7 @@ import type {
   RunKey,
   RunQuery,
   RunRecord,
+  RunRef,
   RunStatus,
 } from "@rsa/schemas";
 import {
@@ -20,26 +21,29 @@ import {
   type EventRow,
   escapeName,
   eventRows,
-  IS_NO_ROUTINE,
-  IS_RARE,
+  IS_RARE_IN_SQLITE,
   type Kept,
   type KeptRow,
+  type KeyRow,
   keepsCheckpoint,
   type ListedRunRow,
   MAX_SEQ,
   parseStored,
+  type RunRow,
   toKept,
+  toKey,
+  tokenOf,
   toListedRecord,
   toRecord,
 } from "./format.ts";
-import { type Chain, Connection, type Query } from "./sqlite/connection.ts";
+import { Connection } from "./sqlite/connection.ts";
 import { GroupCommit } from "./sqlite/group-commit.ts";
 import { FileLeases } from "./sqlite/leases.ts";
 import {
   FOUND_COLUMNS,
   type FoundRow,
+  HAS_WORK,
   IS_OPEN_CHILD,
-  OWES,
   STATUS_COLUMNS,
   type StateRow,
   statusCondition,
@@ -55,45 +59,18 @@ export async function openSqliteLedger(file: string): Promise<Ledger> {
 
 const ACTIVE = "id IN (SELECT run FROM active_runs) AS active";
 const LIST = `SELECT runs.*, ${ACTIVE} FROM runs`;
-const FIND = "SELECT run_id, definition, seq, checkpoint, archived, created_at FROM runs";
+const FIND = "SELECT skill, run_id, token, definition, seq, checkpoint, archived, created_at FROM runs";
 const FIND_ACTIVE = `${FIND} WHERE id = (SELECT run FROM active_runs WHERE skill = ?)`;
 const FIND_NAMED = `${FIND} WHERE skill = ? AND run_id = ?`;
-/** Each step reads a run, and the driver is slow to make an object of a row. */
-type RunColumns = [string, string, number, string, number, string];
 const SET_STATUS = `(${STATUS_COLUMNS}) = (?, ?, ?, ?, ?)`;
 const IN_RANGE = `id > (:run << 32) + :after AND id <= (:run << 32) + ${MAX_SEQ}`;
-/** The index has one of these two conditions. */
-const BY_TYPE = `events INDEXED BY events_by_type WHERE ${IS_NO_ROUTINE} AND ${IS_RARE}`;
+const BY_TYPE = `events INDEXED BY events_by_type WHERE ${IS_RARE_IN_SQLITE}`;
 const OF_TYPES = "type IN (SELECT value FROM json_each(:types))";
 
 function eventsSql({ types }: EventQuery): string {
   if (!types) return `SELECT body FROM events WHERE ${IN_RANGE} ORDER BY id LIMIT :limit`;
   const source = areRare(types) ? `${BY_TYPE} AND` : "events WHERE";
   return `SELECT body FROM ${source} ${OF_TYPES} AND ${IN_RANGE} ORDER BY id LIMIT :limit`;
-}
-
-// One statement could do both of these, but `RETURNING` builds a table for its one row.
-const FIND_UNMOVED = "SELECT id FROM runs WHERE skill = ? AND run_id = ? AND seq = ? AND NOT archived";
-const MOVE = `UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS} WHERE id = ?`;
-const ADD_EVENT = "INSERT INTO events (type, key, body, id) VALUES (?, ?, ?, ? | (? << 32))";
-const KEEP_CHECKPOINT = "INSERT INTO checkpoints (body, id) VALUES (?, ? | (? << 32))";
-
-/** Each takes the run's id last. */
-function inserts(after: number, rows: EventRow[], checkpoint: string): Query[] {
-  const queries = rows.map(({ seq, type, key, body }): Query => [ADD_EVENT, [type, key, body, seq]]);
-  const last = after + rows.length;
-  if (keepsCheckpoint(after, last, checkpoint)) queries.push([KEEP_CHECKPOINT, [checkpoint, last]]);
-  return queries;
-}
-
-function appending({ skill, runId }: RunKey, after: number, commit: Commit): Chain {
-  const rows = eventRows(commit, after);
-  const checkpoint = JSON.stringify(commit.checkpoint);
-  return [
-    [FIND_UNMOVED, [escapeName(skill), escapeName(runId), after]],
-    [MOVE, [after + rows.length, checkpoint, ...statusValues(commit.status)]],
-    ...inserts(after, rows, checkpoint),
-  ];
 }
 
 class SqliteLedger implements Ledger {
@@ -104,7 +81,7 @@ class SqliteLedger implements Ledger {
   constructor(db: Connection) {
     this.#db = db;
     this.#commits = new GroupCommit(db);
-    this.#leases = new FileLeases(db.file);
+    this.#leases = new FileLeases(db);
   }
 
   async createRun(run: NewRun): Promise<boolean> {
@@ -115,42 +92,51 @@ class SqliteLedger implements Ledger {
     return this.#commits.add(() => {
       if (this.#idOf(run) !== undefined) return false;
       if (run.activate === "if-none" && db.sql("SELECT 1 FROM active_runs WHERE skill = ?").get(skill)) return false;
-      const names = [skill, escapeName(run.runId), this.#define(run.definition), new Date().toISOString()];
+      const names = [
+        skill,
+        escapeName(run.runId),
+        tokenOf(run),
+        this.#define(run.definition),
+        new Date().toISOString(),
+      ];
       const { lastInsertRowid } = db
-        .sql(`INSERT INTO runs (skill, run_id, definition, created_at, seq, checkpoint, ${STATUS_COLUMNS})
-          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+        .sql(`INSERT INTO runs (skill, run_id, token, definition, created_at, seq, checkpoint, ${STATUS_COLUMNS})
+          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
         .run(names, rows.length, checkpoint, statusValues(run.status));
       const id = Number(lastInsertRowid);
-      for (const [text, values] of inserts(0, rows, checkpoint)) db.sql(text).run(values, id);
+      this.#addEvents(id, 0, rows, checkpoint);
       if (run.activate) this.#setActive(id);
       return true;
     });
   }
 
-  async append(run: RunKey, expectedSeq: number, commit: Commit): Promise<boolean> {
-    return await this.#commits.add(appending(run, expectedSeq, commit));
+  append(run: RunRef, expectedSeq: number, commit: Commit): Promise<boolean> {
+    return this.redefine(run, expectedSeq, commit);
   }
 
-  async redefine(run: RunKey, expectedSeq: number, commit: Commit, definition: NewRun["definition"]): Promise<boolean> {
-    const chain = appending(run, expectedSeq, commit);
+  async redefine(run: RunRef, after: number, commit: Commit, definition?: NewRun["definition"]): Promise<boolean> {
+    const db = this.#db;
+    const rows = eventRows(commit, after);
+    const checkpoint = JSON.stringify(commit.checkpoint);
+    const move = `UPDATE runs SET seq = ?, checkpoint = ?, ${SET_STATUS} WHERE id = ? AND seq = ? AND NOT archived`;
     return this.#commits.add(() => {
-      if (!this.#db.follow(chain)) return false;
-      this.#db.sql("UPDATE runs SET definition = ? WHERE id = ?").run(this.#define(definition), this.#idOf(run));
+      const id = this.#idOfSame(run);
+      if (id === undefined) return false;
+      const { changes } = db.sql(move).run(after + rows.length, checkpoint, statusValues(commit.status), id, after);
+      if (changes === 0) return false;
+      this.#addEvents(id, after, rows, checkpoint);
+      if (definition) db.sql("UPDATE runs SET definition = ? WHERE id = ?").run(this.#define(definition), id);
       return true;
     });
   }
 
   findRun(skill: string, runId?: string): Promise<RunRecord | undefined> {
-    const db = this.#db;
-    const name = escapeName(skill);
-    return db.read(() => {
-      const found =
+    return this.#db.read(() => {
+      const row =
         runId === undefined
-          ? db.sql<RunColumns>(FIND_ACTIVE).raw().get(name)
-          : db.sql<RunColumns>(FIND_NAMED).raw().get(name, escapeName(runId));
-      if (!found) return undefined;
-      const [run_id, definition, seq, checkpoint, archived, created_at] = found;
-      return toRecord({ skill: name, run_id, definition, seq, checkpoint, archived, created_at });
+          ? this.#db.sql<RunRow>(FIND_ACTIVE).get(escapeName(skill))
+          : this.#db.sql<RunRow>(FIND_NAMED).get(escapeName(skill), escapeName(runId));
+      return row && toRecord(row);
     });
   }
 
@@ -183,7 +169,7 @@ class SqliteLedger implements Ledger {
   }
 
   dueRuns(now: number): Promise<FoundRun[]> {
-    const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${OWES} AND due <= ? ORDER BY due`;
+    const sql = `SELECT ${FOUND_COLUMNS}, ${ACTIVE} FROM runs WHERE ${HAS_WORK} AND due <= ? ORDER BY due`;
     return this.#db.read(() => this.#db.sql<FoundRow>(sql).all(now).map(toFound));
   }
 
@@ -193,39 +179,50 @@ class SqliteLedger implements Ledger {
     return this.#db.read(() => toStates(this.#db.sql<StateRow>(sql).all([parentRunId, except, skill].map(escapeName))));
   }
 
+  runsWithoutStatus(): Promise<RunKey[]> {
+    const sql = "SELECT skill, run_id FROM runs WHERE id IN (SELECT run FROM runs_without_status)";
+    return this.#db.read(() => this.#db.sql<KeyRow>(sql).all().map(toKey));
+  }
+
   setStatus(runs: (RunAt & { status: RunStatus })[]): Promise<void> {
-    return this.#write(() => {
-      const update = this.#db.sql(`UPDATE runs SET ${SET_STATUS} WHERE id = ? AND seq = ?`);
-      for (const run of runs) update.run(statusValues(run.status), this.#idOf(run) ?? null, run.seq);
+    const db = this.#db;
+    return db.write(() => {
+      for (const run of runs) {
+        const id = this.#idOfSame(run) ?? null;
+        db.sql(`UPDATE runs SET ${SET_STATUS} WHERE id = ? AND seq = ?`).run(statusValues(run.status), id, run.seq);
+        db.sql("DELETE FROM runs_without_status WHERE run = ?").run(id);
+      }
     });
   }
 
   async purge<Run extends RunAt>(runs: Run[]): Promise<Run[]> {
     const db = this.#db;
-    const { digest } = await import("./digest.ts");
-    const purged = await this.#write(() => {
+    const { purged, unscrubbed } = await db.write(() => {
       db.sql("INSERT INTO purging DEFAULT VALUES").run();
-      const deleted = runs.filter((run) => this.#delete(run));
+      const purged = runs.filter((run) => this.#delete(run));
       db.sql("DELETE FROM purging").run();
-      return deleted;
+      if (purged.length > 0) db.sql("INSERT INTO unscrubbed VALUES (hex(randomblob(16)))").run();
+      return { purged, unscrubbed: db.sql<string>("SELECT purge FROM unscrubbed").pluck().all() };
     });
-    for (const { skill, runId } of purged) this.#leases.forget(digest(skill, runId));
-    if (purged.length > 0) await this.#commits.alone(() => db.scrub());
+    this.#leases.removeUnusedFiles();
+    if (unscrubbed.length === 0) return purged;
+    await db.scrub();
+    await db.write(() => unscrubbed.map((purge) => db.sql("DELETE FROM unscrubbed WHERE purge = ?").run(purge)));
     return purged;
   }
 
-  activate(run: RunKey): Promise<void> {
-    return this.#write(() => {
-      const id = this.#idOf(run);
+  activate(run: RunRef): Promise<void> {
+    return this.#db.write(() => {
+      const id = this.#idOfSame(run);
       if (id === undefined) return;
       this.#db.sql("UPDATE runs SET archived = 0 WHERE id = ?").run(id);
       this.#setActive(id);
     });
   }
 
-  archive(run: RunKey): Promise<void> {
-    return this.#write(() => {
-      const id = this.#idOf(run);
+  archive(run: RunRef): Promise<void> {
+    return this.#db.write(() => {
+      const id = this.#idOfSame(run);
       if (id === undefined) return;
       this.#db.sql("UPDATE runs SET archived = 1 WHERE id = ?").run(id);
       this.#db.sql("DELETE FROM active_runs WHERE run = ?").run(id);
@@ -267,8 +264,9 @@ class SqliteLedger implements Ledger {
     return db.read(() => db.sql<{ body: string }>("SELECT body FROM definitions WHERE hash = ?").get(hash)?.body);
   }
 
-  storeEvidence({ skill, runId }: RunKey, id: string, text: string): Promise<void> {
-    return this.#write(() => {
+  storeEvidence({ skill, runId, token }: RunKey & Partial<RunRef>, id: string, text: string): Promise<void> {
+    return this.#db.write(() => {
+      if (token !== undefined && this.#idOfSame({ skill, runId, token }) === undefined) return;
       this.#db
         .sql("INSERT OR IGNORE INTO evidence VALUES (?, ?, ?, ?)")
         .run(escapeName(skill), escapeName(runId), id, JSON.stringify(text));
@@ -289,7 +287,7 @@ class SqliteLedger implements Ledger {
   }
 
   updateValue(key: string, change: (current: Json | undefined) => Json): Promise<Json> {
-    return this.#write(() => {
+    return this.#db.write(() => {
       const value = change(this.#valueOf(key));
       this.#db
         .sql("INSERT INTO shared_values VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value")
@@ -298,10 +296,8 @@ class SqliteLedger implements Ledger {
     });
   }
 
-  async lease(run: RunKey): Promise<Lease | undefined> {
-    // Loaded here, since `node:crypto` slows the start of commands that run no action.
-    const { digest } = await import("./digest.ts");
-    return this.#db.read(() => this.#leases.take(digest(run.skill, run.runId)));
+  lease(run: RunKey): Promise<Lease | undefined> {
+    return this.#leases.take(run);
   }
 
   async close(): Promise<void> {
@@ -310,15 +306,27 @@ class SqliteLedger implements Ledger {
     this.#db.close();
   }
 
-  #write<T>(work: () => T): Promise<T> {
-    return this.#commits.alone(() => this.#db.write(work));
-  }
-
   #idOf({ skill, runId }: RunKey): number | undefined {
     return this.#db
       .sql<number>("SELECT id FROM runs WHERE skill = ? AND run_id = ?")
       .pluck()
       .get(escapeName(skill), escapeName(runId));
+  }
+
+  /** Returns undefined also where another run has taken the name. */
+  #idOfSame({ skill, runId, token }: RunRef): number | undefined {
+    return this.#db
+      .sql<number>("SELECT id FROM runs WHERE skill = ? AND run_id = ? AND token = ?")
+      .pluck()
+      .get(escapeName(skill), escapeName(runId), token);
+  }
+
+  #addEvents(run: number, after: number, rows: EventRow[], checkpoint: string): void {
+    const add = this.#db.sql("INSERT INTO events (id, type, key, body) VALUES ((? << 32) | ?, ?, ?, ?)");
+    for (const { seq, type, key, body } of rows) add.run(run, seq, type, key, body);
+    const last = after + rows.length;
+    if (keepsCheckpoint(after, last, checkpoint))
+      this.#db.sql("INSERT INTO checkpoints VALUES ((? << 32) | ?, ?)").run(run, last, checkpoint);
   }
 
   #define({ hash, body }: NewRun["definition"]): string {
@@ -330,11 +338,11 @@ class SqliteLedger implements Ledger {
 
   #delete(run: RunAt): boolean {
     const db = this.#db;
-    const id = this.#idOf(run) ?? null;
+    const id = this.#idOfSame(run) ?? null;
     if (db.sql("DELETE FROM runs WHERE id = ? AND seq = ?").run(id, run.seq).changes === 0) return false;
     for (const table of ["events", "checkpoints"])
       db.sql(`DELETE FROM ${table} WHERE ${IN_RANGE}`).run({ run: id, after: 0 });
-    db.sql("DELETE FROM active_runs WHERE run = ?").run(id);
+    for (const table of ["active_runs", "runs_without_status"]) db.sql(`DELETE FROM ${table} WHERE run = ?`).run(id);
     db.sql("DELETE FROM evidence WHERE skill = ? AND run_id = ?").run(escapeName(run.skill), escapeName(run.runId));
     return true;
   }

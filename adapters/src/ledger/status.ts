@@ -1,12 +1,12 @@
 // The columns by which runs are found without their checkpoints. Both databases take this SQL.
 import type { FoundRun, RunQuery, RunStatus, Wait } from "@rsa/schemas";
-import { escapeName, parseStored, type RunRow, withoutCheckpoint } from "./format.ts";
+import { escapeName, type RunRow, unescapeName, withoutCheckpoint } from "./format.ts";
 
 export const STATUS_COLUMNS = "state, done, waiting, parent, due";
-export const FOUND_COLUMNS = `skill, run_id, definition, seq, archived, created_at, ${STATUS_COLUMNS}`;
+export const FOUND_COLUMNS = `skill, run_id, token, definition, seq, archived, created_at, ${STATUS_COLUMNS}`;
 
 /** The condition of the index by `due`. A query has to repeat it to use the index. */
-export const OWES = "due IS NOT NULL AND NOT archived";
+export const HAS_WORK = "due IS NOT NULL AND NOT archived";
 
 /** A child whose parent may not have its outcome yet. SQLite's index by `parent` has this condition. */
 export const IS_OPEN_CHILD = "parent IS NOT NULL AND (done = 0 OR due IS NOT NULL)";
@@ -14,40 +14,36 @@ export const IS_OPEN_CHILD = "parent IS NOT NULL AND (done = 0 OR due IS NOT NUL
 export type StateRow = { run_id: string; state: string };
 
 export const toStates = (rows: StateRow[]): Map<string, string> =>
-  new Map(rows.map(({ run_id, state }) => [parseStored(`"${run_id}"`), parseStored(`"${state}"`)]));
+  new Map(rows.map(({ run_id, state }) => [unescapeName(run_id), unescapeName(state)]));
 
 export interface FoundRow extends Omit<RunRow, "checkpoint"> {
   active: number | boolean;
-  /** Null where the status is not known. */
-  state: string | null;
-  done: number | null;
-  waiting: string | null;
+  state: string;
+  done: number;
+  waiting: string;
   parent: string | null;
   due: number | null;
 }
 
 /** In the order of `STATUS_COLUMNS`. */
-export function statusValues(status: RunStatus | undefined): (string | number | null)[] {
-  if (!status) return [null, null, null, null, null];
+export function statusValues(status: RunStatus): (string | number | null)[] {
   const { state, done, waitingFor, parentRunId, dueAt = null } = status;
   return [escapeName(state), Number(done), waitingFor.join(" "), parentRunId ? escapeName(parentRunId) : null, dueAt];
 }
 
 export function toFound(row: FoundRow): FoundRun {
   const { state, done, waiting, parent, due } = row;
-  const found = { ...withoutCheckpoint(row), active: Boolean(row.active) };
-  if (state === null) return found;
   const status: RunStatus = {
-    state: parseStored(`"${state}"`),
+    state: unescapeName(state),
     done: Boolean(done),
     waitingFor: waiting ? (waiting.split(" ") as Wait[]) : [],
-    ...(parent !== null && { parentRunId: parseStored<string>(`"${parent}"`) }),
+    ...(parent !== null && { parentRunId: unescapeName(parent) }),
     ...(due !== null && { dueAt: due }),
   };
-  return { ...found, status };
+  return { ...withoutCheckpoint(row), active: Boolean(row.active), status };
 }
 
-/** A condition that leaves out no run whose status is unknown. `bind` gives the placeholder of a value. */
+/** Returns the SQL condition for the status that a query asks for. `bind` gives the placeholder of a value. */
 export function statusCondition({ state, done, waiting }: RunQuery, bind: (value: string) => string): string {
   const parts = ["true"];
   if (state !== undefined) {
@@ -57,5 +53,5 @@ export function statusCondition({ state, done, waiting }: RunQuery, bind: (value
   if (done !== undefined) parts.push(`done = ${Number(done)}`);
   if (waiting === false) parts.push("(archived OR waiting = '')");
   else if (waiting) parts.push(`NOT archived AND waiting LIKE ${bind(waiting === true ? "_%" : `%${waiting}%`)}`);
-  return `(state IS NULL OR (${parts.join(" AND ")}))`;
+  return parts.join(" AND ");
 }

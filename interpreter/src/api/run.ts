@@ -237,7 +237,7 @@ export class RunHandle implements Run {
   }
 
   async activate(): Promise<void> {
-    await (await this.#store.ledger()).activate(this.#key);
+    await (await this.#store.ledger()).activate(await this.#head());
     const request = await this.#request();
     const { head } = request;
     if (head.checkpoint.caller) await releaseIfUnwanted(request);

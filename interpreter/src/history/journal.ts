@@ -1,12 +1,5 @@
 import { randomUUID } from "node:crypto";
-import {
-  type Commit,
-  type EventSource,
-  type EventType,
-  type JsonObject,
-  RsaError,
-  type SerialisedCommit,
-} from "@rsa/schemas";
+import { type Commit, type EventSource, type EventType, type JsonObject, RsaError } from "@rsa/schemas";
 import { commandOn, shellWord } from "../front-ends/wording/run-id.ts";
 import { asLines, textsOf } from "../store/mirror.ts";
 import type { Store } from "../store/store.ts";
@@ -88,9 +81,7 @@ export class Journal {
     const lines = asLines(texts);
     head.bytes = this.#before.bytes + Buffer.byteLength(lines);
     const checkpoint: object = Object.assign({}, head.checkpoint, { bytes: head.bytes });
-    const commit: SerialisedCommit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
-    // A user's own ledger may change the events before it hands them on to one of ours.
-    if (!store.options.ledger) commit.texts = texts;
+    const commit: Commit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
     const stored = await (put ? put(commit) : (await store.ledger()).append(head, this.#before.seq, commit));
     if (!stored) return false;
     countEvents(events);

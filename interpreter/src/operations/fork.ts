@@ -89,8 +89,8 @@ export async function fork(store: Store, source: Head, at: number, name?: string
     const { seq: before } = request.head;
     await registry?.copyTo(key, journal.events);
     const put = (whole: Commit): Promise<boolean> => {
-      const commit = isLast ? whole : { ...whole, status: whole.status && { ...whole.status, dueAt: undefined } };
-      return before === 0 ? create(commit, isLast && activate) : ledger.append(key, before, commit);
+      const commit = isLast ? whole : { ...whole, status: { ...whole.status, dueAt: undefined } };
+      return before === 0 ? create(commit, isLast && activate) : ledger.append(request.head, before, commit);
     };
     if (await journal.commit(store, request.warnings, put)) request.head = journal.head;
     else if (before === 0) throw idTaken(key.skill, runId);
@@ -111,11 +111,11 @@ export async function fork(store: Store, source: Head, at: number, name?: string
     recordParting(journal, source);
     await commitCopied(true);
   } catch (error) {
-    if (request.head.seq > 0) await ledger.archive(key).catch(() => {});
+    if (request.head.seq > 0) await ledger.archive(request.head).catch(() => {});
     throw error;
   }
   const isInPieces = journal.events.length < journal.head.seq;
-  if (isInPieces && activate) await ledger.activate(key);
+  if (isInPieces && activate) await ledger.activate(request.head);
   await request.stored(journal);
 
   // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.

@@ -111,7 +111,7 @@ class Ticker {
     const head = await store.findHead(skill, runId);
     if (!head || !(await this.#isWanted(head))) return undefined;
     if (!dueWork(head, Date.now())) {
-      if (isGuess) await (await store.ledger()).setStatus?.([{ skill, runId, seq: head.seq, status: statusOf(head) }]);
+      if (isGuess) await (await store.ledger()).setStatus?.([{ ...head, status: statusOf(head) }]);
       return undefined;
     }
     const request = new Request(store, head, this.#options.signal);

@@ -23,7 +23,7 @@ import type { Actions } from "../performers/app-functions.ts";
 import { hasLedger } from "../workspace/rsa-folder.ts";
 import { checkRunId } from "../workspace/run-names.ts";
 import { CommitQueue } from "./commit-queue.ts";
-import { openDefaultLedger } from "./default-ledger.ts";
+import { openLedger } from "./default-ledger.ts";
 import { Feed } from "./feed.ts";
 import { Mirror } from "./mirror.ts";
 
@@ -61,12 +61,11 @@ export class Store {
   constructor(options: InterpreterOptions) {
     this.options = options;
     this.workspace = options.workspace === undefined ? findWorkspace(process.cwd()) : resolve(options.workspace);
-    this.#ledger = options.ledger && Promise.resolve(options.ledger);
     this.mirror = (options.mirror ?? !options.ledger) ? new Mirror(this.workspace, this) : undefined;
   }
 
   ledger(): Promise<Ledger> {
-    this.#ledger ??= openDefaultLedger(this.workspace).catch((error: unknown) => {
+    this.#ledger ??= openLedger(this.workspace, this.options.ledger).catch((error: unknown) => {
       this.#ledger = undefined;
       throw error;
     });
@@ -75,7 +74,7 @@ export class Store {
 
   /** The ledger, unless nothing was ever stored. */
   async existingLedger(): Promise<Ledger | undefined> {
-    return this.#ledger || hasLedger(this.workspace) ? this.ledger() : undefined;
+    return this.#ledger || this.options.ledger || hasLedger(this.workspace) ? this.ledger() : undefined;
   }
 
   async settings(): Promise<Settings> {
@@ -104,8 +103,10 @@ export class Store {
     return record && (await this.headOf(record));
   }
 
-  async head({ skill, runId }: { skill: string; runId?: string }): Promise<Head> {
+  async head({ skill, runId, token }: { skill: string; runId?: string; token?: string }): Promise<Head> {
     const head = await this.findHead(skill, runId);
+    if (head && token && head.token !== token)
+      throw new RsaError("no-run", `The run ${runId} was purged, and another run has its name now.`);
     if (head) return head;
     const [which, flag] =
       runId === undefined ? ["active run", ""] : [`run named ${runId}`, ` --job ${shellWord(runId)}`];
@@ -115,15 +116,7 @@ export class Store {
     );
   }
 
-  async headOf({
-    skill,
-    runId,
-    token = "",
-    seq,
-    archived,
-    checkpoint: stored,
-    definitionHash,
-  }: RunRecord): Promise<Head> {
+  async headOf({ skill, runId, token, seq, archived, checkpoint: stored, definitionHash }: RunRecord): Promise<Head> {
     const definition = this.#definitions.get(definitionHash) ?? (await this.definition(definitionHash));
     const { bytes, ...checkpoint } = readCheckpoint(stored);
     return {

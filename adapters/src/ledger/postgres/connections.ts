@@ -3,7 +3,7 @@ import type pg from "pg";
 import { closedError, storageError } from "../format.ts";
 import { explain, isTransient } from "./faults.ts";
 
-export type Query = <Row = unknown>(sql: string, values?: unknown[]) => Promise<Row[]>;
+export type Query = <Row = unknown>(sql: string, values?: unknown[], timeoutMs?: number) => Promise<Row[]>;
 
 const CONNECT_MS = 10_000;
 const QUERY_MS = 30_000;
@@ -82,7 +82,10 @@ export class Connections {
     };
     const client = await this.#pool.connect().catch(fail);
     try {
-      const result = await work(async (sql, values) => (await client.query(sql, values).catch(fail)).rows);
+      const result = await work(async (text, values, timeoutMs) => {
+        const config = { text, values, query_timeout: timeoutMs };
+        return (await client.query(config).catch(fail)).rows;
+      });
       client.release();
       return result;
     } catch (error) {

@@ -13,7 +13,10 @@ const MENDS: [prefix: string, mend: string][] = [
   ["28", "Check the user and password in the URL."],
   ["3D", "Create the database, or mend its name in the URL."],
   ["3F", "Create a schema that is on the user's search_path."],
-  ["42501", "Grant the user CREATE on the schema for the first use, and access to the rsa_ tables."],
+  [
+    "42501",
+    "The first use needs CREATE on the schema, and an upgrade needs the tables' owner. Grant other users access to all rsa_ tables.",
+  ],
   ["42", "The rsa_ tables there are not a whole ledger. Restore them from a backup, or use another schema."],
   ["53100", "Free some disk space on the server and try again. What was stored before is safe."],
   ["53300", "Raise the server's max_connections, or run fewer processes."],

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Database, Statement, Transaction } from "better-sqlite3";
 import { closedError, storageError } from "../format.ts";
@@ -8,12 +8,15 @@ import { retryOnBusy } from "./faults.ts";
 import { LedgerFiles } from "./ledger-files.ts";
 
 /** Long enough to sit out another's commit. Longer waits yield to the event loop. */
-export const BLOCK_MS = 20;
+const BLOCK_MS = 20;
 
-export type Query = [sql: string, values: unknown[]];
-
-/** The first query gives an id, which each of the others takes after its own values. If it gives none, none follows. */
-export type Chain = [Query, ...Query[]];
+/** Payloads may hold secrets, so only its owner can read a new ledger. SQLite gives its log the same mode. */
+function createPrivately(file: string): void {
+  // A file that exists must not be opened here: closing it would drop the locks that this process has on it.
+  if (existsSync(file)) return;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  appendFileSync(file, "", { mode: 0o600 });
+}
 
 /** One open ledger file. */
 export class Connection {
@@ -27,7 +30,7 @@ export class Connection {
   static open(file: string): Promise<Connection> {
     const path = file === IN_MEMORY ? file : resolve(file);
     return retryOnBusy(path, () => {
-      if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
+      if (path !== IN_MEMORY) createPrivately(path);
       const db = openDatabase(path, BLOCK_MS);
       try {
         prepareLedger(db);
@@ -58,13 +61,6 @@ export class Connection {
     return statement as Statement<unknown[], Row>;
   }
 
-  /** Whether the first query gave an id. */
-  follow([[first, values], ...rest]: Chain): boolean {
-    const id = this.sql(first).pluck().get(values);
-    if (id !== undefined) for (const [text, values] of rest) this.sql(text).run(values, id);
-    return id !== undefined;
-  }
-
   read<T>(work: () => T): Promise<T> {
     return retryOnBusy(this.file, () => {
       if (!this.#db.open) throw closedError();
@@ -74,10 +70,13 @@ export class Connection {
 
   /** Runs `work` in one transaction, which holds the write lock from its start. */
   write<T>(work: () => T): Promise<T> {
-    return this.read(() => {
-      this.checkFiles();
-      return this.#transaction.immediate(work) as T;
-    });
+    return this.read(() => this.writeNow(work));
+  }
+
+  /** As `write`, but throws at once where that would wait. */
+  writeNow<T>(work: () => T): T {
+    this.checkFiles();
+    return this.#transaction.immediate(work) as T;
   }
 
   /** Writes the file anew and empties its log, since free pages and old frames keep the bytes of deleted rows. */

@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf } from "@rsa/schemas";
 import type Sqlite from "better-sqlite3";
 import { storageError } from "../format.ts";
@@ -15,35 +13,22 @@ const INSTALL =
   'rsa-statecharts out of the bundle (esbuild: `--external:rsa-statecharts`; Next.js: `serverExternalPackages: ["rsa-statecharts"]`). ' +
   "A PostgreSQL ledger needs no native driver.";
 
-interface Driver {
-  load: NodeJS.Require;
-  main: string;
-  options: Sqlite.Options;
-}
-
-/** `busyMs` is how long a statement blocks on another's lock. */
-export function findDriver(busyMs: number): Driver {
-  // `require` spares the scan for named exports that `import` gives a CommonJS package. A bundler would rewrite or use
-  // one of that name, and a CommonJS bundle has no `import.meta`.
+function loadDriver(): typeof Sqlite {
+  // A bundler would follow an `import`, and leave the native binary behind. A CommonJS bundle has no `import.meta`.
   const load = process.getBuiltinModule("node:module").createRequire(import.meta.url ?? __filename);
-  const main = load.resolve("better-sqlite3");
-  // Naming the binary spares the driver's search for it.
-  const binary = join(main, "../../build/Release/better_sqlite3.node");
-  return { load, main, options: { timeout: busyMs, ...(existsSync(binary) && { nativeBinding: binary }) } };
+  return load("better-sqlite3");
 }
 
-/** Opens a database, loading the driver on first use. */
+/** Opens a database, loading the driver on first use. `busyMs` is how long a statement blocks on another's lock. */
 export function openDatabase(file: string, busyMs: number): Sqlite.Database {
-  let driver: Driver | undefined;
+  let Database: typeof Sqlite | undefined;
   try {
-    driver = findDriver(busyMs);
-    const { load, main, options } = driver;
-    const Database: typeof Sqlite = load(main);
-    return new Database(file, options);
+    Database = loadDriver();
+    return new Database(file, { timeout: busyMs });
   } catch (error) {
     if (sqliteCode(error)) throw error;
     const cause = messageOf(error).split("\n")[0];
-    throw storageError(`The SQLite driver cannot be loaded: ${cause}\n${driver ? REBUILD : INSTALL}`, error);
+    throw storageError(`The SQLite driver cannot be loaded: ${cause}\n${Database ? REBUILD : INSTALL}`, error);
   }
 }
 

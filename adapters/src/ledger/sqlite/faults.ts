@@ -1,16 +1,16 @@
 import { messageOf } from "@rsa/schemas";
 import { reusedKeyError, storageError } from "../format.ts";
+import { KEY_TAKEN } from "../migrations/format-1.ts";
 import { sqliteCode } from "./driver.ts";
-import { KEY_TAKEN } from "./schema.ts";
 
-const PATIENCE_MS = 30_000;
+const LONGEST_WAIT_MS = 30_000;
 
 const DAMAGED = "It is damaged, or is not a ledger. Restore it from a backup, or move it aside to start an empty one.";
 const NO_ACCESS = "Check that it is a file, and that you may write to it and to its folder.";
 const NO_ROOM = "Free some disk space and try again. What was stored before is safe.";
 
 const MENDS = new Map([
-  ["BUSY", `Another program has kept it locked for ${PATIENCE_MS / 1000} s. Close that program and try again.`],
+  ["BUSY", `Another program has kept it locked for ${LONGEST_WAIT_MS / 1000} s. Close that program and try again.`],
   ["FULL", NO_ROOM],
   ["ENOSPC", NO_ROOM],
   ["IOERR", `The disk is full, over a quota or failing. ${NO_ROOM}`],
@@ -27,7 +27,7 @@ export async function retryOnBusy<T>(file: string, work: () => T): Promise<T> {
     try {
       return work();
     } catch (error) {
-      deadline ??= Date.now() + PATIENCE_MS;
+      deadline ??= Date.now() + LONGEST_WAIT_MS;
       if (sqliteCode(error) !== "BUSY" || Date.now() > deadline) throw explain(error, file);
     }
     // SQLite's own wait blocks the event loop, and does not cover a switch to WAL at all.

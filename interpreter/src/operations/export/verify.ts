@@ -87,7 +87,7 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
       checkpoint,
       definitionHash: "",
       archived: false,
-      createdAt: "",
+      token: "", createdAt: "",
     });
     chartOf(head.model).state(head.checkpoint.state);
   } catch (error) {

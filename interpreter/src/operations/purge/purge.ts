@@ -40,8 +40,8 @@ async function baselinesOf(store: Store, head: Head): Promise<Purgeable["baselin
 }
 
 async function toPurgeable(store: Store, head: Head): Promise<Purgeable> {
-  const { skill, runId, seq, checkpoint } = head;
-  return { skill, runId, seq, owesAction: !!owedAction(checkpoint), baselines: await baselinesOf(store, head) };
+  const { skill, runId, token, seq, checkpoint } = head;
+  return { skill, runId, token, seq, owesAction: !!owedAction(checkpoint), baselines: await baselinesOf(store, head) };
 }
 
 function timeOf(date: Date | string): number {

@@ -17,11 +17,11 @@ export interface ReadEvidence {
 /** One run's evidence in a ledger. */
 export class Registry {
   readonly #ledger: Ledger;
-  readonly #run: RunKey;
+  readonly #run: RunKey & { token?: string };
 
-  constructor(ledger: Ledger, { skill, runId }: RunKey) {
+  constructor(ledger: Ledger, { skill, runId, token }: RunKey & { token?: string }) {
     this.#ledger = ledger;
-    this.#run = { skill, runId };
+    this.#run = { skill, runId, token };
   }
 
   async import(folder: string, { path, media_type: mediaType }: EvidenceSource): Promise<EvidenceReference> {
