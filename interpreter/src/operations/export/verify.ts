@@ -87,7 +87,8 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
       checkpoint,
       definitionHash: "",
       archived: false,
-      token: "", createdAt: "",
+      token: "",
+      createdAt: "",
     });
     chartOf(head.model).state(head.checkpoint.state);
   } catch (error) {
