@@ -47,42 +47,24 @@ const licenceNotices: Rolldown.Plugin = {
   },
 };
 
-/** The source loads Handlebars' parser on first use, in a way that the bundler would not follow. */
-const lazyHandlebars: Rolldown.Plugin = {
-  name: "lazy-handlebars",
-  transform: {
-    filter: { id: /1-parse.template\.ts$/ },
-    handler: (code) => code.replace('createRequire(import.meta.url)("handlebars/', 'require("handlebars/'),
-  },
-};
-
-/** The bundler's helpers import `node:module` for nothing, and the entries for browsers share them. */
-const noIdleImport: Rolldown.Plugin = {
-  name: "no-idle-import",
-  generateBundle(_options, bundle) {
-    for (const file of Object.values(bundle))
-      if (file.type === "chunk") file.code = file.code.replace(/^import "node:module";\n/m, "");
-  },
-};
-
 const shared: UserConfig = {
   platform: "node",
   target: "node20.19",
   fixedExtension: false,
-  plugins: [rawImports, bareSettings, lazyHandlebars, licenceNotices],
-  alias: {
-    // The main file of each asks Node for what a bundle has no use for.
-    handlebars$: resolve("node_modules/handlebars/dist/cjs/handlebars.js"),
-    "handlebars/runtime": resolve("node_modules/handlebars/dist/cjs/handlebars.runtime.js"),
-    "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js"),
-    // Only its ES modules can be tree-shaken.
-    cockatiel: resolve("node_modules/cockatiel/dist/esm/index.js"),
-    // yaml's build for Node reads `process.env` for each token.
-    yaml: resolve("node_modules/yaml/browser/index.js"),
-  },
-  // Whatever is not among `dependencies` is bundled, which keeps an installation small.
-  deps: { onlyBundle: false },
+  plugins: [rawImports, bareSettings, licenceNotices],
+  // The library bundles only our own workspaces. Importing a package that is not among `dependencies` fails the build.
+  deps: { onlyBundle: [] },
   logLevel: "warn",
+};
+
+/** The builds of these packages that suit a bundle better than their main files. */
+const BUNDLED_BUILDS = {
+  // The main file of each asks Node for what a bundle has no use for.
+  handlebars$: resolve("node_modules/handlebars/dist/cjs/handlebars.js"),
+  "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js"),
+  // Only the ES modules of these can be tree-shaken.
+  cockatiel: resolve("node_modules/cockatiel/dist/esm/index.js"),
+  yaml: resolve("node_modules/yaml/browser/index.js"),
 };
 
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
@@ -98,25 +80,9 @@ const CHUNKS = [
   { name: "runs", test: /interpreter.src.front-ends.cli.main\.ts$/, priority: 2 },
 ];
 
-/** Two libraries load what no command uses: for subcommands in files of their own, and for source maps of templates. */
-const unusedImports: Rolldown.Plugin = {
-  name: "unused-imports",
-  transform: {
-    filter: { id: /(commander.lib.command|handlebars.compiler.code-gen)\.js$/ },
-    handler: (code) => code.replace(/require\('(node:child_process|source-map)'\)/, "{}"),
-  },
-};
-
-/** Commands have their own form of a module, where what starts quickly would not suit a library. */
-const swap = (id: RegExp, file: string): Rolldown.Plugin => ({
-  name: file,
-  resolveId: { filter: { id }, handler: () => resolve(file) },
-});
-
 const COMMANDS = {
   rsa: "interpreter/src/front-ends/cli/entry.ts",
   "rsa-compile": "compiler/src/cli/main.ts",
-  "checker-thread": "compiler/src/cli/checker-thread.ts",
 };
 
 /** Commands are CommonJS, which starts sooner and can be given a code cache, and dist/bin holds their launchers. */
@@ -128,16 +94,10 @@ const launchers: Rolldown.Plugin = {
     handler: (code) =>
       code
         .replace(/import\.meta\.url/g, "chunkUrl")
-        .replace("Sqlite = load(main)", "Sqlite = requireCached(main)")
+
         .replace(/await import\("([^"]+)"\)/g, (call, id) =>
           UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
         ),
-  },
-  // One character beyond ASCII makes a whole chunk slow to decode.
-  generateBundle(_options, bundle) {
-    const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    for (const file of Object.values(bundle))
-      if (file.type === "chunk") file.code = file.code.replace(/[\u0080-\uffff]/g, escaped);
   },
   writeBundle() {
     mkdirSync("dist/bin", { recursive: true });
@@ -157,7 +117,8 @@ export default defineConfig([
     format: "cjs",
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
-    plugins: [shared.plugins, unusedImports, launchers],
+    plugins: [shared.plugins, launchers],
+    alias: BUNDLED_BUILDS,
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
   },
@@ -173,7 +134,7 @@ export default defineConfig([
       interpreter: "interpreter/src/index.ts",
     },
     outDir: "dist/lib",
-    plugins: [shared.plugins, noIdleImport],
+
     dts: { eager: true },
   },
   {

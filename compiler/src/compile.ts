@@ -1,5 +1,5 @@
 import type { Diagnostic, Model, Note } from "@rsa/schemas";
-import { type CheckResult, type Coverage, checkModel, type Witness } from "./3-check/check.ts";
+import { type Coverage, checkModel, type Witness } from "./3-check/check.ts";
 import { printMachine } from "./4-print/machine.ts";
 import { drawStatechart } from "./5-draw/document.ts";
 import { failing, hasError, sortRemarks } from "./diagnostics/report.ts";
@@ -22,14 +22,14 @@ export interface CompileResult {
 }
 
 /** Reading has parsed (1) and resolved (2). The checker and the printer work on the same lowering (3). */
-export function compile(read: ReadResult, checkResult?: CheckResult): CompileResult {
+export function compile(read: ReadResult): CompileResult {
   const { model, ignores, inputs } = read;
   if (!model) {
     const { diagnostics, notes } = read;
     return { diagnostics, notes, witnesses: [], coverage: { witnessed: 0, assumed: 0, unproven: 0 }, inputs };
   }
 
-  const { findings, witnesses, coverage } = checkResult ?? checkModel(model);
+  const { findings, witnesses, coverage } = checkModel(model);
   const found = findings.map(read.locate).filter((remark) => !ignores.silence(remark));
   const { diagnostics, notes } = sortRemarks([
     ...read.diagnostics,

@@ -9,6 +9,7 @@ import type { Finding } from "./diagnostics/catalogue.ts";
 import type { Ignores } from "./diagnostics/ignores.ts";
 import { failing, hasError, type Remarks, Report } from "./diagnostics/report.ts";
 import { type Fault, SourceText } from "./diagnostics/source-text.ts";
+import { storeModel } from "./machine/model/stored.ts";
 import { changedAt, MANIFEST_FILE } from "./node/disk.ts";
 import { NOTE_RULES } from "./notes/index.ts";
 
@@ -43,7 +44,7 @@ export function readManifest(text: string, { file = MANIFEST_FILE, files = {} }:
 
 /** Differs once the skill has to be compiled again. */
 export function fingerprintOf({ model, diagnostics, notes, inputs }: ReadResult): string {
-  return JSON.stringify([model, diagnostics, notes, inputs.map(changedAt)]);
+  return JSON.stringify([model && storeModel(model), diagnostics, notes, inputs.map(changedAt)]);
 }
 
 /** `callers` are the skills whose calls led here, and `known` those that have been read already. */

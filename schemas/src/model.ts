@@ -10,11 +10,10 @@ export type Pointer = string;
 
 /**
  * A skill with every default applied, every target resolved, every guard parsed and every template read.
- * It is plain JSON: a run stores it by hash, so a change of its shape needs a new `format` and a migration.
+ * It is plain JSON. Runs store it, so a change of its shape needs a new `format`, and an upgrade for reading the old one.
  */
 export interface Model {
-  /** A model of format 1 keeps the rules that it was compiled under. `Chart` says which differ. */
-  format: 1 | 2;
+  format: 3;
   name: string;
   description?: string;
   version?: string;
@@ -27,16 +26,18 @@ export interface Model {
   variables?: Record<string, Variable>;
   /** No caller may send `contextUpdates`. */
   closedContext?: true;
+  /** Any caller may set the keys that hold a person's answer. Only a model upgraded from format 1 has this. */
+  openAnswers?: true;
   strict: boolean;
   projections: Projection[];
   invariants: Invariant[];
   assertions?: Assertion[];
   requirements: { minRuntimeVersion?: string; capabilities: string[] };
   declaresEvidence: boolean;
-  /** Absent where none is declared, and in a model of format 1, whose runs take values only inline. */
+  /** Where it is absent, runs take values only inline. */
   evidence?: EvidenceSlot[];
   supervision?: Supervision;
-  /** The skills that its states call, by the folder that `Call.skill` names. */
+  /** The skills that its states call, by the folder that `Call.skill` names. Callers of one skill share one object. */
   children?: Record<string, Model>;
   /** The manifest as written. Kept only where a prompt reads `manifest`. */
   manifest?: JsonObject;
@@ -118,6 +119,8 @@ export interface Transition {
   effect?: Effect;
   /** The folder of a child skill, relative to the workspace. */
   invoke?: string;
+  /** Other leaves may send the signal, though it is an action's success. Only a model upgraded from format 1 has this. */
+  openToSiblings?: true;
 }
 
 /** The list of this name in the project's `rsa.config.json`. A run pins it when it starts. */

@@ -81,7 +81,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "REPRODUCE", "REPRODUCE"), files: files1 }),
+            input: (args) => ({ ...gateInput(args, "REPRODUCE", "REPRODUCE"), files: files1 }),
             onDone: [
               {
                 guard: and([
@@ -138,7 +138,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...evidence(args, "CHECK_TEST.ASK", "CHECK_TEST.ASK"), files: files2 }),
+                input: (args) => ({ ...gateInput(args, "CHECK_TEST.ASK", "CHECK_TEST.ASK"), files: files2 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { passed: true } },
@@ -228,7 +228,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "FIX", "FIX"), files: files3 }),
+            input: (args) => ({ ...gateInput(args, "FIX", "FIX"), files: files3 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -317,7 +317,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "SEE_IT_PASS", "SEE_IT_PASS"), files: files4 }),
+            input: (args) => ({ ...gateInput(args, "SEE_IT_PASS", "SEE_IT_PASS"), files: files4 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -559,10 +559,10 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -610,7 +610,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -626,7 +626,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -678,7 +678,7 @@ function checked(values: Data): Data {
 function assigned(args: Args, name: string): Data {
   const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
   const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-  const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+  const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
   return checked(values(guardScope(told)));
 }
 
@@ -716,7 +716,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "debug", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"debug","description":"Reproduce a fault, find its cause and mend it. A third failed ',
+  '{"model":{"format":3,"name":"debug","description":"Reproduce a fault, find its cause and mend it. A third failed ',
   'fix goes to a person.","version":"1.0.0","initial":"REPRODUCE","states":[{"path":"REPRODUCE","prompt":"Make the ',
   'tests fail because of this fault: {{symptom}}\\n\\n{{#if reproduced}}\\nA person must approve a test that is ',
   'rewritten, and it has to fail again, so take back any fix.\\n{{else}}\\nIf none fails already, write the smallest ',

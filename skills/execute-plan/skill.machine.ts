@@ -27,7 +27,7 @@ const { createMachine } = setup({
     startCall: enqueueActions((args, id: string) => {
       const { inputs, most, ...call } = (rules.calls as Record<string, Caller>)[id] as Caller;
       try {
-        const list = inputs(evidence({ context: args.context, event: { type: "" } }, "", ""));
+        const list = inputs(gateInput({ context: args.context, event: { type: "" } }, "", ""));
         if (list.length > most) throw new Error(`for_each gives more than ${most} items.`);
         if (list.length > 0)
           args.enqueue.spawnChild("call" as never, { id, input: { ...call, inputs: list } } as never);
@@ -90,7 +90,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "PLAN", "PLAN"), files: files1 }),
+            input: (args) => ({ ...gateInput(args, "PLAN", "PLAN"), files: files1 }),
             onDone: [
               {
                 guard: and([
@@ -157,7 +157,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "BLOCKED", "BLOCKED"), files: files2 }),
+            input: (args) => ({ ...gateInput(args, "BLOCKED", "BLOCKED"), files: files2 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -189,7 +189,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "REVIEW", "REVIEW"), files: files3 }),
+            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files3 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -207,7 +207,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "REVIEW", "REVIEW"), files: files4 }),
+            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files4 }),
             onDone: [
               {
                 guard: and([
@@ -351,10 +351,10 @@ export type CallResult = { outcome: "success" | "failure"; children: ChildResult
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -403,7 +403,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -419,7 +419,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -471,7 +471,7 @@ function checked(values: Data): Data {
 function assigned(args: Args, name: string): Data {
   const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
   const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-  const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+  const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
   return checked(values(guardScope(told)));
 }
 
@@ -917,7 +917,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "execute-plan", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"execute-plan","description":"Carry out a plan task by task, each test first, and then ',
+  '{"model":{"format":3,"name":"execute-plan","description":"Carry out a plan task by task, each test first, and then ',
   'review the whole.","version":"1.0.0","initial":"PLAN","states":[{"path":"PLAN","prompt":"Read the plan and the ',
   'code that it touches, and edit nothing: {{goal}}\\n\\nSplit {{#if rounds}}what is left of {{/if}}it into `tasks`, ',
   'in order. Each is one behaviour that a test can show, written so that\\nsomebody who has read nothing else can ',
@@ -967,123 +967,124 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   '"since":"BUILD"},{"at":"/invariants/2","state":"DONE","onlyAfter":"REVIEW","since":"BUILD"}],"assertions":[{"at":"/',
   'invariants/3","always":{"source":"context.rounds <= 5","ast":{"kind":"binary","operator":"<=","left":{"kind":"membe',
   'r","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"',
-  'kind":"literal","value":5}}}}],"children":{"../tdd":{"format":2,"name":"tdd","description":"Build one behaviour ',
-  'test first. The interpreter sees the test fail, and then pass unchanged.","version":"1.0.0","initial":"BASELINE",',
-  '"states":[{"path":"BASELINE","description":"The interpreter runs the tests, since a failure means nothing where ',
-  'they fail already.","transitions":[{"signal":"SOUND","target":"RED"},{"signal":"BROKEN","target":"BROKEN_BEFORE"}],',
-  '"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},"args":[],"timeoutMs":600000,',
-  '"expectExit":[0,5]},"onSuccess":"SOUND","onFailure":"BROKEN"}},{"path":"RED","prompt":"Write one test that fails ',
-  'because this is not yet true: {{goal}}\\n\\n{{#if seen_red}}\\nA person must approve a test that is rewritten, and ',
-  'it has to fail again, so take back the code that would pass it.\\n{{else}}\\nPut it in a new file. You may add a ',
-  'stub for it to call, but no implementation. A change to an existing file needs a person.\\n{{/if}}\\nRun it, and ',
-  'check that it fails on its assertion and not on a slip.\\n","tools":["view_file","grep_search","run_command",',
-  '"write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/states/RED/transitions/TEST_',
-  'WRITTEN/0","signal":"TEST_WRITTEN","target":"SEE_IT_FAIL","guard":"context.rounds < 12 && !context.seen_red",',
-  '"files":[{"changed":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,',
-  'tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/',
-  'mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/v',
-  'itest/vitest.mjs"]},"since":"#start"},{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage",',
-  '"!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"#start"},{"unchanged":{"use":',
-  '"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package',
-  '.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
+  'kind":"literal","value":5}}}}],"children":{"../tdd":0}},"called":[{"format":3,"name":"tdd","description":"Build ',
+  'one behaviour test first. The interpreter sees the test fail, and then pass unchanged.","version":"1.0.0",',
+  '"initial":"BASELINE","states":[{"path":"BASELINE","description":"The interpreter runs the tests, since a failure ',
+  'means nothing where they fail already.","transitions":[{"signal":"SOUND","target":"RED"},{"signal":"BROKEN",',
+  '"target":"BROKEN_BEFORE"}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},',
+  '"args":[],"timeoutMs":600000,"expectExit":[0,5]},"onSuccess":"SOUND","onFailure":"BROKEN"}},{"path":"RED",',
+  '"prompt":"Write one test that fails because this is not yet true: {{goal}}\\n\\n{{#if seen_red}}\\nA person must ',
+  'approve a test that is rewritten, and it has to fail again, so take back the code that would pass it.\\n{{else}}\\n',
+  'Put it in a new file. You may add a stub for it to call, but no implementation. A change to an existing file needs ',
+  'a person.\\n{{/if}}\\nRun it, and check that it fails on its assertion and not on a slip.\\n","tools":["view_file",',
+  '"grep_search","run_command","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/',
+  'states/RED/transitions/TEST_WRITTEN/0","signal":"TEST_WRITTEN","target":"SEE_IT_FAIL","guard":"context.rounds < 12 ',
+  '&& !context.seen_red","files":[{"changed":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,',
+  '__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.',
+  'bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/',
+  'bin/mocha.js","node_modules/vitest/vitest.mjs"]},"since":"#start"},{"unchanged":{"use":"work","default":["**",',
+  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"#sta',
+  'rt"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modul',
+  'es/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}",',
+  '"**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,',
+  '.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",',
+  '"**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,',
+  'Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,',
+  '.venv,venv,htmlcov}/**"]},"since":"#start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"bina',
+  'ry","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal",',
+  '"value":"rounds"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/RED/transitions/TEST_W',
+  'RITTEN/1","signal":"TEST_WRITTEN","target":"CHECK_TEST.ASK","guard":"context.rounds < 12","files":[{"changed":{"use',
+  '":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*",',
+  '"**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin',
+  '/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},',
+  '"since":"#start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
+  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
+  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/RED/transitions/TEST_WRITTEN/2",',
+  '"signal":"TEST_WRITTEN","target":"STUCK","guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},',
+  '{"path":"CHECK_TEST","initial":"CHECK_TEST.ASK","tools":["view_file","run_command"],"contextScope":["goal"],',
+  '"transitions":[{"signal":"REWORK","target":"RED"}]},{"path":"CHECK_TEST.ASK","prompt":"Show the user the diff, say ',
+  'why it is needed, and edit nothing while they decide. If it is not needed, send `REWORK`.\\n","transitions":[{"at":',
+  '"/states/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/0","signal":"USER_APPROVED","target":"SEE_IT_FAIL",',
+  '"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis',
+  '}/**"]},"since":"CHECK_TEST.ASK"}]},{"at":"/states/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/1","signal":"',
+  'USER_APPROVED","target":"RED"},{"signal":"USER_REJECTED","target":"RED"}],"humanGate":{"type":"approval","prompt":"',
+  'The test for \\"{{goal}}\\" {{#if seen_red}}was rewritten after it had failed{{else}}comes with changes to ',
+  'existing files or test settings{{/if}}. Read the diff. Do the tests still test what they should?","isTemplate":true',
+  ',"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":',
+  'true}},{"path":"SEE_IT_FAIL","description":"The interpreter runs the tests, and expects a failure.","transitions":[',
+  '{"signal":"FAILED_FIRST","target":"GREEN","assign":[["seen_red",{"source":"true","ast":{"kind":"literal","value":tr',
+  'ue}}]]},{"signal":"DID_NOT_FAIL","target":"RED"}],"action":{"task":{"kind":"command","command":{"use":"test",',
+  '"default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":"nonzero"},"onSuccess":"FAILED_FIRST",',
+  '"onFailure":"DID_NOT_FAIL"}},{"path":"GREEN","prompt":"The interpreter saw the test fail. Write the least code ',
+  'that makes it pass, and leave the tests and their settings as they are.\\n","tools":["view_file","grep_search",',
+  '"run_command","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/states/GREEN/t',
+  'ransitions/IMPLEMENTED/0","signal":"IMPLEMENTED","target":"SEE_IT_PASS","guard":"context.rounds < 12","files":[{"ch',
+  'anged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},',
+  '"since":"SEE_IT_FAIL"},{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__',
+  '}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest",',
+  '"node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.',
+  'js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"t',
+  'est_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.j',
+  'son,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
   'karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,',
   '__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,',
   'pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,',
   'makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},',
-  '"since":"#start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
+  '"since":"SEE_IT_FAIL"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
   '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
-  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/RED/transitions/TEST_WRITTEN/1",',
-  '"signal":"TEST_WRITTEN","target":"CHECK_TEST.ASK","guard":"context.rounds < 12","files":[{"changed":{"use":"tests",',
-  '"default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]',
-  '{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest",',
-  '"node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"since":"#star',
-  't"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"membe',
-  'r","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"',
-  'kind":"literal","value":1}}}]]},{"at":"/states/RED/transitions/TEST_WRITTEN/2","signal":"TEST_WRITTEN","target":"ST',
-  'UCK","guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"CHECK_TEST","initial":"CHEC',
-  'K_TEST.ASK","tools":["view_file","run_command"],"contextScope":["goal"],"transitions":[{"signal":"REWORK",',
-  '"target":"RED"}]},{"path":"CHECK_TEST.ASK","prompt":"Show the user the diff, say why it is needed, and edit ',
-  'nothing while they decide. If it is not needed, send `REWORK`.\\n","transitions":[{"at":"/states/CHECK_TEST/substat',
-  'es/ASK/transitions/USER_APPROVED/0","signal":"USER_APPROVED","target":"SEE_IT_FAIL","files":[{"unchanged":{"use":"w',
-  'ork","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"CHECK_TEST.ASK',
-  '"}]},{"at":"/states/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/1","signal":"USER_APPROVED","target":"RED"},',
-  '{"signal":"USER_REJECTED","target":"RED"}],"humanGate":{"type":"approval","prompt":"The test for \\"{{goal}}\\" ',
-  '{{#if seen_red}}was rewritten after it had failed{{else}}comes with changes to existing files or test settings{{/if',
-  '}}. Read the diff. Do the tests still test what they should?","isTemplate":true,"options":["approve","reject"],',
-  '"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"SEE_IT_FAIL",',
-  '"description":"The interpreter runs the tests, and expects a failure.","transitions":[{"signal":"FAILED_FIRST",',
-  '"target":"GREEN","assign":[["seen_red",{"source":"true","ast":{"kind":"literal","value":true}}]]},{"signal":"DID_NO',
-  'T_FAIL","target":"RED"}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},',
-  '"args":[],"timeoutMs":600000,"expectExit":"nonzero"},"onSuccess":"FAILED_FIRST","onFailure":"DID_NOT_FAIL"}},',
-  '{"path":"GREEN","prompt":"The interpreter saw the test fail. Write the least code that makes it pass, and leave ',
-  'the tests and their settings as they are.\\n","tools":["view_file","grep_search","run_command","write_to_file",',
-  '"replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/states/GREEN/transitions/IMPLEMENTED/0",',
-  '"signal":"IMPLEMENTED","target":"SEE_IT_PASS","guard":"context.rounds < 12","files":[{"changed":{"use":"work",',
-  '"default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"SEE_IT_FAIL"},',
-  '{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,',
-  'tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/',
-  'mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/v',
-  'itest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings",',
-  '"default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,',
-  '.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright',
-  ',vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",',
-  '"**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,',
-  '.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,',
-  'GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FA',
-  'IL"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"memb',
-  'er","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/GREEN/transitions/IMPLEMENTED/1","signal":"IMPLEMENTED",',
-  '"target":"STUCK","guard":"context.rounds >= 12"},{"signal":"TEST_IS_WRONG","target":"RED"},{"signal":"ABANDON",',
-  '"target":"ABORTED"}]},{"path":"SEE_IT_PASS","description":"The interpreter runs the tests, and expects a pass.",',
-  '"transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PASSED","target":"REFACTOR","files":[{"un',
-  'changed":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*",',
-  '"**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha",',
-  '"node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/v',
-  'itest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings","default":["',
-  'rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,',
-  'pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,',
-  'vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,',
-  'noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,',
-  'pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,',
-  'justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FAIL"},',
-  '{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},',
-  '"kinds":["modified","removed"],"since":"SEE_IT_PASS"}]},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"',
-  'PASSED","target":"GREEN"},{"signal":"FAILED","target":"GREEN"}],"action":{"task":{"kind":"command","command":{"use"',
-  ':"test","default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":"zero"},"onSuccess":"PASSED","onFailure',
-  '":"FAILED"}},{"path":"REFACTOR","prompt":"The tests pass. Tidy the code that you wrote, if it needs that: an edit ',
-  'is tested again. Then say in `summary` what changed.\\n","tools":["view_file","grep_search","run_command",',
-  '"write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/states/REFACTOR/transitions/',
-  'FINISHED/0","signal":"FINISHED","target":"DONE","contract":{"fields":{"summary":{"type":"string","required":true,',
-  '"min":1}},"notes":[]},"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache_',
-  '_,.*_cache,.hypothesis}/**"]},"since":"REFACTOR"}],"assign":[["summary",{"source":"payload.summary","ast":{"kind":"',
-  'member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"summary"},"optional":false}}]]},',
-  '{"at":"/states/REFACTOR/transitions/FINISHED/1","signal":"FINISHED","target":"SEE_IT_PASS","contract":{"fields":{"s',
-  'ummary":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"context.rounds < 12","files":[{"unchanged":',
-  '{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-',
-  '_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules',
-  '/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},',
-  '"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings","default":["rsa.config.js',
-  'on",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml',
-  ',bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,',
-  'setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,',
-  'unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,',
-  'setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}",',
-  '"**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FAIL"}],"assign":[["round',
-  's",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"n',
-  'ame","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal",',
-  '"value":1}}}]]},{"at":"/states/REFACTOR/transitions/FINISHED/2","signal":"FINISHED","target":"STUCK","contract":{"f',
-  'ields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"context.rounds >= 12"},{"signal":',
-  '"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":"The test failed, and now passes unchanged.",',
-  '"contextScope":["summary"]},{"path":"BROKEN_BEFORE","description":"The tests failed before any change. Tell the ',
-  'user, or mend that first with the debug skill.","contextScope":["goal"]},{"path":"STUCK","description":"Twelve ',
-  'rounds brought no verified change. Tell the user what still fails, and which edits are left.","contextScope":["goal',
-  '"]},{"path":"ABORTED","description":"The change was abandoned. Tell the user why, and which edits are left in the ',
-  'working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string","min":1,"description":"The one ',
-  'behaviour to add","input":true},"summary":{"type":"string","initial":"","output":true},"rounds":{"type":"number",',
-  '"integer":true,"initial":0},"seen_red":{"type":"boolean","initial":false}},"closedContext":true,"invariants":[{"at"',
-  ':"/invariants/0","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":true,"since":"RED"},{"at":"/invariants/1",',
-  '"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},{"at":"/invariants/2","state":"DONE",',
-  '"onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/3","always":{"source":"contex',
-  't.rounds <= 12","ast":{"kind":"binary","operator":"<=","left":{"kind":"member","object":{"kind":"name","name":"cont',
-  'ext"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal","value":12}}}}]}}}}',
+  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/GREEN/transitions/IMPLEMENTED/1",',
+  '"signal":"IMPLEMENTED","target":"STUCK","guard":"context.rounds >= 12"},{"signal":"TEST_IS_WRONG","target":"RED"},',
+  '{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_PASS","description":"The interpreter runs the tests, and ',
+  'expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PASSED","target":"REFACT',
+  'OR","files":[{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",',
+  '"**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest",',
+  '"node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.',
+  'js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"t',
+  'est_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.j',
+  'son,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
+  'karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,',
+  '__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,',
+  'pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,',
+  'makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},',
+  '"since":"SEE_IT_FAIL"},{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
+  '.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"SEE_IT_PASS"}]},{"at":"/states/SEE_IT_PASS/tran',
+  'sitions/PASSED/1","signal":"PASSED","target":"GREEN"},{"signal":"FAILED","target":"GREEN"}],"action":{"task":{"kind',
+  '":"command","command":{"use":"test","default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":"zero"},',
+  '"onSuccess":"PASSED","onFailure":"FAILED"}},{"path":"REFACTOR","prompt":"The tests pass. Tidy the code that you ',
+  'wrote, if it needs that: an edit is tested again. Then say in `summary` what changed.\\n","tools":["view_file",',
+  '"grep_search","run_command","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/',
+  'states/REFACTOR/transitions/FINISHED/0","signal":"FINISHED","target":"DONE","contract":{"fields":{"summary":{"type"',
+  ':"string","required":true,"min":1}},"notes":[]},"files":[{"unchanged":{"use":"work","default":["**","!.docs/**",',
+  '"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REFACTOR"}],"assign":[["summary",{"source":"pay',
+  'load.summary","ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"sum',
+  'mary"},"optional":false}}]]},{"at":"/states/REFACTOR/transitions/FINISHED/1","signal":"FINISHED","target":"SEE_IT_P',
+  'ASS","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"context.rounds',
+  ' < 12","files":[{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",',
+  '"**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest",',
+  '"node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.',
+  'js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"t',
+  'est_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.j',
+  'son,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
+  'karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,',
+  '__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,',
+  'pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,',
+  'makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},',
+  '"since":"SEE_IT_FAIL"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
+  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
+  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REFACTOR/transitions/FINISHED/2",',
+  '"signal":"FINISHED","target":"STUCK","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},',
+  '"notes":[]},"guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":',
+  '"The test failed, and now passes unchanged.","contextScope":["summary"]},{"path":"BROKEN_BEFORE","description":"The',
+  ' tests failed before any change. Tell the user, or mend that first with the debug skill.","contextScope":["goal"]},',
+  '{"path":"STUCK","description":"Twelve rounds brought no verified change. Tell the user what still fails, and which ',
+  'edits are left.","contextScope":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell the user ',
+  'why, and which edits are left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string",',
+  '"min":1,"description":"The one behaviour to add","input":true},"summary":{"type":"string","initial":"","output":tru',
+  'e},"rounds":{"type":"number","integer":true,"initial":0},"seen_red":{"type":"boolean","initial":false}},"closedCont',
+  'ext":true,"invariants":[{"at":"/invariants/0","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":true,"since":"R',
+  'ED"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},{"at":"/invariants/',
+  '2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/3",',
+  '"always":{"source":"context.rounds <= 12","ast":{"kind":"binary","operator":"<=","left":{"kind":"member","object":{',
+  '"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"litera',
+  'l","value":12}}}}]}]}',
 ].join("") };

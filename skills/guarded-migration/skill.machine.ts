@@ -76,7 +76,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "effectBroker",
             src: "effectBroker",
-            input: (args) => ({ ...evidence(args, "PREPARE", "PREPARE"), effect: effect1 }),
+            input: (args) => ({ ...gateInput(args, "PREPARE", "PREPARE"), effect: effect1 }),
             onDone: [
               {
                 guard: and([
@@ -102,7 +102,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "PREPARE", "PREPARE"), files: files2 }),
+            input: (args) => ({ ...gateInput(args, "PREPARE", "PREPARE"), files: files2 }),
             onDone: [
               { guard: { type: "answered", params: { passed: true } }, target: "brokeringApplyToStaging" },
               { target: "idle", actions: "release" },
@@ -172,7 +172,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "effectBroker",
             src: "effectBroker",
-            input: (args) => ({ ...evidence(args, "PROPOSE", "PROPOSE"), effect: effect3 }),
+            input: (args) => ({ ...gateInput(args, "PROPOSE", "PROPOSE"), effect: effect3 }),
             onDone: [
               {
                 guard: and([
@@ -198,7 +198,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "PROPOSE", "PROPOSE"), files: files4 }),
+            input: (args) => ({ ...gateInput(args, "PROPOSE", "PROPOSE"), files: files4 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -384,10 +384,10 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -439,7 +439,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -455,7 +455,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -507,7 +507,7 @@ function checked(values: Data): Data {
 function assigned(args: Args, name: string): Data {
   const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
   const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-  const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+  const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
   return checked(values(guardScope(told)));
 }
 
@@ -545,7 +545,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "guarded-migration", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"guarded-migration","description":"Write a database migration, rehearse it on staging ',
+  '{"model":{"format":3,"name":"guarded-migration","description":"Write a database migration, rehearse it on staging ',
   'and apply it to production under supervision.","version":"2.0.0","initial":"PREPARE","states":[{"path":"PREPARE",',
   '"description":"Write the migration and its rollback, and try both on a local database.","prompt":"Goal: {{goal}}\\n',
   '{{#if repair_notes}}\\nFrom the last attempt: {{repair_notes}}\\n{{/if}}\\n\\nRead the schema and the code that ',

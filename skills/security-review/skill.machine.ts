@@ -91,7 +91,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "SCOPE", "SCOPE"), files: files1 }),
+            input: (args) => ({ ...gateInput(args, "SCOPE", "SCOPE"), files: files1 }),
             onDone: [
               {
                 guard: and([
@@ -236,7 +236,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "judge",
             src: "judge",
-            input: (args) => ({ ...evidence(args, "SECURITY_AUDIT", "SECURITY_AUDIT"), judgment: judgment2 }),
+            input: (args) => ({ ...gateInput(args, "SECURITY_AUDIT", "SECURITY_AUDIT"), judgment: judgment2 }),
             onDone: [
               {
                 guard: and([
@@ -353,7 +353,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "SECURITY_BLOCKED", "SECURITY_BLOCKED"), files: files3 }),
+            input: (args) => ({ ...gateInput(args, "SECURITY_BLOCKED", "SECURITY_BLOCKED"), files: files3 }),
             onDone: [
               {
                 guard: and([
@@ -424,7 +424,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "SPEC_ALIGNMENT", "SPEC_ALIGNMENT"), files: files4 }),
+            input: (args) => ({ ...gateInput(args, "SPEC_ALIGNMENT", "SPEC_ALIGNMENT"), files: files4 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -622,10 +622,10 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -672,7 +672,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -688,7 +688,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -740,7 +740,7 @@ function checked(values: Data): Data {
 function assigned(args: Args, name: string): Data {
   const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
   const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-  const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+  const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
   return checked(values(guardScope(told)));
 }
 
@@ -778,7 +778,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "security-review", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"security-review","description":"Review a code change for security faults, then ',
+  '{"model":{"format":3,"name":"security-review","description":"Review a code change for security faults, then ',
   'against its specification.","version":"2.0.0","initial":"SCOPE","states":[{"path":"SCOPE","description":"Find out ',
   'what the change is meant to do, and where it will go.","prompt":"Read the issue or the description to learn what ',
   'the change is meant to do, and find the branch that it will merge into.\\n`git add` any new file of the change, ',

@@ -114,7 +114,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...evidence(args, "BUILD.IMPLEMENT", "BUILD.IMPLEMENT"), files: files1 }),
+                input: (args) => ({ ...gateInput(args, "BUILD.IMPLEMENT", "BUILD.IMPLEMENT"), files: files1 }),
                 onDone: [
                   {
                     guard: and([
@@ -189,7 +189,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...evidence(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files2 }),
+                input: (args) => ({ ...gateInput(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files2 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { passed: true } },
@@ -209,7 +209,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...evidence(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files3 }),
+                input: (args) => ({ ...gateInput(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files3 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { passed: true } },
@@ -255,7 +255,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...evidence(args, "TESTS_CHANGED.ASK", "TESTS_CHANGED.ASK"), files: files4 }),
+                input: (args) => ({ ...gateInput(args, "TESTS_CHANGED.ASK", "TESTS_CHANGED.ASK"), files: files4 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { passed: true } },
@@ -292,7 +292,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "DELIVER", "DELIVER"), files: files5 }),
+            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files5 }),
             onDone: [
               {
                 guard: and([
@@ -319,7 +319,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "DELIVER", "DELIVER"), files: files6 }),
+            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files6 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -495,10 +495,10 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -546,7 +546,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -562,7 +562,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -614,7 +614,7 @@ function checked(values: Data): Data {
 function assigned(args: Args, name: string): Data {
   const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
   const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-  const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+  const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
   return checked(values(guardScope(told)));
 }
 
@@ -652,7 +652,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "ship-change", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"ship-change","description":"Plan, implement, verify and deliver one code change, with ',
+  '{"model":{"format":3,"name":"ship-change","description":"Plan, implement, verify and deliver one code change, with ',
   'tests that the interpreter runs itself.","version":"2.0.0","initial":"PLAN","states":[{"path":"PLAN","description":',
   '"Read the code and decide on the smallest change that meets the goal.","prompt":"{{#if goal}}Goal: {{goal}}{{else}}',
   'Put the user\'s request in one sentence, and send it as `goal` with the plan.{{/if}}\\n{{#if replan_reason}}\\nThe ',

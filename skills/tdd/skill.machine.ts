@@ -113,7 +113,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "RED", "RED"), files: files1 }),
+            input: (args) => ({ ...gateInput(args, "RED", "RED"), files: files1 }),
             onDone: [
               {
                 guard: and([
@@ -140,7 +140,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "RED", "RED"), files: files2 }),
+            input: (args) => ({ ...gateInput(args, "RED", "RED"), files: files2 }),
             onDone: [
               {
                 guard: and([
@@ -189,7 +189,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...evidence(args, "CHECK_TEST.ASK", "CHECK_TEST.ASK"), files: files3 }),
+                input: (args) => ({ ...gateInput(args, "CHECK_TEST.ASK", "CHECK_TEST.ASK"), files: files3 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { passed: true } },
@@ -265,7 +265,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "GREEN", "GREEN"), files: files4 }),
+            input: (args) => ({ ...gateInput(args, "GREEN", "GREEN"), files: files4 }),
             onDone: [
               {
                 guard: and([
@@ -329,7 +329,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "SEE_IT_PASS", "SEE_IT_PASS"), files: files5 }),
+            input: (args) => ({ ...gateInput(args, "SEE_IT_PASS", "SEE_IT_PASS"), files: files5 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
@@ -363,7 +363,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "REFACTOR", "REFACTOR"), files: files6 }),
+            input: (args) => ({ ...gateInput(args, "REFACTOR", "REFACTOR"), files: files6 }),
             onDone: [
               {
                 guard: and([
@@ -390,7 +390,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...evidence(args, "REFACTOR", "REFACTOR"), files: files7 }),
+            input: (args) => ({ ...gateInput(args, "REFACTOR", "REFACTOR"), files: files7 }),
             onDone: [
               {
                 guard: and([
@@ -592,10 +592,10 @@ export type ActionTask =
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -643,7 +643,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -659,7 +659,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -711,7 +711,7 @@ function checked(values: Data): Data {
 function assigned(args: Args, name: string): Data {
   const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
   const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-  const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+  const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
   return checked(values(guardScope(told)));
 }
 
@@ -749,7 +749,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "tdd", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"tdd","description":"Build one behaviour test first. The interpreter sees the test ',
+  '{"model":{"format":3,"name":"tdd","description":"Build one behaviour test first. The interpreter sees the test ',
   'fail, and then pass unchanged.","version":"1.0.0","initial":"BASELINE","states":[{"path":"BASELINE","description":"',
   'The interpreter runs the tests, since a failure means nothing where they fail already.","transitions":[{"signal":"S',
   'OUND","target":"RED"},{"signal":"BROKEN","target":"BROKEN_BEFORE"}],"action":{"task":{"kind":"command","command":{"',

@@ -35,6 +35,7 @@ test("a check is recalled until the skill, one of its files, its child or the co
   const w = project();
   const KEPT = { codes: [], anew: false };
   expect([w.check().anew, w.check().anew, w.check()]).toEqual([true, true, KEPT]);
+  expect(fs.statSync(w.entry()).mode & 0o777).toBe(0o600);
 
   const child = join(w.dir, "skills/child/skill.yaml");
   const { atime, mtime } = fs.statSync(child);

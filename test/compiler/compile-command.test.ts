@@ -48,6 +48,27 @@ describe("finding skills", () => {
     expect(paths.sort()).toEqual([".claude/skills/b", "skills/a"]);
   });
 
+  test("follows links to folders of skills, takes each skill once, and does not follow a loop out of the tree", () => {
+    const p = project({
+      "skills/own/skill.yaml": SOUND,
+      "shared/team/a/skill.yaml": SOUND,
+      "further/b/skill.yaml": SOUND,
+      "beside/skill.yaml": SOUND,
+    });
+    const links = {
+      "skills/all": "../shared",
+      "skills/twice": "../shared/team",
+      "skills/up": "..",
+      "skills/broken": "gone",
+      "shared/more": "../further",
+      "further/back": "../shared",
+      "further/home": "../skills",
+    };
+    for (const [link, target] of Object.entries(links)) fs.symlinkSync(target, p.at(link));
+    const paths = skillsOf(p.run("--check", "--format", "json", "skills")).map(({ path }) => path);
+    expect(paths).toEqual(["skills/all/more/b", "skills/all/team/a", "skills/own"]);
+  });
+
   test.each([
     [["gone"], /gone does not exist/],
     [["a", "docs"], /no skill in docs/],

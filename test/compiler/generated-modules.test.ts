@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { judgeActor } from "@rsa/adapters";
-import { compileManifest, compileSkill } from "@rsa/compiler";
+import { compileSkill } from "@rsa/compiler";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createActor } from "xstate";
@@ -49,11 +49,8 @@ describe("a module that the release with models of format 1 generated", () => {
     expect(await reopened.replay()).toMatchObject({ matches: true });
   });
 
-  test("is stale only once its manifest is edited", () => {
-    const manifest = readFileSync(join(EARLIER, "skill.yaml"), "utf8");
-    expect(findStaleOutputs(EARLIER, compileSkill(EARLIER))).toEqual([]);
-    const edited = compileManifest(manifest.replace("> 2", "> 3"));
-    expect(findStaleOutputs(EARLIER, edited)).toMatchObject([{ code: "stale-output" }]);
+  test("is stale", () => {
+    expect(findStaleOutputs(EARLIER, compileSkill(EARLIER))).toMatchObject([{ code: "stale-output" }]);
   });
 });
 

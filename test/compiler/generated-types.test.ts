@@ -84,7 +84,7 @@ test("a skill's text stays text in its generated file", () => {
   const actor = createActor(machine).start();
   actor.send({ type: 'a"b`${c}', payload: { xs: ["hasEvidence"] } });
   expect(actor.getSnapshot()).toMatchObject({ value: "1", context: { [HOSTILE]: HOSTILE } });
-  expect(unpackModel(JSON.parse(skill.definition).model)).toEqual(model);
+  expect(unpackModel(skill.definition)).toEqual(model);
 });
 
 const typedModel = () =>

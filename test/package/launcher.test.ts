@@ -13,22 +13,15 @@ function installed() {
   const write = (code) => fs.writeFileSync(join(root, "dist/commands/say.cjs"), code);
   const say = (word) => write(`process.stdout.write("${word}")`);
   say("one");
-  const runWith =
-    (random) =>
-    (...args) => {
-      fs.writeFileSync(join(root, "dice.cjs"), `Math.random = () => ${random}`);
-      const command = ["--require", join(root, "dice.cjs"), join(root, "dist/bin/say.js"), ...args];
-      return execFileSync(process.execPath, command, { encoding: "utf8" });
-    };
+  const run = (...args) =>
+    execFileSync(process.execPath, [join(root, "dist/bin/say.js"), ...args], { encoding: "utf8" });
   const entries = join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`);
   return {
     root,
-    write,
     say,
     entry: `${entries}.say`,
     emitEntry: `${entries}.emit`,
-    run: runWith(0.5),
-    runLearning: runWith(0),
+    run,
   };
 }
 
@@ -53,21 +46,14 @@ test("a frequent call has an entry of its own, which a call for help does not fi
   expect([run("emit"), fs.existsSync(emitEntry), run("emit")]).toEqual(["one", true, "one"]);
 });
 
-test("now and then a call adds the code that the first one did not run", () => {
-  const { run, runLearning, write, entry } = installed();
-  write(`function sum(n) { ${"n += n % 7 + 1;".repeat(200)} return n; }
-    process.stdout.write(process.argv[2] ? typeof sum(1) : "none");`);
+test("a folder of caches that other users could read is closed, even if nothing new is cached", () => {
+  const { run, root } = installed();
+  const caches = join(root, "node_modules/.cache/rsa-statecharts");
   run();
-  const first = fs.statSync(entry);
-  expect([runLearning(), run("sum"), fs.statSync(entry).ino]).toEqual(["none", "number", first.ino]);
-  expect([runLearning("sum"), run("sum")]).toEqual(["number", "number"]);
-  expect(fs.statSync(entry).size).toBeGreaterThan(first.size);
-});
-
-test("a chunk larger than the launcher's buffer is read whole", () => {
-  const { run, write } = installed();
-  write(`process.stdout.write(String("${"x".repeat(3_000_000)}".length))`);
-  expect([run(), run()]).toEqual(["3000000", "3000000"]);
+  expect(fs.statSync(caches).mode & 0o777).toBe(0o700);
+  fs.chmodSync(caches, 0o755);
+  run();
+  expect(fs.statSync(caches).mode & 0o777).toBe(0o700);
 });
 
 test("a cut entry is made again", () => {

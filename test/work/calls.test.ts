@@ -372,7 +372,7 @@ test("children with a file gate that run side by side get a note", () => {
 test("a packed model holds its children packed", () => {
   const { model } = readSkill(join(workspace().dir, "skills/demo"));
   const packed = JSON.parse(JSON.stringify(packModel(model)));
-  expect([packed.children["parts/task"].projections, unpackModel(packed)]).toEqual([undefined, model]);
+  expect([packed.called[0].projections, unpackModel(JSON.stringify(packed))]).toEqual([undefined, model]);
 });
 
 test("an install brings along the skills that a skill calls", async () => {

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { messageOf, TEMPLATE_HELPERS } from "@rsa/schemas";
+import { parser, parseWithoutProcessing } from "handlebars/dist/cjs/handlebars/compiler/base.js";
 import type { Fault } from "../diagnostics/source-text.ts";
 import { quote, suggest } from "../machine/model/wording.ts";
 import { childrenOf, pathsRead, type SyntaxNode } from "./template-paths.ts";
@@ -19,24 +19,15 @@ export interface TemplateFacts {
 
 const NOTHING: TemplateFacts = { faults: [], paths: [], reads: [], comments: [] };
 
-interface HandlebarsParser {
-  parseWithoutProcessing(text: string): SyntaxNode;
-  parser: { lexer: { yylloc: { last_line: number; last_column: number } } };
-}
-
-let handlebars: HandlebarsParser | undefined;
-
 /** Finds what a Handlebars template reads, and what would make it fail, without rendering it. */
 export function inspectTemplate(text: string): TemplateFacts {
   if (!text.includes("{{")) return NOTHING;
-  // Only the parser, and only now: the whole library takes longer to load than a skill takes to read.
-  handlebars ??= createRequire(import.meta.url)("handlebars/dist/cjs/handlebars/compiler/base.js") as HandlebarsParser;
 
   let root: SyntaxNode;
   try {
-    root = handlebars.parseWithoutProcessing(text);
+    root = parseWithoutProcessing(text) as SyntaxNode;
   } catch (error) {
-    return { ...NOTHING, faults: [nulFault(text) ?? syntaxFault(error, handlebars)] };
+    return { ...NOTHING, faults: [nulFault(text) ?? syntaxFault(error)] };
   }
   const nodes = descendants(root);
   const inlinePartials = new Set(nodes.map((node) => node.type === "DecoratorBlock" && node.params?.[0]?.original));
@@ -89,7 +80,7 @@ function nulFault(text: string): (Fault & Position) | undefined {
   return { code: "template-syntax", ...fault, line: lines.length, column: lines.at(-1)?.length ?? 0 };
 }
 
-function syntaxFault(error: unknown, { parser }: HandlebarsParser): Fault & Position {
+function syntaxFault(error: unknown): Fault & Position {
   const { lineNumber, column } = error as { lineNumber?: number; column?: number };
   const text = messageOf(error);
   if (lineNumber !== undefined) {

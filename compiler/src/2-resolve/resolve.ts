@@ -33,7 +33,7 @@ export function resolve(
   const states = resolveStates(scope);
 
   return defined<Model>({
-    format: 2,
+    format: 3,
     name: manifest.name ?? "",
     description: manifest.description,
     version: manifest.version,

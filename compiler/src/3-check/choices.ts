@@ -3,10 +3,11 @@ import { startsChildren } from "../machine/actors/call.ts";
 import { gatesOf } from "../machine/actors/kinds.ts";
 import { branchOn, possibleRulings } from "../machine/actors/rulings.ts";
 import { type ActionResult, successOf } from "../machine/actors/runtime-action.ts";
+import { failing, type Need, passing } from "../machine/guards/needs.ts";
 import { isScripted } from "../machine/guards/script.ts";
 import { preconditionsOf } from "../machine/lower/conditions.ts";
 import { type Branch, branchesOf, type Chart, type Origin } from "../machine/model/chart.ts";
-import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
+import { conditionOf } from "./logic/conditions.ts";
 import type { BareMove } from "./moves.ts";
 import { isImpossible } from "./prover/prove.ts";
 

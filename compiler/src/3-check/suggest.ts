@@ -1,10 +1,11 @@
 import type { JsonObject, Model, Transition } from "@rsa/schemas";
 import { possibleRulings } from "../machine/actors/rulings.ts";
 import type { Position } from "../machine/engine/types.ts";
+import { failing, type Need, passing } from "../machine/guards/needs.ts";
 import { isScripted } from "../machine/guards/script.ts";
 import { lower } from "../machine/lower/lower.ts";
 import { chartOf } from "../machine/model/chart.ts";
-import { conditionOf, failing, type Need, passing } from "./logic/conditions.ts";
+import { conditionOf } from "./logic/conditions.ts";
 import { solve } from "./solver/solve.ts";
 import { suggestedBy } from "./solver/values.ts";
 

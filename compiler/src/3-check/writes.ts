@@ -1,9 +1,8 @@
 import type { Assignments, Hook, Node } from "@rsa/schemas";
 import { literal } from "../machine/guards/build.ts";
+import { inPlace, type Need, passing, substitute } from "../machine/guards/needs.ts";
 import { obeys } from "../machine/lower/value-rules.ts";
 import { type Chart, isPass } from "../machine/model/chart.ts";
-import { inPlace, type Need, passing } from "./logic/conditions.ts";
-import { substitute } from "./logic/syntax.ts";
 import type { BareMove } from "./moves.ts";
 
 /** Values that are stored together. A transition's own are worked out on the context from before the move. */

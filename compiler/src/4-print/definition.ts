@@ -1,4 +1,4 @@
-import { isJsonObject, type Model } from "@rsa/schemas";
+import type { Model } from "@rsa/schemas";
 import { machineId } from "../machine/lower/targets.ts";
 import { packModel } from "../machine/model/packed.ts";
 import { piecesOf, quote } from "./literals.ts";
@@ -9,22 +9,11 @@ function singleQuoted(literal: string): string {
 }
 
 export function printDefinition(model: Model): string {
-  const lines = piecesOf(JSON.stringify({ model: packModel(model) }), 117, (piece) => singleQuoted(quote(piece)));
+  const lines = piecesOf(JSON.stringify(packModel(model)), 117, (piece) => singleQuoted(quote(piece)));
   return `type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
 /** For durable runs: \`createInterpreter().start(skill)\`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: ${quote(machineId(model.name))}, definition: /* @__PURE__ */ [
   ${lines.join(",\n  ")},
 ].join("") };`;
-}
-
-/** Whether a module is what a release that wrote models of format 1 made of this very skill. It needs no rewriting. */
-export function isEarlierPrint(source: string, model: Model): boolean {
-  // That release kept no description of a field, and nothing of `evidence`.
-  const asThen = (_: string, part: unknown): unknown =>
-    isJsonObject(part) && typeof part.required === "boolean" ? { ...part, description: undefined } : part;
-  const json = JSON.stringify(JSON.stringify({ model: { ...model, format: 1, evidence: undefined } }, asThen));
-  return source.includes(
-    `definition: ${singleQuoted(json).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")},`,
-  );
 }

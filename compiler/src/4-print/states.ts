@@ -60,13 +60,13 @@ export class StatePrinter {
   }
 
   #input({ src, leaf, transition, subject }: Invocation): string {
-    this.used.add(transition ? "evidence" : "given");
+    this.used.add(transition ? "gateInput" : "given");
     if (!transition) {
       const parts = Object.entries(subject).map(([key, value]) => [key, new Code(flowing(value))]);
       return `({ context }) => (${literal({ ...Object.fromEntries(parts), context: new Code("given(context)"), state: leaf })})`;
     }
     const parts = Object.entries(subject).map(([key, value]) => `${key}: ${this.#constant(src, key, value)}`);
-    return `(args) => ({ ...evidence(args, ${quote(transition.from)},${SOFT}${quote(leaf)}),${SOFT}${parts.join(", ")} })`;
+    return `(args) => ({ ...gateInput(args, ${quote(transition.from)},${SOFT}${quote(leaf)}),${SOFT}${parts.join(", ")} })`;
   }
 
   #constant(src: string, key: string, value: unknown): string {

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Diagnostic, type Model, messageOf, RsaError } from "@rsa/schemas";
-import { isEarlierPrint } from "../4-print/definition.ts";
+import { type Diagnostic, messageOf, RsaError } from "@rsa/schemas";
+
 import { isStatechartStale, mergeStatechart } from "../5-draw/document.ts";
 import { displayPath, SourceText, withoutBomOrCr } from "../diagnostics/source-text.ts";
 import { isInside, writeAtomically } from "../node/disk.ts";
@@ -13,7 +13,7 @@ type Kind = keyof typeof OUTPUT_FILES;
 const KINDS = Object.keys(OUTPUT_FILES) as Kind[];
 
 /** What is absent is left alone, so a compile result with errors writes nothing. */
-export type Outputs = Partial<Record<Kind, string>> & { model?: Model };
+export type Outputs = Partial<Record<Kind, string>>;
 
 interface Existing {
   realPath: string;
@@ -46,7 +46,7 @@ export function findStaleOutputs(dir: string, outputs: Outputs): Diagnostic[] {
     const text = before === undefined ? undefined : outputs[kind];
     if (before === undefined || text === undefined) return [];
     if (kind === "diagram" ? !isStatechartStale(before, text) : isSameText(before, text)) return [];
-    if (kind === "source" && outputs.model && isEarlierPrint(before, outputs.model)) return [];
+
     const message = `${OUTPUT_FILES[kind]} is not what the manifest compiles to.`;
     const help = kind === "svg" ? "Run rsa-compile with --svg and without --check, and commit the result." : undefined;
     const stale = new SourceText(displayPath(path), "").diagnose({ code: "stale-output", message, help });

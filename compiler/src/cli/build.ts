@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Model, RsaError } from "@rsa/schemas";
-import type { CheckResult, Coverage, Witness } from "../3-check/check.ts";
+import type { Coverage, Witness } from "../3-check/check.ts";
 import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../6-write/outputs.ts";
 import { type CompileResult, compile } from "../compile.ts";
 import type { Remarks } from "../diagnostics/report.ts";
@@ -20,8 +20,8 @@ export interface Built extends Remarks {
   failure?: string;
 }
 
-export async function build(dir: string, read: ReadResult, options: Options, checked?: CheckResult): Promise<Built> {
-  const result = compile(read, checked);
+export async function build(dir: string, read: ReadResult, options: Options): Promise<Built> {
+  const result = compile(read);
   const { diagnostics, notes, witnesses, coverage } = result;
   const built = { name: basename(dir), path: displayPath(dir), diagnostics, notes, witnesses, coverage, written: [] };
   const target = outputDir(dir, options);

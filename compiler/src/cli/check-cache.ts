@@ -1,4 +1,4 @@
-// What `--check` found last time, for a skill of which nothing has changed. Where there is doubt, nothing is kept.
+// Remembers what `--check` found for a skill, until one of the skill's files or the compiler changes.
 
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
@@ -6,13 +6,14 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Model } from "@rsa/schemas";
+import { calledFolders } from "../node/called-folders.ts";
 import { writeAtomically } from "../node/disk.ts";
 import { sha256 } from "../node/hash.ts";
 import type { Built } from "./build.ts";
 import type { Options } from "./options.ts";
 
 const CODE = fileURLToPath(new URL(".", import.meta.url));
-/** Beside the code cache, inside the package, so that only those who can change the checker can change its word. */
+/** It is inside the package, so that only those who can change the checker can change its results. */
 const CACHE = join(CODE, "../../node_modules/.cache/rsa-statecharts/checks");
 
 /** Entries are named by this many digits of a hash, so the cache cannot grow without end. */
@@ -30,7 +31,7 @@ interface Entry {
 
 let compiler: string | undefined;
 
-/** Differs once any of our code, or the one library that it does not carry, has been replaced. */
+/** Returns a text that changes when our code, or the one library that the checker does not bundle, is replaced. */
 function compilerStamp(): string {
   const files = [
     ...readdirSync(CODE).map((name) => join(CODE, name)),
@@ -39,7 +40,7 @@ function compilerStamp(): string {
   return JSON.stringify([process.version, files.map((file) => [file, statSync(file).ctimeMs])]);
 }
 
-/** Of every name and byte in the folders. Undefined if they hold a link, which may lead anywhere, or too much. */
+/** Hashes every name and byte in the folders. Undefined if they are too large, or hold a link, which may lead anywhere. */
 function digestOf(folders: string[], question: string): string | undefined {
   compiler ??= compilerStamp();
   const hash = createHash("sha256").update(compiler).update(question);
@@ -59,10 +60,6 @@ function digestOf(folders: string[], question: string): string | undefined {
   return hash.digest("hex");
 }
 
-function foldersOf(dir: string, { children = {} }: Model): string[] {
-  return [dir, ...Object.entries(children).flatMap(([folder, child]) => foldersOf(join(dir, folder), child))];
-}
-
 /** A cache that cannot be read or written costs time, and nothing else. */
 function orNothing<Value>(work: () => Value): Value | undefined {
   try {
@@ -72,16 +69,14 @@ function orNothing<Value>(work: () => Value): Value | undefined {
   }
 }
 
-/** Keeps a new result, which must rest on nothing outside the skill's own folders. */
-type Keep = (built: Built, model: Model) => void;
-
 interface Found {
   /** The last result, if nothing has changed since. */
   built?: Built;
-  /** Takes note of the files, which has to come before the skill is read. */
-  beforeReading?(): Keep;
+  /** Stores a new result, which must depend on nothing outside the skill's own folders. */
+  keep?(built: Built, model: Model): void;
 }
 
+/** Call it before the skill is read, so that `keep` can tell whether a file changed during the check. */
 export function lookUp(dir: string, { witnesses }: Options): Found {
   // Diagnostics name their files from the current folder.
   const question = JSON.stringify([dir, process.cwd(), witnesses]);
@@ -91,14 +86,13 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
     return sum === sha256(text) ? JSON.parse(text) : undefined;
   });
   const known = stored?.folders[0] === dir ? stored.folders : [dir];
-  const digestNow = (): string | undefined => orNothing(() => digestOf(known, question));
-  const compared = stored && digestNow();
-  if (stored && stored.digest === compared) return { built: stored.built };
+  const digest = orNothing(() => digestOf(known, question));
+  if (stored && stored.digest === digest) return { built: stored.built };
 
-  function keep(built: Built, model: Model, digest: string | undefined): void {
+  function keep(built: Built, model: Model): void {
     if (built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return;
     // A result is kept only if its files were the same before and after. So a new child's folder counts from the next time.
-    const folders = [...new Set(foldersOf(dir, model))];
+    const folders = [dir, ...calledFolders(model).map((folder) => join(dir, folder))];
     const isSteady = digest !== undefined && digest === digestOf(folders, question);
     const entry: Entry = {
       folders,
@@ -106,12 +100,8 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
       built: { ...built, witnesses: witnesses ? built.witnesses : [] },
     };
     const text = JSON.stringify(entry);
-    writeAtomically(file, `${sha256(text)}\n${text}`);
+    // Diagnostics quote the skill's lines, so only the owner may read them.
+    writeAtomically(file, `${sha256(text)}\n${text}`, 0o600);
   }
-  return {
-    beforeReading() {
-      const digest = stored ? compared : digestNow();
-      return (built, model) => orNothing(() => keep(built, model, digest));
-    },
-  };
+  return { keep: (built, model) => orNothing(() => keep(built, model)) };
 }

@@ -1,7 +1,7 @@
-import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, join, resolve, sep } from "node:path";
 import { RsaError } from "@rsa/schemas";
-import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "../node/disk.ts";
+import { folderOf, isInside, isSkill, MANIFEST_FILE, misnamedManifest, realPath } from "../node/disk.ts";
 
 const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
 
@@ -18,7 +18,7 @@ export function findSkills(paths: string[]): string[] {
   const byRealPath = new Map<string, string>();
   for (const dir of found) {
     const real = realpathSync(dir);
-    if (!byRealPath.has(real) || !lstatSync(dir).isSymbolicLink()) byRealPath.set(real, dir);
+    if (!byRealPath.has(real) || dir === real) byRealPath.set(real, dir);
   }
   return [...byRealPath.values()];
 }
@@ -39,15 +39,32 @@ function skillsAt(path: string): string[] {
 /** A skill's own folders are not searched for more. */
 export const skillsIn = (root: string): string[] => foldersIn(root, (dir) => !isSkill(dir)).filter(isSkill);
 
-/** A folder and those below it, sorted. A link counts only where it is a skill, and is never searched: none can loop. */
-export function foldersIn(dir: string, shouldSearch: (dir: string) => boolean = () => true): string[] {
-  const below = (shouldSearch(dir) ? entriesOf(dir) : []).flatMap((entry) => {
-    const path = join(dir, entry.name);
-    if (SKIPPED.has(entry.name)) return [];
-    if (entry.isDirectory()) return foldersIn(path, shouldSearch);
-    return entry.isSymbolicLink() && isSkill(path) ? [path] : [];
-  });
-  return [dir, ...below];
+/**
+ * Returns a folder and those below it, sorted, each once. Links are followed last, so that a folder which is also
+ * there without a link keeps its own path.
+ */
+export function foldersIn(root: string, shouldSearch: (dir: string) => boolean = () => true): string[] {
+  const byRealPath = new Map<string, string>();
+  const links: string[] = [];
+  function visit(dir: string, real: string): void {
+    if (byRealPath.has(real)) return;
+    byRealPath.set(real, dir);
+    for (const entry of shouldSearch(dir) ? entriesOf(dir) : []) {
+      if (SKIPPED.has(entry.name)) continue;
+      if (entry.isDirectory()) visit(join(dir, entry.name), join(real, entry.name));
+      else if (entry.isSymbolicLink()) links.push(join(dir, entry.name));
+    }
+  }
+  const realRoot = realPath(root);
+  visit(root, realRoot);
+  for (const link of links) {
+    if (!existsSync(link) || !statSync(link).isDirectory()) continue;
+    const target = realPath(link);
+    // A link to a folder around the root is a loop, and would widen the search to all that lies beside the root.
+    if (!isInside(target, realRoot) || isSkill(link)) visit(link, target);
+  }
+  const sortKey = (dir: string): string => dir.replaceAll(sep, "\0");
+  return [...byRealPath.values()].sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
 }
 
 function entriesOf(dir: string): Dirent[] {

@@ -1,134 +1,88 @@
 #!/usr/bin/env node
-// The files in dist/bin are copies of this file. It loads the command's chunks with V8's code cache, since
-// compiling them is much of a short command's time, and Node 20 has no such cache of its own.
+// The files in dist/bin are copies of this file. It loads a command's chunks from dist/commands with V8's code cache,
+// because compiling them is much of a short command's time, and Node 20 has no such cache of its own.
 const fs = require("node:fs");
-const { basename, dirname, join, sep } = require("node:path");
+const { basename, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 
 const COMMAND = basename(__filename, ".js");
 const CHUNKS = join(__dirname, "../commands");
-const CHUNKS_URL = pathToFileURL(CHUNKS).href;
-// Inside the package, so that only those who can change its code can change the cache.
-const CACHE = join(__dirname, "../../node_modules/.cache/rsa-statecharts", `${process.version}-${process.arch}`);
+// All caches are inside the package, so that only those who can change its code can change them.
+const CACHES = join(__dirname, "../../node_modules/.cache/rsa-statecharts");
+const CODE_CACHE = join(CACHES, `${process.version}-${process.arch}`);
 
-// An entry has only the functions that have run. So each of the calls that come most often has its own.
+// An entry holds only the functions that ran in the call that wrote it, so each frequent subcommand has its own.
 const FREQUENT = ["emit", "state", "hook", "validate"];
 const isFrequent = FREQUENT.includes(process.argv[2]) && !process.argv.includes("--help");
-const entryOf = (name) => `${CACHE}${sep}${name}.${isFrequent ? process.argv[2] : COMMAND}`;
-// The call that made an entry may have run little of the code, so now and then a call adds what it ran.
-const isLearning = Math.random() < 1 / 32;
-const WORTHWHILE_GROWTH = 1.05;
+const entryOf = (chunk) => join(CODE_CACHE, `${chunk}.${isFrequent ? process.argv[2] : COMMAND}`);
 
-// A check is over before most of what V8 11 optimises has repaid the effort, and before its heap has grown to size.
-// Nor is it worth other threads' time to shorten its pauses.
-// Node's own modules lose their code cache once a flag is set, so the slow ones are loaded first.
-const CHECK_FLAGS =
-  "--interrupt-budget=1000000 --semi-space-growth-factor=16 --min-semi-space-size=16 --initial-old-space-size=64 " +
-  "--no-incremental-marking --no-parallel-scavenge";
-const isCheck = COMMAND === "rsa-compile" || process.argv[2] === "validate";
-if (isCheck && process.versions.v8.startsWith("11.")) {
-  for (const name of ["crypto", "module", "net", "os", "worker_threads"]) require(`node:${name}`);
-  require("node:v8").setFlagsFromString(CHECK_FLAGS);
-}
+// A check ends before most of V8 11's optimising has paid off, so V8 is told to optimise only the hottest code.
+if ((COMMAND === "rsa-compile" || process.argv[2] === "validate") && process.versions.v8.startsWith("11."))
+  require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
 
-const importPackage = (id) => import(id);
-const loaded = new Map();
-const unsaved = [];
-
-/** Each call overwrites the last one's result. Fresh memory for each file would cost more than the reading. */
-function reader(before = "", after = "") {
-  let room = Buffer.allocUnsafeSlow(2 ** 20);
-  return (path) => {
-    const file = fs.openSync(path);
-    try {
-      const size = before.length + fs.fstatSync(file).size + after.length;
-      if (size > room.length) room = Buffer.allocUnsafeSlow(size);
-      const end = room.write(before) + fs.readSync(file, room, before.length, room.length - before.length);
-      return room.subarray(0, end + room.write(after, end));
-    } finally {
-      fs.closeSync(file);
-    }
-  };
-}
-const readEntry = reader();
-const readSource = reader("(function (module, exports, require, chunkUrl, importPackage, requireCached) {", "\n})");
+const modules = new Map();
+const uncached = [];
 
 /**
- * V8 compares only the length of the source, and may crash on damaged code. So an entry holds the source, and the code
- * twice. To compare those takes less time than to load a module that could sum them.
+ * Returns the cached code for exactly this source. V8 compares only the source's length, and may crash on damaged
+ * code. So an entry holds the source and two copies of the code, which are compared here.
  */
-function cachedCode(name, source) {
+function readCode(chunk, source) {
   try {
-    const entry = readEntry(entryOf(name));
+    const entry = fs.readFileSync(entryOf(chunk));
     const middle = (source.length + entry.length) >> 1;
     const code = entry.subarray(middle);
-    const isWhole =
+    const isIntact =
       source.equals(entry.subarray(0, source.length)) && code.equals(entry.subarray(source.length, middle));
-    return isWhole && code.length > 0 ? code : undefined;
+    return isIntact && code.length > 0 ? code : undefined;
   } catch {
     return undefined;
   }
 }
 
-function saveCode(exitCode) {
-  // A call that was unusable has run little of the code.
-  if (unsaved.length === 0 || (isFrequent && exitCode === 2)) return;
+function writeCode({ chunk, source, script }) {
+  const code = script.createCachedData();
+  const draft = join(CODE_CACHE, crypto.randomUUID());
   try {
-    fs.mkdirSync(CACHE, { recursive: true });
-    fs.accessSync(CACHE, fs.constants.W_OK);
-    for (const { name, source, script, bytes } of unsaved) {
-      const code = script.createCachedData();
-      if (code.length < bytes * WORTHWHILE_GROWTH) continue;
-      const draft = join(CACHE, `${name}.${crypto.randomUUID()}`);
-      try {
-        fs.writeFileSync(draft, Buffer.concat([source, code, code]), { flush: true });
-        fs.renameSync(draft, entryOf(name));
-      } finally {
-        fs.rmSync(draft, { force: true });
-      }
-    }
+    fs.writeFileSync(draft, Buffer.concat([source, code, code]), { flush: true });
+    fs.renameSync(draft, entryOf(chunk));
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+/** Runs at exit, when V8 has compiled every function that this call needed. */
+function saveCaches(exitCode) {
+  try {
+    fs.mkdirSync(CODE_CACHE, { recursive: true });
+    // The results of checks quote skills. Closing the whole folder also hides what earlier releases left in it.
+    fs.chmodSync(CACHES, 0o700);
+    // Exit code 2 means that the call was unusable, so it ran little of the code.
+    if (!isFrequent || exitCode !== 2) uncached.forEach(writeCode);
   } catch {
-    // A read-only installation works without the cache.
+    // A read-only installation works without the caches.
   }
 }
 
-function load(filename, name, requireHere) {
-  if (!loaded.has(filename)) {
-    const source = readSource(filename);
-    const cachedData = cachedCode(name, source);
-    const script = new Script(source.toString(), { filename, cachedData });
-    const bytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
-    if (bytes === 0 || isLearning) unsaved.push({ name, source: Buffer.from(source), script, bytes });
-    const module = { exports: {} };
-    loaded.set(filename, module);
-    script.runInThisContext()(
-      module,
-      module.exports,
-      requireHere,
-      `${CHUNKS_URL}/${name}`,
-      importPackage,
-      requireCached,
-    );
-  }
-  return loaded.get(filename).exports;
+function loadChunk(chunk) {
+  const filename = join(CHUNKS, chunk);
+  const source = fs.readFileSync(filename);
+  const cachedData = readCode(chunk, source);
+  // Cached code cannot use `import`, so the build turns `import.meta.url` and `import()` into the last two names.
+  const wrapped = `(function (module, exports, require, chunkUrl, importPackage) {${source}\n})`;
+  const script = new Script(wrapped, { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.push({ chunk, source, script });
+  const module = { exports: {} };
+  modules.set(chunk, module);
+  script.runInThisContext()(module, module.exports, requireFromChunk, pathToFileURL(filename).href, (id) => import(id));
+  return module;
 }
 
-const requireChunk = (id) =>
-  id.startsWith("./") ? load(CHUNKS + sep + id.slice(2), id.slice(2), requireChunk) : require(id);
+function requireFromChunk(id) {
+  if (!id.startsWith("./")) return require(id);
+  return (modules.get(basename(id)) ?? loadChunk(basename(id))).exports;
+}
 
-/** For SQLite's driver, which must match its binary and so cannot be bundled. Node's loader is slow on its many small files. */
-const requireCached = (file) =>
-  require.cache[file]?.exports ?? load(file, `${basename(dirname(file))}-${basename(file)}`, requireFrom(file));
-
-const requireFrom = (filename) => (id) => {
-  const file = id.startsWith(".") && join(filename, "..", `${id}.js`);
-  if (file && (loaded.has(file) || fs.existsSync(file))) return requireCached(file);
-  return process.getBuiltinModule(id) ?? require("node:module").createRequire(filename)(id);
-};
-
-// At the end, the cache also gets the functions that were compiled on first call.
-process.on("exit", saveCode);
-// All is written by then, unless a preload has more to do. This spares Node the taking apart of its heap.
-if (process.listenerCount("beforeExit") === 0) process.on("beforeExit", () => process.exit());
-requireChunk(`./${COMMAND}.cjs`);
+process.on("exit", saveCaches);
+requireFromChunk(`./${COMMAND}.cjs`);

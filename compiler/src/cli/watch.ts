@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { OUTPUT_FILES } from "../6-write/outputs.ts";
-import { changedAt, folderOf, isSkill } from "../node/disk.ts";
+import { changedAt, folderOf } from "../node/disk.ts";
 import { fingerprintOf, readSkill } from "../read.ts";
 import { type Built, build } from "./build.ts";
 import { findSkills, foldersIn } from "./discover.ts";
@@ -67,13 +67,12 @@ export async function buildChanged(skills: string[], latest: Builds, options: Op
 
 /** Folders are watched, not files, because many editors save by renaming a new file over the old one. */
 function watchTree(root: string, wake: () => void): FSWatcher[] {
-  const folders = new Set(foldersIn(root).flatMap((dir) => (isSkill(dir) ? foldersIn(dir) : dir)));
   // A checkout may remove the root itself and bring it back.
   let child = root;
   while (!existsSync(dirname(child))) child = dirname(child);
   return [
     ...tryWatch(dirname(child), (name) => name === basename(child) && wake()),
-    ...[...folders].flatMap((folder) => tryWatch(folder, wake)),
+    ...foldersIn(root).flatMap((folder) => tryWatch(folder, wake)),
   ];
 }
 

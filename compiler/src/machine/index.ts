@@ -32,7 +32,7 @@ export {
 export { engineOf, openingPosition } from "./engine/engine.ts";
 export type { Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
 export { evaluate, valueAt, valuesAt } from "./guards/evaluate.ts";
-export type { Evidence } from "./guards/scope.ts";
+export { type GateInput, guardScope } from "./guards/scope.ts";
 export { SCRIPT, scriptRuling } from "./guards/script.ts";
 export { contextKeysRead, fieldsStored, payloadFields } from "./guards/shape.ts";
 export { pathOf, pathsRead, withoutEvent } from "./guards/walk.ts";
@@ -46,5 +46,6 @@ export { isMediaType, PROJECTIONS } from "./model/media-types.ts";
 export { checkSignalName, isSuccessName } from "./model/names.ts";
 export { unpackModel } from "./model/packed.ts";
 export { childOf, follow, keysOf } from "./model/pointer.ts";
+export { isSameModel, loadModel, type StoredModel, storeModel, withCalled } from "./model/stored.ts";
 export { subschemasOf } from "./model/subschemas.ts";
 export { closest, countOf, listOf, quote, suggest } from "./model/wording.ts";

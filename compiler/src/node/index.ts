@@ -1,5 +1,6 @@
 // The small helpers for Node that all workspaces share.
 
+export { calledFolders } from "./called-folders.ts";
 export {
   changedAt,
   folderOf,

@@ -1,10 +1,11 @@
 import type { Model } from "@rsa/schemas";
 import { chartOf } from "../machine/model/chart.ts";
+import { withCalled } from "../machine/model/stored.ts";
 import { quote } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
-const hasFileGate = ({ states, children = {} }: Model): boolean =>
-  states.some(({ transitions }) => transitions.some(({ files }) => files)) || Object.values(children).some(hasFileGate);
+const hasFileGate = (model: Model): boolean =>
+  withCalled(model).some(({ states }) => states.some(({ transitions }) => transitions.some(({ files }) => files)));
 
 /** Children that are unfinished at the same time work in one tree. */
 export function sharedTree({ model, document }: ReadSkill): void {

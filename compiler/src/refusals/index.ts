@@ -33,7 +33,7 @@ export function whyRefused<Event extends { type: string }>(
   event: NoInfer<Event>,
   { ruling }: { ruling?: Ruling } = {},
 ): string | undefined {
-  const model = models.get(skill) ?? unpackModel(JSON.parse(skill.definition).model);
+  const model = models.get(skill) ?? unpackModel(skill.definition);
   models.set(skill, model);
   const state = leafOf(chartOf(model), snapshot.value);
   if (snapshot.tags.has("deciding") || snapshot.tags.has("running")) return busyReason(state, event.type);

@@ -11,7 +11,7 @@ export class Project {
   /** Where skills are searched for. A skill that the app imports from elsewhere joins them. */
   readonly roots: string[];
   readonly skills: Builds = new Map();
-  #turn: Promise<unknown> = Promise.resolve();
+  #lastRefresh: Promise<unknown> = Promise.resolve();
 
   constructor(roots: string[]) {
     this.roots = roots;
@@ -23,12 +23,12 @@ export class Project {
 
   /** Compiles the skills that have changed, writes their files, and gives them. */
   refresh(): Promise<Built[]> {
-    const refreshed = this.#turn.then(() => {
+    const refreshed = this.#lastRefresh.then(() => {
       // A folder without a skill is no fault here: the first one may be about to be written.
       const dirs = new Set(this.roots.flatMap(skillsIn).map((dir) => realpathSync(dir)));
       return buildChanged([...dirs], this.skills, { format: "pretty" });
     });
-    this.#turn = refreshed.catch(() => {});
+    this.#lastRefresh = refreshed.catch(() => {});
     return refreshed;
   }
 }

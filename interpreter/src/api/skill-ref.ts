@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { unpackModel } from "@rsa/compiler/machine";
 import { type JsonObject, RsaError } from "@rsa/schemas";
-import { type Definition, parseDefinition, readDefinition } from "../history/definition.ts";
+import { type Definition, readDefinition } from "../history/definition.ts";
 import { findSkill, skillId } from "../workspace/locate.ts";
 
 /** What a run is typed by. A generated module gives its own; a skill folder has these. */
@@ -47,7 +47,7 @@ export async function loadSkill(
 ): Promise<{ definition: Definition; skillDir?: string }> {
   idOf(skill);
   if (typeof skill !== "string") {
-    const model = unpackModel(parseDefinition(skill.definition).model);
+    const model = unpackModel(skill.definition);
     return { definition: { model }, skillDir: given && resolve(given) };
   }
   const skillDir = findSkill(workspace, skill);

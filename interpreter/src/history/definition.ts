@@ -1,16 +1,22 @@
 import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import type { StoredModel } from "@rsa/compiler/machine";
+import { loadModel, storeModel } from "@rsa/compiler/machine";
 import { ENTRY_FILE, sha256 } from "@rsa/compiler/node";
 import { type Model, RsaError } from "@rsa/schemas";
 
-/** What a run keeps of its skill. It is stored under its hash, as JSON. */
+/** What a run keeps of its skill. The ledger holds `definitionBody` of it, under that text's hash. */
 export interface Definition {
   model: Model;
   /** The files that the model was read from, relative to the skill folder, and their digest. */
   source?: { files: string[]; digest: string };
 }
 
-const MODEL_FORMATS: Model["format"][] = [1, 2];
+/** A definition as JSON holds it, in the ledger and in an export. */
+export type StoredDefinition = StoredModel & Pick<Definition, "source">;
+
+/** The text that each definition was parsed from. */
+const bodies = new WeakMap<Definition, string>();
 
 function digestOf(dir: string, files: string[]): string {
   return sha256(files.map((file) => sha256(readFileSync(resolve(dir, file)))).join());
@@ -32,13 +38,17 @@ export async function readDefinition(dir: string): Promise<Definition> {
   return { model, source: { files: present, digest: digestOf(dir, present) } };
 }
 
+/** Returns a stored definition, with its model in today's format. */
 export function parseDefinition(body: string): Definition {
-  const definition = JSON.parse(body) as Definition;
-  if (MODEL_FORMATS.includes(definition.model?.format)) return definition;
-  throw new RsaError(
-    "storage",
-    `This skill was compiled to format ${definition.model?.format} by a newer rsa-statecharts. Upgrade the package.`,
-  );
+  const stored = JSON.parse(body) as StoredDefinition;
+  const definition = { model: loadModel(stored), source: stored.source };
+  bodies.set(definition, body);
+  return definition;
+}
+
+/** Returns the text to store. A definition that was stored before keeps its text, and so its hash, despite any upgrade. */
+export function definitionBody(definition: Definition): string {
+  return bodies.get(definition) ?? JSON.stringify({ ...storeModel(definition.model), source: definition.source });
 }
 
 /** Whether the folder holds the very files that the definition was read from. */

@@ -1,4 +1,4 @@
-import { chartOf } from "@rsa/compiler/machine";
+import { chartOf, withCalled } from "@rsa/compiler/machine";
 import { type Model, RsaError, type State } from "@rsa/schemas";
 
 /** What a function is given. */
@@ -31,10 +31,7 @@ function missingIn({ action }: State, actions: Actions | undefined): string | un
 export const missingFunction = (model: Model, leaf: string, actions: Actions | undefined): string | undefined =>
   missingIn(chartOf(model).state(leaf), actions);
 
-const statesOf = ({ states, children = {} }: Model): State[] => [
-  ...states,
-  ...Object.values(children).flatMap(statesOf),
-];
+const statesOf = (model: Model): State[] => withCalled(model).flatMap(({ states }) => states);
 
 /** Throws unless this process could run every function of a skill, and of those that it calls. */
 export function requireFunctions(model: Model, actions: Actions | undefined): void {

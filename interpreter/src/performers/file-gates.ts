@@ -1,5 +1,5 @@
 import type { Answer, GateVerdict, Move, TraceEntry } from "@rsa/compiler/machine";
-import { type Chart, chartOf, PATTERN_KEYS, PREEMPT, START } from "@rsa/compiler/machine";
+import { type Chart, chartOf, PATTERN_KEYS, PREEMPT, START, withCalled } from "@rsa/compiler/machine";
 import { type FileRule, type Globs, type Model, messageOf, type State } from "@rsa/schemas";
 import { readDefinition } from "../history/definition.ts";
 import type { Baselines, Payloads, RunFiles } from "../history/events.ts";
@@ -111,9 +111,9 @@ export class FileGates {
 
 /** The `output` of each deliverable of a skill, and of the skills that it starts. */
 async function outputsOf(workspace: string, model: Model, seen = new Set<string>()): Promise<string[]> {
-  const outputs = model.projections.map(({ output }) => output);
-  for (const child of Object.values(model.children ?? {})) outputs.push(...(await outputsOf(workspace, child, seen)));
-  for (const { invoke } of model.states.flatMap(({ transitions }) => transitions)) {
+  const models = withCalled(model);
+  const outputs = models.flatMap(({ projections }) => projections).map(({ output }) => output);
+  for (const { invoke } of models.flatMap(({ states }) => states).flatMap(({ transitions }) => transitions)) {
     if (invoke === undefined || seen.has(invoke)) continue;
     seen.add(invoke);
     try {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EffectResult } from "@rsa/adapters/effect-broker";
-import type { ActorAnswer, Evidence, GateName, GateRequest } from "@rsa/compiler/machine";
+import type { ActorAnswer, GateInput, GateName, GateRequest } from "@rsa/compiler/machine";
 import type { Effect, FileRule, JudgmentRequest, Ruling } from "@rsa/schemas";
 import { listSkills } from "../workspace/locate.ts";
 import { askGuardModule } from "./guard-module.ts";
@@ -15,7 +15,7 @@ export interface ActorPorts {
   askPerson?: boolean;
   files?: { decide(rules: FileRule[]): Promise<ActorAnswer> };
   judge(input: JudgmentRequest): Promise<Ruling>;
-  broker(input: Evidence & { effect: Effect }, personAllows?: boolean): Promise<EffectResult>;
+  broker(input: GateInput & { effect: Effect }, personAllows?: boolean): Promise<EffectResult>;
 }
 
 /** A person's word on the one transition that was waiting for it. */

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import type { ActorAnswer, Evidence, GateVerdict } from "@rsa/compiler/machine";
+import type { ActorAnswer, GateInput, GateVerdict } from "@rsa/compiler/machine";
+import { guardScope } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import { isJsonObject, type Json, type JsonObject, LIMITS, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/paths.ts";
@@ -60,7 +61,7 @@ function verdictOf(result: Json, before: Record<string, unknown>, after: JsonObj
 
 /** Asks a guard module, as it is on disk now. `digest` records which text of it answered. */
 export async function askGuardModule(
-  { module, payload, context, state, leaf }: Evidence & { module: string },
+  { module, ...input }: GateInput & { module: string },
   where: { skillDir: string; workspace: string },
   timeoutMs: number = LIMITS.guardModuleMs,
 ): Promise<ActorAnswer & { digest?: string }> {
@@ -68,7 +69,8 @@ export async function askGuardModule(
   try {
     const file = resolveInside(skillDir, module, "the skill folder");
     const digest = sha256(readFileSync(file));
-    const args = { event: { type: "SIGNAL_EMITTED", state: leaf, payload }, context, currentState: state, skillDir };
+    const { event, context, currentState } = guardScope(input);
+    const args = { event, context, currentState, skillDir };
     const reply = await ask(file, args, workspace, timeoutMs);
     if ("noExport" in reply)
       return { digest, error: `${module} exports no function. Export one as default, guard or check.` };

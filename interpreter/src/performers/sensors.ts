@@ -1,6 +1,6 @@
 import type { EffectResult } from "@rsa/adapters/effect-broker";
 import { createEffectBroker } from "@rsa/adapters/effect-broker";
-import type { Evidence } from "@rsa/compiler/machine";
+import type { GateInput } from "@rsa/compiler/machine";
 import { type Effect, isJsonObject, type JsonObject, RsaError, type SensorFrame } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
 import type { Store } from "../store/store.ts";
@@ -46,7 +46,7 @@ export async function frameOf(
 export async function askBroker(
   store: Store,
   head: Head,
-  input: Evidence & { effect: Effect },
+  input: GateInput & { effect: Effect },
   personAllows?: boolean,
 ): Promise<EffectResult> {
   const earlier = await store.events(head, { types: ["EFFECT_DECIDED"] });

@@ -1,9 +1,10 @@
-import { chartOf, engineOf, openingPosition } from "@rsa/compiler/machine";
+import { chartOf, engineOf, openingPosition, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import { type Commit, type JsonObject, type NewRun, RsaError } from "@rsa/schemas";
 import { commandOn } from "../front-ends/wording/run-id.ts";
 import type { ParentCall } from "../history/call-progress.ts";
 import type { Definition } from "../history/definition.ts";
+import { definitionBody } from "../history/definition.ts";
 import type { Head } from "../history/head.ts";
 import { emptyHead } from "../history/head.ts";
 import { Journal } from "../history/journal.ts";
@@ -12,7 +13,7 @@ import { startFileGates } from "../performers/file-gates.ts";
 import { requireSensors } from "../performers/sensors.ts";
 import type { Store } from "../store/store.ts";
 import { storedPath } from "../workspace/paths.ts";
-import { type Project, pinProject, restsOnFiles, withCalled } from "../workspace/project.ts";
+import { type Project, pinProject, restsOnFiles } from "../workspace/project.ts";
 import { resolveEvidence } from "./evidence.ts";
 import { record, recordEntries } from "./record.ts";
 import { Request } from "./request.ts";
@@ -35,7 +36,7 @@ export function newRun(
   beginning: Beginning,
 ): { head: Head; hash: string; create(commit: Commit, activate?: NewRun["activate"]): Promise<boolean> } {
   const { skill, runId, parentRunId, tree } = beginning;
-  const body = JSON.stringify(beginning.definition);
+  const body = definitionBody(beginning.definition);
   const hash = sha256(body);
   const definition = store.intern(hash, body);
   const empty = emptyHead(beginning, definition, hash);

@@ -1,6 +1,6 @@
 // Whether a process that merely found a run's work due is the one to do it.
 import { resolve } from "node:path";
-import { chartOf } from "@rsa/compiler/machine";
+import { chartOf, withCalled } from "@rsa/compiler/machine";
 import { isSkill } from "@rsa/compiler/node";
 import type { Model } from "@rsa/schemas";
 import { hasOutcome } from "../history/call-progress.ts";
@@ -9,7 +9,7 @@ import type { OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
 import type { Store } from "../store/store.ts";
 import { candidatesFor } from "../workspace/locate.ts";
-import { fileRulesOf, withCalled } from "../workspace/project.ts";
+import { fileRulesOf } from "../workspace/project.ts";
 import { callOf } from "./family.ts";
 
 /** Whether a step on one of these signals, with those that hooks may add, can read or write a file. */

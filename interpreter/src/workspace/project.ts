@@ -1,4 +1,4 @@
-import { PATTERN_KEYS } from "@rsa/compiler/machine";
+import { PATTERN_KEYS, withCalled } from "@rsa/compiler/machine";
 import { type FileRule, type Model, type ProjectList, RsaError } from "@rsa/schemas";
 
 type Section = "commands" | "paths";
@@ -10,11 +10,6 @@ const EXAMPLES: Record<Section, string> = { commands: '["PROGRAM", "ARGUMENT"]',
 
 export const fileRulesOf = ({ states }: Model): FileRule[] =>
   states.flatMap(({ transitions }) => transitions.flatMap(({ files = [] }) => files));
-
-/** A skill, and all that it calls, each once. */
-export function withCalled(model: Model): Model[] {
-  return [...new Set([model, ...Object.values(model.children ?? {}).flatMap(withCalled)])];
-}
 
 /** Whether a skill, or one that it calls, has a file gate. */
 export const restsOnFiles = (model: Model): boolean => withCalled(model).some((one) => fileRulesOf(one).length > 0);

@@ -1,24 +1,7 @@
-import type { Expression, Node, Transition } from "@rsa/schemas";
-import { allOf, literal } from "../../machine/guards/build.ts";
-import { pathsRead } from "../../machine/guards/walk.ts";
+import type { Node, Transition } from "@rsa/schemas";
+import { allOf } from "../../machine/guards/build.ts";
+import { inPlace } from "../../machine/guards/needs.ts";
 import { conditionsOf } from "../../machine/lower/conditions.ts";
-import { substitute } from "./syntax.ts";
-
-/** What an expression must do. One that `fails` is falsy or throws, as a guard that refuses is. */
-export interface Need {
-  node: Node;
-  want: "truthy" | "falsy" | "fails";
-}
-
-export const passing = (node: Node): Need => ({ node, want: "truthy" });
-export const failing = (node: Node): Need => ({ node, want: "fails" });
-
-/** An expression of a transition with its state's name filled in, so that it can stand beside another state's. */
-export function inPlace({ ast }: Pick<Expression, "ast">, { from }: Transition): Node {
-  const names = ["state", "currentState"];
-  const readsName = pathsRead(ast).some(([root = ""]) => names.includes(root));
-  return readsName ? substitute(ast, new Map(names.map((name) => [name, literal(from)]))) : ast;
-}
 
 const conditions = new WeakMap<Transition, Node>();
 

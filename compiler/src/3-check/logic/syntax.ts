@@ -1,31 +1,12 @@
 import type { Argument, Arrow, Expression, GuardScope, Node } from "@rsa/schemas";
 import { literal } from "../../machine/guards/build.ts";
 import { evaluate } from "../../machine/guards/evaluate.ts";
+import { substitute } from "../../machine/guards/needs.ts";
 import { childrenOf } from "../../machine/guards/walk.ts";
 import { checkSkillBudget } from "./effort.ts";
 
 export function isNode(argument: Argument | undefined): argument is Node {
   return argument !== undefined && argument.kind !== "arrow" && argument.kind !== "spread";
-}
-
-/** Replaces free names, and fields such as `context.tries`. An arrow's own parameters hide them. */
-export function substitute(root: Node, bindings: Map<string, Node>): Node {
-  const copy = (part: unknown): unknown => {
-    if (typeof part !== "object" || part === null) return part;
-    if (Array.isArray(part)) return part.map(copy);
-    const node = part as Argument;
-    if (node.kind === "literal") return node;
-    if (node.kind === "name") return bindings.get(node.name) ?? node;
-    if (node.kind === "member" && node.object.kind === "name" && node.key.kind === "literal") {
-      const field = bindings.get(`${node.object.name}.${node.key.value}`);
-      if (field) return field;
-    }
-    if (node.kind !== "arrow")
-      return Object.fromEntries(Object.entries(node).map(([key, inner]) => [key, copy(inner)]));
-    const outer = [...bindings].filter(([name]) => !node.params.includes(name.split(".")[0] as string));
-    return { ...node, body: substitute(node.body, new Map(outer)) };
-  };
-  return copy(root) as Node;
 }
 
 /** Each use of a parameter repeats its argument, so nested arrows could spell out a body of exponential size. */

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { failing, passing } from "../../machine/guards/needs.ts";
 import { guardScope } from "../../machine/guards/scope.ts";
 import { parse } from "../fixtures/skills.ts";
-import { failing, passing } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import { isImpossible } from "./prove.ts";
 

@@ -1,7 +1,7 @@
 import type { ComparisonOperator, Node } from "@rsa/schemas";
+import type { Need } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import { compare, isComparison, isPrimitive } from "../logic/comparisons.ts";
-import type { Need } from "../logic/conditions.ts";
 import { isNode, resultOf, THROWS } from "../logic/syntax.ts";
 import { all, any, FALSE, type Formula, isContradiction, not, TRUE, type Unknown } from "./formula.ts";
 import { Unknowns } from "./unknowns.ts";

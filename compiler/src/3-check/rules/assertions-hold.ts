@@ -1,10 +1,10 @@
 import type { Assertion } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
+import { failing } from "../../machine/guards/needs.ts";
 import { isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
 import { breachOf } from "../evidence.ts";
-import { failing } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOn, type Route, shortestRoutes } from "../routes.ts";

@@ -1,11 +1,12 @@
 import type { StatePath, Transition } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
+import type { Need } from "../../machine/guards/needs.ts";
+import { passing } from "../../machine/guards/needs.ts";
 import { isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
 import { nameOf } from "../evidence.ts";
-import type { Need } from "../logic/conditions.ts";
-import { conditionOf, passing } from "../logic/conditions.ts";
+import { conditionOf } from "../logic/conditions.ts";
 
 /** Every transition of a reachable state gets to try its signal: nothing before it always takes the run away. */
 export const transitionsGetTheirTurn: Rule = (analysis) => {

@@ -1,9 +1,9 @@
 import { type GuardScope, isJsonObject, type JsonObject, type Node } from "@rsa/schemas";
 import type { Position } from "../../machine/engine/types.ts";
+import type { Need } from "../../machine/guards/needs.ts";
 import { guardScope } from "../../machine/guards/scope.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import type { LoweredMachine } from "../../machine/lower/config.ts";
-import type { Need } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 
 export interface Problem {
@@ -40,7 +40,7 @@ export class Guess implements Solution {
     this.patch = patch;
     this.#problem = problem;
     this.#settable = settable;
-    this.#scope = guardScope(machine.runtime.evidence(args, position.state, position.state));
+    this.#scope = guardScope(machine.runtime.gateInput(args, position.state, position.state));
   }
 
   /** Undefined where the expression throws. */

@@ -1,8 +1,8 @@
 import { type Arrow, isJsonObject, type Json, type Node } from "@rsa/schemas";
 import { binary, literal, member } from "../../machine/guards/build.ts";
+import { type Need, passing } from "../../machine/guards/needs.ts";
 import type { NodeOf } from "../../machine/guards/walk.ts";
 import { isPrimitive } from "../logic/comparisons.ts";
-import { type Need, passing } from "../logic/conditions.ts";
 import { applied, isNode } from "../logic/syntax.ts";
 import type { Guess } from "./guess.ts";
 import { filler, listOf, ofType, resized, withKey } from "./values.ts";

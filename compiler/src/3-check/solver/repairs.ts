@@ -1,7 +1,7 @@
 import type { Arrow, ComparisonOperator, Node } from "@rsa/schemas";
 import { binary, literal } from "../../machine/guards/build.ts";
+import type { Need } from "../../machine/guards/needs.ts";
 import { compare, isComparison, isPrimitive } from "../logic/comparisons.ts";
-import type { Need } from "../logic/conditions.ts";
 import { applied, isNode } from "../logic/syntax.ts";
 import type { Guess } from "./guess.ts";
 import { alongWith, needOf, onItem, put, putAny, type Repair } from "./put.ts";

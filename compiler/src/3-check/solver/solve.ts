@@ -1,4 +1,4 @@
-import type { Need } from "../logic/conditions.ts";
+import type { Need } from "../../machine/guards/needs.ts";
 import { startSearch } from "../logic/effort.ts";
 import { Guess, type Problem, type Settable, type Solution } from "./guess.ts";
 import { put, type Repair } from "./put.ts";

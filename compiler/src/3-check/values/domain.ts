@@ -1,10 +1,10 @@
 // What the checker knows of one variable at one point of a run.
 import type { Json, Node, Variable } from "@rsa/schemas";
 import { binary, CONTEXT, literal, member } from "../../machine/guards/build.ts";
+import { type Need, passing } from "../../machine/guards/needs.ts";
 import { nodesOf, pathOf, pathsRead } from "../../machine/guards/walk.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
 import { isComparison } from "../logic/comparisons.ts";
-import { type Need, passing } from "../logic/conditions.ts";
 import { resultOf } from "../logic/syntax.ts";
 
 /** Any value that the rule allows. */

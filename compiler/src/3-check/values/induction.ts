@@ -1,13 +1,13 @@
 // Proves an `always` of variables whose values are not followed, from the guards of the moves that lead to a vertex.
 import type { Node } from "@rsa/schemas";
 import { anyOf, binary, CONTEXT, member } from "../../machine/guards/build.ts";
+import { failing, passing, substitute } from "../../machine/guards/needs.ts";
 import { nodesOf, pathOf, pathsRead } from "../../machine/guards/walk.ts";
 import { lower } from "../../machine/lower/lower.ts";
 import { obeys } from "../../machine/lower/value-rules.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
-import { failing, passing } from "../logic/conditions.ts";
-import { resultOf, substitute, THROWS } from "../logic/syntax.ts";
+import { resultOf, THROWS } from "../logic/syntax.ts";
 import type { BareMove } from "../moves.ts";
 import { isImpossible } from "../prover/prove.ts";
 import { openingWrites, type Write, writesOf } from "../writes.ts";

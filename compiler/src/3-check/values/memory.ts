@@ -1,9 +1,9 @@
 // What a run remembers beside its context, as variables, so that the checker follows it as it does the skill's own.
 import type { Node, State, Variable } from "@rsa/schemas";
 import { binary, CONTEXT, isOneOf, literal, member } from "../../machine/guards/build.ts";
+import { type Need, passing } from "../../machine/guards/needs.ts";
 import { type Chart, isWithin } from "../../machine/model/chart.ts";
 import type { GraphEdge } from "../graph.ts";
-import { type Need, passing } from "../logic/conditions.ts";
 import { runtimeEdges } from "../moves.ts";
 import type { Write } from "../writes.ts";
 

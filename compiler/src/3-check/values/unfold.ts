@@ -1,8 +1,8 @@
 import type { Assertion, Transition } from "@rsa/schemas";
+import type { Need } from "../../machine/guards/needs.ts";
 import { type Chart, isWithin } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
-import type { Need } from "../logic/conditions.ts";
 import { openingWrites, type Write, writesOf } from "../writes.ts";
 import { ANY, type Value, type Values } from "./domain.ts";
 import { memoryOf, memoryOn } from "./memory.ts";

@@ -1,8 +1,9 @@
 import type { Node, Variable } from "@rsa/schemas";
 import { literal } from "../../machine/guards/build.ts";
+import type { Need } from "../../machine/guards/needs.ts";
+import { substitute } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
-import type { Need } from "../logic/conditions.ts";
-import { resultOf, substitute, THROWS } from "../logic/syntax.ts";
+import { resultOf, THROWS } from "../logic/syntax.ts";
 import { isImpossible } from "../prover/prove.ts";
 import type { Write } from "../writes.ts";
 import { ABOVE, ANY, BELOW, Domain, isKnown, magnitudesIn, stepOf, type Value, type Values } from "./domain.ts";

@@ -1,10 +1,10 @@
 // A guard may need context that only an earlier step can set. The run is then played again with that step changed.
 import { isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
 import { equals } from "../../machine/guards/build.ts";
+import { passing } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import { lower } from "../../machine/lower/lower.ts";
 import { ANSWER_KEYS, type Chart } from "../../machine/model/chart.ts";
-import { passing } from "../logic/conditions.ts";
 import type { Settable } from "../solver/guess.ts";
 import { solve } from "../solver/solve.ts";
 import { composed, writesOf } from "../writes.ts";

@@ -8,8 +8,8 @@ import {
   type Transition,
   weigh,
 } from "@rsa/schemas";
-import { failing, inPlace, type Need, passing } from "../../3-check/logic/conditions.ts";
 import { allOf, anyOf, binary, call, hasType, isOneOf, literal, member } from "../guards/build.ts";
+import { failing, inPlace, type Need, passing } from "../guards/needs.ts";
 import { givesOneVerdict, isScripted, SCRIPT, scriptRefusal } from "../guards/script.ts";
 import { type Branch, branchesOf } from "../model/chart.ts";
 

@@ -66,7 +66,7 @@ function createEngine(model: Model): Engine {
     const { src: actor, leaf, transition, subject } = invocation;
     if (!transition) position.actionDue = true;
     const told = transition
-      ? runtime.evidence({ context: snapshot.context, event: { type: "" } }, transition.from, leaf)
+      ? runtime.gateInput({ context: snapshot.context, event: { type: "" } }, transition.from, leaf)
       : { context: position.context, state: leaf };
     const waitingFor = { actor, transition, input: { ...told, ...subject } } as ActorRequest;
     return { position, trace, waitingFor, snapshot, progress };

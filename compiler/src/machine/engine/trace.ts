@@ -22,7 +22,7 @@ const ONLY_FROM: Record<string, string> = {
   action: "is the outcome of this state's runtime action, and no caller can send it",
   call: "is the outcome of this state's call. It is sent when the children have finished, and by no caller",
   timer: "is sent by a timer, and by no caller",
-  person: "needs a person at this gate. Ask them to run `rsa approve` in a terminal",
+  person: "needs a person at this gate",
 };
 
 export const busyReason = (leaf: StatePath, signal: string): string =>
@@ -41,9 +41,7 @@ export class Tracer {
   constructor(chart: Chart, runtime: Runtime, progress: Progress) {
     this.#chart = chart;
     this.#runtime = runtime;
-    // A key added to a spread's copy would give each step a shape of its own, which is slow on Node 20.
-    const { leaf, context, signal, reasons, hookSignals } = progress;
-    this.progress = { leaf, context, signal, reasons, hookSignals };
+    this.progress = { ...progress };
   }
 
   checked(entry: Omit<Extract<TraceEntry, { kind: "check" }>, "kind" | "leaf">): void {

@@ -3,8 +3,7 @@ import type { Argument } from "@rsa/schemas";
 const SHORT = 60;
 
 export function isIdentifier(text: string): boolean {
-  // The first is quicker to compile.
-  return /^[a-z]\w*$/i.test(text) || /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
+  return /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
 }
 
 function cut(text: string): string {

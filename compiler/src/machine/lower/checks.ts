@@ -9,9 +9,7 @@ export function readsLeaf(guard: Expression | undefined): boolean {
 }
 
 export function camelCase(...texts: string[]): string {
-  // The first is quicker to compile.
-  const pattern = /^[ -~]*$/.test(texts.join()) ? /[a-z\d]+/gi : /[\p{L}\p{N}]+/gu;
-  const words = texts.flatMap((text) => text.match(pattern) ?? []).map((word) => word.toLowerCase());
+  const words = texts.flatMap((text) => text.match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.toLowerCase());
   return words
     .map((word, index) => (index === 0 ? word : word.replace(/^./u, (first) => first.toUpperCase())))
     .join("");

@@ -3,7 +3,7 @@
 // A statement of the form `if (rules.key) …` is copied only where the skill's rules have that key.
 import { assign, enqueueActions, fromPromise, raise, stopChild } from "xstate";
 import type { Loose } from "../guards/runtime/loose.ts";
-import { type Data, type Evidence, guardScope, payloadOf, type Scope } from "../guards/scope.ts";
+import { type Data, type GateInput, guardScope, payloadOf, type Scope } from "../guards/scope.ts";
 
 export interface Rules {
   defaults: Data;
@@ -81,7 +81,7 @@ export function runtimeOf(rules: Rules) {
   }
 
   /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-  function evidence(args: Args, state: string, leaf: string): Evidence {
+  function gateInput(args: Args, state: string, leaf: string): GateInput {
     const { type: signal, payload, id: eventId } = signalOf(args);
     const context = { ...args.context, ...fieldsOf(signalOf(args)) };
     if (rules.history) delete context.$history;
@@ -98,7 +98,7 @@ export function runtimeOf(rules: Rules) {
   function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
     return (args) => {
       try {
-        return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+        return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
       } catch {
         return false;
       }
@@ -155,7 +155,7 @@ export function runtimeOf(rules: Rules) {
   function assigned(args: Args, name: string): Data {
     const { values, state, leaf } = (rules.assignments as Record<string, Assigner>)[name] as Assigner;
     const context = given({ ...((state && args.context.$pending?.before) || args.context), $pending: undefined });
-    const told = evidence({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
+    const told = gateInput({ context, event: state ? signalOf(args) : { type: "" } }, state ?? "", leaf ?? state ?? "");
     return checked(values(guardScope(told)));
   }
 
@@ -257,7 +257,7 @@ export function runtimeOf(rules: Rules) {
     startCall: enqueueActions((args, id: string) => {
       const { inputs, most, ...call } = (rules.calls as Record<string, Caller>)[id] as Caller;
       try {
-        const list = inputs(evidence({ context: args.context, event: { type: "" } }, "", ""));
+        const list = inputs(gateInput({ context: args.context, event: { type: "" } }, "", ""));
         if (list.length > most) throw new Error(`for_each gives more than ${most} items.`);
         if (list.length > 0)
           args.enqueue.spawnChild("call" as never, { id, input: { ...call, inputs: list } } as never);
@@ -289,7 +289,7 @@ export function runtimeOf(rules: Rules) {
   };
 
   const reasons = { objection, assignmentFault, reservedChange };
-  return { config, guards, actions, ...reasons, given, reservedIn, evidence, updated, when, afterModule, unprovided };
+  return { config, guards, actions, ...reasons, given, reservedIn, gateInput, updated, when, afterModule, unprovided };
 }
 
 export type Runtime = ReturnType<typeof runtimeOf>;

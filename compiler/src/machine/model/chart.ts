@@ -20,7 +20,7 @@ export type Origin = "action" | "timer" | "person";
 export class Chart {
   readonly model: Model;
   readonly leaves: State[];
-  /** Only the answer at a gate sets `ANSWER_KEYS`. In format 1 any caller may. */
+  /** Only the answer at a gate sets `ANSWER_KEYS`.  */
   readonly guardsAnswers: boolean;
   readonly hasHistory: boolean;
   readonly hasTimers: boolean;
@@ -28,7 +28,7 @@ export class Chart {
   readonly #children = new Map<StatePath | undefined, State[]>();
   readonly #lineages = new Map<StatePath, State[]>();
   readonly #open = new Map<StatePath, Transition[]>();
-  /** What a success or a timer takes. Where a parent declares it, a sibling must not be a way round. */
+  /** The transitions that only a success or a timer may take, even from a sibling leaf that inherits them. */
   readonly #closed = new Map<Transition, Origin>();
 
   constructor(model: Model) {
@@ -36,7 +36,7 @@ export class Chart {
     this.leaves = model.states.filter((state) => state.initial === undefined);
     this.hasHistory = model.states.some(({ history }) => history);
     this.hasTimers = model.states.some(({ timers }) => timers);
-    this.guardsAnswers = model.format > 1 && model.states.some(({ humanGate }) => humanGate?.requirePerson);
+    this.guardsAnswers = !model.openAnswers && model.states.some(({ humanGate }) => humanGate?.requirePerson);
     for (const state of model.states) {
       this.#states.set(state.path, state);
       const siblings = this.#children.get(state.parent);
@@ -44,9 +44,7 @@ export class Chart {
       else this.#children.set(state.parent, [state]);
     }
     for (const { path } of this.leaves) {
-      const success = this.workOf(path)?.onSuccess;
-      const taking = success === undefined ? [] : this.transitionsOn(success, path);
-      for (const one of taking) if (model.format > 1 || one.from === taking[0]?.from) this.#closed.set(one, "action");
+      for (const one of this.successTransitions(path)) if (!one.openToSiblings) this.#closed.set(one, "action");
     }
     for (const { path } of this.hasTimers ? this.leaves : []) {
       for (const { signal } of this.lineage(path).flatMap(({ timers = [] }) => timers))
@@ -101,6 +99,12 @@ export class Chart {
     return action ?? call;
   }
 
+  /** The transitions that take the success of a leaf's action or call, the nearest first. */
+  successTransitions(leaf: StatePath): Transition[] {
+    const work = this.workOf(leaf);
+    return work ? this.transitionsOn(work.onSuccess, leaf) : [];
+  }
+
   childOf({ skill }: Call): Model {
     return this.model.children?.[skill] as Model;
   }
@@ -143,9 +147,7 @@ export class Chart {
   isFinished(leaf: StatePath): boolean {
     const { final } = this.state(leaf);
     if (final !== undefined || FINISHED_NAME.test(leaf)) return final ?? true;
-    // In format 1 a leaf is finished too if it can only loop, and its stored runs stay so.
-    const staysPut = ({ to }: Branch): boolean => this.model.format === 1 && this.entryLeaf(to) === leaf;
-    return this.openTransitions(leaf).every((open) => branchesOf(open).every(staysPut));
+    return this.openTransitions(leaf).every((open) => branchesOf(open).length === 0);
   }
 
   /** The nearest active state with a human gate. */

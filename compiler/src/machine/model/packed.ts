@@ -1,6 +1,7 @@
 // A generated module holds its model without what follows from the rest, which is about half of it.
 import { canonicalJson, type Model, type State, type Transition } from "@rsa/schemas";
 import { parseExpression } from "../guards/parse.ts";
+import { loadModel, type StoredModel, storeModel } from "./stored.ts";
 
 const MODEL: Partial<Model> = {
   contextKeys: [],
@@ -30,23 +31,17 @@ function without(usual: Record<string, unknown>, value: object): object {
   return Object.fromEntries(Object.entries(value).filter(([key, item]) => !isUsual(key, item)));
 }
 
-function mapChildren({ children }: Model, change: (child: Model) => object): { children?: Record<string, Model> } {
-  const changed = Object.entries(children ?? {}).map(([folder, child]) => [folder, change(child)]);
-  return children ? { children: Object.fromEntries(changed) } : {};
-}
-
-export function packModel(model: Model): object {
+function shorten(model: Model): Model {
   const states = model.states.map((state) => {
     const transitions = state.transitions.map((one) =>
       without(usualTransition(state, one), { ...one, guard: one.guard?.source }),
     );
     return without(usualState(state), { ...state, transitions });
   });
-  return without(MODEL, { ...model, states, ...mapChildren(model, packModel) });
+  return without(MODEL, { ...model, states }) as Model;
 }
 
-/** A model that is whole already, as those of format 1 are, comes back as it is. */
-export function unpackModel(packed: Model): Model {
+function complete(packed: Model): Model {
   const states = packed.states.map((short): State => {
     const state = { ...usualState(short), ...short };
     const transitions = state.transitions.map((one): Transition => {
@@ -56,5 +51,10 @@ export function unpackModel(packed: Model): Model {
     });
     return { ...state, transitions };
   });
-  return { ...MODEL, ...packed, states, ...mapChildren(packed, unpackModel) };
+  return { ...MODEL, ...packed, states };
 }
+
+export const packModel = (model: Model): StoredModel => storeModel(model, shorten);
+
+/** Returns the model in the text that a generated module exports as `skill.definition`. */
+export const unpackModel = (definition: string): Model => loadModel(JSON.parse(definition), complete);

@@ -198,10 +198,10 @@ export type SkillActions = Record<"charge",
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -246,7 +246,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -262,7 +262,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -296,7 +296,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "order-approval", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"order-approval","description":"Have a person approve an order within two days, and ',
+  '{"model":{"format":3,"name":"order-approval","description":"Have a person approve an order within two days, and ',
   'then charge for it.","initial":"REVIEW","states":[{"path":"REVIEW","description":"Wait for an approver.","transitio',
   'ns":[{"signal":"USER_APPROVED","target":"CHARGE"},{"signal":"USER_REJECTED","target":"REJECTED"},{"signal":"TIMED_O',
   'UT","target":"EXPIRED"}],"humanGate":{"type":"approval","prompt":"Charge {{customer}} {{cents}} cents?","isTemplate',

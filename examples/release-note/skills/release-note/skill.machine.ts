@@ -43,7 +43,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "judge",
             src: "judge",
-            input: (args) => ({ ...evidence(args, "DRAFT", "DRAFT"), judgment: judgment1 }),
+            input: (args) => ({ ...gateInput(args, "DRAFT", "DRAFT"), judgment: judgment1 }),
             onDone: [
               {
                 guard: { type: "answered", params: { outcome: "passed" } },
@@ -123,10 +123,10 @@ export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null;
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
 type Data = Record<string, Loose>;
 type Scope = Record<"payload" | "context" | "event" | "state" | "currentState", Loose>;
-type Evidence = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
+type GateInput = { signal: string; payload: Data; context: Data; state: string; leaf: string; eventId?: Loose };
 const payloadOf = (signal: string, sent?: Data): Data => Object.assign({ signal, ...sent }, { signal });
 
-function guardScope({ payload, context, state, leaf, eventId }: Evidence): Scope {
+function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scope {
   const id = eventId ?? "00000000-0000-0000-0000-000000000000";
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
@@ -163,7 +163,7 @@ function objection(args: Args): string | undefined {
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
-function evidence(args: Args, state: string, leaf: string): Evidence {
+function gateInput(args: Args, state: string, leaf: string): GateInput {
   const { type: signal, payload, id: eventId } = signalOf(args);
   const context = { ...args.context, ...fieldsOf(signalOf(args)) };
   if (rules.waits) {
@@ -179,7 +179,7 @@ function evidence(args: Args, state: string, leaf: string): Evidence {
 function when(test: (scope: Scope) => unknown, state = "", leaf = state): Guard {
   return (args) => {
     try {
-      return !objection(args) && Boolean(test(guardScope(evidence(args, state, leaf))));
+      return !objection(args) && Boolean(test(guardScope(gateInput(args, state, leaf))));
     } catch {
       return false;
     }
@@ -203,7 +203,7 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "release-note", definition: /* @__PURE__ */ [
-  '{"model":{"format":2,"name":"release-note","description":"Write a release note, have it judged, and publish it ',
+  '{"model":{"format":3,"name":"release-note","description":"Write a release note, have it judged, and publish it ',
   'once it is reviewed.","initial":"DRAFT","states":[{"path":"DRAFT","description":"Write the note.","prompt":"Write ',
   'a release note of one or two sentences. Say what a user can now do, not how it was built.\\n","transitions":[{"sign',
   'al":"SUBMITTED","target":"REVIEW","contract":{"fields":{"text":{"type":"string","required":true}},"notes":[]},',

@@ -1,5 +1,6 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { type JsonObject, RsaError } from "@rsa/schemas";
+import { definitionBody } from "../../history/definition.ts";
 import type { Head } from "../../history/head.ts";
 import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
@@ -29,7 +30,8 @@ async function earlierDefinitions(store: Store, head: Head): Promise<ExportedRun
   const found: NonNullable<ExportedRun["earlier_definitions"]> = {};
   for await (const page of pagesOf(store, head, { types: ["RUN_MIGRATED"] })) {
     for (const { type, payload } of page)
-      if (type === "RUN_MIGRATED") found[payload.previous_hash] = await store.definition(payload.previous_hash);
+      if (type === "RUN_MIGRATED")
+        found[payload.previous_hash] = JSON.parse(definitionBody(await store.definition(payload.previous_hash)));
   }
   return Object.keys(found).length > 0 ? found : undefined;
 }
@@ -86,7 +88,7 @@ export async function exportRun(store: Store, head: Head, file: string): Promise
     run_id: runId,
     seq,
     checkpoint: { ...checkpoint, bytes } as object as JsonObject,
-    definition,
+    definition: JSON.parse(definitionBody(definition)),
     earlier_definitions: earlier,
     evidence: model.evidence || earlier ? await evidenceOf(store, head) : undefined,
     ...files,

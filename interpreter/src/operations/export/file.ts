@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { isJsonObject, type JsonObject, messageOf, RsaError } from "@rsa/schemas";
-import type { Definition } from "../../history/definition.ts";
+import type { StoredDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 
 export const FORMAT = "rsa-run";
@@ -17,9 +17,9 @@ export interface ExportedRun {
   run_id: string;
   seq: number;
   checkpoint: JsonObject;
-  definition: Definition;
+  definition: StoredDefinition;
   /** Those that a migrated run had before, by hash. */
-  earlier_definitions?: Record<string, Definition>;
+  earlier_definitions?: Record<string, StoredDefinition>;
   /** The texts that its events refer to, by id. */
   evidence?: Record<string, string>;
   /** Each file's mode and git blob id when the run finished, by path. */

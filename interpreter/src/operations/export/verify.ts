@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { displayPath } from "@rsa/compiler/diagnostics";
-import { chartOf, countOf, listOf } from "@rsa/compiler/machine";
-import { canonicalJson, type Ledger, messageOf, RsaError } from "@rsa/schemas";
+import { chartOf, countOf, isSameModel, listOf } from "@rsa/compiler/machine";
+import { type Ledger, messageOf, RsaError } from "@rsa/schemas";
 import { replayText } from "../../front-ends/wording/replay-text.ts";
 import { type Definition, readDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
@@ -47,7 +47,7 @@ function hostOf({ definition, evidence = {} }: ExportedRun, workspace: string): 
 function skillFault({ definition: used }: Head, now: Definition, dir: string): string | undefined {
   const isSameSource = used.source && used.source.digest === now.source?.digest;
   if (used.source && !isSameSource) return `The run used another skill than ${dir}, or another version of its files.`;
-  if (canonicalJson(used.model) === canonicalJson(now.model)) return undefined;
+  if (isSameModel(used.model, now.model)) return undefined;
   return isSameSource
     ? `${dir} compiles to another machine here. Verify with the version of rsa-statecharts that made the run.`
     : `The run used another skill than ${dir}.`;

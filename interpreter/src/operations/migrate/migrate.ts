@@ -1,10 +1,11 @@
-import { chartOf } from "@rsa/compiler/machine";
+import { chartOf, isSameModel, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import { canonicalJson, RsaError, type StatePath } from "@rsa/schemas";
 import { commandOn } from "../../front-ends/wording/run-id.ts";
 import { hasOutcome } from "../../history/call-progress.ts";
 import { owedCall } from "../../history/checkpoint.ts";
 import type { Definition } from "../../history/definition.ts";
+import { definitionBody } from "../../history/definition.ts";
 import { dueWork } from "../../history/due.ts";
 import type { Payloads, RunFiles } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
@@ -15,7 +16,7 @@ import { withContents } from "../../step/evidence.ts";
 import type { Request } from "../../step/request.ts";
 import { referencesIn } from "../../workspace/evidence/reference.ts";
 import { storedPath } from "../../workspace/paths.ts";
-import { type Project, pinProject, restsOnFiles, withCalled } from "../../workspace/project.ts";
+import { type Project, pinProject, restsOnFiles } from "../../workspace/project.ts";
 import { placeContext, placeHistory, placeState, placeTimers, renamed, unfit } from "./placing.ts";
 
 export interface MigrateOptions<StateName extends string = string> {
@@ -119,7 +120,7 @@ export async function migrate(
   const redefine = ledger.redefine?.bind(ledger);
   if (!redefine)
     throw new RsaError("not-configured", "This ledger cannot migrate runs. Give it the method `redefine`.");
-  const body = JSON.stringify(edited.definition);
+  const body = definitionBody(edited.definition);
   const hash = sha256(body);
   const definition = store.intern(hash, body);
   const { model } = definition;
@@ -129,7 +130,7 @@ export async function migrate(
   for (; ; await request.refresh()) {
     const { head } = request;
     // Renames apply only across an edit. So a retry is harmless, and they are no way round a gate of the run's own skill.
-    const isEdited = canonicalJson(head.model) !== canonicalJson(model);
+    const isEdited = !isSameModel(head.model, model);
     if (!isEdited && (!definition.source || definition.source.digest === head.definition.source?.digest)) {
       return void request.warnings.push("The run has this definition already, and stays as it is.");
     }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
-import { isInside, isSkill, sha256 } from "@rsa/compiler/node";
-import { type Model, RsaError } from "@rsa/schemas";
+import { calledFolders, isInside, isSkill, sha256 } from "@rsa/compiler/node";
+import { RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../../history/definition.ts";
 import { resolveInside } from "../../../workspace/paths.ts";
 import { BOOTLOADER_START, bootloaderSection, ENTRY_FILE, entryPointOf } from "../entry-point.ts";
@@ -70,13 +70,6 @@ async function addSkill(workspace: string, source: string, folder: string, into:
   }
   if (isNew && fs.lstatSync(target).isDirectory()) fs.writeFileSync(join(target, RECEIPT), `${digestOf(target)}\n`);
 }
-
-/** The folders of the skills that one calls, from its own. Each stands after those that it calls in turn. */
-const calledFolders = ({ children = {} }: Model, from = "."): string[] =>
-  Object.entries(children).flatMap(([folder, child]) => {
-    const path = posix.join(from, folder);
-    return [...calledFolders(child, path), path];
-  });
 
 /** A call finds its child by a relative path, so each child goes to that path from the new place. */
 export async function addSkillWithChildren(
