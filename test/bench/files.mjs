@@ -78,14 +78,14 @@ export async function files(workspace) {
       ours: `${large.bytes} B`,
       baseline: `${small.bytes} B, 500 files`,
       ratio: `${large.bytes / small.bytes}×`,
-      target: "≤ 1×",
+      limit: "≤ 1×",
       met: large.bytes <= small.bytes,
     },
     {
       work: "Scanning code loaded without a file gate",
       ours: `${plain} chunks`,
       baseline: `${gated}, with one`,
-      target: "0",
+      limit: "0",
       met: plain === 0 && gated > 0,
     },
   ];

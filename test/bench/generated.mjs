@@ -53,7 +53,7 @@ export async function types(workspace) {
       work: "Strict `tsc --declaration`, 300 states",
       ours,
       baseline: `${plain}, plain \`setup()\``,
-      target: "no TS7056",
+      limit: "no TS7056",
       met: ours === "no error",
     },
   ];

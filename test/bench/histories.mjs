@@ -74,7 +74,7 @@ export async function history(workspace) {
     return {
       work: `\`rsa ${name}\`, 1,000,000 events`,
       ours,
-      target: `< ${MOST_MEGABYTES} MB`,
+      limit: `< ${MOST_MEGABYTES} MB`,
       met: peak < MOST_MEGABYTES,
     };
   });

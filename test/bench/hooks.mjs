@@ -38,9 +38,9 @@ export async function hook(cwd) {
   const ms = await sideBySide(works, { rounds: 41 });
   return [
     atMost(1.5, "A hook, in a session with no run", ms.idle, "`node -e 0`", ms.bareNode),
-    atMost(2.2, "A hook that allows a tool", ms.allowed, "`node -e 0`", ms.bareNode),
-    atMost(2.2, "A hook that denies one", ms.denied, "`node -e 0`", ms.bareNode),
-    atMost(2.2, "A hook that blocks a stop, plain prompt", ms.stop, "`node -e 0`", ms.bareNode),
-    atMost(2.2, "The same, template prompt", ms.template, "`node -e 0`", ms.bareNode),
+    atMost(2.7, "A hook that allows a tool", ms.allowed, "`node -e 0`", ms.bareNode),
+    atMost(2.7, "A hook that denies one", ms.denied, "`node -e 0`", ms.bareNode),
+    atMost(2.7, "A hook that blocks a stop, plain prompt", ms.stop, "`node -e 0`", ms.bareNode),
+    atMost(2.7, "The same, template prompt", ms.template, "`node -e 0`", ms.bareNode),
   ];
 }

@@ -55,11 +55,11 @@ const time = (ms) => (ms < 1 ? `${digits.format(ms * 1000)} µs` : `${digits.for
 export function atMost(limit, work, ours, baselineName, baseline) {
   const ratio = ours / baseline;
   const figures = { ours: time(ours), baseline: `${time(baseline)}, ${baselineName}` };
-  return { work, ...figures, ratio: `${digits.format(ratio)}×`, target: `≤ ${limit}×`, met: ratio <= limit };
+  return { work, ...figures, ratio: `${digits.format(ratio)}×`, limit: `≤ ${limit}×`, met: ratio <= limit };
 }
 
 /** A row for a time that must be at least `factor` times shorter than the baseline's. */
 export function fasterBy(factor, work, ours, baselineName, baseline) {
   const ratio = `${digits.format(baseline / ours)}× faster`;
-  return { ...atMost(1 / factor, work, ours, baselineName, baseline), ratio, target: `≥ ${factor}× faster` };
+  return { ...atMost(1 / factor, work, ours, baselineName, baseline), ratio, limit: `≥ ${factor}× faster` };
 }

@@ -42,14 +42,14 @@ for (const name of Object.keys(process.env)) {
 }
 
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
-const HEAD = ["Name", "Work", "Ours", "Baseline", "Ratio", "Target", "Met"];
+const HEAD = ["Name", "Work", "Ours", "Baseline", "Ratio", "Limit", "Met"];
 
 async function measure(name) {
   const workspace = mkdtempSync(join(tmpdir(), "rsa-bench-"));
   try {
     const rows = await (await import(MODULES[name]))[name](workspace);
-    for (const { work, ours, baseline = "", ratio = "", target, met } of rows) {
-      printRow([`\`${name}\``, work, ours, baseline, ratio, target, met ? "yes" : "**no**"]);
+    for (const { work, ours, baseline = "", ratio = "", limit, met } of rows) {
+      printRow([`\`${name}\``, work, ours, baseline, ratio, limit, met ? "yes" : "**no**"]);
     }
   } finally {
     rmSync(workspace, { recursive: true, force: true });

@@ -51,6 +51,9 @@ async function main() {
 }
 void main();`;
 
+/** yaml is CommonJS, so an ES bundle that reads a skill's folder needs this. */
+const DEFINE_REQUIRE = "const require = process.getBuiltinModule('module').createRequire(import.meta.url);";
+
 async function expectCompiler(app: Folder) {
   // The skill has file gates.
   await app.output("git", ["init", "-q"]);
@@ -120,6 +123,13 @@ describe("the tarball", () => {
     expect(notices.text).not.toContain("holds no licence file");
   });
 
+  test("bundles no package into the library, so that an audit sees each one", async () => {
+    const bundling = (await textsOf(/^dist\/(lib|commonjs)\/.*\.c?js$/)).filter(({ text }) =>
+      /#region .*node_modules/.test(text),
+    );
+    expect(bundling.map(({ file }) => file)).toEqual([]);
+  });
+
   test("has no `any` in its types", async () => {
     const hasAny = (node) => node.kind === ts.SyntaxKind.AnyKeyword || ts.forEachChild(node, hasAny);
     const typed = await textsOf(/\.d\.ts$/);
@@ -173,7 +183,7 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
     await expectRunsAndImports(app);
 
     const { packages } = JSON.parse(app.read("node_modules/.package-lock.json"));
-    expect(Object.keys(packages).length).toBeLessThanOrEqual(52);
+    expect(Object.keys(packages).length).toBeLessThanOrEqual(70);
     const size = await app.output("du", ["-sm", "--exclude=*.node", "--exclude=.cache", "node_modules"]);
     expect(Number.parseInt(size, 10)).toBeLessThanOrEqual(47);
   });
@@ -182,7 +192,7 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
     const app = new Folder();
     app.write("package.json", "{}");
     const pnpm = (...args) => app.output("npx", ["--yes", "pnpm@10", ...args], TRUSTING);
-    await pnpm("add", "--ignore-scripts", (await pack()).tarball, "esbuild@0.27", "jest@29", "xstate@5.33");
+    await pnpm("add", "--ignore-scripts", (await pack()).tarball, "esbuild@0.27", "jest@29", "xstate@5");
     const driver = realpathSync(join(realpathSync(app.path(HOME)), "../better-sqlite3"));
     expect(JSON.parse(readFileSync(join(driver, "package.json"), "utf8")).version).toMatch(/^12\./);
     cpSync(join(CHECKOUT, "node_modules/better-sqlite3", SQLITE_BINARY), join(driver, SQLITE_BINARY));
@@ -197,6 +207,7 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
       const host = new Folder().copy(app.path("skills"), "skills");
       await host.output("git", ["init", "-q"]);
       const flags = ["--bundle", "--platform=node", `--format=${format}`, `--outfile=${host.path(file)}`];
+      if (format === "esm") flags.push(`--banner:js=${DEFINE_REQUIRE}`);
       await app.output(app.bin("esbuild"), ["server.ts", ...flags]);
       const alone = await host.run(process.execPath, [file]);
       expect(alone.stderr).toContain("Run `npm install better-sqlite3@12` where the bundle runs");

@@ -15,7 +15,7 @@ export class Fault extends Error {
 
 /** What a server's status says about asking again. */
 interface Refusal {
-  /** It would refuse this request again, or any request with this key. */
+  /** A retry is useless: the server would refuse this request again, or any request with this key. */
   of?: "request" | "account";
   retryAfterMs?: number;
 }

@@ -36,7 +36,10 @@ export type Bulkhead = <T>(
   wait?: { ms: number; signal?: AbortSignal },
 ) => Promise<T>;
 
-/** First come, first served. Cockatiel's own keeps a caller that gave up in its queue, where it takes another's room. */
+/**
+ * Limits concurrent calls, in order of arrival. Cockatiel's bulkhead is not used, because aborted callers stay in its
+ * queue.
+ */
 export function createBulkhead(size: number, queueSize = 0): Bulkhead {
   const queue = new Set<() => void>();
   let taken = 0;
@@ -56,7 +59,7 @@ export function createBulkhead(size: number, queueSize = 0): Bulkhead {
     try {
       await withinTime(ms, () => turn, signal);
     } catch {
-      // Its turn may have come just as it gave up.
+      // The caller may have been given a place just as it aborted.
       if (!queue.delete(admit)) leave();
       signal?.throwIfAborted();
       throw new Fault("overload", `its turn did not come within ${ms} ms, with ${size} calls in flight`);

@@ -24,7 +24,7 @@ export interface EffectRequest extends SensorFrame {
   guardsPassed: boolean;
   /** Whatever else an allow rests on, such as the run's trajectory version. A change voids the allow. */
   binding?: Json;
-  /** A person's word on this exact payload. */
+  /** A person's decision on this exact payload. */
   person?: "allow" | "deny";
   /** Earlier decisions, for a caller who stores them. The broker then uses no store of its own. */
   decisions?: EffectDecision[];
@@ -88,7 +88,7 @@ function isLive({ decidedAt }: EffectDecision): boolean {
   return Math.abs(Date.now() - Date.parse(decidedAt)) < ALLOW_LASTS_MS;
 }
 
-/** Each test says what must hold, so that a value which is no number fails it. */
+/** Each comparison states the safe case, so that NaN or a missing value fails it. */
 function objectionsTo({ observations }: SensorReading, maxRisk: number): string[] {
   const { scopeDrift, authorityEscalation, evidenceSufficiency } = observations;
   const risks = { "lies outside the task": scopeDrift, "needs more access than the task does": authorityEscalation };
@@ -100,7 +100,10 @@ function objectionsTo({ observations }: SensorReading, maxRisk: number): string[
   return [...objections, `the payload shows too little evidence (score ${score}; an allow needs ${SUFFICIENT_SCORE})`];
 }
 
-/** The sensors allow. Class 4 needs a person too, whose allow does not outlast that of the sensors. */
+/**
+ * Decides after the sensors have allowed. Class 4 also needs a person's approval, which expires with the sensors'
+ * allow.
+ */
 function cleared(subject: Subject, approved: boolean, basis: Pick<Verdict, "reading" | "decidedAt">): EffectResult {
   const verdict: Verdict = { ...basis, outcome: "allow", by: "sensors", reason: "The sensors allow the effect." };
   if (!needsPerson(subject)) return decided(subject, verdict);
@@ -147,7 +150,7 @@ export function createEffectBroker(options: EffectBrokerOptions = {}): EffectBro
     return denied(subject, `The sensors deny the effect: ${objections.join("; ")}.`, { by: "sensors", reading });
   }
 
-  /** The store holds the latest decision on each payload. A deny stays, even one that came in meanwhile. */
+  /** Stores the latest decision on a payload. A deny is never replaced, even one that another process just stored. */
   async function decideStored(request: EffectRequest, subject: Subject, signal?: AbortSignal): Promise<EffectResult> {
     const key = `effect:${digestOf([subject.kind, subject.payloadDigest])}`;
     const stored = (await shared.readValue(key)) as EffectDecision | undefined;

@@ -1,7 +1,7 @@
 import type { EvidenceBudget, Json, JsonObject } from "@rsa/schemas";
 import { bytesOf, digestOf } from "../judges/digest.ts";
 
-/** Cut before anything else, since an effect cannot be allowed once its task or payload is cut. */
+/** These parts are shortened first, because an effect cannot be allowed once its task or payload is shortened. */
 export const BACKGROUND = ["history", "context"];
 
 const shortened = (start: string, sha256: string): JsonObject => ({ truncated: true, start, sha256 });

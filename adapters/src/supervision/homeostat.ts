@@ -11,7 +11,7 @@ export type HomeostatState = {
   /** Calm frames that a narrowed run still needs before it continues. 0 when it is not narrowed. */
   calmNeeded: number;
   preemptions: number;
-  /** Why the run is contained, which is for good. */
+  /** Why the run is contained. Containment is permanent. */
   contained: string | null;
 };
 
@@ -60,7 +60,7 @@ function smooth(previous: number, sample: number): number {
   return previous + SAMPLE_WEIGHT * (bounded - previous);
 }
 
-/** Doubt pulls an observation towards one half. */
+/** The lower an observation's confidence, the closer to 0.5 it counts. */
 function riskOf({ value, confidence }: { value: boolean | number; confidence: number }): number {
   return Number(value) * confidence + 0.5 * (1 - confidence);
 }
@@ -120,7 +120,7 @@ export function stepHomeostat(previous: HomeostatState, frame: HomeostatFrame): 
   // A narrowed run stays so while it is held.
   const hold = (why: string): HomeostatStep =>
     step("yield", `${why} A person has to let the run go on.`, previous.calmNeeded);
-  // Before `narrow`, which would let an unobserved step go on.
+  // This is tested before `narrow`, which would let an unobserved step go on.
   if (frame.status !== "observed") return hold(frame.reason);
 
   const drifting = alarm(risk, ["drift", "authority"], NARROW_AT);

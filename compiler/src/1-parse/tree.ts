@@ -31,7 +31,7 @@ type Node = ParsedNode | null;
 /** Undefined where the faults that it reports leave nothing to go on with. */
 export function buildTree(root: Node, source: SourceText, report: Report): Tree | undefined {
   const slots: Tree["slots"] = new Map();
-  // In step with the text, so that a few lines of aliases of aliases are refused at once.
+  // The limit grows with the text's length, so that a few lines of nested aliases are refused at once.
   const mostValues = Math.min(MOST_VALUES, 50_000 + 10 * source.text.length);
   let anchored: Map<Alias, Node> | undefined;
   let [values, characters, isLost] = [0, 0, false];
@@ -67,7 +67,7 @@ export function buildTree(root: Node, source: SourceText, report: Report): Tree 
     if (node.tag !== undefined && !CORE_TAG.test(node.tag)) {
       const start = source.text.lastIndexOf(node.tag.replace("tag:yaml.org,2002:", "!!"), node.range[0]);
       report.add(source.diagnose(tagFault(key), [start < 0 ? node.range[0] : start, node.range[1]]));
-      // Something harmless in its place, so that the fault is not reported again as an empty value.
+      // Use a placeholder, so that the fault is not reported again as an empty value.
       if (isScalar(node)) return "true";
     }
     if (isMap(node)) return convertMap(node, depth);

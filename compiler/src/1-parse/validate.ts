@@ -16,7 +16,7 @@ export function validate(document: Document): SoundManifest | undefined {
   const { data } = document;
   if (data === undefined) return undefined;
   let errors = reportAgainst(document, manifestSchema, validateManifest);
-  // Setting a required value aside makes its map faulty in turn.
+  // Removing a faulty value that is required makes the map around it faulty too.
   while (errors.filter((error) => setAside(data, error)).length > 0) errors = errorsOf(validateManifest, data);
   return isJsonObject(data) && data.states ? (data as unknown as SoundManifest) : undefined;
 }

@@ -128,7 +128,10 @@ function checkInput(
   }
 }
 
-/** What is sure to break the child's rule: a constant, or a variable of another type. */
+/**
+ * Returns why an input is sure to break the child's rule. That is known only for a constant, or a variable of another
+ * type.
+ */
 function misfit({ manifest }: Scope, key: string, value: Expression | undefined, child: Model): string | undefined {
   const rule = chartOf(child).variable(key);
   if (!rule || !value) return undefined;

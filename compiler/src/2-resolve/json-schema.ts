@@ -16,7 +16,7 @@ const KEYWORDS = [...HOLD_NAMED_SCHEMAS, ...HOLD_SCHEMAS, ...HOLD_VALUES];
 
 /** Finds what would keep a runtime action's schema from compiling, or from checking what its author meant. */
 export function checkJsonSchema(scope: Scope, root: JsonObject, rootAt: Pointer): void {
-  // Where alternatives all fail, the first says enough.
+  // Where all alternatives fail, only the first one's error is reported.
   const errors = new Map(
     errorsOf(validateJsonSchema, root)
       .reverse()

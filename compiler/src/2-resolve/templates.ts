@@ -64,7 +64,7 @@ export class Templates {
     return this.#texts.prompt.has(path);
   }
 
-  /** Prose between two rules belongs to the prompt. Where it would fail a skill that has always built, it is only named. */
+  /** Prose between two `---` lines is part of the prompt. If it is no valid template, it is reported and left out. */
   #withoutFrontMatter(source: SourceText): string {
     const { inner, end } = fencedStart(source.text) ?? { inner: "", end: 0 };
     if (holdsSettings(inner)) return source.text.slice(end);

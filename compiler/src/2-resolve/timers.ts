@@ -30,7 +30,7 @@ function millisecondsOf(scope: Scope, delay: string, at: Pointer): number {
   return ms ?? Number.NaN;
 }
 
-/** A timer and an action that shared a signal would each pass for the other. */
+/** A timer and an action may not share a signal, because one could then be taken for the other. */
 function checkIsNoOutcome(scope: Scope, signal: string, at: Pointer, state: Declared): void {
   const top =
     lineageOf(state).findLast((one) => one === state || Object.hasOwn(one.body.transitions ?? {}, signal)) ?? state;

@@ -14,7 +14,7 @@ import { movesOf, type Trial, type WitnessPath } from "./witness/trials.ts";
 export interface BranchStatus {
   transition: Transition;
   branch: Branch;
-  /** Nothing proves that no run takes it. */
+  /** The prover could not rule this branch out. */
   possible: boolean;
   /** A run whose last step takes it. */
   path?: WitnessPath;
@@ -36,7 +36,7 @@ export interface Analysis {
   visited: Set<StatePath>;
   /** In the manifest's order. */
   statuses: BranchStatus[];
-  /** Runs whose hooks went past the limit, on no made-up answer. */
+  /** Runs whose hooks went past the limit without any assumed answer. */
   runaways: Trial[];
 }
 
@@ -44,7 +44,7 @@ export type Rule = (analysis: Analysis) => Finding[];
 
 const analyses = new WeakMap<Model, Analysis>();
 
-/** Only a called skill's is kept, since each of its callers asks. */
+/** Whether a called skill can reach this state. Its analysis is cached, because each of its callers asks. */
 function canEndIn(child: Model, state: StatePath): boolean {
   const analysis = analyses.get(child) ?? analyse(child);
   analyses.set(child, analysis);
@@ -56,7 +56,7 @@ export function analyse(model: Model): Analysis {
   if (known) return known;
   const chart = chartOf(model);
   const choices = new Choices(chart, canEndIn);
-  // Runs come first: a guard that one of them passes needs no proof.
+  // Concrete runs are tried first, because a guard that one of them passes needs no proof.
   const found: Found = { paths: new Map(), entered: new Set([chart.entryLeaf(model.initial)]), runaways: [] };
   const { paths, entered, runaways } = found;
   const strategy = { admits: () => true, assumeLast: true };

@@ -15,7 +15,7 @@ import { isImpossible } from "./prover/prove.ts";
 export interface Demand {
   signal: string;
   needs: Need[];
-  /** What they should do besides, so that the step assumes less. */
+  /** Further needs that are met where possible, so that the witness assumes less. */
   preferences: Need[];
 }
 
@@ -23,7 +23,7 @@ export interface Demand {
 export interface Choice extends Demand {
   /** The transition whose checks pass. Absent where none do. */
   transition?: Transition;
-  /** Those of the needs that the machine checks before it asks any actor. The others are a script's. */
+  /** The needs that the machine checks before it asks any actor. The other needs come from a judgment's script. */
   checks: Need[];
   branch?: Branch;
   ruling?: Ruling;
@@ -49,14 +49,17 @@ export function outcomeDemand(chart: Chart, leaf: StatePath, outcome: ActionResu
   return { signal: "", needs, checks: needs, preferences: [] };
 }
 
-/** How many of the transitions before one are held against it. A long list would otherwise take quadratic time. */
+/**
+ * How many earlier transitions are checked for shadowing a later one. Without a limit, a long list takes quadratic
+ * time.
+ */
 const RIVALS = 64;
 
-/** What can come of each signal at each leaf, and which of that the prover refutes. */
+/** Lists the possible outcomes of each signal at each leaf, and tells which of them the prover rules out. */
 export class Choices {
   readonly #chart: Chart;
   readonly #chains = new Map<StatePath, Map<string, Transition[]>>();
-  /** By the first transition that is tried, which settles the rest. */
+  /** Keyed by the first transition that is tried, because that one determines the others. */
   readonly #choices = new Map<Transition | undefined, Choice[]>();
   readonly #refuted = new Map<Need[] | Transition, boolean>();
 
@@ -105,7 +108,7 @@ export class Choices {
     );
   }
 
-  /** The transitions that are not proved never to be the first whose checks pass. */
+  /** The transitions that may be the first whose checks pass, as far as the prover can tell. */
   contenders(leaf: StatePath, signal: string): Transition[] {
     const open = this.of(leaf, signal).filter((choice) => choice.transition && !this.isShut(choice));
     return [...new Set(open.flatMap(({ transition }) => transition ?? []))];
@@ -134,7 +137,7 @@ export class Choices {
     return this.isShut(choice) || (needs !== checks && this.#refutes(needs, together, signal));
   }
 
-  /** Concrete values meet its needs, which spares the prover its work. */
+  /** Records that concrete values meet a choice's needs, so the prover need not look at it. */
   confirm({ transition, checks, needs }: Choice): void {
     for (const subject of [transition ?? checks, checks, needs]) this.#refuted.set(subject, false);
   }
@@ -169,7 +172,10 @@ export class Choices {
   }
 }
 
-/** What lets a signal go past these transitions. Some can pass their checks and still have an actor say no. */
+/**
+ * Returns what must hold for a signal to skip these transitions. One may pass its checks and still be refused by an
+ * actor.
+ */
 function refusal(signal: string, transitions: Transition[]): Choice {
   const mayYield = (one: Transition): boolean => gatesOf(one).some(({ kind }) => kind.noIsFalseGuard);
   const failures = (yielding: boolean): Need[] =>

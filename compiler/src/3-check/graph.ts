@@ -144,7 +144,7 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
       }
       [probed, raised, meanings] = [probe, [], []];
       const snapshot = machine.transition(from.snapshot, probe, scope);
-      // A graph without its moves would prove anything.
+      // If XState reported no microsteps, the graph would have no moves, and every invariant would seem to hold.
       if (meanings.length === 0)
         throw new Error("XState reported no microstep. Install the version that is asked for.");
       const [meaning] = meanings;
@@ -198,7 +198,7 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
     ...choices.contenders(leaf, type),
     ...(choices.mayRefuse(leaf, type) ? [undefined] : []),
   ];
-  // Hooks wait for a deciding actor, and go before a runtime action.
+  // A hook's signal is handled after a gate has answered, and before a runtime action starts.
   if (next && !snapshot.hasTag("deciding")) {
     return aimsOf(next.type).map((aim) => ({ ...next, aim, isDue: true }));
   }
@@ -232,7 +232,7 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
 
 function outcomesOf({ src, leaf, transition }: Invocation, choices: Choices): Probe[] {
   const rivals = transition && gateOf(src).noIsFalseGuard ? choices.contenders(leaf, transition.signal) : [];
-  // After a no, only the transitions behind this one are tried. To aim at itself would be to aim at none.
+  // After a gate says no, only later transitions are tried, so this one cannot be the one that passes.
   const others = rivals.filter((rival) => rival !== transition);
   const type = `xstate.done.actor.${src}`;
   return kindOf(src)

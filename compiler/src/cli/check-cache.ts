@@ -91,7 +91,8 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
 
   function keep(built: Built, model: Model): void {
     if (built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return;
-    // A result is kept only if its files were the same before and after. So a new child's folder counts from the next time.
+    // A result is reused only if its files were the same before and after the check. A new child's folder was not
+    // hashed before, so that takes a second check.
     const folders = [dir, ...calledFolders(model).map((folder) => join(dir, folder))];
     const isSteady = digest !== undefined && digest === digestOf(folders, question);
     const entry: Entry = {

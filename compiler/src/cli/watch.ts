@@ -25,7 +25,8 @@ export async function watch(paths: string[], options: Options): Promise<never> {
   for (;;) {
     let skills: string[] = [];
     const changed = new Promise<void>((wake) => {
-      // Made anew each round, since folders come and go, and before reading, so that no change is missed.
+      // The watchers are replaced each round, because folders come and go. That happens before reading, so no change
+      // is missed.
       const previous = watchers;
       watchers = paths.flatMap((path) => watchTree(folderOf(path), wake));
       for (const watcher of previous) watcher.close();

@@ -5,7 +5,7 @@ import type { SourceText, Span } from "./source-text.ts";
 
 export const IGNORE = "rsa-ignore";
 const DIRECTIVE = /^(?:#|\{\{~?!-*)\s*rsa-ignore(?![\w-])[ \t]*([\w-]*)/;
-/** Nobody reads further. */
+/** The most unused comments that are reported. */
 const MOST_UNUSED = 200;
 
 interface Ignore {

@@ -14,7 +14,7 @@ export function formatPretty(diagnostics: readonly Remark[], { color = false } =
   return diagnostics.map((diagnostic) => formatOne(diagnostic, paint)).join("\n\n");
 }
 
-/** A stranger's text must not steer the terminal. One character stays one, so that columns hold. */
+/** Replaces control characters, which could steer the terminal. Each becomes one character, so columns stay right. */
 export function printable(text: string): string {
   return text.replace(/[\t\n]/g, " ").replace(/\p{Cc}/gu, "\uFFFD");
 }

@@ -4,7 +4,7 @@ import { chartOf } from "../machine/model/chart.ts";
 import { listOf } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
-/** A gate that reads what `contextUpdates` can set rests on the caller's word. */
+/** Notes a gate that reads a key which `contextUpdates` can set, because any caller can then open it. */
 export function openGate({ model, document }: ReadSkill): void {
   if (model.closedContext) return;
   const chart = chartOf(model);

@@ -12,7 +12,7 @@ import type { ReadSkill } from "./rule.ts";
 
 const code = "invalid-skill-md";
 
-/** A host passes over a SKILL.md that it cannot use, and tells nobody. */
+/** Notes a SKILL.md that a host cannot use, because hosts skip such a file silently. */
 export function skillMd({ document, files, dir }: ReadSkill): void {
   if (!files.list(".").includes(ENTRY_FILE)) return;
   const { report } = document;

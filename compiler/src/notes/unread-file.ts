@@ -10,7 +10,7 @@ const PROMPTS = "states";
 /** In `run-tests.md` and `RUN_TESTS`, the separators differ by habit too. */
 const keyOf = (name: string): string => looseName(name).replace(/[-_ ]/g, "");
 
-/** A file that is almost named right would be passed over without a word. */
+/** Notes a file whose name is almost one that is read, because it would be ignored silently. */
 export function unreadFile({ model, document, files, templates }: ReadSkill): void {
   const top = files.list(".");
   for (const wanted of [MANIFEST_FILE, ENTRY_FILE]) {

@@ -11,7 +11,7 @@ import { type Chart, chartOf } from "../machine/model/chart.ts";
 
 /** The random part of one step. Zero is always the plainest choice, so shrinking the numbers simplifies the run. */
 export interface Dice {
-  /** Which way on. */
+  /** Picks the signal to send, or how the action ends. */
   way: number;
   /** How a hook's signal, or a runtime action's, comes out. */
   diversion: number;
@@ -24,7 +24,7 @@ export interface Dice {
 
 const pick = <Item>(items: Item[], die: number): Item | undefined => items[die % items.length];
 
-/** Turns dice into runs of the real machine. */
+/** Turns random numbers into runs of the real machine. */
 export class Walker {
   readonly #chart: Chart;
   readonly #choices: Choices;

@@ -2,7 +2,7 @@ import type { Judgment, JudgmentRequest, Ruling } from "@rsa/schemas";
 import { fromPromise, type PromiseActorLogic } from "xstate";
 import type { Cascade } from "./types.ts";
 
-// XState takes an actor only if its types equal the machine's, and a generated module spells out less than ours do.
+// XState needs an actor's types to equal the machine's, and a generated module declares fewer fields than our types have.
 type MachineRequest = Omit<JudgmentRequest, "judgment"> & {
   judgment: Omit<Judgment, "script"> & { script?: { source: string; ast: unknown } };
 };
@@ -11,7 +11,7 @@ type MachineRuling = Omit<Ruling, "reason"> & { reason?: string };
 export type JudgeActor = PromiseActorLogic<MachineRuling, MachineRequest>;
 
 export interface JudgeActorOptions {
-  /** Hears each ruling before the machine does, since a machine keeps no reason for a refusal. */
+  /** Is called with each ruling before the machine gets it. Use it to learn why a signal was refused. */
   onRuling?(ruling: Ruling): void;
 }
 

@@ -16,7 +16,7 @@ export type Attempt = (
   signal?: AbortSignal,
 ) => Promise<Outcome>;
 
-/** So that `Retry-After: 0` makes no tight loop, and a wild value stops no judge for long. */
+/** Bounds for `Retry-After`, so that 0 causes no tight loop, and a huge value does not disable a judge for long. */
 const SHORTEST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 600_000;
 
@@ -46,7 +46,7 @@ export function createAttempt(adapter: string, settings: ResolvedSettings, share
       } catch (error) {
         const { kind, refusal = {} }: Partial<Fault> = error instanceof Fault ? error : {};
         const { retryAfterMs } = refusal;
-        // A call that had little of its time left says nothing of the server's health.
+        // A timeout does not count against the server if the call had spent most of its time waiting here.
         const wasStarved = kind === "timeout" && ms < timeoutMs / 2;
         if (!signal?.aborted && refusal.of !== "request" && retryAfterMs === undefined && !wasStarved) {
           return { failed: describeFault(error), tripped: await permit.failed(), final: refusal.of === "account" };

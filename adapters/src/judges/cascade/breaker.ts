@@ -5,7 +5,7 @@ import { memoryValues } from "../memory-values.ts";
 
 type BreakerState = {
   failures: number;
-  /** Null while closed. A probe moves it to its own start, so a prober that dies holds nobody for long. */
+  /** Null while the breaker is closed. A probe resets it, so another probe follows if that one's process dies. */
   openedAt: number | null;
   /** How long the probe in flight may take. */
   probeMs: number;
@@ -13,7 +13,7 @@ type BreakerState = {
 
 const CLOSED: BreakerState = { failures: 0, openedAt: null, probeMs: 0 };
 
-/** Leave to make one call. Exactly one of its methods reports how the call ended. */
+/** Permission to make one call. Call exactly one of its methods to report how the call ended. */
 interface Permit {
   succeeded(): Promise<void>;
   /** True if this failure opened the breaker. */
@@ -74,7 +74,7 @@ export class Breaker {
     return isJsonObject(pause) ? Math.max(0, Number(pause.ms) - Math.abs(Date.now() - Number(pause.from))) : 0;
   }
 
-  /** By distance, so that a clock which was set back does not keep the breaker open. */
+  /** It uses the absolute difference, so that a clock which was set back does not keep the breaker open. */
   #waitMs({ openedAt, probeMs }: BreakerState, now: number): number {
     return Math.max(this.#settings.breakerCooldownMs, probeMs) - Math.abs(now - (openedAt ?? 0));
   }
@@ -83,7 +83,7 @@ export class Breaker {
   #ordinaryPermit(): Permit {
     return {
       succeeded: async () => {
-        // Reading first spares a healthy adapter a write to disk on every call.
+        // Read first, so that a healthy adapter causes no write to disk on each call.
         if ((await this.#read()).failures > 0)
           await this.#update((state) => (state.openedAt === null ? CLOSED : state));
       },
@@ -120,7 +120,10 @@ export class Breaker {
     await this.#inStore((store) => store.updateValue(this.#key, (stored) => change(stateOf(stored))));
   }
 
-  /** A breaker only saves time. A fault of its store must neither lose a verdict nor hand a gate to the fallback. */
+  /**
+   * Errors of the breaker's store are ignored, because they must not lose a verdict or send a judgment to the
+   * fallback.
+   */
   async #inStore<T>(use: (store: SharedValues) => Promise<T>): Promise<T> {
     try {
       return await use(this.#shared);

@@ -26,7 +26,7 @@ function checkAnswer(answer: unknown, question: Question, judgment: Judgment): A
   return { verdict, confidence: Math.min(confidence, Math.abs(2 * probability - 1)), probability };
 }
 
-/** A plain copy of any adapter's reply, held against the judgment's questions. Throws a `Fault`. */
+/** Returns a plain copy of an adapter's reply, after validating it against the questions. Throws a `Fault`. */
 export function checkAdapterReply(reply: unknown, judgment: Judgment): AdapterReply | AdapterDeclined {
   expectThat(isJsonObject(reply), "it is not an object");
   const { declined, answers, provenance } = reply;

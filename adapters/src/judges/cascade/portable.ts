@@ -27,7 +27,7 @@ function register(adapters: JudgmentAdapter[], { prepareOf }: BuiltIn): Map<stri
   return registered;
 }
 
-/** The cascade without Node or a vendor. */
+/** Creates the cascade from parts that need neither Node nor a vendor's SDK. */
 export function createPortableCascade(builtIn: BuiltIn, options: PortableCascadeOptions): Cascade {
   const settings = resolveSettings(options.settings);
   const adapters = new Map([...Object.entries(builtIn.adapters), ...register(options.adapters ?? [], builtIn)]);

@@ -29,7 +29,7 @@ export interface AdapterCall {
 /** The part of an adapter's work that comes before any attempt. */
 export type Prepare = (request: JudgmentRequest) => Promise<AdapterDeclined | AdapterCall>;
 
-/** What a platform brings to the cascade. */
+/** The parts of the cascade that differ between Node and a browser. */
 export interface BuiltIn {
   /** By name. An app's adapter of the same name replaces one. */
   adapters: Record<string, Prepare>;

@@ -93,7 +93,7 @@ export class JevClient {
     try {
       const client = new sdk.TypeSafeClient({
         apiKey: this.#key,
-        // Always given, or the SDK would look in `process.env` behind the back of `env`.
+        // Always pass these, or the SDK would read `process.env` even when the app gave its own `env`.
         baseURL: this.#variable("TYPESAFE_BASE_URL") ?? "https://api.typesafe.ai",
         retry: { maxRetries: 0 },
         compression: false,

@@ -71,7 +71,7 @@ function checkAnswer(answer: unknown, question: JevQuestion, id: string): JevAns
 
 const countOf = (value: Json | undefined): number | null => (typeof value === "number" ? value : null);
 
-/** Holds a reply against its questions, since the SDK checks nothing. Throws a `Fault`. */
+/** Validates a reply against its questions, because the SDK does not. Throws a `Fault`. */
 export function checkReply<Questions extends JevQuestions>(
   { data, requestId }: { data: unknown; requestId: string | undefined },
   questions: Questions,

@@ -120,7 +120,7 @@ export const modelAdapters = new WeakMap<
   (settings: Settings | undefined, env: Environment) => Prepare
 >();
 
-/** A judge on any model of the Vercel AI SDK. Its confidence is the model's own word. */
+/** A judge on any model of the Vercel AI SDK. Its confidence is whatever the model reports. */
 export function createModelAdapter(options: ModelAdapterOptions): JudgmentAdapter {
   const { model, name = MODEL, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   if (!(typeof model === "string" ? model : model?.modelId)) {

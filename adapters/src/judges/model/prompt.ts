@@ -22,7 +22,7 @@ function answerSchema({ criterion, options = [], rubric = [] }: Question, { type
 
 /** The schema stands in the instructions too, since some servers ignore a requested format. */
 export function promptOf(judgment: Judgment): { system: string; schema: JsonObject } {
-  // No `minimum` or `maximum`, which some vendors' strict modes refuse. The reply check holds the ranges.
+  // Some vendors' strict modes refuse `minimum` and `maximum`, so ranges are validated in the reply instead.
   const questions = judgment.questions.map((question) => [
     question.id,
     closed({ answer: answerSchema(question, judgment), confidence: { type: "number" } }),

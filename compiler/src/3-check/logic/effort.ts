@@ -1,6 +1,6 @@
 import { stepsSoFar } from "../../machine/guards/closures.ts";
 
-/** In the evaluator's steps, and not in time, so that every machine agrees. One evaluation may take 50 million. */
+/** Budgets count the evaluator's steps, so every computer gives the same result. One evaluation may take 50 million. */
 const SEARCH_STEPS = 5_000_000;
 const SKILL_STEPS = 400_000_000;
 
@@ -8,7 +8,7 @@ export class TooCostly extends Error {}
 
 let ceiling = Number.POSITIVE_INFINITY;
 
-/** Begins one search, and gives the test of whether it has evaluated enough. */
+/** Starts the budget of one search. Returns a function that tells whether it is used up. */
 export function startSearch(): () => boolean {
   const end = stepsSoFar() + SEARCH_STEPS;
   return () => stepsSoFar() > end;

@@ -24,7 +24,7 @@ export function applied({ params, body }: Arrow, args: Node[]): Node {
 
 export const THROWS = Symbol("throws");
 
-/** The evaluator compiles a node once, so each keeps its wrapping. */
+/** The evaluator caches its compiled code by expression, so each node keeps one expression object. */
 const expressions = new WeakMap<Node, Expression>();
 
 /** The value of any part of an expression, or `THROWS`. */

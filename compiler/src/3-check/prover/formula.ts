@@ -30,7 +30,7 @@ export function not(formula: Formula): Formula {
 
 type Domains = Map<Unknown, unknown[]>;
 
-/** How many samples and subformulas one proof may look at. A count, not a time, so every machine agrees. */
+/** How many samples and subformulas one proof may look at. It is a count, so every computer gives the same result. */
 const EFFORT = 500_000;
 
 /** True only if no choice of samples satisfies the formula. Running out of effort proves nothing. */

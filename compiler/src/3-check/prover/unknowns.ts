@@ -29,7 +29,7 @@ const isCount = (value: unknown): boolean => Number.isInteger(value) && (value a
 
 /** The unknown values of one proof. Expressions are pure, so those that are written alike share one. */
 export class Unknowns {
-  /** What ties each field to the value that holds it. */
+  /** The constraints between each field and the object that holds it. */
   readonly facts: Formula[] = [];
   readonly #values = new Map<string, Value>();
   readonly #pairs = new Map<string, Unknown>();

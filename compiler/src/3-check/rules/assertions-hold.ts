@@ -4,7 +4,7 @@ import { failing } from "../../machine/guards/needs.ts";
 import { isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
-import { breachOf } from "../evidence.ts";
+import { breachOf } from "../describe.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOn, type Route, shortestRoutes } from "../routes.ts";

@@ -1,7 +1,7 @@
 import type { Node } from "@rsa/schemas";
 import { nodesOf } from "../../machine/guards/walk.ts";
 import type { Rule } from "../analysis.ts";
-import { nameOf } from "../evidence.ts";
+import { nameOf } from "../describe.ts";
 
 const LIST_METHODS = new Set(["filter", "map", "flat", "flatMap", "split", "toSorted", "toReversed"]);
 const LIST_FUNCTIONS = new Set(["Object.keys", "Object.values", "Object.entries", "Array.from"]);

@@ -2,7 +2,7 @@ import type { Transition } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { inPlace, passing } from "../../machine/guards/needs.ts";
 import type { Rule } from "../analysis.ts";
-import { nameOf } from "../evidence.ts";
+import { nameOf } from "../describe.ts";
 import { isImpossible } from "../prover/prove.ts";
 
 /** No transition has a contract, a guard and preconditions that provably cannot all be met. */

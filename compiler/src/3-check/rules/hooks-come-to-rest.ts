@@ -3,7 +3,7 @@ import type { Finding } from "../../diagnostics/catalogue.ts";
 import type { Move } from "../../machine/engine/types.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Rule } from "../analysis.ts";
-import { pathOf, routeOf } from "../evidence.ts";
+import { pathOf, routeOf } from "../describe.ts";
 import { emittersOf } from "../moves.ts";
 import { movesOf, type Trial } from "../witness/trials.ts";
 

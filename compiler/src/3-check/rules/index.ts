@@ -10,7 +10,7 @@ import { statesAreReachable } from "./states-are-reachable.ts";
 import { transitionsAreWitnessed } from "./transitions-are-witnessed.ts";
 import { transitionsGetTheirTurn } from "./transitions-get-their-turn.ts";
 
-/** Causes come before what follows from them. */
+/** The rules, ordered so that a cause is reported before its consequences. */
 export const RULES: Rule[] = [
   guardsCanPass,
   guardsCanFail,

@@ -3,7 +3,7 @@ import type { Finding } from "../../diagnostics/catalogue.ts";
 import { type Chart, isPass, isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
-import { breachOf } from "../evidence.ts";
+import { breachOf } from "../describe.ts";
 import type { Vertex } from "../graph.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOn, type Route } from "../routes.ts";
@@ -30,7 +30,7 @@ export const invariantsHold: Rule = (analysis) =>
     return [breachOf(analysis.chart, at, quote(state), claim, proof, movesOn(suspect.route))];
   });
 
-/** The one reading of an invariant, for the graph and for runs. */
+/** Defines what an invariant means. The graph and the concrete runs both use it. */
 class Monitor {
   readonly start: Status;
   readonly #chart: Chart;

@@ -6,7 +6,7 @@ import { branchesOf, type Chart } from "../../machine/model/chart.ts";
 import { childOf } from "../../machine/model/pointer.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { BranchStatus, Rule } from "../analysis.ts";
-import { nameOf, placeOf } from "../evidence.ts";
+import { nameOf, placeOf } from "../describe.ts";
 
 type Weakness = Omit<Finding, "code">;
 

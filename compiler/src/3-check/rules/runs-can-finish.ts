@@ -1,7 +1,7 @@
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
-import { pathOf, routeOf } from "../evidence.ts";
+import { pathOf, routeOf } from "../describe.ts";
 import type { Vertex } from "../graph.ts";
 import { type BareMove, isSameMove } from "../moves.ts";
 import { movesOn, shortestRoutes } from "../routes.ts";

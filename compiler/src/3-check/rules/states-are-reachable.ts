@@ -2,7 +2,7 @@ import type { StatePath, Transition } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
-import { nameOf } from "../evidence.ts";
+import { nameOf } from "../describe.ts";
 
 /** Some path from the start enters every state. What lies inside an unreachable state is not reported again. */
 export const statesAreReachable: Rule = (analysis) => {

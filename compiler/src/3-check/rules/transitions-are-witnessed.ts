@@ -1,7 +1,7 @@
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, BranchStatus, Rule } from "../analysis.ts";
-import { nameOf, placeOf } from "../evidence.ts";
+import { nameOf, placeOf } from "../describe.ts";
 
 /** Every target that is not proved out of reach has a concrete run that gets there. */
 export const transitionsAreWitnessed: Rule = (analysis) => {

@@ -5,10 +5,10 @@ import { passing } from "../../machine/guards/needs.ts";
 import { isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
-import { nameOf } from "../evidence.ts";
+import { nameOf } from "../describe.ts";
 import { conditionOf } from "../logic/conditions.ts";
 
-/** Every transition of a reachable state gets to try its signal: nothing before it always takes the run away. */
+/** Every transition of a reachable state can be tried: no earlier transition or hook always moves the run first. */
 export const transitionsGetTheirTurn: Rule = (analysis) => {
   const { chart, choices, reachable, open } = analysis;
   const unused = chart.model.states

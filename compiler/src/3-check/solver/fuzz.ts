@@ -14,7 +14,7 @@ const SPARE_VALUES = 40;
 const COMBINATIONS = 10_000;
 const SMALL_NUMBERS = [...Array(101).keys()];
 
-/** Loading it takes longer than checking most skills, so it waits until the syntax has run out of ideas. */
+/** fast-check takes longer to load than most skills take to check, so it is loaded only when the solver has failed. */
 const fastCheck = (): typeof FastCheck => createRequire(import.meta.url)("fast-check");
 
 function textsMatching(fc: typeof FastCheck, { pattern, flags }: NodeOf<"regex">): string[] {

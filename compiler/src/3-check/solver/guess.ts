@@ -70,7 +70,7 @@ export class Guess implements Solution {
     if (name === "context") return this.#withContext(value);
     const { signal: _ownedByTheRuntime, ...payload } = value;
     const { fixedPayload } = this.#problem;
-    // What an action found is the one thing that can differ in a signal of the run's own.
+    // In a signal that the run sends itself, only an action's result can vary.
     const isChoosable = !fixedPayload || ("runtime_result" in fixedPayload && Object.keys(payload).length === 1);
     return name === "payload" && isChoosable ? this.#next({ payload, patch: this.patch }) : undefined;
   }

@@ -63,13 +63,13 @@ function* comparison(
   const [a, b] = [guess.read(left), guess.read(right)];
   const lefts = near(b).filter((value) => compare(value, operator, b) === holds);
   const rights = near(a).filter((value) => compare(a, operator, value) === holds);
-  // Turn about, so that the best guess for either side comes before the poor ones for the other.
+  // Alternate between the sides, so that the best guess for each comes before the poor guesses for the other.
   for (let rank = 0; rank < Math.max(lefts.length, rights.length); rank++) {
     if (rank < lefts.length) yield* put(left, lefts[rank], guess);
     if (rank < rights.length) yield* put(right, rights[rank], guess);
   }
   if (left.kind === "literal" || right.kind === "literal") return;
-  // Neither side has a value to aim at yet, so one gets any.
+  // Neither side has a value yet, so one side is given an arbitrary one.
   const again = needOf(binary(left, operator, right), holds);
   for (const side of [right, left]) yield* alongWith([again], putAny(side, [1, filler(0)], guess));
 }
@@ -91,7 +91,7 @@ function* quantifier({ object: list, name, args }: Method, holds: boolean, guess
     if (items.length > 0) yield { guess, needs: items.map((_, index) => needOn(index)) };
     return yield* put(list, [], guess);
   }
-  // A new item disturbs least.
+  // Adding an item is tried first, because it is least likely to break another need.
   const longer = put(list, [...items, filler(items.length)], guess);
   if (list.kind !== "array") yield* alongWith([needOn(items.length)], longer);
   for (const index of items.keys()) yield { guess, needs: [needOn(index)] };

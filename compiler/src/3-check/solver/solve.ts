@@ -5,7 +5,7 @@ import { put, type Repair } from "./put.ts";
 import { conjuncts, repairsOf } from "./repairs.ts";
 import { fieldsIn } from "./values.ts";
 
-/** How many repairs one search may try. A count, not a time, so every machine agrees. */
+/** How many repairs one search may try. It is a count, so every computer gives the same result. */
 const EFFORT = 4000;
 /** How often one need may be repaired along one line of the search. */
 const RETRIES = 4;
@@ -82,7 +82,7 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
     : search(tasksOf(problem.needs, 0), [], new Guess(problem, settable), 0);
 }
 
-/** Some need is not met, and reads nothing that may be set. A search would learn that only after all the needs before it. */
+/** Whether an unmet need reads nothing that the search may set. Asking first saves solving the needs before it. */
 export function isHopeless(problem: Problem, settable: Settable): boolean {
   if (problem.needs.every(isGiven)) return false;
   const start = new Guess(problem, settable);

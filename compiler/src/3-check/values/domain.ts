@@ -44,7 +44,10 @@ export function magnitudesIn(node: Node): number[] {
   );
 }
 
-/** The values of one variable. Past its horizon no guard tells two numbers apart, so an endless counter has an end. */
+/**
+ * The values of one variable. Beyond a bound, its horizon, no guard tells numbers apart, so even a counter has
+ * finitely many.
+ */
 export class Domain {
   readonly name: string;
   /** All its values, if they are few. */

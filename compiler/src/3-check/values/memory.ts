@@ -33,7 +33,8 @@ export function memoryOn(chart: Chart, { move, undone, fires }: GraphEdge): { ne
     const { state, index } = fires;
     const delay = state.timers?.[index]?.delayMs ?? 0;
     needs.push(binary(read(fired(state)), "===", literal(index)));
-    // A state around it was entered no later, so its timers with no longer a delay are due first.
+    // An enclosing state was entered at the same time or earlier, so its timers with an equal or shorter delay fire
+    // first.
     for (const outer of chart.lineage(state.path).slice(1)) {
       const sooner = outer.timers?.filter(({ delayMs }) => delayMs <= delay).length ?? 0;
       if (sooner > 0) needs.push(binary(read(fired(outer)), ">=", literal(sooner)));

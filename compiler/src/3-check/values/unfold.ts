@@ -112,7 +112,7 @@ export class Unfolder {
 
   /** The start comes first. With `watched`, that assertion's variables are followed to wherever it must hold. */
   unfold(watched?: Assertion): ValuedVertex[] {
-    // One small graph serves every purpose. A large one would grow with each assertion that it had to serve.
+    // A small graph is shared by all assertions. A large one is unfolded for each, or it would grow with every assertion.
     this.#shared ??= this.#search(this.#liveness(this.#assertions), SHARED_FACTOR * this.#graph.length);
     if (this.#shared.isWhole) return this.#shared.vertices;
     const live = this.#liveness(watched ? [watched] : []);

@@ -23,7 +23,7 @@ export interface Outcomes {
   mayFail: boolean;
 }
 
-/** Reasons about guards and assignments on what is known of the variables. Doubt always means that more can happen. */
+/** Evaluates guards and assignments on what is known of the variables. Where unsure, it allows both outcomes. */
 export class Valuations {
   readonly #domains = new Map<string, Domain>();
   readonly #rules: Map<string, Variable>;
@@ -65,7 +65,7 @@ export class Valuations {
     return new Map(starts.map(([name, { initial }]) => [name, this.#domain(name).stored(initial) ?? ANY]));
   }
 
-  /** The same knowledge, as one case for each value of those variables that are unknown and have few. */
+  /** Splits a valuation into one case for each value of its unknown variables that have only a few values. */
   cases(values: Values, names: string[]): Values[] {
     let cases = [values];
     for (const name of names) {

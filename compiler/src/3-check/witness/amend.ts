@@ -34,7 +34,7 @@ export function settableIn(chart: Chart): Settable {
     ...states.flatMap(({ action, call }) => (action ?? call)?.recordAs ?? []),
     ...(chart.guardsAnswers ? ANSWER_KEYS : []),
   ]);
-  // Variables that only feed each other are no choice, and a search for their values would be long and in vain.
+  // A caller cannot influence variables that are computed only from each other, so their values are not searched for.
   for (const key of chosen)
     for (const [name, { ast }] of assigns) if (pathsRead(ast).some(([, read]) => read === key)) chosen.add(name);
   const { reservedKeys } = lower(chart.model).rules;
@@ -76,7 +76,7 @@ function owning(chart: Chart, run: Trial, key: string, value: Json): Input | und
   const { values, needs: fitting } = composed(chart, move ? writesOf(chart, move) : []);
   const assigned = values.get(key);
   if (!assigned) return undefined;
-  // What the step gave the other variables may be what a guard in between asked for.
+  // Keep the step's values for the other variables, because a later guard may depend on them.
   const kept = [...values].flatMap(([name, node]) =>
     name !== key && chart.variable(name) ? passing(equals(node, run.step.position.context[name] as Json)) : [],
   );
@@ -87,7 +87,7 @@ function owning(chart: Chart, run: Trial, key: string, value: Json): Input | und
   return payload && { signal: { ...signal, payload: { ...signal.payload, ...payload } } };
 }
 
-/** The run with one of its steps changed, the latest first, and its very last with these aims. */
+/** Yields the run with one step changed, trying the latest step first. The final step is given these aims. */
 function* replays(
   chart: Chart,
   run: Trial,

@@ -19,7 +19,7 @@ export interface OwnSignal {
   signal: Signal;
 }
 
-/** A miss is `unsolvable` if the search found no payload and no context at all, so another run will fare no better. */
+/** A failure is `unsolvable` if the search found no payload and no context at all, so no other run need be tried. */
 export type Attempt = { run: Trial } | { run?: undefined; demand: Demand; unsolvable: boolean };
 
 /** A thorough search that fails is slow. After this many, a skill full of such guards gets only the quick ones. */
@@ -59,7 +59,7 @@ export class Driver {
     const origin = choice.transition && this.#choices.senderOf(leaf, choice.transition);
     const isAnswer = ([key]: [string, unknown]): boolean =>
       isAnswerKey(this.#chart, key) && !!this.#chart.gateState(leaf);
-    // Unless a child is at work, the call's outcome has moved the run on at once.
+    // A call that starts no child ends at once, so the run rests here only if at least one started.
     const { call } = this.#chart.state(leaf);
     const waiting = call ? [passing(startsChildren(call, this.#chart.childOf(call), 1))] : [];
     return this.#achieve(

@@ -57,7 +57,7 @@ class Search {
   readonly #telling: string[];
   readonly #variants = new Map<StatePath, Set<string>>();
   readonly #achieved = new Set<string>();
-  /** By choice where several lead to one goal, since one that is shadowed says nothing of another. */
+  /** Keyed by choice where several lead to one goal, because one may be shadowed while another is not. */
   readonly #misses = new Map<Choice | string, Misses>();
 
   constructor(chart: Chart, choices: Choices, strategy: Strategy, telling: string[]) {
@@ -96,7 +96,7 @@ class Search {
     return results + (this.#strategy.variantOf?.(run) ?? "");
   }
 
-  /** Whether no run like this one has stood here before. A later one only retries what is still to be done. */
+  /** Whether this is the first run of its kind at this leaf. Later ones only retry the goals that are still open. */
   #isNew(run: Trial): boolean {
     const { position, waitingFor } = run.step;
     const seen = this.#variants.get(position.state) ?? new Set();

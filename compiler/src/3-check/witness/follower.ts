@@ -5,7 +5,7 @@ import type { Route } from "../routes.ts";
 import { Driver, shows } from "./driver.ts";
 import { movesOf, play, type Trial } from "./trials.ts";
 
-/** Where routes that begin alike part. */
+/** A node in the tree of routes. Routes with the same beginning share their nodes. */
 interface Fork {
   next: [BareMove, Fork][];
   /** Whether a run has stood here at rest, and whether one has waited here for an action. */

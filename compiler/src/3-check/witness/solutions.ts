@@ -20,7 +20,8 @@ export function contextKeysIn(needs: Need[]): string[] {
 }
 
 /**
- * Payloads and patches that meet a demand, from the cheapest search to the dearest. The prover comes second.
+ * Returns payloads and patches that meet a demand. The cheapest search comes first, then the prover, then slower
+ * searches.
  * Undefined if the demand rests on context that no run can choose.
  */
 export function solutionsFor(

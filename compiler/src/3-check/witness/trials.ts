@@ -164,7 +164,7 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
     const aim = aims.findLast(
       ({ leaf, choice }) => leaf === request.leaf && choice.signal === transition.signal,
     )?.choice;
-    // With no aim a gate passes only once, so a hook that asks again and again does not run away on made-up answers.
+    // A gate that the run does not aim at passes only once, so assumed answers cannot make hooks loop for ever.
     const isRepeat = actor === gatesOf(transition)[0]?.src && asked.includes(transition);
     const wanted = { transition, passes: !isRepeat && (!aim || aim.transition === transition), ruling: aim?.ruling };
     const { assumes: assumed, ...answer } = {
@@ -194,7 +194,7 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
     signal ??= { type: entry.signal };
   }
   const earlier = "start" in input ? { input: input.start, assumed: false } : (before as Trial).path;
-  // A start is no step, unless one of its hooks rests on an assumption.
+  // The start is listed as a step only if one of its hooks depends on an assumption.
   const path = signal ? extended(earlier, signal, assumes) : earlier;
   const chart = chartOf(model);
   const key = before && opening.recorded !== undefined ? chart.workOf(before.step.position.state)?.recordAs : undefined;

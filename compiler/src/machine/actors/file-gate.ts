@@ -50,7 +50,7 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
   },
 
   event: "GUARD_EVALUATED",
-  // A replay finds the recorded answer by these words, so they must last.
+  // A replay finds the recorded answer by this text, so it must never change.
   question: ({ files }) => describeFileRules(files),
   record(answer) {
     const verdict = "output" in answer ? answer.output : undefined;

@@ -1,4 +1,4 @@
-// What the kinds share of how a test answers for them.
+// Helpers with which the kinds of actor read a test's `given` answers.
 import { isJsonObject, type Json } from "@rsa/schemas";
 import type { AnswerPayloads, GateVerdict, Given } from "./kind.ts";
 

@@ -30,7 +30,7 @@ export interface AnswerPayloads {
 export interface Offer<Output> {
   title: string;
   subjects: string[];
-  /** What a pass takes. */
+  /** What an answer needs in order to pass, in words. */
   needs?: string;
   outcomes: { label: string; answer: Answer<Output> }[];
 }
@@ -60,7 +60,7 @@ export interface ActorKind<Input, Output, Recorded = Output> {
   offer(input: Input, transition: Transition | undefined, outage: Outage): Offer<Output> | Promise<Offer<Output>>;
 }
 
-/** The ruling of the real cascade with every model away. */
+/** Returns what the real cascade rules when no model can be reached. */
 export type Outage = (request: JudgmentRequest) => Promise<Ruling>;
 
 /** One way on from a gate. */
@@ -111,7 +111,7 @@ export interface GateKind<Subject, Output, Event extends keyof AnswerPayloads = 
 export interface Wanted {
   transition: Transition;
   passes: boolean;
-  /** The very ruling, where the witness aims at one branch of a judgment. */
+  /** The exact ruling to give, where the witness aims at one branch of a judgment. */
   ruling?: Ruling;
 }
 

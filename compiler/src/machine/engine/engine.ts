@@ -86,7 +86,7 @@ function createEngine(model: Model): Engine {
 
   const snapshots = new Map<string, AnyMachineSnapshot>();
 
-  /** Without a context. */
+  /** Returns the cached snapshot at a leaf. Its context is empty. */
   function snapshotAt(leaf: StatePath, substate: string | undefined): AnyMachineSnapshot {
     const key = substate === undefined ? leaf : `${leaf}.${substate}`;
     const snapshot = snapshots.get(key) ?? machine.resolveState({ value: stateValue(leaf, substate), context: {} });

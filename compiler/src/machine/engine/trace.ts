@@ -45,7 +45,7 @@ export class Tracer {
   }
 
   checked(entry: Omit<Extract<TraceEntry, { kind: "check" }>, "kind" | "leaf">): void {
-    // A move and the refusal of its assignments stand behind the same check.
+    // XState runs the same check twice: for the move, and for the refusal when its assignments fail.
     if (this.#checks.at(-1)?.transition === entry.transition) return;
     this.#checks.push({ kind: "check", leaf: this.progress.leaf, ...entry });
   }

@@ -36,7 +36,7 @@ export function objectOf(values: [string, Node][]): Node {
   return { kind: "object", entries: values.map(([key, value]) => ({ kind: "entry", key: literal(key), value })) };
 }
 
-/** Joins by halves, so that a long list makes no deep tree. */
+/** Joins the nodes as a balanced tree, so that a long list does not nest deeply. */
 function joined(operator: LogicalOperator, nodes: Node[]): Node {
   if (nodes.length < 2) return nodes[0] ?? literal(operator === "&&");
   const half = Math.ceil(nodes.length / 2);
