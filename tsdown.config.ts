@@ -70,14 +70,15 @@ const BUNDLED_BUILDS = {
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
 const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
 
-/** Each chunk costs a start a quarter of a millisecond. These take in what they import, in the order that a hook and then `rsa emit` need them. */
+/**
+ * Left alone, the bundler makes some 70 chunks for `rsa emit`, and each takes time to load. A group holds these modules
+ * and all that they import, except what an earlier group has.
+ */
 const CHUNKS = [
-  { name: "sessions", test: /src.front-ends.hooks.main\.ts$/, priority: 7 },
-  { name: "ledger", test: /src.(front-ends.hooks.enforce|ledger.sqlite)\.ts$/, priority: 6 },
-  { name: "views", test: /src.front-ends.hooks.(briefing|denial)\.ts$/, priority: 5 },
-  { name: "commander", test: /node_modules.commander/, priority: 4 },
-  { name: "engine", test: /src.machine.engine.engine\.ts$/, priority: 3 },
-  { name: "runs", test: /interpreter.src.front-ends.cli.main\.ts$/, priority: 2 },
+  { name: "hook", test: /front-ends.hooks.main\.ts$/ },
+  { name: "runs", test: /(front-ends.hooks.enforce|ledger.sqlite)\.ts$/ },
+  { name: "commander", test: /node_modules.commander/ },
+  { name: "cli", test: /front-ends.cli.main\.ts$/ },
 ];
 
 const COMMANDS = {

@@ -44,7 +44,7 @@ export { DELAY_UNITS, delayOf, MEND_DELAY, millisecondsIn } from "./model/delays
 export { describeInput, describeRule } from "./model/describe-rule.ts";
 export { isMediaType, PROJECTIONS } from "./model/media-types.ts";
 export { checkSignalName, isSuccessName } from "./model/names.ts";
-export { unpackModel } from "./model/packed.ts";
+
 export { childOf, follow, keysOf } from "./model/pointer.ts";
 export { isSameModel, loadModel, type StoredModel, storeModel, withCalled } from "./model/stored.ts";
 export { subschemasOf } from "./model/subschemas.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { unpackModel } from "@rsa/compiler/machine";
+
 import { type JsonObject, RsaError } from "@rsa/schemas";
 import { type Definition, readDefinition } from "../history/definition.ts";
 import { findSkill, skillId } from "../workspace/locate.ts";
@@ -47,6 +47,8 @@ export async function loadSkill(
 ): Promise<{ definition: Definition; skillDir?: string }> {
   idOf(skill);
   if (typeof skill !== "string") {
+    // Unpacking needs the JavaScript parser, which a stored run does without.
+    const { unpackModel } = await import("@rsa/compiler/packed");
     const model = unpackModel(skill.definition);
     return { definition: { model }, skillDir: given && resolve(given) };
   }
