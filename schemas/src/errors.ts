@@ -1,3 +1,4 @@
+import type { StepNames } from "./notices.ts";
 import { type Advice, LIBRARY_NAMES, type Notice, wordNotice } from "./notices.ts";
 
 /** Stable, so that programs can tell errors apart. */
@@ -73,3 +74,7 @@ export class RsaError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Returns an error's message, with its advice in a front end's own words. */
+export const wordError = (error: unknown, names: StepNames): string =>
+  error instanceof RsaError ? wordNotice(error.notice, names) : messageOf(error);

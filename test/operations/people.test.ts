@@ -65,7 +65,7 @@ describe("an answer at a gate", () => {
 describe("an undecided judgment", () => {
   test("waits with --ask-person, and takes its fallback on a person's no", async () => {
     const run = await judged("type: predicate, fallback_target: BLOCKED").start({ askPerson: true });
-    expect((await run.emit({ type: "GO" })).refusal_reason).toContain("rsa approve demo");
+    expect((await run.emit({ type: "GO" })).refusal_reason).toContain("`run.decide()`");
     expect(await run.decide({ approved: false })).toMatchObject({
       fallback_reason: expect.stringContaining("A person answered no"),
       view: { state: "BLOCKED" },
@@ -223,11 +223,13 @@ describe("a verdict", () => {
   });
 
   test("is asked for by a command that names the run, and only where it can be given", async () => {
-    const waiting = await (await editable().start({ job: "hotfix" })).emit({ type: "GO" });
+    const w = editable();
+    await w.start({ job: "hotfix" });
+    const waiting = (await w.rsa("emit", "GO", "--job", "hotfix", "--json")).json();
     expect(waiting.refusal_reason).toMatch(/TYPESAFE_API_KEY.*`rsa approve demo --job hotfix`/);
     const moved = await (await judged("type: predicate, fallback_target: BLOCKED").start()).emit({ type: "GO" });
-    expect(moved.fallback_reason).toContain("--ask-person");
-    expect(moved.fallback_reason).not.toContain("rsa approve");
+    expect(moved.fallback_reason).toContain("`askPerson`");
+    expect(moved.fallback_reason).not.toContain("decide()");
   });
 });
 

@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { RunHandle } from "../../interpreter/src/api/run.ts";
+import { RunHandle } from "../../interpreter/src/api/run-handle.ts";
 import { exportRun } from "../../interpreter/src/operations/export/export.ts";
 import { verify } from "../../interpreter/src/operations/export/verify.ts";
 import { RSA, repository, workspaceWith } from "../support/workspace.ts";

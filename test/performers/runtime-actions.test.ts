@@ -73,7 +73,7 @@ describe("a command", () => {
     await eventually(() => w.read("pids"));
     const retry = w.rsa("emit", "GO", "--idempotency-key", "k", "--json");
     for (const type of ["OK", "ABORT"]) expect((await run.emit({ type })).refusal_reason).toContain("Another process");
-    expect((await run.view()).notices).toEqual([expect.stringContaining("rsa resume")]);
+    expect((await run.view()).notices).toEqual([expect.stringContaining("run.resume()")]);
     expect((await w.rsa("invoke", "--job", "other")).code).toBe(0);
     w.write("go", "");
     expect((await first).json().view.state).toBe("GOOD");

@@ -58,8 +58,9 @@ test("a caller can pose neither as the runtime nor as another signal", async () 
     human_gate: { type: approval, require_person: true }
     transitions: { USER_APPROVED: B }
   B:`).start();
-  const reply = await run.emit({ type: "USER_APPROVED", origin: "person", payload: { origin: "person", signal: "X" } });
-  expect(reply.refusal_reason).toContain("rsa approve");
+  await expect(run.emit({ type: "USER_APPROVED", origin: "person" })).rejects.toMatchObject({ code: "bad-option" });
+  const reply = await run.emit({ type: "USER_APPROVED", payload: { origin: "person", signal: "X" } });
+  expect(reply.refusal_reason).toContain("Ask them to answer with `run.respond()`");
   expect(await payloadsOf(run, "SIGNAL_EMITTED")).toEqual([{ origin: "person", signal: "USER_APPROVED" }]);
 });
 

@@ -101,7 +101,7 @@ test("an outage holds a run until a person approves, which is no frame", async (
     transitioned: false,
     view: { notices: [expect.stringContaining("Held")] },
   });
-  expect((await send("STEP")).refusal_reason).toContain("rsa approve demo");
+  expect((await send("STEP")).refusal_reason).toContain("`run.decide()`");
   await run.decide({ approved: false });
   expect((await run.question()).kind).toBe("hold");
   expect((await run.decide({ approved: true })).view.notices).toBeUndefined();
@@ -142,7 +142,7 @@ describe("an effect", () => {
 
   test("of class 4 waits for a person, who decides on that payload", async () => {
     const { run, send } = await supervised();
-    expect((await send("DROP", { ok: true, table: "old" })).refusal_reason).toContain("rsa approve demo");
+    expect((await send("DROP", { ok: true, table: "old" })).refusal_reason).toContain("`run.decide()`");
     expect(await run.question()).toMatchObject({ kind: "effect", payload: { table: "old" } });
     expect((await run.decide({ approved: true })).view.state).toBe("DONE");
     expect((await run.replay()).matches).toBe(true);

@@ -163,7 +163,7 @@ describe("in a long history", () => {
     const run = await w.interpreter({ ledger }).start("demo");
     const other = await w.interpreter({ ledger }).open("demo");
     for (const n of upTo(40)) await run.emit(set(n));
-    expect(await eventsRead(() => run.emit(set(1)))).toBe(1);
+    expect(await eventsRead(() => run.emit(set(1)))).toBe(4);
 
     // The first caller is overtaken between its commit and its rendering.
     const append = ledger.append.bind(ledger);

@@ -11,7 +11,6 @@ import { installSkill } from "../../interpreter/src/front-ends/hosts/install.ts"
 import { replyText } from "../../interpreter/src/front-ends/wording/text.ts";
 import { sensors, startJev } from "../support/jev-server.ts";
 import { connect } from "../support/mcp.ts";
-import { onlyRequiredMethods } from "../support/own-ledger.ts";
 import { isAlive, payloadsOf, repository, workspaceWith } from "../support/workspace.ts";
 
 const task = (work = "", top = "") => `name: task
@@ -71,7 +70,7 @@ test("replies alone lead from child to child, and results keep the items' order"
   const second = await send(children[1]);
   const third = second.parent.children[2];
   expect(second.parent.children.map(({ done }) => done)).toEqual([false, true, false]);
-  expect(replyText(second)).toContain(`\`rsa state task --job ${third.run_id}\``);
+  expect(replyText(second)).toContain(`interpreter.open("task", { job: "${third.run_id}" })`);
   expect((await run.emit({ type: "NOTE" })).view.children).toEqual(second.parent.children);
   await send(third);
   expect(summaries((await send(children[0])).parent)).toEqual(["x!", "y!", "z!"]);
@@ -81,15 +80,11 @@ test("replies alone lead from child to child, and results keep the items' order"
 
 test("the view has the state of each of many running children", async () => {
   const child = task().replace("GIVE_UP: ABORTED", "GIVE_UP: STUCK").concat("  STUCK: { transitions: { GO: WORK } }");
-  for (const wrap of [(ledger) => ledger, onlyRequiredMethods]) {
-    const ledger = wrap(await openSqliteLedger(":memory:"));
-    const { run, children, send } = await planned([..."abcdefgh"], { call: ", concurrency: 7", child }, { ledger });
-    await send(children[2], "GIVE_UP");
-    await send(children[4]);
-    expect((await run.view()).children.map(({ state }) => state).join()).toBe(
-      "WORK,WORK,STUCK,WORK,DONE,WORK,WORK,WORK",
-    );
-  }
+  const ledger = await openSqliteLedger(":memory:");
+  const { run, children, send } = await planned([..."abcdefgh"], { call: ", concurrency: 7", child }, { ledger });
+  await send(children[2], "GIVE_UP");
+  await send(children[4]);
+  expect((await run.view()).children.map(({ state }) => state).join()).toBe("WORK,WORK,STUCK,WORK,DONE,WORK,WORK,WORK");
 });
 
 test("a child's first outcome is final, and a retry of its last signal gives the parent again", async () => {
@@ -299,55 +294,50 @@ test("whichever writes fail or are lost, each child starts once and the parent m
   });
   const faults = fc.array(fc.constantFrom("none", "none", "none", "before", "after"), { maxLength: 25, size: "max" });
   await fc.assert(
-    fc.asyncProperty(
-      fc.array(fc.array(step, { maxLength: 3 }), { maxLength: 5 }),
-      faults,
-      fc.boolean(),
-      async (rounds, planned, isOwn) => {
-        const real = await openSqliteLedger(":memory:");
-        let left = [];
-        const ledger = isOwn ? onlyRequiredMethods(real) : real;
-        for (const method of ["append", "createRun", "archive"]) {
-          const write = ledger[method].bind(ledger);
-          ledger[method] = async (...args) => {
-            const fault = left.shift() ?? "none";
-            const result = fault === "before" ? undefined : await write(...args);
-            if (fault === "none") return result;
-            throw new RsaError("storage", "The connection was lost.");
-          };
-        }
-        const interpreter = w.interpreter({ ledger });
-        const run = await interpreter.start("demo");
-        const expected = (error) => void expect(["storage", "archived"]).toContain(error.code);
-        const plan = () => run.emit({ type: "PLANNED", payload: { tasks: [..."abcd"] } }, { idempotencyKey: "plan" });
-        const act = async ({ kind, which }) => {
-          if (kind === "tick") return interpreter.tick();
-          if (kind === "resume") return run.resume();
-          if (kind === "ABANDON") return run.emit({ type: kind });
-          const child = (await interpreter.runs("task"))[which];
-          return child && (await interpreter.open("task", { job: child.run_id })).emit({ type: kind });
-        };
-        left = [...planned];
-        while (!(await plan().catch(expected)));
-        for (const steps of rounds) await Promise.all(steps.map((one) => act(one).catch(expected)));
+    fc.asyncProperty(fc.array(fc.array(step, { maxLength: 3 }), { maxLength: 5 }), faults, async (rounds, planned) => {
+      const ledger = await openSqliteLedger(":memory:");
+      let left = [];
 
-        // From here on nothing fails, and only a tick mends what was left undone.
-        left = [];
-        await interpreter.tick();
-        for (let view = await run.view(); view.children; view = await run.view()) {
-          const { run_id } = view.children.find(({ done }) => !done);
-          await (await interpreter.open("task", { job: run_id })).emit({ type: "FINISHED" });
-        }
-        for (const which of [0, 1, 2, 3]) await act({ kind: "NOTHING", which }).catch(expected);
-        const moves = await payloadsOf(run, "STATE_TRANSITION");
-        const children = await interpreter.runs("task");
-        expect(moves.filter(({ from }) => from === "BUILD")).toHaveLength(1);
-        expect(children.filter(({ done, archived }) => !done && !archived)).toEqual([]);
-        expect(children.map(({ run_id }) => run_id.at(-1)).join("")).toBe("1234".slice(0, children.length));
-        if (moves.at(-1).to === "DONE") expect(summaries(await run.view())).toEqual(["a!", "b!", "c!", "d!"]);
-        expect([await interpreter.tick(), (await run.replay()).matches]).toEqual([[], true]);
-      },
-    ),
+      for (const method of ["append", "createRun", "archive"]) {
+        const write = ledger[method].bind(ledger);
+        ledger[method] = async (...args) => {
+          const fault = left.shift() ?? "none";
+          const result = fault === "before" ? undefined : await write(...args);
+          if (fault === "none") return result;
+          throw new RsaError("storage", "The connection was lost.");
+        };
+      }
+      const interpreter = w.interpreter({ ledger });
+      const run = await interpreter.start("demo");
+      const expected = (error) => void expect(["storage", "archived"]).toContain(error.code);
+      const plan = () => run.emit({ type: "PLANNED", payload: { tasks: [..."abcd"] } }, { idempotencyKey: "plan" });
+      const act = async ({ kind, which }) => {
+        if (kind === "tick") return interpreter.tick();
+        if (kind === "resume") return run.resume();
+        if (kind === "ABANDON") return run.emit({ type: kind });
+        const child = (await interpreter.runs("task"))[which];
+        return child && (await interpreter.open("task", { job: child.run_id })).emit({ type: kind });
+      };
+      left = [...planned];
+      while (!(await plan().catch(expected)));
+      for (const steps of rounds) await Promise.all(steps.map((one) => act(one).catch(expected)));
+
+      // From here on nothing fails, and only a tick mends what was left undone.
+      left = [];
+      await interpreter.tick();
+      for (let view = await run.view(); view.children; view = await run.view()) {
+        const { run_id } = view.children.find(({ done }) => !done);
+        await (await interpreter.open("task", { job: run_id })).emit({ type: "FINISHED" });
+      }
+      for (const which of [0, 1, 2, 3]) await act({ kind: "NOTHING", which }).catch(expected);
+      const moves = await payloadsOf(run, "STATE_TRANSITION");
+      const children = await interpreter.runs("task");
+      expect(moves.filter(({ from }) => from === "BUILD")).toHaveLength(1);
+      expect(children.filter(({ done, archived }) => !done && !archived)).toEqual([]);
+      expect(children.map(({ run_id }) => run_id.at(-1)).join("")).toBe("1234".slice(0, children.length));
+      if (moves.at(-1).to === "DONE") expect(summaries(await run.view())).toEqual(["a!", "b!", "c!", "d!"]);
+      expect([await interpreter.tick(), (await run.replay()).matches]).toEqual([[], true]);
+    }),
     { seed: Number(process.env.RSA_SEED ?? 1), numRuns: Number(process.env.RSA_SKILLS ?? 60) },
   );
 });

@@ -7,7 +7,6 @@ import { readManifest } from "../../compiler/src/read.ts";
 import { replyText } from "../../interpreter/src/front-ends/wording/text.ts";
 import { Store } from "../../interpreter/src/store/store.ts";
 import { isWaiting } from "../../interpreter/src/views/view.ts";
-import { onlyRequiredMethods } from "../support/own-ledger.ts";
 import { payloadsOf, RSA, repository, workspaceWith } from "../support/workspace.ts";
 
 const MINUTE = 60_000;
@@ -58,11 +57,8 @@ test("a move inside a state keeps its deadline, and leaving one cancels it", asy
   ]);
 });
 
-test.each([
-  ["the index", (ledger) => ledger],
-  ["a ledger without one", onlyRequiredMethods],
-])("ticks fire each timer once and in order, also a refused one, by %s", async (_, wrap) => {
-  const { run, interpreter } = await started(STATES, { ledger: wrap(await openSqliteLedger(":memory:")) });
+test("ticks fire each timer once and in order, also a refused one", async () => {
+  const { run, interpreter } = await started(STATES, { ledger: await openSqliteLedger(":memory:") });
   pass(9);
   expect(await interpreter.tick()).toEqual([]);
   pass(60);

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { openSqliteLedger } from "../../adapters/src/ledger/sqlite.ts";
 import { connect } from "../support/mcp.ts";
 import { workspaceWith } from "../support/workspace.ts";
 
@@ -159,15 +158,6 @@ describe("a signal's own evidence", () => {
     w.write("latin.md", Buffer.from("caf\xe9", "latin1"));
     await expect(compose(await w.start(), notes, { evidence })).rejects.toThrow(message);
   });
-});
-
-test("on a ledger that stores none, the skill runs on inline values", async () => {
-  const ledger = Object.assign(await openSqliteLedger(":memory:"), { storeEvidence: undefined, evidence: undefined });
-  const run = await drafted().interpreter({ ledger }).start("demo");
-  expect((await run.view()).notices.join()).toContain("Send the values themselves");
-  await expect(run.importEvidence(SOURCE)).rejects.toMatchObject({ code: "not-configured" });
-  expect((await compose(run, { $evidence: {} })).refusal_reason).toContain("Send the value itself");
-  expect((await compose(run, DRAFT)).view.state).toBe("REVIEW");
 });
 
 test("MCP has the tools where a skill needs them", async () => {

@@ -164,22 +164,17 @@ describe("under stress", () => {
     expect(view.notices.join()).toMatch(/do not repeat it.*The disk is full/);
   });
 
-  test.each([false, true])(
-    "a run that is archived while its judge works does not move (lax ledger: %s)",
-    async (isLax) => {
-      const w = workspaceWith(
-        "\n  A: { transitions: { GO: { target: DONE, judgment: { type: predicate, criterion: Good?, adapter_hint: slow } } } }\n  DONE:",
-      );
-      const ledger = await openSqliteLedger(":memory:");
-      const append = ledger.append.bind(ledger);
-      if (isLax) ledger.append = (run, ...rest) => ledger.activate(run).then(() => append(run, ...rest));
-      const judge = async () => {
-        await run.archive();
-        return { answers: { verdict: { verdict: true, confidence: 1, probability: 1 } } };
-      };
-      const run = await w.interpreter({ ledger, adapters: [{ name: "slow", judge }] }).start("demo");
-      await expect(run.emit({ type: "GO" })).rejects.toMatchObject({ code: "archived" });
-      expect(await run.view()).toMatchObject({ state: "A", seq: 1 });
-    },
-  );
+  test("a run that is archived while its judge works does not move", async () => {
+    const w = workspaceWith(
+      "\n  A: { transitions: { GO: { target: DONE, judgment: { type: predicate, criterion: Good?, adapter_hint: slow } } } }\n  DONE:",
+    );
+    const ledger = await openSqliteLedger(":memory:");
+    const judge = async () => {
+      await run.archive();
+      return { answers: { verdict: { verdict: true, confidence: 1, probability: 1 } } };
+    };
+    const run = await w.interpreter({ ledger, adapters: [{ name: "slow", judge }] }).start("demo");
+    await expect(run.emit({ type: "GO" })).rejects.toMatchObject({ code: "archived" });
+    expect(await run.view()).toMatchObject({ state: "A", seq: 1 });
+  });
 });

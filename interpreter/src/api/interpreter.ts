@@ -4,21 +4,25 @@ import type { RunFilter, RunSummary } from "../operations/find.ts";
 import { findRuns, summaryOf } from "../operations/find.ts";
 import type { PurgeOptions } from "../operations/purge/purge.ts";
 import { purge } from "../operations/purge/purge.ts";
-import { UNFINISHED } from "../operations/send/send.ts";
 import { checkSkillFolder } from "../operations/skill-folder.ts";
 import type { TickOptions, TickResult } from "../operations/tick.ts";
 import { tick } from "../operations/tick.ts";
 import { idTaken, startRun } from "../step/start.ts";
 import type { Listener } from "../store/feed.ts";
-import { type InterpreterOptions, Store } from "../store/store.ts";
+import type { InterpreterOptions } from "../store/options.ts";
+import { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
 import { isOver } from "../views/status.ts";
-import { doOwedWork } from "../work/worker.ts";
+import { doOwedWork, UNFINISHED } from "../work/worker.ts";
+import { eitherSignal } from "../workspace/cancellation.ts";
 import { findSkill, isPath } from "../workspace/locate.ts";
 import { checkPayload, flattenInput } from "../workspace/payload.ts";
 import { checkRunId, newRunId } from "../workspace/run-names.ts";
 import type { Driver } from "./driver.ts";
-import { type Run, RunHandle } from "./run.ts";
+import { LIBRARY } from "./driver.ts";
+import { checkOptions } from "./options.ts";
+import type { Run } from "./run.ts";
+import { RunHandle } from "./run-handle.ts";
 import { type CompiledSkill, idOf, loadSkill, type SkillRef, type SkillTypes, type Untyped } from "./skill-ref.ts";
 
 export type { CompiledSkill, SkillRef };
@@ -61,115 +65,126 @@ export interface Interpreter {
   tick(options?: TickOptions<SkillRef<SkillTypes>>): Promise<TickResult[]>;
   /** Calls `listener` with each event that this interpreter commits, once it is stored. Gives the way to stop. */
   subscribe(listener: Listener): () => void;
-  close(): Promise<void>;
+  /**
+   * Takes no more calls, and ends watches. Calls under way get `graceMs`, by default 5,000, to finish. After that their
+   * gates and actions are stopped, and a stopped action stays owed. Once this resolves, nothing more is started or stored.
+   */
+  close(options?: { graceMs?: number }): Promise<void>;
 }
+
+const START_OPTIONS: (keyof StartOptions)[] = ["input", "job", "askPerson", "skillDir"];
 
 /** Nothing is opened until a run is asked for. */
 export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
-  return interpreterOn(new Store(options));
+  const known = ["workspace", "ledger", "mirror", "actions", "adapters", "settings", "sensor"] as const;
+  checkOptions("createInterpreter", options, [...known]);
+  return interpreterOn(new Store(options), LIBRARY);
 }
 
-/** The front ends give a `driver`, for the runs that this starts. */
-export function interpreterOn(store: Store, driver?: Driver): Interpreter {
-  const ticks = new Set<Promise<unknown>>();
-  let closing = new AbortController();
+export function interpreterOn(store: Store, driver: Driver): Interpreter {
+  const { calls, workspace } = store;
 
+  /** Returns undefined if the name is taken, or if `if-none` met an active run. */
   async function begin(
     skill: SkillRef<SkillTypes>,
-    start: StartOptions<SkillTypes>,
+    { job, askPerson, ...start }: StartOptions<SkillTypes>,
     unnamed: true | "if-none",
+    stopped: AbortSignal,
   ): Promise<RunHandle | undefined> {
-    const { job, askPerson } = start;
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
     const given = checkPayload(start.input);
-    const { definition, skillDir } = await loadSkill(store.workspace, skill, start.skillDir);
+    const { definition, skillDir } = await loadSkill(workspace, skill, start.skillDir);
     const input = definition.model.closedContext ? given : flattenInput(given);
     const replaced = typeof skill === "string" && job === undefined ? await store.findHead(key.skill) : undefined;
     const clashes = replaced && !isOver(replaced) ? checkSkillFolder(store, replaced, skill as string) : [];
-    const request = await traced("start", key, async () => {
-      const started = await startRun(
-        store,
-        { ...key, definition, tree: driver?.treeOfNewRun(), activate: job === undefined && unnamed },
-        { input, skillDir, askPerson },
-      );
-      if (!started) return undefined;
-      driver?.adopt(started.head);
-      started.cancelled = driver?.cancelled;
-      started.warnings.push(...clashes.map((clash) => `${clash} It is no longer the active run.`));
-      await started.afterCommit(UNFINISHED, () => doOwedWork(started, "wait"));
-      return started;
+
+    return traced("start", key, async () => {
+      const beginning = { ...key, definition, tree: driver.treeOfNewRun?.(), activate: job === undefined && unnamed };
+      const cancelled = eitherSignal(stopped, driver.cancelled);
+      const request = await startRun(store, beginning, { input, skillDir, askPerson, cancelled });
+      if (!request) return undefined;
+      driver.adopt?.(request.head);
+      for (const clash of clashes)
+        request.notices.push({ ...clash, message: `${clash.message} It is no longer the active run.` });
+      await request.afterCommit(UNFINISHED, () => doOwedWork(request, "wait"));
+      const notices = [...failureNotices(definition.model, request.events), ...request.notices];
+      return new RunHandle(store, request.head, driver, notices);
     });
-    if (!request) return undefined;
-    return new RunHandle(
-      store,
-      key,
-      [...failureNotices(definition.model, request.events), ...request.warnings],
-      driver,
-    );
   }
 
-  const typed = <Types extends SkillTypes>(run: RunHandle): Run<Types> => run as Run as unknown as Run<Types>;
+  /** Throws for a name that no run and no folder has, so that a slip is not taken for a skill without runs. */
+  async function checkKnown(skill: SkillRef<SkillTypes>): Promise<void> {
+    if (typeof skill === "string" && (await findRuns(store, idOf(skill), { limit: 1 })).length === 0)
+      findSkill(workspace, skill);
+  }
 
-  return {
-    workspace: store.workspace,
-    async start(skill, start = {}) {
-      const run = await begin(skill, start, true);
-      if (!run) throw idTaken(idOf(skill), start.job as string);
-      return typed(run);
-    },
-    async open(skill, { job, orStart } = {}) {
-      const key = { skill: idOf(skill), runId: job };
-      const found = await store.findHead(key.skill, job);
-      if (found)
-        return typed(
-          new RunHandle(store, found, typeof skill === "string" ? checkSkillFolder(store, found, skill) : []),
-        );
-      if (orStart)
-        return typed(
-          (await begin(skill, { ...orStart, job }, "if-none")) ?? new RunHandle(store, await store.head(key)),
-        );
-      // A mistyped skill deserves a better answer than that it has no run.
-      if (typeof skill === "string" && (await this.runs(skill, { limit: 1 })).length === 0)
-        findSkill(store.workspace, skill);
-      return typed(new RunHandle(store, await store.head(key)));
-    },
-    async reset(skill, { job } = {}) {
-      const run = await this.open(skill, { job }).catch((error: unknown) => {
-        if (job !== undefined || !(error instanceof RsaError) || error.code !== "no-run") throw error;
+  const interpreter: Interpreter = {
+    workspace,
+
+    start: (skill, options = {}) =>
+      calls.run(async (stopped) => {
+        checkOptions("start", options, START_OPTIONS);
+        const run = await begin(skill, options, true, stopped);
+        if (!run) throw idTaken({ skill: idOf(skill), runId: options.job as string });
+        return run.typed();
+      }),
+
+    open: (skill, options = {}) =>
+      calls.run(async (stopped) => {
+        checkOptions("open", options, ["job", "orStart"]);
+        const { job, orStart } = options;
+        checkOptions("orStart", orStart, START_OPTIONS);
+        const found = await store.findHead(idOf(skill), job);
+        const clashes = found && typeof skill === "string" ? checkSkillFolder(store, found, skill) : [];
+        if (found) return new RunHandle(store, found, driver, clashes).typed();
+        const started = orStart && (await begin(skill, { ...orStart, job }, "if-none", stopped));
+        if (!orStart) await checkKnown(skill);
+        return (started ?? new RunHandle(store, await store.head({ skill: idOf(skill), runId: job }), driver)).typed();
+      }),
+
+    async reset(skill, options) {
+      checkOptions("reset", options, ["job"]);
+      const run = await interpreter.open(skill, options).catch((error: unknown) => {
+        if (options?.job !== undefined || !(error instanceof RsaError) || error.code !== "no-run") throw error;
       });
       await run?.archive();
       return run?.id;
     },
-    async runs(skill, filter) {
-      return (await findRuns(store, skill === undefined ? skill : idOf(skill), filter)).map(summaryOf);
-    },
-    async purge(skill, options) {
-      if (typeof skill === "string" && isPath(skill)) {
-        for (const runId of await purge(store, idOf(skill), { ...options, dryRun: true })) {
-          const head = await store.findHead(idOf(skill), runId);
-          if (head) checkSkillFolder(store, head, skill);
+
+    runs: (skill, filter) =>
+      calls.run(async () => {
+        checkOptions("runs", filter, ["state", "done", "waiting", "limit", "after"]);
+        return (await findRuns(store, skill === undefined ? skill : idOf(skill), filter)).map(summaryOf);
+      }),
+
+    purge: (skill, options) =>
+      calls.run(async () => {
+        checkOptions("purge", options, ["job", "finishedBefore", "dryRun"]);
+        if (typeof skill === "string" && isPath(skill)) {
+          for (const runId of await purge(store, idOf(skill), { ...options, dryRun: true })) {
+            const head = await store.findHead(idOf(skill), runId);
+            if (head) checkSkillFolder(store, head, skill);
+          }
         }
-      }
-      return purge(store, idOf(skill), options);
-    },
+        return purge(store, idOf(skill), options);
+      }),
+
     subscribe: (listener) => store.feed.subscribe(listener),
-    async tick({ skills, signal, ...options } = {}) {
-      const ended = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
-      const work = (async () => {
-        for (const skill of skills ?? [])
-          if (typeof skill === "string" && (await this.runs(skill, { limit: 1 })).length === 0)
-            findSkill(store.workspace, skill);
+
+    tick: (options = {}) =>
+      calls.run(async (stopped) => {
+        checkOptions("tick", options, ["skills", "watch", "intervalMs", "signal", "onResult"]);
+        const { skills, signal } = options;
+        for (const skill of skills ?? []) await checkKnown(skill);
         const compiled = skills?.filter((skill) => typeof skill !== "string").map(idOf) ?? [];
-        return tick(store, { ...options, skills: skills?.map(idOf), signal: ended }, compiled);
-      })();
-      ticks.add(work);
-      return work.finally(() => ticks.delete(work));
-    },
-    async close() {
-      closing.abort();
-      closing = new AbortController();
-      await Promise.allSettled(ticks);
-      await store.close();
+        const caller = { compiled, names: driver.names, cancelled: eitherSignal(stopped, signal) };
+        return tick(store, { ...options, skills: skills?.map(idOf) }, caller);
+      }),
+
+    async close(options) {
+      checkOptions("close", options, ["graceMs"]);
+      await store.close(options?.graceMs);
     },
   };
+  return interpreter;
 }

@@ -5,19 +5,19 @@ import type { OwedCall, ParentCall } from "./call-progress.ts";
 import type { ApprovalRequest, ContextPatch, RunEvent, RunFiles, Supervised } from "./events.ts";
 import { type OwedAction, type OwedWork, owedAfter } from "./owed-work.ts";
 
-/** `seq` is the event that raised it, or last changed what it rests on. */
+/** A question that waits for a person. `seq` is the event that raised it, or that last changed its context. */
 export type Awaiting = ApprovalRequest & { seq: number };
 
 /** A run's history, folded. This is a stored format: a change needs a new `version`, and a step in `migrations/`. */
 export interface Checkpoint {
-  version: 2;
+  version: 3;
   state: StatePath;
   context: JsonObject;
   /** The event by which the run last moved. */
   movedAt: number;
   /** The leaf at which each state with history was last left. */
   history?: Position["history"];
-  /** `dueWork` says which is next. */
+  /** The work that earlier commits have promised. `dueWork` says which comes next. */
   owed: OwedWork[];
   /** Relative to the workspace, if it is inside. Guard modules are loaded from it. */
   skillDir?: string;
@@ -34,6 +34,8 @@ export interface Checkpoint {
   filesReason?: string;
   /** Why the state's runtime action or call led nowhere. */
   actionStopped?: string;
+  /** Set in a fork that nobody has resumed or moved yet. Nothing is due in it. */
+  isPausedFork?: true;
   /** Why the last call failed, until a caller sends the next signal. */
   callFailure?: string;
   awaiting?: Awaiting;
@@ -42,7 +44,7 @@ export interface Checkpoint {
   supervised?: Supervised;
 }
 
-export const NOT_STARTED: Checkpoint = { version: 2, state: "", context: {}, movedAt: 0, owed: [] };
+export const NOT_STARTED: Checkpoint = { version: 3, state: "", context: {}, movedAt: 0, owed: [] };
 
 export const owedAction = ({ owed }: Checkpoint): OwedAction | undefined => owed.find((work) => work.kind === "action");
 
@@ -60,14 +62,14 @@ function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: C
   return next;
 }
 
-/** The one rule by which history becomes state, live and in replay. It asks nobody and decides nothing. */
+/** Returns the checkpoint after one more event. Live runs and replays both use this, and it has no side effects. */
 export function applyEvent(before: Checkpoint, event: RunEvent): Checkpoint {
   const after = factsAfter(before, event);
   const owed = owedAfter(before.owed, event, after.context);
   return owed === after.owed ? after : { ...after, owed };
 }
 
-/** All but the owed work. */
+/** Returns the checkpoint after an event, apart from its owed work. */
 function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run_id }: RunEvent): Checkpoint {
   const { awaiting } = before;
   const hold = awaiting?.kind === "hold" ? awaiting : undefined;
@@ -97,8 +99,8 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
       const context = patched(before.context, payload);
       // A verdict may still be given after a move within the state, but to a new question, since the context may differ.
       const staysOpen = awaiting?.kind === "judgment" && to === before.state && transition !== undefined;
-      // A spread takes Node 20 a microsecond for each key that it adds.
-      return Object.assign({}, before, {
+      return {
+        ...before,
         state: to,
         context,
         movedAt: seq,
@@ -112,7 +114,8 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
         },
         filesReason: payload.filesReason ?? (to === before.state ? before.filesReason : undefined),
         awaiting: staysOpen ? { ...awaiting, seq } : hold,
-      } satisfies Partial<Checkpoint>);
+        isPausedFork: undefined,
+      };
     }
     case "RUNTIME_ACTION_STARTED":
       // An older outcome must not be approved over a newer one.
@@ -128,6 +131,10 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
       return { ...before, context: patched(before.context, payload), callFailure: payload.result.error };
     case "CALL_FORKED":
       return { ...before, caller: undefined };
+    case "FORK_PAUSED":
+      return { ...before, isPausedFork: true };
+    case "FORK_RESUMED":
+      return { ...before, isPausedFork: undefined };
     case "APPROVAL_REQUESTED":
       return { ...before, awaiting: { ...payload, seq } };
     case "APPROVAL_DECIDED":

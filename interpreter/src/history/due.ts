@@ -21,10 +21,11 @@ export const isAtEnd = ({ model, checkpoint }: Stored): boolean =>
   !checkpoint.owed.some(({ kind }) => kind === "action" || kind === "call") &&
   chartOf(model).isFinished(checkpoint.state);
 
-/** What the run has to do next, at the time `now`. The one rule for the order of owed work. */
+/** Returns what the run has to do next at the time `now`. The order of owed work is decided here alone. */
 export function dueWork(run: Stored, now: number): OwedWork | undefined {
   const { owed, actionStopped } = run.checkpoint;
   if (owed.length === 0 || run.archived) return undefined;
+  if (run.checkpoint.isPausedFork) return undefined;
   const first = owed.find(({ kind }) => kind === "stop" || kind === "child" || kind === "action");
   if (first) return first;
   if (isAtEnd(run)) return owed.find(({ kind }) => kind === "report");

@@ -78,7 +78,7 @@ export interface Payloads {
     uncommitted?: { path: string; kind: FileChange }[];
   };
   SIGNAL_EMITTED: JsonObject & { signal: string };
-  SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" | "baseline" };
+  SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" | "baseline" | "runaway" };
   GUARD_EVALUATED: Checked & AnswerPayloads["GUARD_EVALUATED"];
   GUARD_FALLBACK_TRIGGERED: { reason?: string; from: string; to?: string; originalTarget?: string; adapter?: string };
   EVENT_BUBBLED: { signal: string; fromLeaf: StatePath; handledAt: StatePath };
@@ -152,6 +152,9 @@ export interface Payloads {
   CALL_REPORTED: Record<string, never>;
   /** In a fork: it has no parent to report to, and its children from now on are named by `id`. */
   CALL_FORKED: { id: string };
+  /** In a fork: the action, the call and the timers that it took over wait until someone resumes or moves it. */
+  FORK_PAUSED: Record<string, never>;
+  FORK_RESUMED: Record<string, never>;
   TIMER_FIRED: StartedTimer;
   RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string };
   RUNTIME_ACTION_COMPLETED: ContextPatch & { state: StatePath; result: ActionResult; excerpt?: string };

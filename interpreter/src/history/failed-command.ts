@@ -1,5 +1,5 @@
 import { chartOf, commandLine, describeExit } from "@rsa/compiler/machine";
-import type { Model } from "@rsa/schemas";
+import type { Model, Notice } from "@rsa/schemas";
 import type { RunEvent } from "./events.ts";
 
 /** A state's command that did not end as the skill expects. */
@@ -34,8 +34,8 @@ export function failedCommandText({ reason, output, log }: FailedCommand): strin
   return [reason, output, log && `The whole log: ${log}`].filter(Boolean).join("\n");
 }
 
-/** The same for a request that gives a view, and no reply. */
-export function failureNotices(model: Model, events: RunEvent[]): string[] {
+/** Tells of a failed command in a request that gives a view, and no reply. */
+export function failureNotices(model: Model, events: RunEvent[]): Notice[] {
   const failed = failedCommandIn(model, events);
-  return failed ? [failedCommandText(failed)] : [];
+  return failed ? [{ code: "command-failed", message: failedCommandText(failed) }] : [];
 }

@@ -1,13 +1,11 @@
 import { chartOf } from "@rsa/compiler/machine";
-import type { Model, RunKey } from "@rsa/schemas";
+import type { Call, Model, RunKey, RunRef } from "@rsa/schemas";
 import type { Checkpoint } from "./checkpoint.ts";
 import { NOT_STARTED } from "./checkpoint.ts";
 import type { Definition } from "./definition.ts";
 
 /** A run as the ledger last held it. */
-export interface Head extends RunKey {
-  /** The id of the run's first event. It tells the run from another that had its name before a purge. */
-  token: string;
+export interface Head extends RunRef {
   seq: number;
   checkpoint: Checkpoint;
   /** The length of the history as JSONL. */
@@ -26,3 +24,6 @@ export function emptyHead(key: RunKey, definition: Definition, definitionHash = 
   const { skill, runId } = key;
   return { skill, runId, token: "", seq: 0, bytes: 0, archived: false, definitionHash, definition, model, checkpoint };
 }
+
+/** Returns the call of the leaf that the run is in. */
+export const callOf = ({ model, checkpoint }: Head): Call => chartOf(model).state(checkpoint.state).call as Call;

@@ -1,6 +1,7 @@
 import { owesReport } from "../history/checkpoint.ts";
 import { isAtEnd } from "../history/due.ts";
 import { Request } from "../step/request.ts";
+import { renderActive } from "../work/deliverables.ts";
 import { archiveFamily, markReported, parentOf, takeOutcome, waitsFor } from "../work/family.ts";
 import { doOwedWork } from "../work/worker.ts";
 
@@ -16,10 +17,19 @@ export async function archive(request: Request): Promise<void> {
   await parent?.afterCommit("Its parent has not moved on", () => doOwedWork(parent, "leave"));
 }
 
-/** A child that was brought back after its parent gave it up goes on by itself. */
-export async function releaseIfUnwanted(request: Request): Promise<void> {
-  const { store, head } = request;
+/** Makes a run the active one, no longer archived, and the owner of the top-level deliverables. */
+export async function activate(request: Request): Promise<void> {
+  const { store } = request;
+  await (await store.ledger()).activate(request.head);
+  await request.refresh();
+  const { head } = request;
   const { caller } = head.checkpoint;
-  if (!caller || !owesReport(head.checkpoint) || isAtEnd(head)) return;
-  if (!waitsFor(await parentOf(store, head), caller)) await markReported(request);
+  // A child that is brought back after its parent gave it up goes on by itself.
+  if (caller && owesReport(head.checkpoint) && !isAtEnd(head) && !waitsFor(await parentOf(store, head), caller))
+    await markReported(request);
+  if (head.model.projections.length === 0) return;
+  const { failures, notices } = await renderActive(store, head);
+  request.notices.push(...notices);
+  for (const { output, error } of failures)
+    request.notices.push({ code: "deliverable-failed", message: `${output} may still be another run's: ${error}` });
 }

@@ -25,12 +25,13 @@ export async function countFetch(request: Request): Promise<void> {
     if (1 + Math.max(0, fetches - free) <= idleTurns) return;
     const to = chart.bypassTarget(state);
     journal.add("BYPASS_DETECTED", { state, fetches: fetches + 1, to });
-    if (to !== undefined) await request.step(journal, { type: BYPASS });
+    if (to !== undefined) await request.advance(journal, { kind: "signal", signal: { type: BYPASS } });
   });
   const bypass = request.events.find((event) => event.type === "BYPASS_DETECTED");
   if (!bypass) return;
-  request.warnings.push(
-    `Bypass detected: the view of ${bypass.state} was fetched ${bypass.payload.fetches} times with no transition.`,
-  );
+  request.notices.push({
+    code: "bypass",
+    message: `Bypass detected: the view of ${bypass.state} was fetched ${bypass.payload.fetches} times with no transition.`,
+  });
   await doOwedWork(request, "leave");
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
-import { type Commit, RsaError } from "@rsa/schemas";
+import { advice, type Commit, RsaError, stepOn } from "@rsa/schemas";
 import { owedAction } from "../history/checkpoint.ts";
 import type { RunEvent, Turn } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
@@ -17,12 +18,21 @@ import { newRunId } from "../workspace/run-names.ts";
 /** A longer history is copied in several commits. */
 const COMMIT_BYTES = 4 << 20;
 
-/** An allow is for one performance of an effect. A fork that began with its action due would perform it again. */
-function startsAllowedEffect(turn: RunEvent[] = []): boolean {
-  const wasBrokered = turn.some(
-    ({ type, payload }) => type === "EFFECT_DECIDED" && payload.actor !== undefined && payload.allowed,
+/** A person's approval, or the sensors' allow, is for one performance. A fork must not begin with that work owed. */
+function startsApprovedWork(turn: RunEvent[] = []): boolean {
+  const isApproved = turn.some(
+    ({ type, payload, source }) =>
+      source === "person" || (type === "EFFECT_DECIDED" && payload.actor !== undefined && payload.allowed),
   );
-  return wasBrokered && turn[0]?.seq !== 1 && turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED");
+  const startsWork = turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED" || type === "CALL_STARTED");
+  return isApproved && startsWork && turn[0]?.seq !== 1;
+}
+
+/** Whether the work that a fork takes over could lead to a command or a function that the original runs too. */
+function mayActTwice({ model, checkpoint }: Head): boolean {
+  const tasks = withCalled(model).flatMap(({ states }) => states.map(({ action }) => action?.task.kind));
+  const owes = checkpoint.owed.some(({ kind }) => kind === "action" || kind === "call" || kind === "timer");
+  return owes && (tasks.includes("command") || tasks.includes("function"));
 }
 
 /** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */
@@ -36,7 +46,7 @@ async function lastKept(turns: AsyncIterable<Turn>, at: number): Promise<number>
     if (!isKept) break;
     kept = turn;
   }
-  return startsAllowedEffect(kept) ? (kept?.[0].seq ?? 1) - 1 : (kept?.at(-1)?.seq ?? 0);
+  return startsApprovedWork(kept) ? (kept?.[0].seq ?? 1) - 1 : (kept?.at(-1)?.seq ?? 0);
 }
 
 /** Each new id follows from the old one, so that a cause is found with no table of them. */
@@ -55,28 +65,29 @@ function copierInto(runId: string, source: Head): (event: RunEvent) => RunEvent 
   });
 }
 
+/** Records how the fork differs from the original at that point. */
 function recordParting(journal: Journal, { checkpoint: { tree } }: Head): void {
   // The tree of that time may be gone, and the work is where the run is now.
   if (journal.head.checkpoint.tree !== tree) journal.add("TREE_CHANGED", { tree });
   const { caller, owed } = journal.head.checkpoint;
   if (caller || owed.some(({ kind }) => kind === "call" || kind === "stop"))
     journal.add("CALL_FORKED", { id: newRunId() });
+  if (mayActTwice(journal.head) && !journal.head.checkpoint.isPausedFork) journal.add("FORK_PAUSED", {});
 }
 
 /** Starts a run with a copy of another's history. Unless it is named, it becomes the active run. */
 export async function fork(store: Store, source: Head, at: number, name?: string): Promise<Request> {
   if (!Number.isInteger(at) || at < 1 || at > source.seq) {
-    throw new RsaError(
-      "bad-seq",
-      `The run has the events 1 to ${source.seq}, and no event ${at}. \`rsa events ${source.skill}\` lists them.`,
-    );
+    throw new RsaError("bad-seq", `The run has the events 1 to ${source.seq}, and no event ${at}.`, {
+      next: advice`${stepOn(source, "events")} lists them.`,
+    });
   }
   const seq = await lastKept(turnsIn(pagesOf(store, source)), at);
   const { definition, model } = await definitionAt(store, source, seq);
   const key = { skill: source.skill, runId: name ?? newRunId() };
   const { runId } = key;
   // A run that has the name already must not gain this one's evidence.
-  if (await store.findHead(key.skill, runId)) throw idTaken(key.skill, runId);
+  if (await store.findHead(key.skill, runId)) throw idTaken(key);
   const registry = (model.evidence || source.model.evidence) && (await registryOf(store, source));
   const activate = name === undefined;
   const { head, create } = newRun(store, { ...key, definition, activate });
@@ -92,9 +103,13 @@ export async function fork(store: Store, source: Head, at: number, name?: string
       const commit = isLast ? whole : { ...whole, status: { ...whole.status, dueAt: undefined } };
       return before === 0 ? create(commit, isLast && activate) : ledger.append(request.head, before, commit);
     };
-    if (await journal.commit(store, request.warnings, put)) request.head = journal.head;
-    else if (before === 0) throw idTaken(key.skill, runId);
-    else throw new RsaError("storage", `Another process changed ${runId} while it was being copied. Fork again.`);
+    if (await request.tryCommit(journal, put)) {
+      // A long history must not pile up in memory.
+      request.events.length = 0;
+      return;
+    }
+    if (before === 0) throw idTaken(key);
+    throw new RsaError("storage", `Another process changed ${runId} while it was being copied. Fork again.`);
   }
 
   const copyOf = copierInto(runId, source);
@@ -116,7 +131,6 @@ export async function fork(store: Store, source: Head, at: number, name?: string
   }
   const isInPieces = journal.events.length < journal.head.seq;
   if (isInPieces && activate) await ledger.activate(request.head);
-  await request.stored(journal);
 
   // Its children are started, so that its view has some to drive. Its own action or timer waits for a request.
   const skips: Skips = (run, { kind }) => run.runId === runId && kind !== "call";

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { isSkill } from "@rsa/compiler/node";
-import { RsaError } from "@rsa/schemas";
-import { commandOn } from "../front-ends/wording/run-id.ts";
+import type { Notice } from "@rsa/schemas";
+import { advice, RsaError, stepOn } from "@rsa/schemas";
 import { isSourceOf } from "../history/definition.ts";
 import type { Head } from "../history/head.ts";
 import type { Store } from "../store/store.ts";
@@ -13,7 +13,7 @@ import { worktreesOf } from "../workspace/worktrees.ts";
  * Runs are kept under the name of a skill's folder, which another folder may have too. Gives a notice if `skill` means
  * another folder than the run's, and throws if it is moreover the path of a different skill.
  */
-export function checkSkillFolder({ workspace }: Store, head: Head, skill: string): string[] {
+export function checkSkillFolder({ workspace }: Store, head: Head, skill: string): Notice[] {
   const { skillDir } = head.checkpoint;
   if (skillDir === undefined) return [];
   const own = resolve(workspace, skillDir);
@@ -25,7 +25,7 @@ export function checkSkillFolder({ workspace }: Store, head: Head, skill: string
 
   const isCopy = isSourceOf(head.definition, meant);
   const clash = `The run ${head.runId} is of ${own}, and not of ${meant}, which has the same name.`;
-  if (isCopy || !isPath(skill)) return isCopy && !isPath(skill) ? [] : [clash];
-  const mend = `Rename one folder, name this skill's run with --job, or archive that run with ${commandOn(head, "reset")}.`;
-  throw new RsaError("skill-clash", `${clash} ${mend}`);
+  if (isCopy || !isPath(skill)) return isCopy && !isPath(skill) ? [] : [{ code: "skill-clash", message: clash }];
+  const next = advice`Rename one folder, name this skill's run with ${{ do: "set", option: "job" }}, or archive that run with ${stepOn(head, "reset")}.`;
+  throw new RsaError("skill-clash", clash, { next });
 }

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, RsaError, type RunKey } from "@rsa/schemas";
-import { dueAt, dueWork } from "../history/due.ts";
+import type { StepNames } from "@rsa/schemas";
+import { messageOf, RsaError, type RunKey, wordError, wordNotice } from "@rsa/schemas";
+import { dueWork } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
-import { statusOf } from "../history/status.ts";
 import { Request } from "../step/request.ts";
 import type { Store } from "../store/store.ts";
 import { parentOf } from "../work/family.ts";
 import { whyNotHere } from "../work/reach.ts";
 import { recover } from "../work/worker.ts";
+import { eitherSignal } from "../workspace/cancellation.ts";
 
 /** What a tick did about one run. `left` is for a run whose next step is for another process to take. */
 export interface TickResult {
@@ -32,6 +33,14 @@ export interface TickOptions<Skill = string> {
   onResult?(result: TickResult): void;
 }
 
+export interface TickCaller {
+  /** The names of the compiled skills that it was given, which need no folder. */
+  compiled: string[];
+  names: StepNames;
+  /** Stops the actions that the tick is running. */
+  cancelled: AbortSignal;
+}
+
 /** A run that takes longer than this, as one with a command does, goes on beside the next. */
 const HEAD_START_MS = 50;
 const MOST_AT_ONCE = 64;
@@ -41,15 +50,15 @@ const RETRY_MS = 10_000;
 class Ticker {
   readonly #store: Store;
   readonly #options: TickOptions;
-  readonly #compiled: string[];
+  readonly #caller: TickCaller;
   readonly #busy = new Map<string, Promise<void>>();
   /** Runs that were left or have failed, for as long as they are due. */
   #stuck = new Map<string, { until: number; said: string }>();
 
-  constructor(store: Store, options: TickOptions, compiled: string[]) {
+  constructor(store: Store, options: TickOptions, caller: TickCaller) {
     this.#store = store;
     this.#options = options;
-    this.#compiled = compiled;
+    this.#caller = caller;
   }
 
   /** Begins the work of each run that is due. */
@@ -67,7 +76,7 @@ class Ticker {
       if (this.#busy.size >= MOST_AT_ONCE) await Promise.race(this.#busy.values());
       await new Promise<void>((goOn) => {
         const timer = setTimeout(goOn, HEAD_START_MS);
-        const work = this.#attend(name, due[index] as Due).finally(() => {
+        const work = this.#attend(name, due[index] as RunKey).finally(() => {
           this.#busy.delete(name);
           clearTimeout(timer);
           goOn();
@@ -81,22 +90,15 @@ class Ticker {
     await Promise.all(this.#busy.values());
   }
 
-  async #due(now: number): Promise<Due[]> {
-    const ledger = await this.#store.existingLedger();
-    if (!ledger) return [];
-    if (ledger.dueRuns) return (await ledger.dueRuns(now)).map((run) => ({ ...run, isGuess: !run.status }));
-    const due: Due[] = [];
-    for (const record of await ledger.listRuns()) {
-      if (!record.archived && (dueAt(await this.#store.headOf(record)) ?? Infinity) <= now) due.push(record);
-    }
-    return due;
+  async #due(now: number): Promise<RunKey[]> {
+    return (await (await this.#store.existingLedger())?.dueRuns(now)) ?? [];
   }
 
-  async #attend(name: string, due: Due): Promise<void> {
+  async #attend(name: string, due: RunKey): Promise<void> {
     let isPassing = false;
     const result = await this.#advance(due).catch((error: unknown): Omit<TickResult, "skill" | "run_id"> => {
       isPassing = error instanceof RsaError && ["storage", "archived"].includes(error.code);
-      return { outcome: "failed", notices: [messageOf(error)] };
+      return { outcome: "failed", notices: [wordError(error, this.#caller.names)] };
     });
     if (!result) return;
     const said = JSON.stringify(result);
@@ -106,24 +108,24 @@ class Ticker {
   }
 
   /** Undefined where there was nothing to do, or another process is doing it. */
-  async #advance({ skill, runId, isGuess }: Due): Promise<Omit<TickResult, "skill" | "run_id"> | undefined> {
+  async #advance({ skill, runId }: RunKey): Promise<Omit<TickResult, "skill" | "run_id"> | undefined> {
     const store = this.#store;
     const head = await store.findHead(skill, runId);
     if (!head || !(await this.#isWanted(head))) return undefined;
-    if (!dueWork(head, Date.now())) {
-      if (isGuess) await (await store.ledger()).setStatus?.([{ ...head, status: statusOf(head) }]);
-      return undefined;
-    }
-    const request = new Request(store, head, this.#options.signal);
+    if (!dueWork(head, Date.now())) return undefined;
+    const request = new Request(store, head, this.#caller.cancelled);
     const reasons = new Set<string>();
     await recover(request, "leave", (run, work) => {
-      const reason = whyNotHere(store, run, work, this.#compiled);
+      const reason = whyNotHere(store, run, work, this.#caller.compiled);
       if (reason !== undefined) reasons.add(reason);
       return reason !== undefined;
     });
     const hasActed = request.events.length > 0 || request.head.archived;
     if (!hasActed && reasons.size === 0) return undefined;
-    const notices = [...request.warnings, ...(request.parent?.warnings ?? []), ...reasons];
+    const worded = [...request.notices, ...(request.parent?.notices ?? [])].map((one) =>
+      wordNotice(one, this.#caller.names),
+    );
+    const notices = [...worded, ...reasons];
     return { outcome: hasActed ? "advanced" : "left", state: request.head.checkpoint.state, notices };
   }
 
@@ -135,12 +137,10 @@ class Ticker {
   }
 }
 
-/** With `isGuess`, a migration marked it as due without reading it. */
-type Due = RunKey & { isGuess?: boolean };
-
-/** Does what is due: timers, actions whose process died, and children's outcomes. `compiled` skills need no folder. */
-export async function tick(store: Store, options: TickOptions, compiled: string[]): Promise<TickResult[]> {
-  const { watch, intervalMs = 1000, signal } = options;
+/** Does what is due: timers, actions whose process died, and children's outcomes.  */
+export async function tick(store: Store, options: TickOptions, caller: TickCaller): Promise<TickResult[]> {
+  const { watch, intervalMs = 1000 } = options;
+  const signal = eitherSignal(store.calls.closing, options.signal);
   if (!(intervalMs > 0 && intervalMs < 2 ** 31))
     throw new RsaError("usage", `The interval must be a number of milliseconds above 0, and is ${intervalMs}.`);
   const results: TickResult[] = [];
@@ -152,7 +152,7 @@ export async function tick(store: Store, options: TickOptions, compiled: string[
       process.emitWarning(`The onResult of a tick threw: ${messageOf(error)}`);
     }
   };
-  const ticker = new Ticker(store, { ...options, onResult }, compiled);
+  const ticker = new Ticker(store, { ...options, signal, onResult }, caller);
   // A ledger that cannot be reached at the start is a mistake, and later an outage.
   await ticker.pass();
   let outage: string | undefined;

@@ -1,20 +1,6 @@
 import { chartOf, withCalled } from "@rsa/compiler/machine";
 import { type Model, RsaError, type State } from "@rsa/schemas";
-
-/** What a function is given. */
-export interface ActionCall<Context = Record<string, unknown>> {
-  /** A copy of the run's whole context. */
-  context: Context;
-  skill: string;
-  runId: string;
-  /** The same when an interrupted action is run again, so give it to a service as the idempotency key. */
-  key: string;
-  /** Aborts when the time is up, or another process may take the action over. */
-  signal: AbortSignal;
-}
-
-/** By name. A method's type, so that a generated module's `SkillActions`, whose context is narrower, fits. */
-export type Actions = Record<string, { call(call: ActionCall): unknown }["call"]>;
+import type { Actions } from "../store/options.ts";
 
 export function functionNamed(actions: Actions = {}, name: string): Actions[string] | undefined {
   const found: unknown = actions[name];

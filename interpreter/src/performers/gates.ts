@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { EffectResult } from "@rsa/adapters/effect-broker";
 import type { ActorAnswer, GateInput, GateName, GateRequest } from "@rsa/compiler/machine";
 import type { Effect, FileRule, JudgmentRequest, Ruling } from "@rsa/schemas";
+import { unlessCancelled } from "../workspace/cancellation.ts";
 import { listSkills } from "../workspace/locate.ts";
 import { askGuardModule } from "./guard-module.ts";
 
@@ -13,12 +14,13 @@ export interface ActorPorts {
   skill: string;
   skillDir?: string;
   askPerson?: boolean;
+  cancelled?: AbortSignal;
   files?: { decide(rules: FileRule[]): Promise<ActorAnswer> };
   judge(input: JudgmentRequest): Promise<Ruling>;
   broker(input: GateInput & { effect: Effect }, personAllows?: boolean): Promise<EffectResult>;
 }
 
-/** A person's word on the one transition that was waiting for it. */
+/** A person's decision on the one transition that was waiting for it. */
 export interface Approval {
   transition: string;
   ruling?: Ruling;
@@ -30,7 +32,7 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
   fileGate: async (input, { files }) => files?.decide(input.files) ?? { error: "This run has no baselines." },
-  async guardModule(input, { workspace, tree, skill, skillDir: given }) {
+  async guardModule(input, { workspace, tree, skill, skillDir: given, cancelled }) {
     if (given === undefined) {
       return {
         error: `${input.module} was not provided. Start the run with the option skillDir, the folder that holds it.`,
@@ -38,7 +40,7 @@ const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
     }
     const stored = resolve(workspace, given);
     const skillDir = existsSync(stored) ? stored : listSkills(workspace).get(skill);
-    if (skillDir !== undefined) return askGuardModule(input, { skillDir, workspace: tree });
+    if (skillDir !== undefined) return askGuardModule(input, { skillDir, workspace: tree, cancelled });
     return {
       error: `${input.module} is gone with its skill. Put the folder back at ${stored}, or in skills/${skill}.`,
     };
@@ -69,7 +71,7 @@ export class Decider {
 
   /** For one attempt at a commit. */
   from(ports: ActorPorts, approval?: Approval): (request: GateRequest) => Promise<ActorAnswer> {
-    // The word is about one signal. A hook that leads to the same transition again does not inherit it.
+    // An approval is about one signal. A hook that leads to the same transition again does not inherit it.
     const unspent = { ...approval };
     const asked = new Map<string, number>();
     return async ({ actor, transition, input }) => {
@@ -87,7 +89,8 @@ export class Decider {
       asked.set(question, (asked.get(question) ?? 0) + 1);
       const key = `${asked.get(question)} ${question}`;
       if (!this.#answered.has(key)) this.#beforeAsking();
-      const answer = this.#answered.get(key) ?? (await PERFORMERS[actor](input as never, ports));
+      const answer =
+        this.#answered.get(key) ?? (await unlessCancelled(PERFORMERS[actor](input as never, ports), ports.cancelled));
       if (actor === "guardModule" || actor === "judge") this.#answered.set(key, answer);
       return answer;
     };

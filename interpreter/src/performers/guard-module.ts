@@ -12,12 +12,13 @@ import { spawnGroup } from "./process-group.ts";
 type Reply = { result: Json; context: Json } | { error: string } | { loadError: string } | { noExport: true };
 
 /** A process of its own can be stopped even in an endless loop, and what it prints stays out of our results. */
-function ask(file: string, args: object, cwd: string, timeoutMs: number): Promise<Reply> {
+function ask(file: string, args: object, cwd: string, timeoutMs: number, cancelled?: AbortSignal): Promise<Reply> {
   const group = spawnGroup(process.execPath, ["--input-type=commonjs", "-e", hostSource], {
     cwd,
     stdio: ["ignore", 2, 2, "ipc"],
   });
   let timer: NodeJS.Timeout;
+  cancelled?.addEventListener("abort", group.kill);
   return new Promise<Reply>((resolve) => {
     timer = setTimeout(() => resolve({ error: `it was stopped after ${timeoutMs / 1000} s` }), timeoutMs);
     group.child
@@ -29,6 +30,7 @@ function ask(file: string, args: object, cwd: string, timeoutMs: number): Promis
       .send({ file, args });
   }).finally(() => {
     clearTimeout(timer);
+    cancelled?.removeEventListener("abort", group.kill);
     group.kill();
     group.release();
   });
@@ -61,17 +63,17 @@ function verdictOf(result: Json, before: Record<string, unknown>, after: JsonObj
 
 /** Asks a guard module, as it is on disk now. `digest` records which text of it answered. */
 export async function askGuardModule(
-  { module, ...input }: GateInput & { module: string },
-  where: { skillDir: string; workspace: string },
+  input: GateInput & { module: string },
+  where: { skillDir: string; workspace: string; cancelled?: AbortSignal },
   timeoutMs: number = LIMITS.guardModuleMs,
 ): Promise<ActorAnswer & { digest?: string }> {
+  const { module, context, state } = input;
   const { skillDir, workspace } = where;
   try {
     const file = resolveInside(skillDir, module, "the skill folder");
     const digest = sha256(readFileSync(file));
-    const { event, context, currentState } = guardScope(input);
-    const args = { event, context, currentState, skillDir };
-    const reply = await ask(file, args, workspace, timeoutMs);
+    const args = { event: guardScope(input).event, context, currentState: state, skillDir };
+    const reply = await ask(file, args, workspace, timeoutMs, where.cancelled);
     if ("noExport" in reply)
       return { digest, error: `${module} exports no function. Export one as default, guard or check.` };
     if ("loadError" in reply)

@@ -39,7 +39,8 @@ export async function frameOf(
     .flatMap(({ type, payload }) =>
       type === "STATE_TRANSITION" ? { from: payload.from, signal: payload.signal, to: payload.to } : [],
     );
-  return { task, state: head.checkpoint.state, signal, payload, history, context };
+  // A user's own sensor may edit what it is given.
+  return structuredClone({ task, state: head.checkpoint.state, signal, payload, history, context });
 }
 
 /** Asks the broker about a transition whose own guards have passed. The run's history is the broker's store. */

@@ -9,7 +9,8 @@ import { Contents } from "../workspace/evidence/contents.ts";
 import { isBadEvidence, referencesIn } from "../workspace/evidence/reference.ts";
 import { Registry } from "../workspace/evidence/registry.ts";
 import { contextSlots, payloadSlots } from "../workspace/evidence/slots.ts";
-import { refused, type Settled } from "./settle.ts";
+import type { Settled } from "./settle.ts";
+import { undo } from "./settle.ts";
 
 type RunAt = Pick<Head, "skill" | "runId" | "model" | "checkpoint">;
 
@@ -21,19 +22,20 @@ export interface Resolved<Sent> {
   stored(settled: Settled): Settled;
 }
 
+/** Returns the evidence that is stored for a run. */
 export async function registryOf(store: Store, run: RunKey): Promise<Registry> {
   return new Registry(await store.ledger(), run);
 }
 
-/** Throws `bad-evidence` for a reference that does not verify. A skill without evidence loads nothing for it. */
+/** Throws `bad-evidence` for a reference that does not verify.  */
 export async function resolveEvidence<Sent extends Signal | undefined>(
-  store: Store,
+  store: Store | undefined,
   run: RunAt,
   sent: Sent,
 ): Promise<Resolved<Sent>> {
   const { model } = run;
   const position = positionOf(run.checkpoint);
-  if (!model.evidence) return { position, signal: sent, stored: (settled) => settled };
+  if (!model.evidence || !store) return { position, signal: sent, stored: (settled) => settled };
 
   const contents = new Contents(await registryOf(store, run));
   position.context = await contents.resolve(position.context, contextSlots(model), "context");
@@ -46,11 +48,7 @@ export async function resolveEvidence<Sent extends Signal | undefined>(
       for (const entry of settled.trace)
         if (sent && entry.kind === "signal" && entry.signal === signal) entry.signal = sent;
       const objection = contents.refer(settled.trace, contextSlots(model));
-      if (objection === undefined) return settled;
-      // A replay needs the actors' answers to come to the same refusal.
-      const { trace } = refused(settled.trace, objection);
-      const answers = settled.trace.slice(trace.length - 1).filter(({ kind }) => kind === "answer");
-      return { trace: trace.toSpliced(-1, 0, ...answers), actionDue: false, runaway: false };
+      return objection === undefined ? settled : undo(settled.trace, objection);
     },
   };
 }

@@ -1,23 +1,16 @@
 import type { ActionResult, Move, Signal, TraceEntry } from "@rsa/compiler/machine";
 import { type Chart, chartOf, gateOf, PREEMPT } from "@rsa/compiler/machine";
-import {
-  type EventSource,
-  type JsonObject,
-  needsSensors,
-  type Ruling,
-  type State,
-  type Transition,
-} from "@rsa/schemas";
-import { commandOn } from "../front-ends/wording/run-id.ts";
+import { needsSensors, type Ruling, type Transition } from "@rsa/schemas";
 import type { ApprovalRequest, Payloads } from "../history/events.ts";
 import type { Journal } from "../history/journal.ts";
 import { newRunId } from "../workspace/run-names.ts";
-import type { Settled } from "./settle.ts";
-import { callStarted, recordCallStart, timersStarted } from "./waits.ts";
+import { recordActionStart, recordEntries, recordSignal } from "./causes.ts";
+import type { AnswerEntry, Settled } from "./settle.ts";
+import { timersStarted } from "./waits.ts";
 
 /** Writes what the machine did into a journal. The signal that a caller sent is there already. */
 export function record(journal: Journal, settled: Settled, sent?: Signal): void {
-  const { trace, actionDue, baselines, noBaseline } = settled;
+  const { trace, rest, baselines, undone } = settled;
   const chart = chartOf(journal.head.model);
   let signal = sent;
   let ruling: Ruling | undefined;
@@ -40,60 +33,19 @@ export function record(journal: Journal, settled: Settled, sent?: Signal): void 
       objections.push(...fileObjections(entry));
     } else {
       const waits = question !== undefined && (entry.kind !== "move" || entry.to === entry.from);
-      const advice = question && adviceOn(journal, waits);
+      for (const answer of undone?.answers ?? []) recordAnswer(journal, answer);
       if (entry.kind === "move")
-        recordMove(journal, chart, entry, ruling && { ...ruling, reason: ruling.reason + (advice ?? "") }, {
+        recordMove(journal, chart, entry, ruling, {
           files: baselines?.get(entry),
           filesReason:
             objections.length > 0 ? `${entry.signal} led to ${entry.to}. ${objections.join(" ")}` : undefined,
         });
-      else recordRefusal(journal, chart, { ...entry, reason: entry.reason + (advice ?? "") }, noBaseline !== undefined);
+      else recordRefusal(journal, chart, entry, undone?.by);
       if (question && waits) journal.add("APPROVAL_REQUESTED", question);
       question = undefined;
     }
   }
-  if (actionDue) recordActionStart(journal);
-  const call = callStarted(chart.model, settled, journal.events[0]?.type === "SKILL_INITIALIZED");
-  if (call) recordCallStart(journal, call);
-}
-
-function adviceOn({ head }: Journal, waits: boolean): string {
-  if (waits) return ` A person can decide it: ask them to run ${commandOn(head, "approve")}.`;
-  return " A run started with --ask-person waits for a person's verdict instead.";
-}
-
-export function recordSignal(
-  journal: Journal,
-  { type, payload, origin }: Signal,
-  source?: EventSource,
-  key?: string,
-): void {
-  const byOrigin = origin === undefined || origin === "timer" ? "runtime" : origin;
-  // `__proto__` changes nothing, but Node 20 is slow to add a key to a literal that begins with a spread.
-  const sent = { __proto__: Object.prototype as JsonObject, ...payload, signal: type };
-  journal.add("SIGNAL_EMITTED", sent, source ?? byOrigin, key);
-}
-
-export function recordActionStart(journal: Journal): void {
-  const { model, checkpoint } = journal.head;
-  journal.add("RUNTIME_ACTION_STARTED", {
-    state: checkpoint.state,
-    kind: chartOf(model).state(checkpoint.state).action?.task.kind,
-  });
-}
-
-export function recordEntries(journal: Journal, states: State[]): void {
-  for (const { path, onEnter, humanGate } of states) {
-    for (const { emit, label } of onEnter)
-      journal.add("STATE_ENTRY_HOOK", { state: path, signalEmitted: emit, action: label });
-    if (humanGate)
-      journal.add("HUMAN_GATE_ENTERED", {
-        state: path,
-        type: humanGate.type,
-        prompt: humanGate.prompt,
-        options: humanGate.options,
-      });
-  }
+  if (rest?.actionDue) recordActionStart(journal);
 }
 
 const about = ({ target, from }: Transition): { target?: string; handledAt: string } => ({ target, handledAt: from });
@@ -103,9 +55,7 @@ function recordCheck(journal: Journal, { transition, passed, reason }: Extract<T
   journal.add("GUARD_EVALUATED", { guard, passed, ...about(transition), error: reason });
 }
 
-type Answered = Extract<TraceEntry, { kind: "answer" }>;
-
-function recordAnswer(journal: Journal, { request: { actor, transition, input }, answer, leaf }: Answered): void {
+function recordAnswer(journal: Journal, { request: { actor, transition, input }, answer, leaf }: AnswerEntry): void {
   if (!transition) {
     const key = chartOf(journal.head.model).state(leaf).action?.recordAs;
     const { output: result } = answer as { output: ActionResult };
@@ -127,7 +77,7 @@ function recordAnswer(journal: Journal, { request: { actor, transition, input },
   });
 }
 
-function fileObjections({ request, answer }: Answered): string[] {
+function fileObjections({ request, answer }: AnswerEntry): string[] {
   if (request.actor !== "fileGate" || "error" in answer) return [];
   const reason = gateOf(request.actor).reasonAgainst(answer.output, request.transition);
   return reason === undefined ? [] : [reason];
@@ -135,7 +85,7 @@ function fileObjections({ request, answer }: Answered): string[] {
 
 /** What to ask a person, if an actor left the signal undecided. `ruling` is one that the transition has passed. */
 function questionOf(
-  { request: { actor, transition }, answer }: Answered,
+  { request: { actor, transition }, answer }: AnswerEntry,
   signal: Signal,
   ruling?: Ruling,
 ): ApprovalRequest | undefined {
@@ -150,11 +100,10 @@ function recordRefusal(
   journal: Journal,
   chart: Chart,
   { signal, leaf, reason }: Extract<TraceEntry, { kind: "refusal" }>,
-  forBaseline: boolean,
+  by: Payloads["SIGNAL_REFUSED"]["by"],
 ): void {
   const isUnhandledHook = signal.origin === "hook" && chart.transitionsOn(signal.type, leaf).length === 0;
-  if (!isUnhandledHook)
-    journal.add("SIGNAL_REFUSED", { signal: signal.type, reason, by: forBaseline ? "baseline" : undefined });
+  if (!isUnhandledHook) journal.add("SIGNAL_REFUSED", { signal: signal.type, reason, by });
   if (signal.origin === "action") {
     journal.add("RUNTIME_ACTION_PAUSED", {
       state: leaf,

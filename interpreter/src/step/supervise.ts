@@ -1,23 +1,11 @@
-import { clearRisk, initialHomeostat, stepHomeostat } from "@rsa/adapters/homeostat";
+import { initialHomeostat, stepHomeostat } from "@rsa/adapters/homeostat";
 import type { Signal } from "@rsa/compiler/machine";
 import { chartOf, PREEMPT } from "@rsa/compiler/machine";
 import type { SensorResult } from "@rsa/schemas";
-import { commandOn } from "../front-ends/wording/run-id.ts";
-import type { Supervised } from "../history/events.ts";
 import type { Journal } from "../history/journal.ts";
 import { frameOf } from "../performers/sensors.ts";
 import { resolveEvidence } from "./evidence.ts";
 import type { Request } from "./request.ts";
-
-export function clearedByPerson(supervised: Supervised): Supervised {
-  if (supervised.output === "contain") return supervised;
-  return {
-    ...supervised,
-    homeostat: clearRisk(supervised.homeostat),
-    output: "continue",
-    reason: "A person let the run go on.",
-  };
-}
 
 /** Shows one request's signal to the sensors, and says whether it may go on to the machine. They can only stop it. */
 export function supervisorOf(request: Request): (journal: Journal, signal: Signal) => Promise<boolean> {
@@ -29,8 +17,7 @@ export function supervisorOf(request: Request): (journal: Journal, signal: Signa
       journal.add("SIGNAL_REFUSED", { signal: signal.type, reason, by: "supervision" });
       return false;
     };
-    const held = (reason: string): string =>
-      `The run is held. ${reason} Ask them to run ${commandOn(journal.head, "approve")}.`;
+    const held = (reason: string): string => `The run is held. ${reason}`;
     if (supervised?.output === "contain") return refuse(supervised.reason);
     if (awaiting?.kind === "hold") return refuse(held(awaiting.reason));
     if (signal.origin === "person") return true;
@@ -54,7 +41,7 @@ export function supervisorOf(request: Request): (journal: Journal, signal: Signa
 
     if (output === "continue" || output === "narrow") return true;
     if (output === "preempt" && chartOf(model).preemptTarget(state) !== undefined)
-      await request.step(journal, { type: PREEMPT });
+      await request.advance(journal, { kind: "signal", signal: { type: PREEMPT } });
     else refuse(output === "yield" ? held(reason) : reason);
     if (output === "yield") journal.add("APPROVAL_REQUESTED", { kind: "hold", reason });
     return false;

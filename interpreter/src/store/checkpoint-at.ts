@@ -11,7 +11,7 @@ const FIRST_READ = 16;
 
 /** The history up to the event `seq`, folded. */
 export async function checkpointAt(store: Store, head: Head, seq: number): Promise<Checkpoint> {
-  const kept = await (await store.ledger()).keptCheckpoint?.(head, seq);
+  const kept = await (await store.ledger()).keptCheckpoint(head, seq);
   const { bytes: _, ...start } = readCheckpoint(kept?.checkpoint ?? NOT_STARTED);
   let checkpoint: Checkpoint = start;
   for await (const page of pagesOf(store, head, { after: kept?.seq, until: seq }))

@@ -4,16 +4,16 @@ import type { RunKey } from "@rsa/schemas";
 export interface Ticket {
   /** Resolves when those before it have left. Undefined if there were none. */
   called: Promise<void> | undefined;
-  /** May be called again. With `andAll`, those who wait go on together. */
+  /** Wakes the next request, or with `andAll` every queued one. It may be called again. */
   leave(andAll?: boolean): void;
 }
 
 /**
- * Has the requests of one interpreter work out their commits to a run one at a time, since of those who race all but one
- * start again. That only saves work: it is the ledger that lets one writer win, here as among processes.
+ * Lets the requests of one interpreter work out their commits to a run one at a time. Without it they would race, and
+ * all but one would start again. It only saves work: the ledger decides which writer wins.
  */
 export class CommitQueue {
-  /** For each run that a request is at, what calls those who wait. */
+  /** For each run that a request is working on, the functions that wake the requests behind it. */
   readonly #queues = new Map<string, (() => void)[]>();
 
   join({ skill, runId }: RunKey): Ticket {

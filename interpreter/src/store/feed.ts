@@ -1,6 +1,6 @@
-import type { LedgerEvent } from "@rsa/schemas";
+import type { RunEvent } from "../history/events.ts";
 
-export type Listener = (event: LedgerEvent) => unknown;
+export type Listener = (event: RunEvent) => unknown;
 
 /** Tells listeners of the events that this interpreter has committed. Nothing that they do reaches a run. */
 export class Feed {

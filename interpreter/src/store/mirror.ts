@@ -9,15 +9,14 @@ import {
   readSync,
   writeSync,
 } from "node:fs";
-import { dirname, sep } from "node:path";
+import { dirname, join } from "node:path";
+import type { Notice } from "@rsa/schemas";
 import { type Ledger, type LedgerEvent, messageOf, type RunAt, type RunKey } from "@rsa/schemas";
 import { prepareRsaFolder, rsaFolderOf } from "../workspace/rsa-folder.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
 import { pageSizeOf } from "./page-size.ts";
 
-export const textsOf = (events: LedgerEvent[]): string[] => events.map((event) => JSON.stringify(event));
-export const asLines = (texts: string[]): string => (texts.length > 0 ? `${texts.join("\n")}\n` : "");
-const linesOf = (events: LedgerEvent[]): string => asLines(textsOf(events));
+export const linesOf = (events: LedgerEvent[]): string => events.map((event) => `${JSON.stringify(event)}\n`).join("");
 
 /** `bytes` is the length of the history up to `seq`. */
 type Mirrored = RunAt & { bytes: number };
@@ -38,14 +37,6 @@ function readAt(file: number, start: number, end: number): Buffer {
   return held;
 }
 
-const probe = Buffer.alloc(2);
-
-/** Asks by reading. After `fstat`, Linux would stamp the write finely, and the ledger's next flush would write an inode too. */
-function endsAt(file: number, size: number): boolean {
-  const start = Math.max(0, size - 1);
-  return start + readSync(file, probe, 0, probe.length, start) === size;
-}
-
 /** Where the last whole line ends. */
 function endOfLines(file: number, size: number): number {
   for (let end = size; end > 0; end -= SCANNED_BYTES) {
@@ -63,26 +54,29 @@ function endOfLines(file: number, size: number): number {
  */
 export class Mirror {
   readonly #workspace: string;
-  readonly #store: string;
+
   readonly #history: History;
 
   constructor(workspace: string, history: History) {
     this.#workspace = workspace;
-    this.#store = rsaFolderOf(workspace);
+
     this.#history = history;
   }
 
-  /** Adds `lines`, which belong at `offset`. Returns a warning on failure, since the ledger has the events already. */
-  async extend(run: Mirrored, offset: number, lines: string): Promise<string | undefined> {
+  /** Adds `lines`, which belong at `offset`. A failure is only a notice, since the ledger has the events already. */
+  async extend(run: Mirrored, offset: number, lines: string): Promise<Notice | undefined> {
     let file: number | undefined;
     try {
       file = this.#open(run);
       // A full disk may take only a part, and then healing meets the error.
-      const isAdded = endsAt(file, offset) && writeSync(file, lines, offset) === run.bytes - offset;
+      const isAdded = fstatSync(file).size === offset && writeSync(file, lines, offset) === run.bytes - offset;
       if (!isAdded && !(await this.#catchUp(run, file))) await this.#heal(run, file);
       return undefined;
     } catch (error) {
-      return `The JSONL mirror is behind (${messageOf(error)}). The ledger is whole, and the mirror heals once it can be written.`;
+      return {
+        code: "mirror-behind",
+        message: `The JSONL mirror is behind (${messageOf(error)}). The ledger is whole, and the mirror heals once it can be written.`,
+      };
     } finally {
       if (file !== undefined) closeSync(file);
     }
@@ -131,7 +125,7 @@ export class Mirror {
   }
 
   #pathOf({ skill, runId }: RunKey): string {
-    return `${this.#store}${sep}${skill}${sep}${fileNameOf(runId)}.jsonl`;
+    return join(rsaFolderOf(this.#workspace), skill, `${fileNameOf(runId)}.jsonl`);
   }
 
   #open(run: RunKey): number {

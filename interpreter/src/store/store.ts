@@ -3,8 +3,8 @@ import type { Settings } from "@rsa/adapters/settings";
 import { readSettings } from "@rsa/adapters/settings";
 import { findWorkspace } from "@rsa/compiler/node";
 import {
+  advice,
   type EventQuery,
-  type JudgmentAdapter,
   type JudgmentRequest,
   type Ledger,
   RsaError,
@@ -12,59 +12,51 @@ import {
   type RunKey,
   type RunRecord,
   type SemanticSensor,
+  stepOn,
 } from "@rsa/schemas";
 import QuickLRU from "quick-lru";
-import { shellWord } from "../front-ends/wording/run-id.ts";
 import { type Definition, parseDefinition } from "../history/definition.ts";
 import { asRunEvent, type RunEvent } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import { readCheckpoint } from "../history/migrations/checkpoint.ts";
-import type { Actions } from "../performers/app-functions.ts";
 import { hasLedger } from "../workspace/rsa-folder.ts";
 import { checkRunId } from "../workspace/run-names.ts";
+import { Calls, closedError } from "./calls.ts";
 import { CommitQueue } from "./commit-queue.ts";
 import { openLedger } from "./default-ledger.ts";
 import { Feed } from "./feed.ts";
 import { Mirror } from "./mirror.ts";
-
-export interface InterpreterOptions {
-  /** Where commands run and deliverables go. By default the nearest folder upward with `.rsa` or `.git`. */
-  workspace?: string;
-  /** By default PostgreSQL at `RSA_DATABASE_URL`, else SQLite in `.rsa/`. A ledger given here is yours to close. */
-  ledger?: Ledger;
-  /** Whether each run is also kept as a JSONL file in `.rsa/`. By default, unless `ledger` is given. */
-  mirror?: boolean;
-  /** The functions that runtime actions of the kind `function` call. Type them as a generated module's `SkillActions`. */
-  actions?: Actions;
-  /** Judges beside Jev and Script, or in their place. */
-  adapters?: JudgmentAdapter[];
-  /** By default those of the workspace's `rsa.config.json`. */
-  settings?: Settings;
-  /** What watches supervised runs. By default the TypeSafe sensor bank. */
-  sensor?: SemanticSensor;
-}
+import type { InterpreterOptions } from "./options.ts";
 
 const CACHED_DEFINITIONS = 64;
+const DEFAULT_GRACE_MS = 5000;
 
-/** What every run in a workspace shares. Each part is loaded when it is first needed. */
+/** Loads a workspace's runs, and holds what they share. The ledger and the judges are opened on first use. */
 export class Store {
   readonly workspace: string;
   readonly options: InterpreterOptions;
   readonly mirror: Mirror | undefined;
   readonly feed = new Feed();
   readonly queue = new CommitQueue();
+  readonly calls = new Calls();
+  /** The app's functions that have been called and have not ended, by the key of their action. */
+  readonly runningFunctions = new Map<string, Promise<unknown>>();
   readonly #definitions = new QuickLRU<string, Definition>({ maxSize: CACHED_DEFINITIONS });
   #ledger: Promise<Ledger> | undefined;
+  #closed: Promise<void> | undefined;
+  #isClosed = false;
   #sensor: SemanticSensor | undefined;
   #cascade: Promise<(request: JudgmentRequest) => Promise<Ruling>> | undefined;
 
   constructor(options: InterpreterOptions) {
     this.options = options;
     this.workspace = options.workspace === undefined ? findWorkspace(process.cwd()) : resolve(options.workspace);
+
     this.mirror = (options.mirror ?? !options.ledger) ? new Mirror(this.workspace, this) : undefined;
   }
 
-  ledger(): Promise<Ledger> {
+  async ledger(): Promise<Ledger> {
+    if (this.#isClosed) throw closedError();
     this.#ledger ??= openLedger(this.workspace, this.options.ledger).catch((error: unknown) => {
       this.#ledger = undefined;
       throw error;
@@ -86,7 +78,8 @@ export class Store {
       const options = { adapters: this.options.adapters, settings: await this.settings(), shared: await this.ledger() };
       this.#cascade ??= import("@rsa/adapters/cascade").then(({ createCascade }) => createCascade(options));
     }
-    return (await this.#cascade)(request);
+    // A user's own judge may edit what it is given.
+    return (await this.#cascade)(this.options.adapters ? structuredClone(request) : request);
   }
 
   async sensor(): Promise<SemanticSensor> {
@@ -98,26 +91,28 @@ export class Store {
   }
 
   async findHead(skill: string, runId?: string): Promise<Head | undefined> {
-    const ledger = await (this.#ledger ?? this.existingLedger());
+    const ledger = await this.existingLedger();
     const record = await ledger?.findRun(skill, runId === undefined ? undefined : checkRunId(runId));
     return record && (await this.headOf(record));
   }
 
-  async head({ skill, runId, token }: { skill: string; runId?: string; token?: string }): Promise<Head> {
+  /** Throws if there is no such run. With `token`, a later run of the same name does not count. */
+  async head(run: { skill: string; runId?: string; token?: string }): Promise<Head> {
+    const { skill, runId, token } = run;
     const head = await this.findHead(skill, runId);
-    if (head && token && head.token !== token)
-      throw new RsaError("no-run", `The run ${runId} was purged, and another run has its name now.`);
+    if (head && token && head.token !== token) {
+      const next = advice`Go on with that one through ${stepOn(run, "view")}, if it is yours.`;
+      throw new RsaError("no-run", `The run ${runId} was purged, and another now has its name.`, { next });
+    }
     if (head) return head;
-    const [which, flag] =
-      runId === undefined ? ["active run", ""] : [`run named ${runId}`, ` --job ${shellWord(runId)}`];
-    throw new RsaError(
-      "no-run",
-      `${skill} has no ${which}. Start one with \`rsa invoke ${skill}${flag}\`, or list them with \`rsa jobs ${skill}\`.`,
-    );
+    const next = advice`Start one with ${stepOn(run, "start")}, or list them with ${stepOn({ skill }, "list")}.`;
+    throw new RsaError("no-run", `${skill} has no ${runId === undefined ? "active run" : `run named ${runId}`}.`, {
+      next,
+    });
   }
 
   async headOf({ skill, runId, token, seq, archived, checkpoint: stored, definitionHash }: RunRecord): Promise<Head> {
-    const definition = this.#definitions.get(definitionHash) ?? (await this.definition(definitionHash));
+    const definition = await this.definition(definitionHash);
     const { bytes, ...checkpoint } = readCheckpoint(stored);
     return {
       skill,
@@ -137,7 +132,7 @@ export class Store {
     return (await (await this.ledger()).events(run, query)).map(asRunEvent);
   }
 
-  /** The one copy of a definition, so that its machine is built once. */
+  /** Returns the one parsed copy of a definition, so that its machine is built once. */
   intern(hash: string, body: string): Definition {
     let definition = this.#definitions.get(hash);
     if (!definition) {
@@ -156,11 +151,12 @@ export class Store {
     return this.intern(hash, body);
   }
 
-  async close(): Promise<void> {
-    const opened = this.options.ledger ? undefined : this.#ledger;
-    if (!opened) return;
-    this.#ledger = undefined;
-    this.#cascade = undefined;
-    await (await opened).close();
+  /** Ends the calls under way, and then closes the ledger if this opened it. Nothing is read or stored afterwards. */
+  close(graceMs: number = DEFAULT_GRACE_MS): Promise<void> {
+    this.#closed ??= this.calls.end(graceMs).then(async () => {
+      this.#isClosed = true;
+      if (!this.options.ledger) await (await this.#ledger?.catch(() => undefined))?.close();
+    });
+    return this.#closed;
   }
 }

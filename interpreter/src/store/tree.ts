@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { RsaError } from "@rsa/schemas";
+import { advice, RsaError } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
 import { storedPath } from "../workspace/paths.ts";
 import type { Store } from "./store.ts";
@@ -15,7 +15,8 @@ export const lastTreeOf = ({ workspace }: Located, { checkpoint: { tree } }: Hea
 export function treeOf(store: Located, head: Head): string {
   const tree = lastTreeOf(store, head);
   if (head.checkpoint.tree === undefined || existsSync(tree)) return tree;
-  throw new RsaError("no-tree", `The run acts in ${tree}, which is gone. Name the worktree to go on in with --tree.`);
+  const next = advice`Name the worktree to go on in with ${{ do: "set", option: "tree" }}.`;
+  throw new RsaError("no-tree", `The run acts in ${tree}, which is gone.`, { next });
 }
 
 /** A tree as a run stores it. */

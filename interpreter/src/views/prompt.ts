@@ -1,4 +1,5 @@
 import { chartOf } from "@rsa/compiler/machine";
+import type { Notice } from "@rsa/schemas";
 import { type JsonObject, type Model, messageOf } from "@rsa/schemas";
 import type { Checkpoint } from "../history/checkpoint.ts";
 
@@ -24,7 +25,7 @@ export function visibleContext(model: Model, { state, context }: Checkpoint): Js
 export async function fillPrompt(
   written: string,
   { model, checkpoint }: { model: Model; checkpoint: Checkpoint },
-  notices: string[] = [],
+  notices: Notice[] = [],
 ): Promise<string> {
   const template = written.replace(OTHER_RUNTIME, "rsa");
   if (!template.includes("{{")) return template;
@@ -34,14 +35,17 @@ export async function fillPrompt(
     const variables = { ...context, state, activeStatePath: state.split("."), context, manifest: model.manifest };
     return renderTemplate(template, variables, "none");
   } catch (error) {
-    notices.push(`The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`);
+    notices.push({
+      code: "prompt-failed",
+      message: `The prompt is shown as written, since it could not be filled in: ${messageOf(error)}`,
+    });
     return template;
   }
 }
 
 export async function gatePrompt(
   run: Parameters<typeof fillPrompt>[1],
-  notices?: string[],
+  notices?: Notice[],
 ): Promise<string | undefined> {
   const { prompt, isTemplate } = chartOf(run.model).gateState(run.checkpoint.state)?.humanGate ?? {};
   return prompt && isTemplate ? fillPrompt(prompt, run, notices) : prompt;

@@ -1,15 +1,14 @@
 import { chartOf } from "@rsa/compiler/machine";
-import type { HumanGate, JsonObject, Model, State } from "@rsa/schemas";
-import { commandOn } from "../front-ends/wording/run-id.ts";
-import { owedAction } from "../history/checkpoint.ts";
+import type { HumanGate, JsonObject, Model, Notice, State, StepNames } from "@rsa/schemas";
+import { wordNotice } from "@rsa/schemas";
 import { waitsForRuntime } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
-import { listIn } from "../workspace/project.ts";
 import { contractsOf } from "./contracts.ts";
+import { noticesOf } from "./notices.ts";
 import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
 import type { SignalSchema } from "./schemas.ts";
 import { allowedTools } from "./status.ts";
-import { type ChildView, timersShown, waitNotices } from "./waits.ts";
+import { type ChildView, timersShown } from "./waits.ts";
 
 /** All that an agent needs for its next step. */
 export interface View<Context = JsonObject, StateName = string> {
@@ -37,6 +36,15 @@ export interface View<Context = JsonObject, StateName = string> {
   human_gate?: { type: HumanGate["type"]; prompt?: string; options?: string[]; require_person?: true };
   /** What else there is to know: why the run is held or narrowed, what went wrong beside the signal, that the skill was edited. */
   notices?: string[];
+  /** In the library: the same notices as data, each with a code and what to do next. */
+  notice_data?: Notice[];
+}
+
+/** A view before a front end has worded its notices. */
+export type ViewData = Omit<View, "notices" | "notice_data"> & { notices: Notice[] };
+
+export function wordView({ notices, ...view }: ViewData, names: StepNames): View {
+  return notices.length > 0 ? { ...view, notices: notices.map((notice) => wordNotice(notice, names)) } : view;
 }
 
 /** `parent` is its own parent's view, where it has finished too. */
@@ -79,29 +87,8 @@ export function keysRevealed(model: Model, from: string, to: View): string[] {
   return scope ? Object.keys(to.context).filter((key) => !scope.has(key) && !key.startsWith("_")) : [];
 }
 
-function noticesOf(head: Pick<Head, "skill" | "runId" | "archived" | "checkpoint" | "model">): string[] {
-  const { archived, checkpoint } = head;
-  const task = chartOf(head.model).state(checkpoint.state).action?.task;
-  const { actionStopped, awaiting, supervised } = checkpoint;
-  const approve = awaiting && commandOn(head, "approve");
-  return [
-    archived && "This run is archived.",
-    owedAction(checkpoint) &&
-      (task?.kind === "function"
-        ? `This state's action has not ended. It is the function ${task.name}, which only the app that has it can run.`
-        : `This state's action has not ended. ${commandOn(head, "resume")} waits for it, or runs it if no process does.`),
-    actionStopped !== undefined && `Paused: ${actionStopped} Mend the cause, then run ${commandOn(head, "resume")}.`,
-    awaiting?.kind === "hold" && `Held: ${awaiting.reason} It takes no signal before their ${approve}.`,
-    awaiting && awaiting.kind !== "hold" && `${awaiting.signal} is undecided. A person can decide it with ${approve}.`,
-    supervised?.output === "narrow" && `Narrowed to the tools listed: ${supervised.reason}`,
-    supervised?.output === "preempt" && `Preempted: ${supervised.reason}`,
-    supervised?.output === "contain" && `Contained: ${supervised.reason}`,
-    ...waitNotices(head),
-  ].filter((notice) => typeof notice === "string");
-}
-
 /** Whether the next move is not the agent's to make, so that it may end its turn. */
-export function isWaiting(head: Pick<Head, "model" | "checkpoint">, view: View): boolean {
+export function isWaiting(head: Pick<Head, "model" | "checkpoint">, view: Pick<View, "human_gate">): boolean {
   const { checkpoint } = head;
   return [
     waitsForRuntime(head),
@@ -111,34 +98,17 @@ export function isWaiting(head: Pick<Head, "model" | "checkpoint">, view: View):
   ].includes(true);
 }
 
-/** Said where the gate is open, and at the start, since a run never rests at the gate of an action's outcome. */
-function unguardedIn({ model, checkpoint: { state, files, project } }: Pick<Head, "model" | "checkpoint">): string[] {
-  if (!files) return [];
-  const chart = chartOf(model);
-  const rules = chart.openTransitions(state).flatMap((open) => open.files ?? []);
-  const open = rules.map(({ unchanged = [] }) =>
-    String("use" in unchanged ? listIn(project, "paths", unchanged) : unchanged),
-  );
-  return files.unmatched
-    .filter((globs) => state === chart.entryLeaf(model.initial) || open.includes(String(globs)))
-    .map((globs) => `A file gate keeps ${globs.join(" ")} unchanged, but no file matches that.`);
-}
-
 /** `shown` is the run as its prompts see it. */
-export async function viewOf(
-  head: Omit<Head, "definition" | "bytes">,
-  warnings: string[] = [],
-  shown = head,
-): Promise<View> {
+export async function viewOf(head: Head, ofRequest: Notice[] = [], shown = head): Promise<ViewData> {
   const { skill, runId, seq, model, checkpoint } = head;
   const { state, supervised } = checkpoint;
   const fixed = fixedPartOf(model, state);
   const { template, description } = fixed;
   const context = visibleContext(model, checkpoint);
-  const notices = [...noticesOf(head), ...(fixed.done ? [] : unguardedIn(head)), ...warnings];
+  const notices = [...noticesOf(head), ...ofRequest];
   const prompt = template === undefined ? description : await fillPrompt(template, shown, notices);
   const contracts = checkpoint.project?.paths ? contractsOf(model, state, checkpoint.project) : [...fixed.contracts];
-  const view: View = {
+  const view: Omit<ViewData, "notices"> = {
     skill,
     run_id: runId,
     seq,
@@ -152,6 +122,5 @@ export async function viewOf(
   };
   if (fixed.model) view.model = fixed.model;
   if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(shown, notices) };
-  if (notices.length > 0) view.notices = notices;
-  return view;
+  return { ...view, notices };
 }

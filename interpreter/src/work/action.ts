@@ -1,18 +1,25 @@
 import { resolve } from "node:path";
-import { chartOf, engineOf, evaluateInputs } from "@rsa/compiler/machine";
+import { chartOf } from "@rsa/compiler/machine";
 import { LIMITS, type RuntimeAction } from "@rsa/schemas";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { OwedAction } from "../history/owed-work.ts";
 import { functionNamed } from "../performers/app-functions.ts";
 import type { ActionPorts } from "../performers/command.ts";
 import { performAction } from "../performers/runtime-action.ts";
+import { recordActionStart } from "../step/causes.ts";
 import { resolveEvidence } from "../step/evidence.ts";
-import { record, recordActionStart } from "../step/record.ts";
 import type { Request } from "../step/request.ts";
-import { recordCallStart } from "../step/waits.ts";
+import type { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
+import { eitherSignal, unlessCancelled } from "../workspace/cancellation.ts";
 import { keepLog } from "../workspace/logs.ts";
 import { listIn } from "../workspace/project.ts";
+
+/** A function may ignore that it was told to stop. Waits for such a call, so that two attempts do not overlap. */
+async function earlierCallEnded(store: Store, key: string, timeoutMs: number, lost: AbortSignal): Promise<void> {
+  const earlier = store.runningFunctions.get(key);
+  if (earlier) await unlessCancelled(earlier, eitherSignal(lost, AbortSignal.timeout(timeoutMs))).catch(() => {});
+}
 
 /** Performs the state's runtime action, and gives its outcome to the machine. The caller holds the run's lease. */
 export async function act(request: Request, { seq }: OwedAction, lost: AbortSignal): Promise<void> {
@@ -20,7 +27,7 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   const [started] = await store.events(request.head, { after: seq - 1, limit: 1 });
   const cause = started?.causation_id ?? started?.id;
   if (!request.events.some((event) => event.seq === seq)) {
-    // Its starter has died, so this is another attempt, and the history shows it.
+    // The process that started the action has died, so record that this is another attempt.
     await request.commit((journal) => {
       if (owedAction(journal.head.checkpoint)?.seq === seq) recordActionStart(journal);
     }, cause);
@@ -32,16 +39,23 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
   const { skill, runId } = request.head;
   const [move] = await store.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
+  const key = move?.id as string;
+  if (task.kind === "function") await earlierCallEnded(store, key, task.timeoutMs, lost);
   if (lost.aborted) return;
-  const { position, stored } = await resolveEvidence(store, { skill, runId, model, checkpoint }, undefined);
+  const { position } = await resolveEvidence(store, { skill, runId, model, checkpoint }, undefined);
   const ports: ActionPorts = {
     context: position.context,
-    folder: request.place.tree,
+    folder: request.folders.tree,
     lost,
     commandOf: (list) => listIn(checkpoint.project, "commands", list),
-    variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: move?.id },
-    call: (name, context, signal) =>
-      functionNamed(store.options.actions, name)?.({ context, skill, runId, key: move?.id as string, signal }),
+    variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
+    call(name, context, signal) {
+      const result = (async () =>
+        functionNamed(store.options.actions, name)?.({ context, skill, runId, key, signal }))();
+      const forget = (): boolean => store.runningFunctions.delete(key);
+      store.runningFunctions.set(key, result.then(forget, forget));
+      return result;
+    },
     keepLog(text) {
       const log = keepLog(store.workspace, request.head, attempt.seq, text);
       return log && checkpoint.tree !== undefined ? resolve(store.workspace, log) : log;
@@ -61,28 +75,16 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
     if (lost.aborted || owedAction(journal.head.checkpoint)?.seq !== attempt.seq) return;
     // An outcome from the tree that the run has left says nothing of the new one.
     if (journal.head.checkpoint.tree !== checkpoint.tree) return;
-    const engine = engineOf(model);
-    record(journal, stored(await request.settle(journal.head, engine.answer(engine.restore(position), answer))));
+    if ("error" in answer) journal.add("RUNTIME_ACTION_PAUSED", { state: checkpoint.state, reason: answer.error });
+    else await request.advance(journal, { kind: "action", answer });
   }, cause);
 }
 
-export async function pause(request: Request): Promise<void> {
+/** Pauses a run that goes from one action to the next without end. */
+export async function pauseLoop(request: Request): Promise<void> {
   const what = owedCall(request.head.checkpoint) ? "calls or runtime actions" : "runtime actions";
   const reason = `${LIMITS.actionsInARow} ${what} ran in a row without coming to rest.`;
   await request.commit((journal) => {
     journal.add("RUNTIME_ACTION_PAUSED", { state: journal.head.checkpoint.state, reason });
   }, request.cause);
-}
-
-/** Makes an action or a call that was paused owed again. A call goes on where it was, so no child runs twice. */
-export function unpause(request: Request): Promise<void> {
-  return request.commit(async (journal) => {
-    const { model, checkpoint } = journal.head;
-    if (checkpoint.actionStopped === undefined) return;
-    const { call } = chartOf(model).state(checkpoint.state);
-    if (!call) return recordActionStart(journal);
-    if (owedCall(checkpoint)) return journal.add("CALL_RESUMED", { state: checkpoint.state });
-    const { position } = await resolveEvidence(request.store, journal.head, undefined);
-    recordCallStart(journal, { call, inputs: evaluateInputs(call, position.context) });
-  });
 }

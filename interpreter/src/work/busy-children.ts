@@ -4,11 +4,10 @@ import type { ParentCall } from "../history/call-progress.ts";
 import { dueAt, isAtEnd } from "../history/due.ts";
 import { failureNotices } from "../history/failed-command.ts";
 import type { Request } from "../step/request.ts";
+import { eitherSignal, LONGEST_TIMEOUT_MS } from "../workspace/cancellation.ts";
 import { report, waitsFor } from "./family.ts";
 
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
-
-/** The children whose owed work a parent's request is doing. They work side by side, and the parent hears them in turn. */
+/** The children whose owed work a parent's request is doing. They work side by side, and report one at a time. */
 export class BusyChildren {
   readonly #parent: Request;
   readonly #busy = new Map<Request, { stop: AbortController; work: Promise<void> }>();
@@ -25,8 +24,7 @@ export class BusyChildren {
 
   add(child: Request, doWork: (child: Request) => Promise<void>): void {
     const stop = new AbortController();
-    const { cancelled } = this.#parent;
-    child.cancelled = cancelled ? AbortSignal.any([cancelled, stop.signal]) : stop.signal;
+    child.cancelled = eitherSignal(stop.signal, this.#parent.cancelled);
     const rest = (error?: unknown): void => {
       this.#busy.delete(child);
       this.#rested.push({ child, error });
@@ -35,20 +33,20 @@ export class BusyChildren {
     this.#busy.set(child, { stop, work: doWork(child).then(() => rest(), rest) });
   }
 
-  /** Ends the commands of those that the parent has left. */
+  /** Stops the actions of the children that the parent no longer waits for. */
   stopUnwanted(): void {
     for (const [{ head }, { stop }] of this.#busy)
       if (!waitsFor(this.#parent.head, head.checkpoint.caller as ParentCall)) stop.abort();
   }
 
   /** Waits until one comes to rest, and takes its outcome if it has one. The parent's next deadline ends the wait too. */
-  async hearOne(): Promise<void> {
+  async takeNextOutcome(): Promise<void> {
     const parent = this.#parent;
     if (this.#rested.length === 0) {
       this.#wake = new AbortController();
       const wait = (dueAt(parent.head) ?? 0) - Date.now();
       const { signal } = this.#wake;
-      await sleep(wait > 0 ? Math.min(wait + 1, LONGEST_TIMEOUT) : LONGEST_TIMEOUT, undefined, { signal }).catch(
+      await sleep(wait > 0 ? Math.min(wait + 1, LONGEST_TIMEOUT_MS) : LONGEST_TIMEOUT_MS, undefined, { signal }).catch(
         () => {},
       );
     }
@@ -58,8 +56,8 @@ export class BusyChildren {
     else if (error !== undefined) throw error;
     const { head } = child;
     if (head.archived || isAtEnd(head)) await report(child, parent);
-    for (const said of [...child.warnings, ...failureNotices(head.model, child.events)])
-      parent.warnChild(`${head.skill} ${head.runId}: ${said}`);
+    for (const notice of [...child.notices, ...failureNotices(head.model, child.events)])
+      parent.addChildNotice(head, notice);
   }
 
   async settled(): Promise<void> {

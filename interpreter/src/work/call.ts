@@ -1,22 +1,26 @@
 import { resolve } from "node:path";
-import { type CallResult, chartOf, engineOf, recordedBy } from "@rsa/compiler/machine";
+import { type CallResult, chartOf } from "@rsa/compiler/machine";
+import type { ErrorCode } from "@rsa/schemas";
 import { RsaError } from "@rsa/schemas";
 import { childKey, hasOutcome, isUnstarted, nextItems, type OwedCall, unfinished } from "../history/call-progress.ts";
 import { owedCall } from "../history/checkpoint.ts";
 import { dueWork } from "../history/due.ts";
+import { callOf } from "../history/head.ts";
 import type { Journal } from "../history/journal.ts";
-import { resolveEvidence } from "../step/evidence.ts";
-import { record } from "../step/record.ts";
 import type { Request } from "../step/request.ts";
 import { startRun } from "../step/start.ts";
 import { checkPayload } from "../workspace/payload.ts";
-import { archiveChildren, archiveIfOrphaned, callOf, endOfChild, findChild, waitsFor } from "./family.ts";
+import { archiveChildren, archiveIfOrphaned, endOfChild, findChild, isFaultOfChild, waitsFor } from "./family.ts";
 
-/** What is wrong with the input, and would be so in any process. Any other fault can be mended, and pauses the call. */
-const REJECTIONS = ["bad-payload", "bad-evidence", "bad-skill", "job-exists"];
+/** Errors that a child's input would meet in any process, and so fail the call. Any other error pauses it. */
+const REJECTIONS: ErrorCode[] = ["bad-payload", "bad-evidence", "bad-skill", "job-exists"];
 
-/** Undefined if another process has started it. */
-async function startOne({ store, head }: Request, owed: OwedCall, index: number): Promise<Request | undefined> {
+/** Starts one child. Returns undefined if another process has started it. */
+async function startOne(
+  { store, head, cancelled }: Request,
+  owed: OwedCall,
+  index: number,
+): Promise<Request | undefined> {
   const [event] = await store.events(head, { after: owed.seq + index, limit: 1 });
   if (event?.type !== "CALL_INPUT")
     throw new RsaError("storage", "The ledger has lost a call's input. Restore it from a backup.");
@@ -31,6 +35,7 @@ async function startOne({ store, head }: Request, owed: OwedCall, index: number)
       input: checkPayload(event.payload.input),
       skillDir: skillDir === undefined ? undefined : resolve(store.workspace, skillDir, call.skill),
       askPerson,
+      cancelled,
       project,
       caller: { skill: head.skill, runId: head.runId, call: owed.id, index, root: caller?.root ?? head.skill },
     },
@@ -50,7 +55,7 @@ export async function startChildren(request: Request, owed: OwedCall): Promise<R
       if (child) started.push(child);
       existing.push(index);
     } catch (error) {
-      if (!(error instanceof RsaError) || error.code === "storage") throw error;
+      if (!isFaultOfChild(error)) throw error;
       fault = { index, error };
       break;
     }
@@ -65,7 +70,7 @@ export async function startChildren(request: Request, owed: OwedCall): Promise<R
         .map((index) => ({ index, run_id: childKey(call, index).runId }));
       if (children.length > 0) journal.add("CALL_CHILDREN_STARTED", { skill: call.skill, children });
       if (!fault || hasOutcome(call) || !isUnstarted(call, fault.index)) return;
-      const reason = `${call.skill} did not start for item ${fault.index + 1}. ${fault.error.message}`;
+      const reason = `${call.skill} did not start for item ${fault.index + 1}. ${fault.error.notice.message}`;
       if (REJECTIONS.includes(fault.error.code)) journal.add("CALL_INPUT_REJECTED", { index: fault.index, reason });
       else journal.add("RUNTIME_ACTION_PAUSED", { state, reason });
     }, request.cause);
@@ -96,21 +101,13 @@ async function resultOf({ store }: Request, journal: Journal, call: OwedCall): P
   return error === undefined ? { outcome: "success", children } : { outcome: "failure", children, error };
 }
 
-/** Gives the call's outcome to the machine. Of those who race to, one commits, and the others find the call gone. */
+/** Gives the call's outcome to the machine. If requests race, one commits, and the others find the call gone. */
 export async function endCall(request: Request): Promise<void> {
   await request.commit(async (journal) => {
     const { head } = journal;
     const call = dueWork(head, request.now);
     if (call?.kind !== "call" || !hasOutcome(call)) return;
     const result = await resultOf(request, journal, call);
-    const { position, stored } = await resolveEvidence(request.store, head, undefined);
-    const engine = engineOf(head.model);
-    const settled = stored(await request.settle(head, engine.endCall(engine.restore(position), result)));
-    journal.add(
-      "CALL_ENDED",
-      { state: position.state, result, contextUpdates: recordedBy(callOf(head), result) },
-      "action",
-    );
-    record(journal, settled);
+    await request.advance(journal, { kind: "call", result });
   }, request.cause);
 }

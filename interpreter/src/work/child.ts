@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { chartOf } from "@rsa/compiler/machine";
-import { messageOf, RsaError } from "@rsa/schemas";
-import { commandOn } from "../front-ends/wording/run-id.ts";
+import { advice, stepOn } from "@rsa/schemas";
 import { type Definition, readDefinition } from "../history/definition.ts";
 import type { OwedChild } from "../history/owed-work.ts";
 import { resolveEvidence } from "../step/evidence.ts";
@@ -10,6 +9,8 @@ import { startRun } from "../step/start.ts";
 import type { Store } from "../store/store.ts";
 import { findSkill } from "../workspace/locate.ts";
 import { resolveInside } from "../workspace/paths.ts";
+import { deliver } from "./deliver.ts";
+import { isFaultOfChild } from "./family.ts";
 
 /** Throws if the skill that a transition invokes cannot be built. */
 export async function readChild(
@@ -36,15 +37,20 @@ export async function startChild(request: Request, { skill: folder, runId, conte
     const active = await store.findHead(skill);
     const activate = skill !== head.skill && (!active || chartOf(active.model).isFinished(active.checkpoint.state));
     const beginning = { skill, runId, definition, parentRunId: head.runId, tree: head.checkpoint.tree, activate };
-    await startRun(store, beginning, { input, skillDir, askPerson: head.checkpoint.askPerson });
+    const child = await startRun(store, beginning, { input, skillDir, askPerson: head.checkpoint.askPerson });
+    if (child) await deliver(child);
   } catch (cause) {
-    if (!(cause instanceof RsaError) || cause.code === "storage") throw cause;
-    error = messageOf(cause);
+    if (!isFaultOfChild(cause)) throw cause;
+    error = cause.notice.message;
   }
-  request.warnings.push(
+  request.notices.push(
     error === undefined
-      ? `Started the child run ${runId}: ${commandOn({ skill: basename(folder), runId }, "state")}.`
-      : `The child run of ${folder} did not start. ${error}`,
+      ? {
+          code: "child-started",
+          message: `Started the child run ${runId}.`,
+          next: advice`Go on with it through ${stepOn({ skill: basename(folder), runId }, "view")}.`,
+        }
+      : { code: "child-failed", message: `The child run of ${folder} did not start. ${error}` },
   );
   await request.commit((journal) => {
     if (!journal.head.checkpoint.owed.some((work) => work.kind === "child" && work.runId === runId)) return;

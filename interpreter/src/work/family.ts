@@ -1,7 +1,9 @@
 // What passes between a parent and the children that it has called.
+
 import type { ChildResult } from "@rsa/compiler/machine";
 import { chartOf } from "@rsa/compiler/machine";
-import type { Call, JsonObject, Model } from "@rsa/schemas";
+import type { JsonObject, Model } from "@rsa/schemas";
+import { RsaError } from "@rsa/schemas";
 import {
   type Children,
   childKey,
@@ -15,12 +17,10 @@ import { owedCall, owesReport } from "../history/checkpoint.ts";
 import { dueWork, isAtEnd } from "../history/due.ts";
 import type { Payloads } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
+import { callOf } from "../history/head.ts";
 import { withContents } from "../step/evidence.ts";
 import { Request } from "../step/request.ts";
 import type { Store } from "../store/store.ts";
-
-/** The call of the leaf that the run is in. */
-export const callOf = ({ model, checkpoint }: Head): Call => chartOf(model).state(checkpoint.state).call as Call;
 
 export function waitsFor(parent: Head | undefined, { call: id, index }: Pick<ParentCall, "call" | "index">): boolean {
   const call = parent && !parent.archived ? owedCall(parent.checkpoint) : undefined;
@@ -118,7 +118,7 @@ export async function stopChildren(request: Request, stop: OwedStop): Promise<vo
   }, request.cause);
 }
 
-/** The running children that have ended unheard, or may have work to do. Of one that is gone, the parent hears at once. */
+/** Returns the running children that have an outcome to report or work to do. A purged child is reported at once. */
 export async function childrenBehind(parent: Request): Promise<Request[]> {
   const call = owedCall(parent.head.checkpoint);
   const behind: Request[] = [];
@@ -141,3 +141,7 @@ export async function archiveIfOrphaned(child: Request): Promise<void> {
   await child.refresh();
   if (owesReport(child.head.checkpoint) && !isAtEnd(child.head)) child.head = await archiveFamily(store, child.head);
 }
+
+/** Whether an error says that a child cannot start, and not that this process cannot go on. */
+export const isFaultOfChild = (error: unknown): error is RsaError =>
+  error instanceof RsaError && !["storage", "closed", "cancelled"].includes(error.code);

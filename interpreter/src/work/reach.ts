@@ -5,12 +5,12 @@ import { isSkill } from "@rsa/compiler/node";
 import type { Model } from "@rsa/schemas";
 import { hasOutcome } from "../history/call-progress.ts";
 import type { Head } from "../history/head.ts";
+import { callOf } from "../history/head.ts";
 import type { OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
 import type { Store } from "../store/store.ts";
 import { candidatesFor } from "../workspace/locate.ts";
 import { fileRulesOf } from "../workspace/project.ts";
-import { callOf } from "./family.ts";
 
 /** Whether a step on one of these signals, with those that hooks may add, can read or write a file. */
 function stepNeedsFiles(model: Model, sent: string[]): boolean {

@@ -6,28 +6,33 @@ import { dueWork } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import type { OwedAction, OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
+import { recordTimer } from "../step/causes.ts";
 import { Request } from "../step/request.ts";
-import { act, pause } from "./action.ts";
+import { eitherSignal } from "../workspace/cancellation.ts";
+import { act, pauseLoop } from "./action.ts";
 import { BusyChildren } from "./busy-children.ts";
 import { endCall, startChildren } from "./call.ts";
 import { startChild } from "./child.ts";
+import { deliver } from "./deliver.ts";
 import { archiveIfOrphaned, childrenBehind, parentOf, report, stopChildren } from "./family.ts";
-import { fireTimer } from "./timer.ts";
 
 const POLL_MS = 50;
+
+/** What a notice says when the work after a commit fails. */
+export const UNFINISHED = "What follows from it is not done";
 
 /** An action needs the run's lease. Where another process holds that, this one waits for it or leaves the work. */
 type WhenBusy = "wait" | "leave";
 
-/** Says of a run's next piece of work that it is not for this request, which then does none that comes after. */
+/** Whether a request leaves a run's next piece of work to someone else. It then does none that comes after. */
 export type Skips = (run: Head, work: OwedWork) => boolean;
 
-/** Does what a run has due, in order, and what follows for its children and its parent. That is the rest of every request. */
+/** Does what a run has due, in order, and what follows for its children and its parent. Every request ends with this. */
 export async function doOwedWork(request: Request, whenBusy: WhenBusy, skips?: Skips): Promise<void> {
-  if (request.head.checkpoint.owed.length > 0) await new Worker(request, whenBusy, skips).work();
+  await new Worker(request, whenBusy, skips).work();
 }
 
-/** The same, and first what a crash may have left undone between the run and its children or its parent. */
+/** Like `doOwedWork`, but first mends what a crash may have left undone between the run and its children or parent. */
 export async function recover(request: Request, whenBusy: WhenBusy, skips?: Skips): Promise<void> {
   if (owesReport(request.head.checkpoint)) await archiveIfOrphaned(request);
   if (request.head.archived || !owedCall(request.head.checkpoint)) return doOwedWork(request, whenBusy, skips);
@@ -40,7 +45,7 @@ class Worker {
   readonly #skips: Skips | undefined;
   #lease: Lease | undefined;
   #children: BusyChildren | undefined;
-  /** The actions and calls that it has ended. */
+  /** How many actions and calls it has ended, and how many timers it has fired. */
   #ended = 0;
   #timers = 0;
 
@@ -54,13 +59,15 @@ class Worker {
     const request = this.#request;
     try {
       await this.#drive(children, recover);
-      while (!request.cancelled?.aborted) {
+      for (;;) {
+        await this.#deliver();
+        if (request.cancelled?.aborted) return;
         this.#children?.stopUnwanted();
         const work = dueWork(request.head, request.now);
         if (work?.kind !== "action") await this.#release();
         if (work && !this.#skips?.(request.head, work) && (await this.#do(work))) continue;
         if (!this.#children || this.#children.isEmpty) return;
-        await this.#children.hearOne();
+        await this.#children.takeNextOutcome();
         this.#lookAtClock();
       }
     } finally {
@@ -69,7 +76,15 @@ class Worker {
     }
   }
 
-  /** False if the work is left to another process. */
+  /** Deliverables come first, since the next action or gate may read them. */
+  async #deliver(): Promise<void> {
+    const request = this.#request;
+    const next = dueWork(request.head, request.now);
+    const isForOthers = request.events.length === 0 && next && this.#skips?.(request.head, next);
+    if (!isForOthers) await deliver(request);
+  }
+
+  /** Returns false if the work is left to another process. */
   async #do(work: OwedWork): Promise<boolean> {
     const request = this.#request;
     if (work.kind === "action") return this.#act(work);
@@ -77,13 +92,22 @@ class Worker {
     else if (work.kind === "stop") await stopChildren(request, work);
     else if (work.kind === "report") await this.#report();
     else if (work.kind === "timer") {
-      await fireTimer(request);
+      await this.#fireTimer();
       this.#timers++;
     } else if (!hasOutcome(work)) {
       await this.#drive(await startChildren(request, work), doOwedWork);
     } else if (this.#ended++ < LIMITS.actionsInARow) await endCall(request);
-    else await pause(request);
+    else await pauseLoop(request);
     return true;
+  }
+
+  /** Of the requests that race to fire a timer, one commits, and the others find the timer gone. */
+  #fireTimer(): Promise<void> {
+    const request = this.#request;
+    return request.commit(async (journal) => {
+      const timer = dueWork(journal.head, request.now);
+      if (timer?.kind === "timer") await request.advance(journal, recordTimer(journal, timer));
+    });
   }
 
   async #act(work: OwedAction): Promise<boolean> {
@@ -91,8 +115,8 @@ class Worker {
     const { store, head, cancelled } = request;
     if (missingFunction(head.model, head.checkpoint.state, store.options.actions)) return false;
     if (this.#lease && !this.#lease.lost.aborted) {
-      const stop = cancelled ? AbortSignal.any([this.#lease.lost, cancelled]) : this.#lease.lost;
-      await (this.#ended++ < LIMITS.actionsInARow ? act(request, work, stop) : pause(request));
+      const stop = eitherSignal(this.#lease.lost, cancelled);
+      await (this.#ended++ < LIMITS.actionsInARow ? act(request, work, stop) : pauseLoop(request));
     } else {
       await this.#release();
       this.#lease = await (await store.ledger()).lease(head);
@@ -114,7 +138,7 @@ class Worker {
     await parent?.afterCommit("This run has not moved on", () => doOwedWork(parent, this.#whenBusy, this.#skips));
   }
 
-  /** Their outcomes are taken here, so that a thousand children make no stack a thousand deep. */
+  /** Does the children's owed work. The parent takes their outcomes in its own loop, which keeps the stack shallow. */
   async #drive(children: Request[], how: typeof doOwedWork): Promise<void> {
     if (children.length === 0) return;
     this.#children ??= new BusyChildren(this.#request);
@@ -122,7 +146,7 @@ class Worker {
     for (const child of children) this.#children.add(child, () => how(child, this.#whenBusy, skips));
   }
 
-  /** After a wait. A run that its timers keep busy for ever is left to the next request. */
+  /** Reads the clock after a wait. A run that its timers keep busy for ever is left to the next request. */
   #lookAtClock(): void {
     if (this.#timers < LIMITS.actionsInARow) this.#request.now = Date.now();
   }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/node";
-import { RsaError } from "@rsa/schemas";
+import { advice, RsaError } from "@rsa/schemas";
 import { pluginSkillHomes } from "./plugins.ts";
 
 const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
@@ -37,11 +37,14 @@ export function findSkill(workspace: string, skill: string): string {
   if (misnamed) throw new RsaError("no-skill", misnamed);
   if (isPath(skill)) throw new RsaError("no-skill", `There is no ${MANIFEST_FILE} in ${folderOf(skill)}.`);
   const known = [...listSkills(workspace).keys()];
+  const mend =
+    known.length > 0
+      ? [`Known skills: ${known.join(", ")}.`]
+      : advice`Give its path, or create one with ${{ do: "init" }}.`;
   throw new RsaError(
     "no-skill",
-    `There is no skill named "${skill}" in ${SKILL_HOMES.join(", ")} of the workspace ${workspace} or the home folder. ` +
-      (known.length > 0 ? `Known skills: ${known.join(", ")}.` : "Give its path, or create one with `rsa init NAME`.") +
-      " A skill that comes with rsa needs `rsa install NAME` first.",
+    `There is no skill named "${skill}" in ${SKILL_HOMES.join(", ")} of the workspace ${workspace} or the home folder.`,
+    { next: advice`${mend} A skill that comes with rsa needs ${{ do: "install" }} first.` },
   );
 }
 

@@ -2,13 +2,13 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "@rsa/compiler/node";
 import type { RunKey } from "@rsa/schemas";
-import type { HostName } from "../front-ends/hosts/hosts.ts";
 import { foldersUpFrom, worktreesOf } from "./worktrees.ts";
 
 /** Says that a session, or one of its subagents, drives a run. One file each, so that no two callers write the same. */
 export interface Binding extends RunKey {
   workspace: string;
-  host?: HostName;
+  /** The coding agent's name. */
+  host?: string;
   session: string;
   agent?: string;
   /** The tree that they last chose for the run, or agreed with. */

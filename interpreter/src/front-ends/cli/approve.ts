@@ -1,10 +1,9 @@
 import { createInterface } from "node:readline";
-import { type JsonObject, messageOf, RsaError } from "@rsa/schemas";
+import { advice, type JsonObject, messageOf, RsaError } from "@rsa/schemas";
 import type { Reply, Run } from "../../api/run.ts";
 import type { WantedField } from "../../views/contracts.ts";
 import type { Gate, Question } from "../../views/question.ts";
 import { onlyValueOf, valueTyped } from "../wording/answer-fields.ts";
-import { commandOn } from "../wording/run-id.ts";
 import { printable } from "../wording/text.ts";
 
 const say = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
@@ -92,8 +91,8 @@ export async function askAtTerminal(run: Run, given: JsonObject): Promise<Reply>
   const question = await run.question();
   const { state } = await run.view();
   if (!question || (question.kind === "gate" && question.ways.length === 0)) {
-    const next = `${commandOn({ skill: run.skill, runId: run.id }, "state")} shows what comes next.`;
-    throw new RsaError("no-question", `The run is in ${state}, and waits for no person. ${next}`);
+    const next = advice`${{ do: "view", skill: run.skill, runId: run.id }} shows what comes next.`;
+    throw new RsaError("no-question", `The run is in ${state}, and waits for no person.`, { next });
   }
   const hasGiven = Object.keys(given).length > 0;
   if (hasGiven && question.kind !== "gate") {

@@ -9,6 +9,7 @@ import { shellCaller } from "../sessions/caller.ts";
 import { type Intent, Session } from "../sessions/session.ts";
 import { Workspaces } from "../sessions/workspaces.ts";
 import { printText, stdout } from "../wording/stdout.ts";
+import { COMMAND_NAMES } from "../wording/step-names.ts";
 import { printable } from "../wording/text.ts";
 
 export interface CommonOptions {
@@ -101,7 +102,7 @@ export function perform<Options = object>(
       if (workspaces.doubt !== undefined) console.error(`note: ${printable(workspaces.doubt)}`);
     };
     const store = workspaces.at();
-    const interpreter = interpreterOn(store);
+    const interpreter = interpreterOn(store, { names: COMMAND_NAMES });
     const session = new Session(workspaces, {
       ...shellCaller(),
       tree: options.tree,

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { RunHandle } from "../../api/run.ts";
+import { RunHandle } from "../../api/run-handle.ts";
 import { findSkill } from "../../workspace/locate.ts";
 import { addCommand, addRunCommand, perform } from "./command.ts";
 

@@ -1,13 +1,14 @@
 import { type LedgerEvent, RsaError, WAITS } from "@rsa/schemas";
 import { Argument, type Command, Option } from "commander";
-import { RunHandle } from "../../api/run.ts";
+import { RunHandle } from "../../api/run-handle.ts";
 import type { RunFilter, RunSummary } from "../../operations/find.ts";
-import { replayAll, replaysText } from "../../operations/replay/replay-all.ts";
+import { replayAll } from "../../operations/replay/replay-all.ts";
+import { replayText } from "../../operations/replay/report.ts";
 import { statsOf } from "../../operations/stats/stats.ts";
 import { pagesOf } from "../../store/pages.ts";
 import { findSkill, skillId } from "../../workspace/locate.ts";
 import { summarize } from "../wording/event-summary.ts";
-import { replayText } from "../wording/replay-text.ts";
+import { replaysText } from "../wording/replay-text.ts";
 import { printable } from "../wording/text.ts";
 import { addCommand, addRunCommand, perform, table, wholeNumber } from "./command.ts";
 import { viewResult } from "./run-commands.ts";

@@ -1,7 +1,8 @@
-import { RsaError } from "@rsa/schemas";
+import { RsaError, wordError } from "@rsa/schemas";
 import { Command, CommanderError } from "commander";
 import packageJson from "../../../../package.json" with { type: "json" };
 import { printText } from "../wording/stdout.ts";
+import { COMMAND_NAMES } from "../wording/step-names.ts";
 import { printable } from "../wording/text.ts";
 import { addRunCommands } from "./run-commands.ts";
 
@@ -30,7 +31,7 @@ function report(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE;
   if (error instanceof CommanderError) return;
   const isExpected = error instanceof RsaError || (error instanceof Error && "syscall" in error);
-  console.error(isExpected ? `error: ${printable(error.message)}` : error);
+  console.error(isExpected ? `error: ${printable(wordError(error, COMMAND_NAMES))}` : error);
 }
 
 /** `name` is the first argument. */

@@ -4,7 +4,7 @@ import type { Reply } from "../../api/run.ts";
 import type { View } from "../../views/view.ts";
 import type { Attachments } from "../../workspace/evidence/attach.ts";
 import type { EvidenceReference } from "../../workspace/evidence/reference.ts";
-import { shellWord } from "../wording/run-id.ts";
+import { shellWord } from "../wording/step-names.ts";
 import { replyText, viewText } from "../wording/text.ts";
 import { addRunCommand, perform, type Result, TREE_FLAG, wholeNumber } from "./command.ts";
 import { PAYLOAD_FLAG, readPayload } from "./payload-option.ts";

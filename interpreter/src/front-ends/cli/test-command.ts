@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { RsaError } from "@rsa/schemas";
 import { type Command, Option } from "commander";
-import { RunHandle } from "../../api/run.ts";
+import { RunHandle } from "../../api/run-handle.ts";
 import { readDefinition } from "../../history/definition.ts";
 import { findSkill, isPath } from "../../workspace/locate.ts";
 import type { TestReport } from "../skill-tests/report.ts";

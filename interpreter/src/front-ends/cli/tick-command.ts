@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { interpreterOn } from "../../api/interpreter.ts";
 import type { TickResult } from "../../operations/tick.ts";
 import { Workspaces } from "../sessions/workspaces.ts";
+import { COMMAND_NAMES } from "../wording/step-names.ts";
 import { printable } from "../wording/text.ts";
 import { addCommand, type CommonOptions, wholeNumber, workspaceOf } from "./command.ts";
 
@@ -22,7 +23,7 @@ export function addTickCommand(program: Command): void {
       const stop = new AbortController();
       if (watch) for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
       try {
-        const results = await interpreterOn(workspaces.at()).tick({
+        const results = await interpreterOn(workspaces.at(), { names: COMMAND_NAMES }).tick({
           skills: skills.length > 0 ? skills : undefined,
           watch,
           intervalMs: interval,

@@ -2,8 +2,9 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { chartOf, describeInput } from "@rsa/compiler/machine";
 import { namesIn } from "@rsa/compiler/node";
+import type { StepNames } from "@rsa/schemas";
 import { type Model, needsPerson } from "@rsa/schemas";
-import { shellWord } from "../wording/run-id.ts";
+import { COMMAND_NAMES, shellWord } from "../wording/step-names.ts";
 import { preflight, RUNTIME_VERSION, type Transport } from "./capabilities.ts";
 
 interface Bootloader {
@@ -27,7 +28,7 @@ const MCP: Omit<Wording, "verdict"> = {
 const SHOW_FORM = 'call reactive_respond_human with choice "ask", which shows the person a form';
 const MCP_WITH_FORMS: Wording = { ...MCP, gate: `present your work, then ${SHOW_FORM}`, verdict: SHOW_FORM };
 
-function cliWording(skill: string): Wording {
+function cliWording(skill: string, names: StepNames): Wording {
   const word = shellWord(skill);
   return {
     invoke: `\`rsa invoke ${word} [--payload JSON]\``,
@@ -36,7 +37,7 @@ function cliWording(skill: string): Wording {
     state: `\`rsa state ${word}\``,
     capabilities: "`rsa capabilities --json`",
     gate: "ask the person and send the signal of their answer",
-    verdict: `ask them to run \`rsa approve ${word}\` in their own terminal, and wait`,
+    verdict: `ask them to run ${names({ do: "decide", skill })} in their own terminal, and wait`,
   };
 }
 
@@ -65,8 +66,14 @@ export function bootloaderOf(
   { model, dir }: { model: Model; dir: string },
   transport: Transport,
   hasForms = false,
+  names: StepNames = COMMAND_NAMES,
 ): Bootloader {
-  const say = transport === "cli" ? cliWording(skill) : hasForms ? MCP_WITH_FORMS : { ...cliWording(skill), ...MCP };
+  const say =
+    transport === "cli"
+      ? cliWording(skill, names)
+      : hasForms
+        ? MCP_WITH_FORMS
+        : { ...cliWording(skill, names), ...MCP };
   const chart = chartOf(model);
   const { compatible, problems } = preflight(model);
   const input = describeInput(model);

@@ -3,6 +3,8 @@ import { type Model, RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../history/definition.ts";
 import { contractsOf } from "../../views/contracts.ts";
 import { findSkill, listSkills } from "../../workspace/locate.ts";
+import { shellWord } from "../wording/step-names.ts";
+import { userCommand } from "../wording/user-commands.ts";
 
 export interface SkillSummary {
   name: string;
@@ -32,7 +34,10 @@ export function summarizeSkills(workspace: string): Promise<SkillSummary[]> {
         return { name, description: (await readDefinition(dir)).model.description };
       } catch (error) {
         if (!(error instanceof RsaError)) throw error;
-        return { name, error: `It cannot be built. \`rsa-compile --check ${dir}\` says why.` };
+        return {
+          name,
+          error: `It cannot be built. \`${userCommand("rsa-compile", `--check ${shellWord(dir)}`, workspace)}\` says why.`,
+        };
       }
     }),
   );

@@ -12,7 +12,6 @@ import type { Reply, Run } from "../../api/run.ts";
 import type { GateWay, Question } from "../../views/question.ts";
 import { checkPayload } from "../../workspace/payload.ts";
 import type { Session } from "../sessions/session.ts";
-import { commandOn } from "../wording/run-id.ts";
 import {
   answersTo,
   detailsForm,
@@ -100,7 +99,7 @@ export async function takeAnswer(
   if (!filled || [filled.answer, filled.choice].includes(NO_ANSWER))
     return unchanged(
       run,
-      `The person gave no answer. Wait for them: they can also run ${commandOn({ skill: run.skill, runId: run.id }, "approve")}.`,
+      `The person gave no answer. Wait for them: they can also run ${session.names({ do: "respond", skill: run.skill, runId: run.id })}.`,
     );
   const question = await run.question();
   if (question?.id !== ticket.question)

@@ -15,7 +15,7 @@ export function addSkillTools(tools: Toolbox): void {
     description: "How to drive a skill. Call it first.",
     takes: { skill_name: z.string() },
     does: "reads",
-    call: async ({ skill_name }, { context }) =>
+    call: async ({ skill_name }, { context, session }) =>
       bootloaderOf(
         skill_name,
         {
@@ -24,6 +24,7 @@ export function addSkillTools(tools: Toolbox): void {
         },
         "mcp",
         tools.canAsk(context),
+        session.names,
       ),
   });
 

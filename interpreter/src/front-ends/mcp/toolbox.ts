@@ -6,7 +6,8 @@ import {
   type ServerContext,
   type ToolAnnotations,
 } from "@modelcontextprotocol/server";
-import { messageOf, RsaError } from "@rsa/schemas";
+import type { StepNames } from "@rsa/schemas";
+import { RsaError, wordError } from "@rsa/schemas";
 import { z } from "zod";
 import type { StartOptions } from "../../api/interpreter.ts";
 import type { Run } from "../../api/run.ts";
@@ -24,7 +25,6 @@ import { inputSchemaOf } from "./input-schema.ts";
 import { cancellationOf, withProgress } from "./long-calls.ts";
 import { Repeats } from "./repeats.ts";
 import type { SignalReply } from "./replies.ts";
-import { type Reword, reworded } from "./rewording.ts";
 
 /** Models often send `null` or `""` for an argument that they mean to leave out. */
 export function optional<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | undefined> {
@@ -81,18 +81,10 @@ interface Shared extends ServerOptions {
 /** The SDK's client hangs up on a message of 10 MiB. */
 const MOST_REPLY_BYTES = 9 * 1024 * 1024;
 
-/** The interpreter's messages name commands. */
-const TOOL_FOR = new Map([
-  ["no-run", "reactive_invoke_skill starts a run, and reactive_list_jobs lists them"],
-  ["job-exists", "reactive_state with that job_id goes on with it"],
-  ["not-yours", "those are reactive_invoke_skill, and reactive_reset with job_id"],
-  ["archived", "reactive_switch_job brings it back"],
-]);
-
 /** JSON, once: `structuredContent` beside it would double what some hosts put before the model. */
-function resultOf(value: object, reword: Reword): CallToolResult | InputRequiredResult {
+function resultOf(value: object): CallToolResult | InputRequiredResult {
   if (isInputRequiredResult(value)) return value;
-  const text = JSON.stringify(reworded(value, reword));
+  const text = JSON.stringify(value);
   if (Buffer.byteLength(JSON.stringify(text)) <= MOST_REPLY_BYTES) return { content: [{ type: "text", text }] };
   throw new RsaError(
     "too-large",
@@ -100,12 +92,12 @@ function resultOf(value: object, reword: Reword): CallToolResult | InputRequired
   );
 }
 
-function errorOf(error: unknown, reword: Reword): CallToolResult {
+function errorOf(error: unknown, names: StepNames): CallToolResult {
   if (!(error instanceof RsaError)) console.error(error);
-  const advice = error instanceof RsaError && TOOL_FOR.get(error.code);
+
   return {
     isError: true,
-    content: [{ type: "text", text: reword(messageOf(error)) + (advice ? ` Over MCP, ${advice}.` : "") }],
+    content: [{ type: "text", text: wordError(error, names) }],
   };
 }
 
@@ -154,15 +146,12 @@ export class Toolbox {
       session.open(this.skill(skill), this.job(job_id), intent, orStart);
     const whole: ToolCall["whole"] = (view) => this.#repeats.whole(caller, view);
     const news: ToolCall["news"] = ({ skill }, reply) => this.#repeats.news(caller, skill, reply);
-    const reword: Reword = (message) => session.reword(message);
+
     const sandbox = this.#shared.sandbox ? sandboxOf(context) : undefined;
     try {
-      return resultOf(
-        await confinement.run(sandbox, () => call(args, { context, session, open, whole, news })),
-        reword,
-      );
+      return resultOf(await confinement.run(sandbox, () => call(args, { context, session, open, whole, news })));
     } catch (error) {
-      return errorOf(error, reword);
+      return errorOf(error, session.names);
     }
   }
 

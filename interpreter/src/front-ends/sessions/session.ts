@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { closest } from "@rsa/compiler/machine";
 import { realPath } from "@rsa/compiler/node";
-import { messageOf, RsaError } from "@rsa/schemas";
+import type { Notice, StepNames } from "@rsa/schemas";
+import { advice, messageOf, RsaError, stepOn } from "@rsa/schemas";
 import type { Driver } from "../../api/driver.ts";
 import { type Interpreter, interpreterOn, type StartOptions } from "../../api/interpreter.ts";
-import { type Run, RunHandle } from "../../api/run.ts";
+import type { Run } from "../../api/run.ts";
+import { RunHandle } from "../../api/run-handle.ts";
 import { dueWork } from "../../history/due.ts";
 import type { Head } from "../../history/head.ts";
 import { checkSkillFolder } from "../../operations/skill-folder.ts";
@@ -15,10 +17,11 @@ import { isOver } from "../../views/status.ts";
 import { skillId } from "../../workspace/locate.ts";
 import { prepareRsaFolder } from "../../workspace/rsa-folder.ts";
 import { type Binding, bind, bindingsOf, bindingsTo, isSameRun } from "../../workspace/session-bindings.ts";
+import type { HostName } from "../hosts/hosts.ts";
 import { HOSTS } from "../hosts/hosts.ts";
 import { toolsOn } from "../hosts/tools.ts";
-import { commandOn, shellWord } from "../wording/run-id.ts";
-import { withUserCommands } from "../wording/user-commands.ts";
+import { COMMAND_NAMES, toolNames } from "../wording/step-names.ts";
+import { userCommandNames } from "../wording/user-commands.ts";
 import type { Caller } from "./caller.ts";
 import { Placement } from "./placement.ts";
 import type { Workspaces } from "./workspaces.ts";
@@ -34,7 +37,7 @@ interface Found {
 const isOwing = (head: Head): boolean => dueWork(head, Date.now()) !== undefined;
 
 const nameOf = ({ host, session, at }: Binding): string =>
-  `the ${host ? `${HOSTS[host].title} ` : ""}session ${session}, last active at ${new Date(at).toISOString()}`;
+  `the ${host ? `${HOSTS[host as HostName].title} ` : ""}session ${session}, last active at ${new Date(at).toISOString()}`;
 
 const realTreeOf = ({ store, head }: Found): string => realPath(lastTreeOf(store, head));
 
@@ -42,7 +45,7 @@ const realTreeOf = ({ store, head }: Found): string => realPath(lastTreeOf(store
 export class Session {
   readonly #workspaces: Workspaces;
   readonly #caller: Caller;
-  readonly #notices: string[] = [];
+  readonly #notices: Notice[] = [];
   readonly #placements = new Map<Store, Placement>();
   #known: Binding[] | undefined;
   #opened: Found | undefined;
@@ -52,19 +55,17 @@ export class Session {
     this.#caller = caller;
   }
 
-  /** A message whose commands the caller, or the person beside them, can run as written. */
-  reword(message: string): string {
-    if (!message.includes("`rsa")) return message;
-    const { store = this.#workspaces.at(), head } = this.#opened ?? {};
-    const { home, reported = home } = new Placement(store.workspace, { ...this.#caller, tree: undefined });
-    // The engine words its refusals without knowing the run.
-    const named = head ? message.replaceAll("`rsa approve`", () => commandOn(head, "approve")) : message;
-    return withUserCommands(named, store.workspace, reported !== home);
-  }
+  /** The caller's words for steps. Over MCP, a command is one that the person beside them can run as written. */
+  readonly names: StepNames = (step) => {
+    if (this.#caller.dirFrom === "command") return COMMAND_NAMES(step);
+    const { workspace } = this.#opened?.store ?? this.#workspaces.at();
+    const { home, reported = home } = new Placement(workspace, { ...this.#caller, tree: undefined });
+    return toolNames(userCommandNames(workspace, reported !== home))(step);
+  };
 
   /** The interpreter whose ledger holds the session's run of this skill. */
   interpreterOf(skill: string): Interpreter {
-    return interpreterOn(this.#workspaces.at(this.#bindings(skill)[0]?.workspace));
+    return interpreterOn(this.#workspaces.at(this.#bindings(skill)[0]?.workspace), { names: this.names });
   }
 
   async start(skill: string, options: StartOptions): Promise<Run> {
@@ -81,13 +82,13 @@ export class Session {
       // Naming another run does not drop the one that the session is in the middle of.
       const isTakenUp = !own || isOver(own.head) || isSameRun(own.head, found.head);
       if (intent !== "read") await this.#attend(found, intent, isTakenUp, job === undefined);
-      return new RunHandle(found.store, found.head, [], this.#driver(found.store));
+      return new RunHandle(found.store, found.head, this.#driver(found.store));
     }
     if (job === undefined) await this.#checkNoChildIsMeant(skill);
     if (job === undefined && own) {
       if (orStart) return this.start(skill, orStart);
-      const mend = `Start another with \`rsa invoke ${shellWord(skill)}\`.`;
-      throw new RsaError("no-run", `${skill} has no active run: this session's was archived. ${mend}`);
+      const next = advice`Start another with ${stepOn({ skill }, "start")}.`;
+      throw new RsaError("no-run", `${skill} has no active run: this session's was archived.`, { next });
     }
     if (orStart && job !== undefined) this.#notices.push(await this.#newRunNotice(skill, job));
     return (orStart ? await this.#starter() : this.interpreterOf(skill)).open(skill, { job, orStart });
@@ -101,8 +102,8 @@ export class Session {
       if (!found) return own ? undefined : this.interpreterOf(skill).reset(skill);
       const [holder] = found === own || isOver(found.head) ? [] : this.#othersWith(found);
       if (holder) {
-        const mend = `Start your own with \`rsa invoke ${shellWord(skill)}\`, or archive theirs with ${commandOn(found.head, "reset")}.`;
-        throw new RsaError("not-yours", `The active run belongs to ${nameOf(holder)}. ${mend}`);
+        const next = advice`Start your own with ${stepOn({ skill }, "start")}, or archive theirs with ${stepOn(found.head, "reset")}.`;
+        throw new RsaError("not-yours", `The active run belongs to ${nameOf(holder)}.`, { next });
       }
       job = found.head.runId;
     }
@@ -118,27 +119,30 @@ export class Session {
     const found = latest && (await this.#find({ skill, runId: latest.run_id }));
     const caller = found?.head.checkpoint.caller;
     if (!caller) return;
-    const mend = `Name a child's job in every call: ${commandOn(caller, "state")} lists them.`;
-    throw new RsaError("no-run", `${skill} has no active run, but children that ${caller.skill} has called. ${mend}`);
+    const next = advice`Name a child's job in every call: ${stepOn(caller, "view")} lists them.`;
+    throw new RsaError("no-run", `${skill} has no active run, but children that ${caller.skill} has called.`, { next });
   }
 
   /** A slip in a run's name must not pass for that run. */
-  async #newRunNotice(skill: string, job: string): Promise<string> {
+  async #newRunNotice(skill: string, job: string): Promise<Notice> {
     const ids = (await this.interpreterOf(skill).runs(skill)).map(({ run_id }) => run_id).reverse();
     const near = closest(job, ids) ?? ids.find((id) => id.startsWith(job) || id.endsWith(job));
     const hint = near === undefined ? "" : ` If you meant ${near}, go on with that one, and archive this.`;
-    return `This run is new: there was none named ${job}.${hint}`;
+    return { code: "new-run", message: `This run is new: there was none named ${job}.${hint}` };
   }
 
   async #starter(): Promise<Interpreter> {
     const { doubt } = this.#workspaces;
-    if (doubt !== undefined) this.#notices.push(doubt);
+    if (doubt !== undefined) this.#notices.push({ code: "which-workspace", message: doubt });
     const store = this.#workspaces.at();
     const placement = this.#placement(store);
     const tree = await placement.ofNewRun();
     const isGuess = this.#caller.dirFrom === "server" && placement.named === undefined && tree === placement.home;
     if (isGuess && placement.trees.length > 1)
-      this.#notices.push(`This run acts in ${tree}. If you work in another worktree, pass it as tree with a signal.`);
+      this.#notices.push({
+        code: "which-tree",
+        message: `This run acts in ${tree}. If you work in another worktree, pass it as tree with a signal.`,
+      });
     return interpreterOn(store, this.#driver(store));
   }
 
@@ -216,15 +220,19 @@ export class Session {
         const stored = storedTree(store, tree);
         if (journal.head.checkpoint.tree !== stored) journal.add("TREE_CHANGED", { tree: stored }, "caller");
       });
-      this.#notices.push(`The run now acts in ${tree}. What it checked before, it checked in ${before}.`);
+      this.#notices.push({
+        code: "tree-changed",
+        message: `The run now acts in ${tree}. What it checked before, it checked in ${before}.`,
+      });
     }
     if (this.#caller.session === undefined) return;
     const [holder] = binding ? [] : this.#othersWith(found);
     if (holder || (isImplied && !binding)) {
       const whose = holder ? `belongs to ${nameOf(holder)}` : "was not started in this session";
-      this.#notices.push(
-        `This run ${whose}. Go on with it only if it is your task: otherwise start a run of your own.`,
-      );
+      this.#notices.push({
+        code: "other-session",
+        message: `This run ${whose}. Go on with it only if it is your task: otherwise start a run of your own.`,
+      });
     }
     if (!isTakenUp && !(acts && binding)) return;
     const agrees = acts || (placement.here === tree && (!binding || placement.named !== undefined));
@@ -255,7 +263,10 @@ export class Session {
         at: isLatest || !earlier ? now : earlier.at,
       });
     } catch (error) {
-      this.#notices.push(`This session cannot remember its run (${messageOf(error)}), so name the run in each call.`);
+      this.#notices.push({
+        code: "session-forgotten",
+        message: `This session cannot remember its run (${messageOf(error)}), so name the run in each call.`,
+      });
     }
   }
 
@@ -269,17 +280,18 @@ export class Session {
     const { host: agentHost, cancelled } = this.#caller;
     const { here, reported = here } = this.#placement(store);
     return {
+      names: this.names,
       cancelled,
       treeOfNewRun: () => (existsSync(here) ? storedTree(store, here) : undefined),
       adopt: (head) => this.#bind({ store, head }, undefined, realTreeOf({ store, head }) === here ? here : undefined),
       present: (view, head) => {
         const tree = realTreeOf({ store, head });
-        const notices = [...(view.notices ?? []), ...this.#notices];
+
         return {
           ...view,
           ...(agentHost && { tools: toolsOn(agentHost, view.tools) }),
           ...((tree !== here || tree !== reported) && { tree }),
-          ...(notices.length > 0 && { notices }),
+          notices: [...view.notices, ...this.#notices],
         };
       },
     };

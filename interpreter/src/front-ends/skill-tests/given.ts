@@ -1,7 +1,7 @@
 import { ACTOR_NAMES, type ActorAnswer, kindOf, listOf, quote } from "@rsa/compiler/machine";
 import { isJsonObject, type Json, type Model, messageOf } from "@rsa/schemas";
+import { outage } from "./memory-run.ts";
 import type { Answers, Question } from "./test-run.ts";
-import { outage } from "./unstored.ts";
 
 /** Why a test fails. `at` is a pointer from the step. */
 export class StepFailure extends Error {

@@ -1,35 +1,13 @@
-import type { Move, Signal, Step } from "@rsa/compiler/machine";
-import {
-  type ActorAnswer,
-  type CallResult,
-  chartOf,
-  describeTask,
-  engineOf,
-  evaluateInputs,
-  gateOf,
-} from "@rsa/compiler/machine";
+import type { Move, Signal } from "@rsa/compiler/machine";
+import { type ActorAnswer, type CallResult, chartOf, describeTask, gateOf } from "@rsa/compiler/machine";
 import type { JsonObject, Model } from "@rsa/schemas";
-import { positionOf } from "../../history/checkpoint.ts";
 import { dueWork, timersOf } from "../../history/due.ts";
-import type { Head } from "../../history/head.ts";
-import type { Journal } from "../../history/journal.ts";
-import { type Compose, outcomeOf, recordSent } from "../../operations/send/send.ts";
-import { computeAction } from "../../performers/runtime-action.ts";
-import { record, recordActionStart } from "../../step/record.ts";
-import { RUNAWAY, settle } from "../../step/settle.ts";
-import { recordCallStart } from "../../step/waits.ts";
-import { recordInterrupt, recordOpening, unstoredHead } from "./unstored.ts";
-import {
-  callInputsIn,
-  MOST_TURNS_IN_A_STEP,
-  recordCallEnd,
-  recordTimer,
-  TimedJournal,
-  waitingCall,
-  withoutChildren,
-} from "./unstored-work.ts";
-
-/** Far more than a test means, and it ends a loop of timers or actions in well under a second. */
+import { Journal } from "../../history/journal.ts";
+import { outcomeOf } from "../../operations/send/outcome.ts";
+import type { Compose } from "../../operations/send/send.ts";
+import { recordOpening, recordResumption, recordSent, recordTimer } from "../../step/causes.ts";
+import type { Opening } from "./memory-run.ts";
+import { callEnd, interruption, MemoryRun } from "./memory-run.ts";
 
 /** An actor that waits for its answer. `about` says in words what it is asked. */
 export type Question = { actor: string; input: object; state: string; about: string };
@@ -50,19 +28,14 @@ export interface Refusals {
   outcome?: string;
 }
 
-/** A run in memory, on a clock of its own. The engine, the recorder and the order of owed work are those of a real one. */
-export class TestRun {
-  head: Head;
-  now = 0;
+/** A run in memory that plays the steps of a test. */
+export class TestRun extends MemoryRun {
   readonly moves: Move[] = [];
   refusals: Refusals = {};
   #answers!: Answers;
-  #turns = 0;
-  /** Of the call that was last started. */
-  #inputs: JsonObject[] = [];
 
   constructor(model: Model) {
-    this.head = unstoredHead(model.name, "test", model);
+    super({ skill: model.name, runId: "test" }, model, 0);
   }
 
   /** When the next timer falls due. */
@@ -74,17 +47,15 @@ export class TestRun {
   beginStep(answers: Answers): void {
     this.#answers = answers;
     this.refusals = {};
-    this.#turns = 0;
+    this.turns = 0;
   }
 
   async start(input: JsonObject): Promise<void> {
-    const journal = this.#journal();
-    recordOpening(journal, input);
-    await this.#take(journal, engineOf(this.head.model).start(input));
+    await this.#take((journal) => recordOpening(journal, input));
     await this.rest(false);
   }
 
-  /** Each timer fires at its deadline, as under `rsa tick --watch`. */
+  /** Lets time pass. Each timer fires at its deadline, as under `rsa tick --watch`. */
   async wait(ms: number): Promise<void> {
     const until = this.now + ms;
     for (let due = this.nextDue; due !== undefined && due <= until; due = this.nextDue) {
@@ -94,17 +65,11 @@ export class TestRun {
     this.now = until;
   }
 
-  /** Gives the signal that was sent, if one was. */
+  /** Returns the signal that was sent, if one was. */
   async send(compose: Compose): Promise<Signal | undefined> {
-    const composed = compose(this.head);
-    if ("refusal" in composed) {
-      this.refusals.signal = composed.refusal;
-      return undefined;
-    }
-    const journal = this.#journal();
-    await recordSent(journal, composed);
-    this.refusals.signal = await this.#deliver(journal, composed.signal);
-    return composed.signal;
+    const sent = compose(this.head);
+    this.refusals.signal = "refusal" in sent ? sent.refusal : await this.#take((journal) => recordSent(journal, sent));
+    return "signal" in sent ? sent.signal : undefined;
   }
 
   async interrupt(kind: "bypass" | "preempt"): Promise<void> {
@@ -112,90 +77,53 @@ export class TestRun {
     const chart = chartOf(model);
     if (!(kind === "bypass" ? chart.bypassTarget(checkpoint.state) : chart.preemptTarget(checkpoint.state)))
       throw new Error(`There is no ${kind} from ${checkpoint.state}.`);
-    const journal = this.#journal();
-    await this.#deliver(journal, recordInterrupt(journal, kind));
+    await this.#take(interruption(kind));
   }
 
   resume(): void {
-    const { model, checkpoint } = this.head;
-    if (checkpoint.actionStopped === undefined) throw new Error(`Nothing is paused in ${checkpoint.state}.`);
-    const { call } = chartOf(model).state(checkpoint.state);
-    const journal = this.#journal();
-    if (call) recordCallStart(journal, { call, inputs: evaluateInputs(call, checkpoint.context) });
-    else recordActionStart(journal);
-    this.#keep(journal);
+    const { state, context, actionStopped } = this.head.checkpoint;
+    if (actionStopped === undefined) throw new Error(`Nothing is paused in ${state}.`);
+    const journal = new Journal(this.head);
+    recordResumption(journal, context);
+    this.keep(journal);
   }
 
   /** Does the work that is due. A call goes on waiting unless `endsCalls`, and the step says how it ends. */
   async rest(endsCalls: boolean): Promise<void> {
-    for (let work = dueWork(this.head, this.now); work; work = dueWork(this.head, this.now)) {
-      const journal = this.#journal();
+    for (;;) {
+      const work = dueWork(this.head, this.now);
+      if (!work) return;
       if (work.kind === "timer") {
-        const refusal = await this.#deliver(journal, recordTimer(journal, work));
+        const refusal = await this.#take((journal) => recordTimer(journal, work));
         this.refusals.timer ??= refusal;
         continue;
       }
-      if (work.kind === "action") await this.#act(journal);
-      else if (!(await this.#endCall(journal, endsCalls))) return;
+      const opening = work.kind === "action" ? () => "action" as const : await this.#callEnd(endsCalls);
+      if (!opening) return;
+      await this.#take(opening);
       this.refusals.outcome ??= this.head.checkpoint.actionStopped;
     }
   }
 
-  async #act(journal: Journal): Promise<void> {
-    const { model, checkpoint } = this.head;
-    const resting = engineOf(model).restore(positionOf(checkpoint));
-    if (resting.waitingFor?.actor !== "runtimeAction") throw new Error(`${checkpoint.state} has no action.`);
-    const { actor, input } = resting.waitingFor;
-    const about = describeTask(input.task).join(" ");
-    const answer =
-      (await computeAction(input.task, input.context)) ??
-      (await this.#answers.to({ actor, input, state: input.state, about }));
-    await this.#take(journal, engineOf(model).answer(resting, answer));
-  }
-
-  async #endCall(journal: Journal, isAllowed: boolean): Promise<boolean> {
-    const waiting = waitingCall(this.head, this.#inputs);
+  async #callEnd(isAllowed: boolean): Promise<Opening | undefined> {
+    const waiting = this.waitingCall();
     const { call, inputs } = waiting;
+    if (inputs.length === 0) return callEnd(waiting);
     const { state } = this.head.checkpoint;
     const question = { actor: "call", input: { ...call, inputs }, state, about: `calls ${call.skill}` };
-    let ended: CallResult | undefined;
-    if (inputs.length > 0) {
-      if (!isAllowed || !this.#answers.has(question)) return false;
-      ended = ((await this.#answers.to(question)) as { output: CallResult }).output;
-    }
-    await this.#take(journal, recordCallEnd(journal, waiting, ended));
-    return true;
+    if (!isAllowed || !this.#answers.has(question)) return undefined;
+    return callEnd(waiting, ((await this.#answers.to(question)) as { output: CallResult }).output);
   }
 
-  /** Gives the reason, if the signal is refused. */
-  async #deliver(journal: Journal, sent: Signal): Promise<string | undefined> {
-    const engine = engineOf(this.head.model);
-    const signal = { ...sent, id: journal.events.find(({ type }) => type === "SIGNAL_EMITTED")?.id };
-    await this.#take(journal, engine.send(engine.restore(positionOf(this.head.checkpoint)), signal), signal);
-    return outcomeOf(this.head, journal.events).refusalReason;
-  }
-
-  async #take(journal: Journal, first: Step, sent?: Signal): Promise<void> {
-    const settled = await settle(engineOf(this.head.model), first, async ({ actor, input }) => {
-      const kind = gateOf(actor);
-      return (
-        kind.compute?.(input) ?? this.#answers.to({ actor, input, state: input.leaf, about: kind.question(input) })
-      );
-    });
-    if (settled.runaway && this.head.seq === 0) throw new Error(`The run cannot start. ${RUNAWAY}`);
-    record(journal, settled, sent);
-    for (const entry of settled.trace) if (entry.kind === "move") this.moves.push(entry);
-    this.#keep(journal);
-  }
-
-  #journal(): Journal {
-    if (++this.#turns > MOST_TURNS_IN_A_STEP)
-      throw new Error(`The run does not come to rest: it is still going round ${this.head.checkpoint.state}.`);
-    return new TimedJournal(this.head, this.now);
-  }
-
-  #keep({ head, events }: Journal): void {
-    this.#inputs = callInputsIn(events) ?? this.#inputs;
-    this.head = withoutChildren(head);
+  /** Takes one turn, and returns the reason if its signal is refused. */
+  async #take(opening: Opening): Promise<string | undefined> {
+    const { journal, trace } = await this.play(opening, ({ actor, input }) =>
+      actor === "runtimeAction"
+        ? this.#answers.to({ actor, input, state: input.state, about: describeTask(input.task).join(" ") })
+        : this.#answers.to({ actor, input, state: input.leaf, about: gateOf(actor).question(input) }),
+    );
+    this.moves.push(...trace.filter((entry) => entry.kind === "move"));
+    this.keep(journal);
+    return outcomeOf(this.head, journal.events).refusal?.message;
   }
 }

@@ -1,7 +1,19 @@
-import type { ReplayReport } from "../../operations/replay/replay.ts";
+import { countOf } from "@rsa/compiler/machine";
+import type { ReplaysReport } from "../../operations/replay/replay-all.ts";
+import { shellWord } from "./step-names.ts";
 
-export function replayText({ events, difference }: ReplayReport): string {
-  if (!difference) return `The replay matches all ${events} events.`;
-  const { seq, state, signal, recorded, replayed } = difference;
-  return `They part at event ${seq}, in ${state}${signal ? `, on ${signal}` : ""}.\n  The history ${recorded}\n  The replay ${replayed}`;
+const RUNS_NAMED = 3;
+
+export function replaysText(skill: string, { runs, matching, differences }: ReplaysReport): string {
+  if (runs === 0) return `No runs yet. Start one with \`rsa invoke ${shellWord(skill)}\`.`;
+  const groups = differences.map(({ state, signal, recorded, replayed, count, runs: all }) => {
+    const named = all.slice(0, RUNS_NAMED).map(({ run_id, seq }) => `${run_id} (event ${seq})`);
+    return [
+      `${countOf(count, "run")} in ${state}${signal ? `, on ${signal}` : ""}:`,
+      `  The history ${recorded}`,
+      `  The replay ${replayed}`,
+      `  ${named.join(", ")}${count > named.length ? ` and ${count - named.length} more` : ""}`,
+    ].join("\n");
+  });
+  return [...groups, `The replay matches ${matching} of ${countOf(runs, "run")}.`].join("\n\n");
 }

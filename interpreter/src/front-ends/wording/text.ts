@@ -1,9 +1,10 @@
+import type { StepNames } from "@rsa/schemas";
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
 import type { Reply } from "../../api/run.ts";
 import { failedCommandText } from "../../history/failed-command.ts";
 import type { ParentView, View } from "../../views/view.ts";
 import { CHILDREN_NAMED } from "../../views/waits.ts";
-import { commandOn } from "./run-id.ts";
+import { COMMAND_NAMES } from "./step-names.ts";
 
 /** Keeps a payload's escape sequences from driving the terminal. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
@@ -45,7 +46,7 @@ export const parentNews = (parent: ParentView): ParentView => (parent.children ?
 const parentsText = (parent: ParentView | undefined): string[] =>
   parent ? [`Its parent now:\n\n${viewText(parentNews(parent))}`, ...parentsText(parent.parent)] : [];
 
-export function viewText(view: View, contextLabel = "Context"): string {
+export function viewText(view: View, names: StepNames = COMMAND_NAMES, contextLabel = "Context"): string {
   const {
     skill,
     run_id,
@@ -61,7 +62,7 @@ export function viewText(view: View, contextLabel = "Context"): string {
     notices = [],
   } = view;
   const asking = gate?.require_person
-    ? `the person must run ${commandOn({ skill, runId: run_id }, "approve")}`
+    ? `the person must run ${names({ do: "respond", skill, runId: run_id })}`
     : "ask the person, and send their answer";
   const facts = [
     gate && `Human gate (${asking})${gate.prompt ? `: ${gate.prompt.trim()}` : ""}`,
@@ -92,7 +93,7 @@ export function replyText(reply: Reply, payload: JsonObject = {}): string {
   return [
     failed_command && failedCommandText(failed_command),
     lead,
-    viewText({ ...view, context: newsIn(reply, payload) }, "Changed context"),
+    viewText({ ...view, context: newsIn(reply, payload) }, COMMAND_NAMES, "Changed context"),
     ...parentsText(reply.parent),
   ]
     .filter(Boolean)

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import type { StepNames } from "@rsa/schemas";
 import { commandFile } from "../hosts/package-files.ts";
-import { shellWord } from "./run-id.ts";
+import { commandNames, shellWord } from "./step-names.ts";
 
 export function foldersWith(program: string): string[] {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
@@ -11,12 +12,19 @@ export function foldersWith(program: string): string[] {
 /** npx and npm scripts put folders on the PATH that a person's terminal lacks. */
 export const isOnPath = (program: string): boolean => foldersWith(program).some((dir) => !dir.includes("node_modules"));
 
-/** Rewrites the `rsa …` commands in a message so that they run as written, for someone who may be in another worktree. */
-export function withUserCommands(text: string, workspace: string, isElsewhere: boolean): string {
-  return text.replace(/`(rsa|rsa-compile) ([^`\n]+)`/g, (_, name: string, rest: string) => {
-    const isDependency = !isElsewhere && existsSync(join(workspace, "node_modules/.bin", name));
-    const inFull = `node ${shellWord(join(dirname(commandFile()), name))}`;
-    const program = isDependency ? `npx ${name}` : isOnPath(name) ? name : inFull;
-    return `\`${program} ${rest}${isElsewhere && name === "rsa" ? ` --workspace ${shellWord(workspace)}` : ""}\``;
-  });
+/** Returns a command line that runs as written in a person's terminal, which may be in another worktree. */
+export function userCommand(
+  name: "rsa" | "rsa-compile",
+  words: string,
+  workspace: string,
+  isElsewhere = false,
+): string {
+  const isDependency = !isElsewhere && existsSync(join(workspace, "node_modules/.bin", name));
+  const inFull = `node ${shellWord(join(dirname(commandFile()), name))}`;
+  const program = isDependency ? `npx ${name}` : isOnPath(name) ? name : inFull;
+  return `${program} ${words}${isElsewhere ? ` --workspace ${shellWord(workspace)}` : ""}`;
 }
+
+/** Names steps as such commands. */
+export const userCommandNames = (workspace: string, isElsewhere: boolean): StepNames =>
+  commandNames((words) => userCommand("rsa", words, workspace, isElsewhere));

@@ -11,7 +11,10 @@ interface Version1 {
   bytes: number;
 }
 
-function toVersion2({ standing: { actionDue, childrenDue = [], ...rest }, bytes }: Version1): Stored {
+/** Version 3 only adds optional fields. */
+type Version2 = Omit<Stored, "version"> & { version: 2 };
+
+function toVersion2({ standing: { actionDue, childrenDue = [], ...rest }, bytes }: Version1): Version2 {
   const owed: OwedWork[] = childrenDue.map((child) => ({ kind: "child", ...child }));
   if (actionDue !== undefined) owed.push({ kind: "action", seq: actionDue });
   return { version: 2, ...rest, owed, bytes };
@@ -19,8 +22,9 @@ function toVersion2({ standing: { actionDue, childrenDue = [], ...rest }, bytes 
 
 /** Upgrades on reading, since a checkpoint is opaque to a `Ledger`. The run's next commit stores the new form. */
 export function readCheckpoint(json: object): Stored {
-  let stored = json as Version1 | Stored;
+  let stored = json as Version1 | Version2 | Stored;
   if (stored.version === undefined) stored = toVersion2(stored);
+  if (stored.version === 2) stored = { ...stored, version: 3 };
   const version: number = stored.version;
   if (version === NOT_STARTED.version) return stored;
   throw new RsaError(

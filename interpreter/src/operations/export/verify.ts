@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { displayPath } from "@rsa/compiler/diagnostics";
 import { chartOf, countOf, isSameModel, listOf } from "@rsa/compiler/machine";
 import { type Ledger, messageOf, RsaError } from "@rsa/schemas";
-import { replayText } from "../../front-ends/wording/replay-text.ts";
 import { type Definition, readDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
@@ -13,6 +12,7 @@ import { checkoutOf } from "../../workspace/files/checkout.ts";
 import { checkWorkTree } from "../../workspace/files/listing.ts";
 import { withScan } from "../../workspace/files/scan.ts";
 import { replay } from "../replay/replay.ts";
+import { replayText } from "../replay/report.ts";
 import { badExport, type ExportedRun, readExport } from "./file.ts";
 import { endFault, filesFault, finalBaseline, MIGRATED, whyNoFiles } from "./findings.ts";
 
@@ -35,8 +35,9 @@ interface Wanted {
 }
 
 /** As much of a ledger as a replay reads beside the events. */
-function hostOf({ definition, evidence = {} }: ExportedRun, workspace: string): Store {
+function storeOfExport({ definition, evidence = {} }: ExportedRun, workspace: string): Store {
   const ledger: Partial<Ledger> = {
+    runsWithoutStatus: async () => [],
     events: async () => [],
     definition: async () => JSON.stringify(definition),
     evidence: async (_run, id) => evidence[id],
@@ -76,7 +77,7 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
   const unknown = succeedsIn?.find((state) => !paths.includes(state));
   if (unknown !== undefined)
     throw new RsaError("usage", `The skill has no state ${unknown}. --succeeds-in takes ${listOf(paths, "or")}.`);
-  const store = hostOf(run, workspace);
+  const store = storeOfExport(run, workspace);
   const { skill, run_id, seq, checkpoint } = run;
   let head: Head;
   try {

@@ -1,9 +1,8 @@
 import { chartOf, isSameModel, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
-import { canonicalJson, RsaError, type StatePath } from "@rsa/schemas";
-import { commandOn } from "../../front-ends/wording/run-id.ts";
+import { advice, canonicalJson, RsaError, type StatePath, stepOn } from "@rsa/schemas";
 import { hasOutcome } from "../../history/call-progress.ts";
-import { owedCall } from "../../history/checkpoint.ts";
+import { owedAction, owedCall } from "../../history/checkpoint.ts";
 import type { Definition } from "../../history/definition.ts";
 import { definitionBody } from "../../history/definition.ts";
 import { dueWork } from "../../history/due.ts";
@@ -37,13 +36,18 @@ function checkResting(head: Head): void {
   const call = owedCall(head.checkpoint);
   if (call && !(hasOutcome(call) && actionStopped !== undefined))
     throw unfit("The run waits for its children. Let them finish, or leave the call by a signal.");
-  if (dueWork(head, 0)) {
-    throw unfit(
-      `The run is not at rest: an action has yet to end, or a child to start. ${commandOn(head, "resume")} sees to that.`,
+  if (dueWork(head, 0) || owedAction(head.checkpoint)) {
+    const next = advice`${stepOn(head, "resume")} sees to that.`;
+    throw new RsaError(
+      "cannot-migrate",
+      "The run is not at rest: an action has yet to end, or a child to start. Nothing was changed.",
+      { next },
     );
   }
   if (awaiting?.kind === "hold")
-    throw unfit(`The run is held. A person releases it with ${commandOn(head, "approve")}.`);
+    throw new RsaError("cannot-migrate", "The run is held. Nothing was changed.", {
+      next: advice`A person releases it with ${stepOn(head, "decide")}.`,
+    });
   if (supervised?.output === "contain") throw unfit("The run is contained. Start a new one.");
 }
 
@@ -58,14 +62,14 @@ function projectFor({ store, head }: Request, { model }: Target): Promise<Projec
 
 /** The run keeps its baselines. One that it lacks for a state that it is in is taken now. */
 async function filesFor(
-  { head, place }: Request,
+  { head, folders }: Request,
   { model }: Target,
   to: StatePath,
   project: Project | undefined,
   states: Record<string, string>,
 ): Promise<RunFiles | undefined> {
   if (!restsOnFiles(model)) return undefined;
-  const fresh = (await startFileGates(place, model, project, chartOf(model).lineage(to))).files as RunFiles;
+  const fresh = (await startFileGates(folders, model, project, chartOf(model).lineage(to))).files as RunFiles;
   const kept = Object.entries(head.checkpoint.files?.baselines ?? {}).map(([since, id]) => [
     renamed(since, states),
     id,
@@ -117,9 +121,7 @@ export async function migrate(
 ): Promise<void> {
   const { store } = request;
   const ledger = await store.ledger();
-  const redefine = ledger.redefine?.bind(ledger);
-  if (!redefine)
-    throw new RsaError("not-configured", "This ledger cannot migrate runs. Give it the method `redefine`.");
+
   const body = definitionBody(edited.definition);
   const hash = sha256(body);
   const definition = store.intern(hash, body);
@@ -132,7 +134,10 @@ export async function migrate(
     // Renames apply only across an edit. So a retry is harmless, and they are no way round a gate of the run's own skill.
     const isEdited = !isSameModel(head.model, model);
     if (!isEdited && (!definition.source || definition.source.digest === head.definition.source?.digest)) {
-      return void request.warnings.push("The run has this definition already, and stays as it is.");
+      return void request.notices.push({
+        code: "not-migrated",
+        message: "The run has this definition already, and stays as it is.",
+      });
     }
     checkResting(head);
     const journal = new Journal({ ...head, definitionHash: hash, definition, model });
@@ -142,7 +147,6 @@ export async function migrate(
       journal.add("RUNTIME_ACTION_PAUSED", { state: migration.to, reason: "A migration starts no action." });
     }
     await checkEvidence(request, journal.head);
-    const put: Parameters<Journal["commit"]>[2] = (commit) => redefine(head, head.seq, commit, { hash, body });
-    if (await journal.commit(store, request.warnings, put)) return request.stored(journal);
+    if (await request.tryCommit(journal, (commit) => ledger.redefine(head, head.seq, commit, { hash, body }))) return;
   }
 }

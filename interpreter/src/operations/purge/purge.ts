@@ -1,5 +1,4 @@
-import { type Lease, RsaError, type RunAt } from "@rsa/schemas";
-import { commandOn } from "../../front-ends/wording/run-id.ts";
+import { advice, type Lease, RsaError, type RunAt, stepOn } from "@rsa/schemas";
 import { owedAction, owedCall, owesReport } from "../../history/checkpoint.ts";
 import { dueWork } from "../../history/due.ts";
 import type { Baselines } from "../../history/events.ts";
@@ -104,8 +103,8 @@ async function purgeJob(store: Store, skill: string, runId: string, dryRun: bool
     try {
       lease = run.owesAction ? await (await store.ledger()).lease(key) : undefined;
       if (run.owesAction && !lease) {
-        const mend = `Purge it once ${commandOn(key, "state")} shows that it has ended.`;
-        throw new RsaError("busy", `The action of the run ${runId} is running. ${mend}`);
+        const next = advice`Purge it once ${stepOn(key, "view")} shows that it has ended.`;
+        throw new RsaError("busy", `The action of the run ${runId} is running.`, { next });
       }
       // Its parent must not wait for it, nor its children go on.
       if (!head.archived && (owesReport(head.checkpoint) || owedCall(head.checkpoint)))

@@ -1,48 +1,36 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Signal, Step } from "@rsa/compiler/machine";
+import type { Signal } from "@rsa/compiler/machine";
 import {
   type ActorAnswer,
   BYPASS,
   chartOf,
   describeTask,
-  engineOf,
   type GateRequest,
   gateOf,
   gatesOf,
-  isPass,
-  openingPosition,
   PREEMPT,
-  recordedBy,
 } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
-import {
-  type Call,
-  canonicalJson,
-  type JsonObject,
-  type Model,
-  messageOf,
-  type RunKey,
-  type Transition,
-} from "@rsa/schemas";
+import type { Ruling } from "@rsa/schemas";
+import { type Call, canonicalJson, type JsonObject, type Model, messageOf, type Transition } from "@rsa/schemas";
 import { applyEvent, type Checkpoint, NOT_STARTED } from "../../history/checkpoint.ts";
+import { readDefinition } from "../../history/definition.ts";
 import type { RunEvent, Turn } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
-import { type Resolved, resolveEvidence } from "../../step/evidence.ts";
-import { type Settled, settle } from "../../step/settle.ts";
-import { callStarted, type StartedCall } from "../../step/waits.ts";
+import { emptyHead } from "../../history/head.ts";
+import { Journal } from "../../history/journal.ts";
+import { advance } from "../../step/advance.ts";
+import type { Cause } from "../../step/causes.ts";
+import { recordOpening } from "../../step/causes.ts";
+import { RUNAWAY } from "../../step/settle.ts";
+import type { StartedCall } from "../../step/waits.ts";
 import { definitionAt } from "../../store/definition-at.ts";
 import { pagesOf, turnsIn } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
+import { findSkill } from "../../workspace/locate.ts";
+import type { ReplayReport } from "./report.ts";
 import { callRecordedIn, checkOutcome, describeCall, EditedTimers } from "./waits.ts";
-
-export interface ReplayReport {
-  /** Whether the machine does again what the history records. */
-  matches: boolean;
-  events: number;
-  /** The first step at which it does not. */
-  difference?: { seq: number; state: string; signal?: string; recorded: string; replayed: string };
-}
 
 /** What a turn did, in the terms in which two are compared. */
 interface TurnResult {
@@ -73,7 +61,7 @@ function signalOf(turn: Turn, { awaiting }: Checkpoint): Signal | undefined {
 /** The skill that a history is held against. With `dir`, it is the one in that folder, which may have been edited. */
 interface Against {
   store: Store;
-  run: RunKey;
+  run: Head;
   model: Model;
   dir?: string;
   original: Model;
@@ -107,69 +95,54 @@ function recordedAnswers(turn: Turn, { bases, dir }: Against): (request: GateReq
       !bases.has(basesOf(transition, found?.handledAt).get(actor) ?? "") ||
       (dir && file && digest && sha256(readFileSync(join(dir, file))) !== digest);
     const recorded = isEdited ? undefined : found;
-    if (recorded?.error !== undefined) return { error: recorded.error };
+    const ruling = recorded && "judgment" in recorded ? recorded.judgment : undefined;
+    if (recorded?.error !== undefined) return { error: recorded.error, ruling };
     const output = kind.replay(recorded, input);
-    if (output) return { output };
+    if (output) return { output, ruling: actor === "judge" ? (output as Ruling) : undefined };
     throw new Error(
       `asks ${JSON.stringify(question)}${found ? " after an edit" : ""}, to which the history has no answer`,
     );
   };
 }
 
-function begin(
-  { model, original }: Against,
-  { position, signal }: Resolved<Signal | undefined>,
-  turn: Turn,
-): Step | undefined {
-  const engine = engineOf(model);
+/** Records what set this turn going, and returns it. A turn such as a fetched view sets nothing going. */
+function causeOf(journal: Journal, { model, original }: Against, turn: Turn): Cause | undefined {
   const [{ type, payload }] = turn;
-  if (type === "SKILL_INITIALIZED") return engine.start(payload.input);
-  const before = engine.restore(position);
+  if (type === "SKILL_INITIALIZED") return recordOpening(journal, payload.input);
   if (type === "CALL_ENDED") {
     const [call, made] = [model, original].map((one) => chartOf(one).state(payload.state).call as Call);
     checkOutcome(call as Call, made as Call, payload.result);
-    return engine.endCall(before, payload.result);
+    return { kind: "call", result: payload.result };
   }
-  if (type !== "RUNTIME_ACTION_COMPLETED") return signal && engine.send(before, signal);
-  const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
-  if (task && canonicalJson(task) !== canonicalJson(performed)) {
-    throw new Error(`${describeTask(task).join(" ")} as an edited action, of which the history has no result`);
+  if (type === "RUNTIME_ACTION_COMPLETED") {
+    const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
+    if (task && canonicalJson(task) !== canonicalJson(performed))
+      throw new Error(`${describeTask(task).join(" ")} as an edited action, of which the history has no result`);
+    return { kind: "action", answer: { output: payload.result } };
   }
-  return engine.answer(before, { output: payload.result });
+  const signal = signalOf(turn, journal.head.checkpoint);
+  return signal && { kind: "signal", signal };
 }
 
-function replayedTurnResult(
-  model: Model,
-  from: Pick<Checkpoint, "state" | "context">,
-  { trace, actionDue }: Settled,
-): TurnResult {
-  const result: TurnResult = { states: [from.state], context: { ...from.context }, children: [], actionDue };
-  for (const entry of trace) {
-    if (entry.kind === "refusal" && entry.signal.origin !== "hook") result.refusal ??= entry.reason;
-    if (entry.kind === "answer" && !entry.request.transition && "output" in entry.answer) {
-      const key = chartOf(model).state(entry.leaf).action?.recordAs;
-      if (key !== undefined) result.context[key] = entry.answer.output as JsonObject;
-    }
-    if (entry.kind !== "move") continue;
-    result.states.push(entry.to);
-    if (entry.transition?.invoke && entry.branch && isPass(entry.branch)) result.children.push(entry.transition.invoke);
-    Object.assign(result.context, entry.updates);
-    for (const key of entry.removed) delete result.context[key];
-  }
-  return result;
-}
+/** Whether a turn was undone for a reason that its events do not let a replay meet again. */
+const cannotBeReplayed = (turn: Turn): boolean =>
+  turn.some(
+    ({ type, payload }) =>
+      // Either git failed, or an earlier release refused a runaway chain of hooks and kept none of its gates' answers.
+      type === "SIGNAL_REFUSED" && (payload.by === "baseline" || (!payload.by && payload.reason === RUNAWAY)),
+  );
 
-function recordedTurnResult(turn: Turn, after: Checkpoint, original: Model): TurnResult {
+function resultOf(turn: RunEvent[], after: Checkpoint, model: Model): TurnResult {
   const moves = turn.filter((event) => event.type === "STATE_TRANSITION").map(({ payload }) => payload);
   const children = moves.flatMap(({ child }) => child?.skill ?? []);
   const refusal = turn.find((event) => event.type === "SIGNAL_REFUSED")?.payload.reason;
   const actionDue = turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED");
   return {
-    states: [turn[0].state, ...moves.map(({ to }) => to)],
+    states: [turn[0]?.state ?? after.state, ...moves.map(({ to }) => to)],
     context: after.context,
     children,
     actionDue,
-    call: callRecordedIn(turn, original),
+    call: callRecordedIn(turn, model),
     refusal,
   };
 }
@@ -206,34 +179,32 @@ async function differenceIn(
   before: Checkpoint,
   after: Checkpoint,
 ): Promise<[string, string] | undefined> {
-  // Git failed, so the machine's step was undone.
-  if (turn.some(({ type, payload }) => type === "SIGNAL_REFUSED" && payload.by === "baseline")) return undefined;
-  const recorded = recordedTurnResult(turn, after, against.original);
+  if (cannotBeReplayed(turn)) return undefined;
+  const recorded = resultOf(turn, after, against.original);
   try {
-    const { model } = against;
+    const { store, model, run } = against;
     const objection = against.timers?.objectionTo(turn);
     if (objection !== undefined) return [describe(recorded), objection];
-    const checkpoint = { ...before, history: against.history };
-    const resolved = await resolveEvidence(
-      against.store,
-      { ...against.run, model, checkpoint },
-      signalOf(turn, before),
-    );
-    const first = begin(against, resolved, turn);
-    if (!first) return undefined;
-    const [{ type, payload }] = turn;
-    const isFirst = type === "SKILL_INITIALIZED";
-    const { state, context } = isFirst ? openingPosition(model, payload.input) : before;
-    const results = type === "CALL_ENDED" && recordedBy(chartOf(model).state(state).call as Call, payload.result);
-    const settled = resolved.stored(await settle(engineOf(model), first, recordedAnswers(turn, against)));
-    against.history = settled.rest?.history ?? against.history;
-    const replayed = replayedTurnResult(model, { state, context: { ...context, ...results } }, settled);
-    const difference = compare(recorded, { ...replayed, call: callStarted(model, settled, isFirst) });
+    const { seq } = turn[0];
+    const checkpoint = seq === 1 ? emptyHead(run, { model }).checkpoint : { ...before, history: against.history };
+    const journal = new Journal({ ...run, model, checkpoint, seq: seq - 1 });
+    const cause = causeOf(journal, against, turn);
+    if (!cause) return undefined;
+    const { rest } = await advance(journal, cause, { store, answer: recordedAnswers(turn, against) });
+    against.history = rest?.history ?? against.history;
+    const difference = compare(recorded, resultOf(journal.events, journal.head.checkpoint, model));
     if (!difference) against.timers?.follow(turn);
     return difference;
   } catch (error) {
     return [describe(recorded), messageOf(error)];
   }
+}
+
+/** Reads the skill that `against` names, for a replay. */
+export async function editedSkill(store: Store, against?: string): Promise<{ model: Model; dir: string } | undefined> {
+  if (against === undefined) return undefined;
+  const dir = findSkill(store.workspace, against);
+  return { dir, model: (await readDefinition(dir)).model };
 }
 
 /** Runs the machine over a history again, with no judge, module or command asked. */

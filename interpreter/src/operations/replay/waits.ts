@@ -1,18 +1,19 @@
 // What a replay has to know of calls and timers.
+
 import type { CallResult } from "@rsa/compiler/machine";
 import { chartOf } from "@rsa/compiler/machine";
 import { type Call, canonicalJson, type Model, type StatePath, type Timer } from "@rsa/schemas";
-import type { StartedTimer, Turn } from "../../history/events.ts";
+import type { RunEvent, StartedTimer, Turn } from "../../history/events.ts";
 import type { StartedCall } from "../../step/waits.ts";
 
 /** What a call's children are started with, as two turns are compared in. */
 export const describeCall = (started: StartedCall | undefined): string =>
   started ? `calls ${started.call.skill} with ${canonicalJson(started.inputs)}` : "starts no call";
 
-export function callRecordedIn(turn: Turn, original: Model): StartedCall | undefined {
+export function callRecordedIn(turn: RunEvent[], model: Model): StartedCall | undefined {
   const started = turn.find((event) => event.type === "CALL_STARTED")?.payload;
   const inputs = turn.flatMap(({ type, payload }) => (type === "CALL_INPUT" ? [payload.input] : []));
-  return started && { call: chartOf(original).state(started.state).call as Call, inputs: started.error ?? inputs };
+  return started && { call: chartOf(model).state(started.state).call as Call, inputs: started.error ?? inputs };
 }
 
 /** Throws if an edit of `succeeds_in` would have given these children another outcome. */

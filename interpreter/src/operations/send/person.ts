@@ -2,17 +2,16 @@ import type { Signal } from "@rsa/compiler/machine";
 import { chartOf, personsRuling } from "@rsa/compiler/machine";
 import { type HumanGate, type Judgment, RsaError, type Ruling, type Transition } from "@rsa/schemas";
 import { type Awaiting, owedAction } from "../../history/checkpoint.ts";
-import { dueWork } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { checkWritable } from "../../history/journal.ts";
 import type { Approval } from "../../performers/gates.ts";
-import { recordSignal } from "../../step/record.ts";
+import { clearedByPerson, recordSignal } from "../../step/causes.ts";
 import type { Request } from "../../step/request.ts";
-import { clearedByPerson } from "../../step/supervise.ts";
 import { doOwedWork } from "../../work/worker.ts";
 import { checkPayload } from "../../workspace/payload.ts";
-import { type Compose, finish, type Outcome, turnedAway } from "./send.ts";
+import { finish, type Outcome, turnedAway } from "./outcome.ts";
+import type { Compose } from "./send.ts";
 
 const APPROVED = "USER_APPROVED";
 const REJECTED = "USER_REJECTED";
@@ -27,7 +26,7 @@ export interface GateAnswer {
   payload?: Record<string, unknown>;
 }
 
-/** A person's word on an undecided judgment, a held run, or an effect of class 4. */
+/** A person's decision on an undecided judgment, a held run, or an effect of class 4. */
 export interface Verdict {
   approved: boolean;
   /** The option chosen, for a categorical judgment. */
@@ -35,7 +34,7 @@ export interface Verdict {
   feedback?: string;
 }
 
-/** A form's "false" is a truthy string. */
+/** A web form sends the string "false", which would count as true. */
 function checkApproved(approved: unknown): void {
   if (typeof approved !== "boolean")
     throw new RsaError("bad-verdict", `approved must be true or false, not ${JSON.stringify(approved)}.`);
@@ -112,18 +111,16 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
   checkWritable(request.head);
   const { approved, label, feedback } = verdict;
   checkApproved(approved);
-  let refusal: string | undefined;
+
   // A verdict that comes late meets the state after the timeout, as a signal does.
-  if (dueWork(request.head, request.now)?.kind === "timer") await doOwedWork(request, "leave");
-  const earlier = request.events.length;
-  await request.commit(async (journal) => {
+  await doOwedWork(request, "leave", (_, { kind }) => kind !== "timer" && request.events.length === 0);
+  const decided = await request.commit(async (journal): Promise<RunEvent | string> => {
     const { head } = journal;
     const { awaiting, supervised } = head.checkpoint;
     if (!awaiting || (askedAt !== undefined && askedAt !== awaiting.seq))
-      refusal = awaiting || askedAt ? MOVED_ON : "Nothing awaits a person's verdict.";
-    else if (owedAction(head.checkpoint)) refusal = MOVED_ON;
-    else if (awaiting.kind === "hold" && !approved) refusal = "The run stays held.";
-    if (!awaiting || refusal !== undefined) return;
+      return awaiting || askedAt ? MOVED_ON : "Nothing awaits a person's verdict.";
+    if (owedAction(head.checkpoint)) return MOVED_ON;
+    if (awaiting.kind === "hold" && !approved) return "The run stays held.";
 
     const cleared = supervised && approved ? clearedByPerson(supervised) : undefined;
     journal.add(
@@ -131,7 +128,8 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
       { kind: awaiting.kind, approved, label, feedback, request: awaiting.seq, supervised: cleared },
       "person",
     );
-    if (awaiting.kind === "hold") return;
+    const first = journal.events[0] as RunEvent;
+    if (awaiting.kind === "hold") return first;
     const signal: Signal = {
       type: awaiting.signal,
       payload: awaiting.payload,
@@ -140,7 +138,7 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
     };
     recordSignal(journal, signal);
     if (awaiting.answer) journal.add("DECISION_RECORDED", { signal: signal.type, context: awaiting.answer });
-    await request.step(journal, signal, wordOn(head, awaiting, verdict));
+    await request.advance(journal, { kind: "signal", signal }, approvalOf(head, awaiting, verdict));
     // An outage of the sensors decides nothing, so the person can answer again.
     if (
       awaiting.kind === "effect" &&
@@ -149,13 +147,12 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
       const { seq: _seq, ...again } = awaiting;
       journal.add("APPROVAL_REQUESTED", again);
     }
+    return first;
   });
-  return refusal === undefined
-    ? finish(request, request.events[earlier] as RunEvent)
-    : turnedAway(request.head, refusal);
+  return typeof decided === "string" ? turnedAway(request.head, decided) : finish(request, decided);
 }
 
-function wordOn(head: Head, awaiting: Extract<Awaiting, { signal: string }>, verdict: Verdict): Approval {
+function approvalOf(head: Head, awaiting: Extract<Awaiting, { signal: string }>, verdict: Verdict): Approval {
   const { kind, transition, ruling } = awaiting;
   if (kind === "effect") return { transition, allowsEffect: verdict.approved, ruling };
   return { transition, ruling: rulingOf(awaitedTransition(head, transition).judgment?.ask as Judgment, verdict) };

@@ -1,4 +1,4 @@
-import { shellWord } from "../../wording/run-id.ts";
+import { shellWord } from "../../wording/step-names.ts";
 import type { HostName } from "../hosts.ts";
 import type { Path } from "../settings/format.ts";
 import type { SettingsFile } from "../settings/settings-file.ts";

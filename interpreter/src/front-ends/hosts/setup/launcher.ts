@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, win32 } from "node:path";
 import { RsaError } from "@rsa/schemas";
 import { foldersUpFrom } from "../../../workspace/worktrees.ts";
-import { shellWord } from "../../wording/run-id.ts";
+import { shellWord } from "../../wording/step-names.ts";
 import { isOnPath } from "../../wording/user-commands.ts";
 import type { HostName } from "../hosts.ts";
 import { commandFile, PACKAGE_NAME } from "../package-files.ts";

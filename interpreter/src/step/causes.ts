@@ -1,0 +1,108 @@
+// The events that say what set the machine going. They are recorded before `advance` runs it.
+
+import { clearRisk } from "@rsa/adapters/homeostat";
+import type { ActorAnswer, CallResult, Signal } from "@rsa/compiler/machine";
+import { chartOf, evaluateInputs, openingPosition } from "@rsa/compiler/machine";
+import type { EventSource, JsonObject, State } from "@rsa/schemas";
+import { owedCall } from "../history/checkpoint.ts";
+import type { Payloads, Supervised } from "../history/events.ts";
+import type { Journal } from "../history/journal.ts";
+import type { OwedTimer } from "../history/owed-work.ts";
+import { recordCallStart, timersStarted } from "./waits.ts";
+
+/** What sets the machine going. The journal already holds a start's opening events, or a signal's own. */
+export type Cause =
+  | { kind: "start"; input: JsonObject }
+  | { kind: "signal"; signal: Signal }
+  | { kind: "action"; answer: ActorAnswer }
+  | { kind: "call"; result: CallResult };
+
+export function recordSignal(
+  journal: Journal,
+  { type, payload, origin }: Signal,
+  source?: EventSource,
+  key?: string,
+): void {
+  const byOrigin = origin === undefined || origin === "timer" ? "runtime" : origin;
+  journal.add("SIGNAL_EMITTED", { ...payload, signal: type }, source ?? byOrigin, key);
+}
+
+export function recordActionStart(journal: Journal): void {
+  const { model, checkpoint } = journal.head;
+  journal.add("RUNTIME_ACTION_STARTED", {
+    state: checkpoint.state,
+    kind: chartOf(model).state(checkpoint.state).action?.task.kind,
+  });
+}
+
+export function recordEntries(journal: Journal, states: State[]): void {
+  for (const { path, onEnter, humanGate } of states) {
+    for (const { emit, label } of onEnter)
+      journal.add("STATE_ENTRY_HOOK", { state: path, signalEmitted: emit, action: label });
+    if (humanGate)
+      journal.add("HUMAN_GATE_ENTERED", {
+        state: path,
+        type: humanGate.type,
+        prompt: humanGate.prompt,
+        options: humanGate.options,
+      });
+  }
+}
+
+/** A signal that a caller sends. */
+export interface Sent {
+  signal: Signal;
+  /** The answer at a human gate that the signal stands for. */
+  decision?: Payloads["DECISION_RECORDED"];
+}
+
+export function recordSent(journal: Journal, { signal, decision }: Sent, idempotencyKey?: string): Cause {
+  const { model, checkpoint } = journal.head;
+  const source =
+    signal.origin === "person" ? "person" : chartOf(model).gateState(checkpoint.state) ? "relayed" : "caller";
+  recordSignal(journal, signal, source, idempotencyKey);
+  if (decision) {
+    const approves = source === "person" && signal.payload?.approved === true && checkpoint.awaiting?.kind !== "hold";
+    const supervised = approves && checkpoint.supervised ? clearedByPerson(checkpoint.supervised) : undefined;
+    journal.add("DECISION_RECORDED", { ...decision, supervised }, source);
+  }
+  return { kind: "signal", signal };
+}
+
+export function recordTimer(journal: Journal, { kind: _, ...fired }: OwedTimer): Cause {
+  const signal: Signal = { type: fired.signal, origin: "timer" };
+  journal.add("TIMER_FIRED", fired);
+  recordSignal(journal, signal);
+  return { kind: "signal", signal };
+}
+
+/** Records a run's first event and the entry into its first state. `facts` are what only a stored run has. */
+export function recordOpening(
+  journal: Journal,
+  input: JsonObject,
+  facts?: Partial<Payloads["SKILL_INITIALIZED"]>,
+): Cause {
+  const { model } = journal.head;
+  const { state, context } = openingPosition(model, input);
+  const entered = chartOf(model).lineage(state).toReversed();
+  const opening = { skill: model.name, initial_state: state, context, input, ...facts };
+  journal.add("SKILL_INITIALIZED", { ...opening, timers: timersStarted(journal, entered) }, "caller");
+  recordEntries(journal, entered);
+  return { kind: "start", input };
+}
+
+/** Makes a paused action or call owed again. A call goes on where it was, so that no child runs twice. */
+export function recordResumption(journal: Journal, context: JsonObject): void {
+  const { model, checkpoint } = journal.head;
+  const { call } = chartOf(model).state(checkpoint.state);
+  if (!call) recordActionStart(journal);
+  else if (owedCall(checkpoint)) journal.add("CALL_RESUMED", { state: checkpoint.state });
+  else recordCallStart(journal, { call, inputs: evaluateInputs(call, context) });
+}
+
+/** Returns the state of supervision once a person has let the run go on. */
+export function clearedByPerson(supervised: Supervised): Supervised {
+  if (supervised.output === "contain") return supervised;
+  const homeostat = clearRisk(supervised.homeostat);
+  return { ...supervised, homeostat, output: "continue", reason: "A person let the run go on." };
+}
