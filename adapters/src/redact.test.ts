@@ -58,6 +58,9 @@ describe("text", () => {
     `API key: ${SECRET}`,
     `headers['x-api-key'] = '${SECRET}'`,
     `error: token: ${SECRET}`,
+    `auth:${SECRET}`,
+    `secrets.py:API_KEY=${SECRET}`,
+    `Config::password = ${SECRET}`,
     `run --db-password ${SECRET}`,
     `Authorization: Basic ${SECRET}\r\n`,
     `Cookie: a=1; b=${SECRET}\n`,
@@ -86,6 +89,12 @@ describe("text", () => {
   test.each([
     "Secrets found: 3, input_tokens=512",
     '{"token":null,"secrets":[],"ok":false}',
+    "test auth::tests::rejects_blank_name ... FAILED",
+    "FAILED tests/test_password.py::test_short - token::parse",
+    "src/secrets.ts: Unexpected end, in test:auth:unit",
+    "TokenExpiredError: jwt expired",
+    "test_bad_token: FAILED",
+    "rejects Bearer authentication",
     "src/token.ts:12:5 has a risk-assessment-for-the-release",
     "The password is checked at https://example.com:8443/a@b — пароль 密码",
   ])("%j stays as it is", (text) => expect(redactText(text)).toBe(text));

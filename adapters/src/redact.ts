@@ -26,7 +26,7 @@ function secrecyOf(name: string): Secrecy {
 // Every pattern below is linear: a run of any length is either consumed, or tried from its first character only.
 const PEM_BLOCK = /-----BEGIN [A-Z0-9 ]{1,40}-----[\s\S]*?(?:(-----END [A-Z0-9 ]{1,40}-----)|(?=-----BEGIN )|$)/g;
 const BASE64_LINE = /[A-Za-z0-9+/]{16}[A-Za-z0-9+/]*/g;
-const BEARER = /(bearer[ \t]{1,8})[\w.~+/=-]{8}[\w.~+/=-]*/gi;
+const BEARER = /(bearer[ \t]{1,8})(?!(?:authenticat|authori[sz]at)ion\b)[\w.~+/=-]{8}[\w.~+/=-]*/gi;
 const URL_PASSWORD = /(:\/\/[^\s:/@"']{0,128}:)[^\s/"']{1,256}@/g;
 const JWT = /(?<=^|[^\w-]|\\[nrt])eyJ[\w-]+\.[\w-]+\.[\w-]*/g;
 const VENDOR_PREFIXES = [
@@ -37,7 +37,13 @@ const VENDOR_TOKEN = new RegExp(`(?<=^|[^A-Za-z0-9]|\\\\[nrt])(?:${VENDOR_PREFIX
 
 /** `name=`, `"name": ` at any depth of JSON escaping, or `--name `. */
 const ASSIGNMENT =
-  /(?<![\w.-])(?:((?:(?:api|access|private) )?[\w.-]+)(?:\\{0,15}["'`]\]?)?[ \t]{0,32}(?:=>|:=|={1,3}|:)[ \t]*|(--[\w-]+)[ \t]+(?![\s-]))/gi;
+  /(?<![\w.-])(?:((?:(?:api|access|private) )?[\w.-]+)(?:\\{0,15}["'`]\]?)?[ \t]{0,32}(?:=>|:=|={1,3}|:(?!:))[ \t]*|(--[\w-]+)[ \t]+(?![\s-]))/gi;
+/** Before a colon, these name a source file or a class of errors, as in `token.ts: …` and `TokenError: …`. */
+const CODE_NAME =
+  /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|c|h|cc|cpp|php|swift|scala|exs?|vue)$|[a-z](?:Error|Exception)$/;
+/** What a test runner prints after a test's name, as in `test_token: FAILED`. */
+const VERDICT =
+  /(?:ok|OK|FAIL(?:ED)?|PASS(?:ED)?|SKIP(?:PED)?|ERROR|failed|passed|error|warning|[A-Z][A-Za-z]{0,40}Error)(?![^\s:,])/y;
 const OPENING_QUOTE = /\\{0,15}["'`]/y;
 const NO_SECRET = /(?:true|false|null|none|undefined|\[\]|\{\})(?![^\s,;.)}\]\\"'])/iy;
 const COUNT = /\d{1,9}(?![^\s,;:.)}\]\\"'])/y;
@@ -84,12 +90,22 @@ function secretSpan(text: string, index: number, name: string): [number, number]
   return [index, text[index] === "[" || text[index] === "{" ? Math.max(end, endOfBracketed(text, index)) : end];
 }
 
+/** Whether a name and its colon tell where in the code something happened, and assign nothing. */
+function isCodeLocation(text: string, { 0: head, index }: RegExpExecArray, name: string): boolean {
+  if (!head.startsWith(`${name}:`) || head.includes("=")) return false;
+  // A module or a task, as in `test:auth:unit`.
+  const isInPath = name === "auth" && head === "auth:" && /[:/]/.test(text[index - 1] ?? "");
+  return isInPath || CODE_NAME.test(name) || matchAt(VERDICT, text, index + head.length) !== undefined;
+}
+
 function redactAssignments(text: string): string {
   let result = "";
   let copied = 0;
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
-    const [start, end] = secretSpan(text, ASSIGNMENT.lastIndex, match[1] ?? match[2] ?? "");
+    const name = match[1] ?? match[2] ?? "";
+    if (isCodeLocation(text, match, name)) continue;
+    const [start, end] = secretSpan(text, ASSIGNMENT.lastIndex, name);
     if (end <= start) continue;
     result += text.slice(copied, start) + REDACTED;
     copied = ASSIGNMENT.lastIndex = end;
@@ -110,6 +126,14 @@ export function redactText(text: string): string {
       .replace(BEARER, `$1${REDACTED}`)
       .replace(JWT, REDACTED)
       .replace(VENDOR_TOKEN, REDACTED),
+  );
+}
+
+/** Whether a text holds a vendor's token, a JWT or a private key. Unlike a name or a URL, those are seldom mere examples. */
+export function holdsToken(text: string): boolean {
+  const keys = (text.match(PEM_BLOCK) ?? []).filter((block) => /PRIVATE KEY-----[^-]{100}/.test(block));
+  return [...keys, ...(text.match(JWT) ?? []), ...(text.match(VENDOR_TOKEN) ?? [])].some(
+    (one) => !/example|xxxx/i.test(one),
   );
 }
 

@@ -43,7 +43,7 @@ function unmet(value: unknown, { type, minimum = 0, maximum = Infinity }: Rule):
 
 const isWords = (list: unknown): list is string[] =>
   Array.isArray(list) && list.every((one) => typeof one === "string");
-const isInner = (glob: string): boolean => isName(glob) && !/^!?(\/|\.\.\/)/.test(glob);
+const isInner = (glob: string): boolean => isName(glob) && !/^!?(\/|\.\.[/\\]|[a-z]:[/\\])/i.test(glob);
 
 /** The settings that hold lists by name. */
 const LISTS = {

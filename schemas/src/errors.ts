@@ -32,6 +32,7 @@ export type ErrorCode =
   | "closed"
   | "exists"
   | "file-exists"
+  | "holds-secret"
   | "job-exists"
   | "key-reused"
   | "no-export"

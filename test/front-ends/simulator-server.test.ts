@@ -12,7 +12,11 @@ const SCRIPT = { input: "{}", plays: [] };
 
 /** Not `fetch`, which sets Host itself and tidies paths. */
 async function call(url, path, { body = undefined, headers = {} } = {}) {
-  const sent = request(url, { path, headers, method: body === undefined ? "GET" : "POST" });
+  const sent = request(url, {
+    path: new URL(url).pathname + path.slice(1),
+    headers,
+    method: body === undefined ? "GET" : "POST",
+  });
   const [response] = await once(sent.end(typeof body === "object" ? JSON.stringify(body) : body), "response");
   const reply = await text(response);
   return { status: response.statusCode, headers: response.headers, text: reply, json: () => JSON.parse(reply) };
@@ -20,7 +24,7 @@ async function call(url, path, { body = undefined, headers = {} } = {}) {
 
 test("it serves on loopback under a strict policy, and ends cleanly", async () => {
   const { url, stop } = await startView(workspaceWith(STATES), "demo");
-  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/$/);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/[\w-]{36}\/$/);
   for (const path of ["/", "/page.js", "/page.css"]) {
     const { status, headers } = await call(url, path);
     expect(status).toBe(200);
@@ -48,6 +52,15 @@ test("a foreign Host or Origin is refused", async () => {
     { origin: "null" },
   ]) {
     expect(await statusWith(foreign)).toEqual([403, 403]);
+  }
+});
+
+test("every request needs the secret in the address, which is new each time", async () => {
+  const w = workspaceWith(STATES);
+  const [{ url }, other] = await Promise.all([startView(w), startView(w)]);
+  for (const wrong of [new URL("/", url), new URL(new URL(other.url).pathname, url)]) {
+    expect((await call(wrong, "/")).status).toBe(403);
+    expect((await call(wrong, "/api/overview", { body: {} })).status).toBe(403);
   }
 });
 

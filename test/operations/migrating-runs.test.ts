@@ -155,3 +155,22 @@ test("a deadline outlasts a migration, a new one starts with it, and one that is
   expect(timers).toEqual([kept, { signal: "ADDED", due: expect.not.stringContaining(kept.due) }]);
   expect((await run.replay()).matches).toBe(true);
 });
+
+test.each([
+  ["BUILD", "CODE", { "A.BUILD": "A.CODE" }, "A.CODE"],
+  ["A", "WORK", { A: "WORK" }, "WORK.BUILD"],
+])("history is not lost when %s becomes %s", async (old, name, states, resumed) => {
+  const w = workspaceWith(`
+  A:
+    history: true
+    initial_substate: PLAN
+    transitions: { QUESTION: ASK }
+    substates: { PLAN: { transitions: { GO: BUILD } }, BUILD: { transitions: { GO: DONE } } }
+  ASK: { transitions: { BACK: A } }
+  DONE:`);
+  const run = await w.start();
+  for (const type of ["GO", "QUESTION"]) await run.emit({ type });
+  w.write("skills/demo/skill.yaml", w.read("skills/demo/skill.yaml").replace(new RegExp(`\\b${old}\\b`, "g"), name));
+  await expect(run.migrate("demo")).rejects.toThrow("back to A.BUILD");
+  expect((await (await run.migrate("demo", { states })).emit({ type: "BACK" })).view.state).toBe(resumed);
+});

@@ -180,3 +180,22 @@ test("a history of many pages is listed, replayed, forked and exported whole", a
   });
   expect(await fork.replay()).toMatchObject({ matches: true });
 });
+
+test("an export hides secrets and still verifies, or names the one that its replay needs", async () => {
+  const { w, exported, faults } = project(
+    GATED.replace("payload.ok === true", "\"payload.password !== '[REDACTED]'\""),
+    "context_keys: [note]",
+  );
+  async function finish(type, payload) {
+    const run = await w.start({ input: { note: `with ghp_${"a1".repeat(18)}` } });
+    w.write("src/a.js", type);
+    await run.emit({ type, payload });
+    return run;
+  }
+  await exported(await finish("SHIP", { password: "hunter2" }));
+  expect(w.read("run.json")).not.toMatch(/hunter2|ghp_/);
+  expect(await faults({ succeedsIn: ["SHIPPED"] })).toEqual({});
+  await expect(exported(await finish("FIXED", { password: "hunter2" }))).rejects.toThrow(
+    /payload\.password of event 2/,
+  );
+});

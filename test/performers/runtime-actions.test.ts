@@ -165,3 +165,54 @@ test("an action's success that its parent declares cannot be sent from a sibling
   expect((await run.emit({ type: "PASSED" })).transitioned).toBe(false);
   expect((await run.emit({ type: "TEST" })).view.state).toBe("DONE");
 });
+
+describe("shell syntax in a command", () => {
+  const withCommand = (words, extra = "") => {
+    const w = acting(`kind: command, use: test, timeout_ms: 60000${extra}`);
+    w.write("rsa.config.json", JSON.stringify({ commands: { test: words } }));
+    return w;
+  };
+
+  test.each([
+    [["true", "&&", "false"], 1, ""],
+    [["false", "&&", "echo", "ran"], 1, ""],
+    [["A=1", "printenv", "A", "&&", "echo", "B=2"], 0, "1\nB=2\n"],
+    [["find", "skills", "-maxdepth", "0", "-exec", "echo", "{}", ";"], 0, "skills\n"],
+    [["sh", "-c", "echo a | cat && exit 3"], 3, "a\n"],
+    [["grep", "-cF", "&&", "rsa.config.json"], 0, "1\n"],
+  ])("%j exits with %d", async (words, exit_code, output) => {
+    expect(await resultOf(withCommand(words))).toMatchObject({ exit_code, output });
+  });
+
+  test.each(["||", ";", "|", ">", "2>&1", ">out.txt", "&", "&& false"])(
+    "%s keeps the run from starting",
+    async (word) => {
+      await expect(withCommand(["true", word, "false"]).start()).rejects.toThrow(/commands\.test.*No shell/);
+      const w = acting(`kind: command, command: "true", args: ["${word}", "false"], timeout_ms: 60000`);
+      await expect(w.start()).rejects.toThrow(/No shell/);
+    },
+  );
+
+  test("is not read in a run's values, and a secret among them is not recorded", async () => {
+    const w = withCommand(["echo"], ", args: [{ from: context.word }, { from: context.password }]");
+    const result = await resultOf(w, { word: "&&", password: "hunter2" });
+    expect(result).toMatchObject({ exit_code: 0, command: ["echo", "&&", "[REDACTED]"] });
+  });
+});
+
+test("a command inherits nothing that a git hook or a test runner set for its own child", async () => {
+  const w = acting("kind: command, command: env, timeout_ms: 60000");
+  await w.rsa("invoke");
+  Object.assign(w.env, { GIT_DIR: ".git", GIT_WORK_TREE: ".", NODE_TEST_CONTEXT: "child-v8", GIT_EDITOR: "vi" });
+  const { output } = (await w.rsa("emit", "GO", "--json")).json().view.context.result;
+  expect(output.match(/^(GIT|NODE)_\w+/gm)).toEqual(["GIT_EDITOR"]);
+});
+
+test.runIf(process.platform === "linux").each(["sleep 60", "setsid sleep 60"])(
+  "`%s &` ends with its command",
+  async (line) => {
+    const w = acting(`kind: command, command: sh, args: [-c, "${line} & echo $!"], timeout_ms: 60000`);
+    const pid = Number((await resultOf(w)).output);
+    await vi.waitFor(() => expect([pid > 0, isAlive(pid)]).toEqual([true, false]), { timeout: 5000 });
+  },
+);

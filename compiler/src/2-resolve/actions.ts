@@ -1,5 +1,6 @@
 import type { ActionTask, Expression, Pointer, ProjectList, RuntimeAction } from "@rsa/schemas";
 import type { ManifestAction, ManifestCommand } from "@rsa/schemas/manifest";
+import { splitCommand } from "../machine/model/command-words.ts";
 import { quote } from "../machine/model/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkJsonSchema } from "./json-schema.ts";
@@ -39,6 +40,7 @@ function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionT
   switch (action.kind) {
     case "command":
       checkWorkspacePath(scope.document, action.cwd, `${at}/cwd`);
+      checkShellSyntax(scope, action, at);
       return defined({
         kind: action.kind,
         command: resolveProgram(scope, action, at),
@@ -60,6 +62,12 @@ function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionT
       return expression && { kind: action.kind, expression };
     }
   }
+}
+
+/** The project's own command is checked when a run starts. */
+function checkShellSyntax(scope: Scope, { command, default: words, args = [] }: ManifestCommand, at: Pointer): void {
+  const split = splitCommand([command ?? words ?? "program", args].flat());
+  if ("fault" in split) invalid(scope, at, "This command cannot be run as it is written.", split.fault);
 }
 
 function resolveProgram(scope: Scope, action: ManifestCommand, at: Pointer): string | ProjectList {

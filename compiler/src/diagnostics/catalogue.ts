@@ -203,8 +203,7 @@ export const CATALOGUE = {
   "shell-command": {
     severity: "note",
     summary: "A command is written as for a shell",
-    explanation:
-      "A command runs without a shell. `command` is the name of one program, and `&&`, `|` or `>` in `args` reach that program as text.",
+    explanation: "A command runs without a shell. `command` is the name of one program.",
     help: "Name the program alone, and list its arguments under `args`. For a pipeline, write `command: sh` and `args: [-c, LINE]`.",
   },
   "unknown-variable": {

@@ -31,6 +31,7 @@ export {
 } from "./actors/runtime-action.ts";
 export { engineOf, openingPosition } from "./engine/engine.ts";
 export type { Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
+export { namesIn } from "./guards/convert-parameters.ts";
 export { evaluate, valueAt, valuesAt } from "./guards/evaluate.ts";
 export { type GateInput, guardScope } from "./guards/scope.ts";
 export { SCRIPT, scriptRuling } from "./guards/script.ts";
@@ -40,6 +41,7 @@ export { conditionBehind } from "./lower/conditions.ts";
 export { BYPASS, PREEMPT } from "./lower/config.ts";
 export { faultsOf, listFaults } from "./lower/value-rules.ts";
 export { type Branch, branchesOf, Chart, chartOf, isPass, isWithin, type Origin } from "./model/chart.ts";
+export { type Invocation, splitCommand } from "./model/command-words.ts";
 export { DELAY_UNITS, delayOf, MEND_DELAY, millisecondsIn } from "./model/delays.ts";
 export { describeInput, describeRule } from "./model/describe-rule.ts";
 export { isMediaType, PROJECTIONS } from "./model/media-types.ts";

@@ -20,7 +20,7 @@ export function changedAt(path: string): number | undefined {
 }
 
 /** A reader sees the old file or the new one, never a part. */
-export function writeAtomically(file: string, text: string, mode?: number): void {
+export function writeAtomically(file: string, text: string | Uint8Array, mode?: number): void {
   mkdirSync(dirname(file), { recursive: true });
   const draft = join(dirname(file), `.rsa-${randomUUID()}.tmp`);
   try {

@@ -6,7 +6,8 @@ import { isSkill, realPath } from "./disk.ts";
 /** The nearest folder upward with `.rsa` or `.git`, else `start`. */
 export function findWorkspace(start: string): string {
   for (let dir = start; ; dir = dirname(dir)) {
-    if (existsSync(join(dir, ".rsa")) || existsSync(join(dir, ".git"))) return dir;
+    // `.rsa` has a `.git` of its own, and is no workspace.
+    if (basename(dir) !== ".rsa" && [".rsa", ".git"].some((name) => existsSync(join(dir, name)))) return dir;
     if (dir === dirname(dir)) return start;
   }
 }

@@ -47,7 +47,7 @@ test.each([
 test.each([
   ["command: npm test", ["shell-command"]],
   ["command: make&&ls", ["shell-command"]],
-  ['command: npm, args: [test, "&&", npm, run, lint]', ["shell-command"]],
+  ['command: npm, args: [test, "&&", npm, run, lint]', []],
   ['command: sh, args: [-c, "npm test && ls"]', []],
 ])("shell-command, for %s", (action, expected) => {
   expect(codes(acting(`kind: command, timeout_ms: 1000, ${action}`))).toEqual(expected);

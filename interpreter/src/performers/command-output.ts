@@ -6,7 +6,8 @@ const KEPT = 2 * 1024 * 1024;
 /** More is redacted than is kept, so that a cut does not hide the start of a secret. */
 const MARGIN = 65_536;
 
-function redacted(text: string): string {
+/** Hides the secrets that the redactor knows, and the API keys in our own environment. */
+export function redactOutput(text: string): string {
   const keys = KEY_VARIABLES.flatMap((name) => variableOf(process.env, name) ?? []);
   return redactText(keys.reduce((left, key) => left.replaceAll(key, "[REDACTED]"), text));
 }
@@ -25,8 +26,8 @@ export class CommandOutput {
 
   /** With its secrets hidden. */
   text(): string {
-    if (this.#head === undefined) return redacted(this.#rest);
-    const tail = redacted(this.#rest.slice(-(KEPT + MARGIN))).slice(MARGIN);
-    return `${redacted(this.#head).slice(0, -MARGIN)}\n[The middle of this output is left out.]\n${tail}`;
+    if (this.#head === undefined) return redactOutput(this.#rest);
+    const tail = redactOutput(this.#rest.slice(-(KEPT + MARGIN))).slice(MARGIN);
+    return `${redactOutput(this.#head).slice(0, -MARGIN)}\n[The middle of this output is left out.]\n${tail}`;
   }
 }

@@ -1,16 +1,21 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type CommandTask, evaluate, isExpectedExit } from "@rsa/compiler/machine";
+import { redact } from "@rsa/adapters/redact";
+import { type CommandTask, evaluate, isExpectedExit, splitCommand } from "@rsa/compiler/machine";
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
 import { resolveInside } from "../workspace/paths.ts";
-import { CommandOutput } from "./command-output.ts";
+import { CommandOutput, redactOutput } from "./command-output.ts";
 import { confinement } from "./confinement.ts";
 import { failureExcerpt } from "./failure-excerpt.ts";
+import type { ProcessGroup } from "./process-group.ts";
 import { spawnGroup } from "./process-group.ts";
 
 const RESULT_CHARACTERS = 4_000;
 /** A process that the command left behind may hold its output open. */
 const DRAIN_MS = 500;
+const NO_ROOM = ["EMFILE", "ENFILE", "EAGAIN", "ENOMEM"];
+const RETRY_MS = 200;
+const PATIENCE_MS = 10_000;
 
 /** All that an action knows of its run. */
 export interface ActionPorts {
@@ -32,6 +37,15 @@ export interface Attempt {
   excerpt?: string;
 }
 
+/** The machine had no room to start a command. That says nothing of the work, so it is no failure of the action. */
+export class OutOfResources extends Error {}
+
+/** How a program ended. `code` is null if it did not exit by itself. */
+type Ending = { code: number | null; error?: string };
+
+/** Commands that this process has running. Each frees descriptors and memory when it ends. */
+let running = 0;
+
 /** A caller may have chosen the value, so it must not become an option. */
 function argumentsFrom(from: Expression, context: JsonObject): string[] {
   const refusal = (why: string): Error =>
@@ -42,65 +56,111 @@ function argumentsFrom(from: Expression, context: JsonObject): string[] {
   if (!words.every((word) => typeof word === "string")) throw refusal("is not a string, a number or a list of strings");
   const option = words.find((word) => word.startsWith("-"));
   if (option !== undefined)
-    throw refusal(`gives ${JSON.stringify(option.slice(0, 80))}, which could be read as an option`);
+    throw refusal(`gives ${JSON.stringify(shownAs(from, option).slice(0, 80))}, which could be read as an option`);
   return words;
 }
 
+/** Returns a value as it is recorded: hidden if it has a secret's shape, or comes from a key such as `password`. */
+const shownAs = ({ source }: Expression, word: string): string =>
+  redactOutput(Object.values(redact({ [source]: word }) as JsonObject)[0] as string);
+
 export async function executeCommand(task: CommandTask, ports: ActionPorts): Promise<Attempt> {
-  const command = [
-    ...(typeof task.command === "string" ? [task.command] : (ports.commandOf(task.command) as string[])),
-    ...task.args.flatMap((arg) => (typeof arg === "string" ? arg : argumentsFrom(arg.from, ports.context))),
-  ];
+  const program = typeof task.command === "string" ? [task.command] : (ports.commandOf(task.command) as string[]);
+  const written = [...program, ...task.args].map((word) =>
+    typeof word === "string" ? word : { ...word, values: argumentsFrom(word.from, ports.context) },
+  );
+  const invocations = splitCommand(written);
+  if ("fault" in invocations) throw new Error(`The command was not run. ${invocations.fault}`);
+
   const began = performance.now();
-  const { code, error, output } = await run(command, task, ports);
+  const output = new CommandOutput();
+  const time = { leftMs: task.timeoutMs };
+  let ending: Ending = { code: 0 };
+  for (const { env, words } of invocations) {
+    const argv = words.flatMap((word) => (typeof word === "string" ? word : word.values));
+    const withEnv = { ...ports, variables: { ...env, ...ports.variables } };
+    if (ending.code === 0) ending = await whenThereIsRoom(() => run(argv, task, withEnv, output, time), ports.lost);
+  }
+  const { code, error } = ending;
   const duration_ms = Math.round(performance.now() - began);
   const text = output.text();
   const log = ports.keepLog(text);
   const passed = code !== null && isExpectedExit(task, code);
+  const command = redact(
+    written.flatMap((word) =>
+      typeof word === "string" ? redactOutput(word) : word.values.map((one) => shownAs(word.from, one)),
+    ),
+  );
   const details = { command, exit_code: code, duration_ms, output: text.slice(-RESULT_CHARACTERS) };
   return {
     passed,
-    details: { ...details, ...(log && { log }), ...(error && { error }) },
+    details: { ...details, ...(log && { log }), ...(error && { error: redactOutput(error) }) },
     excerpt: passed ? undefined : failureExcerpt(text),
   };
 }
 
+/** Tries again while the machine has no room, and gives up a while after our other commands have all ended. */
+async function whenThereIsRoom(start: () => Promise<Ending>, lost: AbortSignal): Promise<Ending> {
+  for (let waitedMs = 0; !lost.aborted; waitedMs = running > 0 ? 0 : waitedMs + RETRY_MS) {
+    try {
+      return await start();
+    } catch (error) {
+      if (!(error instanceof OutOfResources) || waitedMs >= PATIENCE_MS) throw error;
+      await sleep(RETRY_MS);
+    }
+  }
+  return { code: null, error: "The command was stopped." };
+}
+
+/** Runs one program, and takes the time that it used off `time`. */
 async function run(
   [command = "", ...args]: string[],
   { cwd: subfolder = ".", timeoutMs }: CommandTask,
-  { folder, variables, lost }: ActionPorts,
-): Promise<{ code: number | null; error?: string; output: CommandOutput }> {
+  { folder, variables: env, lost }: ActionPorts,
+  output: CommandOutput,
+  time: { leftMs: number },
+): Promise<Ending> {
   const cwd = resolveInside(folder, subfolder);
-  const env = { ...process.env, ...variables };
   const [program, ...words] = confinement.getStore()?.([command, ...args], cwd) ?? [command, ...args];
-  const group = spawnGroup(program, words, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  let group: ProcessGroup;
+  try {
+    group = spawnGroup(program, words, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+    if (group.child.pid === undefined) await once(group.child, "spawn");
+  } catch (cause) {
+    const failed = `${command} could not start in ${cwd} (${messageOf(cause)}).`;
+    if (NO_ROOM.includes((cause as NodeJS.ErrnoException).code ?? ""))
+      throw new OutOfResources(`${failed} The machine is out of file descriptors, processes or memory.`);
+    return { code: null, error: `${failed} It runs without a shell, so arguments belong in args.` };
+  }
+
   const { child } = group;
-  const output = new CommandOutput();
+  const began = performance.now();
   for (const stream of [child.stdout, child.stderr])
     stream?.setEncoding("utf8").on("data", (text: string) => output.add(text));
   let error: string | undefined;
-  const timer = setTimeout(() => {
-    error = `${command} did not end within ${timeoutMs} ms, and was stopped.`;
-    group.kill();
-  }, timeoutMs);
+  const timer = setTimeout(
+    () => {
+      error = `${command} did not end within ${timeoutMs} ms, and was stopped.`;
+      group.kill();
+    },
+    Math.max(1, time.leftMs),
+  );
   lost.addEventListener("abort", group.kill);
   const closed = new Promise((resolve) => child.on("close", resolve));
-
-  let code: number | null = null;
+  running++;
   try {
-    const [exitCode, signal] = (await once(child, "exit")) as [number | null, string | null];
+    const [code, signal] = (await once(child, "exit")) as [number | null, string | null];
     clearTimeout(timer);
-    code = error === undefined ? exitCode : null;
+    time.leftMs -= performance.now() - began;
     if (signal !== null) error ??= `${command} was ended by ${signal}.`;
     await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
-  } catch (cause) {
-    error = `${command} could not start in ${cwd} (${messageOf(cause)}). It runs without a shell, so arguments belong in args.`;
+    return { code: error === undefined ? code : null, error };
   } finally {
+    running--;
     clearTimeout(timer);
     lost.removeEventListener("abort", group.kill);
-    group.release();
+    await group.release();
     child.stdout?.destroy();
     child.stderr?.destroy();
   }
-  return { code, error, output };
 }

@@ -32,7 +32,7 @@ function ask(file: string, args: object, cwd: string, timeoutMs: number, cancell
     clearTimeout(timer);
     cancelled?.removeEventListener("abort", group.kill);
     group.kill();
-    group.release();
+    return group.release();
   });
 }
 

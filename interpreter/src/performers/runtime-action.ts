@@ -3,7 +3,8 @@ import type { ActionResult, Answer } from "@rsa/compiler/machine";
 import { evaluate, valueAt } from "@rsa/compiler/machine";
 import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/paths.ts";
-import { type ActionPorts, type Attempt, executeCommand } from "./command.ts";
+import { type ActionPorts, type Attempt, executeCommand, OutOfResources } from "./command.ts";
+import { redactOutput } from "./command-output.ts";
 import { callFunction } from "./function.ts";
 
 type ContextTask = Extract<ActionTask, { kind: "expression" | "json_schema" }>;
@@ -46,12 +47,14 @@ export const computeAction = (task: ActionTask, context: JsonObject): Promise<An
     ? resultOf(task, attemptOnContext(task, context))
     : undefined;
 
-/** Whatever goes wrong is a failure. */
+/** Whatever goes wrong is a failure, unless the machine had no room to try. The answer is then an error. */
 async function resultOf(task: ActionTask, attempted: Promise<Attempt>): Promise<Answer<ActionResult>> {
   try {
     const { passed, details, excerpt } = await attempted;
     return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt };
   } catch (error) {
-    return { output: { kind: task.kind, outcome: "failure", error: messageOf(error) } };
+    const message = redactOutput(messageOf(error));
+    if (error instanceof OutOfResources) return { error: message };
+    return { output: { kind: task.kind, outcome: "failure", error: message } };
   }
 }

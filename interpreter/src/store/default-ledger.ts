@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import { type Ledger, RsaError, type RunAt, type RunKey, type RunStatus } from "@rsa/schemas";
 import { type Definition, parseDefinition } from "../history/definition.ts";
 import { readCheckpoint } from "../history/migrations/checkpoint.ts";
 import { statusOf } from "../history/status.ts";
-import { ledgerFileOf, prepareRsaFolder } from "../workspace/rsa-folder.ts";
+import { ledgerFileOf, prepareRsaFolder, rsaFolderOf } from "../workspace/rsa-folder.ts";
 
 const STATUSES_IN_COMMIT = 500;
 
@@ -21,8 +22,8 @@ export async function openLedger(workspace: string, given: Ledger | undefined): 
 /** Opens PostgreSQL at `RSA_DATABASE_URL`, or else SQLite in the workspace. */
 async function openDefaultLedger(workspace: string): Promise<Ledger> {
   const url = process.env.RSA_DATABASE_URL;
+  if (!url || existsSync(rsaFolderOf(workspace))) prepareRsaFolder(workspace);
   if (url) return (await import("@rsa/adapters/postgres")).openPostgresLedger(url);
-  prepareRsaFolder(workspace);
   return (await import("@rsa/adapters/sqlite")).openSqliteLedger(ledgerFileOf(workspace));
 }
 

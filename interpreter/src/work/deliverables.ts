@@ -1,8 +1,9 @@
 // The files that a run writes from templates. Each is written under `jobs/<run>/`, and for the active run also at the
 // top level, which is the `output` itself. A marker beside the run's mirror says how far this machine has got.
+
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, relative } from "node:path";
-import { realPath, writeAtomically } from "@rsa/compiler/node";
+import { realPath, sha256, writeAtomically } from "@rsa/compiler/node";
 import { readsVariable } from "@rsa/compiler/template-paths";
 import { messageOf, type Notice, type Projection } from "@rsa/schemas";
 import type { RunEvent, Turn } from "../history/events.ts";
@@ -138,7 +139,7 @@ async function write(store: Store, head: Head, projections: Projection[], render
       const isUnrecorded = !files.hasRecord(copy) && existsSync(join(tree, copy));
       const areTwins = isUnrecorded && files.digest(copy) === files.digest(top);
       const wasWritten = (since: number): boolean =>
-        readFileSync(join(tree, copy), "utf8") === text || (!areTwins && statSync(join(tree, copy)).mtimeMs >= since);
+        files.digest(copy) === sha256(text) || (!areTwins && statSync(join(tree, copy)).mtimeMs >= since);
       if (isUnrecorded && triggeredAt !== undefined && wasWritten(triggeredAt)) {
         for (const path of paths) files.record(path, text);
         continue;

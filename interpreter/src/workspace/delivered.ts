@@ -1,8 +1,10 @@
 // Which files of a tree are deliverables, as runs wrote them. For each path, `.rsa/.delivered/` keeps the digests of
 // the last few texts. That tells a person's work from a run's, for the next rendering and for file gates.
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
 import { namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
+import { openFiles, readFromOutside } from "./open-files.ts";
 import { storedPath } from "./paths.ts";
 import { prepareRsaFolder, type RunFolders, rsaFolderOf } from "./rsa-folder.ts";
 
@@ -22,6 +24,12 @@ export function outputMatcher(outputs: string[]): (path: string) => boolean {
   return (path) => tests.some((matches) => matches(path) || matches(path.replace(JOBS_FOLDER, "")));
 }
 
+/** A file with a second name may be one of the ledger's. */
+function bytesOf(file: string): Buffer {
+  const stats = statSync(file);
+  return stats.nlink > 1 && openFiles()(stats) ? readFromOutside(file) : readFileSync(file);
+}
+
 /** The deliverables in one tree. Paths are relative to it. */
 export class DeliveredFiles {
   readonly #folders: RunFolders;
@@ -33,7 +41,7 @@ export class DeliveredFiles {
   /** Returns the digest of what a file holds now. */
   digest(path: string): string {
     const file = join(this.#folders.tree, path);
-    return existsSync(file) && statSync(file).isFile() ? sha256(readFileSync(file)) : NO_FILE;
+    return existsSync(file) && statSync(file).isFile() ? sha256(bytesOf(file)) : NO_FILE;
   }
 
   hasRecord(path: string): boolean {
@@ -91,7 +99,7 @@ export class DeliveredFiles {
     if (digest === NO_FILE || digest === sha256(text)) return undefined;
     const copy = join(rsaFolderOf(workspace), ".replaced", digest.slice(0, 12), basename(path));
     prepareRsaFolder(workspace);
-    cpSync(join(tree, path), copy);
+    writeAtomically(copy, bytesOf(join(tree, path)));
     return relative(tree, copy);
   }
 

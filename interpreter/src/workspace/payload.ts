@@ -50,20 +50,26 @@ export function parseJson(text: string, origin: string): Json {
       `${origin} is not valid JSON: ${messageOf(error)}. Write it as in {"exit_code": 0}: with double quotes, and no comment, trailing comma, NaN or code fence.`,
     );
   }
-  const rounded = roundedInteger(text);
-  if (rounded !== undefined) throw unusable(`${origin} holds ${rounded}, which would be rounded. Send it as a string.`);
+  const [rounded] = roundedIntegers(text);
+  if (rounded !== undefined) throw wouldBeRounded(origin, rounded);
   checkValues(value, 1);
   return value;
 }
 
-/** The first whole number in JSON text that JavaScript would store as another. */
-function roundedInteger(text: string): string | undefined {
-  if (!/\d{16}/.test(text)) return undefined;
-  const numbers = text
-    .replace(/\\./g, "")
-    .replace(/"[^"]*"/g, "")
-    .match(/[\d.eE+-]+/g);
-  return numbers?.find((number) => /^-?\d{16,}$/.test(number) && String(Number(number)) !== number);
+export const wouldBeRounded = (origin: string, integer: string): RsaError =>
+  unusable(`${origin} holds ${integer}, which would be rounded. Send it as a string.`);
+
+/** Returns the whole numbers in JSON text that JavaScript would store as others. */
+export function roundedIntegers(text: string): string[] {
+  if (!/\d{16}/.test(text)) return [];
+  const numbers =
+    text
+      .replace(/\\./g, "")
+      .replace(/"[^"]*"/g, "")
+      .match(/[\d.eE+-]+/g) ?? [];
+  return numbers
+    .map((number) => number.replace(/\.0+$/, ""))
+    .filter((number) => /^-?\d{16,}$/.test(number) && String(Number(number)) !== number);
 }
 
 /** Published skills start a run as they send a signal, with some keys under `contextUpdates`. */

@@ -1,4 +1,4 @@
-import { PATTERN_KEYS, withCalled } from "@rsa/compiler/machine";
+import { PATTERN_KEYS, splitCommand, withCalled } from "@rsa/compiler/machine";
 import { type FileRule, type Model, type ProjectList, RsaError } from "@rsa/schemas";
 
 type Section = "commands" | "paths";
@@ -41,6 +41,9 @@ export async function pinProject(models: Model[], read: () => Promise<Project>):
   const missing = new Set<string>();
   for (const [section, list] of used) {
     const own = ownList(settings, section, list.use);
+    const split = own && section === "commands" ? splitCommand(own) : [];
+    if ("fault" in split)
+      throw new RsaError("bad-settings", `"commands.${list.use}" in rsa.config.json cannot be run. ${split.fault}`);
     if (own) pinned[section] = { ...pinned[section], [list.use]: own };
     else if (!list.default) missing.add(`  "${section}": {${JSON.stringify(list.use)}: ${EXAMPLES[section]}}`);
   }

@@ -1,9 +1,10 @@
 import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { isJsonObject, messageOf } from "@rsa/schemas";
 import { z } from "zod";
-import { parsePayload } from "../../workspace/payload.ts";
+import { parsePayload, wouldBeRounded } from "../../workspace/payload.ts";
 import { CALLER_ARGUMENT } from "../hooks/protocol.ts";
 import { HOOKED_CALLER } from "./caller.ts";
+import { ROUNDED_ARGUMENT } from "./exact-numbers.ts";
 
 /** Hosts and models turn an argument into text, and a name such as 1042 into a number. A payload's own fields are left alone. */
 function asTyped(value: unknown, name: string, type: unknown): unknown {
@@ -38,6 +39,7 @@ export function inputSchemaOf(takes: z.ZodRawShape): StandardSchemaWithJSON {
     types ??= listed().properties as NonNullable<typeof types>;
     if (!isJsonObject(args)) return checked["~standard"].validate(args);
     try {
+      if (ROUNDED_ARGUMENT in args) throw wouldBeRounded("An argument", String(args[ROUNDED_ARGUMENT]));
       const typed = Object.entries(args).map(([name, value]) => [
         name,
         types?.[name] ? asTyped(value, name, types[name].type) : value,

@@ -6,6 +6,7 @@ import { Workspaces } from "../sessions/workspaces.ts";
 import { stdout } from "../wording/stdout.ts";
 import { SANDBOX_CAPABILITY } from "./codex-sandbox.ts";
 import { addEvidenceTools } from "./evidence-tools.ts";
+import { markRoundedIntegers } from "./exact-numbers.ts";
 import { addJobTools } from "./job-tools.ts";
 import { PATIENCE_SECONDS, verifyTicket } from "./person.ts";
 import { addRunTools } from "./run-tools.ts";
@@ -51,7 +52,9 @@ export function serve(workspace: string | undefined, options: ServerOptions): vo
       return server;
     },
     {
-      transport: new StdioServerTransport(process.stdin, stdout(), { maxBufferSize: MOST_MESSAGE_BYTES }),
+      transport: new StdioServerTransport(markRoundedIntegers(process.stdin, MOST_MESSAGE_BYTES), stdout(), {
+        maxBufferSize: MOST_MESSAGE_BYTES,
+      }),
       onerror: ({ message }) => console.error(`error: ${message}`),
     },
   );

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { realPath } from "@rsa/compiler/node";
+import { isInside, realPath } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import type { Binding } from "../../workspace/session-bindings.ts";
-import { type Worktree, worktreeAround, worktreesOf } from "../../workspace/worktrees.ts";
+import { leftoverAround, type Worktree, worktreeAround, worktreesOf } from "../../workspace/worktrees.ts";
 import type { Caller } from "./caller.ts";
 import { wasAddedSince, wasUsedSince } from "./doubt.ts";
 
@@ -36,7 +36,9 @@ export class Placement {
   }
 
   async ofNewRun(): Promise<string> {
-    if (this.named === undefined) await this.#ruleOutOthers(this.here, performance.timeOrigin);
+    if (this.named !== undefined) return this.named;
+    this.#ruleOutLeftover();
+    await this.#ruleOutOthers(this.here, performance.timeOrigin);
     return this.here;
   }
 
@@ -48,6 +50,7 @@ export class Placement {
     const { named, reported } = this;
     if (named !== undefined) return named;
     if (reported === undefined || this.#caller.isPinned) return tree;
+    this.#ruleOutLeftover();
     if (reported === tree) {
       if (binding) await this.#ruleOutOthers(tree, binding.since, binding.passedOver);
       return tree;
@@ -67,6 +70,22 @@ export class Placement {
     return new RsaError(
       "which-tree",
       `${doubt} Nothing was done. Call again with ${how}: the folder that you work in.`,
+    );
+  }
+
+  /** The folder is a copy of the project that git no longer knows. Gates would judge the checkout around it instead. */
+  #leftoverAround(path: string): string | undefined {
+    const worktree = worktreeAround(this.#worktrees, path);
+    const leftover = worktree && leftoverAround(worktree, path);
+    // A workspace may be such a folder by choice.
+    return leftover === undefined || isInside(leftover, this.home) ? undefined : leftover;
+  }
+
+  #ruleOutLeftover(): void {
+    const leftover = this.#caller.isPinned ? undefined : this.#leftoverAround(this.#caller.dir);
+    if (leftover === undefined) return;
+    throw this.question(
+      `${leftover} looks like what is left of a git worktree. A run would check the files of ${this.reported}, and not the work there, so move that work into a real worktree first.`,
     );
   }
 
@@ -92,7 +111,7 @@ export class Placement {
   #treeAt(path: string): string {
     const isHome = realPath(path) === this.home;
     const tree = isHome ? this.home : worktreeAround(this.#worktrees, path)?.dir;
-    if (tree !== undefined) return tree;
+    if (tree !== undefined && (isHome || this.#leftoverAround(path) === undefined)) return tree;
     const choices = this.trees.length > 0 ? this.trees : [this.home];
     throw new RsaError("no-tree", `${path} is no worktree of this project. Name one of: ${choices.join(", ")}.`);
   }

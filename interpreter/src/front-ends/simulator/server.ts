@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { sha256 } from "@rsa/compiler/node";
 import { LIMITS, messageOf, RsaError } from "@rsa/schemas";
 import { createApi, type Handlers, type SimulatorOptions } from "./api.ts";
 import { ASSETS } from "./assets.ts";
@@ -48,12 +50,15 @@ async function call(request: IncomingMessage, handler: Handlers[keyof Handlers])
   return data(200, await handler(await json(request).catch(() => undefined)));
 }
 
-async function answer(request: IncomingMessage, api: Handlers): Promise<Reply> {
+/** Every path starts with `secret`, since any user of the machine can connect to a port. */
+async function answer(request: IncomingMessage, api: Handlers, secret: string): Promise<Reply> {
   const { host = "", origin = `http://${host}` } = request.headers;
-  if (!OWN_HOST.test(host) || origin !== `http://${host}`) {
+  const [, given = "", path = ""] = /^\/([^/?]*)([^?]*)/.exec(request.url ?? "") ?? [];
+  // Digests are compared, so that the time which it takes tells nothing of the secret.
+  if (!OWN_HOST.test(host) || origin !== `http://${host}` || sha256(given) !== sha256(secret)) {
     return refusal(403, "The simulator answers only its own page. Open the address that `rsa view` printed.");
   }
-  const [path = ""] = (request.url ?? "").split("?");
+
   const asset = ASSETS.get(path);
   if (asset && request.method === "GET") return { status: 200, type: asset.type, body: await asset.read() };
   const handler = Object.entries(api).find(([name]) => path === `/api/${name}`)?.[1];
@@ -74,8 +79,9 @@ export async function startSimulator({
   const runs = new StoredRuns(subject.workspace);
   try {
     const api = await createApi(subject, runs);
+    const secret = randomUUID();
     const server = createServer(async (request, response) => {
-      const { status, type, body } = await answer(request, api).catch(replyToFault);
+      const { status, type, body } = await answer(request, api, secret).catch(replyToFault);
       response.writeHead(status, { ...HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
     });
     await once(server.listen(port, LOOPBACK), "listening").catch((error: unknown) => {
@@ -83,7 +89,7 @@ export async function startSimulator({
       throw new RsaError("bad-port", `Port ${port} cannot be used (${messageOf(error)}). ${mend}`);
     });
     return {
-      url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/`,
+      url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${secret}/`,
       async close() {
         server.close().closeAllConnections();
         await runs.close();

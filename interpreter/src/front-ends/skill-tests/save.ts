@@ -7,13 +7,14 @@ import { type JsonObject, RsaError } from "@rsa/schemas";
 import { NOT_STARTED } from "../../history/checkpoint.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
+import { redactEvent } from "../../operations/export/secrets.ts";
 import { resolveEvidence } from "../../step/evidence.ts";
 import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
 
 const MOST_EVENTS = 20_000;
 
-/** A run's events as `testFromEvents` takes them: with each signal's evidence inline. */
+/** A run's events as `testFromEvents` takes them: with each signal's evidence inline, and secrets hidden. */
 export async function eventsForTest(store: Store, head: Head): Promise<RunEvent[]> {
   if (head.seq > MOST_EVENTS)
     throw new RsaError("not-testable", `A run of over ${MOST_EVENTS} events makes no readable test. Fork it earlier.`);
@@ -25,7 +26,7 @@ export async function eventsForTest(store: Store, head: Head): Promise<RunEvent[
     const { signal } = await resolveEvidence(store, { ...head, checkpoint: NOT_STARTED }, sent);
     event.payload = { ...signal.payload, signal: sent.type };
   }
-  return events;
+  return events.map(redactEvent);
 }
 
 /** Adds a test to the end of a skill's file, whose own text stays as it is. Gives the file's path. */

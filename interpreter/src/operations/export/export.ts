@@ -1,7 +1,10 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { holdsToken, redactText } from "@rsa/adapters/redact";
 import { type JsonObject, RsaError } from "@rsa/schemas";
 import { definitionBody } from "../../history/definition.ts";
+import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
+import { readCheckpoint } from "../../history/migrations/checkpoint.ts";
 import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
 import { treeOf } from "../../store/tree.ts";
@@ -9,10 +12,12 @@ import { evidenceIdsIn } from "../../workspace/evidence/registry.ts";
 import { isDelivered, readBaseline } from "../../workspace/files/baseline.ts";
 import { checkoutOf } from "../../workspace/files/checkout.ts";
 import { withScan } from "../../workspace/files/scan.ts";
+import { replay } from "../replay/replay.ts";
 import { type ExportedRun, FORMAT, writeExport } from "./file.ts";
 import { endFault, filesFault, finalBaseline, MIGRATED, scopeOfRun, whyNoFiles } from "./findings.ts";
+import { placeOfSecret, redactEvent, redactStored } from "./secrets.ts";
 
-/** A slip in `--out` must not cost a file of the project. */
+/** A slip in the file's name must not cost a file of the project. */
 function checkReplaceable(file: string): void {
   const found = statSync(file, { throwIfNoEntry: false });
   if (!found || (found.isFile() && found.size === 0)) return;
@@ -75,7 +80,41 @@ async function filesOf(
   }
 }
 
-/** Writes a run with all that a replay of it needs. Gives what is known to keep it from verifying. */
+const holdsSecret = (place: string, why: string): RsaError =>
+  new RsaError(
+    "holds-secret",
+    `Nothing was exported, since ${place} looks like a secret, and ${why}. Keep it out of the next run, for example in an environment variable.`,
+  );
+
+async function* redactedPages(store: Store, head: Head): AsyncGenerator<RunEvent[]> {
+  for await (const page of pagesOf(store, head)) yield page.map(redactEvent);
+}
+
+/** Throws if the run holds a secret that cannot be hidden, since it would then no longer verify. */
+async function checkSecrets(store: Store, head: Head, run: ExportedRun): Promise<void> {
+  if (holdsToken(JSON.stringify([run.definition, run.earlier_definitions])))
+    throw holdsSecret("a token or key in the skill's own files", "the skill is exported as it is");
+  for (const [id, text] of Object.entries(run.evidence ?? {}))
+    if (redactText(text) !== text) throw holdsSecret(`a part of the evidence ${id}`, "evidence is known by its digest");
+
+  const places: string[] = [];
+  for await (const page of pagesOf(store, head)) {
+    for (const event of page) {
+      const place = placeOfSecret(event.payload, redactEvent(event).payload, "payload");
+      if (place !== undefined) places.push(`${place} of event ${event.seq}`);
+    }
+  }
+  if (places.length === 0 || run.earlier_definitions) return;
+  const { bytes: _, ...checkpoint } = readCheckpoint(run.checkpoint);
+  const { matches, difference } = await replay(store, { ...head, checkpoint }, undefined, redactedPages(store, head));
+  if (!matches)
+    throw holdsSecret(
+      places.slice(0, 5).join(", or "),
+      `without it the run does not replay at event ${difference?.seq}`,
+    );
+}
+
+/** Writes a run with all that a replay of it needs, and its secrets hidden. Returns what is known to keep it from verifying. */
 export async function exportRun(store: Store, head: Head, file: string): Promise<string[]> {
   checkReplaceable(file);
   const { skill, runId, seq, bytes, definition, checkpoint, model } = head;
@@ -87,12 +126,13 @@ export async function exportRun(store: Store, head: Head, file: string): Promise
     skill,
     run_id: runId,
     seq,
-    checkpoint: { ...checkpoint, bytes } as object as JsonObject,
+    checkpoint: redactStored({ ...checkpoint, bytes } as object as JsonObject) as JsonObject,
     definition: JSON.parse(definitionBody(definition)),
     earlier_definitions: earlier,
     evidence: model.evidence || earlier ? await evidenceOf(store, head) : undefined,
     ...files,
   };
-  await writeExport(file, run, pagesOf(store, head));
+  await checkSecrets(store, head, run);
+  await writeExport(file, run, redactedPages(store, head));
   return [endFault(head), earlier && MIGRATED, fault].filter((one) => one !== undefined);
 }

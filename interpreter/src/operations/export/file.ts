@@ -46,7 +46,7 @@ export async function writeExport(file: string, run: ExportedRun, pages: AsyncIt
   mkdirSync(dirname(file), { recursive: true });
   const draft = join(dirname(file), `.rsa-${crypto.randomUUID()}.tmp`);
   try {
-    await pipeline(textOf(run, pages), createWriteStream(draft, { flags: "wx" }));
+    await pipeline(textOf(run, pages), createWriteStream(draft, { flags: "wx", mode: 0o600 }));
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });
@@ -54,7 +54,7 @@ export async function writeExport(file: string, run: ExportedRun, pages: AsyncIt
 }
 
 export const badExport = (file: string, why: string): RsaError =>
-  new RsaError("bad-export", `${file} is not a whole export of a run: ${why}. Write it again with \`rsa export\`.`);
+  new RsaError("bad-export", `${file} is not a whole export of a run: ${why}. Export the run again.`);
 
 export interface ReadExport {
   run: ExportedRun;
@@ -63,10 +63,7 @@ export interface ReadExport {
 
 export async function readExport(file: string): Promise<ReadExport> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
-    throw new RsaError(
-      "no-export",
-      `There is no file ${file}. Write it with \`rsa export SKILL --out FILE\`, and commit it.`,
-    );
+    throw new RsaError("no-export", `There is no file ${file}. Export the run to it, and commit it.`);
   function parse(text: string): JsonObject {
     try {
       return JSON.parse(text.replace(/^\uFEFF/, ""));

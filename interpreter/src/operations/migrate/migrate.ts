@@ -100,7 +100,7 @@ async function migrationOf(
     project,
     files: await filesFor(request, target, to, project, states),
     same_action: (actionStopped !== undefined && canonicalJson(task) === canonicalJson(next)) || undefined,
-    history: placeHistory(after, head.checkpoint.history, states),
+    history: placeHistory(after, head.checkpoint.history, states, to),
     timers: placeTimers(head, after, to, states),
     unsupervised: !target.model.supervision || undefined,
   };

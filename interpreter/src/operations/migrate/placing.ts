@@ -1,11 +1,17 @@
 // Where a run's state and context go in an edited skill, or why they have no place there.
+
 import { type Chart, chartOf, faultsOf, isWithin, listFaults } from "@rsa/compiler/machine";
-import { type JsonObject, RsaError, type StatePath } from "@rsa/schemas";
+import type { Advice, NextStep } from "@rsa/schemas";
+import { advice, type JsonObject, RsaError, type StatePath } from "@rsa/schemas";
 import type { ContextPatch, StartedTimer } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { timersStarted } from "../../step/waits.ts";
 
-export const unfit = (message: string): RsaError => new RsaError("cannot-migrate", `${message} Nothing was changed.`);
+export const unfit = (message: string, next?: Advice): RsaError =>
+  new RsaError("cannot-migrate", `${message} Nothing was changed.`, { next });
+
+const STATES: NextStep = { do: "set", option: "states" };
+const VARIABLES: NextStep = { do: "set", option: "variables" };
 
 const hasState = ({ model }: Chart, path: string): boolean => model.states.some((state) => state.path === path);
 
@@ -23,8 +29,10 @@ export function placeState(before: Chart, after: Chart, leaf: StatePath, states:
   if (unknown !== undefined) throw unfit(`The edited skill has no state ${unknown}. ${known}`);
   const path = renamed(leaf, states);
   if (!hasState(after, path)) {
-    const mend = `Say where it goes, with \`--state ${leaf}=NEW\` or the option \`states\`.`;
-    throw unfit(`The run is in ${leaf}, and the edited skill has no state ${path}. ${mend} ${known}`);
+    throw unfit(
+      `The run is in ${leaf}, and the edited skill has no state ${path}. ${known}`,
+      advice`Say where ${leaf} goes, with ${STATES}.`,
+    );
   }
   const to = after.entryLeaf(path);
   if (after.isFinished(to) && !before.isFinished(leaf)) {
@@ -33,17 +41,30 @@ export function placeState(before: Chart, after: Chart, leaf: StatePath, states:
   return to;
 }
 
-/** A place that the edited skill does not have is forgotten. */
+/** Returns the leaves that history remembers, as the edited skill names them. None is lost unless the caller says so. */
 export function placeHistory(
   after: Chart,
   history: Record<StatePath, StatePath> | undefined,
   states: Record<string, string>,
+  to: StatePath,
 ): typeof history {
-  const places = Object.entries(history ?? {}).map((pair) => pair.map((path) => renamed(path, states)));
-  const kept = places.filter(
-    ([state = "", leaf = ""]) =>
-      isWithin(leaf, state) && after.leaves.some(({ path }) => path === leaf) && after.state(state).history,
-  );
+  const kept = Object.entries(history ?? {}).flatMap(([oldState, oldLeaf]) => {
+    const [state, leaf] = [renamed(oldState, states), renamed(oldLeaf, states)];
+    // A state that is gone may have been renamed to any that has history.
+    const remembers = hasState(after, state)
+      ? after.state(state).history
+      : after.model.states.some((one) => one.history);
+    if (!remembers) return [];
+    if (hasState(after, leaf) && hasState(after, state))
+      return isWithin(leaf, state) ? [[state, after.entryLeaf(leaf)]] : [];
+    // The run will not go back there, or will remember another leaf by then.
+    if (after.isFinished(to) || isWithin(to, state)) return [];
+    const [lacking, old] = hasState(after, state) ? [leaf, oldLeaf] : [state, oldState];
+    throw unfit(
+      `The history of ${oldState} would take the run back to ${oldLeaf}, and the edited skill has no state ${lacking}.`,
+      advice`Say where ${old} goes, with ${STATES}.`,
+    );
+  });
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
@@ -88,11 +109,10 @@ export function placeContext(
     if (name !== old) removed.add(old);
     if (name === null) continue;
     if (!after.variable(name) || sources.has(name)) {
-      const mend = `Rename or drop it, with \`--variable ${old}=NEW\`, \`--drop ${old}\` or the option \`variables\`.`;
       const lacks = sources.has(name)
         ? `${sources.get(name)} goes to ${name} too`
         : `the edited skill has no variable ${name}`;
-      throw unfit(`The run has the variable ${old}, and ${lacks}. ${mend}`);
+      throw unfit(`The run has the variable ${old}, and ${lacks}.`, advice`Rename or drop ${old}, with ${VARIABLES}.`);
     }
     sources.set(name, old);
   }
@@ -108,8 +128,10 @@ export function placeContext(
     if (value === undefined) throw unfit(`The run has no value for the variable ${name}. Give it an \`initial\`.`);
     const faults = faultsOf(name, value, rule);
     if (faults.length > 0) {
-      const mend = `Widen its rule, or start it afresh with \`--drop ${source}\` or the option \`variables\`.`;
-      throw unfit(`A variable does not fit the edited skill: ${listFaults(faults)}. ${mend}`);
+      throw unfit(
+        `A variable does not fit the edited skill: ${listFaults(faults)}.`,
+        advice`Widen its rule, or drop ${source ?? name} with ${VARIABLES}, so that it starts afresh.`,
+      );
     }
     if (source !== name) updates.set(name, value);
   }

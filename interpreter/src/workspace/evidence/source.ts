@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { lstatSync, readFileSync } from "node:fs";
 import { join, win32 } from "node:path";
 import { type MediaType, messageOf } from "@rsa/schemas";
+import { openFiles } from "../open-files.ts";
 import { parseJson } from "../payload.ts";
 import { badEvidence, sortedJson } from "./reference.ts";
 
@@ -17,6 +18,7 @@ function bytesOf(folder: string, path: string): Buffer {
   }
   const stats = lstatSync(file);
   if (!stats.isFile()) throw Error("it is not a regular file");
+  if (openFiles()(stats)) throw Error("the interpreter has it open, as it has the files of its ledger");
   if (stats.size > MOST_BYTES) throw Error("it is larger than 1 MiB");
   const bytes = readFileSync(file);
   if (!isUtf8(bytes)) throw Error("it is not saved as UTF-8");

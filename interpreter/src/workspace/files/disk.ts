@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { dirname } from "node:path/posix";
+import { openFiles, readFromOutside } from "../open-files.ts";
 import { type Digest, type RawPath, toRaw } from "./git.ts";
 
 const CHUNK = Buffer.allocUnsafe(1 << 16);
@@ -10,6 +11,8 @@ export class Disk {
   readonly #root: RawPath;
   readonly #stats = new Map<RawPath, Stats | undefined>();
   readonly #digests = new Map<RawPath, Digest | undefined>();
+
+  #isOpen: ReturnType<typeof openFiles> | undefined;
 
   constructor(root: string) {
     this.#root = toRaw(root);
@@ -56,6 +59,10 @@ export class Disk {
     }
     if (!stats?.isFile()) return undefined;
     hash.update(`blob ${stats.size}\0`);
+    const mode = stats.mode & 0o100 ? 100755 : 100644;
+    this.#isOpen ??= openFiles();
+    if (this.#isOpen(stats))
+      return `${mode} ${hash.update(readFromOutside(this.#locate(path).toString())).digest("hex")}`;
     const file = openSync(this.#locate(path), "r");
     try {
       for (let size = readSync(file, CHUNK); size > 0; size = readSync(file, CHUNK))
@@ -63,6 +70,6 @@ export class Disk {
     } finally {
       closeSync(file);
     }
-    return `${stats.mode & 0o100 ? 100755 : 100644} ${hash.digest("hex")}`;
+    return `${mode} ${hash.digest("hex")}`;
   }
 }

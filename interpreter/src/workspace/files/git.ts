@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { RsaError } from "@rsa/schemas";
+import { inheritedEnv } from "../environment.ts";
 
 /** A path as git prints it, one character for each byte, since a file's name need not be UTF-8. */
 export type RawPath = string;
@@ -13,7 +14,7 @@ export const toText = (raw: RawPath): string => (/[\x80-\xff]/.test(raw) ? Buffe
 /** Runs git, and gives the records of its output, which end in NUL, as those of `input` will. */
 export type Git = (args: string[], input?: string[]) => Promise<string[]>;
 
-/** The other `GIT_` variables, such as those that a hook is given, would point git at another index or tree. */
+/** The other `GIT_` variables change how git reads paths, or what it prints. */
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_)/i;
 /** Git passes over a file that it may not look at, and succeeds. */
 const UNREADABLE = /^(?!warning: ).*: Permission denied$/m;
@@ -21,7 +22,7 @@ const QUERY = /^(config|check-ignore|rev-parse --quiet) /;
 const SETTINGS = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false", "core.ignoreStat=false"];
 
 export function gitIn(cwd: string, variables: NodeJS.ProcessEnv = {}): Git {
-  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const inherited = Object.entries(inheritedEnv()).filter(([name]) => INHERITED.test(name));
   const env = { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", ...variables };
   const options = { cwd, env, encoding: "latin1", maxBuffer: Number.POSITIVE_INFINITY } as const;
   return (args, input = []) =>

@@ -1,8 +1,9 @@
 // Which files a workspace has, by the user's own repositories. They are only read.
+
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { messageOf, RsaError } from "@rsa/schemas";
+import { advice, messageOf, RsaError } from "@rsa/schemas";
 import type { Disk } from "./disk.ts";
 import { FileSet } from "./file-set.ts";
 import { allEnded, gitIn, type RawPath, toText } from "./git.ts";
@@ -38,9 +39,9 @@ async function repositoryOf(folder: string): Promise<{ shared: string; isRoot: b
 
 export async function checkWorkTree(workspace: string): Promise<void> {
   await repositoryOf(workspace).catch((cause) => {
-    const mend = "Install git and run `git init` there, or choose another folder with --workspace.";
+    const next = advice`Install git and run \`git init\` there, or choose another folder with ${{ do: "set", option: "workspace" }}.`;
     const need = "A skill with a file gate needs a git work tree, and a folder in it that git does not ignore.";
-    throw new RsaError("not-configured", `${need} ${mend}\n${messageOf(cause)}`, { cause });
+    throw new RsaError("not-configured", `${need}\n${messageOf(cause)}`, { cause, next });
   });
 }
 
@@ -77,7 +78,7 @@ export async function listFiles({ workspace, scratch, disk, cache }: Source, rul
     const [[names, shared], { files, touched }] = await allEnded([list(prefix, enclosing), found]);
     for (const name of names) {
       const path = prefix + (name.endsWith("/") ? name.slice(0, -1) : name);
-      if (path.startsWith(".rsa/")) continue;
+      if (path === ".rsa" || path.startsWith(".rsa/")) continue;
       if (files.isCached(path) && !touched.has(path)) files.add(path);
       else if (disk.stat(path)?.isFile() || disk.stat(path)?.isSymbolicLink()) {
         files.add(path);

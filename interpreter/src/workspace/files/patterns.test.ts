@@ -22,6 +22,25 @@ test.each([
   [["test"], "test/a/b", true],
   [["test"], "tests/a", false],
   [["**", "!./docs"], "docs/a", false],
+  [["test/*.{js}"], "test/a.js", true],
+  [["*.{js, ts}"], "a.ts", true],
+  [["{{name}}/a"], "{{name}}/a", true],
+  [["packages/*/test"], "packages/cart/test/unit/a.js", true],
+  [["packages/*/test"], "packages/cart/src/a.js", false],
+  [["**/{test,spec}/"], "a/spec/b/c", true],
+  [["packages/*/"], "packages/README.md", false],
+  [["**", "!**/gen"], "src/gen/a", false],
+  [[".\\test\\*.js"], "test/a.js", true],
+  [["test\\"], "test/a.js", true],
+  [["./"], "a/b", true],
+  [["test//./a "], "test/a", true],
+  [["test/**.js"], "test/unit/a.js", true],
+  [["app/[user-id]"], "app/[user-id]/page.tsx", true],
+  [["app/[[...slug]]/*.tsx"], "app/[[...slug]]/page.tsx", true],
+  [["app/@modal/(.)photo"], "app/@modal/(.)photo/page.tsx", true],
+  [["app/\\[id\\]"], "app/[id]/page.tsx", true],
+  [["[!a].js"], "b.js", true],
+  [["caf\u00e9"], "cafe\u0301/a", true],
   [[], "a", false],
 ])("%j on %j is %s", (pattern, path, expected) => {
   expect(matcherOf(pattern)(path)).toBe(expected);
@@ -39,6 +58,12 @@ test.each([{ unchanged: ["test/**"] }, { only: ["src/**"] }])("%j names the file
   expect(reason).toContain('"test/a" (modified)');
   expect(reason).not.toContain("src/a");
   expect([faults(rule, modified("src/a")), faults(rule, [])]).toEqual(["", ""]);
+});
+
+test("a last `*` takes in folders only where that makes the gate stricter", () => {
+  for (const key of ["unchanged", "only", "changed"])
+    expect(faults({ [key]: ["src/*"] }, modified("src/a/b"))).not.toBe("");
+  expect(faults({ only: ["src/*/lib"], changed: ["src/*/lib"] }, modified("src/a/lib/b"))).toBe("");
 });
 
 test("a reason names ten files and counts the rest", () => {

@@ -18,32 +18,61 @@ export interface FileScope {
 
 const MAX_FILES_NAMED = 10;
 /** Without the flag, a line break in its name would hide a file from `**`. */
-const OPTIONS = { dot: true, nonegate: true, windows: false, flags: "s" };
+const OPTIONS = { dot: true, nonegate: true, windows: false, flags: "s", posix: true };
 
 const isNegative = (glob: string): boolean => glob.startsWith("!");
 
-/** picomatch would read the folder `(auth)` as a group of a regular expression, and find no file in `test/`. */
-const asMeant = (glob: string): string =>
-  glob.replace(/(?<![\\@?*+!])\(([^()|]*)\)/g, "\\($1\\)").replace(/\/$/, "/**");
+/** Returns the globs that an author may mean by one. A file that matches any of them is matched. */
+function readingsOf(written: string): string[] {
+  const glob = written.trim().normalize();
+  const spellings = [glob, glob.replace(/^\\/, "").replaceAll("\\", "/")]
+    .filter(Boolean)
+    .map((one) => posix.normalize(one));
+  const readings = spellings.flatMap((one) => [
+    // Real folders have such names as `[...slug]`, `(.)photo` and `c++`.
+    one.replace(/\\.|[[\]()|+@!]/g, (sign) => (sign.length > 1 ? sign : `\\${sign}`)),
+    one
+      .replace(/(?<![\\@?*+!])\(([^()|]*)\)/g, "\\($1\\)")
+      // `*.{js}` and `*.{js, ts}`.
+      .replace(/(?<![\\{])\{([^{}]*)\}/g, (all, values) =>
+        /,|\.\./.test(values) ? all.replace(/\s*,\s*/g, ",") : values,
+      )
+      // `test/**.js`.
+      .replace(/(?<=^|\/)\*\*(?=[^/*])/g, "**/*"),
+  ]);
+  return [...new Set(readings.map((one) => one.replace(/^\.\/?$/, "**")))];
+}
 
-const isPlainPath = (glob: string): boolean => !picomatch.scan(asMeant(glob).replace(/\\./g, "_")).isGlob;
+const isPlainPath = (glob: string): boolean => !picomatch.scan(glob.replace(/\\./g, "_")).isGlob;
 
-/** A folder's name stands for all that is in it. Otherwise `unchanged: test` would guard nothing. */
-const withContents = (glob: string): string[] => (isPlainPath(glob) ? [glob, `${glob}/`] : [glob]);
-
-export function matcherOf(globs: Globs): (path: string) => boolean {
-  const anyOf = (some: Globs): ((path: string) => boolean) =>
-    picomatch(some.filter(Boolean).flatMap(withContents).map(asMeant), OPTIONS);
-  const takes = anyOf(globs.filter((glob) => !isNegative(glob)));
-  const spares = anyOf(globs.filter(isNegative).map((glob) => glob.slice(1)));
-  return (path) => takes(path) && !spares(path);
+/**
+ * Returns a test for paths. A folder stands for all that is in it. Only `src/*` is in doubt, since it may mean the files
+ * directly in `src`. It takes in the folders there where that makes a gate stricter, which `guards` tells.
+ */
+export function matcherOf(globs: Globs, guards = true): (path: string) => boolean {
+  function anyOf(some: Globs, isWide: boolean): (path: string) => boolean {
+    const withContents = (glob: string): string[] =>
+      glob.endsWith("/") ? [`${glob}**/*`] : isWide || !/(^|\/)\*$/.test(glob) ? [glob, `${glob}/**/*`] : [glob];
+    return picomatch(some.flatMap(readingsOf).flatMap(withContents), OPTIONS);
+  }
+  const takes = anyOf(
+    globs.filter((glob) => !isNegative(glob)),
+    guards,
+  );
+  const spares = anyOf(
+    globs.filter(isNegative).map((glob) => glob.slice(1)),
+    !guards,
+  );
+  return (path) => takes(path.normalize()) && !spares(path.normalize());
 }
 
 /** The scope for all the rules of a skill, and the `output` of its deliverables and its children's. */
 export function scopeOf(rules: Omit<FileRule<Globs>, "since">[], outputs: string[]): FileScope {
   const named = rules
     .flatMap(({ changed = [], unchanged = [], only = [] }) => [...changed, ...unchanged, ...only])
-    .filter((glob) => !isNegative(glob) && isPlainPath(glob))
+    .filter((glob) => !isNegative(glob))
+    .flatMap(readingsOf)
+    .filter((glob) => isPlainPath(glob) && !glob.endsWith("/"))
     .map((glob) => posix.normalize(glob.replace(/\\(.)/g, "$1")))
     .filter((path) => !/^(\.\.|\.rsa|)\//.test(path));
   return {
@@ -63,12 +92,12 @@ export function listed(faults: Difference[]): string {
 /** A sentence for each part of a rule that these differences break. It reads no file. */
 export function faultsOf({ changed, unchanged, only, kinds, since }: FileRule<Globs>, found: Difference[]): string[] {
   const counted = found.filter(({ kind }) => kinds?.includes(kind) ?? true);
-  const where = (globs: Globs, isMatch: boolean): Difference[] => {
-    const matches = matcherOf(globs);
+  const where = (globs: Globs, isMatch: boolean, guards = false): Difference[] => {
+    const matches = matcherOf(globs, guards);
     return counted.filter(({ path }) => matches(path) === isMatch);
   };
   const [verb, when] = [describeKinds(kinds), describeSince(since)];
-  const [guarded, outside] = [unchanged ? where(unchanged, true) : [], only ? where(only, false) : []];
+  const [guarded, outside] = [unchanged ? where(unchanged, true, true) : [], only ? where(only, false) : []];
   return [
     changed && where(changed, true).length === 0 && `No file in ${describePattern(changed)} was ${verb} ${when}.`,
     guarded.length > 0 && `These files must not be ${verb} ${when}: ${listed(guarded)}.`,

@@ -1,10 +1,10 @@
 // `.rsa/files` is a git folder of our own, so no setting, filter, flag or `gc` of the user's repository reaches it.
 // Its index is a cache of digests. Its objects are trees without blobs: no file's content is copied.
 
-import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
-import { devNull } from "node:os";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readlinkSync, renameSync, rmSync, statSync } from "node:fs";
+import { devNull, hostname } from "node:os";
 import { join, resolve } from "node:path";
-import { sha256, writeAtomically } from "@rsa/compiler/node";
+import { changedAt, namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { DeliveredFiles } from "../delivered.ts";
 import { prepareRsaFolder, type RunFolders, rsaFolderOf } from "../rsa-folder.ts";
@@ -38,6 +38,7 @@ const LAYOUT = {
   HEAD: "ref: refs/heads/none\n",
 };
 const NO_USER_SETTINGS = { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_COUNT: "0" };
+const HOUR_MS = 3_600_000;
 const NO_FILE: Digest = `000000 ${"0".repeat(40)}`;
 
 function openStore(workspace: string): string {
@@ -50,6 +51,28 @@ function openStore(workspace: string): string {
   return store;
 }
 
+/** Returns a name for the processes whose ids this one can look up. A sandbox or a container has ids of its own. */
+const processSpace = (): string =>
+  sha256(hostname() + (existsSync("/proc/self/ns/pid") ? readlinkSync("/proc/self/ns/pid") : "")).slice(0, 8);
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}
+
+/** Removes the scratch folders of scans that were interrupted. One whose process cannot be looked up goes after an hour. */
+function sweep(store: string): void {
+  for (const name of namesIn(store).filter((one) => one.startsWith("scan-"))) {
+    const [, space, pid] = name.split("-");
+    const isOld = (changedAt(join(store, name)) ?? Date.now()) < Date.now() - HOUR_MS;
+    if (isOld || (space === processSpace() && hasEnded(Number(pid))))
+      rmSync(join(store, name), { recursive: true, force: true });
+  }
+}
+
 async function scanIn(folders: RunFolders, store: string, cache: string, scratch: string): Promise<Scan> {
   const [workspace, delivered] = [folders.tree, new DeliveredFiles(folders)];
   // Git may compare times to the second, so it would miss a second edit within the second of the first.
@@ -57,7 +80,7 @@ async function scanIn(folders: RunFolders, store: string, cache: string, scratch
   const index = join(scratch, "index");
   if (existsSync(cache)) cpSync(cache, index, { preserveTimestamps: true });
   const place = { GIT_DIR: store, GIT_WORK_TREE: resolve(workspace), GIT_INDEX_FILE: index };
-  const git = gitIn(workspace, { ...NO_USER_SETTINGS, GIT_CONFIG_PARAMETERS: undefined, ...place });
+  const git = gitIn(workspace, { ...NO_USER_SETTINGS, ...place });
   const disk = new Disk(workspace);
 
   const source = {
@@ -94,7 +117,8 @@ export async function withScan<T>({ workspace, tree }: RunFolders, use: (scan: S
   const store = openStore(workspace);
   // Baselines outlast a worktree, and hold in the next one. A cache is of one tree.
   const cache = join(store, tree === workspace ? "index" : `index-${sha256(tree).slice(0, 16)}`);
-  const scratch = mkdtempSync(join(store, "scan-"));
+  sweep(store);
+  const scratch = mkdtempSync(join(store, `scan-${processSpace()}-${process.pid}-`));
   try {
     return await use(await scanIn({ workspace, tree }, store, cache, scratch));
   } catch (error) {

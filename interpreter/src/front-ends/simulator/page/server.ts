@@ -7,7 +7,7 @@ const LONGEST_PAUSE_MS = 5000;
 const REST_PER_WORK = 4;
 
 export async function ask<Name extends keyof Api>(name: Name, body: Api[Name]["request"]): Promise<Api[Name]["reply"]> {
-  const response = await fetch(`/api/${name}`, { method: "POST", body: JSON.stringify(body) }).catch(() => {
+  const response = await fetch(`api/${name}`, { method: "POST", body: JSON.stringify(body) }).catch(() => {
     throw new Error("The simulator has stopped. Start it again with `rsa view`.");
   });
   const reply = await response.json();
