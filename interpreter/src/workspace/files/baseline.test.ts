@@ -311,11 +311,11 @@ describe("the files", () => {
 });
 
 describe("a baseline", () => {
-  test("writes nothing to the user's repository, and outlasts its history", async () => {
+  test("writes only the rule that ignores .rsa to the user's repository, and outlasts its history", async () => {
     const contents = () =>
       fs
         .readdirSync(at(".git"), { recursive: true, withFileTypes: true })
-        .filter((entry) => entry.isFile())
+        .filter((entry) => entry.isFile() && entry.name !== "exclude")
         .map(({ parentPath, name }) => [name, fs.readFileSync(join(parentPath, name), "hex")]);
     write({ "src/a.js": "staged" });
     git("add", "-A");
