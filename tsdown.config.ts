@@ -100,6 +100,12 @@ const launchers: Rolldown.Plugin = {
           UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
         ),
   },
+  // V8 holds a chunk in two bytes a character if it has one character beyond ASCII, which slows every start.
+  generateBundle(_options, bundle) {
+    const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    for (const file of Object.values(bundle))
+      if (file.type === "chunk") file.code = file.code.replace(/[\u0080-\uffff]/g, escaped);
+  },
   writeBundle() {
     mkdirSync("dist/bin", { recursive: true });
     writeFileSync("dist/bin/package.json", '{ "type": "commonjs" }\n');

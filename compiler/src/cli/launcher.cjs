@@ -21,6 +21,10 @@ const entryOf = (chunk) => join(CODE_CACHE, `${chunk}.${isFrequent ? process.arg
 if ((COMMAND === "rsa-compile" || process.argv[2] === "validate") && process.versions.v8.startsWith("11."))
   require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
 
+// Cached code cannot use `import`, so the build turns `import.meta.url` and `import()` into the last two names.
+const WRAPPER_START = Buffer.from("(function (module, exports, require, chunkUrl, importPackage) {");
+const WRAPPER_END = Buffer.from("\n})");
+
 const modules = new Map();
 const uncached = [];
 
@@ -67,11 +71,9 @@ function saveCaches(exitCode) {
 
 function loadChunk(chunk) {
   const filename = join(CHUNKS, chunk);
-  const source = fs.readFileSync(filename);
+  const source = Buffer.concat([WRAPPER_START, fs.readFileSync(filename), WRAPPER_END]);
   const cachedData = readCode(chunk, source);
-  // Cached code cannot use `import`, so the build turns `import.meta.url` and `import()` into the last two names.
-  const wrapped = `(function (module, exports, require, chunkUrl, importPackage) {${source}\n})`;
-  const script = new Script(wrapped, { filename, cachedData });
+  const script = new Script(source.toString(), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.push({ chunk, source, script });
   const module = { exports: {} };
   modules.set(chunk, module);
