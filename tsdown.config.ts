@@ -81,6 +81,12 @@ const CHUNKS = [
   { name: "cli", test: /front-ends.cli.main\.ts$/ },
 ];
 
+/** Handlebars works without its optional package for source maps, which would be a quarter of what a template loads. */
+const noSourceMaps: Rolldown.Plugin = {
+  name: "no-source-maps",
+  load: { filter: { id: /node_modules.source-map.source-map\.js$/ }, handler: () => "module.exports = {};" },
+};
+
 const COMMANDS = {
   rsa: "interpreter/src/front-ends/cli/entry.ts",
   "rsa-compile": "compiler/src/cli/main.ts",
@@ -124,7 +130,7 @@ export default defineConfig([
     format: "cjs",
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
-    plugins: [shared.plugins, launchers],
+    plugins: [shared.plugins, noSourceMaps, launchers],
     alias: BUNDLED_BUILDS,
     dts: false,
     deps: { neverBundle: UNBUNDLED, alwaysBundle: (id) => !UNBUNDLED.test(id), onlyBundle: false },
