@@ -47,6 +47,15 @@ const licenceNotices: Rolldown.Plugin = {
   },
 };
 
+/** The bundler's helpers import `node:module` for nothing, and the entries for browsers share them. */
+const noIdleImport: Rolldown.Plugin = {
+  name: "no-idle-import",
+  generateBundle(_options, bundle) {
+    for (const file of Object.values(bundle))
+      if (file.type === "chunk") file.code = file.code.replace(/^import "node:module";\n/m, "");
+  },
+};
+
 const shared: UserConfig = {
   platform: "node",
   target: "node20.19",
@@ -148,6 +157,7 @@ export default defineConfig([
     },
     outDir: "dist/lib",
 
+    plugins: [shared.plugins, noIdleImport],
     dts: { eager: true },
   },
   {

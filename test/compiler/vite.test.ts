@@ -69,7 +69,7 @@ describe("vite build", () => {
       rmSync(app.path("dist/assets", map));
     }
     const packages = sources.flatMap((source) => /.*node_modules\/([^/]+)/.exec(source)?.[1] ?? []);
-    expect(new Set(packages)).toEqual(new Set(["xstate", "rsa-statecharts"]));
+    expect(new Set(packages)).toEqual(new Set(["xstate", "rsa-statecharts", "acorn", "cockatiel"]));
     expect(app.bundle()).toContain("Does the note tell a user");
     expect(app.bundle()).not.toMatch(/must-stay-home|TYPESAFE_|["'`]node:|browser-external|process\.env/);
     expect(app.bundle()).toContain("Write a release note of one");
