@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { copyFileSync, readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { openPostgresLedger, openSqliteLedger } from "@rsa/adapters";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -156,6 +156,50 @@ describe("forgetting", () => {
     await starting;
   });
 
+  test.each([["--job=old"], ["--finished-before=2999-01-01"]])("%s is finished by its retry", async (flag) => {
+    // Dies once the rows are gone, before the file is written anew.
+    const die = `const { prototype } = require(${JSON.stringify(RSA)} + "/../../../node_modules/better-sqlite3");
+      const { exec } = prototype;
+      prototype.exec = function (sql) { return sql === "VACUUM" ? process.kill(process.pid, "SIGKILL") : exec.call(this, sql); };`;
+    for (const start of ['ulimit -f 1000; exec node "$@"', 'exec node --require ./die.cjs "$@"']) {
+      const w = workspaceWith(NOISY, TOP);
+      execFileSync("git", ["init", "-q"], { cwd: w.dir });
+      w.write("die.cjs", die);
+      const interpreter = w.interpreter();
+      await (await interpreter.start("demo", { job: "old", input: { note: "private" } })).emit({ type: "GO" });
+      w.write("other.txt", "This gives the next runs another baseline.");
+      for (const job of "abcdef") await interpreter.start("demo", { job, input: { note: "x".repeat(1e5) } });
+      await interpreter.close();
+      const baselines = () => readdirSync(join(w.dir, ".rsa/files/baselines")).length;
+      const before = baselines();
+
+      expect((await w.launch("sh", ["-c", start, "sh", RSA, "purge", "demo", flag, "--yes"]).ended).code).not.toBe(0);
+      expect((await w.rsa("jobs", "--done", "--json")).json()).toEqual([]);
+      expect(filesHolding(w, "private")).not.toEqual([]);
+      expect((await w.rsa("purge", flag, "--yes", "--json")).json()).toEqual({ purged: ["old"] });
+      expect([filesHolding(w, "private"), readdirSync(join(w.dir, ".rsa/.purges"))]).toEqual([[], []]);
+      expect(baselines()).toBe(before - 1);
+    }
+  });
+
+  test("removes the baseline of an interrupted step, unless another ledger may need it", async () => {
+    const w = workspaceWith(NOISY, TOP);
+    execFileSync("git", ["init", "-q"], { cwd: w.dir });
+    const interpreter = w.interpreter();
+    const live = await interpreter.start("demo", { input: { note: "stays" } });
+    const folder = join(w.dir, ".rsa/files/baselines");
+    const [used] = readdirSync(folder);
+    for (const id of ["abandoned", "recent"]) copyFileSync(join(folder, used), join(folder, id));
+    for (const id of [used, "abandoned"]) utimesSync(join(folder, id), 1, 1);
+    const left = () => interpreter.purge("demo", { finishedBefore: "2999-01-01" }).then(() => readdirSync(folder).sort());
+
+    w.write(".rsa/demo/elsewhere.jsonl", "");
+    expect(await left()).toHaveLength(3);
+    await interpreter.purge("demo", { job: "elsewhere" });
+    expect(await left()).toEqual([used, "recent"]);
+    expect((await live.emit({ type: "GO" })).view.state).toBe("DONE");
+  });
+
   test("rsa purge asks first", async () => {
     const w = workspaceWith(STATES);
     for (const job of ["a", "b"]) await (await w.start({ job })).emit({ type: "END" });
@@ -199,4 +243,97 @@ test("a parent is found by what it waits for, and goes on when its children are 
   await interpreter.purge("part", await working());
   expect([(await parent.view()).state, (await parent.replay()).matches]).toEqual(["ABORTED", true]);
   expect([await interpreter.runs("part"), await interpreter.runs("demo", { waiting: true })]).toEqual([[], []]);
+});
+
+describe("purging a parent", () => {
+  const calling = (skill) => `
+  A:
+    call: { skill: ../${skill}, input: { note: context.note }, on_success: OK, on_failure: NO }
+    transitions: { OK: B, NO: ABORTED }
+  B: { transitions: { END: DONE, HAND_OVER: { target: DONE, invoke: skills/leaf } } }
+  DONE:
+  ABORTED:`;
+
+  /** `demo` calls `part`, which calls `leaf`. */
+  async function family() {
+    const w = workspaceWith(calling("part"), TOP);
+    const head = (name) => `name: ${name}\ninitial_state: A\nvariables: { note: { type: string, input: true } }\nstates:`;
+    w.write("skills/part/skill.yaml", head("part") + calling("leaf"));
+    w.write("skills/leaf/skill.yaml", `${head("leaf")} { A: { transitions: { END: DONE } }, DONE: }`);
+    const interpreter = w.interpreter();
+    const parent = await interpreter.start("demo", { job: "order", input: { note: "private" } });
+    const finish = async (skill) => {
+      const [{ run_id }] = await interpreter.runs(skill, { done: false });
+      await (await interpreter.open(skill, { job: run_id })).emit({ type: "END" });
+    };
+    async function purge(options) {
+      const relatives = [];
+      await interpreter.purge("demo", { ...options, onRelative: (one) => relatives.push(`${one.outcome} ${one.skill}`) });
+      return relatives.sort();
+    }
+    return { w, interpreter, parent, finish, purge };
+  }
+
+  test("takes its working children and grandchildren, and no other run's", async () => {
+    const { w, interpreter, purge } = await family();
+    await interpreter.start("demo", { input: { note: "stays" } });
+    expect(await purge({ job: "order", dryRun: true })).toEqual(["purged leaf", "purged part"]);
+    expect(await interpreter.runs(undefined, { done: false })).toHaveLength(6);
+    expect(await purge({ job: "order" })).toEqual(["purged leaf", "purged part"]);
+    expect(filesHolding(w, "private")).toEqual([]);
+    expect((await interpreter.runs()).map(({ archived }) => archived)).toEqual([false, false, false]);
+  });
+
+  test.each([
+    [{ job: "order" }, false, "purged"],
+    [{ finishedBefore: "2999-01-01" }, true, "purged"],
+    [{ finishedBefore: "2999-01-01" }, false, "recent"],
+  ])("by %j, an invoked child (finished: %s) is %s", async (options, isFinished, outcome) => {
+    const { w, interpreter, parent, finish, purge } = await family();
+    for (const skill of ["leaf", "part"]) await finish(skill);
+    await parent.emit({ type: "HAND_OVER" });
+    if (isFinished) await finish("leaf");
+    expect(await purge(options)).toEqual(["purged leaf", "purged part", `${outcome} leaf`].sort());
+    expect(await interpreter.runs()).toHaveLength(outcome === "purged" ? 0 : 1);
+    expect(filesHolding(w, "private").length === 0).toBe(outcome === "purged");
+  });
+
+  test.each([
+    ["order", "copy"],
+    ["copy", "order"],
+  ])("a child that a fork shares is named with %s, and goes with %s", async (first, last) => {
+    const { w, interpreter, parent, finish, purge } = await family();
+    for (const skill of ["leaf", "part"]) await finish(skill);
+    await parent.fork((await parent.view()).seq, { job: "copy" });
+    const [child] = await interpreter.runs("part");
+    const { stdout } = await w.rsa("purge", `--job=${first}`, "--yes");
+    expect(stdout).toMatch(new RegExp(`Left.*: ${last} of demo.\\nLeft.*: ${child.run_id} of part`));
+    expect(await interpreter.runs()).toHaveLength(3);
+    expect(await purge({ job: last })).toEqual(["purged leaf", "purged part"]);
+    expect(filesHolding(w, "private")).toEqual([]);
+  });
+
+  test("a fork in mid-call has children of its own", async () => {
+    const { interpreter, parent, purge } = await family();
+    await parent.fork((await parent.view()).seq, { job: "copy" });
+    expect(await purge({ job: "order" })).toEqual(["fork demo", "purged leaf", "purged part"]);
+    expect(await purge({ job: "copy" })).toEqual(["purged leaf", "purged part"]);
+    expect(await interpreter.runs()).toEqual([]);
+  });
+});
+
+test("a signal to a run that is purged meanwhile does not reach the new run of its name", async () => {
+  const w = workspaceWith(STATES, TOP);
+  const ledger = await openSqliteLedger(":memory:");
+  onTestFinished(() => ledger.close());
+  const [one, other] = [w.interpreter({ ledger }), w.interpreter({ ledger })];
+  const run = await one.start("demo", { job: "a" });
+  const append = ledger.append.bind(ledger);
+  vi.spyOn(ledger, "append").mockImplementationOnce(async (...args) => {
+    await other.purge("demo", { job: "a" });
+    await other.start("demo", { job: "a" });
+    return append(...args);
+  });
+  await expect(run.emit({ type: "END" })).rejects.toMatchObject({ code: "no-run" });
+  expect(await other.runs("demo")).toMatchObject([{ state: "A" }]);
 });

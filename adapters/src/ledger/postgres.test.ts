@@ -49,6 +49,17 @@ describe.skipIf(!started)("with a server", () => {
     await expect(runSql(url, "TRUNCATE rsa_runs")).rejects.toThrow(/append-only/);
   });
 
+  test("a database that publishes all its tables can hold a ledger", async () => {
+    const url = await server.createDatabase();
+    await runSql(url, "CREATE PUBLICATION changes FOR ALL TABLES");
+    const ledger = await open(url);
+    await ledger.createRun(newRun());
+    await appendNext(ledger);
+    expect(await ledger.purge([{ ...RUN, seq: 2 }])).toHaveLength(1);
+    const keyless = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND NOT hasindexes";
+    expect(await runSql(url, keyless)).toEqual([]);
+  });
+
   test("a newer format is refused", async () => {
     const { url } = await setUp();
     await runSql(url, "UPDATE rsa_format SET version = 99");

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -6,7 +7,7 @@ import Database from "better-sqlite3";
 import { Rolldown } from "tsdown";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { rawImports } from "../../../tsdown.config.ts";
-import { buildWorker, closedAfterTest, ready, storageFault, tempFolder } from "./fixtures/harness.ts";
+import { buildWorker, closedAfterTest, ready, startWorker, storageFault, tempFolder } from "./fixtures/harness.ts";
 import { appendNext, commit, event, manyRuns, newRun, RUN } from "./fixtures/samples.ts";
 import { Connection } from "./sqlite/connection.ts";
 import { GroupCommit } from "./sqlite/group-commit.ts";
@@ -218,6 +219,50 @@ test("a lease holds through a link to the ledger", async () => {
   symlinkSync(file, link);
   expect(await (await open(file)).lease(RUN)).toBeDefined();
   expect(await (await open(link)).lease(RUN)).toBeUndefined();
+});
+
+test("only its owner can read a new ledger, wherever it is", async () => {
+  const umask = process.umask(0o022);
+  onTestFinished(() => void process.umask(umask));
+  const folder = join(tempFolder(), "new");
+  const ledger = await open(join(folder, "ledger.db"));
+  await ledger.createRun(newRun());
+  await ledger.lease(RUN);
+  const modes = ["", "ledger.db", "ledger.db-wal", "ledger.db-shm", "ledger.db-leases"].map((name) =>
+    (statSync(join(folder, name)).mode & 0o777).toString(8),
+  );
+  expect(modes).toEqual(["700", "600", "600", "600", "700"]);
+});
+
+test("a release removes the files of all leases but those that are held", async () => {
+  const file = await ledgerFile();
+  const ledger = await open(file);
+  const files = () => readdirSync(`${file}-leases`).length;
+  const takeAndRelease = async () => (await ledger.lease({ ...RUN, runId: "two" }))?.release();
+  const holder = await startWorker(file, "hold");
+  expect(await holder.line()).toBe("true");
+  await takeAndRelease();
+  expect([files(), await ledger.lease(RUN)]).toEqual([1, undefined]);
+  await holder.kill();
+  await takeAndRelease();
+  expect(files()).toBe(0);
+});
+
+test("a purge that a reader holds up is finished by the next", async () => {
+  const file = await ledgerFile();
+  const ledger = await open(file);
+  await appendNext(ledger, { payload: { card: "private" } });
+  const reader = otherProgram(file).exec("BEGIN; SELECT * FROM events");
+  const purging = ledger.purge([{ ...RUN, seq: 3 }]).catch((error) => error);
+  await vi.waitUntil(async () => !(await ledger.findRun("demo")));
+  await sleep(100);
+  vi.setSystemTime(Date.now() + 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+  expect(await purging).toEqual(storageFault(/keeps their bytes until you purge again/));
+  reader.exec("COMMIT");
+  // In another process, since closing a handle here would drop this one's locks.
+  const isKept = () => execFileSync("cat", [file, `${file}-wal`]).includes("private");
+  expect([isKept(), await ledger.purge([]), isKept()]).toEqual([true, [], false]);
 });
 
 test("a ledger in memory writes no file", async () => {

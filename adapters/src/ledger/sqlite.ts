@@ -30,6 +30,7 @@ import {
   MAX_SEQ,
   parseStored,
   type RunRow,
+  storageError,
   toKept,
   toKey,
   tokenOf,
@@ -206,7 +207,10 @@ class SqliteLedger implements Ledger {
     });
     this.#leases.removeUnusedFiles();
     if (unscrubbed.length === 0) return purged;
-    await db.scrub();
+    await db.scrub().catch((error: Error) => {
+      const outcome = "The runs are deleted, but the file keeps their bytes until you purge again.";
+      throw storageError(`${outcome} ${error.message}`, error.cause);
+    });
     await db.write(() => unscrubbed.map((purge) => db.sql("DELETE FROM unscrubbed WHERE purge = ?").run(purge)));
     return purged;
   }

@@ -1,14 +1,31 @@
 import { RsaError } from "@rsa/schemas";
 import type { Command } from "commander";
 import type { PurgeOptions } from "../../operations/purge/purge.ts";
+import type { PurgeRelative } from "../../operations/purge/relatives.ts";
 import { addCommand, perform } from "./command.ts";
 
 const NAMED = 10;
 const DAY_MS = 86_400_000;
 
-function listed(ids: string[]): string {
-  const more = ids.length > NAMED ? ` and ${ids.length - NAMED} more` : "";
-  return `${ids.length === 1 ? "1 run" : `${ids.length} runs`}: ${ids.slice(0, NAMED).join(", ")}${more}`;
+/** What is said of each kind of run that a purge did not ask for. */
+const RELATIVES: Record<PurgeRelative["outcome"], string> = {
+  purged: "Children that go with them",
+  fork: "Left, with their own copy of the history (forks and their sources)",
+  shared: "Left, with what they were given, since one of those has them as children too",
+  recent: "Left, with what they were given, since these children had not finished by then",
+};
+
+function listed(ids: string[], most = NAMED): string {
+  const more = ids.length > most ? ` and ${ids.length - most} more` : "";
+  return `${ids.length === 1 ? "1 run" : `${ids.length} runs`}: ${ids.slice(0, most).join(", ")}${more}`;
+}
+
+/** Returns a line for each kind. Every run that is left is named, since the user may want to purge it too. */
+function describe(relatives: PurgeRelative[]): string[] {
+  return Object.entries(RELATIVES).flatMap(([outcome, words]) => {
+    const names = relatives.filter((one) => one.outcome === outcome).map(({ skill, run_id }) => `${run_id} of ${skill}`);
+    return names.length === 0 ? [] : `${words}, ${listed(names, outcome === "purged" ? NAMED : Infinity)}.`;
+  });
 }
 
 /** A run that finishes while the person reads the question is not one that they agreed to. */
@@ -17,8 +34,8 @@ function limitOf(text: string): Date | string {
   return /^\d{4}-/.test(text) && Date.parse(text) > Date.now() ? new Date() : time;
 }
 
-async function confirm(skill: string, ids: string[]): Promise<void> {
-  const what = `This deletes for good, of ${skill}, ${listed(ids)}.`;
+async function confirm(skill: string, ids: string[], relatives: PurgeRelative[]): Promise<void> {
+  const what = [`This deletes for good, of ${skill}, ${listed(ids)}.`, ...describe(relatives)].join(" ");
   if (!process.stdin.isTTY || !process.stderr.isTTY) {
     const mend = "It asks a person first, so it needs a terminal. A script that is meant to delete says --yes.";
     throw new RsaError("no-terminal", `${what} ${mend}`);
@@ -28,7 +45,7 @@ async function confirm(skill: string, ids: string[]): Promise<void> {
 }
 
 export function addPurgeCommand(program: Command): void {
-  addCommand(program, "purge <skill>", "Delete runs and their history for good. It asks first")
+  addCommand(program, "purge <skill>", "Delete runs and their children for good. It asks first")
     .option("--job <id>", "this run")
     .option("--finished-before <when>", "the runs that finished before a date (2026-01-31), or days ago (30d)")
     .option("--dry-run", "only list them")
@@ -40,15 +57,20 @@ export function addPurgeCommand(program: Command): void {
           throw new RsaError("usage", "Say what to purge: either --job ID or --finished-before WHEN.");
         }
         const which = { job, finishedBefore: finishedBefore && limitOf(finishedBefore) } as PurgeOptions;
-        const interpreter = session.interpreterOf(skill);
-        let ids = await interpreter.purge(skill, { ...which, dryRun: dryRun || !yes });
+        async function purge(dryRun: boolean) {
+          const relatives: PurgeRelative[] = [];
+          const onRelative = (relative: PurgeRelative): void => void relatives.push(relative);
+          return { ids: await session.interpreterOf(skill).purge(skill, { ...which, dryRun, onRelative }), relatives };
+        }
+        let { ids, relatives } = await purge(dryRun || !yes);
         if (ids.length > 0 && !dryRun && !yes) {
-          await confirm(skill, ids);
-          ids = await interpreter.purge(skill, which);
+          await confirm(skill, ids, relatives);
+          ({ ids, relatives } = await purge(false));
         }
         const said =
           ids.length === 0 ? "No run finished before then." : `${dryRun ? "Would purge" : "Purged"} ${listed(ids)}.`;
-        return { data: dryRun ? { would_purge: ids } : { purged: ids }, text: () => said };
+        const data = { [dryRun ? "would_purge" : "purged"]: ids, ...(relatives.length > 0 && { relatives }) };
+        return { data, text: () => [said, ...describe(relatives)].join("\n") };
       }),
     );
 }

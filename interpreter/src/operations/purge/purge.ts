@@ -1,18 +1,15 @@
-import { advice, type Lease, RsaError, type RunAt, stepOn } from "@rsa/schemas";
+import { advice, type Lease, RsaError, type RunKey, stepOn } from "@rsa/schemas";
 import { owedAction, owedCall, owesReport } from "../../history/checkpoint.ts";
-import { dueWork } from "../../history/due.ts";
-import type { Baselines } from "../../history/events.ts";
+import { dueWork, isAtEnd } from "../../history/due.ts";
 import type { Head } from "../../history/head.ts";
-import { statusOf } from "../../history/status.ts";
 import { Request } from "../../step/request.ts";
 import type { Store } from "../../store/store.ts";
-import { forgetBaselines } from "../../workspace/files/forget.ts";
-import { restsOnFiles } from "../../workspace/project.ts";
 import { checkRunId } from "../../workspace/run-names.ts";
-import { unbind } from "../../workspace/session-bindings.ts";
 import { archive } from "../archive.ts";
 import { findRuns } from "../find.ts";
-import { hasFiles, removeFiles } from "./run-files.ts";
+import { erase, findUnfinished } from "./erase.ts";
+import { nameOf, type PurgeRelative, planPurge } from "./relatives.ts";
+import { hasFiles } from "./run-files.ts";
 
 export type PurgeOptions = (
   | { job: string; finishedBefore?: undefined }
@@ -20,28 +17,9 @@ export type PurgeOptions = (
 ) & {
   /** Only tell which runs would go. */
   dryRun?: boolean;
+  /** Is told of each child that goes too, and of each fork or child that stays and may hold the runs' data. */
+  onRelative?(relative: PurgeRelative): void;
 };
-
-/** `baselines` are those that its history names, each with the time at which it was taken. */
-type Purgeable = RunAt & { owesAction: boolean; baselines: [id: string, at: number][] };
-
-/** A step takes its baseline no longer than this before it commits. */
-const STEP_MS = 60_000;
-
-async function baselinesOf(store: Store, head: Head): Promise<Purgeable["baselines"]> {
-  const migrations = await store.events(head, { types: ["RUN_MIGRATED"], limit: 1 });
-  if (!restsOnFiles(head.model) && migrations.length === 0) return [];
-  const events = await store.events(head, { types: ["SKILL_INITIALIZED", "STATE_TRANSITION", "RUN_MIGRATED"] });
-  return events.flatMap(({ payload, timestamp }) => {
-    const { files } = payload as { files?: Baselines };
-    return Object.values(files?.baselines ?? {}).map((id): [string, number] => [id, Date.parse(timestamp)]);
-  });
-}
-
-async function toPurgeable(store: Store, head: Head): Promise<Purgeable> {
-  const { skill, runId, token, seq, checkpoint } = head;
-  return { skill, runId, token, seq, owesAction: !!owedAction(checkpoint), baselines: await baselinesOf(store, head) };
-}
 
 function timeOf(date: Date | string): number {
   // `Date` would read "30" or "May 5" as some day, and this deletes.
@@ -53,80 +31,92 @@ function timeOf(date: Date | string): number {
   );
 }
 
-async function finishedRuns(store: Store, skill: string, before: number): Promise<Purgeable[]> {
-  const purgeable: Purgeable[] = [];
-  for (const { runId, createdAt } of await findRuns(store, skill, { done: true })) {
-    const head = Date.parse(createdAt) < before ? await store.findHead(skill, runId) : undefined;
-    if (!head || !statusOf(head).done || dueWork(head, 0) || owedCall(head.checkpoint)) continue;
-    const [move] = await store.events(head, { after: head.checkpoint.movedAt - 1, limit: 1 });
-    if (move && Date.parse(move.timestamp) < before) purgeable.push(await toPurgeable(store, head));
-  }
-  return purgeable;
+async function hasFinishedBefore(store: Store, head: Head, time: number): Promise<boolean> {
+  if (!isAtEnd(head) || dueWork(head, 0)) return false;
+  const [move] = await store.events(head, { after: head.checkpoint.movedAt - 1, limit: 1 });
+  return move !== undefined && Date.parse(move.timestamp) < time;
 }
 
-/** Runs with the same files share a baseline, and a fork keeps its source's. */
-async function releaseBaselines(store: Store, purged: Purgeable[]): Promise<void> {
-  const unused = new Map(purged.flatMap(({ baselines }) => baselines).sort(([, a], [, b]) => a - b));
-  if (unused.size === 0) return;
-  const began = Date.now();
-  for (const { skill, runId } of await findRuns(store, undefined)) {
+async function headsOf(store: Store, runs: RunKey[], isWanted: (head: Head) => Promise<boolean>): Promise<Head[]> {
+  const heads: Head[] = [];
+  for (const { skill, runId } of runs) {
     const head = await store.findHead(skill, runId);
-    for (const [id] of head ? await baselinesOf(store, head) : []) unused.delete(id);
-    if (unused.size === 0) return;
+    if (head && (await isWanted(head))) heads.push(head);
   }
-  // One that was taken again just now is another run's, whose step may not be stored yet.
-  for (const [id, at] of unused) unused.set(id, Math.min(began, Math.max(at + STEP_MS, began - STEP_MS)));
-  await forgetBaselines(store.workspace, unused);
+  return heads;
 }
 
-async function erase(store: Store, runs: Purgeable[]): Promise<string[]> {
-  const purged = (await (await store.ledger()).purge?.(runs)) ?? [];
-  removeFiles(store.workspace, purged);
-  unbind(store.workspace, purged);
-  await releaseBaselines(store, purged);
-  return purged.map(({ runId }) => runId);
-}
-
-async function purgeJob(store: Store, skill: string, runId: string, dryRun: boolean): Promise<string[]> {
-  const key = { skill, runId };
-  // On a shared ledger each machine has files of its own, and a purge may have been killed before it got to them.
-  if (!(await store.findHead(skill, runId)) && hasFiles(store.workspace, key)) {
-    if (!dryRun) removeFiles(store.workspace, [key]);
-    if (!dryRun) unbind(store.workspace, [key]);
-    return [runId];
-  }
-  for (;;) {
-    const head = await store.head(key);
-    const run = await toPurgeable(store, head);
-    if (dryRun) return [runId];
-    let lease: Lease | undefined;
-    try {
-      lease = run.owesAction ? await (await store.ledger()).lease(key) : undefined;
-      if (run.owesAction && !lease) {
-        const next = advice`Purge it once ${stepOn(key, "view")} shows that it has ended.`;
-        throw new RsaError("busy", `The action of the run ${runId} is running.`, { next });
+/** Runs `work` while none of the runs can start its action. Throws if one of them is running it already. */
+async function whileIdle<T>(store: Store, runs: Head[], work: () => Promise<T>): Promise<T> {
+  const leases: Lease[] = [];
+  try {
+    for (const run of runs.filter(({ checkpoint }) => owedAction(checkpoint))) {
+      const lease = await (await store.ledger()).lease(run);
+      if (!lease) {
+        const next = advice`Purge it once ${stepOn(run, "view")} shows that it has ended.`;
+        throw new RsaError("busy", `The action of the run ${run.runId} is running.`, { next });
       }
-      // Its parent must not wait for it, nor its children go on.
-      if (!head.archived && (owesReport(head.checkpoint) || owedCall(head.checkpoint)))
-        await archive(new Request(store, head));
-      if ((await erase(store, [run])).length > 0) return [runId];
-    } finally {
-      await lease?.release();
+      // An archived run starts nothing, and a purge may have thousands of them.
+      if (run.archived) await lease.release();
+      else leases.push(lease);
     }
+    return await work();
+  } finally {
+    for (const lease of leases) await lease.release();
   }
 }
 
-/** Deletes runs for good, and gives their ids. */
+/** Whether its parent waits for it, or it waits for children. Archiving ends both. */
+const isInCall = ({ archived, checkpoint }: Head): boolean =>
+  !archived && (owesReport(checkpoint) || owedCall(checkpoint) !== undefined);
+
+/** Deletes runs and their children for good, and returns the ids of the runs that were asked for. */
 export async function purge(store: Store, skill: string, options: PurgeOptions): Promise<string[]> {
-  const { job, finishedBefore, dryRun = false } = options ?? {};
+  const { job, finishedBefore, dryRun, onRelative } = options ?? {};
   if ((job === undefined) === (finishedBefore === undefined)) {
     throw new RsaError("bad-filter", "Say what to purge: either `job` or `finishedBefore`.");
   }
-  const ledger = await store.existingLedger();
-  if (ledger && !ledger.purge) {
-    throw new RsaError("not-configured", "This ledger cannot delete runs. Give it the method `purge`.");
+  const named = job === undefined ? undefined : { skill, runId: checkRunId(job) };
+  const before = finishedBefore === undefined ? Infinity : timeOf(finishedBefore);
+  const isAsked = async (run: Head) => named !== undefined || hasFinishedBefore(store, run, before);
+  // A called child ends with its parent. An invoked one goes on by itself, and may be newer than the limit.
+  const mayGo = async (run: Head) => (run.checkpoint.caller && (run.archived || isAtEnd(run)) ? true : isAsked(run));
+
+  const finished = named ? [] : await findRuns(store, skill, { done: true });
+  const candidates = named ? [named] : finished.filter(({ createdAt }) => Date.parse(createdAt) < before);
+  let roots = await headsOf(store, candidates, isAsked);
+  const earlier = await findUnfinished(store);
+  // On a shared ledger, each machine keeps its own files of a run that another machine has purged.
+  if (named && roots.length === 0 && hasFiles(store.workspace, named))
+    earlier.runs.push({ ...named, token: "", seq: 0, baselines: [] });
+  const resumed = earlier.runs.filter((run) => run.skill === skill && run.runId === (job ?? run.runId));
+  const ids = new Set([...resumed, ...roots].map(({ runId }) => runId));
+
+  const relatives = new Map<string, PurgeRelative>();
+  if (roots.length === 0 && !dryRun) await erase(store, [], earlier);
+  // A run that has moved since it was read is not deleted, so it is read again.
+  while (roots.length > 0) {
+    const plan = await planPurge(store, roots, mayGo);
+    for (const relative of plan.relatives) relatives.set(nameOf({ ...relative, runId: relative.run_id }), relative);
+    if (dryRun) break;
+    const left = await whileIdle(store, plan.runs, async () => {
+      const inCalls = roots.filter(isInCall);
+      for (const root of inCalls) await archive(new Request(store, root));
+      if (inCalls.length > 0) return roots;
+      const purged = new Set((await erase(store, plan.runs, earlier)).map(nameOf));
+      return plan.runs.filter((run) => !purged.has(nameOf(run)));
+    });
+    const tokens = new Set(left.map(({ token }) => token));
+    roots = await headsOf(store, left, async (run) => {
+      if (!tokens.has(run.token)) return false;
+      if (await mayGo(run)) return true;
+      if (run.skill === skill) ids.delete(run.runId);
+      relatives.set(nameOf(run), { skill: run.skill, run_id: run.runId, outcome: "recent" });
+      return false;
+    });
   }
-  if (job !== undefined) return purgeJob(store, skill, checkRunId(job), dryRun);
-  const runs = await finishedRuns(store, skill, timeOf(finishedBefore));
-  return dryRun || runs.length === 0 ? runs.map(({ runId }) => runId) : erase(store, runs);
+  // This throws the usual error for a name that no run has.
+  if (named && ids.size === 0) await store.head(named);
+  for (const relative of relatives.values()) onRelative?.(relative);
+  return [...ids];
 }

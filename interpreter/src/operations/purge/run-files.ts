@@ -1,22 +1,39 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "@rsa/compiler/node";
 import type { RunKey } from "@rsa/schemas";
 import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
 import { fileNameOf } from "../../workspace/run-names.ts";
 
-/** The mirror, what was saved of it, and the logs of commands. */
+/** The mirror, its saved copies, the logs of commands, and the note of what has been rendered. */
 const RUN_FILE = /^(.*)\.(?:jsonl|jsonl\.\d+\.old|logs|rendered)$/s;
 
-/** In `.rsa/`. The runs are of one skill. */
+const stemsOf = (runs: RunKey[]): Set<string> => new Set(runs.map(({ skill, runId }) => join(skill, fileNameOf(runId))));
+
+/** Returns the files of runs in these skills' folders of `.rsa/`, each with its path without the ending. */
+function filesIn(workspace: string, skills: Iterable<string>): { file: string; stem: string }[] {
+  return [...skills].flatMap((skill) =>
+    namesIn(join(rsaFolderOf(workspace), skill)).flatMap((name) => {
+      const stem = RUN_FILE.exec(name)?.[1];
+      return stem === undefined ? [] : { file: join(rsaFolderOf(workspace), skill, name), stem: join(skill, stem) };
+    }),
+  );
+}
+
 function filesOf(workspace: string, runs: RunKey[]): string[] {
-  const folder = runs[0] && join(rsaFolderOf(workspace), runs[0].skill);
-  if (!folder || !existsSync(join(folder, "/"))) return [];
-  const names = new Set(runs.map(({ runId }) => fileNameOf(runId)));
-  return readdirSync(folder).flatMap((file) => (names.has(RUN_FILE.exec(file)?.[1] ?? "") ? join(folder, file) : []));
+  const stems = stemsOf(runs);
+  const skills = new Set(runs.map(({ skill }) => skill));
+  return filesIn(workspace, skills).flatMap(({ file, stem }) => (stems.has(stem) ? file : []));
 }
 
 export const hasFiles = (workspace: string, run: RunKey): boolean => filesOf(workspace, [run]).length > 0;
 
 export function removeFiles(workspace: string, runs: RunKey[]): void {
   for (const file of filesOf(workspace, runs)) rmSync(file, { recursive: true, force: true });
+}
+
+/** Whether `.rsa/` holds the files of no other runs than these. */
+export function mirrorsOnly(workspace: string, runs: RunKey[]): boolean {
+  const stems = stemsOf(runs);
+  return filesIn(workspace, namesIn(rsaFolderOf(workspace))).every(({ stem }) => stems.has(stem));
 }
