@@ -191,7 +191,8 @@ describe("forgetting", () => {
     const [used] = readdirSync(folder);
     for (const id of ["abandoned", "recent"]) copyFileSync(join(folder, used), join(folder, id));
     for (const id of [used, "abandoned"]) utimesSync(join(folder, id), 1, 1);
-    const left = () => interpreter.purge("demo", { finishedBefore: "2999-01-01" }).then(() => readdirSync(folder).sort());
+    const left = () =>
+      interpreter.purge("demo", { finishedBefore: "2999-01-01" }).then(() => readdirSync(folder).sort());
 
     w.write(".rsa/demo/elsewhere.jsonl", "");
     expect(await left()).toHaveLength(3);
@@ -257,7 +258,8 @@ describe("purging a parent", () => {
   /** `demo` calls `part`, which calls `leaf`. */
   async function family() {
     const w = workspaceWith(calling("part"), TOP);
-    const head = (name) => `name: ${name}\ninitial_state: A\nvariables: { note: { type: string, input: true } }\nstates:`;
+    const head = (name) =>
+      `name: ${name}\ninitial_state: A\nvariables: { note: { type: string, input: true } }\nstates:`;
     w.write("skills/part/skill.yaml", head("part") + calling("leaf"));
     w.write("skills/leaf/skill.yaml", `${head("leaf")} { A: { transitions: { END: DONE } }, DONE: }`);
     const interpreter = w.interpreter();
@@ -268,7 +270,10 @@ describe("purging a parent", () => {
     };
     async function purge(options) {
       const relatives = [];
-      await interpreter.purge("demo", { ...options, onRelative: (one) => relatives.push(`${one.outcome} ${one.skill}`) });
+      await interpreter.purge("demo", {
+        ...options,
+        onRelative: (one) => relatives.push(`${one.outcome} ${one.skill}`),
+      });
       return relatives.sort();
     }
     return { w, interpreter, parent, finish, purge };

@@ -23,7 +23,9 @@ function listed(ids: string[], most = NAMED): string {
 /** Returns a line for each kind. Every run that is left is named, since the user may want to purge it too. */
 function describe(relatives: PurgeRelative[]): string[] {
   return Object.entries(RELATIVES).flatMap(([outcome, words]) => {
-    const names = relatives.filter((one) => one.outcome === outcome).map(({ skill, run_id }) => `${run_id} of ${skill}`);
+    const names = relatives
+      .filter((one) => one.outcome === outcome)
+      .map(({ skill, run_id }) => `${run_id} of ${skill}`);
     return names.length === 0 ? [] : `${words}, ${listed(names, outcome === "purged" ? NAMED : Infinity)}.`;
   });
 }

@@ -8,7 +8,8 @@ import { fileNameOf } from "../../workspace/run-names.ts";
 /** The mirror, its saved copies, the logs of commands, and the note of what has been rendered. */
 const RUN_FILE = /^(.*)\.(?:jsonl|jsonl\.\d+\.old|logs|rendered)$/s;
 
-const stemsOf = (runs: RunKey[]): Set<string> => new Set(runs.map(({ skill, runId }) => join(skill, fileNameOf(runId))));
+const stemsOf = (runs: RunKey[]): Set<string> =>
+  new Set(runs.map(({ skill, runId }) => join(skill, fileNameOf(runId))));
 
 /** Returns the files of runs in these skills' folders of `.rsa/`, each with its path without the ending. */
 function filesIn(workspace: string, skills: Iterable<string>): { file: string; stem: string }[] {
