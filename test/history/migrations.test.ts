@@ -186,16 +186,21 @@ describe.each([["SQLite", oldSqlite], ...(server ? [["PostgreSQL", oldPostgres]]
     await expectRunsToGoOn(w, ledger);
   });
 
-  test.each([1, 2, 3])("a kill in the upgrade of format %i loses nothing, and many may then open it", async (format) => {
-    const w = oldWorkspace();
-    const store = await restore(w, format);
-    const before = await contentsOf(store);
-    await store.killInMigration();
-    expect([await store.format(), await contentsOf(store)]).toEqual([format, before]);
-    const results = await Promise.all(["gate", "finished", "acting"].map((job) => w.rsa("state", "--job", job, "--json")));
-    expect(results.map(({ stderr, json }) => stderr || json().state)).toEqual(["GATE", "DONE", "BUILD"]);
-    expect([await store.format(), await contentsOf(store)]).toEqual([FORMAT, before]);
-  });
+  test.each([1, 2, 3])(
+    "a kill in the upgrade of format %i loses nothing, and many may then open it",
+    async (format) => {
+      const w = oldWorkspace();
+      const store = await restore(w, format);
+      const before = await contentsOf(store);
+      await store.killInMigration();
+      expect([await store.format(), await contentsOf(store)]).toEqual([format, before]);
+      const results = await Promise.all(
+        ["gate", "finished", "acting"].map((job) => w.rsa("state", "--job", job, "--json")),
+      );
+      expect(results.map(({ stderr, json }) => stderr || json().state)).toEqual(["GATE", "DONE", "BUILD"]);
+      expect([await store.format(), await contentsOf(store)]).toEqual([FORMAT, before]);
+    },
+  );
 
   test("statuses that were not stored are filled in by the next interpreter, whose tick finds what is due", async () => {
     const w = oldWorkspace();
