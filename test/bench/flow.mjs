@@ -28,8 +28,8 @@ async function tickerAmong(workspace, runs) {
   const db = new Database(join(workspace, ".rsa/ledger.db"));
   db.exec(`
     WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ${runs - DUE})
-    INSERT INTO runs (skill, run_id, definition, created_at, seq, state, done, waiting, due, checkpoint)
-    SELECT skill, 'run-' || i, definition, created_at, seq, state, done, waiting, due + i, checkpoint FROM runs, n;
+    INSERT INTO runs (skill, run_id, token, definition, created_at, seq, state, done, waiting, due, checkpoint)
+    SELECT skill, 'run-' || i, token, definition, created_at, seq, state, done, waiting, due + i, checkpoint FROM runs, n;
     INSERT INTO events (id, type, body) SELECT runs.id << 32 | 1, type, body FROM runs, events WHERE runs.id > 1;`);
   db.close();
   for (let count = 0; count < DUE; count++) await interpreter.start("soon", { job: `soon-${count}` });

@@ -45,7 +45,7 @@ async function oldSqlite(w, format?: number) {
   }
   return {
     open: () => openSqliteLedger(file),
-    schema: async () => rows("SELECT name, sql FROM sqlite_schema ORDER BY name"),
+    schema: async () => rows("SELECT name, replace(sql, '  ', '') AS sql FROM sqlite_schema ORDER BY name"),
     run: async (sql: string) => void new Database(file).exec(sql).close(),
     format: async () => rows("PRAGMA user_version")[0].user_version,
     rows: async (table: string) => rows(`SELECT * FROM ${table} ORDER BY 1, 2`),
@@ -235,6 +235,7 @@ function ownLedger() {
   const runs = all("runs").map(({ id, skill, run_id, definition, seq, checkpoint }) => ({
     skill,
     runId: run_id,
+    token: JSON.parse(all("events").find(({ run }) => run === id).body).id,
     definitionHash: definition,
     seq,
     checkpoint: JSON.parse(checkpoint),
@@ -248,7 +249,13 @@ function ownLedger() {
     async createRun({ definition, activate, ...run }) {
       if (find(run)) return false;
       definitions.set(definition.hash, definition.body);
-      runs.push({ ...run, definitionHash: definition.hash, seq: run.events.length, active: activate });
+      runs.push({
+        ...run,
+        token: run.events[0].id,
+        definitionHash: definition.hash,
+        seq: run.events.length,
+        active: activate,
+      });
       return true;
     },
     async append(key, seq, { events, checkpoint, status }) {
@@ -271,6 +278,11 @@ function ownLedger() {
 
 test("runs go on in a user's own ledger that holds checkpoints without a version", () =>
   expectRunsToGoOn(oldWorkspace(), ownLedger()));
+
+test("a ledger that was written for an earlier release is told what it lacks", async () => {
+  const ledger = { ...ownLedger(), runsWithoutStatus: undefined };
+  await expect(oldWorkspace().interpreter({ ledger }).runs("demo")).rejects.toThrow(/lacks .*runsWithoutStatus/);
+});
 
 test("a checkpoint of a later version is refused", async () => {
   const ledger = ownLedger();

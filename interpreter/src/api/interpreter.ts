@@ -59,7 +59,7 @@ export interface Interpreter {
     skill?: SkillRef<Types>,
     filter?: RunFilter<NoInfer<Types>["state"]>,
   ): Promise<RunSummary[]>;
-  /** Deletes one run, or those that finished before a time, for good. Gives their ids. */
+  /** Deletes one run, or those that finished before a time, for good and with their children. Gives their ids. */
   purge(skill: SkillRef<SkillTypes>, options: PurgeOptions): Promise<string[]>;
   /** Does what is due: timers, actions whose process died, and children's outcomes. Any number may run at once. */
   tick(options?: TickOptions<SkillRef<SkillTypes>>): Promise<TickResult[]>;
@@ -159,9 +159,9 @@ export function interpreterOn(store: Store, driver: Driver): Interpreter {
 
     purge: (skill, options) =>
       calls.run(async () => {
-        checkOptions("purge", options, ["job", "finishedBefore", "dryRun"]);
+        checkOptions("purge", options, ["job", "finishedBefore", "dryRun", "onRelative"]);
         if (typeof skill === "string" && isPath(skill)) {
-          for (const runId of await purge(store, idOf(skill), { ...options, dryRun: true })) {
+          for (const runId of await purge(store, idOf(skill), { ...options, dryRun: true, onRelative: undefined })) {
             const head = await store.findHead(idOf(skill), runId);
             if (head) checkSkillFolder(store, head, skill);
           }

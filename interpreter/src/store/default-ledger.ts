@@ -10,6 +10,10 @@ const STATUSES_IN_COMMIT = 500;
 /** Returns the app's ledger, or else the default one, with a status for every run. */
 export async function openLedger(workspace: string, given: Ledger | undefined): Promise<Ledger> {
   const ledger = given ?? (await openDefaultLedger(workspace));
+  if (typeof ledger.runsWithoutStatus !== "function") {
+    const mend = 'Implement every method of `Ledger`, as docs/storage.md says under "A ledger of your own".';
+    throw new RsaError("not-configured", `The given ledger lacks the method \`runsWithoutStatus\`. ${mend}`);
+  }
   try {
     await fillInStatuses(ledger);
     return ledger;
