@@ -1,0 +1,101 @@
+import { realpathSync } from "node:fs";
+import { messageOf } from "@rsa/schemas";
+import { installHooks, readLogs } from "./hooks.ts";
+import { readReports, stampReports } from "./reports.ts";
+import { type Execute, type RunnerLog, resultsOf, type SuiteRun } from "./results.ts";
+import { type Step, stepsOf } from "./scripts.ts";
+import { withTemporaryFolder } from "./temporary.ts";
+
+export interface SuiteOptions {
+  root: string;
+  command: string[];
+  /** A path or glob of JUnit XML or TAP. With it, results come from there alone, and no runner is changed. */
+  report?: string;
+  /** The test files that matter. Others may run too. */
+  only?: string[];
+  /** Variables to add, such as those of a scratch copy. Ours are built on them, so `execute` must not set them again. */
+  env?: NodeJS.ProcessEnv;
+  execute: Execute;
+}
+
+/** No watch mode, no written snapshot, no result from a task runner's cache, and no link to a runner around us. */
+const UNATTENDED: NodeJS.ProcessEnv = {
+  CI: "true",
+  UPDATE_SNAPSHOT: undefined,
+  INSTA_UPDATE: "no",
+  TURBO_FORCE: "true",
+  NX_SKIP_NX_CACHE: "true",
+  NODE_TEST_CONTEXT: undefined,
+  MOCHA_WORKER_ID: undefined,
+};
+const PNPM_GOES_ON = { npm_config_bail: "false", pnpm_config_bail: "false" };
+
+const hasFailure = (log: RunnerLog): boolean => log.tests.some(({ status }) => status === "failed");
+
+/** Whether a runner's failure may have kept a later step from running. It may, where the scripts do not show its step. */
+function blocksMore(log: RunnerLog, logs: RunnerLog[], steps: Step[]): boolean {
+  const named = steps.filter(({ program, isRunner }) => isRunner && program === log.runner);
+  const here = named.filter(({ cwd }) => cwd === log.cwd);
+  const turn = logs.filter(({ runner, cwd }) => runner === log.runner && cwd === log.cwd).indexOf(log);
+  return here[turn]?.blocksMore ?? (named.length === 0 || named.some((step) => step.blocksMore));
+}
+
+type Ending = Awaited<ReturnType<Execute>>;
+
+function runOf({ code, error, output }: Ending, logs: RunnerLog[], root: string, expected: string[]): SuiteRun {
+  const seen = logs.map(({ runner }) => runner);
+  const isExplained = logs.some(hasFailure) && !logs.some((log) => log.isUnexplained);
+  return {
+    runners: [...new Set(seen.length > 0 ? seen : expected)],
+    tests: resultsOf(logs, root),
+    exitCode: code,
+    ...(error !== undefined && { error }),
+    output,
+    unexplained: code !== 0 && (code === null || !isExplained),
+    mayHaveStoppedEarly: logs.some((log) => !log.isComplete) || (code !== 0 && (code === null || !isExplained)),
+  };
+}
+
+async function runWithReport({ root, command, execute, env }: SuiteOptions, report: string): Promise<SuiteRun> {
+  const before = stampReports(root, report);
+  const ending = await execute(command, { cwd: root, env: { ...env, ...UNATTENDED } });
+  const expected = [/\.tap$/.test(report) ? "tap" : "junit"];
+  try {
+    return runOf(ending, readReports(root, report, before), root, expected);
+  } catch (cause) {
+    return runOf({ ...ending, error: ending.error ?? messageOf(cause) }, [], root, expected);
+  }
+}
+
+function runWithHooks({ root, command, only, execute, env }: SuiteOptions): Promise<SuiteRun> {
+  return withTemporaryFolder(async (folder) => {
+    const steps = stepsOf(command, root);
+    const named = steps.filter(({ isRunner }) => isRunner);
+    const hooked = installHooks(folder, { root, command, only, env: { ...process.env, ...env } });
+    const usesPnpm = steps.some(({ program }) => program === "pnpm");
+    const ending = await execute(hooked.command, {
+      cwd: root,
+      env: { ...env, ...UNATTENDED, ...(usesPnpm && PNPM_GOES_ON), ...hooked.env },
+    });
+    const logs = readLogs(folder, named.find(({ program }) => program === "pytest")?.cwd ?? root);
+    const run = runOf(
+      ending,
+      logs,
+      root,
+      named.map(({ program }) => program),
+    );
+    run.mayHaveStoppedEarly ||=
+      ending.code !== 0 && logs.some((log) => hasFailure(log) && blocksMore(log, logs, steps));
+    return run;
+  });
+}
+
+/** Runs a project's test command, and reads the result of each test. */
+export async function runSuite(given: SuiteOptions): Promise<SuiteRun> {
+  const options = { ...given, root: realpathSync(given.root) };
+  if (options.report !== undefined) return runWithReport(options, options.report);
+  const run = await runWithHooks(options);
+  // A runner may know the wanted files by other names, as when they are compiled first.
+  const hasMissed = options.only && run.runners.length > 0 && run.tests.length === 0 && run.error === undefined;
+  return hasMissed ? runWithHooks({ ...options, only: undefined }) : run;
+}
