@@ -42,7 +42,7 @@ describe.each(Object.entries(RUNNERS))("%s", (runner, { script, header, own }) =
       const { NODE_TEST_CONTEXT, ...env } = process.env;
       const inner = require("node:child_process").spawnSync("node", ["--test", "--test-reporter=tap", "inner.js"], { env });
       assert.match(String(inner.stdout), /not ok 1 - fails/);
-      assert.doesNotMatch(env.PATH + env.NODE_OPTIONS + env.PYTHONPATH, /rsa-tests/);
+      assert.doesNotMatch(env.PATH + env.NODE_OPTIONS + env.PYTHONPATH + process.argv, /rsa-tests/);
     });`,
     "inner.js": FAILING,
   };
@@ -170,7 +170,8 @@ describe("a report", () => {
     const run = await p.run(["node", "--test", `--test-reporter=${form}`, `--test-reporter-destination=${report}`], {
       report,
     });
-    expect(linesOf(run)).toEqual(
+    // Node 24 names each test's file in its XML, and earlier versions do not.
+    expect(linesOf(run).map((line) => line.replace(/^a\.test\.js/, report))).toEqual(
       ["a < b: passed", "fails: assertion", "waits: skipped"].map((line) => `${report}: ${prefix}${line}`),
     );
     expect(run).toMatchObject({ runners: [form], unexplained: false, mayHaveStoppedEarly: false });

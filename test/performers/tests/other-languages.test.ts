@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { runSuite } from "../../../interpreter/src/performers/tests/suite.ts";
@@ -56,6 +57,12 @@ def test_starts_a_runner():
       "tests/test_a.py: pytest > tests.test_a > test_wrong: assertion",
       "tests/test_b.py: (file): load",
     ]);
+  });
+
+  test("is the one in the project's virtual environment", async () => {
+    const p = project({ ".venv/bin/pytest": "#!/bin/sh\necho its own" });
+    chmodSync(join(p.root, ".venv/bin/pytest"), 0o755);
+    expect((await p.run(["pytest"], { env: { VIRTUAL_ENV: undefined } })).output).toBe("its own\n");
   });
 
   test("an editable install leads into a scratch copy, and any other way back gives doubt", async () => {

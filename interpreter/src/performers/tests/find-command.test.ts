@@ -16,6 +16,8 @@ test.each([
   [{ "go.work": "go 1.22\n\nuse (\n\t.\n\t./tools\n)\n" }, "go test ./... ./tools/..."],
   [{ "pyproject.toml": "[tool.pytest.ini_options]\r\n", Makefile: "test:\n\ttox\n" }, "pytest"],
   [{ "tests/test_a.py": "" }, "pytest"],
+  [{ "tests/test_a.py": "", Makefile: "test:\n\tPYTHONPATH=src pytest\n" }, "make test"],
+  [{ "tests/test_a.py": "", Makefile: "test:\n\tuv run --python 3.12 pytest\n" }, "pytest"],
   [{ "Cargo.toml": "[workspace]\n" }, "cargo test --workspace"],
   [{ Makefile: ".PHONY: test\nall test: build\n\t./run\n" }, "make test"],
   [{ "package.json": "{", Makefile: "test := 1\n" }, undefined],

@@ -75,9 +75,13 @@ function make(files: ProjectFiles, ...targets: string[]): string[] | undefined {
 /** Returns the command that runs a project's tests, as far as its files tell. */
 export function findTestCommand(files: ProjectFiles): string[] | undefined {
   const hasPythonTests = files.paths.some((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
+  // Such a recipe repeats the suite in other environments, where its results cannot be told apart.
+  const usesEnvironments = MAKEFILES.some((name) =>
+    /\b(tox|nox|hatch|docker)\b|--python\b/.test(ruleOf(files.read(name) ?? "", "test")?.[0] ?? ""),
+  );
   return (
     packageTests(files) ??
-    (hasPytestSettings(files) ? ["pytest"] : undefined) ??
+    (hasPytestSettings(files) || (hasPythonTests && usesEnvironments) ? ["pytest"] : undefined) ??
     goTests(files) ??
     cargoTests(files) ??
     make(files, "test", "tests", "check") ??

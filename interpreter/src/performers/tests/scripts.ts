@@ -98,12 +98,11 @@ function stepsOfPackageManager(program: string, args: string[], start: string, d
   const name = args[at] === "t" ? "test" : (args[at] ?? "");
   const isAcross = args.some((arg) => /^(-ws?|-r|-F|--recursive|--filter|(--)?workspaces?)(=|$)/.test(arg));
   const parts = (isAcross ? workspacesOf(cwd) : [cwd]).map((folder) => stepsOfScript(name, folder, depth));
-  // npm goes on to the next workspace after a failure, and pnpm is told to.
-  const steps = program === "yarn" ? inTurn(parts) : parts.flat();
-  return [
-    { program, isRunner: false, cwd, blocksMore: false },
-    ...(steps.length > 0 || at < 0 ? steps : stepsOf(args.slice(at), cwd, depth + 1)),
-  ];
+  // npm goes on to the next workspace after a failure. The others stop, and their order is their own. Setting pnpm's
+  // `bail` in the environment is no mend, since a failing script then exits with 0.
+  const goesOn = program === "npm" || args.includes("--no-bail") || parts.filter((part) => part.length > 0).length < 2;
+  const steps = goesOn ? parts.flat() : blocking(parts.flat());
+  return steps.length > 0 || at < 0 ? steps : stepsOf(args.slice(at), cwd, depth + 1);
 }
 
 /** Finds a Makefile's rule: the whole of it, with its prerequisites and its recipe. */

@@ -1,4 +1,5 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { messageOf } from "@rsa/schemas";
 import { installHooks, readLogs } from "./hooks.ts";
 import { readReports, stampReports } from "./reports.ts";
@@ -28,7 +29,6 @@ const UNATTENDED: NodeJS.ProcessEnv = {
   NODE_TEST_CONTEXT: undefined,
   MOCHA_WORKER_ID: undefined,
 };
-const PNPM_GOES_ON = { npm_config_bail: "false", pnpm_config_bail: "false" };
 
 const hasFailure = (log: RunnerLog): boolean => log.tests.some(({ status }) => status === "failed");
 
@@ -72,10 +72,9 @@ function runWithHooks({ root, command, only, execute, env }: SuiteOptions): Prom
     const steps = stepsOf(command, root);
     const named = steps.filter(({ isRunner }) => isRunner);
     const hooked = installHooks(folder, { root, command, only, env: { ...process.env, ...env } });
-    const usesPnpm = steps.some(({ program }) => program === "pnpm");
     const ending = await execute(hooked.command, {
       cwd: root,
-      env: { ...env, ...UNATTENDED, ...(usesPnpm && PNPM_GOES_ON), ...hooked.env },
+      env: { ...env, ...UNATTENDED, ...hooked.env },
     });
     const logs = readLogs(folder, named.find(({ program }) => program === "pytest")?.cwd ?? root);
     const run = runOf(
@@ -90,9 +89,16 @@ function runWithHooks({ root, command, only, execute, env }: SuiteOptions): Prom
   });
 }
 
+/** A plain `pytest` means the one in the project's virtual environment, even if nobody has activated that. */
+function withVirtualEnvironment({ root, command, env }: SuiteOptions): NodeJS.ProcessEnv | undefined {
+  const { PATH, VIRTUAL_ENV } = { ...process.env, ...env };
+  const bin = [".venv", "venv"].map((name) => join(root, name, "bin")).find((path) => existsSync(join(path, "pytest")));
+  return command[0] === "pytest" && bin && !VIRTUAL_ENV ? { ...env, PATH: bin + delimiter + PATH } : env;
+}
+
 /** Runs a project's test command, and reads the result of each test. */
 export async function runSuite(given: SuiteOptions): Promise<SuiteRun> {
-  const options = { ...given, root: realpathSync(given.root) };
+  const options = { ...given, root: realpathSync(given.root), env: withVirtualEnvironment(given) };
   if (options.report !== undefined) return runWithReport(options, options.report);
   const run = await runWithHooks(options);
   // A runner may know the wanted files by other names, as when they are compiled first.

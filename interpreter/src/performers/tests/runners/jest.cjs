@@ -1,7 +1,7 @@
 // Jest: a reporter, and `prepare`, which names it on the command line.
 const path = require("node:path");
 const { stripVTControlCharacters } = require("node:util");
-const { hasOption, isWanted, only, openLog, withOptions } = require("./shared.cjs");
+const { changeOptions, hasOption, isWanted, only, openLog, restoreOptions } = require("./shared.cjs");
 
 const STATUSES = { passed: "passed", failed: "failed" };
 
@@ -23,13 +23,16 @@ module.exports = class Reporter {
       "--bail=0",
     ];
     const unwanted = /^(-u|-b|--(bail|ci|no-ci|update-?snapshot|watch|watch-?all))(=|$)/i;
-    process.argv.splice(2, args.length, ...withOptions(args, unwanted, added));
+    changeOptions(unwanted, added);
   }
 
   /** Jest 30 takes paths, and earlier versions take objects. Each ignores the other form. */
   static filter = (files) => ({ filtered: files.filter(isWanted).flatMap((test) => [test, { test }]) });
 
-  log = openLog("jest");
+  constructor() {
+    restoreOptions();
+    this.log = openLog("jest");
+  }
 
   onTestResult({ context }, { testFilePath: file, testResults, testExecError, failureMessage }) {
     const project = context.config.displayName?.name;

@@ -1,12 +1,11 @@
 // Mocha takes one reporter, which stays the project's. `prepare` has Mocha require a file that calls `attach`.
 const fs = require("node:fs");
 const path = require("node:path");
-const { failureOf, isWanted, openLog, withOptions } = require("./shared.cjs");
+const { changeOptions, failureOf, isWanted, openLog, restoreOptions } = require("./shared.cjs");
 
 function prepare() {
-  const args = process.argv.slice(2);
   const added = ["--require", path.join(__dirname, "mocha-attach.cjs"), "--no-bail", "--no-watch"];
-  process.argv.splice(2, args.length, ...withOptions(args, /^(-b|-w|--bail|--watch)(=|$)/, added));
+  changeOptions(/^(-b|-w|--bail|--watch)(=|$)/, added);
 }
 
 const testsIn = (suite) => [...(suite.tests ?? []), ...(suite.suites ?? []).flatMap(testsIn)];
@@ -50,6 +49,7 @@ function attach() {
   const exported = require(fs.realpathSync(process.argv[1]).replace(/^(.*[\\/]mocha)[\\/](bin|lib)[\\/].*$/, "$1"));
   const { prototype } = exported.default ?? exported;
   const { loadFilesAsync, run } = prototype;
+  restoreOptions();
   const log = openLog("mocha");
   let unloaded = 0;
 

@@ -47,6 +47,18 @@ function withOptions(args, unwanted, added) {
   return [...kept, ...added, ...args.slice(end)];
 }
 
+const given = [...process.argv];
+
+/** Changes the options that this process's runner is about to read. */
+function changeOptions(unwanted, added) {
+  process.argv.splice(2, Infinity, ...withOptions(process.argv.slice(2), unwanted, added));
+}
+
+/** Undoes `changeOptions` once the runner has read them, since a test in this process may parse them too. */
+function restoreOptions() {
+  process.argv.splice(0, Infinity, ...given);
+}
+
 const hasOption = (args, name) => args.some((arg) => arg === name || arg.startsWith(`${name}=`));
 
 /** Describes what a JavaScript test threw. */
@@ -65,4 +77,16 @@ function exitAs({ status, signal, error }) {
   process.exit(status ?? 127);
 }
 
-module.exports = { BIN, exitAs, failureOf, hasOption, isWanted, only, openLog, restoreEnvironment, withOptions };
+module.exports = {
+  BIN,
+  changeOptions,
+  restoreOptions,
+  exitAs,
+  failureOf,
+  hasOption,
+  isWanted,
+  only,
+  openLog,
+  restoreEnvironment,
+  withOptions,
+};

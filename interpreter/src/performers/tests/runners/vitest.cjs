@@ -1,6 +1,6 @@
 // Vitest: a reporter, and `prepare`, which names it on the command line.
 const path = require("node:path");
-const { failureOf, hasOption, isWanted, only, openLog, withOptions } = require("./shared.cjs");
+const { changeOptions, failureOf, hasOption, isWanted, only, openLog, restoreOptions } = require("./shared.cjs");
 
 function* testsOf(task, file, names, inherited) {
   const error = task.result?.errors?.[0];
@@ -35,10 +35,11 @@ module.exports = class Reporter {
       `--reporter=${path.join(__dirname, "vitest.mjs")}`,
     ];
     const unwanted = /^(-u|-w|--(bail|update|watch|run))(=|$)/;
-    process.argv.splice(2, args.length, ...withOptions(args, unwanted, [...added, "--run"]));
+    changeOptions(unwanted, [...added, "--run"]);
   }
 
   onInit(vitest) {
+    restoreOptions();
     this.vitest = vitest;
     this.log = openLog("vitest");
     for (const { config } of [vitest, ...vitest.projects]) {
