@@ -4,7 +4,7 @@ const path = require("node:path");
 const { changeOptions, failureOf, isWanted, openLog, restoreOptions } = require("./shared.cjs");
 
 function prepare() {
-  const added = ["--require", path.join(__dirname, "mocha-attach.cjs"), "--no-bail", "--no-watch"];
+  const added = ["--require", path.join(__dirname, "mocha-attach.cjs"), "--no-bail", "--watch=false"];
   changeOptions(/^(-b|-w|--bail|--watch)(=|$)/, added);
 }
 
