@@ -15,6 +15,7 @@ export interface Manifest {
   context_schema?: Record<string, ContextField>;
   variables?: Record<string, ManifestRule & { initial?: Json; input?: boolean; output?: boolean }>;
   context_updates?: boolean;
+  succeeds_in?: string[];
   strict_execution?: boolean;
   deliverable_projections?: { template: string; output: string; trigger_on?: string[] }[];
   runtime_requirements?: { min_runtime_version?: string; required_capabilities?: string[] };

@@ -20,6 +20,8 @@ export interface Model {
   initial: StatePath;
   /** In the manifest's order, each parent before its children. */
   states: State[];
+  /** The finished leaves that are a success, where the manifest names them. `Chart.successes` applies the default. */
+  succeedsIn?: StatePath[];
   contextKeys: string[];
   defaultContext: JsonObject;
   contextSchema: Record<string, ContextField>;

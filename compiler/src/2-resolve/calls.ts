@@ -7,20 +7,19 @@ import {
   LIMITS,
   type Model,
   type Pointer,
-  type StatePath,
 } from "@rsa/schemas";
 import type { ManifestCall } from "@rsa/schemas/manifest";
 import { evaluate } from "../machine/guards/evaluate.ts";
 import { pathOf, pathsRead } from "../machine/guards/walk.ts";
 import { faultsOf, listFaults } from "../machine/lower/value-rules.ts";
 import { chartOf } from "../machine/model/chart.ts";
-import { isSuccessName } from "../machine/model/names.ts";
 import { childOf } from "../machine/model/pointer.ts";
 import { closest, quote, suggest } from "../machine/model/wording.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";
-import { defined, ignored, invalid, type Scope, unique } from "./scope.ts";
+import { defined, ignored, invalid, type Scope } from "./scope.ts";
+import { resolveSuccesses } from "./successes.ts";
 import { resolveValue } from "./variables.ts";
 
 export function resolveCall(scope: Scope, call: ManifestCall, state: Declared): Call {
@@ -52,7 +51,7 @@ export function resolveCall(scope: Scope, call: ManifestCall, state: Declared): 
     forEach: resolveExpression(scope, for_each, `${at}/for_each`, ["context"]),
     input,
     concurrency,
-    succeedsIn: child ? successesOf(scope, call, child, at) : [],
+    succeedsIn: child ? resolveSuccesses(scope, call.succeeds_in, child, at, quote(skill)) : [],
     onSuccess: call.on_success,
     onFailure: call.on_failure,
     recordAs: call.record_as,
@@ -142,22 +141,4 @@ function misfit({ manifest }: Scope, key: string, value: Expression | undefined,
     root === "context" && rest.length === 0 ? new Map(Object.entries(manifest.variables ?? {})).get(name) : undefined;
   const type = own?.type === "integer" ? "number" : own?.type;
   return type && type !== rule.type ? `${key} must be of type ${rule.type}, not ${type}` : undefined;
-}
-
-function successesOf(scope: Scope, { succeeds_in, skill }: ManifestCall, child: Model, at: Pointer): StatePath[] {
-  const chart = chartOf(child);
-  const finished = chart.leaves.filter(({ path }) => chart.isFinished(path));
-  const paths = finished.map(({ path }) => path);
-  if (!succeeds_in) return finished.flatMap(({ name, path }) => (isSuccessName(name) ? path : []));
-  return unique(
-    succeeds_in.flatMap((written, index) => {
-      const meant = paths.includes(written)
-        ? [written]
-        : finished.flatMap(({ name, path }) => (name === written ? path : []));
-      const help = suggest(written, paths) ?? "Give the child a finished state.";
-      if (meant.length === 0)
-        invalid(scope, `${at}/succeeds_in/${index}`, `${quote(skill)} has no finished state ${quote(written)}.`, help);
-      return meant;
-    }),
-  );
 }

@@ -3,6 +3,7 @@ import type { Document } from "../1-parse/document.ts";
 import { innerPath } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
+import { hasError } from "../diagnostics/report.ts";
 import { resolveEvidence } from "./evidence.ts";
 import { resolveInvariants } from "./invariants.ts";
 import { checkContextKeys, checkName } from "./names.ts";
@@ -11,6 +12,7 @@ import { checkWorkspacePath } from "./paths.ts";
 import { checkRelease } from "./release.ts";
 import { defined, type Scope, unique } from "./scope.ts";
 import { resolveStates } from "./states.ts";
+import { resolveSuccesses } from "./successes.ts";
 import { resolveInitialState, resolveTarget } from "./targets.ts";
 import { resolveVariables } from "./variables.ts";
 
@@ -32,7 +34,7 @@ export function resolve(
   checkRelease(scope);
   const states = resolveStates(scope);
 
-  return defined<Model>({
+  const model = defined<Model>({
     format: 3,
     name: manifest.name ?? "",
     description: manifest.description,
@@ -57,6 +59,9 @@ export function resolve(
     children: scope.children.size > 0 ? Object.fromEntries(scope.children) : undefined,
     manifest: scope.templates.readsManifest ? (manifest as unknown as JsonObject) : undefined,
   });
+  // Only a whole model tells which states are finished.
+  if (!manifest.succeeds_in || hasError(document.report.remarks.diagnostics)) return model;
+  return { ...model, succeedsIn: resolveSuccesses(scope, manifest.succeeds_in, model, "", "The skill") };
 }
 
 function resolveContextSchema({ document, manifest }: Scope): Record<string, ContextField> {

@@ -1,4 +1,5 @@
 import type { Call, Model, RuntimeAction, State, StatePath, Transition, Variable } from "@rsa/schemas";
+import { isSuccessName } from "./names.ts";
 
 const FINISHED_NAME = /^(COMPLETED|DONE|SUCCESS|ERROR|ABORTED|TERMINAL|BYPASS_DETECTED)$/i;
 
@@ -148,6 +149,12 @@ export class Chart {
     const { final } = this.state(leaf);
     if (final !== undefined || FINISHED_NAME.test(leaf)) return final ?? true;
     return this.openTransitions(leaf).every((open) => branchesOf(open).length === 0);
+  }
+
+  /** The finished leaves that are a success. */
+  successes(): StatePath[] {
+    const byName = ({ name, path }: State): boolean => isSuccessName(name) && this.isFinished(path);
+    return this.model.succeedsIn ?? this.leaves.filter(byName).map(({ path }) => path);
   }
 
   /** The nearest active state with a human gate. */

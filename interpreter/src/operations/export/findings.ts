@@ -2,7 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { chartOf, isSuccessName, isWithin } from "@rsa/compiler/machine";
+import { chartOf, isWithin } from "@rsa/compiler/machine";
 import { realPath } from "@rsa/compiler/node";
 import { isAtEnd } from "../../history/due.ts";
 import type { Head } from "../../history/head.ts";
@@ -16,11 +16,11 @@ import type { ExportedRun } from "./file.ts";
 
 export const MIGRATED = "The run was migrated, so a part of it followed another skill.";
 
-/** Without `succeedsIn`, the states that are a success for a call. */
+/** Without `succeedsIn`, the skill itself says which states are a success. */
 export function endFault(head: Head, succeedsIn?: string[]): string | undefined {
   const { state } = head.checkpoint;
   if (!isAtEnd(head)) return `The run is not finished: it is in ${state}.`;
-  if (succeedsIn?.some((one) => isWithin(state, one)) ?? isSuccessName(chartOf(head.model).state(state).name))
+  if (succeedsIn?.some((one) => isWithin(state, one)) ?? chartOf(head.model).successes().includes(state))
     return undefined;
   const mend = succeedsIn ? "" : ` If that is one, verify with --succeeds-in ${state}.`;
   return `The run finished in ${state}, which is no success.${mend}`;
