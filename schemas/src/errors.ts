@@ -35,6 +35,7 @@ export type ErrorCode =
   | "holds-secret"
   | "job-exists"
   | "key-reused"
+  | "no-base"
   | "no-export"
   | "no-host"
   | "no-question"

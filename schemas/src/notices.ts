@@ -9,7 +9,7 @@ export type NextStep =
       runId?: string;
     }
   | { do: "init" | "install" }
-  | { do: "set"; option: "workspace" | "tree" | "job" | "askPerson" | "states" | "variables" };
+  | { do: "set"; option: "base" | "workspace" | "tree" | "job" | "askPerson" | "states" | "variables" };
 
 /** Sentences that say what to do next, with a step wherever a command, a tool or a method belongs. */
 export type Advice = (string | NextStep)[];

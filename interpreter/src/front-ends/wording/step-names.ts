@@ -22,6 +22,7 @@ const FLAGS: Record<Option, string> = {
   tree: "--tree DIR",
   job: "--job",
   askPerson: "--ask-person",
+  base: "--base",
   states: "`--state OLD=NEW`",
   variables: "`--variable OLD=NEW` or `--drop OLD`",
 };
@@ -56,6 +57,7 @@ const ARGUMENTS: Partial<Record<Option, string>> = {
   tree: "the argument tree",
   job: "job_id",
   askPerson: "ask_person",
+  base: "base",
 };
 
 /** Names steps as MCP tools. What only a person can do, or no tool offers, is named by `commands`. */

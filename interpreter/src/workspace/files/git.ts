@@ -5,40 +5,69 @@ import { inheritedEnv } from "../environment.ts";
 /** A path as git prints it, one character for each byte, since a file's name need not be UTF-8. */
 export type RawPath = string;
 
-/** A file's mode and the blob id of its bytes on disk, as git prints them: `100644 e69de2…`. */
+/** A file's mode and its blob id, as git prints them: `100644 e69de2…`. */
 export type Digest = string;
 
 export const toRaw = (text: string): RawPath => Buffer.from(text).toString("latin1");
 export const toText = (raw: RawPath): string => (/[\x80-\xff]/.test(raw) ? Buffer.from(raw, "latin1").toString() : raw);
 
-/** Runs git, and gives the records of its output, which end in NUL, as those of `input` will. */
-export type Git = (args: string[], input?: string[]) => Promise<string[]>;
+/** Runs git. Its input and output have one character for each byte. */
+export interface Git {
+  /** Returns the records of the output. They end in NUL, as those of `input` will. */
+  (args: string[], input?: string[]): Promise<string[]>;
+  /** The same, for records that end in a line break. */
+  lines(args: string[], input?: string[]): Promise<string[]>;
+  raw(args: string[], input?: string): Promise<string>;
+}
 
 /** The other `GIT_` variables change how git reads paths, or what it prints. */
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_)/i;
 /** Git passes over a file that it may not look at, and succeeds. */
 const UNREADABLE = /^(?!warning: ).*: Permission denied$/m;
-const QUERY = /^(config|check-ignore|rev-parse --quiet) /;
-const SETTINGS = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false", "core.ignoreStat=false"];
+/** These commands exit with 1, and print nothing, to say no. */
+const QUERY = /^(config|check-ignore|merge-base|(rev-parse|symbolic-ref) --quiet) /;
+/** They overrule each setting that would have git overlook a file, refuse one, run a hook or fetch. */
+const SETTINGS = [
+  "core.fsmonitor=false",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.trustctime=true",
+  "core.checkStat=default",
+  "core.safecrlf=false",
+  "core.protectNTFS=false",
+  "core.protectHFS=false",
+  "core.splitIndex=false",
+  "core.hooksPath=/dev/null",
+  "log.showSignature=false",
+  "protocol.allow=never",
+];
+const VARIABLES = { LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", GIT_NO_LAZY_FETCH: "1" };
 
-export function gitIn(cwd: string, variables: NodeJS.ProcessEnv = {}): Git {
+export function gitIn(cwd: string, variables: NodeJS.ProcessEnv = {}, settings: string[] = []): Git {
   const inherited = Object.entries(inheritedEnv()).filter(([name]) => INHERITED.test(name));
-  const env = { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", ...variables };
+  const env = { ...Object.fromEntries(inherited), ...VARIABLES, ...variables };
   const options = { cwd, env, encoding: "latin1", maxBuffer: Number.POSITIVE_INFINITY } as const;
-  return (args, input = []) =>
+  const flags = [...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
+  const raw = (args: string[], input = ""): Promise<string> =>
     new Promise((resolve, reject) => {
-      const all = [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args];
-      const { stdin } = execFile("git", all, options, (error, stdout, stderr) => {
+      const { stdin } = execFile("git", [...flags, ...args], options, (error, stdout, stderr) => {
         const saysNo = error?.code === 1 && stderr === "" && QUERY.test(args.join(" "));
         const failed = error ? !saysNo : UNREADABLE.test(stderr);
-        if (!failed) return resolve(stdout === "" ? [] : stdout.slice(0, -1).split("\0"));
+        if (!failed) return resolve(stdout);
         reject(
           new RsaError("scan-failed", `git ${args[0]} failed in ${cwd}: ${toText(stderr).trim() || error?.message}`),
         );
       });
       // If git ends before it has read all, its exit code tells why.
-      stdin?.on("error", () => {}).end(input.map((record) => `${record}\0`).join(""), "latin1");
+      stdin?.on("error", () => {}).end(input, "latin1");
     });
+  const endingIn =
+    (end: string) =>
+    async (args: string[], input: string[] = []): Promise<string[]> => {
+      const output = await raw(args, input.map((record) => record + end).join(""));
+      return output === "" ? [] : output.slice(0, -1).split(end);
+    };
+  return Object.assign(endingIn("\0"), { lines: endingIn("\n"), raw });
 }
 
 /** Like `Promise.all`, but no git is still at work on scratch files when it rejects. */
@@ -59,3 +88,14 @@ export function sidesOf(records: string[]): Map<RawPath, (Digest | undefined)[]>
   }
   return sides;
 }
+
+/** Returns the records of `ls-tree` or `ls-files --stage` by path. */
+export function digestsIn(records: string[]): Map<RawPath, Digest> {
+  const entries = records.map((record) => /^(\d+) (?:[a-z]+ )?(\w+)[^\t]*\t(.*)$/s.exec(record) ?? []);
+  return new Map(entries.map(([, mode, id, path = ""]) => [path, `${mode} ${id}`]));
+}
+
+export const idOf = (digest: Digest): string => digest.slice("100644 ".length);
+
+/** Whether an entry is a submodule's commit, and no file. */
+export const isGitlink = (digest: Digest): boolean => digest.startsWith("160000");

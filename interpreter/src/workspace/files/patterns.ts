@@ -82,6 +82,10 @@ export function scopeOf(rules: Omit<FileRule<Globs>, "since">[], outputs: string
   };
 }
 
+/** Returns the difference between two digests of a file, if there is one. A missing file has no digest. */
+export const differenceOf = (path: string, before: string | undefined, now: string | undefined): Difference[] =>
+  before === now ? [] : [{ path, kind: before ? (now ? "modified" : "removed") : "added" }];
+
 export const inPathOrder = (found: Difference[]): Difference[] => found.sort((a, b) => (a.path < b.path ? -1 : 1));
 
 export function listed(faults: Difference[]): string {
