@@ -10,7 +10,7 @@ const delivering = (output: string, gate = "") =>
     { "t.hbs": "{{text}}" },
   );
 const set = (run, payload) => run.emit({ type: "SET", payload });
-const copyNamedIn = (reply) => /\.rsa\/\.replaced\/[\w/]+\.md/.exec(JSON.stringify(reply))?.[0];
+const copyNamedIn = (reply) => /\.rsa\/[\w/]*\.replaced\/[\w/]+\.md/.exec(JSON.stringify(reply))?.[0];
 
 describe("a deliverable", () => {
   test.each(["out/a.md", "out/jobs/one/a.md"])("keeps a copy of an edit to %s, and says where", async (file) => {
@@ -36,6 +36,21 @@ describe("a deliverable", () => {
     await run.emit({ type: "UNKNOWN" }).catch(() => {});
     expect(w.read(file)).toBe("mine");
     expect(w.read(copyNamedIn(await set(run, { text: "2" })))).toBe("mine");
+  });
+
+  test("takes the copy of an edit with it when its run is purged, and leaves that of a person's own file", async () => {
+    const w = delivering("a.md");
+    w.write("a.md", "mine");
+    const [one, two] = [await w.start({ job: "one" }), await w.start({ job: "two" })];
+    await one.activate();
+    const own = copyNamedIn(await set(one, { text: "card of one" }));
+    await set(two, { text: "card of two" });
+    w.write("a.md", "card of one, with a remark");
+    await two.activate();
+    const edited = copyNamedIn(await two.view());
+    expect(w.read(edited)).toBe("card of one, with a remark");
+    await w.interpreter().purge("demo", { job: "one" });
+    expect([w.has(edited), w.read(own)]).toEqual([false, "mine"]);
   });
 
   test("is written at the next commit if this machine missed its trigger", async () => {

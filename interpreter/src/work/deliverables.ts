@@ -132,7 +132,7 @@ async function write(store: Store, head: Head, projections: Projection[], render
   for (const { file, template, output } of projections) {
     try {
       const tree = treeOf(store, head);
-      const files = new DeliveredFiles({ workspace: store.workspace, tree });
+      const files = new DeliveredFiles({ workspace: store.workspace, tree }, join(head.skill, fileNameOf(head.runId)));
       const { top, copy } = await pathsOf(tree, output, head, variables);
       const text = renderTemplate(template, variables, ESCAPING[extname(top).toLowerCase()] ?? "none");
       const paths = isActive ? [copy, top] : [copy];

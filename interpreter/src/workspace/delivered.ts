@@ -1,5 +1,5 @@
 // Which files of a tree are deliverables, as runs wrote them. For each path, `.rsa/.delivered/` keeps the digests of
-// the last few texts. That tells a person's work from a run's, for the next rendering and for file gates.
+// the last few texts, each with its run. That tells a person's work from a run's, for the next rendering and for file gates.
 
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, relative } from "node:path";
@@ -33,9 +33,12 @@ function bytesOf(file: string): Buffer {
 /** The deliverables in one tree. Paths are relative to it. */
 export class DeliveredFiles {
   readonly #folders: RunFolders;
+  readonly #writer: string;
 
-  constructor(folders: RunFolders) {
+  /** `writer` is the run that writes, as its files in `.rsa/` are named: `<skill>/<run>`. */
+  constructor(folders: RunFolders, writer = "") {
     this.#folders = folders;
+    this.#writer = writer;
   }
 
   /** Returns the digest of what a file holds now. */
@@ -53,7 +56,7 @@ export class DeliveredFiles {
     if (!this.hasRecord(path)) return false;
     // The file is read first, since a writer adds to the record first.
     const digest = this.digest(path);
-    return this.#digestsOf(path).includes(digest);
+    return this.#linesOf(path).some((line) => line.startsWith(digest));
   }
 
   /** Whether a run's folder under `jobs/` has the same text. That marks a deliverable which came with no record. */
@@ -71,15 +74,15 @@ export class DeliveredFiles {
 
   /** Notes that a run's file has this text, or is gone. */
   record(path: string, text?: string): void {
-    const [record, digests] = [this.#recordOf(path), this.#digestsOf(path)];
-    const digest = text === undefined ? NO_FILE : sha256(text);
-    if (digests.at(-1) === digest) return;
-    if (digests.length === 0) {
+    const [record, lines] = [this.#recordOf(path), this.#linesOf(path)];
+    const line = text === undefined ? NO_FILE : `${sha256(text)}\t${this.#writer}`;
+    if (lines.at(-1) === line) return;
+    if (lines.length === 0) {
       prepareRsaFolder(this.#folders.workspace);
       mkdirSync(dirname(record), { recursive: true });
     }
-    if (digests.length < 4 * DIGESTS_KEPT) appendFileSync(record, `${digest}\n`);
-    else writeAtomically(record, `${[...digests.slice(-DIGESTS_KEPT), digest].join("\n")}\n`);
+    if (lines.length < 4 * DIGESTS_KEPT) appendFileSync(record, `${line}\n`);
+    else writeAtomically(record, `${[...lines.slice(-DIGESTS_KEPT), line].join("\n")}\n`);
   }
 
   write(path: string, text: string): void {
@@ -97,7 +100,9 @@ export class DeliveredFiles {
     const { workspace, tree } = this.#folders;
     const digest = this.digest(path);
     if (digest === NO_FILE || digest === sha256(text)) return undefined;
-    const copy = join(rsaFolderOf(workspace), ".replaced", digest.slice(0, 12), basename(path));
+    // An edited deliverable holds its run's data, so it lies with that run's files, and is purged with them.
+    const [, run = ""] = this.#linesOf(path).at(-1)?.split("\t") ?? [];
+    const copy = join(rsaFolderOf(workspace), `${run}.replaced`, digest.slice(0, 12), basename(path));
     prepareRsaFolder(workspace);
     writeAtomically(copy, bytesOf(join(tree, path)));
     return relative(tree, copy);
@@ -108,7 +113,7 @@ export class DeliveredFiles {
     return join(rsaFolderOf(workspace), ".delivered", sha256(join(storedPath(workspace, tree), path)));
   }
 
-  #digestsOf(path: string): string[] {
+  #linesOf(path: string): string[] {
     return this.hasRecord(path) ? readFileSync(this.#recordOf(path), "utf8").trimEnd().split("\n") : [];
   }
 }

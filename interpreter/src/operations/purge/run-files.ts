@@ -5,8 +5,8 @@ import type { RunKey } from "@rsa/schemas";
 import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
 import { fileNameOf } from "../../workspace/run-names.ts";
 
-/** The mirror, its saved copies, the logs of commands, and the note of what has been rendered. */
-const RUN_FILE = /^(.*)\.(?:jsonl|jsonl\.\d+\.old|logs|rendered)$/s;
+/** The mirror, its saved copies, the logs of commands, edited deliverables, and the note of what has been rendered. */
+const RUN_FILE = /^(.*)\.(?:jsonl|jsonl\.\d+\.old|logs|replaced|rendered)$/s;
 
 const stemsOf = (runs: RunKey[]): Set<string> =>
   new Set(runs.map(({ skill, runId }) => join(skill, fileNameOf(runId))));
