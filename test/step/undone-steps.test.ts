@@ -20,7 +20,7 @@ test.each([
     "yes.cjs": "module.exports = () => true;",
   });
   const run = await w.interpreter({ adapters: [judge] }).start("demo");
-  expect((await run.emit({ type: "GO" })).refusal_reason).toMatch(/^Hooks emitted more than 50/);
+  expect((await run.emit({ type: "GO" })).refusal_reason).toMatch(/^Hooks emitted more than 50[^`]*$/);
   expect(await payloadsOf(run, "GUARD_EVALUATED")).toMatchObject([{ passed: true }]);
   expect(await run.replay()).toMatchObject({ matches: true });
 });

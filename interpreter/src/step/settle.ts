@@ -33,8 +33,8 @@ export interface BaselineTaker {
   taken: Map<Move, Baselines>;
 }
 
-/** Stored histories hold this text, and a replay knows such a refusal of an earlier release by it. */
-export const RUNAWAY = `Hooks emitted more than ${LIMITS.hookSignalsInARow} signals in a row. \`rsa-compile --check\` shows the cycle.`;
+/** Stored histories hold this sentence, and a replay knows such a refusal of an earlier release by it. */
+export const RUNAWAY = `Hooks emitted more than ${LIMITS.hookSignalsInARow} signals in a row.`;
 
 export async function settle(engine: Engine, first: Step, answer: AnswerGate, taker?: BaselineTaker): Promise<Settled> {
   let step = first;
@@ -48,7 +48,7 @@ export async function settle(engine: Engine, first: Step, answer: AnswerGate, ta
     step = engine.answer(step, given);
     trace.push(...step.trace);
   }
-  return undo(trace, RUNAWAY, "runaway");
+  return undo(trace, `${RUNAWAY} A check of the skill shows the cycle.`, "runaway");
 }
 
 /** Returns the step with its first signal refused, and all that followed from it undone. */

@@ -129,7 +129,7 @@ const cannotBeReplayed = (turn: Turn): boolean =>
   turn.some(
     ({ type, payload }) =>
       // Either git failed, or an earlier release refused a runaway chain of hooks and kept none of its gates' answers.
-      type === "SIGNAL_REFUSED" && (payload.by === "baseline" || (!payload.by && payload.reason === RUNAWAY)),
+      type === "SIGNAL_REFUSED" && (payload.by === "baseline" || (!payload.by && payload.reason.startsWith(RUNAWAY))),
   );
 
 function resultOf(turn: RunEvent[], after: Checkpoint, model: Model): TurnResult {
