@@ -172,8 +172,6 @@ export interface Ledger extends SharedValues {
 
   /** Returns the named run, or the skill's active one. */
   findRun(skill: string, runId?: string): Promise<RunRecord | undefined>;
-  /** Returns the runs of a skill, or of all skills, oldest first. */
-  listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]>;
   /** Returns the runs that match, oldest first. */
   findRuns(query: RunQuery): Promise<FoundRun[]>;
   /** Returns the runs, not archived, whose status has a `dueAt` of `now` or earlier. */

@@ -179,7 +179,7 @@ describe.each([["SQLite", oldSqlite], ...(server ? [["PostgreSQL", oldPostgres]]
     await opened(created);
     expect(await store.schema()).toEqual(await created.schema());
 
-    for (const run of await ledger.listRuns()) expect(run.token).toBe((await ledger.events(run))[0].id);
+    for (const run of await ledger.findRuns({})) expect(run.token).toBe((await ledger.events(run))[0].id);
     const byType = await ledger.events({ skill: "demo", runId: "acting" }, { types: ["RUNTIME_ACTION_STARTED"] });
     expect(byType).toMatchObject([{ payload: { state: "BUILD" } }]);
     if (format > 1) await expectFlowsToGoOn(w, ledger);

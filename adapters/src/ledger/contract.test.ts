@@ -62,7 +62,8 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       const record = { ...RUN, definitionHash: "abc", seq: 1, checkpoint: { at: 1 }, archived: false, createdAt };
       expect(await ledger.findRun("demo")).toEqual(record);
       expect(await ledger.findRun("demo", "one")).toEqual(record);
-      expect(await ledger.listRuns()).toEqual([{ ...record, active: true }]);
+      const { checkpoint: _, ...listed } = record;
+      expect(await ledger.findRuns({})).toMatchObject([{ ...listed, active: true }]);
       expect(await ledger.events(RUN)).toEqual(newRun().events);
       expect(await ledger.definition("abc")).toBe(newRun().definition.body);
     });
@@ -86,7 +87,7 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       expect(await ledger.createRun(newRun({ ...TWO, definition, activate: "if-none" }))).toBe(false);
       expect(await ledger.definition("other")).toBeUndefined();
       expect(await ledger.events(TWO)).toEqual([]);
-      expect(await ledger.listRuns()).toHaveLength(1);
+      expect(await ledger.findRuns({})).toHaveLength(1);
     });
 
     test("among commits at once, a conflict and a fault store nothing, and fail no other", async () => {
@@ -102,7 +103,7 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
         ),
       );
       expect(outcomes).toEqual([true, false, true, storageFault(/idempotency key/), true]);
-      expect((await ledger.listRuns()).map(({ seq }) => seq)).toEqual([3, 1, 3, 1, 3]);
+      expect((await ledger.findRuns({})).map(({ seq }) => seq)).toEqual([3, 1, 3, 1, 3]);
       expect(await Promise.all(runs.map(async (run) => (await ledger.events(run)).length))).toEqual([3, 1, 3, 1, 3]);
     });
 
@@ -130,12 +131,13 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       expect(await ledger.events(RUN)).toHaveLength(3);
       const rival = (index: number) => newRun({ skill: "new", runId: `${index}`, activate: "if-none" });
       expect((await times(8, (index) => ledger.createRun(rival(index)))).filter(Boolean)).toHaveLength(1);
-      expect(await ledger.listRuns("new")).toMatchObject([{ active: true }]);
+      expect(await ledger.findRuns({ skill: "new" })).toMatchObject([{ active: true }]);
     });
 
     test("runs are listed oldest first, and can be switched and archived", async () => {
       const { ledger } = await setUp();
-      const flags = async () => (await ledger.listRuns("demo")).map((run) => [run.runId, run.active, run.archived]);
+      const flags = async () =>
+        (await ledger.findRuns({ skill: "demo" })).map((run) => [run.runId, run.active, run.archived]);
       await ledger.createRun(newRun({ ...TWO, activate: false }));
       await ledger.createRun(newRun({ skill: "another" }));
       await ledger.archive(TWO);
@@ -147,7 +149,7 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       await ledger.archive({ ...RUN, runId: "a" });
       expect(await ledger.findRun("demo")).toBeUndefined();
       expect(await ledger.events({ ...RUN, runId: "a" })).toHaveLength(1);
-      expect((await ledger.listRuns()).map((run) => run.skill)).toEqual(["demo", "demo", "another", "demo"]);
+      expect((await ledger.findRuns({})).map((run) => run.skill)).toEqual(["demo", "demo", "another", "demo"]);
     });
 
     test("nothing that is meant for a purged run reaches a new run of its name", async () => {
@@ -240,7 +242,7 @@ for (const { name, open, place: newPlace, shared } of ledgers) {
       for (const [index, text] of NAMES.entries()) {
         const run = { skill: text, runId: text };
         expect(await ledger.findRun(text)).toMatchObject(run);
-        expect(await ledger.listRuns(text)).toMatchObject([run]);
+        expect(await ledger.findRuns({ skill: text })).toMatchObject([run]);
         expect(await ledger.eventByKey(run, text)).toEqual(events[index]);
         expect(await ledger.readValue(text)).toBe(text);
         expect(await ledger.lease(run)).toBeDefined();

@@ -46,10 +46,6 @@ export interface RunRow {
   created_at: string;
 }
 
-export interface ListedRunRow extends RunRow {
-  active: number | boolean;
-}
-
 export interface EventRow {
   seq: number;
   type: EventType;
@@ -102,10 +98,6 @@ export function withoutCheckpoint(row: Omit<RunRow, "checkpoint">): Omit<RunReco
 
 export function toRecord(row: RunRow): RunRecord {
   return { checkpoint: parseStored(row.checkpoint), ...withoutCheckpoint(row) };
-}
-
-export function toListedRecord(row: ListedRunRow): RunRecord & { active: boolean } {
-  return { ...toRecord(row), active: Boolean(row.active) };
 }
 
 /** The rows of a commit that follows event `after`. A gap could never be mended, so it is refused here. */

@@ -26,13 +26,11 @@ import {
   type KeptRow,
   type KeyRow,
   keepsCheckpoint,
-  type ListedRunRow,
   parseStored,
   type RunRow,
   toKept,
   toKey,
   tokenOf,
-  toListedRecord,
   toRecord,
 } from "./format.ts";
 import { ONE_ACTIVE_RUN } from "./migrations/format-1.ts";
@@ -189,15 +187,6 @@ class PostgresLedger implements Ledger {
         : ["$1", idOf({ skill, runId })];
     const [row] = await this.#db.query<RunRow>(`SELECT * FROM rsa_runs WHERE id = ${id}`, [value]);
     return row && toRecord(row);
-  }
-
-  async listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]> {
-    const rows = await this.#db.query<ListedRunRow>(
-      `SELECT *, ${ACTIVE} FROM rsa_runs
-       WHERE $1::uuid IS NULL OR skill_key = $1 ORDER BY position`,
-      [skill === undefined ? null : digest(skill)],
-    );
-    return rows.map(toListedRecord);
   }
 
   async findRuns(query: RunQuery): Promise<FoundRun[]> {

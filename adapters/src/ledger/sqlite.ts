@@ -26,7 +26,6 @@ import {
   type KeptRow,
   type KeyRow,
   keepsCheckpoint,
-  type ListedRunRow,
   MAX_SEQ,
   parseStored,
   type RunRow,
@@ -34,7 +33,6 @@ import {
   toKept,
   toKey,
   tokenOf,
-  toListedRecord,
   toRecord,
 } from "./format.ts";
 import { Connection } from "./sqlite/connection.ts";
@@ -59,7 +57,6 @@ export async function openSqliteLedger(file: string): Promise<Ledger> {
 }
 
 const ACTIVE = "id IN (SELECT run FROM active_runs) AS active";
-const LIST = `SELECT runs.*, ${ACTIVE} FROM runs`;
 const FIND = "SELECT skill, run_id, token, definition, seq, checkpoint, archived, created_at FROM runs";
 const FIND_ACTIVE = `${FIND} WHERE id = (SELECT run FROM active_runs WHERE skill = ?)`;
 const FIND_NAMED = `${FIND} WHERE skill = ? AND run_id = ?`;
@@ -138,16 +135,6 @@ class SqliteLedger implements Ledger {
           ? this.#db.sql<RunRow>(FIND_ACTIVE).get(escapeName(skill))
           : this.#db.sql<RunRow>(FIND_NAMED).get(escapeName(skill), escapeName(runId));
       return row && toRecord(row);
-    });
-  }
-
-  listRuns(skill?: string): Promise<(RunRecord & { active: boolean })[]> {
-    return this.#db.read(() => {
-      const rows =
-        skill === undefined
-          ? this.#db.sql<ListedRunRow>(`${LIST} ORDER BY id`).all()
-          : this.#db.sql<ListedRunRow>(`${LIST} WHERE skill = ? ORDER BY id`).all(escapeName(skill));
-      return rows.map(toListedRecord);
     });
   }
 
