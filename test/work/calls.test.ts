@@ -110,6 +110,19 @@ test.each([
   expect((await all.run.replay()).matches).toBe(true);
 });
 
+test("archiving a run that is purged meanwhile leaves the children of a new run of its name", async () => {
+  const w = workspace({});
+  const ledger = await openSqliteLedger(":memory:");
+  const interpreter = w.interpreter({ ledger });
+  const run = await interpreter.start("demo", { job: "order" });
+  vi.spyOn(ledger, "archive").mockImplementationOnce(async () => {
+    await interpreter.purge("demo", { job: "order" });
+    await (await interpreter.start("demo", { job: "order" })).emit({ type: "PLANNED", payload: { tasks: ["x"] } });
+  });
+  await run.archive();
+  expect((await interpreter.runs()).map(({ archived }) => archived)).toEqual([false, false]);
+});
+
 test("an input that a child rejects, and a list that is too long, are failures", async () => {
   const { children, send, run } = await planned(["x", 7, "z"]);
   const { parent } = await send(children[0]);

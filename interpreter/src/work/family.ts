@@ -92,7 +92,8 @@ export async function report(child: Request, parent: Request | undefined): Promi
 export async function archiveFamily(store: Store, run: Head): Promise<Head> {
   await (await store.ledger()).archive(run);
   // It takes no commit from here on, so it names no more children.
-  const head = (await store.findHead(run.skill, run.runId)) ?? run;
+  const found = await store.findHead(run.skill, run.runId);
+  const head = found?.token === run.token ? found : run;
   for (const work of head.checkpoint.owed) {
     if (work.kind === "call") await archiveChildren(store, work, unfinished(work));
     if (work.kind === "stop") await archiveChildren(store, work, work.indexes);
