@@ -184,7 +184,7 @@ describe("shell syntax in a command", () => {
     expect(await resultOf(withCommand(words))).toMatchObject({ exit_code, output });
   });
 
-  test.each(["||", ";", "|", ">", "2>&1", ">out.txt", "&", "&& false"])(
+  test.each(["||", ";", "|", ">", "2>&1", ">out.txt", "&", "&& false", "&&false", "--fix&&"])(
     "%s keeps the run from starting",
     async (word) => {
       await expect(withCommand(["true", word, "false"]).start()).rejects.toThrow(/commands\.test.*No shell/);

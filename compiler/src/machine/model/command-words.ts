@@ -8,7 +8,7 @@ export interface Invocation<Word> {
   words: (string | Word)[];
 }
 
-const OPERATOR = /^(&&|\|[|&]?|;|&|[\d&]?>>?|<{1,3})(\s|$)|^[\d&]?>>?(&\d|[a-z/.])/i;
+const OPERATOR = /^(&&|\|[|&]?|;|&|[\d&]?>>?|<{1,3})(\s|$)|^[\d&]?>>?(&\d|[a-z/.])|^(&&|\|\|)\w|\w&&$/i;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 /** These hand their arguments to a shell. */
 const SHELL_CALLERS = /^(ssh|cmd|powershell|pwsh)$/i;
