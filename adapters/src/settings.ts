@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { checkSettings, type Settings } from "./settings-rules.ts";
 
-export type { Settings };
+export { checkSettings, type Settings };
 
 /** The settings in a workspace's `rsa.config.json`. A missing or empty file sets nothing. */
 export function readSettings(workspace: string): Settings {

@@ -100,11 +100,13 @@ test("an unknown option is refused by every method, before anything is done", as
   const run = await interpreter.start("demo");
   const slip = { jobs: "x" };
   await expect(run.emit({ type: "SET" }, { idempotency_key: "k" })).rejects.toThrow("Did you mean idempotencyKey?");
+  expect(() => createInterpreter({ settings: { comands: {} } })).toThrow('"comands" is not a setting');
   const calls = [
     ...["start", "open", "reset", "runs", "purge"].map((name) => () => interpreter[name]("demo", slip)),
     ...["view", "resume", "events", "watch", "replay"].map((name) => () => run[name](slip)),
     () => createInterpreter(slip),
     () => interpreter.open("demo", { orStart: slip }),
+    () => interpreter.open("demo", { orStart: { job: "order" } }),
     () => interpreter.tick(slip),
     () => run.emit({ type: "SET", exit_code: 0 }),
     () => run.respond({ choice: "a" }, slip),

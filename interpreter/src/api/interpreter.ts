@@ -1,3 +1,4 @@
+import { checkSettings } from "@rsa/adapters/settings";
 import { RsaError } from "@rsa/schemas";
 import { failureNotices } from "../history/failed-command.ts";
 import type { RunFilter, RunSummary } from "../operations/find.ts";
@@ -78,6 +79,7 @@ const START_OPTIONS: (keyof StartOptions)[] = ["input", "job", "askPerson", "ski
 export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
   const known = ["workspace", "ledger", "mirror", "actions", "adapters", "settings", "sensor"] as const;
   checkOptions("createInterpreter", options, [...known]);
+  if (options.settings) checkSettings(options.settings, "The settings option");
   return interpreterOn(new Store(options), LIBRARY);
 }
 
@@ -134,6 +136,8 @@ export function interpreterOn(store: Store, driver: Driver): Interpreter {
         checkOptions("open", options, ["job", "orStart"]);
         const { job, orStart } = options;
         checkOptions("orStart", orStart, START_OPTIONS);
+        if (orStart?.job !== undefined && orStart.job !== job)
+          throw new RsaError("bad-option", "Give `job` beside `orStart`, and not inside it.");
         const found = await store.findHead(idOf(skill), job);
         const clashes = found && typeof skill === "string" ? checkSkillFolder(store, found, skill) : [];
         if (found) return new RunHandle(store, found, driver, clashes).typed();
