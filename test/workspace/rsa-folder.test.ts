@@ -1,4 +1,4 @@
-import { chmodSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, chmodSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readSource } from "../../interpreter/src/workspace/evidence/source.ts";
@@ -32,6 +32,25 @@ test.each([".", "sub [1]", "ignored/linked"])(
     expect(await rsaIn(folder, "emit", "demo", "GO")).toMatchObject({ code: 0 });
   },
 );
+
+test.each([
+  [".gitignore", "*\n!*/\n!*.yaml\n!.gitignore\n"],
+  [".rsa/.gitkeep", ""],
+])("doctor tells when %s lets git see .rsa, and its advice mends that", async (file, text) => {
+  const w = workspaceWith(GATED);
+  const git = repository(w, { [file]: text });
+  await w.rsa("invoke");
+  const doctor = async () => (await w.launch(process.execPath, [RSA, "doctor"]).ended).stdout;
+  expect(await doctor()).toContain("Git does not ignore .rsa");
+  git("add", "-A");
+  git("commit", "--allow-empty", "-qm", "all");
+  appendFileSync(join(w.dir, ".gitignore"), ".rsa/\n");
+  git(..."rm -r --cached --ignore-unmatch .rsa".split(" "));
+  git("add", "-A");
+  git("clean", "-fdx");
+  expect([git("ls-files", ".rsa"), (await w.rsa("state")).code]).toEqual(["", 0]);
+  expect(await doctor()).toContain("Runs can be stored.");
+});
 
 test("without a real repository, .rsa stays a plain folder", async () => {
   const w = workspaceWith("\n  A: {}");

@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { realPath, writeAtomically } from "@rsa/compiler/node";
+import { inheritedEnv } from "./environment.ts";
 import { repositoryAround } from "./worktrees.ts";
 
 const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
@@ -43,4 +44,11 @@ export function shieldFromGitClean(folder: string): void {
   writeObject(gitDir, "tree", "");
   writeAtomically(join(gitDir, "refs/heads/main"), `${writeObject(gitDir, "commit", COMMIT)}\n`);
   writeAtomically(join(gitDir, "HEAD"), "ref: refs/heads/main\n");
+}
+
+/** Whether a project has undone that shield, by tracking a file in the folder or by a `!` rule that takes it in. */
+export function isSeenByGit(folder: string): boolean {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const options = { cwd: dirname(folder), env: inheritedEnv() };
+  return existsSync(folder) && spawnSync("git", ["check-ignore", "-q", basename(folder)], options).status === 1;
 }

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../history/definition.ts";
 import { Store } from "../../store/store.ts";
+import { isSeenByGit } from "../../workspace/git-clean.ts";
+import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
 import { worktreesOf } from "../../workspace/worktrees.ts";
 import { preflight } from "./capabilities.ts";
 import { BOOTLOADER_START, ENTRY_FILE } from "./entry-point.ts";
@@ -29,6 +31,9 @@ const note = (message: string): Finding => ({ status: "note", message });
 const problem = (message: string): Finding => ({ status: "problem", message });
 
 const LONGEST_COMMAND_SECONDS = 600;
+const SEEN_BY_GIT =
+  "Git does not ignore .rsa, so `git add` may take it, or `git clean` delete the runs. " +
+  "End .gitignore with the line `.rsa/`, and run `git rm -r --cached --ignore-unmatch .rsa`.";
 
 /** It leaves no ledger behind where there was none. */
 async function checkLedger(workspace: string): Promise<Finding> {
@@ -37,7 +42,7 @@ async function checkLedger(workspace: string): Promise<Finding> {
     const ledger = await store.existingLedger();
     if (ledger) await ledger.readValue("doctor");
     else await (await (await import("@rsa/adapters/sqlite")).openSqliteLedger(":memory:")).close();
-    return ok("Runs can be stored.");
+    return isSeenByGit(rsaFolderOf(workspace)) ? problem(SEEN_BY_GIT) : ok("Runs can be stored.");
   } catch (error) {
     return problem(messageOf(error));
   } finally {
