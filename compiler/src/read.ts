@@ -47,6 +47,15 @@ export function fingerprintOf({ model, diagnostics, notes, inputs }: ReadResult)
   return JSON.stringify([model && storeModel(model), diagnostics, notes, inputs.map(changedAt)]);
 }
 
+const callDepths = new WeakMap<ReadResult, number>();
+
+/** Returns how deep the calls below a skill are nested. */
+function callDepthOf(skill: ReadResult): number {
+  const depth = callDepths.get(skill) ?? Math.max(0, ...skill.children.map((child) => 1 + callDepthOf(child)));
+  callDepths.set(skill, depth);
+  return depth;
+}
+
 /** `callers` are the skills whose calls led here, and `known` those that have been read already. */
 function read(folder: SkillFolder, callers: string[] = [], known = new Map<string, ReadResult>()): ReadResult {
   const { id, file, source, files, dir } = folder;
@@ -65,6 +74,8 @@ function read(folder: SkillFolder, callers: string[] = [], known = new Map<strin
     if (callers.length >= LIMITS.callDepth) return "too deep";
     const child = known.get(other.id) ?? read(other, [...callers, id], known);
     known.set(other.id, child);
+    // A child that was first read nearer the root has not been held to the limit at this depth.
+    if (child.model && callers.length + callDepthOf(child) >= LIMITS.callDepth) return "too deep";
     children.add(child);
     for (const diagnostic of failing(child.diagnostics)) report.add(diagnostic);
     return child.model;
