@@ -137,6 +137,8 @@ export default defineConfig([
     entry: COMMANDS,
     outDir: "dist/commands",
     format: "cjs",
+    // Shorter chunks load sooner. Functions keep their names, for stack traces.
+    minify: { mangle: { keepNames: true }, compress: false },
     outputOptions: { comments: { jsdoc: false }, codeSplitting: { groups: CHUNKS } },
     checks: { legacyCjs: false },
     plugins: [shared.plugins, noSourceMaps, launchers],

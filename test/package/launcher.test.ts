@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -18,6 +18,7 @@ function installed() {
   const entries = join(root, `node_modules/.cache/rsa-statecharts/${process.version}-${process.arch}/say.cjs`);
   return {
     root,
+    write,
     say,
     entry: `${entries}.say`,
     emitEntry: `${entries}.emit`,
@@ -94,4 +95,23 @@ test("a preload's last work is not cut off", () => {
   );
   const command = ["--require", join(root, "flush.cjs"), join(root, "dist/bin/say.js")];
   expect(execFileSync(process.execPath, command, { encoding: "utf8" })).toBe("one flushed");
+});
+
+test("a crash is reported with its stack, and without the line of code", () => {
+  const { write, root } = installed();
+  write('const minified = 1; setTimeout(function later() { throw new Error("broken"); });');
+  const { status, stderr } = spawnSync(process.execPath, [join(root, "dist/bin/say.js")], { encoding: "utf8" });
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^Error: broken\n.*later/);
+  expect(stderr).not.toContain("minified");
+});
+
+test("the module that starts processes is loaded only by a command that uses it", () => {
+  const { write, run } = installed();
+  write(`const children = require("node:child_process");
+    const isLoaded = () => process.moduleLoadList.includes("NativeModule child_process");
+    const before = isLoaded();
+    const said = children.execFileSync(process.execPath, ["-p", "6 * 7"], { encoding: "utf8" });
+    console.log(before, isLoaded(), said.trim());`);
+  expect(run()).toBe("false true 42\n");
 });

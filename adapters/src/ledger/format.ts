@@ -87,7 +87,8 @@ export function tokenOf({ events: [first] }: NewRun): string {
 
 export function withoutCheckpoint(row: Omit<RunRow, "checkpoint">): Omit<RunRecord, "checkpoint"> {
   return {
-    ...toKey(row),
+    skill: unescapeName(row.skill),
+    runId: unescapeName(row.run_id),
     token: row.token,
     definitionHash: row.definition,
     seq: row.seq,

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // The files in dist/bin are copies of this file. It loads a command's chunks from dist/commands with V8's code cache,
 // because compiling them is much of a short command's time, and Node 20 has no such cache of its own.
+const { createHash, randomUUID } = require("node:crypto");
 const fs = require("node:fs");
 const { basename, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
@@ -22,24 +23,21 @@ if ((COMMAND === "rsa-compile" || process.argv[2] === "validate") && process.ver
   require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
 
 // Cached code cannot use `import`, so the build turns `import.meta.url` and `import()` into the last two names.
-const WRAPPER_START = Buffer.from("(function (module, exports, require, chunkUrl, importPackage) {");
-const WRAPPER_END = Buffer.from("\n})");
+const wrap = (text) => `(function (module, exports, require, chunkUrl, importPackage) {${text}\n})`;
 
 const modules = new Map();
 const uncached = [];
 
-/**
- * Returns the cached code for exactly this source. V8 compares only the source's length, and may crash on damaged
- * code. So an entry holds the source and two copies of the code, which are compared here.
- */
+// V8 compares only the source's length, and may crash on damaged code. So an entry starts with a digest of both.
+const DIGEST_BYTES = 32;
+const digestOf = (source, code) => createHash("sha256").update(source).update(code).digest();
+
+/** Returns the cached code for exactly this source. */
 function readCode(chunk, source) {
   try {
     const entry = fs.readFileSync(entryOf(chunk));
-    const middle = (source.length + entry.length) >> 1;
-    const code = entry.subarray(middle);
-    const isIntact =
-      source.equals(entry.subarray(0, source.length)) && code.equals(entry.subarray(source.length, middle));
-    return isIntact && code.length > 0 ? code : undefined;
+    const code = entry.subarray(DIGEST_BYTES);
+    return digestOf(source, code).equals(entry.subarray(0, DIGEST_BYTES)) ? code : undefined;
   } catch {
     return undefined;
   }
@@ -47,9 +45,9 @@ function readCode(chunk, source) {
 
 function writeCode({ chunk, source, script }) {
   const code = script.createCachedData();
-  const draft = join(CODE_CACHE, crypto.randomUUID());
+  const draft = join(CODE_CACHE, randomUUID());
   try {
-    fs.writeFileSync(draft, Buffer.concat([source, code, code]), { flush: true });
+    fs.writeFileSync(draft, Buffer.concat([digestOf(source, code), code]), { flush: true });
     fs.renameSync(draft, entryOf(chunk));
   } finally {
     fs.rmSync(draft, { force: true });
@@ -71,9 +69,9 @@ function saveCaches(exitCode) {
 
 function loadChunk(chunk) {
   const filename = join(CHUNKS, chunk);
-  const source = Buffer.concat([WRAPPER_START, fs.readFileSync(filename), WRAPPER_END]);
+  const source = wrap(fs.readFileSync(filename, "utf8"));
   const cachedData = readCode(chunk, source);
-  const script = new Script(source.toString(), { filename, cachedData });
+  const script = new Script(source, { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.push({ chunk, source, script });
   const module = { exports: {} };
   modules.set(chunk, module);
@@ -81,10 +79,19 @@ function loadChunk(chunk) {
   return module;
 }
 
+// Commander and the performers import this module, which brings Node's sockets with it. Few calls start a process.
+const childProcessOnFirstUse = new Proxy({}, { get: (_, name) => require("node:child_process")[name] });
+
 function requireFromChunk(id) {
+  if (id === "node:child_process") return childProcessOnFirstUse;
   if (!id.startsWith("./")) return require(id);
   return (modules.get(basename(id)) ?? loadChunk(basename(id))).exports;
 }
 
+// Node's own report of a crash would start with a whole line of minified code.
+process.on("uncaughtException", (error) => {
+  console.error(error);
+  process.exit(1);
+});
 process.on("exit", saveCaches);
 requireFromChunk(`./${COMMAND}.cjs`);

@@ -47,7 +47,7 @@ export class Presenter {
       }),
     );
     const notices = [...this.pendingNotices.splice(0), ...fired, ...ofRequest, ...(this.isEdited ? [EDITED] : [])];
-    const data = { ...(await viewOf(head, notices, await withContents(store, head))), ...treeShown(store, head) };
+    const data = Object.assign(await viewOf(head, notices, await withContents(store, head)), treeShown(store, head));
     const call = owedCall(head.checkpoint);
     if (call) data.children = await childViews(store, head, call);
 

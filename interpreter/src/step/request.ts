@@ -125,7 +125,8 @@ export class Request {
     if (files) this.leaveQueue();
     const baselines = files && new FileGates(folders, head.model, project, files);
     const ports: ActorPorts = {
-      ...folders,
+      workspace: folders.workspace,
+      tree: folders.tree,
       skill: head.skill,
       skillDir,
       askPerson,

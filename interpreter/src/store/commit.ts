@@ -19,7 +19,7 @@ export async function commitJournal(
   checkWritable(head);
   const lines = linesOf(events);
   head.bytes = before.bytes + Buffer.byteLength(lines);
-  const checkpoint: object = { ...head.checkpoint, bytes: head.bytes };
+  const checkpoint: object = { bytes: head.bytes, ...head.checkpoint };
   const shared: Commit = { events, checkpoint: checkpoint as JsonObject, status: statusOf(head) };
   // These share values with the skill's model, and so with other runs. A user's own ledger may keep or edit them.
   const commit = store.options.ledger ? structuredClone(shared) : shared;

@@ -37,7 +37,13 @@ function readAt(file: number, start: number, end: number): Buffer {
   return held;
 }
 
-/** Where the last whole line ends. */
+/** Finds out by reading. After an `fstat`, Linux records the time of the next write, which slows the ledger's flush. */
+function hasSize(file: number, size: number): boolean {
+  const start = Math.max(0, size - 1);
+  return readSync(file, Buffer.alloc(2), 0, 2, start) === size - start;
+}
+
+/** Returns where the last whole line ends. */
 function endOfLines(file: number, size: number): number {
   for (let end = size; end > 0; end -= SCANNED_BYTES) {
     const start = Math.max(0, end - SCANNED_BYTES);
@@ -54,12 +60,10 @@ function endOfLines(file: number, size: number): number {
  */
 export class Mirror {
   readonly #workspace: string;
-
   readonly #history: History;
 
   constructor(workspace: string, history: History) {
     this.#workspace = workspace;
-
     this.#history = history;
   }
 
@@ -69,7 +73,7 @@ export class Mirror {
     try {
       file = this.#open(run);
       // A full disk may take only a part, and then healing meets the error.
-      const isAdded = fstatSync(file).size === offset && writeSync(file, lines, offset) === run.bytes - offset;
+      const isAdded = hasSize(file, offset) && writeSync(file, lines, offset) === run.bytes - offset;
       if (!isAdded && !(await this.#catchUp(run, file))) await this.#heal(run, file);
       return undefined;
     } catch (error) {

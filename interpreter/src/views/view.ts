@@ -108,7 +108,7 @@ export async function viewOf(head: Head, ofRequest: Notice[] = [], shown = head)
   const notices = [...noticesOf(head), ...ofRequest];
   const prompt = template === undefined ? description : await fillPrompt(template, shown, notices);
   const contracts = checkpoint.project?.paths ? contractsOf(model, state, checkpoint.project) : [...fixed.contracts];
-  const view: Omit<ViewData, "notices"> = {
+  const view: ViewData = {
     skill,
     run_id: runId,
     seq,
@@ -118,9 +118,10 @@ export async function viewOf(head: Head, ofRequest: Notice[] = [], shown = head)
     tools: allowedTools(head) ?? [],
     context,
     contracts: supervised?.output === "contain" ? [] : contracts,
+    notices,
     ...timersShown(head),
   };
   if (fixed.model) view.model = fixed.model;
   if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(shown, notices) };
-  return { ...view, notices };
+  return view;
 }

@@ -36,3 +36,14 @@ test("so is one after the clock was set back", () => {
   Object.assign(disk.stats, { "/a": { ctimeMs: 5_000 }, "/a/db-shm": undefined });
   expect([files.lost(), files.lost()]).toEqual(["/a/db-shm", "/a/db-shm"]);
 });
+
+test("without a link only a quiet folder is looked at, and another folder in its place is seen", () => {
+  disk.stats["/a/db"] = { ino: 1 };
+  vi.setSystemTime(20_000);
+  const files = new LedgerFiles("/a/db", "/a/db");
+  files.lost();
+  disk.asked = [];
+  expect([files.lost(), disk.asked]).toEqual([undefined, ["/a"]]);
+  Object.assign(disk.stats, { "/a": { ctimeMs: 10_000, ino: 8 }, "/a/db": { ino: 9 } });
+  expect(files.lost()).toBe("/a/db");
+});

@@ -9,26 +9,30 @@ const statOf = (file: string): Stats | undefined => statSync(file, { throwIfNoEn
 /** The files that a connection has open: the database, its log and the log's index. */
 export class LedgerFiles {
   readonly #folder: string;
-  /** The database comes first, by the name that it was opened under. */
+  /** The database is listed by the name that it was opened under. */
   readonly #inodes: [file: string, inode: number | undefined][];
-  /** The folder's time when all were last found, if any change since must have moved it. */
-  #foundAt: number | undefined;
+  /** That name, if it leads through a link. A link can be replaced while the folder stays as it is. */
+  readonly #link: string | undefined;
+  /** The folder as it was when all files were last found, unless that was so soon after a change that another could hide. */
+  #checked: Stats | undefined;
 
   constructor(name: string, realPath: string) {
     this.#folder = dirname(realPath);
+    this.#link = name === realPath ? undefined : name;
     this.#inodes = [name, `${realPath}-wal`, `${realPath}-shm`].map((file) => [file, statOf(file)?.ino]);
   }
 
   /**
-   * One that was deleted or replaced. Once the log is looked at, Linux has the next flush write its inode too.
-   * So it is left alone while its folder has not changed.
+   * Returns a file that was deleted or replaced. After a `stat` of the log, Linux has the next flush write its inode too,
+   * so the files are left alone while their folder has not changed.
    */
   lost(): string | undefined {
     const now = Date.now();
-    const changedAt = statOf(this.#folder)?.ctimeMs ?? Number.NaN;
-    const inDoubt = changedAt === this.#foundAt ? this.#inodes.slice(0, 1) : this.#inodes;
+    const folder = statOf(this.#folder);
+    const isUnchanged = folder && folder.ctimeMs === this.#checked?.ctimeMs && folder.ino === this.#checked.ino;
+    const inDoubt = this.#inodes.filter(([file]) => !isUnchanged || file === this.#link);
     const [lost] = inDoubt.find(([file, inode]) => statOf(file)?.ino !== inode) ?? [];
-    this.#foundAt = lost === undefined && now - changedAt > LONGEST_TICK_MS ? changedAt : undefined;
+    this.#checked = lost === undefined && folder && now - folder.ctimeMs > LONGEST_TICK_MS ? folder : undefined;
     return lost;
   }
 }
