@@ -1,10 +1,17 @@
 import { isJsonObject, RsaError } from "@rsa/schemas";
 import schema from "@rsa/schemas/settings.schema.json" with { type: "json" };
 
+/** The files in `paths` may be changed only in a run of one of `skills`. */
+export interface Requirement {
+  paths: string[];
+  skills: string[];
+}
+
 /** The content of `rsa.config.json`. `settings.schema.json` describes each key and gives its default. */
 export interface Settings {
   commands?: Record<string, string[]>;
   paths?: Record<string, string[]>;
+  require?: Requirement[];
   model?: string;
   allowedModels?: string[];
   evidenceBytes?: number;
@@ -18,7 +25,8 @@ export interface Settings {
   effectMaxRisk?: number;
 }
 
-export type ResolvedSettings = Required<Omit<Settings, "model" | "commands" | "paths">> & Pick<Settings, "model">;
+export type ResolvedSettings = Required<Omit<Settings, "model" | "require" | "commands" | "paths">> &
+  Pick<Settings, "model">;
 
 interface Rule {
   type: string;
@@ -65,7 +73,23 @@ function listFaults(key: keyof typeof LISTS, value: unknown): string[] {
     .map(([name, list]) => `"${key}.${name}" must list ${needed}, not ${JSON.stringify(list)}.`);
 }
 
+function requireFaults(value: unknown): string[] {
+  const example = '{"paths": ["src/**"], "skills": ["ship-change"]}';
+  if (!Array.isArray(value)) return [`"require" must be a list of rules, such as [${example}].`];
+  return value.flatMap((rule, index) => {
+    if (!isJsonObject(rule)) return `"require[${index}]" must be a rule, such as ${example}.`;
+    const { paths, skills, ...others } = rule;
+    const areSkills = isWords(skills) && skills.length > 0 && skills.every((name) => /^[^\s/\\.][^/\\]*$/.test(name));
+    return [
+      !(isWords(paths) && LISTS.paths.fits(paths)) && `"require[${index}].paths" must list ${LISTS.paths.needed}.`,
+      !areSkills && `"require[${index}].skills" must list skills by name, such as ["ship-change"].`,
+      ...Object.keys(others).map((key) => `"require[${index}].${key}" is not a setting. A rule has paths and skills.`),
+    ].filter((fault) => fault !== false);
+  });
+}
+
 function faultOf(key: string, value: unknown): string[] {
+  if (key === "require") return requireFaults(value);
   if (key === "commands" || key === "paths") return listFaults(key, value);
   const rule = RULES.get(key);
   if (!rule) return [`${JSON.stringify(key)} is not a setting. The settings are ${[...RULES.keys()].join(", ")}.`];

@@ -22,7 +22,7 @@ async function started(prompt = "Think.") {
   const run = await w.interpreter().open("demo");
   const spawned = (input) =>
     spawnSync(process.execPath, [RSA, "hook", "claude"], { cwd: w.dir, env: w.env, input, encoding: "utf8" });
-  return { w, run, spawned, hook: (input) => enforce("claude", input, bindingsOf("s", [w.dir])) };
+  return { w, run, spawned, hook: (input) => enforce("claude", input, { bindings: bindingsOf("s", [w.dir]) }) };
 }
 
 test.each([
@@ -33,6 +33,9 @@ test.each([
   ["claude", "view_file", "mcp__db__set_budget", false],
   ["claude", "run_command", "Edit", false],
   ["claude", "view_file", "mcp__github__get_issue", true],
+  ["claude", "view_file", "mcp__cloud__DescribeInstances", true],
+  ["claude", "view_file", "mcp__cloud__EC2ListVolumes", true],
+  ["claude", "view_file", "mcp__cloud__DeleteBudget", false],
   ["claude", "mcp__github", "mcp__github__create_issue", true],
   ["claude", "mcp__github__create*", "mcp__github__create_issue", true],
   ["claude", "create_issue", "mcp__github__create_issue", true],

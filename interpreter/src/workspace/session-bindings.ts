@@ -17,6 +17,8 @@ export interface Binding extends RunKey {
   from?: string;
   /** The other worktrees that they have said are not theirs. */
   passedOver?: string[];
+  /** Set if they have only read the run, in the middle of another. Hooks do not hold them to it. */
+  isOnlyRead?: true;
   /** When they took the run up, and when they last drove it, in milliseconds. */
   since: number;
   at: number;

@@ -1,7 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { bindingsOf } from "../../workspace/session-bindings.ts";
 import type { HostName } from "../hosts/hosts.ts";
+import { isWriteTool } from "../hosts/tools.ts";
+import { policiesOver } from "./policies.ts";
 import { type HookInput, OWN_TOOLS, rewrite } from "./protocol.ts";
+import { writesOf } from "./writes.ts";
 
 async function answer(host: HostName, input: HookInput): Promise<object | undefined> {
   const { hook_event_name: event, session_id: session, agent_id: agent, cwd: dir = process.cwd() } = input;
@@ -9,8 +13,13 @@ async function answer(host: HostName, input: HookInput): Promise<object | undefi
   if (event === "Probe") return { alive: true };
   if (!session) return undefined;
   if (OWN_TOOLS[host]?.test(input.tool_name ?? "")) return rewrite(host, input, { session, agent, dir });
-  const bindings = bindingsOf(session, [dir, process.env.CLAUDE_PROJECT_DIR || dir]);
-  return bindings.length > 0 ? (await import("./enforce.ts")).enforce(host, input, bindings) : undefined;
+  const dirs = [...new Set([dir, process.env.CLAUDE_PROJECT_DIR || dir])];
+  const writes = isWriteTool(host, input.tool_name ?? "") ? writesOf(input.tool_input, dir) : [];
+  const places = writes.length > 0 ? [...dirs, ...writes.map(({ file }) => dirname(file))] : [];
+  const policies = [...new Map(places.flatMap(policiesOver).map((one) => [one.dir, one])).values()];
+  const bindings = bindingsOf(session, [...dirs, ...policies.map((one) => one.dir)]);
+  if (bindings.length === 0 && policies.length === 0) return undefined;
+  return (await import("./enforce.ts")).enforce(host, input, { bindings, writes, policies });
 }
 
 /** Whatever goes wrong, the exit code is 0 and nothing is denied: a broken hook must not lock a user out. */

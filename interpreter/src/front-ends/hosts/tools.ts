@@ -29,8 +29,16 @@ export function toolsOn(host: HostName, tools: string[]): string[] {
   return [...new Set(tools.flatMap(translate))];
 }
 
+/** Whether a tool of the host, or of another server, writes files. */
+export const isWriteTool = (host: HostName, used: string): boolean =>
+  (kindOf(used) ?? kindOf(HOSTS[host].mcpTool?.exec(used)?.[1] ?? "")) === "write";
+
 /** A hook is not told whether another server's tool only reads, so its name has to say. */
 const READS = /(?<![a-z])(get|list|read|search|find|view|show|describe)(?![a-z])/;
+
+/** Parts the words of a name such as `DescribeInstances`. */
+const wordsOf = (name: string): string =>
+  name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_").toLowerCase();
 
 /**
  * Whether a state with these tools lets the host use `used`. Only writing, the web and other servers' tools can be
@@ -45,5 +53,5 @@ export function allows(host: HostName, tools: string[], used: string): boolean {
   if (kind) return (kind !== "write" && kind !== "web") || isListed(kind);
   const bare = HOSTS[host].mcpTool?.exec(used)?.[1];
   if (bare === undefined) return true;
-  return bare.includes("reactive_") || READS.test(bare) || tools.includes(bare) || isListed(kindOf(bare));
+  return bare.includes("reactive_") || READS.test(wordsOf(bare)) || tools.includes(bare) || isListed(kindOf(bare));
 }

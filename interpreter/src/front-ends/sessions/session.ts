@@ -236,11 +236,31 @@ export class Session {
     }
     if (!isTakenUp && !(acts && binding)) return;
     const agrees = acts || (placement.here === tree && (!binding || placement.named !== undefined));
-    this.#bind(found, binding, agrees ? tree : undefined, isTakenUp);
+    const isOnlyRead = intent !== "act" && (await this.#isBusyElsewhere(head));
+    this.#bind(found, binding, agrees ? tree : undefined, isTakenUp && !isOnlyRead, isOnlyRead);
+  }
+
+  /** Whether hooks hold the caller to another unfinished run, other than one that has called this one. */
+  async #isBusyElsewhere(head: Head): Promise<boolean> {
+    const { agent } = this.#caller;
+    const held = (this.#known ?? []).filter((one) => !one.isOnlyRead && this.#workspaces.admits(one.workspace));
+    for (const binding of [...new Set([agent, undefined])].flatMap((who) => held.filter((one) => one.agent === who))) {
+      if (isSameRun(binding, head)) return false;
+      const other = await this.#find(binding);
+      const { caller, parentRunId } = head.checkpoint;
+      if (other && !isOver(other.head)) return !(caller ? isSameRun(caller, binding) : parentRunId === binding.runId);
+    }
+    return false;
   }
 
   /** `tree` is given when the caller has chosen it. */
-  #bind({ store, head }: Found, earlier: Binding | undefined, tree: string | undefined, isLatest = true): void {
+  #bind(
+    { store, head }: Found,
+    earlier: Binding | undefined,
+    tree: string | undefined,
+    isLatest = true,
+    isOnlyRead = false,
+  ): void {
     const { session, agent } = this.#caller;
     if (session === undefined) return;
     const { reported, named, trees } = this.#placement(store);
@@ -260,6 +280,7 @@ export class Session {
         },
         ...(tree !== undefined && { tree, from: reported }),
         ...(named !== undefined && { passedOver: trees }),
+        isOnlyRead: (isOnlyRead && (earlier?.agent !== agent || !earlier || earlier.isOnlyRead)) || undefined,
         at: isLatest || !earlier ? now : earlier.at,
       });
     } catch (error) {
