@@ -6,7 +6,7 @@ import { diagnose } from "../../interpreter/src/front-ends/hosts/doctor.ts";
 import { HOST_NAMES } from "../../interpreter/src/front-ends/hosts/hosts.ts";
 import { installSkill } from "../../interpreter/src/front-ends/hosts/install.ts";
 import { uninstall } from "../../interpreter/src/front-ends/hosts/uninstall.ts";
-import { workspaceWith } from "../support/workspace.ts";
+import { repository, workspaceWith } from "../support/workspace.ts";
 
 const STATES = "\n  A: { transitions: { GO: DONE } }\n  DONE:";
 const ALL = { host: HOST_NAMES, allow: true, enforce: true };
@@ -122,4 +122,62 @@ test("doctor starts what is installed, and says how to mend each fault", async (
   write(".codex/config.toml", read(".codex/config.toml").replace("= 3600", "= 300"));
   write("skills/demo/skill.yaml", "name: demo");
   expect((await problems(["codex"])).join("\n")).toMatch(/cannot be built.*after 300 s.*trust the project.*\/hooks/s);
+});
+
+describe("in a repository, install", () => {
+  const MANIFEST = JSON.stringify({ scripts: { test: "node --test", lint: "eslint ." } }, null, "\t");
+  const FILES = { "package.json": MANIFEST, "src/a.js": "", "main.go": "", "docs/b.js": "", "vite.config.js": "" };
+  const inRepository = (files = {}) => {
+    const w = project();
+    return { ...w, git: repository(w, { ...FILES, ...files }) };
+  };
+
+  test("has git ignore the personal settings, until they are shared or removed", async () => {
+    const { dir, install, git, read, write } = inRepository({ ".gitignore": "node_modules\n", "opencode.json": "{}" });
+    const excluded = read(".git/info/exclude");
+    const { notes } = await install(ALL);
+    expect(git("status", "-suall")).toBe(" M opencode.json\n?? .agents/skills/demo\n?? .claude/skills/demo\n");
+    expect(notes.join("\n")).toMatch(/lists your personal .mcp.json.*Git tracks opencode.json/s);
+    write("node_modules/rsa-statecharts/x", "");
+    await install({ ...ALL, shared: true });
+    expect(git("status", "-suall")).toMatch(/\.claude\/settings\.json.*\.codex\/hooks\.json.*\.mcp\.json/s);
+    uninstall(dir, undefined);
+    expect(read(".git/info/exclude")).toBe(excluded);
+  });
+
+  test("copies only what a run needs, and keeps that and the deliverables from Prettier", async () => {
+    const { dir, install, read } = inRepository({ ".prettierignore": "dist\r\n" });
+    await install({ host: ["claude"] }, "ship-change");
+    expect(readdirSync(join(dir, ".claude/skills/ship-change")).join(" ")).toBe(
+      ".rsa-installed SKILL.md skill.yaml states templates",
+    );
+    expect(
+      read(".prettierignore")
+        .split("\r\n")
+        .filter((line) => !line.startsWith("#"))
+        .join(" "),
+    ).toBe("dist /.mcp.json /.claude/skills/ship-change /.docs/ship-change.md /.docs/jobs/*/ship-change.md ");
+    uninstall(dir, undefined);
+    expect(read(".prettierignore")).toBe("dist\r\n");
+  });
+
+  test("names the project's commands, and requires a run for its code", async () => {
+    const { install, read, has } = inRepository();
+    const host = ["claude"];
+    expect((await install({ host }, "tdd")).found.join(" ")).toMatch(/`npm test`.*lint `npm run lint`.*--checks/);
+    await expect(install({ host, require: ["../src"] })).rejects.toThrow("require[0].paths");
+    expect(has("rsa.config.json")).toBe(false);
+    await install({ host, require: true, checks: true }, "tdd");
+    await install({ host, require: true }, "debug");
+    await install({ host, require: ["db/**"] });
+    expect(read(".claude/settings.local.json")).toContain("hook claude");
+    expect(read("rsa.config.json")).toContain('\t\t\t"skills": ["tdd", "debug"]\n');
+    expect(JSON.parse(read("rsa.config.json"))).toEqual({
+      commands: { lint: ["npm", "run", "lint"] },
+      require: [
+        { paths: ["*.go", "src/**"], skills: ["tdd", "debug"] },
+        { paths: ["db/**"], skills: ["demo"] },
+      ],
+    });
+  });
 });

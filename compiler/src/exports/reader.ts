@@ -1,4 +1,5 @@
 // Reading a skill's manifest and its tests. This loads the YAML parser and the schemas.
 
+export { filesOnDisk } from "../1-parse/files.ts";
 export { fingerprintOf, type ReadResult, readSkill } from "../read.ts";
 export { parseTests, readTests, type SkillTest, TEST_FILE, type TestFile, type TestStep } from "../read-tests.ts";

@@ -23,6 +23,12 @@ function listsUsedBy(model: Model): [Section, ProjectList][] {
   ];
 }
 
+/** Returns the names of the project's commands that a skill, or one that it calls, would run. */
+export const commandsUsedBy = (model: Model): string[] =>
+  withCalled(model).flatMap((one) =>
+    listsUsedBy(one).flatMap(([section, { use }]) => (section === "commands" ? use : [])),
+  );
+
 function ownList(project: Project | undefined, section: Section, name: string): string[] | undefined {
   const lists = project?.[section] ?? {};
   return Object.hasOwn(lists, name) ? lists[name] : undefined;

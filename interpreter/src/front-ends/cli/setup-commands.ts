@@ -23,14 +23,18 @@ export function addSetupCommands(program: Command): void {
     .option("--allow", "approve the server's tools beforehand, which lets an agent run any skill's commands")
     .option("--enforce", "add hooks that hold an agent to its run")
     .option("--shared", "write settings that a team can commit, with no path of this machine")
+    .option("--require [globs...]", "let these files change only in a run of the skill (default: the code); adds hooks")
+    .option("--workflow", "write a GitHub workflow that checks the skills and verifies each pull request")
+    .option("--checks", "have runs use the format, lint and typecheck commands that are found")
     .action(
       perform<InstallOptions>(async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
         sayDoubt();
         const installed = await (await import("../hosts/install.ts")).installSkill(workspace, skill, options);
-        const { changed, notes, grants, steps, hosts } = installed;
+        const { changed, found, notes, grants, steps, hosts } = installed;
         const titles = hosts.map((host) => HOSTS[host].title).join(", ");
         const lines = [
           ...labelled("Wrote", changed),
+          ...found,
           ...labelled("Granted:", grants),
           ...labelled("Note:", notes),
           ...labelled("Left for you:", steps),

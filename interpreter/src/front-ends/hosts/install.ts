@@ -2,10 +2,16 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { isSkill } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
+import { readDefinition } from "../../history/definition.ts";
 import { findSkill, isPath, listSkills, skillId } from "../../workspace/locate.ts";
+import { commandsUsedBy } from "../../workspace/project.ts";
 import { checkSkillName } from "./entry-point.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
 import { packageFile } from "./package-files.ts";
+import { readProjectFiles } from "./project/files.ts";
+import { hideFromGit, hideFromPrettier } from "./project/ignore-lists.ts";
+import type { ProjectOptions, ProjectReport } from "./project/set-up.ts";
+import { addWorkflow, offerCommands, requireRuns } from "./project/set-up.ts";
 import { allow, isAllowed } from "./setup/approval.ts";
 import { addHooks, hasHooks, hookCommandsOf } from "./setup/hook-entries.ts";
 import { findHosts } from "./setup/host-config.ts";
@@ -13,9 +19,9 @@ import { formOf, launcherFor } from "./setup/launcher.ts";
 import { personalSteps } from "./setup/personal-steps.ts";
 import { ProjectSettings } from "./setup/project-settings.ts";
 import { addServer, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
-import { addSkillWithChildren, type Changes } from "./setup/skill-copies.ts";
+import { addSkillWithChildren, type Changes, copiesIn } from "./setup/skill-copies.ts";
 
-export interface InstallOptions {
+export interface InstallOptions extends ProjectOptions {
   host?: HostName[];
   /** Settings with no path of this machine. */
   shared?: boolean;
@@ -23,7 +29,7 @@ export interface InstallOptions {
   enforce?: boolean;
 }
 
-interface Installed extends Changes {
+interface Installed extends Changes, ProjectReport {
   skill?: string;
   /** The first of `hosts`. */
   host: HostName;
@@ -91,11 +97,27 @@ export async function installSkill(
   const [host] = hosts;
   if (host === undefined)
     throw new RsaError("no-host", `No coding agent was found. Name one with --host: ${HOST_NAMES.join(", ")}.`);
-  const installed: Installed = { skill, host, hosts, changed: [], notes: [], grants: [], steps: [] };
+  const installed: Installed = { skill, host, hosts, changed: [], notes: [], found: [], grants: [], steps: [] };
   const project = new ProjectSettings(workspace);
-  for (const one of hosts) configure(project, one, options, installed);
-  for (const folder of new Set(hosts.map((one) => HOSTS[one].skills)))
+  const enforce = options.enforce || options.require !== undefined;
+  for (const one of hosts) configure(project, one, { ...options, enforce }, installed);
+  const model = source === undefined ? undefined : (await readDefinition(source)).model;
+  const files = await readProjectFiles(workspace);
+  if (options.checks || (model && commandsUsedBy(model).includes("test")))
+    offerCommands(project, files, options.checks === true, installed);
+  if (options.require) requireRuns(project, files, skill, options.require, installed);
+
+  const folders = [...new Set(hosts.map((one) => HOSTS[one].skills))];
+  for (const folder of folders)
     if (source !== undefined) await addSkillWithChildren(workspace, source, `${folder}/${skill}`, installed);
+  if (options.workflow) addWorkflow(project, await readProjectFiles(workspace), installed);
+  hideFromPrettier(
+    project,
+    files,
+    folders.flatMap((folder) => copiesIn(workspace, folder)),
+    model,
+  );
   installed.changed.push(...project.save());
+  await hideFromGit(project, installed);
   return installed;
 }

@@ -3,6 +3,8 @@ import { dirname, join } from "node:path";
 import { RsaError } from "@rsa/schemas";
 import { skillId } from "../../workspace/locate.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
+import { excludePersonalFiles, showToPrettier } from "./project/ignore-lists.ts";
+import { WORKFLOW_FILE } from "./project/workflow.ts";
 import { revoke } from "./setup/approval.ts";
 import { removeHooks } from "./setup/hook-entries.ts";
 import { formOf } from "./setup/launcher.ts";
@@ -44,9 +46,19 @@ export function uninstall(workspace: string, given: string | undefined, hosts: H
     return !user;
   });
   result.changed.push(...project.save());
+  excludePersonalFiles(project);
   for (const folder of folders) {
     for (const name of skillsIn(workspace, folder).filter(isLeaving))
       removeSkill(workspace, `${folder}/${name}`, result);
+  }
+  if (HOST_NAMES.every((host) => skillsOf(host).length === 0)) {
+    const rest = new ProjectSettings(workspace);
+    showToPrettier(rest);
+    result.changed.push(...rest.save());
+    if (rest.file("rsa.config.json").text.includes('"require"'))
+      result.notes.push(
+        `rsa.config.json still has "require". Remove it, and any ${WORKFLOW_FILE}, to need no more runs.`,
+      );
   }
   for (const path of result.changed) removeEmptyFolders(workspace, dirname(path));
   return result;

@@ -27,7 +27,7 @@ const says = (files: ProjectFiles, path: string, pattern: RegExp): boolean => pa
 const hasScript = ({ scripts }: Manifest, name: string): boolean =>
   typeof scripts?.[name] === "string" && !/^\s*$|no test specified/.test(scripts[name]);
 
-function packageManagerOf(files: ProjectFiles): string {
+export function packageManagerOf(files: ProjectFiles): string {
   const declared = /^(npm|pnpm|yarn|bun)@/.exec(String(manifestOf(files).packageManager))?.[1];
   if (declared) return declared;
   if (has(files, "pnpm-lock.yaml", "pnpm-workspace.yaml")) return "pnpm";

@@ -35,11 +35,19 @@ const endOf = ({ offset, length }: Node): number => offset + length;
 const nest = (path: Path, value: unknown): unknown =>
   path.reduceRight((inner, key) => (typeof key === "number" ? [inner] : { [key]: inner }), value);
 
-/** A list of strings stays on one line. */
-const print = (value: unknown, unit: string, depth: number): string =>
-  JSON.stringify(value, null, unit)
-    .replace(/\[\n(?:\s*"(?:[^"\\]|\\.)*",?\n)+\s*\]/g, (list) => list.replace(/,\n\s*/g, ", ").replace(/\n\s*/g, ""))
-    .replaceAll("\n", `\n${unit.repeat(depth)}`);
+const LINE_WIDTH = 80;
+const LIST_OF_STRINGS = /^(.*)(\[\n(?:\s*"(?:[^"\\]|\\.)*",?\n)+\s*\])(,?)/gm;
+
+/** A list of strings stays on one line if it fits, as formatters have it. `name` is what stands before the value. */
+function print(value: unknown, unit: string, depth: number, name = ""): string {
+  const indent = unit.repeat(depth);
+  const lines = indent + name + JSON.stringify(value, null, unit).replaceAll("\n", `\n${indent}`);
+  const fitted = lines.replace(LIST_OF_STRINGS, (all, before: string, list: string, comma: string) => {
+    const line = before + list.replace(/,\n\s*/g, ", ").replace(/\n\s*/g, "") + comma;
+    return line.replaceAll("\t", "  ").length <= LINE_WIDTH ? line : all;
+  });
+  return fitted.slice(indent.length + name.length);
+}
 
 function commaAfter(text: string, node: Node | undefined): Edit | undefined {
   if (!node) return undefined;
@@ -51,19 +59,20 @@ function commaAfter(text: string, node: Node | undefined): Edit | undefined {
 }
 
 /** JSON, with the comments and trailing commas that some hosts take. */
-export const jsonFormat: Format = {
+export const jsonFormat = (indent: string): Format => ({
   read: (text) => rootOf(text) && parse(text, [], LENIENT),
   set(text, path, value) {
     const root = rootOf(text);
-    const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+    const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? indent;
     if (!root) return [insert(0, `${print(nest(path, value), unit, 0)}\n`)];
     const nodes = walk(root, path);
     const node = nodes.at(-1) as Node;
     const depth = nodes.length - 1;
-    if (depth === path.length) return [{ start: node.offset, end: endOf(node), text: print(value, unit, depth) }];
+    const key = node.parent?.type === "property" ? `${JSON.stringify(path.at(-1))}: ` : "";
+    if (depth === path.length) return [{ start: node.offset, end: endOf(node), text: print(value, unit, depth, key) }];
 
     const name = node.type === "object" ? `${JSON.stringify(path[depth])}: ` : "";
-    const member = `\n${unit.repeat(depth + 1)}${name}${print(nest(path.slice(depth + 1), value), unit, depth + 1)}`;
+    const member = `\n${unit.repeat(depth + 1)}${name}${print(nest(path.slice(depth + 1), value), unit, depth + 1, name)}`;
     const last = node.children?.at(-1);
     // Last in a list, since Codex knows a reviewed hook by its index.
     if (last)
@@ -83,4 +92,4 @@ export const jsonFormat: Format = {
     const start = keepsLine ? member.offset : before.trimEnd().length;
     return [{ start, end: endOf(member), text: "" }, ...(comma ? [comma] : [])];
   },
-};
+});

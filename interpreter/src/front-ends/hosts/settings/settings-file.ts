@@ -21,10 +21,11 @@ export class SettingsFile {
   readonly #bom: string;
   #text: string;
 
-  constructor(file: string, name: string = file) {
+  /** `indent` is for a JSON file that has none of its own yet. */
+  constructor(file: string, name: string = file, indent = "  ") {
     this.name = name;
     this.#file = file;
-    this.#format = name.endsWith(".toml") ? tomlFormat : jsonFormat;
+    this.#format = name.endsWith(".toml") ? tomlFormat : jsonFormat(indent);
     const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
     if (!isUtf8(bytes)) throw this.#fault("is not saved as UTF-8");
     const text = bytes.toString();

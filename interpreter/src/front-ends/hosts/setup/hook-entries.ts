@@ -77,6 +77,12 @@ export function hookCommandsOf(project: ProjectSettings, host: HostName): string
   return words ? [(JSON.parse(words) as string[]).map(shellWord).join(" ")] : [];
 }
 
+/** Returns the names of the files that hold our hooks for a host. */
+export function hookFilesOf(project: ProjectSettings, host: HostName): string[] {
+  if (host === "opencode") return project.file(PLUGIN_FILE).text === "" ? [] : [PLUGIN_FILE];
+  return [...new Set(handlersOf(project, host).map(({ file }) => file.name))];
+}
+
 function drop({ file, path }: Handler): void {
   const isAlone = path.length > 3 && file.list(...path.slice(0, -1)).length === 1;
   file.remove(isAlone ? path.slice(0, 3) : path);

@@ -14,11 +14,14 @@ export interface Changes {
 }
 
 /** Holds the digest of a copy as it was made, so that `uninstall` deletes nobody's edits. */
-const RECEIPT = ".rsa-installed";
+const INSTALL_MARK = ".rsa-installed";
+
+/** No run reads these files of a skill, and a project's linter would. */
+const FOR_AUTHORS = ["skill.machine.ts", "STATECHART.md", "skill.test.yaml", "skill-release.json"];
 
 function digestOf(dir: string): string {
   const names = fs.readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
-  const files = names.filter((name) => name !== RECEIPT && fs.lstatSync(join(dir, name)).isFile());
+  const files = names.filter((name) => name !== INSTALL_MARK && fs.lstatSync(join(dir, name)).isFile());
   return sha256(files.map((name) => name + sha256(fs.readFileSync(join(dir, name)))).join());
 }
 
@@ -33,7 +36,8 @@ function place(workspace: string, source: string, target: string): void {
   }
   const draft = fs.mkdtempSync(join(dirname(dirname(target)), ".rsa-"));
   try {
-    const filter = (path: string): boolean => ![".git", ".rsa"].includes(basename(path));
+    const filter = (path: string): boolean =>
+      ![".git", ".rsa"].includes(basename(path)) && !(FOR_AUTHORS.includes(basename(path)) && isSkill(dirname(path)));
     fs.cpSync(source, join(draft, "skill"), { recursive: true, verbatimSymlinks: true, filter });
     fs.renameSync(join(draft, "skill"), target);
   } finally {
@@ -68,7 +72,8 @@ async function addSkill(workspace: string, source: string, folder: string, into:
       `${folder}/${ENTRY_FILE} does not lead an agent to the runtime. Add this:\n${bootloaderSection(skill)}`,
     );
   }
-  if (isNew && fs.lstatSync(target).isDirectory()) fs.writeFileSync(join(target, RECEIPT), `${digestOf(target)}\n`);
+  if (isNew && fs.lstatSync(target).isDirectory())
+    fs.writeFileSync(join(target, INSTALL_MARK), `${digestOf(target)}\n`);
 }
 
 /** A call finds its child by a relative path, so each child goes to that path from the new place. */
@@ -89,9 +94,8 @@ export async function addSkillWithChildren(
 /** Removes a link, or a copy that is as it was made. */
 export function removeSkill(workspace: string, folder: string, into: Changes): void {
   const target = targetOf(workspace, folder);
-  const receipt = join(target, RECEIPT);
-  const isUntouched = (): boolean =>
-    fs.existsSync(receipt) && fs.readFileSync(receipt, "utf8").trim() === digestOf(target);
+  const mark = join(target, INSTALL_MARK);
+  const isUntouched = (): boolean => fs.existsSync(mark) && fs.readFileSync(mark, "utf8").trim() === digestOf(target);
   if (fs.lstatSync(target).isSymbolicLink() || isUntouched()) {
     fs.rmSync(target, { recursive: true });
     into.changed.push(folder);
@@ -105,3 +109,9 @@ export function skillsIn(workspace: string, folder: string): string[] {
   const dir = join(workspace, folder);
   return fs.existsSync(dir) ? fs.readdirSync(dir).filter((name) => isSkill(join(dir, name))) : [];
 }
+
+/** Returns the folders of the skills that were copied into one of a host's folders. */
+export const copiesIn = (workspace: string, folder: string): string[] =>
+  skillsIn(workspace, folder)
+    .map((name) => `${folder}/${name}`)
+    .filter((path) => fs.existsSync(join(workspace, path, INSTALL_MARK)));
