@@ -1,6 +1,6 @@
 import { LIMITS, type Model, type Remark } from "@rsa/schemas";
-import { Document } from "./1-parse/document.ts";
-import { folderInMemory, folderOnDisk, type SkillFolder } from "./1-parse/folders.ts";
+import { layeredFiles, readLayers } from "./1-parse/extends.ts";
+import { folderInMemory, folderNamed, folderOnDisk, type SkillFolder } from "./1-parse/folders.ts";
 import { validate } from "./1-parse/validate.ts";
 import { resolve } from "./2-resolve/resolve.ts";
 import type { Scope } from "./2-resolve/scope.ts";
@@ -58,17 +58,17 @@ function callDepthOf(skill: ReadResult): number {
 
 /** `callers` are the skills whose calls led here, and `known` those that have been read already. */
 function read(folder: SkillFolder, callers: string[] = [], known = new Map<string, ReadResult>()): ReadResult {
-  const { id, file, source, files, dir } = folder;
+  const { id, file, source, dir } = folder;
   const report = new Report();
   const { ignores } = report;
   if (!(source instanceof SourceText)) {
     const locate = (fault: Fault): Remark => new SourceText(file, "").diagnose(fault);
     report.add(locate(source));
-    return { ...report.remarks, ignores, locate, inputs: [...files.inputs], children: [] };
+    return { ...report.remarks, ignores, locate, inputs: [...folder.files.inputs], children: [] };
   }
   const children = new Set<ReadResult>();
   const readChild: Scope["readChild"] = (name) => {
-    const other = folder.beside(name);
+    const other = folderNamed(folder, name);
     if (!(other.source instanceof SourceText) && other.source.code === "missing-file") return "missing";
     if ([...callers, id].includes(other.id)) return "circle";
     if (callers.length >= LIMITS.callDepth) return "too deep";
@@ -80,10 +80,11 @@ function read(folder: SkillFolder, callers: string[] = [], known = new Map<strin
     for (const diagnostic of failing(child.diagnostics)) report.add(diagnostic);
     return child.model;
   };
-  const document = new Document(source, report);
+  const { document, layers } = readLayers(folder, source, report);
+  const files = layeredFiles(layers);
   const manifest = validate(document);
-  const templates = new Templates(document, files);
-  const resolved = manifest && resolve(manifest, document, { files, templates, readChild });
+  const templates = new Templates(document, files, layers);
+  const resolved = manifest && resolve(manifest, document, { files, layers, templates, readChild });
   const model = hasError(report.remarks.diagnostics) ? undefined : resolved;
   if (model) for (const rule of NOTE_RULES) rule({ model, document, files, templates, dir });
   return {

@@ -8,6 +8,7 @@ export interface Manifest {
   description?: string;
   version?: string;
   schema_version?: string;
+  internal?: boolean;
   initial_state: string;
   states: Record<string, ManifestState>;
   context_keys?: string[];
@@ -100,7 +101,7 @@ export interface ManifestContract {
   refusal_hint?: string;
 }
 
-export interface ManifestRule extends Pick<ValueRule, "const" | "enum" | "min" | "max" | "description"> {
+export interface ManifestRule extends Pick<ValueRule, "const" | "enum" | "min" | "max" | "pattern" | "description"> {
   type: JsonType | "integer";
   items?: ManifestRule;
   fields?: Record<string, ManifestField>;

@@ -17,6 +17,10 @@ export interface Model {
   name: string;
   description?: string;
   version?: string;
+  /** It is only called or extended, and no host is offered it. */
+  internal?: true;
+  /** The skills that it extends, the nearest first, named as in `Call.skill`. A file that it lacks is looked for there. */
+  bases?: string[];
   initial: StatePath;
   /** In the manifest's order, each parent before its children. */
   states: State[];
@@ -52,6 +56,8 @@ export interface EvidenceSlot {
   signal?: string;
   pointer: Pointer;
   mediaType: MediaType;
+  /** A value here must be a reference, and a signal must bring one. */
+  required?: true;
 }
 
 export interface ContextField {
@@ -162,6 +168,8 @@ export interface ValueRule {
   /** Inclusive: a number's value, or the length of a string or an array. */
   min?: number;
   max?: number;
+  /** A regular expression that a string must match. */
+  pattern?: string;
   items?: ValueRule;
   fields?: Record<string, FieldRule>;
   description?: string;
@@ -221,7 +229,7 @@ export interface RuntimeAction {
 }
 
 export interface Call {
-  /** The child's folder, relative to this skill's, with forward slashes. */
+  /** The child's folder, relative to this skill's, with forward slashes, or `rsa:NAME`. */
   skill: string;
   forEach?: Expression;
   input: Assignments;

@@ -114,6 +114,18 @@ describe.skipIf(!hasScript)("rsa approve, on a pseudo-terminal", () => {
     return ended;
   }
 
+  test("takes text at a text gate", async () => {
+    const w = workspaceWith(
+      "\n  A: { human_gate: { type: text, prompt: Its name? }, transitions: { NAMED: DONE } }\n  DONE:",
+    );
+    const run = await w.start();
+    await approve(w, [
+      ["Your answer", "\r"],
+      ["Your answer", "Blue moon\r"],
+    ]);
+    expect((await run.view()).context).toEqual({ user_choice: "Blue moon", user_feedback: "Blue moon" });
+  });
+
   test("opens a gate that requires a person, but not on Enter alone", async () => {
     const w = gate(", require_person: true");
     const run = await w.start();
@@ -123,6 +135,7 @@ describe.skipIf(!hasScript)("rsa approve, on a pseudo-terminal", () => {
       ["Feedback", "Good\r"],
     ]);
     expect(stdout).toContain("Ship it?");
+    expect(stdout).not.toMatch(/payload|true/);
     expect([code, await run.view()]).toMatchObject([0, { state: "SHIPPED", context: { user_feedback: "Good" } }]);
   });
 

@@ -258,11 +258,21 @@ test.each([
   );
 });
 
-test("a waiting parent is not idle, and is not migrated", async () => {
-  const { w, run } = await planned(["x"], { top: "strict_execution: true", state: "bypass_target: ABORTED" });
+test("a waiting parent is not idle", async () => {
+  const { run } = await planned(["x"], { top: "strict_execution: true", state: "bypass_target: ABORTED" });
   for (let fetches = 0; fetches < 8; fetches++) expect((await run.view({ counted: true })).state).toBe("BUILD");
-  w.write("skills/demo/skill.yaml", `${w.read("skills/demo/skill.yaml")}description: Edited\n`);
-  await expect(run.migrate("demo")).rejects.toThrow("waits for its children");
+});
+
+test("a waiting parent is migrated, and keeps its children", async () => {
+  const { w, run, send, children } = await planned(["x"]);
+  const manifest = w.read("skills/demo/skill.yaml");
+  w.write("skills/demo/skill.yaml", manifest.replaceAll("BUILD", "MAKE"));
+  await expect(run.migrate("demo", { states: { BUILD: "A" } })).rejects.toThrow("does not call that");
+  await run.migrate("demo", { states: { BUILD: "MAKE" } });
+  const fork = await run.fork((await run.view()).seq);
+  expect([(await run.view()).state, (await fork.view()).state]).toEqual(["MAKE", "MAKE"]);
+  await send(children[0]);
+  expect([(await run.view()).state, (await run.replay()).matches]).toEqual(["DONE", true]);
 });
 
 describe("under supervision", () => {

@@ -7,6 +7,13 @@ import { yamlComments } from "./comments.ts";
 import { buildTree, type Slot, type Tree } from "./tree.ts";
 import { parseYaml } from "./yaml.ts";
 
+/** Parses a YAML file, and tells the report of its faults and of its `rsa-ignore` comments. */
+export function readTree(source: SourceText, report: Report): Tree | null {
+  const root = parseYaml(source, report);
+  if (root) report.ignores.add(source, yamlComments(source.text));
+  return (root === undefined ? undefined : buildTree(root, source, report)) ?? null;
+}
+
 /** A YAML file as plain data that still knows where each value stands. */
 export class Document {
   readonly data: unknown;
@@ -15,10 +22,8 @@ export class Document {
   readonly #misspelled = new Map<object, Set<string>>();
   readonly #source: SourceText;
 
-  constructor(source: SourceText, report: Report) {
-    const root = parseYaml(source, report);
-    if (root) report.ignores.add(source, yamlComments(source.text));
-    const tree = root === undefined ? undefined : buildTree(root, source, report);
+  /** `tree` is given where it is merged from several files. What is in none of them is placed in `source`. */
+  constructor(source: SourceText, report: Report, tree = readTree(source, report)) {
     this.data = tree?.data;
     this.#slots = tree?.slots ?? new Map();
     this.#source = source;
@@ -43,7 +48,8 @@ export class Document {
 
   /** Whether a text is written on several lines that YAML joins into one. */
   isFolded(at: Pointer): boolean {
-    const written = this.#source.text.slice(...(this.#span(at, "value") ?? [0, 0])).trim();
+    const [source, span = [0, 0]] = this.#place(at, "value");
+    const written = source.text.slice(...span).trim();
     return !written.startsWith("|") && written.replace(/^>.*\n/, "").includes("\n");
   }
 
@@ -56,26 +62,28 @@ export class Document {
   }
 
   locate(finding: Finding): Remark {
-    const diagnostic = this.#source.diagnose(finding, this.#span(finding.at, finding.on, finding.within));
-    const path = finding.path?.map(({ at, message }) => ({
-      ...this.#source.place(this.#span(at, "key")?.[0] ?? 0),
-      message,
-    }));
+    const [source, span] = this.#place(finding.at, finding.on, finding.within);
+    const diagnostic = source.diagnose(finding, span);
+    const path = finding.path?.map(({ at, message }) => {
+      const [file, [start] = [0]] = this.#place(at, "key");
+      return { ...file.place(start), message };
+    });
     return path ? { ...diagnostic, path } : diagnostic;
   }
 
-  #span(at: Pointer, on?: Finding["on"], within?: Span): Span | undefined {
+  #place(at: Pointer, on?: Finding["on"], within?: Span): [SourceText, Span?] {
     let value = this.data;
     let slot: Slot | undefined;
     for (const key of keysOf(at)) {
       const next = isCollection(value) ? this.slot(value, key) : undefined;
-      if (!next) return slot?.key ?? slot?.value;
+      if (!next) return [slot?.source ?? this.#source, slot?.key ?? slot?.value];
       [slot, value] = [next, (value as Record<string, unknown>)[key]];
     }
-    if (!slot?.value || on === "key" || (!slot.text && on !== "value")) return slot?.key ?? slot?.value;
+    const source = slot?.source ?? this.#source;
+    if (!slot?.value || on === "key" || (!slot.text && on !== "value")) return [source, slot?.key ?? slot?.value];
     // Escapes and folded lines shift the offsets, and then the whole value is meant.
-    const offset = within && slot.text ? this.#source.text.slice(...slot.value).indexOf(slot.text) : -1;
-    if (!within || offset < 0) return slot.value;
-    return [slot.value[0] + offset + within[0], slot.value[0] + offset + within[1]];
+    const offset = within && slot.text ? source.text.slice(...slot.value).indexOf(slot.text) : -1;
+    if (!within || offset < 0) return [source, slot.value];
+    return [source, [slot.value[0] + offset + within[0], slot.value[0] + offset + within[1]]];
   }
 }

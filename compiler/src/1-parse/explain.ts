@@ -1,7 +1,8 @@
 import type { ErrorObject } from "ajv";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import { follow, keysOf } from "../machine/model/pointer.ts";
-import { countOf, listOf, quote, suggest } from "../machine/model/wording.ts";
+import { closest, countOf, listOf, quote, suggest } from "../machine/model/wording.ts";
+import { absentForm, absentKind } from "./absent-features.ts";
 import { EXPRESSION_KEYS } from "./tree.ts";
 
 const KINDS: Record<string, string> = {
@@ -43,7 +44,9 @@ export function explain({ keyword, params, instancePath: at }: ErrorObject, root
       return invalid(`needs ${quote(params.missingProperty)}`, `Add ${quote(`${params.missingProperty}:`)} to it.`);
     case "enum": {
       const allowed = (params.allowedValues as unknown[]).filter((one) => one !== null).map(String);
-      const help = suggest(describe(value).replaceAll("`", ""), allowed);
+      const word = describe(value).replaceAll("`", "");
+      const isKind = at.endsWith("/runtime_action/kind") && closest(word, allowed) === undefined;
+      const help = (isKind ? absentKind(word) : undefined) ?? suggest(word, allowed);
       return invalid(`must be ${listOf(allowed, "or")}, not ${describe(value)}`, help);
     }
     case "type": {
@@ -53,7 +56,7 @@ export function explain({ keyword, params, instancePath: at }: ErrorObject, root
       );
       const found = `${typeof value === "string" ? "the text " : ""}${describe(value)}`;
       const example = EXAMPLES.find(([place]) => place.test(at))?.[1];
-      const help = example ? `Write it as in ${quote(example)}.` : mend(wanted, value);
+      const help = example ? `Write it as in ${quote(example)}.` : (absentForm(value, at) ?? mend(wanted, value));
       return invalid(`must be ${wanted.map((type) => KINDS[type]).join(" or ")}, not ${found}`, help);
     }
     case "minimum":
@@ -85,6 +88,7 @@ function describe(value: unknown): string {
 }
 
 function mend(wanted: string[], value: unknown): string | undefined {
+  if (wanted.includes("string") && Array.isArray(value) && value.length > 1) return "Only one value can stand here.";
   if (wanted.includes("string")) return "Put quotes around text that holds `: ` or starts with `{` or `[`.";
   if (wanted.includes("array")) return "Write each item on a line of its own after `- `, or as `[a, b]`.";
   if (wanted.includes("object")) return "Write it as `key: value` lines, with a space after each colon and no `- `.";

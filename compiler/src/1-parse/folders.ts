@@ -1,7 +1,10 @@
 import { realpathSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { displayPath, type Fault, SourceText } from "../diagnostics/source-text.ts";
-import { MANIFEST_FILE } from "../node/disk.ts";
+
+import { quote, suggest } from "../machine/model/wording.ts";
+import { MANIFEST_FILE, namesIn } from "../node/disk.ts";
+import { bundledSkillsFolder, isBundled, referencedFolder } from "../node/skill-references.ts";
 import { filesInMemory, filesOnDisk, type SkillFiles, sizeFault } from "./files.ts";
 
 /** A skill that is still to be read, on disk or in memory. */
@@ -44,4 +47,16 @@ export function folderInMemory(file: string, texts: Record<string, string>, id =
     beside: (folder) =>
       folderInMemory(posix.join(posix.dirname(file), folder, MANIFEST_FILE), texts, posix.join(id, folder)),
   };
+}
+
+/** Returns the skill that the one in `from` names in `call` or `extends`. */
+export const folderNamed = (from: SkillFolder, reference: string): SkillFolder =>
+  isBundled(reference) ? folderOnDisk(referencedFolder(".", reference)) : from.beside(reference);
+
+/** Returns the bundled skills to choose from, if one was meant, and otherwise `usage`. */
+export function helpForMissingSkill(reference: string, usage: string): string {
+  const bundled = namesIn(bundledSkillsFolder()).map((name) => `rsa:${name}`);
+  if (isBundled(reference)) return suggest(reference, bundled) ?? usage;
+  const meant = `rsa:${posix.basename(reference)}`;
+  return bundled.includes(meant) ? `For the bundled skill, write ${quote(meant)}.` : usage;
 }

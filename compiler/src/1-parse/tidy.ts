@@ -1,6 +1,7 @@
 import type { Pointer } from "@rsa/schemas";
 import { childOf, isCollection } from "../machine/model/pointer.ts";
 import { closest, listOf, quote } from "../machine/model/wording.ts";
+import { absentFeature } from "./absent-features.ts";
 import type { Document } from "./document.ts";
 
 /** As much of JSON Schema as the files in `schemas/` use to give values their shape. */
@@ -21,7 +22,7 @@ type RootSchema = Schema & { definitions: Record<string, Schema> };
 
 const ANYTHING: Schema = {};
 const STATE = "^/states/[^/]*(/substates/[^/]*)*";
-const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate|call)(/|$)`);
+const INSIDE_GATE = new RegExp(`${STATE}/(transitions|human_gate|call|runtime_action)(/|$)`);
 
 /** Keys that the first release did not know. It only warned of a key that is close to one, so that stays a warning. */
 const NEWER_KEYS = [
@@ -36,6 +37,10 @@ const NEWER_KEYS = [
   "since",
   "use",
   "default",
+  "extends",
+  "remove",
+  "internal",
+  "paths",
 ];
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */
@@ -91,24 +96,24 @@ export function tidy(document: Document, rootSchema: object): void {
 
   function reportUnknown(map: object, key: string, properties: Record<string, Schema>, parent: Pointer): void {
     const known = Object.keys(properties).filter((name) => !properties[name]?.deprecated);
-    const newer = parent.endsWith("/runtime_action") ? [...NEWER_KEYS, "name"] : NEWER_KEYS;
-    const meant = closest(key, INSIDE_GATE.test(parent) ? known : known.filter((name) => !newer.includes(name)));
+    const meant = closest(key, INSIDE_GATE.test(parent) ? known : known.filter((name) => !NEWER_KEYS.includes(name)));
+    const absent = absentFeature(key, parent);
     const place = { at: childOf(parent, key), on: "key" } as const;
     const help = MISPLACED.find((rule) => rule.keys.includes(key) && rule.place.test(parent))?.help;
     if (help !== undefined) {
       const message = `${quote(key)} has no effect here, and could leave a gate open.`;
       document.complain({ code: "unknown-key", severity: "error", message, help, ...place });
-    } else if (meant !== undefined) {
+    } else if (meant !== undefined && absent === undefined) {
       document.noteMisspelled(map, meant);
       const message = `Unknown key ${quote(key)}. Did you mean ${quote(meant)}?`;
       document.complain({ code: "misspelled-key", message, ...place });
     } else if (INSIDE_GATE.test(parent)) {
       const message = `Unknown key ${quote(key)}. It would have no effect, and could leave this gate open.`;
-      const help = `Use ${listOf(known, "or")}. Start the key with \`x-\` if it is your own.`;
+      const help = absent ?? `Use ${listOf(known, "or")}. Start the key with \`x-\` if it is your own.`;
       document.complain({ code: "unknown-key", severity: "error", message, help, ...place });
     } else {
       const newer = closest(key, known);
-      const help = newer && `Did you mean ${quote(newer)}?`;
+      const help = absent ?? (newer && `Did you mean ${quote(newer)}?`);
       document.complain({ code: "unknown-key", message: `Unknown key ${quote(key)} has no effect.`, help, ...place });
     }
   }

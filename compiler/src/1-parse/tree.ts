@@ -7,6 +7,8 @@ import { DEEPEST_NESTING, FALSE_SPACE, hasFalseSpace, MOST_VALUES, TOO_DEEP, TOO
 
 /** Where an entry of a map or a list stands in the text. */
 export interface Slot {
+  /** The file that has the entry. */
+  source: SourceText;
   key?: Span;
   value?: Span;
   /** A scalar as written: `1.0` where the value is 1. */
@@ -54,7 +56,7 @@ export function buildTree(root: Node, source: SourceText, report: Report): Tree 
 
   function slotOf(key: Node, value: Node): Slot {
     const node = dereference(value);
-    return { key: spanOf(key), value: spanOf(value), text: isScalar(node) ? node.source : undefined };
+    return { source, key: spanOf(key), value: spanOf(value), text: isScalar(node) ? node.source : undefined };
   }
 
   function convert(written: Node, depth: number, key?: string): unknown {

@@ -1,4 +1,4 @@
-import { posix, win32 } from "node:path";
+import { win32 } from "node:path";
 import {
   type Assignments,
   type Call,
@@ -9,12 +9,14 @@ import {
   type Pointer,
 } from "@rsa/schemas";
 import type { ManifestCall } from "@rsa/schemas/manifest";
+import { helpForMissingSkill } from "../1-parse/folders.ts";
 import { evaluate } from "../machine/guards/evaluate.ts";
 import { pathOf, pathsRead } from "../machine/guards/walk.ts";
 import { faultsOf, listFaults } from "../machine/lower/value-rules.ts";
 import { chartOf } from "../machine/model/chart.ts";
 import { childOf } from "../machine/model/pointer.ts";
 import { closest, quote, suggest } from "../machine/model/wording.ts";
+import { joinReferences } from "../node/skill-references.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";
@@ -43,7 +45,7 @@ export function resolveCall(scope: Scope, call: ManifestCall, state: Declared): 
     const expression = resolveValue(scope, value, childOf(`${at}/input`, key), names);
     return expression ? [[key, expression]] : [];
   });
-  const skill = posix.normalize(call.skill.replaceAll("\\", "/")).replace(/(?<=.)\/$/, "");
+  const skill = joinReferences(".", call.skill);
   const child = findChild(scope, skill, `${at}/skill`);
   if (child) checkInput(scope, call, new Map(input), child, at);
   return defined({
@@ -59,14 +61,14 @@ export function resolveCall(scope: Scope, call: ManifestCall, state: Declared): 
 }
 
 function findChild(scope: Scope, folder: string, at: Pointer): Model | undefined {
-  const relative = "Name the folder from this skill's own, as in `../review`.";
+  const relative = "Name the folder from this skill's own, as in `../review`, or a bundled skill, as in `rsa:tdd`.";
   if (win32.isAbsolute(folder)) return void invalid(scope, at, `${quote(folder)} is an absolute path.`, relative);
   const child = scope.readChild(folder);
   if (child === "missing") {
     scope.document.complain({
       code: "missing-file",
       message: `There is no skill in ${quote(folder)}.`,
-      help: relative,
+      help: helpForMissingSkill(folder, relative),
       at,
     });
   } else if (child === "circle") {

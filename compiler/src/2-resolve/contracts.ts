@@ -3,6 +3,7 @@ import type { ManifestContract, ManifestField, ManifestRule } from "@rsa/schemas
 import { faultsOf } from "../machine/lower/value-rules.ts";
 import { childOf } from "../machine/model/pointer.ts";
 import { quote } from "../machine/model/wording.ts";
+import { resolveRegex } from "./patterns.ts";
 import { defined, invalid, type Scope } from "./scope.ts";
 
 export function resolveContract(scope: Scope, contract: ManifestContract, at: Pointer): Contract {
@@ -26,7 +27,7 @@ export function resolveFields(
 }
 
 const SIZED = ["number", "integer", "string", "array"];
-const TYPES_OF_KEY = { min: SIZED, max: SIZED, items: ["array"], fields: ["object"] };
+const TYPES_OF_KEY = { min: SIZED, max: SIZED, pattern: ["string"], items: ["array"], fields: ["object"] };
 
 export function resolveRule(scope: Scope, written: ManifestRule, at: Pointer): ValueRule {
   const { type, const: only, enum: options, description } = written;
@@ -46,6 +47,7 @@ export function resolveRule(scope: Scope, written: ManifestRule, at: Pointer): V
     integer: type === "integer" || undefined,
     min,
     max,
+    pattern: resolveRegex(scope, parts.pattern, `${at}/pattern`),
     items: items && resolveRule(scope, items, `${at}/items`),
     fields: fields && resolveFields(scope, fields, `${at}/fields`),
   });

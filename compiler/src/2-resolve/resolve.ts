@@ -20,7 +20,7 @@ import { resolveVariables } from "./variables.ts";
 export function resolve(
   manifest: SoundManifest,
   document: Document,
-  readers: Pick<Scope, "files" | "templates" | "readChild">,
+  readers: Pick<Scope, "files" | "layers" | "templates" | "readChild">,
 ): Model | undefined {
   const outline = outlineOf(document, manifest.states);
   if (!outline) return undefined;
@@ -39,6 +39,8 @@ export function resolve(
     name: manifest.name ?? "",
     description: manifest.description,
     version: manifest.version,
+    internal: manifest.internal || undefined,
+    bases: scope.layers.length > 1 ? scope.layers.slice(1).map(({ reference }) => reference) : undefined,
     initial: manifest.initial_state === undefined ? "" : resolveInitialState(scope, manifest.initial_state),
     states,
     contextKeys: unique(manifest.context_keys),

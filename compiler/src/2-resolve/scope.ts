@@ -1,5 +1,6 @@
 import type { Model, Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
+import type { Layer } from "../1-parse/extends.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
 import type { parseExpression } from "../machine/guards/parse.ts";
@@ -12,6 +13,7 @@ export interface Scope {
   manifest: SoundManifest;
   outline: Outline;
   files: SkillFiles;
+  layers: Layer[];
   templates: Templates;
   /** The skill in this folder, or why there is none. Undefined if it has errors of its own, which are reported. */
   readChild(folder: string): Model | "missing" | "circle" | "too deep" | undefined;

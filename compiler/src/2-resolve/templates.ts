@@ -1,5 +1,6 @@
 import { LIMITS, type Pointer } from "@rsa/schemas";
 import type { Document } from "../1-parse/document.ts";
+import type { Layer } from "../1-parse/extends.ts";
 import type { SkillFiles } from "../1-parse/files.ts";
 import { fencedStart, holdsSettings } from "../1-parse/front-matter.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
@@ -32,20 +33,28 @@ export class Templates {
   readonly reads: VariableRead[] = [];
   readonly #document: Document;
   readonly #files: SkillFiles;
-  readonly #conventional: Set<string>;
+  /** For the skill and each that it extends: its manifest, and the names in its `states/`. */
+  readonly #layers: { source: SourceText; names: Set<string> }[];
   readonly #texts = { prompt: new Map<string, string>(), deliverable: new Map<string, string>() };
   #characters = 0;
 
-  constructor(document: Document, files: SkillFiles) {
+  constructor(document: Document, files: SkillFiles, layers: Layer[]) {
     this.#document = document;
     this.#files = files;
-    this.#conventional = new Set(files.list("states"));
+    this.#layers = layers.map(({ source, files: own }) => ({ source, names: new Set(own.list("states")) }));
   }
 
+  /** The nearest skill that gives the state a prompt file or a description decides. */
   prompt({ name, path, body, at }: Declared): string | undefined {
-    if (body.prompt_template) return this.read("prompt", body.prompt_template, `${at}/prompt_template`);
-    const file = promptNamesOf({ name, path }).find((candidate) => this.#conventional.has(candidate));
-    return file === undefined ? undefined : this.read("prompt", `states/${file}`, at);
+    for (const { source, names } of this.#layers) {
+      const gives = (key: "prompt_template" | "description"): boolean =>
+        !!body[key] && this.#document.slot(body, key)?.source === source;
+      if (gives("prompt_template")) return this.read("prompt", body.prompt_template ?? "", `${at}/prompt_template`);
+      const file = promptNamesOf({ name, path }).find((candidate) => names.has(candidate));
+      if (file !== undefined) return this.read("prompt", `states/${file}`, at);
+      if (gives("description")) break;
+    }
+    return undefined;
   }
 
   read(kind: "prompt" | "deliverable", written: string, at: Pointer): string | undefined {

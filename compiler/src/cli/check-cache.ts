@@ -9,6 +9,7 @@ import type { Model } from "@rsa/schemas";
 import { calledFolders } from "../node/called-folders.ts";
 import { writeAtomically } from "../node/disk.ts";
 import { sha256 } from "../node/hash.ts";
+import { referencedFolder } from "../node/skill-references.ts";
 import type { Built } from "./build.ts";
 import type { Options } from "./options.ts";
 
@@ -93,7 +94,7 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
     if (built.failure !== undefined || (witnesses && built.witnesses.length > MOST_WITNESSES)) return;
     // A result is reused only if its files were the same before and after the check. A new child's folder was not
     // hashed before, so that takes a second check.
-    const folders = [dir, ...calledFolders(model).map((folder) => join(dir, folder))];
+    const folders = [dir, ...calledFolders(model).map((folder) => referencedFolder(dir, folder))];
     const isSteady = digest !== undefined && digest === digestOf(folders, question);
     const entry: Entry = {
       folders,

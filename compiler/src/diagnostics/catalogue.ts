@@ -41,7 +41,7 @@ export const CATALOGUE = {
     severity: "warning",
     summary: "A key is not part of the format",
     explanation:
-      "The key has no effect. Inside a transition or a human gate it is an error, because a condition under a wrong name, such as `when`, would leave the gate open. So is a restriction in the wrong place, such as `guard` or `require_person` on a state, or `when` in a hook.",
+      "The key has no effect. Inside a transition, a human gate, a call or an action it is an error, because a condition under a wrong name, such as `when`, would leave the gate open. So is a restriction in the wrong place, such as `guard` or `require_person` on a state, or `when` in a hook.",
     help: "Remove the key, or start it with `x-` if it is your own.",
   },
   "ignored-key": {
@@ -232,6 +232,27 @@ export const CATALOGUE = {
     explanation:
       "Names are matched exactly, so that a skill is the same on every disk: `skill.yaml`, `SKILL.md`, and a state's name in lower case for `states/NAME.md`.",
     help: "Rename the file.",
+  },
+  "orphaned-prompt": {
+    severity: "warning",
+    summary: "A prompt file belongs to no state, while a state has no prompt",
+    explanation:
+      "A state's prompt is found by the state's name. After a rename the file is no longer read, and the agent is told nothing.",
+    help: "Rename the file after the state, or name it in `prompt_template`.",
+  },
+  "unexpanded-braces": {
+    severity: "error",
+    summary: "`{{key}}` stands where nothing is expanded",
+    explanation:
+      "Only prompt files, a gate's `prompt` and deliverables are templates. In a pattern, a path or an argument the braces would be taken as written, and a gate could stand open. In a description, a message or an option it is a note.",
+    help: "Write `{ from: EXPRESSION }`, as in `{ from: 'context.dir + \"/spec.md\"' }`.",
+  },
+  "cut-output": {
+    severity: "note",
+    summary: "An expression reads a command's `output`",
+    explanation:
+      "`output` is for people: it mixes both streams, and hides what looks like a secret. It is cut to its last 4,000 characters, unless an expression reads it. Then the action fails if it is too long to keep whole.",
+    help: "Add `stdout: text`, `lines` or `json` to the command, and read `value`, which is whole and as written.",
   },
   "invalid-skill-md": {
     severity: "note",

@@ -44,6 +44,11 @@ export class Ignores {
     return ignore !== undefined;
   }
 
+  /** Counts a file's comments as used. A skill that extends another may have replaced the lines that they are for. */
+  excuse(source: SourceText): void {
+    for (const ignore of this.#byTarget.values()) if (ignore.source === source) ignore.isUsed = true;
+  }
+
   unused(): Remark[] {
     const unused = [...this.#byTarget.values()].filter(({ isUsed }) => !isUsed).slice(-MOST_UNUSED);
     return unused.map(({ code, source, span }) => source.diagnose({ code: "unused-ignore", ...whyUnused(code) }, span));

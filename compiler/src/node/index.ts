@@ -14,4 +14,5 @@ export {
 } from "./disk.ts";
 export { ENTRY_FILE, isSkillName, LONGEST_DESCRIPTION, NAME_RULE } from "./entry-file.ts";
 export { sha256 } from "./hash.ts";
+export { bundledSkillsFolder, folderHolding, isBundled, referencedFolder } from "./skill-references.ts";
 export { doubtAbout, findWorkspace } from "./workspace.ts";

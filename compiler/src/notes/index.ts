@@ -1,4 +1,5 @@
 import { openGate } from "./open-gate.ts";
+import { orphanedPrompt } from "./orphaned-prompt.ts";
 import type { NoteRule } from "./rule.ts";
 import { sharedTree } from "./shared-tree.ts";
 import { shellCommand } from "./shell-command.ts";
@@ -15,5 +16,6 @@ export const NOTE_RULES: NoteRule[] = [
   unknownSkill,
   sharedTree,
   unreadFile,
+  orphanedPrompt,
   skillMd,
 ];

@@ -8,7 +8,7 @@ import type { ReadSkill } from "./rule.ts";
 const PROMPTS = "states";
 
 /** In `run-tests.md` and `RUN_TESTS`, the separators differ by habit too. */
-const keyOf = (name: string): string => looseName(name).replace(/[-_ ]/g, "");
+export const looseKey = (name: string): string => looseName(name).replace(/[-_ ]/g, "");
 
 /** Notes a file whose name is almost one that is read, because it would be ignored silently. */
 export function unreadFile({ model, document, files, templates }: ReadSkill): void {
@@ -22,12 +22,12 @@ export function unreadFile({ model, document, files, templates }: ReadSkill): vo
 
   const folders = new Set([PROMPTS, ...top.filter((name) => looseName(name) === PROMPTS)]);
   const paths = [...folders].flatMap((folder) => files.list(folder).map((name) => posix.join(folder, name)));
-  const unread = new Map(paths.filter((path) => !templates.isPrompt(path)).map((path) => [keyOf(path), path]));
+  const unread = new Map(paths.filter((path) => !templates.isPrompt(path)).map((path) => [looseKey(path), path]));
   for (const state of unread.size > 0 ? model.states : []) {
     if (state.prompt !== undefined) continue;
-    const meant = promptNamesOf(state).find((name) => unread.has(keyOf(`${PROMPTS}/${name}`)));
+    const meant = promptNamesOf(state).find((name) => unread.has(looseKey(`${PROMPTS}/${name}`)));
     if (meant === undefined) continue;
-    const path = unread.get(keyOf(`${PROMPTS}/${meant}`)) as string;
+    const path = unread.get(looseKey(`${PROMPTS}/${meant}`)) as string;
     const message = `${quote(path)} is not read, so ${quote(state.path)} has no prompt of its own.`;
     const help = `Rename it to ${quote(`${PROMPTS}/${meant}`)}, or name it in \`prompt_template\`.`;
     document.complain({ code: "unread-file", message, help, at: state.at });

@@ -129,6 +129,8 @@ export interface Payloads {
     files?: RunFiles;
     /** The run was paused at this very action, which keeps its key. */
     same_action?: true;
+    /** The run goes on waiting for the children of its call. */
+    same_call?: true;
     unsupervised?: true;
     /** All that the run has of these from now on. */
     history?: Record<StatePath, StatePath>;

@@ -83,7 +83,7 @@ export function owedAfter(owed: OwedWork[], { type, payload, seq }: RunEvent, co
     case "CALL_FORKED":
       return withCall(without(owed, "stop", "report"), (call) => withNewId(call, payload.id));
     case "RUN_MIGRATED":
-      return [...without(owed, "timer", "call"), ...started(payload.timers)];
+      return [...without(payload.same_call ? owed : without(owed, "call"), "timer"), ...started(payload.timers)];
     case "SENSORS_OBSERVED": {
       const { output, reason } = payload.supervised;
       // A preemption to the calling state itself is no move out of it.

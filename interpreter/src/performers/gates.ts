@@ -1,18 +1,14 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import type { EffectResult } from "@rsa/adapters/effect-broker";
 import type { ActorAnswer, GateInput, GateName, GateRequest } from "@rsa/compiler/machine";
 import type { Effect, FileRule, JudgmentRequest, Ruling } from "@rsa/schemas";
 import { unlessCancelled } from "../workspace/cancellation.ts";
-import { listSkills } from "../workspace/locate.ts";
+import type { SkillPlace } from "../workspace/skill-files.ts";
+import { folderOfSkillFile } from "../workspace/skill-files.ts";
 import { askGuardModule } from "./guard-module.ts";
 
 /** All that the actors know of the run that asks them. */
-export interface ActorPorts {
-  workspace: string;
+export interface ActorPorts extends SkillPlace {
   tree: string;
-  skill: string;
-  skillDir?: string;
   askPerson?: boolean;
   cancelled?: AbortSignal;
   files?: { decide(rules: FileRule[]): Promise<ActorAnswer> };
@@ -32,18 +28,10 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
   fileGate: async (input, { files }) => files?.decide(input.files) ?? { error: "This run has no baselines." },
-  async guardModule(input, { workspace, tree, skill, skillDir: given, cancelled }) {
-    if (given === undefined) {
-      return {
-        error: `${input.module} was not provided. Start the run with the option skillDir, the folder that holds it.`,
-      };
-    }
-    const stored = resolve(workspace, given);
-    const skillDir = existsSync(stored) ? stored : listSkills(workspace).get(skill);
-    if (skillDir !== undefined) return askGuardModule(input, { skillDir, workspace: tree, cancelled });
-    return {
-      error: `${input.module} is gone with its skill. Put the folder back at ${stored}, or in skills/${skill}.`,
-    };
+  async guardModule(input, ports) {
+    const found = folderOfSkillFile(input.module, ports);
+    if ("error" in found) return found;
+    return askGuardModule(input, { skillDir: found.dir, workspace: ports.tree, cancelled: ports.cancelled });
   },
   async judge(input, ports) {
     const ruling = await ports.judge(input);

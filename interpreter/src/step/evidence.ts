@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 import { Contents } from "../workspace/evidence/contents.ts";
 import { isBadEvidence, referencesIn } from "../workspace/evidence/reference.ts";
 import { Registry } from "../workspace/evidence/registry.ts";
-import { contextSlots, payloadSlots } from "../workspace/evidence/slots.ts";
+import { contextSlots, missingFile, payloadSlots } from "../workspace/evidence/slots.ts";
 import type { Settled } from "./settle.ts";
 import { undo } from "./settle.ts";
 
@@ -77,6 +77,8 @@ export async function evidenceObjection(store: Store, run: RunAt, signal: Signal
   // Unresolved, a reference would pass a guard that asks only whether the value is there.
   if (declaresEvidence && !evidence && referencesIn(signal.payload).length > 0)
     return "This run began before evidence references were resolved. Send the value itself.";
+  const lacking = missingFile(payloadSlots(run.model, signal.type), signal.payload);
+  if (lacking !== undefined) return lacking;
   try {
     return void (evidence && (await resolveEvidence(store, run, signal)));
   } catch (error) {

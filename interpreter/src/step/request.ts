@@ -129,6 +129,7 @@ export class Request {
       tree: folders.tree,
       skill: head.skill,
       skillDir,
+      model: head.model,
       askPerson,
       cancelled,
       files: baselines,

@@ -12,6 +12,8 @@ import { requireFunctions } from "../performers/app-functions.ts";
 import { startFileGates } from "../performers/file-gates.ts";
 import { requireSensors } from "../performers/sensors.ts";
 import type { Store } from "../store/store.ts";
+import { badEvidence } from "../workspace/evidence/reference.ts";
+import { contextSlots, missingFile } from "../workspace/evidence/slots.ts";
 import { storedPath } from "../workspace/paths.ts";
 import { type Project, pinProject, restsOnFiles } from "../workspace/project.ts";
 import { recordOpening } from "./causes.ts";
@@ -60,6 +62,9 @@ export async function startRun(
   const models = withCalled(beginning.definition.model);
   if (!caller) requireFunctions(beginning.definition.model, store.options.actions);
   if (!caller && models.some(({ supervision }) => supervision)) await requireSensors(store, beginning.skill);
+
+  const inline = caller ? undefined : missingFile(contextSlots(beginning.definition.model), input);
+  if (inline !== undefined) throw badEvidence(`${inline} That takes a run, so start without the value.`);
 
   const { head, create } = newRun(store, beginning);
   const { model } = head;

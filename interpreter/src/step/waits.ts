@@ -2,6 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { chartOf, evaluateInputs } from "@rsa/compiler/machine";
+import { referencedFolder } from "@rsa/compiler/node";
 import type { Call, JsonObject, Model, State, StatePath } from "@rsa/schemas";
 import type { StartedTimer } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
@@ -59,7 +60,7 @@ export function callStarted(model: Model, { trace, rest }: Settled, isFirst: boo
 export function recordCallStart(journal: Journal, { call, inputs }: StartedCall): void {
   const { model, checkpoint } = journal.head;
   const [items, error] = typeof inputs === "string" ? [[], inputs] : [inputs];
-  const folder = basename(resolve("/", checkpoint.skillDir ?? "", call.skill));
+  const folder = basename(referencedFolder(resolve("/", checkpoint.skillDir ?? ""), call.skill));
   journal.add("CALL_STARTED", {
     state: checkpoint.state,
     id: newRunId(),

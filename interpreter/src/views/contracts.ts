@@ -179,6 +179,6 @@ export function contractsOf(model: Model, leaf: StatePath, project?: Project): s
       .map(([payload, rest], index) => (index > 0 && isShared ? "" : payload) + rest)
       .join("; otherwise ");
     const slots = (model.evidence ?? []).filter((slot) => slot.signal === signal);
-    return `${signal} ${ways}${slots.map(({ pointer, mediaType }) => ` [takes evidence: ${pointer} ${mediaType}]`).join("")}`;
+    return `${signal} ${ways}${slots.map(({ pointer, mediaType, required }) => ` [${required ? "needs" : "takes"} evidence: ${pointer} ${mediaType}]`).join("")}`;
   });
 }

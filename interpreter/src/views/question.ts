@@ -1,5 +1,5 @@
 import { chartOf, valuesAt } from "@rsa/compiler/machine";
-import type { JsonObject } from "@rsa/schemas";
+import type { HumanGate, JsonObject } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
 import { awaitedTransition } from "../operations/send/person.ts";
 import { contextKeysOf, contractsOf, type WantedField, wantedFields } from "./contracts.ts";
@@ -12,6 +12,8 @@ export interface GateWay {
   option?: string;
   /** The signal's line in the view. */
   contract: string;
+  /** What the skill says of when to choose it. */
+  description?: string;
   fields: WantedField[];
   /** No option stands for the signal, yet a check may read which one was chosen. */
   readsChoice?: boolean;
@@ -20,7 +22,7 @@ export interface GateWay {
 
 /** What a run is waiting to hear from a person. Pass `id` back with the answer, so that it cannot land on a later question. */
 export type Question = { id: number; text: string } & (
-  | { kind: "gate"; options: string[]; ways: GateWay[] }
+  | { kind: "gate"; type: HumanGate["type"]; options: string[]; ways: GateWay[] }
   | { kind: "judgment" | "effect" | "hold"; payload?: JsonObject; labels?: string[] }
 );
 
@@ -68,7 +70,7 @@ export async function questionOf(head: Head): Promise<Question | undefined> {
   const chart = chartOf(model);
   const gateState = chart.gateState(state);
   if (!gateState?.humanGate) return undefined;
-  const { options, signals } = gateState.humanGate;
+  const { type, options, signals } = gateState.humanGate;
   const contracts = contractsOf(model, state, checkpoint.project);
   const ways = chart.openSignals(state).flatMap<GateWay>((signal, index) => {
     const tries = chart.transitionsOn(signal, state);
@@ -82,6 +84,10 @@ export async function questionOf(head: Head): Promise<Question | undefined> {
     const way = {
       signal,
       contract: contracts[index] as string,
+      description: tries
+        .find(({ description }) => description)
+        ?.description?.trim()
+        .replace(/\s+/g, " "),
       fields: fields.filter(({ name }) => !implied.includes(name)),
       readsFeedback: reads("feedback"),
     };
@@ -93,6 +99,7 @@ export async function questionOf(head: Head): Promise<Question | undefined> {
   return {
     id: checkpoint.movedAt,
     kind: "gate",
+    type,
     text: [checkpoint.filesReason, prompt].filter(Boolean).join("\n"),
     options,
     ways,

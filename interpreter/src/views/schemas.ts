@@ -39,6 +39,7 @@ function schemaOfRule(rule: ValueRule): JsonObject {
     enum: rule.enum,
     [least]: min,
     [most]: max,
+    pattern: rule.pattern,
     // Some vendors refuse a tool with an array that has no `items`.
     items: items ? schemaOfRule(items) : type === "array" ? {} : undefined,
     ...(fields && objectOf(inner)),

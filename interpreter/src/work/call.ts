@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type CallResult, chartOf } from "@rsa/compiler/machine";
+import { referencedFolder } from "@rsa/compiler/node";
 import type { ErrorCode } from "@rsa/schemas";
 import { RsaError } from "@rsa/schemas";
 import { childKey, hasOutcome, isUnstarted, nextItems, type OwedCall, unfinished } from "../history/call-progress.ts";
@@ -33,7 +34,7 @@ async function startOne(
     { ...key, definition, parentRunId: head.runId, tree, activate: false },
     {
       input: checkPayload(event.payload.input),
-      skillDir: skillDir === undefined ? undefined : resolve(store.workspace, skillDir, call.skill),
+      skillDir: skillDir === undefined ? undefined : referencedFolder(resolve(store.workspace, skillDir), call.skill),
       askPerson,
       cancelled,
       project,

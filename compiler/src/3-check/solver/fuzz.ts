@@ -17,7 +17,8 @@ const SMALL_NUMBERS = [...Array(101).keys()];
 /** fast-check takes longer to load than most skills take to check, so it is loaded only when the solver has failed. */
 const fastCheck = (): typeof FastCheck => createRequire(import.meta.url)("fast-check");
 
-function textsMatching(fc: typeof FastCheck, { pattern, flags }: NodeOf<"regex">): string[] {
+export function textsMatching({ pattern, flags }: NodeOf<"regex">, size: FastCheck.Size = "xsmall"): string[] {
+  const fc = fastCheck();
   // A nested count such as `(a{999}){999}` would have it build a text that no payload can hold.
   const length = [...pattern.matchAll(/\{(\d+)/g)].reduce(
     (product, [, count]) => product * Math.max(1, Number(count)),
@@ -26,7 +27,7 @@ function textsMatching(fc: typeof FastCheck, { pattern, flags }: NodeOf<"regex">
   if (length > 1e6) return [];
   try {
     const regex = new RegExp(pattern, flags.replace(/[^msu]/g, ""));
-    return fc.sample(fc.stringMatching(regex, { size: "xsmall" }), { seed: SEED, numRuns: SPARE_VALUES });
+    return fc.sample(fc.stringMatching(regex, { size }), { seed: SEED, numRuns: SPARE_VALUES });
   } catch {
     // fast-check has no generator for look-arounds, word boundaries or back references.
     return [pattern.replace(/\\[bB]|\(\?<?[=!].*?\)|[$^\\]/g, "")];
@@ -39,7 +40,7 @@ export function fuzz(problem: Problem, settable: Settable): Solution | undefined
   const nodes = problem.needs.map((need) => need.node);
   const matches = nodes
     .flatMap((node) => nodesOf(node))
-    .flatMap((part) => (part.kind === "regex" ? textsMatching(fc, part) : []));
+    .flatMap((part) => (part.kind === "regex" ? textsMatching(part) : []));
   const suggested = [...matches, ...suggestedBy(nodes), ...ASSORTED];
   const value = fc.oneof(
     fc.nat(1000),

@@ -1,4 +1,5 @@
 // What a rule for a field or a variable means, in the guard language.
+
 import { type FieldRule, type Json, jsonTypeOf, type Node, type ValueRule } from "@rsa/schemas";
 import {
   allOf,
@@ -15,13 +16,14 @@ import {
 } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
 import { describeRule } from "../model/describe-rule.ts";
+import { onPattern } from "../model/patterns.ts";
 
 /** One thing that a rule asks of the value itself, and how to say so where it does not hold. */
 type Test = { ast: Node; demand(value: Json): string };
 
 const isPrimitive = (value: Json): boolean => value !== Object(value);
 
-function testsOf(node: Node, { type, integer, const: only, enum: options, min, max }: ValueRule): Test[] {
+function testsOf(node: Node, { type, integer, const: only, enum: options, min, max, pattern }: ValueRule): Test[] {
   const typed =
     (demand: string) =>
     (value: Json): string =>
@@ -43,6 +45,7 @@ function testsOf(node: Node, { type, integer, const: only, enum: options, min, m
       : `have a length of ${bound}, not ${(value as Json[]).length}`;
   if (min !== undefined) tests.push({ ast: binary(size, ">=", literal(min)), demand: demand(`at least ${min}`) });
   if (max !== undefined) tests.push({ ast: binary(size, "<=", literal(max)), demand: demand(`at most ${max}`) });
+  if (pattern !== undefined) tests.push({ ast: onPattern(pattern, "test", node), demand: () => `match /${pattern}/` });
   return tests;
 }
 

@@ -5,10 +5,13 @@ type Detail = "shape" | "notes";
 
 /** A rule on one line, such as `array(1..) of {line: integer(1..), level: "low"|"high"}`. */
 export function describeRule(rule: ValueRule, detail: Detail): string {
-  const { type, integer, min, max, items, fields, description } = rule;
+  const { type, integer, min, max, pattern, items, fields, description } = rule;
   const values = (rule.const === undefined ? rule.enum : [rule.const])?.map((value) => JSON.stringify(value));
   const range = min === undefined && max === undefined ? "" : `(${min ?? ""}..${max ?? ""})`;
-  const shape = fields ? `{${describeFields(fields, detail).join(", ")}}` : (integer ? "integer" : type) + range;
+  const matching = pattern === undefined ? "" : ` matching /${pattern}/`;
+  const shape = fields
+    ? `{${describeFields(fields, detail).join(", ")}}`
+    : (integer ? "integer" : type) + range + matching;
   const note = detail === "notes" && description ? ` (${description.trim().replace(/\s+/g, " ")})` : "";
   return (values?.join("|") ?? shape) + note + (items && !values ? ` of ${describeRule(items, detail)}` : "");
 }

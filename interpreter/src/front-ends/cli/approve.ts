@@ -3,7 +3,7 @@ import { advice, type JsonObject, messageOf, RsaError } from "@rsa/schemas";
 import type { Reply, Run } from "../../api/run.ts";
 import type { WantedField } from "../../views/contracts.ts";
 import type { Gate, Question } from "../../views/question.ts";
-import { onlyValueOf, valueTyped } from "../wording/answer-fields.ts";
+import { labelOf, onlyValueOf, valueTyped } from "../wording/answer-fields.ts";
 import { printable } from "../wording/text.ts";
 
 const say = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
@@ -67,14 +67,25 @@ class Terminal {
 
 async function answerGate(terminal: Terminal, run: Run, gate: Gate, given: JsonObject): Promise<Reply> {
   const { id, options, ways } = gate;
-  const labels = ways.map(({ option, contract }) => (option === undefined ? contract : `${option} (${contract})`));
-  const way = ways[await terminal.pick(labels)];
+  const isText = gate.type === "text";
+  const way = ways[isText && ways.length === 1 ? 0 : await terminal.pick(ways.map(labelOf))];
   if (!way) throw new RsaError("no-question", "This gate has no open signal.");
   const option = way.readsChoice ? options[await terminal.pick(options)] : way.option;
   const missing = way.fields.filter(({ name }) => !Object.hasOwn(given, name));
   const payload = { ...given, ...(await terminal.fields(missing)) };
-  const feedback = (await terminal.line(way.readsFeedback ? "Feedback: " : "Feedback (optional): ")) || undefined;
-  const answer = { choice: option ?? way.signal, signal: way.signal, feedback, payload };
+  // Where there is a choice of ways, one may be to give no answer.
+  const mayBeEmpty = ways.length > 1 && !way.readsFeedback;
+  const prompt = isText ? "Your answer" : "Feedback";
+  const isOptional = isText ? mayBeEmpty : !way.readsFeedback;
+  let feedback: string | undefined;
+  do feedback = (await terminal.line(`${prompt}${isOptional ? " (optional)" : ""}: `)) || undefined;
+  while (isText && !isOptional && feedback === undefined);
+  const answer = {
+    choice: option ?? (isText ? feedback : undefined) ?? way.signal,
+    signal: way.signal,
+    feedback,
+    payload,
+  };
   return run.respond(answer, { fromPerson: true, questionId: id });
 }
 

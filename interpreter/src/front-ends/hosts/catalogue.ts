@@ -26,12 +26,13 @@ export async function readModel(workspace: string, skill: string): Promise<Model
   return (await readDefinition(findSkill(workspace, skill))).model;
 }
 
-/** Each skill that can be called by name. A broken one does not hide the others. */
-export function summarizeSkills(workspace: string): Promise<SkillSummary[]> {
-  return Promise.all(
+/** Each skill that a host is offered. A broken one does not hide the others. */
+export async function summarizeSkills(workspace: string): Promise<SkillSummary[]> {
+  const summaries = await Promise.all(
     [...listSkills(workspace)].map(async ([name, dir]) => {
       try {
-        return { name, description: (await readDefinition(dir)).model.description };
+        const { description, internal } = (await readDefinition(dir)).model;
+        return internal ? [] : { name, description };
       } catch (error) {
         if (!(error instanceof RsaError)) throw error;
         return {
@@ -41,6 +42,7 @@ export function summarizeSkills(workspace: string): Promise<SkillSummary[]> {
       }
     }),
   );
+  return summaries.flat();
 }
 
 export function outlineOf(model: Model): Outline {

@@ -2,7 +2,7 @@ import type { PrimitiveSchemaDefinition } from "@modelcontextprotocol/server";
 import { type JsonObject, RsaError } from "@rsa/schemas";
 import type { WantedField } from "../../views/contracts.ts";
 import type { Gate, GateWay, Question } from "../../views/question.ts";
-import { onlyValueOf, valueTyped } from "../wording/answer-fields.ts";
+import { labelOf, onlyValueOf, valueTyped } from "../wording/answer-fields.ts";
 import { printable } from "../wording/text.ts";
 
 type Properties = Record<string, PrimitiveSchemaDefinition>;
@@ -32,15 +32,17 @@ export function answersTo(question: Question): string[] {
 export function questionForm(question: Question, offered: JsonObject, feedback?: string): Form {
   const properties: Properties = {
     answer: { type: "string", title: "Your answer", enum: [NO_ANSWER, ...answersTo(question)] },
-    feedback: { type: "string", title: "Feedback", default: feedback },
+    feedback: {
+      type: "string",
+      title: question.kind === "gate" && question.type === "text" ? "Your text" : "Feedback",
+      default: feedback,
+    },
   };
   if (question.kind !== "gate") {
     const payload = question.payload && `Payload: ${JSON.stringify(question.payload, null, 2)}`;
     return formOf([question.text.trim(), payload], properties, ["answer"]);
   }
-  const ways = question.ways.map(({ option, contract }) =>
-    option === undefined ? contract : `${option}: ${contract}`,
-  );
+  const ways = question.ways.filter(({ description }) => description).map(labelOf);
   const data = Object.keys(offered).length > 0 && `The agent's data: ${JSON.stringify(offered, null, 2)}`;
   if (data) properties.attach = { type: "boolean", title: "Send the agent's data with my answer", default: true };
   return formOf([question.text.trim(), ways.join("\n"), data], properties, ["answer"]);
@@ -64,7 +66,7 @@ export function detailsForm({ options }: Gate, way: GateWay, attached: JsonObjec
     properties.choice = { type: "string", title: "Your choice", enum: [NO_ANSWER, ...options] };
     required.push("choice");
   }
-  return Object.keys(properties).length > 0 ? formOf([way.contract], properties, required) : undefined;
+  return Object.keys(properties).length > 0 ? formOf([labelOf(way)], properties, required) : undefined;
 }
 
 /** The index of the item that a person picked. */

@@ -124,6 +124,7 @@ export async function takeAnswer(
   // A field that the person was asked for is theirs, also where they left it empty.
   const rest = Object.entries(attached).filter(([key]) => !way.fields.some(({ name }) => name === key));
   const payload = { ...Object.fromEntries(rest), ...fieldsFrom(way, ticket.first ? filled : {}) };
-  const answer = { choice: choice ?? way.signal, signal: way.signal, feedback, payload };
+  const text = question.type === "text" ? feedback : undefined;
+  const answer = { choice: choice ?? (text || way.signal), signal: way.signal, feedback, payload };
   return signalReply(await run.respond(answer, { fromPerson: true, questionId }), offered);
 }

@@ -1,5 +1,6 @@
 import { type Json, RsaError } from "@rsa/schemas";
 import type { WantedField } from "../../views/contracts.ts";
+import type { GateWay } from "../../views/question.ts";
 
 function parsed(text: string | undefined): Json | undefined {
   try {
@@ -21,3 +22,7 @@ export function valueTyped({ name, type }: WantedField, text: string): Json {
   if (type === undefined && !/^[[{]/.test(text)) return text;
   throw new RsaError("bad-payload", `${name} needs ${type === undefined ? "valid JSON" : `a JSON ${type}`}.`);
 }
+
+/** Returns a way out of a gate as a person's menu shows it. */
+export const labelOf = ({ option, signal, description }: GateWay): string =>
+  (option ?? signal) + (description ? ` — ${description}` : "");

@@ -1,8 +1,7 @@
 import { chartOf, isSameModel, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import { advice, canonicalJson, RsaError, type StatePath, stepOn } from "@rsa/schemas";
-import { hasOutcome } from "../../history/call-progress.ts";
-import { owedAction, owedCall } from "../../history/checkpoint.ts";
+import { owedAction } from "../../history/checkpoint.ts";
 import type { Definition } from "../../history/definition.ts";
 import { definitionBody } from "../../history/definition.ts";
 import { dueWork } from "../../history/due.ts";
@@ -17,6 +16,7 @@ import { referencesIn } from "../../workspace/evidence/reference.ts";
 import { storedPath } from "../../workspace/paths.ts";
 import { type Project, pinProject, restsOnFiles } from "../../workspace/project.ts";
 import { placeContext, placeHistory, placeState, placeTimers, renamed, unfit } from "./placing.ts";
+import { keepsCall } from "./waiting-call.ts";
 
 export interface MigrateOptions<StateName extends string = string> {
   /** The new name of a state that was renamed or removed. An entry for a parent moves its substates along. */
@@ -32,10 +32,7 @@ type Target = Pick<Head, "definition" | "model"> & { hash: string; body: string;
 
 function checkResting(head: Head): void {
   checkWritable(head);
-  const { awaiting, supervised, actionStopped } = head.checkpoint;
-  const call = owedCall(head.checkpoint);
-  if (call && !(hasOutcome(call) && actionStopped !== undefined))
-    throw unfit("The run waits for its children. Let them finish, or leave the call by a signal.");
+  const { awaiting, supervised } = head.checkpoint;
   if (dueWork(head, 0) || owedAction(head.checkpoint)) {
     const next = advice`${stepOn(head, "resume")} sees to that.`;
     throw new RsaError(
@@ -100,6 +97,7 @@ async function migrationOf(
     project,
     files: await filesFor(request, target, to, project, states),
     same_action: (actionStopped !== undefined && canonicalJson(task) === canonicalJson(next)) || undefined,
+    same_call: await keepsCall(request, after, to),
     history: placeHistory(after, head.checkpoint.history, states, to),
     timers: placeTimers(head, after, to, states),
     unsupervised: !target.model.supervision || undefined,
@@ -143,7 +141,8 @@ export async function migrate(
     const journal = new Journal({ ...head, definitionHash: hash, definition, model });
     const migration = await migrationOf(request, target, isEdited ? options : {});
     journal.add("RUN_MIGRATED", migration, "caller");
-    if (chartOf(model).workOf(migration.to)) {
+    const goesOnWaiting = migration.same_call && head.checkpoint.actionStopped === undefined;
+    if (chartOf(model).workOf(migration.to) && !goesOnWaiting) {
       journal.add("RUNTIME_ACTION_PAUSED", { state: migration.to, reason: "A migration starts no action." });
     }
     await checkEvidence(request, journal.head);

@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Signal } from "@rsa/compiler/machine";
 import {
   type ActorAnswer,
@@ -11,7 +9,6 @@ import {
   gatesOf,
   PREEMPT,
 } from "@rsa/compiler/machine";
-import { sha256 } from "@rsa/compiler/node";
 import type { Ruling } from "@rsa/schemas";
 import { type Call, canonicalJson, type JsonObject, type Model, messageOf, type Transition } from "@rsa/schemas";
 import { applyEvent, type Checkpoint, NOT_STARTED } from "../../history/checkpoint.ts";
@@ -29,6 +26,7 @@ import { definitionAt } from "../../store/definition-at.ts";
 import { pagesOf, turnsIn } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
 import { findSkill } from "../../workspace/locate.ts";
+import { digestOfSkillFile } from "../../workspace/skill-files.ts";
 import type { ReplayReport } from "./report.ts";
 import { callRecordedIn, checkOutcome, describeCall, EditedTimers } from "./waits.ts";
 
@@ -83,7 +81,7 @@ function basesOf(transition: Transition, from = transition.from): Map<string, st
 }
 
 /** Gives each actor the answer that it gave before, unless what it is asked has been edited. */
-function recordedAnswers(turn: Turn, { bases, dir }: Against): (request: GateRequest) => Promise<ActorAnswer> {
+function recordedAnswers(turn: Turn, { bases, dir, model }: Against): (request: GateRequest) => Promise<ActorAnswer> {
   const unused = turn.filter((event) => event.type === "GUARD_EVALUATED" || event.type === "EFFECT_DECIDED");
   return async ({ actor, transition, input }) => {
     const kind = gateOf(actor);
@@ -93,7 +91,7 @@ function recordedAnswers(turn: Turn, { bases, dir }: Against): (request: GateReq
     const [file, digest] = [kind.file?.(input), found && "digest" in found ? found.digest : undefined];
     const isEdited =
       !bases.has(basesOf(transition, found?.handledAt).get(actor) ?? "") ||
-      (dir && file && digest && sha256(readFileSync(join(dir, file))) !== digest);
+      (dir && file && digest && digestOfSkillFile(file, dir, model) !== digest);
     const recorded = isEdited ? undefined : found;
     const ruling = recorded && "judgment" in recorded ? recorded.judgment : undefined;
     if (recorded?.error !== undefined) return { error: recorded.error, ruling };

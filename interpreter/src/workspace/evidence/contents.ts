@@ -3,7 +3,7 @@ import type { TraceEntry } from "@rsa/compiler/machine";
 import type { EvidenceSlot, JsonObject } from "@rsa/schemas";
 import { badEvidence, claimsReference, isBadEvidence } from "./reference.ts";
 import type { ReadEvidence, Registry } from "./registry.ts";
-import { valueIn, withValue } from "./slots.ts";
+import { needsFile, valueIn, withValue } from "./slots.ts";
 
 /** Turns references into their contents for one step of the machine, and the contents that it keeps back into them. */
 export class Contents {
@@ -35,7 +35,7 @@ export class Contents {
   /** Puts references into the moves' updates. Gives an objection if a move would store one that nobody verified. */
   refer(trace: TraceEntry[], slots: EvidenceSlot[]): string | undefined {
     for (const move of trace.filter((entry) => entry.kind === "move")) {
-      for (const { pointer, mediaType } of slots) {
+      for (const { pointer, mediaType, required } of slots) {
         const value = valueIn(move.updates, pointer);
         const known = this.#known.find(
           ({ reference, content }) => reference.$evidence.media_type === mediaType && isDeepStrictEqual(content, value),
@@ -43,6 +43,8 @@ export class Contents {
         if (known) move.updates = withValue(move.updates, pointer, known.reference);
         else if (claimsReference(value))
           return `A reference would reach ${pointer} of the context unverified. Send it at a pointer that the skill's evidence declares.`;
+        // A skill may still empty the place.
+        else if (required && (value ?? "") !== "") return needsFile(pointer, "context");
       }
     }
     return undefined;

@@ -1,5 +1,6 @@
 import { follow, keysOf } from "@rsa/compiler/machine";
 import type { EvidenceSlot, Json, JsonObject, Model } from "@rsa/schemas";
+import { claimsReference } from "./reference.ts";
 
 export const contextSlots = ({ evidence = [] }: Model): EvidenceSlot[] =>
   evidence.filter(({ signal }) => signal === undefined);
@@ -26,4 +27,16 @@ export function withValue(values: JsonObject, pointer: string, value: Json): Jso
       : { ...(parent as JsonObject | undefined), [key]: child };
   }
   return put(values, keysOf(pointer)) as JsonObject;
+}
+
+export const needsFile = (pointer: string, name: string): string =>
+  `${pointer} of the ${name} must come from a file. Import the file as evidence, and send its reference there.`;
+
+/** Returns why a payload lacks a file that the skill requires, if it does. A value for the context may be left out. */
+export function missingFile(slots: EvidenceSlot[], payload: JsonObject = {}): string | undefined {
+  const lacking = slots.find(({ pointer, required, signal }) => {
+    const value = valueIn(payload, pointer);
+    return required && !claimsReference(value) && (signal !== undefined || value !== undefined);
+  });
+  return lacking && needsFile(lacking.pointer, "payload");
 }

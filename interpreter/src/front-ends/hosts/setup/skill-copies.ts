@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
-import { calledFolders, isInside, isSkill, sha256 } from "@rsa/compiler/node";
+import { calledFolders, isBundled, isInside, isSkill, sha256 } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../../history/definition.ts";
 import { resolveInside } from "../../../workspace/paths.ts";
@@ -26,18 +26,23 @@ function digestOf(dir: string): string {
 }
 
 /** The project's own skill is linked, so that it has one source. Any other is copied, so that the project owns it. */
-function place(workspace: string, source: string, target: string): void {
+function place(workspace: string, source: string, target: string, isInternal = false): void {
+  // A host offers whatever has a SKILL.md, so an internal skill that has one is copied without it.
+  const entry = join(source, ENTRY_FILE);
+  const hidesEntry = isInternal && fs.existsSync(entry);
   const root = fs.realpathSync(workspace);
   const isOwn = isInside(root, source) && !relative(root, source).split(sep).includes("node_modules");
   fs.mkdirSync(dirname(target), { recursive: true });
-  if (isOwn || isInside(source, root)) {
+  if ((isOwn && !hidesEntry) || isInside(source, root)) {
     fs.symlinkSync(relative(dirname(target), source), target, "junction");
     return;
   }
   const draft = fs.mkdtempSync(join(dirname(dirname(target)), ".rsa-"));
   try {
     const filter = (path: string): boolean =>
-      ![".git", ".rsa"].includes(basename(path)) && !(FOR_AUTHORS.includes(basename(path)) && isSkill(dirname(path)));
+      ![".git", ".rsa"].includes(basename(path)) &&
+      !(FOR_AUTHORS.includes(basename(path)) && isSkill(dirname(path))) &&
+      !(hidesEntry && path === entry);
     fs.cpSync(source, join(draft, "skill"), { recursive: true, verbatimSymlinks: true, filter });
     fs.renameSync(join(draft, "skill"), target);
   } finally {
@@ -55,7 +60,7 @@ async function addSkill(workspace: string, source: string, folder: string, into:
   const { model, source: read } = await readDefinition(source);
   const isNew = !fs.lstatSync(target, { throwIfNoEntry: false });
   if (isNew) {
-    place(workspace, source, target);
+    place(workspace, source, target, model.internal);
     into.changed.push(folder);
   } else if (!isSkill(target)) {
     throw new RsaError("exists", `${folder} is in the way, and holds no skill.yaml. Move it, and install again.`);
@@ -64,10 +69,10 @@ async function addSkill(workspace: string, source: string, folder: string, into:
   }
 
   const entry = join(target, ENTRY_FILE);
-  if (!fs.existsSync(entry)) {
+  if (!model.internal && !fs.existsSync(entry)) {
     fs.writeFileSync(entry, entryPointOf(skill, model.description || `Run the ${skill} workflow.`), { flag: "wx" });
     into.changed.push(`${folder}/${ENTRY_FILE}`);
-  } else if (!fs.readFileSync(entry, "utf8").includes(BOOTLOADER_START)) {
+  } else if (!model.internal && !fs.readFileSync(entry, "utf8").includes(BOOTLOADER_START)) {
     into.notes.push(
       `${folder}/${ENTRY_FILE} does not lead an agent to the runtime. Add this:\n${bootloaderSection(skill)}`,
     );
@@ -76,14 +81,18 @@ async function addSkill(workspace: string, source: string, folder: string, into:
     fs.writeFileSync(join(target, INSTALL_MARK), `${digestOf(target)}\n`);
 }
 
-/** A call finds its child by a relative path, so each child goes to that path from the new place. */
+/** A call or `extends` finds its skill by a relative path, so each of those goes to that path from the new place. */
 export async function addSkillWithChildren(
   workspace: string,
   source: string,
   folder: string,
   into: Changes,
 ): Promise<void> {
-  const called = [...new Set(calledFolders((await readDefinition(source)).model))];
+  const { model } = await readDefinition(source);
+  if (model.internal)
+    throw new RsaError("usage", `${basename(source)} is internal. Install a skill that calls or extends it.`);
+  // A skill that is named as `rsa:NAME` is found in the package, from anywhere.
+  const called = calledFolders(model).filter((path) => !isBundled(path));
   const isCarried = (path: string): boolean =>
     !path.startsWith("..") || called.some((other) => path.startsWith(`${other}/`));
   for (const path of called.filter((one) => !isCarried(one)))

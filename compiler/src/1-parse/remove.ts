@@ -1,0 +1,68 @@
+import { isJsonObject, type JsonObject } from "@rsa/schemas";
+import { quote, suggest } from "../machine/model/wording.ts";
+import type { Document } from "./document.ts";
+import type { Tree } from "./tree.ts";
+
+/** A state or a transition of the extended skill, as the entry `key` of `map`. */
+interface Part {
+  map: JsonObject;
+  key: string;
+  /** For a transition, the human gate of its state. */
+  gate?: unknown;
+}
+
+export function dropEntry({ slots }: Tree, map: JsonObject, key: string): void {
+  delete map[key];
+  slots.get(map)?.delete(key);
+}
+
+/** Returns each part by its name in `remove`. A substate comes after a signal of the same name, and so wins. */
+function partsOf(states: unknown, prefix = ""): [string, Part][] {
+  if (!isJsonObject(states)) return [];
+  return Object.entries(states).flatMap(([name, state]): [string, Part][] => {
+    const { transitions, substates, human_gate: gate } = isJsonObject(state) ? state : ({} as JsonObject);
+    const map = isJsonObject(transitions) ? transitions : {};
+    return [
+      [prefix + name, { map: states, key: name }],
+      ...Object.keys(map).map((key): [string, Part] => [`${prefix}${name}.${key}`, { map, key, gate }]),
+      ...partsOf(substates, `${prefix}${name}.`),
+    ];
+  });
+}
+
+/** An option whose signal is gone is no longer offered. */
+function dropOptions(tree: Tree, gate: unknown, signal: string): void {
+  if (!isJsonObject(gate) || !isJsonObject(gate.signals)) return;
+  for (const [option, sent] of Object.entries(gate.signals)) {
+    if (sent !== signal) continue;
+    dropEntry(tree, gate.signals, option);
+    if (Array.isArray(gate.options)) gate.options = gate.options.filter((one) => one !== option);
+  }
+}
+
+/** Takes what a manifest lists under `remove` out of the manifest that it extends. */
+export function removeParts(base: Tree, document: Document): void {
+  const { remove = null } = document.data as JsonObject;
+  if (remove === null) return;
+  const help = "Write it as in `remove: [REFACTOR, GREEN.ASK_PERSON]`. Invariants cannot be removed.";
+  if (!Array.isArray(remove)) {
+    document.complain({ code: "invalid-value", message: "`remove` must be a list.", help, at: "/remove" });
+    return;
+  }
+  const parts = new Map(partsOf((base.data as JsonObject).states));
+  for (const [index, written] of remove.entries()) {
+    const name = document.slot(remove, String(index))?.text ?? JSON.stringify(written);
+    const part = parts.get(name);
+    if (part) {
+      dropEntry(base, part.map, part.key);
+      dropOptions(base, part.gate, part.key);
+    } else {
+      document.complain({
+        code: "unknown-target",
+        message: `The extended skill has no state or signal ${quote(name)}.`,
+        help: /^invariants/.test(name) ? help : suggest(name, [...parts.keys()]),
+        at: `/remove/${index}`,
+      });
+    }
+  }
+}
