@@ -12,6 +12,7 @@ export interface Settings {
   commands?: Record<string, string[]>;
   paths?: Record<string, string[]>;
   require?: Requirement[];
+  judge?: "claude" | "codex" | "jev" | "model";
   model?: string;
   allowedModels?: string[];
   evidenceBytes?: number;
@@ -25,11 +26,12 @@ export interface Settings {
   effectMaxRisk?: number;
 }
 
-export type ResolvedSettings = Required<Omit<Settings, "model" | "require" | "commands" | "paths">> &
+export type ResolvedSettings = Required<Omit<Settings, "judge" | "model" | "require" | "commands" | "paths">> &
   Pick<Settings, "model">;
 
 interface Rule {
   type: string;
+  enum?: string[];
   minimum?: number;
   maximum?: number;
   default?: unknown;
@@ -41,7 +43,8 @@ const RULES = new Map<string, Rule>(Object.entries(properties));
 const isName = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
 
 /** What a value has to be, if it is not that. */
-function unmet(value: unknown, { type, minimum = 0, maximum = Infinity }: Rule): string | undefined {
+function unmet(value: unknown, { type, enum: choices, minimum = 0, maximum = Infinity }: Rule): string | undefined {
+  if (choices) return choices.includes(value as string) ? undefined : `one of "${choices.join('", "')}"`;
   if (type === "string") return isName(value) ? undefined : "a name in quotes";
   if (type === "array") return Array.isArray(value) && value.every(isName) ? undefined : "a list of names in quotes";
   const whole = type === "integer";

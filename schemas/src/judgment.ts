@@ -22,6 +22,10 @@ export interface Judgment {
   contextPaths?: string[];
   payloadPaths?: string[];
   includePayload: boolean;
+  /** Set if the evidence holds the change's diff. `since` is a baseline, as in a file gate. */
+  diff?: { since: string; paths?: string[] | { use: string; default?: string[] } };
+  /** It passes where no judge is set up. */
+  optional?: boolean;
 }
 
 export interface Question {
@@ -45,6 +49,15 @@ export interface JudgmentRequest {
   state: string;
   /** The active leaf. */
   leaf: string;
+  /** For a judgment with `diff`. An adapter is given one part of a large diff at a time. */
+  diff?: Diff;
+}
+
+export interface Diff {
+  /** Each file's piece of a unified diff. */
+  files: { path: string; patch: string }[];
+  /** Set if this is one part of a larger diff. It tells the judge so. */
+  part?: string;
 }
 
 /** One adapter's answer to one question. */
@@ -71,6 +84,8 @@ export interface AdapterDeclined {
 export interface JudgmentAdapter {
   /** What `adapter_hint` and `fallback_adapter` call it. */
   readonly name: string;
+  /** It may answer the same question differently each time, so a run asks it only once about the same evidence. */
+  readonly samples?: boolean;
   judge(request: JudgmentRequest, options: { signal: AbortSignal }): Promise<AdapterReply | AdapterDeclined>;
 }
 
@@ -86,6 +101,10 @@ export interface Ruling {
   /** Kept so that a replay can weigh them against other thresholds. */
   answers?: Record<string, Answer>;
   provenance?: JsonObject;
-  /** Each breaker trip and each use of the fallback adapter, in order. */
-  fallbacks?: { reason: string; adapter: string; fallbackAdapter?: string }[];
+  /** Each breaker trip and each use of the fallback adapter, in order. `noJudge` means that none was set up to fail. */
+  fallbacks?: { reason: string; adapter: string; fallbackAdapter?: string; noJudge?: boolean }[];
+  /** The SHA-256 of the diff that was judged. */
+  diff?: string;
+  /** The SHA-256 of the questions and the evidence, where the judge samples. A run does not ask those again. */
+  evidence?: string;
 }

@@ -44,6 +44,19 @@ export type EventType =
 /** Who caused an event. `relayed` is an agent that passes on a person's answer at a human gate. */
 export type EventSource = "caller" | "relayed" | "person" | "hook" | "action" | "runtime";
 
+/** Who sent an event. It has a `session`, a `person` or a `name`. */
+export type Actor = {
+  /** The coding agent, such as `claude`. */
+  host?: string;
+  session?: string;
+  /** The subagent's id, or `main` for the session's own agent. It is absent where the host does not tell which it is. */
+  agent?: string;
+  /** The git name of a person who answered. */
+  person?: string;
+  /** What an app gave as `actor`. */
+  name?: string;
+};
+
 export interface LedgerEvent {
   id: string;
   /** 1, 2, 3… within a run. */
@@ -53,6 +66,8 @@ export interface LedgerEvent {
   /** The active leaf when it happened. */
   state: string;
   source: EventSource;
+  /** On an event from a caller or a person, if they are known. The events that follow from it name it as their cause. */
+  actor?: Actor;
   skill_id: string;
   run_id: string;
   parent_run_id: string | null;

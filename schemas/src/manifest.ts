@@ -54,7 +54,10 @@ export interface ManifestState {
   bypass_target?: string;
 }
 
+export type ManifestSender = { not?: string[]; optional?: boolean };
+
 export interface ManifestCall {
+  sender?: ManifestSender;
   skill: string;
   for_each?: string;
   input?: JsonObject;
@@ -83,6 +86,7 @@ export interface ManifestTransition {
   payload_contract?: ManifestContract;
   guard?: string;
   guard_message?: string;
+  sender?: ManifestSender;
   files?: ManifestFileRule | ManifestFileRule[];
   guardFunction?: string;
   judgment?: ManifestJudgment;
@@ -134,6 +138,7 @@ export interface ManifestJudgment extends ManifestQuestion {
   total_timeout_ms?: number;
   retry_policy?: { max_attempts_per_adapter?: number };
   context_paths?: string[];
+  optional?: boolean;
   include_payload?: boolean;
   payload_paths?: string[];
   required_context_paths?: string[];

@@ -118,6 +118,7 @@ export interface Transition {
   contract?: Contract;
   guard?: Expression;
   guardMessage?: string;
+  sender?: SenderRule;
   /** All must hold. */
   files?: FileRule[];
   /** A path inside the skill folder, with forward slashes. */
@@ -129,6 +130,13 @@ export interface Transition {
   invoke?: string;
   /** Other leaves may send the signal, though it is an action's success. Only a model upgraded from format 1 has this. */
   openToSiblings?: true;
+}
+
+/** Who may not send a signal: anyone who has sent an accepted one in these states, or in those inside them. */
+export interface SenderRule {
+  not: StatePath[];
+  /** Only work counts whose host names subagents. Where there is none, anyone may send the signal. */
+  optional?: boolean;
 }
 
 /** The list of this name in the project's `rsa.config.json`. A run pins it when it starts. */
@@ -234,6 +242,8 @@ export interface Call {
   forEach?: Expression;
   input: Assignments;
   concurrency: number;
+  /** Holds for each signal that is sent to a child. */
+  sender?: SenderRule;
   /** Finished leaves of the child. */
   succeedsIn: StatePath[];
   onSuccess: string;

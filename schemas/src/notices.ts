@@ -28,6 +28,7 @@ export type NoticeCode =
   | "deliverable-replaced"
   | "fell-back"
   | "held"
+  | "judged-by-script"
   | "mirror-behind"
   | "narrowed"
   | "new-run"

@@ -21,6 +21,7 @@ import { resolveExpression } from "./expressions.ts";
 import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";
 import { defined, ignored, invalid, type Scope } from "./scope.ts";
+import { resolveSender } from "./senders.ts";
 import { resolveSuccesses } from "./successes.ts";
 import { resolveValue } from "./variables.ts";
 
@@ -54,6 +55,7 @@ export function resolveCall(scope: Scope, call: ManifestCall, state: Declared): 
     input,
     concurrency,
     succeedsIn: child ? resolveSuccesses(scope, call.succeeds_in, child, at, quote(skill)) : [],
+    sender: call.sender && resolveSender(scope, call.sender, `${at}/sender`, state),
     onSuccess: call.on_success,
     onFailure: call.on_failure,
     recordAs: call.record_as,

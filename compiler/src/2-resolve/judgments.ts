@@ -22,12 +22,14 @@ const ONLY_FOR: [Key, ManifestJudgment["type"][]][] = [
   ["routes", ["categorical"]],
   ["min_score", ["evaluation"]],
   ["criteria", ["evaluation"]],
+  ["optional", ["predicate"]],
   ["min_probability", ["predicate", "categorical"]],
   ["escalate", ["predicate", "categorical"]],
 ];
 
 const EXCLUSIVE: [Key, Key][] = [
   ["min_confidence", "min_probability"],
+  ["script", "optional"],
   ["criteria", "criterion"],
   ["criteria", "rubric"],
   ["criteria", "min_score"],
@@ -60,6 +62,7 @@ export function resolveJudgment(scope: Scope, judgment: ManifestJudgment, at: Po
       contextPaths: judgment.context_paths,
       payloadPaths: judgment.payload_paths,
       includePayload: judgment.include_payload ?? true,
+      optional: judgment.optional || undefined,
     }),
     routes: scope.document
       .entries(judgment.routes)

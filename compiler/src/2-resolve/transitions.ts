@@ -10,6 +10,7 @@ import { checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath, skillPath } from "./paths.ts";
 import { defined, invalid, type Scope } from "./scope.ts";
+import { checkHasSender, resolveSender } from "./senders.ts";
 import { resolveTarget } from "./targets.ts";
 import { resolveAssign } from "./variables.ts";
 
@@ -17,10 +18,11 @@ export function resolveTransitions(scope: Scope, from: Declared): Transition[] {
   return scope.document.entries(from.body.transitions).flatMap(([signal, written = []]) => {
     const signalAt = childOf(`${from.at}/transitions`, signal);
     checkName(scope.document, "signal", signal, signalAt, "key");
-    const resolve = (one: string | ManifestTransition, at: Pointer): Transition =>
-      typeof one === "string"
-        ? { at, from: from.path, signal, target: resolveTarget(scope, one, at, from) }
-        : defined({ at, from: from.path, signal, ...resolveBody(scope, one, at, from) });
+    const resolve = (one: string | ManifestTransition, at: Pointer): Transition => {
+      if (typeof one === "string") return { at, from: from.path, signal, target: resolveTarget(scope, one, at, from) };
+      if (one.sender) checkHasSender(scope, signal, `${at}/sender`, from);
+      return defined({ at, from: from.path, signal, ...resolveBody(scope, one, at, from) });
+    };
     return Array.isArray(written)
       ? written.flatMap((one, index) => resolve(one, childOf(signalAt, index)))
       : resolve(written, signalAt);
@@ -41,6 +43,7 @@ function resolveBody(
     contract: body.payload_contract && resolveContract(scope, body.payload_contract, `${at}/payload_contract`),
     guard: resolveExpression(scope, body.guard, `${at}/guard`),
     guardMessage: body.guard_message || undefined,
+    sender: body.sender && resolveSender(scope, body.sender, `${at}/sender`, from),
     files: body.files && resolveFileGate(scope, body.files, `${at}/files`, from),
     guardModule: body.guardFunction && resolveGuardModule(scope, body.guardFunction, `${at}/guardFunction`),
     judgment: body.judgment && resolveJudgment(scope, body.judgment, `${at}/judgment`, from),

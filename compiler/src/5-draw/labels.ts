@@ -53,9 +53,19 @@ function filesSummary(rule: FileRule): string[] {
 }
 
 /** The signal, and all that must hold before a judge is asked. */
-export function triggerLabel({ signal, contract, guard, files = [], guardModule, effect, invoke }: Transition): Label {
+export function triggerLabel({
+  signal,
+  contract,
+  guard,
+  sender,
+  files = [],
+  guardModule,
+  effect,
+  invoke,
+}: Transition): Label {
   const conditions = [
     guard && guardSummary(guard),
+    sender && `sender not from ${shortList(sender.not, 2)}`,
     ...firstOf(files.flatMap(filesSummary), 2),
     guardModule,
     contract && !guard && !guardModule ? "payload contract" : undefined,

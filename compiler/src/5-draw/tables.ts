@@ -1,3 +1,4 @@
+import type { SenderRule } from "@rsa/schemas";
 import {
   type Assignments,
   type Call,
@@ -17,6 +18,7 @@ import {
 } from "@rsa/schemas";
 import { describeFileRule, START } from "../machine/actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../machine/actors/runtime-action.ts";
+import { describeSender } from "../machine/actors/sender-gate.ts";
 import { type Branch, branchesOf, type Chart } from "../machine/model/chart.ts";
 import { describeRule, describeFields as fieldLines } from "../machine/model/describe-rule.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
@@ -96,12 +98,13 @@ function variableRows({ variables = {}, states }: Model): Cell[][] {
 }
 
 function gateRows(transition: Transition, index: number, siblings: Transition[]): Cell[][] {
-  const { from, signal, contract, guard, files = [], guardModule, judgment, effect } = transition;
+  const { from, signal, contract, guard, sender, files = [], guardModule, judgment, effect } = transition;
   const conditions: Cell = [
     isAlternative(siblings, index) && "No row above for this state and signal passes",
     contract && describeFields(contract.fields),
     ...(contract?.notes.map(prose) ?? []),
     guard && sourceCode(guard.source),
+    sender && senderLine("Who", sender),
     ...files.map(
       (rule) =>
         `Files: ${describeFileRule({ ...rule, since: rule.since === START ? START : code(rule.since) }, describePattern)}`,
@@ -114,6 +117,9 @@ function gateRows(transition: Transition, index: number, siblings: Transition[])
   const targets = branchesOf(transition).map((branch) => describeBranch(branch, judgment));
   return [[[code(from)], [code(signal)], targets, conditions]];
 }
+
+const senderLine = (lead: string, rule: SenderRule): string =>
+  `${lead}: ${describeSender(rule, code)}${rule.optional ? ", where the host names subagents" : ""}`;
 
 function describePattern(pattern: Globs | ProjectList): string {
   if (Array.isArray(pattern)) return pattern.map(code).join(" ");
@@ -142,6 +148,7 @@ function describeJudgment({ ask, requiredContextPaths, requiredPayload, recordAs
     script &&
       ask.questions.every(({ criterion }) => criterion.trim() !== script.source.trim()) &&
       `Script evaluates ${sourceCode(script.source)}`,
+    ask.optional && "It passes where no judge is set up",
     recordAs && `The verdict is recorded as ${code(recordAs)}`,
   ];
 }
@@ -176,10 +183,21 @@ function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction)
   ];
 }
 
-function describeCall({ skill, forEach, input, concurrency, succeedsIn, onSuccess, onFailure, recordAs }: Call): Cell {
+function describeCall({
+  skill,
+  forEach,
+  input,
+  concurrency,
+  sender,
+  succeedsIn,
+  onSuccess,
+  onFailure,
+  recordAs,
+}: Call): Cell {
   return [
     `The interpreter calls ${code(skill)}${forEach ? ` for each of ${sourceCode(forEach.source)}, ${concurrency} at a time` : ""}`,
     ...input.map(([key, { source }]) => `Its input ${code(key)} is ${sourceCode(source)}`),
+    sender && senderLine("For each of its signals", sender),
     `Finishing in ${codes(succeedsIn) || "no state"} sends ${code(onSuccess)}, and anything else ${code(onFailure)}`,
     recordAs && `The outcome is recorded as ${code(recordAs)}`,
   ];

@@ -9,7 +9,7 @@ export {
   PATTERN_KEYS,
   START,
 } from "./actors/file-gate.ts";
-export { personsRuling } from "./actors/judge-given.ts";
+export { NOBODY, PERSON, personsRuling, unreviewedRuling } from "./actors/judge-given.ts";
 export type { Answer, AnswerPayloads, GateVerdict } from "./actors/kind.ts";
 export {
   ACTOR_NAMES,
@@ -29,12 +29,13 @@ export {
   describeTask,
   isExpectedExit,
 } from "./actors/runtime-action.ts";
+export { describeSender } from "./actors/sender-gate.ts";
 export { engineOf, openingPosition } from "./engine/engine.ts";
 export type { Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
 export { namesIn } from "./guards/convert-parameters.ts";
 export { evaluate, valueAt, valuesAt } from "./guards/evaluate.ts";
 export { type GateInput, guardScope } from "./guards/scope.ts";
-export { SCRIPT, scriptRuling } from "./guards/script.ts";
+export { isScripted, SCRIPT, scriptRuling } from "./guards/script.ts";
 export { contextKeysRead, fieldsStored, payloadFields } from "./guards/shape.ts";
 export { pathOf, pathsRead, withoutEvent } from "./guards/walk.ts";
 export { conditionBehind } from "./lower/conditions.ts";
@@ -46,7 +47,6 @@ export { DELAY_UNITS, delayOf, MEND_DELAY, millisecondsIn } from "./model/delays
 export { describeInput, describeRule } from "./model/describe-rule.ts";
 export { isMediaType, PROJECTIONS } from "./model/media-types.ts";
 export { checkSignalName, isSuccessName } from "./model/names.ts";
-
 export { childOf, follow, keysOf } from "./model/pointer.ts";
 export { isSameModel, loadModel, type StoredModel, storeModel, withCalled } from "./model/stored.ts";
 export { subschemasOf } from "./model/subschemas.ts";

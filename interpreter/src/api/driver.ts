@@ -1,4 +1,4 @@
-import type { StepNames } from "@rsa/schemas";
+import type { Actor, StepNames } from "@rsa/schemas";
 import { LIBRARY_NAMES } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
 import type { ViewData } from "../views/view.ts";
@@ -9,6 +9,10 @@ export interface Driver {
   names: StepNames;
   /** Stops the gate or the action that is at work. A stopped action stays owed. */
   cancelled?: AbortSignal;
+  /** Who calls, if the front end knows. */
+  actor?: Actor;
+  /** Returns who answers, where the front end has taken the answer from a person. */
+  person?(): Promise<Actor>;
   /** Returns where a new run acts, in its stored form. */
   treeOfNewRun?(): string | undefined;
   /** Is told that the caller has started this run, forked it, or switched to it. */

@@ -21,7 +21,7 @@ import { checkPayload, flattenInput } from "../workspace/payload.ts";
 import { checkRunId, newRunId } from "../workspace/run-names.ts";
 import type { Driver } from "./driver.ts";
 import { LIBRARY } from "./driver.ts";
-import { checkOptions } from "./options.ts";
+import { actorNamed, checkOptions } from "./options.ts";
 import type { Run } from "./run.ts";
 import { RunHandle } from "./run-handle.ts";
 import { type CompiledSkill, idOf, loadSkill, type SkillRef, type SkillTypes, type Untyped } from "./skill-ref.ts";
@@ -35,6 +35,8 @@ export interface StartOptions<Types extends SkillTypes = Untyped> {
   job?: string;
   /** An undecided judgment waits for a person's verdict, and does not move to its fallback target. */
   askPerson?: boolean;
+  /** Who starts it, such as a user's id. The first event records it. */
+  actor?: string;
   /** Where a compiled skill's guard modules are. */
   skillDir?: string;
 }
@@ -73,7 +75,7 @@ export interface Interpreter {
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
-const START_OPTIONS: (keyof StartOptions)[] = ["input", "job", "askPerson", "skillDir"];
+const START_OPTIONS: (keyof StartOptions)[] = ["input", "job", "actor", "askPerson", "skillDir"];
 
 /** Nothing is opened until a run is asked for. */
 export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
@@ -95,6 +97,7 @@ export function interpreterOn(store: Store, driver: Driver): Interpreter {
   ): Promise<RunHandle | undefined> {
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
     const given = checkPayload(start.input);
+    const actor = actorNamed(start.actor) ?? driver.actor;
     const { definition, skillDir } = await loadSkill(workspace, skill, start.skillDir);
     const input = definition.model.closedContext ? given : flattenInput(given);
     const replaced = typeof skill === "string" && job === undefined ? await store.findHead(key.skill) : undefined;
@@ -103,7 +106,7 @@ export function interpreterOn(store: Store, driver: Driver): Interpreter {
     return traced("start", key, async () => {
       const beginning = { ...key, definition, tree: driver.treeOfNewRun?.(), activate: job === undefined && unnamed };
       const cancelled = eitherSignal(stopped, driver.cancelled);
-      const request = await startRun(store, beginning, { input, skillDir, askPerson, cancelled });
+      const request = await startRun(store, beginning, { input, skillDir, askPerson, cancelled, actor });
       if (!request) return undefined;
       driver.adopt?.(request.head);
       for (const clash of clashes)

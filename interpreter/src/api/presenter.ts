@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
+import { SCRIPT } from "@rsa/compiler/machine";
 import type { Notice } from "@rsa/schemas";
 import { wordNotice } from "@rsa/schemas";
 import { owedCall } from "../history/checkpoint.ts";
 import { isSourceOf } from "../history/definition.ts";
 import { isAtEnd } from "../history/due.ts";
+import type { RunEvent } from "../history/events.ts";
 import { failedCommandIn, failureNotices } from "../history/failed-command.ts";
 import type { Head } from "../history/head.ts";
 import type { Outcome } from "../operations/send/outcome.ts";
@@ -23,6 +25,17 @@ const EDITED: Notice = {
   message:
     "The skill has changed since this run began. The run keeps the definition that it began with; a new run takes the changes.",
 };
+
+/** Says where a script has passed a gate in a judge's place. A refusal or a fallback says so in its own reason. */
+function scriptNotices(events: RunEvent[]): Notice[] {
+  const messages = events.flatMap(({ type, payload }, index) => {
+    const before = events[index - 1];
+    const isPass = type === "GUARD_EVALUATED" && payload.passed && payload.judgment?.adapter === SCRIPT;
+    const isStandIn = isPass && before?.type === "GUARD_FALLBACK_TRIGGERED" && before.payload.to === undefined;
+    return isStandIn ? `No model judged this: the skill's script decided. ${before.payload.reason}` : [];
+  });
+  return [...new Set(messages)].map((message) => ({ code: "judged-by-script", message }));
+}
 
 /** Makes the views and replies of one run, in the words of the front end that drives it. */
 export class Presenter {
@@ -46,7 +59,13 @@ export class Presenter {
         message: `A timer was due at ${due}, and has sent ${signal}.`,
       }),
     );
-    const notices = [...this.pendingNotices.splice(0), ...fired, ...ofRequest, ...(this.isEdited ? [EDITED] : [])];
+    const notices = [
+      ...this.pendingNotices.splice(0),
+      ...fired,
+      ...scriptNotices(events),
+      ...ofRequest,
+      ...(this.isEdited ? [EDITED] : []),
+    ];
     const data = Object.assign(await viewOf(head, notices, await withContents(store, head)), treeShown(store, head));
     const call = owedCall(head.checkpoint);
     if (call) data.children = await childViews(store, head, call);

@@ -32,7 +32,7 @@ import type { EvidenceSource } from "../workspace/evidence/registry.ts";
 import { checkPayload } from "../workspace/payload.ts";
 import { checkRunId } from "../workspace/run-names.ts";
 import type { Driver } from "./driver.ts";
-import { checkOptions } from "./options.ts";
+import { actorNamed, checkOptions } from "./options.ts";
 import { Presenter } from "./presenter.ts";
 import type { Reply, Run } from "./run.ts";
 import type { SkillRef, SkillTypes, Untyped } from "./skill-ref.ts";
@@ -40,7 +40,7 @@ import { loadSkill } from "./skill-ref.ts";
 
 type Options<Method extends "emit" | "respond" | "decide"> = NonNullable<Parameters<Run[Method]>[1]>;
 
-const EMIT_OPTIONS = ["idempotencyKey", "expectSeq", "signal"] as const;
+const EMIT_OPTIONS = ["idempotencyKey", "expectSeq", "signal", "actor"] as const;
 
 /** A `Run`. Its methods are properties, so that they work when they are destructured or passed on. */
 export class RunHandle implements Run {
@@ -87,6 +87,7 @@ export class RunHandle implements Run {
     const { evidence: attachments, idempotencyKey: key } = options;
     const signal = { type: event.type, payload: checkPayload(event.payload) };
     return this.#call(async (request) => {
+      await this.#attribute(request, options.actor, false);
       if (attachments === undefined)
         return this.#reply("emit", request, () => send(request, () => ({ signal }), options));
       const { head } = request;
@@ -102,14 +103,20 @@ export class RunHandle implements Run {
     checkOptions("respond", options, [...EMIT_OPTIONS, "fromPerson", "questionId"]);
     checkOptions("An answer", answer, ["choice", "approved", "feedback", "signal", "payload"]);
     const compose = composeAnswer(answer, options.fromPerson === true, options.questionId);
-    return this.#call((request) => this.#reply("emit", request, () => send(request, compose, options)), options.signal);
+    return this.#call(async (request) => {
+      await this.#attribute(request, options.actor, options.fromPerson === true);
+      return this.#reply("emit", request, () => send(request, compose, options));
+    }, options.signal);
   };
 
   readonly decide = async (verdict: Verdict, options: Options<"decide"> = {}): Promise<Reply> => {
-    checkOptions("decide", options, ["questionId", "signal"]);
+    checkOptions("decide", options, ["questionId", "signal", "actor"]);
     checkOptions("A verdict", verdict, ["approved", "label", "feedback"]);
     const { questionId, signal } = options;
-    return this.#call((request) => this.#reply("decide", request, () => decide(request, verdict, questionId)), signal);
+    return this.#call(async (request) => {
+      await this.#attribute(request, options.actor, true);
+      return this.#reply("decide", request, () => decide(request, verdict, questionId));
+    }, signal);
   };
 
   readonly resume: Run["resume"] = async (options) => {
@@ -193,8 +200,14 @@ export class RunHandle implements Run {
     return this.#store.calls.run(async (stopped) => {
       throwIfCancelled(signal);
       const cancelled = eitherSignal(stopped, signal ?? this.#driver.cancelled);
-      return work(new Request(this.#store, await this.#store.head(this.#key), cancelled));
+      const request = new Request(this.#store, await this.#store.head(this.#key), cancelled);
+      request.actor = this.#driver.actor;
+      return work(request);
     });
+  }
+
+  async #attribute(request: Request, name: string | undefined, isPerson: boolean): Promise<void> {
+    request.actor = actorNamed(name) ?? (isPerson ? await this.#driver.person?.() : this.#driver.actor);
   }
 
   #reply(operation: "emit" | "decide", request: Request, work: () => Promise<Outcome>): Promise<Reply> {

@@ -37,6 +37,11 @@ export interface Reply<Types extends SkillTypes = Untyped> {
   parent?: ParentView;
 }
 
+export interface Attributed {
+  /** Who acts, such as a user's id. The events record it, and a transition's `sender` goes by it. */
+  actor?: string;
+}
+
 export interface Cancellable {
   /**
    * Before the signal is stored, an abort rejects the call with the code `cancelled`, and the run stays as it was.
@@ -55,7 +60,10 @@ export interface Run<Types extends SkillTypes = Untyped> {
    */
   view(options?: { counted?: boolean; schemas?: boolean }): Promise<ViewOf<Types>>;
   /** Resolves when the run is at rest. A refusal is a reply, not an error. */
-  emit(event: Types["event"], options?: EmitOptions & Cancellable & { evidence?: Attachments }): Promise<Reply<Types>>;
+  emit(
+    event: Types["event"],
+    options?: EmitOptions & Cancellable & Attributed & { evidence?: Attachments },
+  ): Promise<Reply<Types>>;
   /** Stores a file's text as it is now. The reference can stand for it where the skill's `evidence` allows. */
   importEvidence(source: EvidenceSource): Promise<EvidenceReference>;
   readEvidence(reference: EvidenceReference | EvidenceReceipt): Promise<ReadEvidence>;
@@ -66,10 +74,10 @@ export interface Run<Types extends SkillTypes = Untyped> {
   /** Answers a human gate. Set `fromPerson` only where your own code took the answer from a person: it opens `require_person` gates. */
   respond(
     answer: GateAnswer,
-    options?: EmitOptions & Cancellable & { fromPerson?: boolean; questionId?: number },
+    options?: EmitOptions & Cancellable & Attributed & { fromPerson?: boolean; questionId?: number },
   ): Promise<Reply<Types>>;
   /** Gives a person's verdict on an undecided judgment, a held run or an effect. */
-  decide(verdict: Verdict, options?: Cancellable & { questionId?: number }): Promise<Reply<Types>>;
+  decide(verdict: Verdict, options?: Cancellable & Attributed & { questionId?: number }): Promise<Reply<Types>>;
   events(query?: EventQuery): Promise<RunEvent[]>;
   /** The history, and then each event as any process commits it, until the run is finished, archived or purged. */
   watch(options?: WatchOptions): AsyncIterableIterator<RunEvent>;

@@ -3,6 +3,7 @@ import type { JsonObject, StatePath } from "@rsa/schemas";
 import type { Project } from "../workspace/project.ts";
 import type { OwedCall, ParentCall } from "./call-progress.ts";
 import type { ApprovalRequest, ContextPatch, RunEvent, RunFiles, Supervised } from "./events.ts";
+import { isFromOutside } from "./events.ts";
 import { type OwedAction, type OwedWork, owedAfter } from "./owed-work.ts";
 
 /** A question that waits for a person. `seq` is the event that raised it, or that last changed its context. */
@@ -89,7 +90,7 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
         files: payload.files,
       };
     case "SIGNAL_EMITTED": {
-      const isSeen = before.callFailure !== undefined && ["caller", "relayed", "person"].includes(source);
+      const isSeen = before.callFailure !== undefined && isFromOutside(source);
       const next = isSeen ? { ...before, callFailure: undefined } : before;
       // A person must not be asked about a signal that has been sent again since.
       return awaiting?.kind !== "hold" && awaiting?.signal === payload.signal ? { ...next, awaiting: undefined } : next;

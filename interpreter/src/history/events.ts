@@ -2,6 +2,7 @@ import type { EffectResult } from "@rsa/adapters/effect-broker";
 import type { HomeostatOutput, HomeostatState } from "@rsa/adapters/homeostat";
 import type { ActionResult, AnswerPayloads, CallResult, ChildResult, Origin } from "@rsa/compiler/machine";
 import type {
+  EventSource,
   EventType,
   FileChange,
   Globs,
@@ -80,7 +81,14 @@ export interface Payloads {
   SIGNAL_EMITTED: JsonObject & { signal: string };
   SIGNAL_REFUSED: { signal: string; reason: string; by?: "supervision" | "baseline" | "runaway" };
   GUARD_EVALUATED: Checked & AnswerPayloads["GUARD_EVALUATED"];
-  GUARD_FALLBACK_TRIGGERED: { reason?: string; from: string; to?: string; originalTarget?: string; adapter?: string };
+  GUARD_FALLBACK_TRIGGERED: {
+    reason?: string;
+    from: string;
+    to?: string;
+    originalTarget?: string;
+    adapter?: string;
+    noJudge?: boolean;
+  };
   EVENT_BUBBLED: { signal: string; fromLeaf: StatePath; handledAt: StatePath };
   STATE_TRANSITION: ContextPatch & {
     from: StatePath;
@@ -175,6 +183,9 @@ export type RunEvent = Omit<LedgerEvent, "type" | "payload"> &
 
 /** The one place where a stored payload is trusted to fit its type. Only a `Journal` writes them. */
 export const asRunEvent = (event: LedgerEvent): RunEvent => event as RunEvent;
+
+/** Whether a caller or a person sent an event, and not the run itself. */
+export const isFromOutside = (source: EventSource): boolean => ["caller", "relayed", "person"].includes(source);
 
 /** Whether an event belongs to the request that began with `first`. */
 export const isCausedBy = ({ id, causation_id }: RunEvent, first: RunEvent): boolean =>

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import type { Actor } from "@rsa/schemas";
 import { advice, type EventSource, type EventType, type JsonObject, RsaError, stepOn } from "@rsa/schemas";
 import { applyEvent } from "./checkpoint.ts";
-import { asRunEvent, type Payloads, type RunEvent } from "./events.ts";
+import { asRunEvent, isFromOutside, type Payloads, type RunEvent } from "./events.ts";
 import type { Head } from "./head.ts";
 
 export function checkWritable(head: Head): void {
@@ -19,6 +20,8 @@ export class Journal {
   readonly head: Head;
   /** The run as it stood before these events. */
   readonly before: Head;
+  /** Who sends the events that come from outside. */
+  actor: Actor | undefined;
   readonly #clock: () => number;
   readonly #timestamp: string;
   #cause: string | null;
@@ -54,6 +57,7 @@ export class Journal {
       type,
       state: head.checkpoint.state,
       source,
+      ...(this.actor && isFromOutside(source) && { actor: this.actor }),
       skill_id: head.skill,
       run_id: head.runId,
       parent_run_id: head.checkpoint.parentRunId ?? null,

@@ -1,6 +1,6 @@
 import type { EffectResult } from "@rsa/adapters/effect-broker";
-import type { ActorAnswer, GateInput, GateName, GateRequest } from "@rsa/compiler/machine";
-import type { Effect, FileRule, JudgmentRequest, Ruling } from "@rsa/schemas";
+import type { ActorAnswer, GateInput, GateName, GateRequest, GateVerdict } from "@rsa/compiler/machine";
+import type { Effect, FileRule, JudgmentRequest, Ruling, SenderRule } from "@rsa/schemas";
 import { unlessCancelled } from "../workspace/cancellation.ts";
 import type { SkillPlace } from "../workspace/skill-files.ts";
 import { folderOfSkillFile } from "../workspace/skill-files.ts";
@@ -12,7 +12,9 @@ export interface ActorPorts extends SkillPlace {
   askPerson?: boolean;
   cancelled?: AbortSignal;
   files?: { decide(rules: FileRule[]): Promise<ActorAnswer> };
-  judge(input: JudgmentRequest): Promise<Ruling>;
+  sender(signal: string, rule: SenderRule): Promise<GateVerdict>;
+  /** `verdict` is a person's, in the judge's place. */
+  judge(input: JudgmentRequest, verdict?: Ruling): Promise<Ruling>;
   broker(input: GateInput & { effect: Effect }, personAllows?: boolean): Promise<EffectResult>;
 }
 
@@ -27,20 +29,19 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
+  senderGate: async ({ signal, sender }, ports) => ({ output: await ports.sender(signal, sender) }),
   fileGate: async (input, { files }) => files?.decide(input.files) ?? { error: "This run has no baselines." },
   async guardModule(input, ports) {
     const found = folderOfSkillFile(input.module, ports);
     if ("error" in found) return found;
     return askGuardModule(input, { skillDir: found.dir, workspace: ports.tree, cancelled: ports.cancelled });
   },
-  async judge(input, ports) {
-    const ruling = await ports.judge(input);
-    return ruling.outcome === "undecided" && ports.askPerson
-      ? { error: ruling.reason, ruling }
-      : { output: ruling, ruling };
-  },
+  judge: async (input, ports) => judged(await ports.judge(input), ports),
   effectBroker: async (input, ports) => brokered(await ports.broker(input)),
 };
+
+const judged = (ruling: Ruling, { askPerson }: ActorPorts): ActorAnswer =>
+  ruling.outcome === "undecided" && askPerson ? { error: ruling.reason, ruling } : { output: ruling, ruling };
 
 const brokered = (effect: EffectResult): ActorAnswer => ({
   output: { allowed: effect.outcome === "allow", reason: effect.reason },
@@ -66,7 +67,7 @@ export class Decider {
       const { ruling, allowsEffect } = unspent.transition === transition.at ? unspent : ({} as typeof unspent);
       if (actor === "judge" && ruling) {
         unspent.ruling = undefined;
-        return { output: ruling, ruling };
+        return input.judgment.diff ? judged(await ports.judge(input, ruling), ports) : { output: ruling, ruling };
       }
       if (actor === "effectBroker" && allowsEffect !== undefined) {
         unspent.allowsEffect = undefined;
@@ -79,7 +80,8 @@ export class Decider {
       if (!this.#answered.has(key)) this.#beforeAsking();
       const answer =
         this.#answered.get(key) ?? (await unlessCancelled(PERFORMERS[actor](input as never, ports), ports.cancelled));
-      if (actor === "guardModule" || actor === "judge") this.#answered.set(key, answer);
+      // After a lost race the files may differ, so the diff is made again.
+      if (actor === "guardModule" || (actor === "judge" && !input.judgment.diff)) this.#answered.set(key, answer);
       return answer;
     };
   }

@@ -1,10 +1,12 @@
-import type { Commit, Notice, RunKey } from "@rsa/schemas";
+import type { Actor, Commit, Notice, RunKey } from "@rsa/schemas";
 import { RsaError } from "@rsa/schemas";
 import type { RunEvent } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import { Journal } from "../history/journal.ts";
 import { FileGates } from "../performers/file-gates.ts";
 import { type ActorPorts, type Approval, Decider } from "../performers/gates.ts";
+import { ruleOn } from "../performers/judgments.ts";
+import { decideSender } from "../performers/senders.ts";
 import { askBroker } from "../performers/sensors.ts";
 import { commitJournal } from "../store/commit.ts";
 import type { Ticket } from "../store/commit-queue.ts";
@@ -33,6 +35,8 @@ export class Request {
   cause: string | undefined;
   /** The request on the run's parent, once the run has reported to it. */
   parent: Request | undefined;
+  /** Who asks. */
+  actor: Actor | undefined;
   #childNotices = 0;
   readonly #decider = new Decider(() => this.leaveQueue());
   #ticket: Ticket | undefined;
@@ -62,6 +66,7 @@ export class Request {
         const hasQueued = !this.#ticket && (await this.#joinQueue());
         if (hasQueued || hasLost) await this.refresh();
         const journal = new Journal(this.head, cause);
+        journal.actor = this.actor;
         const result = await write(journal);
         if (journal.events.length === 0 || (await this.tryCommit(journal))) return result;
       }
@@ -133,11 +138,23 @@ export class Request {
       askPerson,
       cancelled,
       files: baselines,
-      judge: (input) =>
+      sender: (signal, rule) => decideSender(store, journal, signal, rule),
+      judge: (input, verdict) =>
         traced(
           "judge",
           head,
-          () => store.judge(input),
+          async () =>
+            ruleOn(
+              input,
+              {
+                store,
+                head,
+                cancelled,
+                cascade: await store.cascade(await store.settings()),
+                diff: async () => ({ files: [] }),
+              },
+              verdict,
+            ),
           ({ outcome, adapter }) => ({ "rsa.outcome": outcome, "rsa.adapter": adapter }),
         ),
       broker: (input, allows) => askBroker(store, head, input, allows),

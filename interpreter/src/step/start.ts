@@ -1,6 +1,6 @@
 import { chartOf, openingPosition, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
-import type { RunKey } from "@rsa/schemas";
+import type { Actor, RunKey } from "@rsa/schemas";
 import { advice, type Commit, type JsonObject, type NewRun, RsaError, stepOn } from "@rsa/schemas";
 import type { ParentCall } from "../history/call-progress.ts";
 import type { Definition } from "../history/definition.ts";
@@ -56,7 +56,13 @@ type Called = { caller: ParentCall; project: Project };
 export async function startRun(
   store: Store,
   beginning: Beginning,
-  start: { input: JsonObject; skillDir?: string; askPerson?: boolean; cancelled?: AbortSignal } & Partial<Called>,
+  start: {
+    input: JsonObject;
+    skillDir?: string;
+    askPerson?: boolean;
+    cancelled?: AbortSignal;
+    actor?: Actor;
+  } & Partial<Called>,
 ): Promise<Request | undefined> {
   const { input, skillDir, askPerson, caller } = start;
   const models = withCalled(beginning.definition.model);
@@ -72,6 +78,7 @@ export async function startRun(
   const entered = chartOf(model).lineage(openingPosition(model, input).state).toReversed();
   const project = await pinProject(models, async () => start.project ?? store.settings());
   const journal = new Journal(head);
+  journal.actor = start.actor;
   const opening = recordOpening(journal, input, {
     definition_hash: head.definitionHash,
     skill_dir: skillDir && storedPath(store.workspace, skillDir),

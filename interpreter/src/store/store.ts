@@ -1,14 +1,13 @@
 import { resolve } from "node:path";
+import type { RunCascade } from "@rsa/adapters/cascade";
 import type { Settings } from "@rsa/adapters/settings";
 import { readSettings } from "@rsa/adapters/settings";
 import { findWorkspace } from "@rsa/compiler/node";
 import {
   advice,
   type EventQuery,
-  type JudgmentRequest,
   type Ledger,
   RsaError,
-  type Ruling,
   type RunKey,
   type RunRecord,
   type SemanticSensor,
@@ -29,6 +28,7 @@ import { Mirror } from "./mirror.ts";
 import type { InterpreterOptions } from "./options.ts";
 
 const CACHED_DEFINITIONS = 64;
+const CACHED_CASCADES = 8;
 const DEFAULT_GRACE_MS = 5000;
 
 /** Loads a workspace's runs, and holds what they share. The ledger and the judges are opened on first use. */
@@ -46,7 +46,7 @@ export class Store {
   #closed: Promise<void> | undefined;
   #isClosed = false;
   #sensor: SemanticSensor | undefined;
-  #cascade: Promise<(request: JudgmentRequest) => Promise<Ruling>> | undefined;
+  readonly #cascades = new QuickLRU<string, RunCascade>({ maxSize: CACHED_CASCADES });
 
   constructor(options: InterpreterOptions) {
     this.options = options;
@@ -73,13 +73,13 @@ export class Store {
     return this.options.settings ?? readSettings(this.workspace);
   }
 
-  async judge(request: JudgmentRequest): Promise<Ruling> {
-    if (!this.#cascade) {
-      const options = { adapters: this.options.adapters, settings: await this.settings(), shared: await this.ledger() };
-      this.#cascade ??= import("@rsa/adapters/cascade").then(({ createCascade }) => createCascade(options));
-    }
-    // A user's own judge may edit what it is given.
-    return (await this.#cascade)(this.options.adapters ? structuredClone(request) : request);
+  /** Returns the judges for these settings. Runs with the same settings share them, and so their queues. */
+  async cascade(settings: Settings): Promise<RunCascade> {
+    const [{ createCascade }, shared] = await Promise.all([import("@rsa/adapters/cascade"), this.ledger()]);
+    const key = JSON.stringify(settings);
+    const cascade = this.#cascades.get(key) ?? createCascade({ adapters: this.options.adapters, settings, shared });
+    this.#cascades.set(key, cascade);
+    return cascade;
   }
 
   async sensor(): Promise<SemanticSensor> {

@@ -5,6 +5,7 @@ import {
   describeFileRule,
   describePattern,
   describeRule,
+  describeSender,
   fieldsStored,
   pathOf,
   payloadFields,
@@ -139,7 +140,7 @@ function describeTransition(
   transition: Transition,
   show: typeof describePattern,
 ): [string, string] {
-  const { target, guard, files = [], guardModule, judgment, contract, effect, description } = transition;
+  const { target, sender, guard, files = [], guardModule, judgment, contract, effect, description } = transition;
   const fixed = guard && fixedFields(guard.ast);
   const fields = distinct([...(fixed ?? []), ...statedFields(chart.model, transition)]).map(describeField);
   const targets = new Set([...(judgment?.routes.map(([, to]) => to) ?? []), ...(target === undefined ? [] : [target])]);
@@ -150,6 +151,7 @@ function describeTransition(
   const standIn = script && !contract ? ` (without a judge: ${script})` : "";
   const conditions = [
     guard && !fixed && oneLine(guard.source),
+    sender && `${describeSender(sender)}${sender.optional ? " (where the host names subagents)" : ""}`,
     ...files.map((rule) => describeFileRule(rule, show)),
     guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
     judgment &&

@@ -8,7 +8,7 @@ import { wires } from "./wire.mjs";
 const FULL_WINDOW = 990_000;
 
 /** Serves `script` as a model on loopback. It is also the host's proxy, and as such refuses everything. */
-export async function startModel(host, script, cwd) {
+export async function startModel(host, script, cwd, aside) {
   const seen = { requests: [], steps: [], refused: [], errors: [] };
 
   async function answer(request) {
@@ -19,7 +19,7 @@ export async function startModel(host, script, cwd) {
     const id = `call_${randomUUID().replaceAll("-", "")}`;
     // Titles and summaries are the host's own business, and must not use up a step.
     request.aside = !request.tools.length || Boolean(host.isAside?.(request));
-    if (request.aside) return { id, text: "A summary.", tokens: 1 };
+    if (request.aside) return { id, text: "A summary.", tokens: 1, ...aside?.(request) };
 
     const next = script[seen.steps.length];
     if (!next) return { id, text: "The script has ended.", tokens: 1 };
@@ -40,7 +40,10 @@ export async function startModel(host, script, cwd) {
       const request = { ...wire.read(body), headers: req.headers, body };
       request.text = [request.system, ...[...request.messages, ...request.results].map(({ text }) => text)].join("\n");
       seen.requests.push(request);
-      const events = wire.write(await answer(request), body);
+      const reply = await answer(request);
+      if (reply.status)
+        return res.writeHead(reply.status, { "content-type": "application/json" }).end(JSON.stringify(reply.body));
+      const events = wire.write(reply, body);
       res.writeHead(200, { "content-type": "text/event-stream" });
       for (const event of events) {
         if (event.type) res.write(`event: ${event.type}\n`);

@@ -3,7 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import claude from "./claude.mjs";
 import codex from "./codex.mjs";
@@ -64,7 +64,7 @@ export async function runHost(options) {
   const cwd = resolve(project, options.cwd ?? ".");
   const home = options.home ?? resume?.home ?? tempDir();
   if (dirname(home) !== scratch) throw new Error("`home` must come from tempDir, since the rig writes settings there.");
-  const model = await startModel(host, script, cwd);
+  const model = await startModel(host, script, cwd, options.aside);
   try {
     const launch = host.launch({
       prompt: "Do the task.",
@@ -81,6 +81,8 @@ export async function runHost(options) {
     for (const [path, settings] of Object.entries(launch.files)) configure(home, path, settings);
     const env = { ...options.env, ...isolation(home, model.url), ...launch.env };
     const bin = binOf(name, hostsDir);
+    // A host that is asked to judge must be the rig's, and never the developer's own.
+    env.PATH = `${dirname(bin)}${delimiter}${env.PATH}`;
     if (options.trustHooks) await host.trustHooks?.(bin, { cwd, env });
     const { code, output } = await run(bin, launch.args, { cwd, env }, timeout);
     const { errors, ...seen } = model.seen;

@@ -2,11 +2,13 @@ import { valuesAt } from "@rsa/compiler/machine";
 import type { JsonObject, JudgmentRequest } from "@rsa/schemas";
 import { redact } from "../../redact.ts";
 
-export function selectEvidence({ judgment, payload, context, state }: JudgmentRequest): object {
+export function selectEvidence({ judgment, payload, context, state, diff }: JudgmentRequest): object {
   return {
     ...(judgment.includePayload && { event: valuesAt(payload, judgment.payloadPaths) }),
     context: valuesAt(context, judgment.contextPaths),
     currentState: state,
+    ...(diff?.part && { diffPart: diff.part }),
+    ...(diff && { diff: diff.files.map(({ patch }) => patch).join("") }),
   };
 }
 

@@ -19,6 +19,9 @@ test.each([
   [says(false, 1), {}, "rejected", false],
   [says(false, 0), {}, "rejected", false],
   [`\`\`\`json\n${says(true)}\n\`\`\``, {}, "passed", true],
+  [`<think>Perhaps ${says(true)}?</think>\n${says(false)}`, {}, "rejected", false],
+  [`It seems so.</think>Here it is:\n\`\`\`json\n${says(true)}\n\`\`\`\n`, {}, "passed", true],
+  [says("</think>", 0.8), categorical("</think>", "idea"), "passed", "</think>"],
   [says("bug", 0.8), categorical("bug", "idea"), "passed", "bug"],
   [says(0), evaluation("verdict"), "rejected", 0],
   [scores, evaluation("style", "tests"), "passed", { style: 2, tests: 1 }],
@@ -41,25 +44,54 @@ test("it is sent the selection, redacted and apart from the questions, or nothin
   expect([large.ruling.reason, large.requests]).toEqual([expect.stringContaining("evidenceBytes allows"), []]);
 });
 
-test.each(["", "Yes, echoed.", "[]", says("true"), says(true, 95), says(true).replace("verdict", "echoed")])(
-  "the reply %j decides nothing, and counts against the breaker",
-  async (reply) => {
-    const { ruling } = await judged(reply, request(), { breakerFailures: 1 });
-    expect(ruling).toMatchObject({ outcome: "undecided", reason: expect.stringContaining("breaks the contract") });
-    expect(ruling.fallbacks[0].reason).toContain("The breaker of model opened");
-    expect(JSON.stringify(ruling)).not.toContain("echoed");
-  },
-);
+test.each([
+  "",
+  "Yes, echoed.",
+  `<think>${says(true)}`,
+  `It holds ${says(true)}, so no.`,
+  "[]",
+  says("true"),
+  says(true, 95),
+  says(true).replace("verdict", "echoed"),
+])("the reply %j decides nothing, and counts against the breaker", async (reply) => {
+  const { ruling } = await judged(reply, request(), { breakerFailures: 1 });
+  expect(ruling).toMatchObject({ outcome: "undecided", reason: expect.stringContaining("breaks the contract") });
+  expect(ruling.fallbacks[0].reason).toContain("The breaker of model opened");
+  expect(JSON.stringify(ruling)).not.toContain("echoed");
+});
 
 test("an error keeps its status and never its body, and a 429 is waited for", async () => {
   const body = '{"error":{"message":"echoed input"}}';
-  const { ruling, requests } = await judged({ status: 400, body }, request({ attemptsPerAdapter: 2 }));
-  expect([ruling.reason, requests.length]).toEqual([expect.stringContaining("status 400"), 1]);
+  const { ruling, requests } = await judged({ status: 404, body }, request({ attemptsPerAdapter: 2 }));
+  expect([ruling.reason, requests.length]).toEqual([expect.stringContaining("status 404"), 1]);
   expect(JSON.stringify(ruling)).not.toContain("echoed");
 
   const model = await startModel(says(true));
   model.queue.push({ status: 429, headers: { "retry-after": "0" } });
   expect((await createCascade({ env: model.env })(request())).outcome).toBe("passed");
+});
+
+test.each([
+  [400, "{}"],
+  [422, "{}"],
+  [500, '{"error":{"message":"json_schema is not supported"}}'],
+])("a server that answers a schema with %i is asked without one", async (status, body) => {
+  const model = await startModel(says(true));
+  model.queue.push({ status, body });
+  expect((await createCascade({ env: model.env })(request())).outcome).toBe("passed");
+  expect(model.requests.map(({ response_format }) => response_format?.type)).toEqual(["json_schema", undefined]);
+});
+
+test.each([
+  [2048, "undecided"],
+  [4096, "undecided"],
+  [8191, "undecided"],
+  [7600, "passed"],
+  [0, "passed"],
+])("a server that counts %i tokens of 30 kB has %s", async (tokens, outcome) => {
+  const model = Object.assign(await startModel(says(true)), { tokens });
+  const ruling = await createCascade({ env: model.env })(request({}, { log: "test 12: it passed\n".repeat(1500) }));
+  expect([ruling.outcome, ruling.reason.includes("cut the prompt")]).toEqual([outcome, outcome === "undecided"]);
 });
 
 test("allowedModels holds for it too", async () => {

@@ -1,15 +1,12 @@
-import { type AdapterDeclined, type JsonObject, type JudgmentAdapter, RsaError } from "@rsa/schemas";
+import { type AdapterDeclined, type JudgmentAdapter, RsaError } from "@rsa/schemas";
 import type { LanguageModel } from "ai";
 import { type ResolvedSettings, resolveSettings, type Settings } from "../../settings-rules.ts";
-import { checkAdapterReply } from "../cascade/check-reply.ts";
-import { selectEvidence } from "../cascade/evidence.ts";
 import { adapterOf } from "../cascade/prepared.ts";
 import type { AdapterCall, Prepare } from "../cascade/types.ts";
-import { digestOf } from "../digest.ts";
-import { expectThat, Fault, httpFault } from "../fault.ts";
-import { isIdentifier } from "../jev/reply.ts";
-import { type Environment, overBudget, SEND_LESS, scrub } from "../outgoing.ts";
-import { answersOf, promptOf } from "./prompt.ts";
+import { Fault, httpFault } from "../fault.ts";
+import type { Environment } from "../outgoing.ts";
+import { wasCut } from "./cut-prompt.ts";
+import { type Completion, type Prompt, promptOf, replyOf } from "./prompt.ts";
 
 export const MODEL = "model";
 export const DEFAULT_TIMEOUT_MS = 20_000;
@@ -34,35 +31,74 @@ export interface ModelSource {
   keyName: string;
   /** What to say when the SDK is not installed. */
   missing: string;
-  load(sdk: AiSdk): Promise<{ model: LanguageModel } | AdapterDeclined>;
+  load(): Promise<{ model: LanguageModel } | AdapterDeclined>;
+}
+
+const ABOUT_SCHEMAS = /response.format|json.schema|structured|grammar/i;
+const ABOUT_LENGTH = /context.(?:length|window|size)|too long|too many tokens/i;
+const MAKE_ROOM = "give the model a larger context window, or lower evidenceBytes";
+
+type HttpError = { statusCode?: unknown; responseHeaders?: object; responseBody?: string };
+
+/** Whether a server may have refused a request for its `response_format`. Not all of them say so. */
+function mayLackSchemas(error: unknown): boolean {
+  const { statusCode: status, responseBody: body = "" } = Object(error) as HttpError;
+  if (typeof status !== "number" || status === 429) return false;
+  return ABOUT_SCHEMAS.test(body) || ([400, 422].includes(status) && !ABOUT_LENGTH.test(body));
 }
 
 /** Neither the message nor the cause of the SDK's error is kept: they can hold the reply, the evidence and the key. */
 function faultOf(sdk: AiSdk, error: unknown, keyName: string): Fault {
-  if (sdk.NoObjectGeneratedError.isInstance(error) || sdk.NoOutputGeneratedError.isInstance(error)) {
-    return new Fault("contract", "its reply breaks the contract: it is not a JSON object");
-  }
   const name = error instanceof Error ? error.name : "an unknown error";
-  const { statusCode: status, responseHeaders } = Object(error) as { statusCode?: unknown; responseHeaders?: object };
+  const { statusCode: status, responseHeaders, responseBody = "" } = Object(error) as HttpError;
   if (typeof status !== "number") {
     const mend = sdk.LoadAPIKeyError.isInstance(error) ? ` (set ${keyName})` : "";
     return new Fault("transport", `the request failed with ${name}${mend}`);
   }
-  const headers = new Headers({ ...responseHeaders });
-  return httpFault(`${name}, status ${status}${status === 401 ? ` (check ${keyName})` : ""}`, status, headers);
+  const cause =
+    (status === 401 && `check ${keyName}`) ||
+    (status === 404 && "check the model's name and the server's address") ||
+    (ABOUT_LENGTH.test(responseBody) && `the prompt is too long: ${MAKE_ROOM}`);
+  return httpFault(
+    `${name}, status ${status}${cause ? ` (${cause})` : ""}`,
+    status,
+    new Headers({ ...responseHeaders }),
+  );
 }
 
-const countOf = (tokens: unknown): number | null => (typeof tokens === "number" ? tokens : null);
+/** Asks once. With `strictly`, the server is asked to hold the model to the schema. */
+async function complete(
+  sdk: AiSdk,
+  model: LanguageModel,
+  prompt: Prompt,
+  strictly: boolean,
+  abortSignal: AbortSignal,
+): Promise<Completion> {
+  const { responseFormat } = sdk.Output.object({ schema: sdk.jsonSchema(prompt.schema), name: "answers" });
+  // The SDK's own parser takes only bare JSON, so the reply is taken as text.
+  const output = strictly ? Object.assign(sdk.Output.text(), { responseFormat }) : undefined;
+  const { system, evidence } = prompt;
+  const { text, response, usage } = await sdk.generateText({
+    model,
+    system,
+    prompt: evidence,
+    output,
+    maxRetries: 0,
+    abortSignal,
+  });
+  return {
+    text,
+    model: response.modelId,
+    requestId: response.id,
+    inputTokens: usage.inputTokens,
+    outputTokens: usage.outputTokens,
+  };
+}
 
 export function prepareModel(source: ModelSource, settings: ResolvedSettings, env: Environment): Prepare {
   return async (request) => {
-    const { judgment } = request;
-    const evidence = scrub(selectEvidence(request), env);
-    if ("declined" in evidence) return evidence;
-    const { system, schema } = promptOf(judgment);
-    const parts = { evidence: evidence.scrubbed, request: [system, schema, evidence.scrubbed] };
-    const excess = overBudget(parts, settings, SEND_LESS);
-    if (excess) return excess;
+    const prompt = promptOf(request, settings, env);
+    if ("declined" in prompt) return prompt;
 
     let sdk: AiSdk;
     try {
@@ -70,45 +106,28 @@ export function prepareModel(source: ModelSource, settings: ResolvedSettings, en
     } catch {
       return { declined: source.missing };
     }
-    const loaded = await source.load(sdk);
+    const loaded = await source.load();
     if ("declined" in loaded) return loaded;
     const { model } = loaded;
 
-    async function generate(abortSignal: AbortSignal) {
-      try {
-        const { output, response, usage } = await sdk.generateText({
-          model,
-          system,
-          prompt: JSON.stringify(parts.evidence),
-          output: sdk.Output.object({ schema: sdk.jsonSchema<JsonObject>(schema), name: "answers" }),
-          maxRetries: 0,
-          abortSignal,
-        });
-        return { output, response, usage };
-      } catch (error) {
-        throw faultOf(sdk, error, source.keyName);
-      }
-    }
-
     const call: AdapterCall = async (signal) => {
       const started = performance.now();
-      const { output, response, usage } = await generate(signal);
-      const { allowedModels } = settings;
-      const answeredBy = isIdentifier(response.modelId) ? response.modelId : "an unnamed model";
-      expectThat(
-        allowedModels.length === 0 || allowedModels.includes(answeredBy),
-        `${answeredBy} is not among allowedModels`,
-      );
-      const provenance = {
-        model: answeredBy,
+      const completion = await complete(sdk, model, prompt, true, signal)
+        .catch((error: unknown) =>
+          mayLackSchemas(error) ? complete(sdk, model, prompt, false, signal) : Promise.reject(error),
+        )
+        .catch((error: unknown) => Promise.reject(faultOf(sdk, error, source.keyName)));
+      const { inputTokens } = completion;
+      if (wasCut(prompt.system + prompt.evidence, inputTokens)) {
+        const size = prompt.system.length + prompt.evidence.length;
+        return {
+          declined: `the server cut the prompt, and read ${inputTokens} tokens of its ${size} characters (${MAKE_ROOM}; Ollama takes OLLAMA_CONTEXT_LENGTH)`,
+        };
+      }
+      return replyOf(completion, prompt, request.judgment, settings, {
         requestedModel: typeof model === "string" ? model : model.modelId,
-        ...(isIdentifier(response.id) && { requestId: response.id }),
-        fingerprint: digestOf(system),
-        usage: { inputTokens: countOf(usage.inputTokens), outputTokens: countOf(usage.outputTokens) },
         latencyMs: Math.round(performance.now() - started),
-        confidence: "self-reported",
-      };
-      return checkAdapterReply({ answers: answersOf(output, judgment), provenance }, judgment);
+      });
     };
     return Object.assign(call, { leastTimeoutMs: source.timeoutMs });
   };
@@ -138,7 +157,7 @@ export function createModelAdapter(options: ModelAdapterOptions): JudgmentAdapte
   };
   const prepareWith = (settings: Settings | undefined, env: Environment): Prepare =>
     prepareModel(source, resolveSettings({ ...settings, ...options.settings }), env);
-  const adapter = adapterOf(name, prepareWith(undefined, process.env));
+  const adapter = { ...adapterOf(name, prepareWith(undefined, process.env)), samples: true };
   modelAdapters.set(adapter, prepareWith);
   return adapter;
 }

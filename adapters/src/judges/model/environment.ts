@@ -23,13 +23,11 @@ export function prepareFromEnvironment(settings: Settings | undefined, env: Envi
     const problem = keyProblem(env, KEY);
     if (problem) return { declined: problem };
 
-    const load: ModelSource["load"] = async (sdk) => {
+    const load: ModelSource["load"] = async () => {
       try {
         const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
         const options = { name: "judge", baseURL, apiKey: variableOf(env, KEY), supportsStructuredOutputs: true };
-        // A server that ignores the requested format often puts its JSON in a Markdown fence.
-        const middleware = sdk.extractJsonMiddleware();
-        return { model: sdk.wrapLanguageModel({ model: createOpenAICompatible(options)(id), middleware }) };
+        return { model: createOpenAICompatible(options)(id) };
       } catch {
         return { declined: MISSING };
       }

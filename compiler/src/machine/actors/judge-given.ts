@@ -12,7 +12,19 @@ import { SCRIPT } from "../guards/script.ts";
 import { yesOrNo } from "./given.ts";
 import type { AnswerPayloads, Given } from "./kind.ts";
 
-const PERSON = "person";
+export const PERSON = "person";
+/** Stands for the adapter where an optional judgment had no judge. */
+export const NOBODY = "nobody";
+
+export function unreviewedRuling(): Ruling {
+  return {
+    outcome: "passed",
+    verdict: true,
+    confidence: 0,
+    adapter: NOBODY,
+    reason: "No judge is set up, so nobody was asked.",
+  };
+}
 
 /** A person's verdict on a judgment that no adapter could decide. It meets no threshold. */
 export function personsRuling(verdict: boolean | string, feedback?: string): Ruling {
@@ -54,9 +66,15 @@ function verdictsOf({ type, questions }: Judgment): string[] {
 /** A test gives the answer, and the judgment's own thresholds weigh it. */
 export const givenRuling: Given<JudgmentRequest, Ruling, AnswerPayloads["GUARD_EVALUATED"]> = {
   key: "judge",
-  forms: ({ judgment }) => [...verdictsOf(judgment), "{verdict: …, confidence: 0.2}", "outage"],
+  forms: ({ judgment }) => [
+    ...verdictsOf(judgment),
+    "{verdict: …, confidence: 0.2}",
+    "outage",
+    ...(judgment.optional ? [NOBODY] : []),
+  ],
   async read(value, input, { outage }) {
     const { judgment } = input;
+    if (value === NOBODY && judgment.optional) return { output: unreviewedRuling(), ruling: unreviewedRuling() };
     const ruling =
       isJsonObject(value) && value.person !== undefined
         ? byPerson(value.person, judgment)
@@ -65,6 +83,7 @@ export const givenRuling: Given<JudgmentRequest, Ruling, AnswerPayloads["GUARD_E
   },
   write({ judgment: ruling }): Json {
     if (ruling?.adapter === PERSON) return { person: ruling.verdict ?? false };
+    if (ruling?.adapter === NOBODY) return NOBODY;
     if (!ruling?.answers || ruling.adapter === SCRIPT) return "outage";
     const { verdict = null, confidence = 1, answers } = ruling;
     const probability = answers.verdict?.probability;

@@ -1,7 +1,7 @@
 import { describeThreshold, type Judgment, type Ruling, type Transition, weigh } from "@rsa/schemas";
 import { isScripted, SCRIPT, scriptRuling } from "../guards/script.ts";
 import { branchesOf } from "../model/chart.ts";
-import { givenRuling } from "./judge-given.ts";
+import { givenRuling, NOBODY, unreviewedRuling } from "./judge-given.ts";
 import { ACTOR_REQUEST, type Answer, type Exit, type GateKind, PARSED_EXPRESSION } from "./kind.ts";
 import { branchOn, possibleRulings } from "./rulings.ts";
 
@@ -12,7 +12,8 @@ export interface Judgment {
   adapter: string; fallbackAdapter: string; script?: ParsedExpression;
   minConfidence?: number; minProbability?: number; escalateFrom?: number;
   timeoutMs: number; totalTimeoutMs?: number; attemptsPerAdapter: number;
-  contextPaths?: string[]; payloadPaths?: string[]; includePayload: boolean;
+  contextPaths?: string[]; payloadPaths?: string[]; includePayload: boolean; optional?: boolean;
+  diff?: { since: string; paths?: string[] | { use: string; default?: string[] } };
 }
 /** Only "passed" reaches a guarded target. */
 export interface Ruling {
@@ -78,12 +79,13 @@ export const judge: GateKind<{ judgment: Judgment }, Ruling> = {
   leftToPerson: ({ ruling }) =>
     ruling?.outcome === "undecided" ? { kind: "judgment", reason: ruling.reason } : undefined,
   // Thresholds are no part of it: the recorded answers are weighed again.
-  basis: ({ judgment: { type, adapter, questions, contextPaths, payloadPaths, includePayload } }) => [
-    [type, adapter, contextPaths, payloadPaths, includePayload],
+  basis: ({ judgment: { type, adapter, questions, contextPaths, payloadPaths, includePayload, diff } }) => [
+    [type, adapter, contextPaths, payloadPaths, includePayload, diff],
     questions.map(({ minScore: _, ...question }) => question),
   ],
   replay(recorded, input) {
     const ruling = recorded?.judgment;
+    if (ruling?.adapter === NOBODY && !input.judgment.optional) return undefined;
     // A script is a pure expression, like a guard, so it is evaluated again.
     const scripted = (ruling ?? input.judgment).adapter === SCRIPT ? scriptRuling(input) : undefined;
     return scripted ?? (ruling?.answers ? weigh(input.judgment, ruling.answers, ruling.adapter ?? "") : ruling);
@@ -117,6 +119,7 @@ export const judge: GateKind<{ judgment: Judgment }, Ruling> = {
         ...firm.map((ruling) => ({ label: labelOf(ruling), answer: ruled(ruling) })),
         { label: "Low confidence", answer: ruled(doubted(judgment, firm[0] as Ruling)) },
         { label: "Outage", answer: ruled(await outage(input)) },
+        ...(judgment.optional ? [{ label: "No judge is set up", answer: ruled(unreviewedRuling()) }] : []),
       ],
     };
   },

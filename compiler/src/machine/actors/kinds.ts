@@ -6,9 +6,10 @@ import { guardModule } from "./guard-module.ts";
 import { judge } from "./judge.ts";
 import type { ActorKind, Answer, AnswerPayloads, GateKind } from "./kind.ts";
 import { runtimeAction } from "./runtime-action.ts";
+import { senderGate } from "./sender-gate.ts";
 
 /** The actors that decide on a transition, in the order in which they are asked. */
-const GATES = { fileGate, guardModule, judge, effectBroker };
+const GATES = { senderGate, fileGate, guardModule, judge, effectBroker };
 
 /** Every kind of actor, by the name under which an app provides it. */
 const KINDS = { ...GATES, runtimeAction, call };

@@ -22,6 +22,7 @@ export function addSetupCommands(program: Command): void {
     .addOption(hostsOption("those that are found"))
     .option("--allow", "approve the server's tools beforehand, which lets an agent run any skill's commands")
     .option("--enforce", "add hooks that hold an agent to its run")
+    .option("--review", "have the host itself judge changes, on your own login")
     .option("--shared", "write settings that a team can commit, with no path of this machine")
     .option("--require [globs...]", "let these files change only in a run of the skill (default: the code); adds hooks")
     .option("--workflow", "write a GitHub workflow that checks the skills and verifies each pull request")

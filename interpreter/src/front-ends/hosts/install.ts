@@ -18,6 +18,7 @@ import { findHosts } from "./setup/host-config.ts";
 import { formOf, launcherFor } from "./setup/launcher.ts";
 import { personalSteps } from "./setup/personal-steps.ts";
 import { ProjectSettings } from "./setup/project-settings.ts";
+import { addJudge } from "./setup/review.ts";
 import { addServer, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
 import { addSkillWithChildren, type Changes, copiesIn } from "./setup/skill-copies.ts";
 
@@ -27,6 +28,7 @@ export interface InstallOptions extends ProjectOptions {
   shared?: boolean;
   allow?: boolean;
   enforce?: boolean;
+  review?: boolean;
 }
 
 interface Installed extends Changes, ProjectReport {
@@ -117,6 +119,7 @@ export async function installSkill(
     folders.flatMap((folder) => copiesIn(workspace, folder)),
     model,
   );
+  if (options.review) installed.notes.push(addJudge(project, hosts));
   installed.changed.push(...project.save());
   await hideFromGit(project, installed);
   return installed;

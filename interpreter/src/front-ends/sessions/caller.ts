@@ -1,3 +1,5 @@
+import type { Actor } from "@rsa/schemas";
+import { gitIn, toText } from "../../workspace/files/git.ts";
 import { bindingsOf } from "../../workspace/session-bindings.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts/hosts.ts";
 
@@ -32,4 +34,17 @@ export function shellCaller(): Caller {
   const thread = known?.host === "codex" ? env.CODEX_THREAD_ID : undefined;
   const agent = thread === known?.session ? undefined : thread;
   return { ...known, agent, namesAgents: thread !== undefined, dir, dirFrom: "command" };
+}
+
+/** Returns the caller as events record them. Their folder is left out, since events are copied to other machines. */
+export function actorOf({ host, session, agent, namesAgents }: Caller): Actor | undefined {
+  if (session === undefined) return undefined;
+  const named = agent ?? (namesAgents ? "main" : undefined);
+  return { ...(host && { host }), session, ...(named !== undefined && { agent: named }) };
+}
+
+/** Returns the person who answers, by the name that git has for them in this folder. */
+export async function personIn(dir: string): Promise<Actor> {
+  const [name = ""] = await gitIn(dir)(["config", "--null", "user.name"]).catch(() => []);
+  return { person: toText(name) || "unnamed" };
 }

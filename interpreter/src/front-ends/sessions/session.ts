@@ -22,7 +22,7 @@ import { HOSTS } from "../hosts/hosts.ts";
 import { toolsOn } from "../hosts/tools.ts";
 import { COMMAND_NAMES, toolNames } from "../wording/step-names.ts";
 import { userCommandNames } from "../wording/user-commands.ts";
-import type { Caller } from "./caller.ts";
+import { actorOf, type Caller, personIn } from "./caller.ts";
 import { Placement } from "./placement.ts";
 import type { Workspaces } from "./workspaces.ts";
 
@@ -217,6 +217,7 @@ export class Session {
     const tree = acts ? await placement.ofRun(before, binding, () => this.#othersWith(found).length > 0) : before;
     if (tree !== before) {
       await new Request(store, head).commit((journal) => {
+        journal.actor = actorOf(this.#caller);
         const stored = storedTree(store, tree);
         if (journal.head.checkpoint.tree !== stored) journal.add("TREE_CHANGED", { tree: stored }, "caller");
       });
@@ -303,6 +304,8 @@ export class Session {
     return {
       names: this.names,
       cancelled,
+      actor: actorOf(this.#caller),
+      person: () => personIn(store.workspace),
       treeOfNewRun: () => (existsSync(here) ? storedTree(store, here) : undefined),
       adopt: (head) => this.#bind({ store, head }, undefined, realTreeOf({ store, head }) === here ? here : undefined),
       present: (view, head) => {

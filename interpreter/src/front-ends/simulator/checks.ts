@@ -8,6 +8,7 @@ type Check = Payloads["GUARD_EVALUATED"];
 type Description = Omit<Finding, "seq">;
 
 const KINDS = new Map<string | undefined, string>([
+  ["senderGate", "Sender"],
   ["fileGate", "File gate"],
   ["guardModule", "Guard module"],
   ["guard", "Guard"],

@@ -1,7 +1,7 @@
 import { createPortableCascade } from "@rsa/adapters/portable-cascade";
 import type { ActorAnswer, ActorRequest, CallResult, TraceEntry } from "@rsa/compiler/machine";
 import { BYPASS, chartOf, engineOf, gateOf, openingPosition, PREEMPT } from "@rsa/compiler/machine";
-import type { Call, JsonObject, Model, RunKey } from "@rsa/schemas";
+import type { Call, JsonObject, JudgmentRequest, Model, Ruling, RunKey } from "@rsa/schemas";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { owedCall, positionOf } from "../../history/checkpoint.ts";
 import type { Supervised } from "../../history/events.ts";
@@ -20,9 +20,10 @@ import type { AnswerGate } from "../../step/settle.ts";
 const MOST_TURNS_IN_A_STEP = 2000;
 
 const down = async (): Promise<{ declined: string }> => ({ declined: "it is down (simulated)" });
+const allDown = createPortableCascade({ adapters: { jev: down, model: down, claude: down, codex: down } }, {});
 
 /** The real cascade with every model away. Script still answers, since it only evaluates an expression. */
-export const outage = createPortableCascade({ adapters: { jev: down, model: down } }, {});
+export const outage = (request: JudgmentRequest): Promise<Ruling> => allDown({ ...request, diff: { files: [] } });
 
 /** Records what begins a turn, and returns it. `"action"` stands for the outcome of the action that is owed. */
 export type Opening = (journal: Journal) => Cause | "action";

@@ -1,7 +1,12 @@
-import type { LedgerEvent } from "@rsa/schemas";
+import type { Actor, LedgerEvent } from "@rsa/schemas";
 import { asRunEvent, type RunEvent } from "../../history/events.ts";
 
 const LONGEST = 160;
+
+function nameOf({ host, session, agent, person, name }: Actor): string {
+  const subagent = agent === undefined || agent === "main" ? "" : `, subagent ${agent}`;
+  return person ?? name ?? `${host ?? "session"} ${session}${subagent}`;
+}
 
 function gist({ type, payload }: RunEvent): string {
   switch (type) {
@@ -44,5 +49,6 @@ export function summarize(event: LedgerEvent): string {
     .slice(0, 2 * LONGEST)
     .replace(/\s+/g, " ")
     .trim();
-  return line.length > LONGEST ? `${line.slice(0, LONGEST - 1)}…` : line;
+  const by = event.actor ? ` (by ${nameOf(event.actor).replace(/\s+/g, " ")})` : "";
+  return (line.length > LONGEST ? `${line.slice(0, LONGEST - 1)}…` : line) + by;
 }

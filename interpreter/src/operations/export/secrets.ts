@@ -17,7 +17,12 @@ export function redactStored(value: Json): Json {
 
 export function redactEvent(event: RunEvent): RunEvent {
   const payload = (event.type === "SIGNAL_EMITTED" ? redact : redactStored)(event.payload as Json);
-  return { ...event, payload, idempotency_key: event.idempotency_key && redactText(event.idempotency_key) } as RunEvent;
+  return {
+    ...event,
+    payload,
+    ...(event.actor && { actor: redact(event.actor) }),
+    idempotency_key: event.idempotency_key && redactText(event.idempotency_key),
+  } as RunEvent;
 }
 
 /** Returns the dotted path of the first value that redaction has changed. */

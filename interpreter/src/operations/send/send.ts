@@ -7,6 +7,7 @@ import { asRunEvent, type RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { checkWritable } from "../../history/journal.ts";
 import { missingFunction } from "../../performers/app-functions.ts";
+import { callersObjection } from "../../performers/senders.ts";
 import type { Sent } from "../../step/causes.ts";
 import { recordSent } from "../../step/causes.ts";
 import { evidenceObjection } from "../../step/evidence.ts";
@@ -95,10 +96,10 @@ function staleView({ head, events }: Request, expectSeq: number | undefined, seq
 }
 
 /** Refuses a signal that must not reach the machine at all. */
-async function objectionTo({ store, head }: Request, sent: ReturnType<Compose>): Promise<Outcome | undefined> {
+async function objectionTo({ store, head, actor }: Request, sent: ReturnType<Compose>): Promise<Outcome | undefined> {
   if ("refusal" in sent) return turnedAway(head, sent.refusal);
-  const unresolved = await evidenceObjection(store, head, sent.signal);
-  if (unresolved !== undefined) return turnedAway(head, unresolved);
+  const objection = (await callersObjection(store, head, actor)) ?? (await evidenceObjection(store, head, sent.signal));
+  if (objection !== undefined) return turnedAway(head, objection);
   if (!owedAction(head.checkpoint)) return undefined;
 
   const { state, isPausedFork } = head.checkpoint;

@@ -81,7 +81,7 @@ class Tally {
     const counts = this.#of(state);
     if (type === "STATE_TRANSITION" && payload.via === "fallback") counts.fallbacks++;
     if (type === "STATE_TRANSITION" && payload.via === "escalate") counts.escalations++;
-    if (type === "GUARD_FALLBACK_TRIGGERED" && payload.to === undefined) counts.adapter_fallbacks++;
+    if (type === "GUARD_FALLBACK_TRIGGERED" && payload.to === undefined && !payload.noJudge) counts.adapter_fallbacks++;
     const latency = type === "GUARD_EVALUATED" && payload.judgment?.provenance?.latencyMs;
     if (typeof latency === "number") counts.latencies.push(latency);
     if (type !== "SIGNAL_REFUSED") return;
