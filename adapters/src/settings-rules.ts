@@ -9,6 +9,7 @@ export interface Requirement {
 
 /** The content of `rsa.config.json`. `settings.schema.json` describes each key and gives its default. */
 export interface Settings {
+  base?: string;
   commands?: Record<string, string[]>;
   paths?: Record<string, string[]>;
   require?: Requirement[];
@@ -26,7 +27,7 @@ export interface Settings {
   effectMaxRisk?: number;
 }
 
-export type ResolvedSettings = Required<Omit<Settings, "judge" | "model" | "require" | "commands" | "paths">> &
+export type ResolvedSettings = Required<Omit<Settings, "base" | "judge" | "model" | "require" | "commands" | "paths">> &
   Pick<Settings, "model">;
 
 interface Rule {

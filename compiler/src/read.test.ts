@@ -293,6 +293,7 @@ test.each([
   ["{ target: B, assign: { context.mode: \"'full'\" } }", "", "Did you mean `mode`?"],
   ["{ target: B, files: src/** }", "", '{ changed: "src/**" }'],
   ["{ target: B, files: { changed: src/**, since: start } }", "", '"#start"'],
+  ["{ target: B, files: { changed: src/**, since: base } }", "", '"#base"'],
   ["B", "invariants: [{ state: B, only_after: GO }]", "{ signal: GO }"],
 ])("the help for GO: %s %s shows %s", (transition, top, shown) => {
   const variables = "variables: { mode: { type: string, initial: quick } }";

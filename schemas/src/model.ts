@@ -156,7 +156,7 @@ export interface FileRule<Pattern = Globs | ProjectList> {
   unchanged?: Pattern;
   only?: Pattern;
   kinds?: FileChange[];
-  /** The state at whose latest entry the baseline was taken, or `#start`. */
+  /** The state at whose latest entry the baseline was taken, or `#start` or `#base`. */
   since: StatePath;
 }
 

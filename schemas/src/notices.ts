@@ -17,6 +17,7 @@ export type Advice = (string | NextStep)[];
 export type NoticeCode =
   | "action-running"
   | "archived"
+  | "base"
   | "bypass"
   | "call-failed"
   | "child-run"

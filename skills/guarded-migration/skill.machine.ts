@@ -360,7 +360,7 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
   Record<"payload" | "context", Record<string, unknown>>;
-/** Each rule must hold of the files that differ from its baseline: the entry into `since`, or "#start". */
+/** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
   kinds?: ("added" | "modified" | "removed")[]; since: string };

@@ -583,7 +583,7 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
   Record<"payload" | "context", Record<string, unknown>>;
-/** Each rule must hold of the files that differ from its baseline: the entry into `since`, or "#start". */
+/** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
   kinds?: ("added" | "modified" | "removed")[]; since: string };
@@ -597,7 +597,8 @@ export interface Judgment {
   adapter: string; fallbackAdapter: string; script?: ParsedExpression;
   minConfidence?: number; minProbability?: number; escalateFrom?: number;
   timeoutMs: number; totalTimeoutMs?: number; attemptsPerAdapter: number;
-  contextPaths?: string[]; payloadPaths?: string[]; includePayload: boolean;
+  contextPaths?: string[]; payloadPaths?: string[]; includePayload: boolean; optional?: boolean;
+  diff?: { since: string; paths?: string[] | { use: string; default?: string[] } };
 }
 /** Only "passed" reaches a guarded target. */
 export interface Ruling {

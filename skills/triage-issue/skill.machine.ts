@@ -336,7 +336,8 @@ export interface Judgment {
   adapter: string; fallbackAdapter: string; script?: ParsedExpression;
   minConfidence?: number; minProbability?: number; escalateFrom?: number;
   timeoutMs: number; totalTimeoutMs?: number; attemptsPerAdapter: number;
-  contextPaths?: string[]; payloadPaths?: string[]; includePayload: boolean;
+  contextPaths?: string[]; payloadPaths?: string[]; includePayload: boolean; optional?: boolean;
+  diff?: { since: string; paths?: string[] | { use: string; default?: string[] } };
 }
 /** Only "passed" reaches a guarded target. */
 export interface Ruling {

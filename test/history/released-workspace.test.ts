@@ -1,5 +1,6 @@
 // A whole workspace that commit 5da4042 left in mid-run: see make.mjs beside the fixture.
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
@@ -25,6 +26,21 @@ test("its export still verifies", async () => {
   expect(await verify()).toMatchObject({ code: 0 });
   w.write("src/a.txt", "three\n");
   expect(await verify()).toMatchObject({ code: 1 });
+});
+
+test("its baselines, which have digests of raw bytes, decide gates as git would commit the files", async () => {
+  const w = releasedWorkspace();
+  execFileSync("git", ["config", "core.autocrlf", "true"], { cwd: w.dir });
+  const run = await w.interpreter().open("demo", { job: "editing" });
+  const refusal = async () => (await run.emit({ type: "EDITED" })).refusal_reason;
+  w.write("src/a.txt", "two\r\n");
+  w.write("test/b.txt", "");
+  expect(await refusal()).toMatch(/^No file in src.*: "test\/b.txt" \(added\)\.$/);
+  rmSync(join(w.dir, "test"), { recursive: true });
+  w.write("src/a.txt", "three\r\n");
+  expect(await refusal()).toMatch(/^These files .*: "test\/a.txt" \(removed\)\.$/);
+  w.write("test/a.txt", "one\r\n");
+  expect(await refusal()).toBeUndefined();
 });
 
 test("its runs go on to their ends, by their sessions and baselines, and replay", async () => {

@@ -1,6 +1,6 @@
 import type { FileRule, Globs, Pointer, ProjectList } from "@rsa/schemas";
 import type { ManifestFileRule, ManifestPattern } from "@rsa/schemas/manifest";
-import { PATTERN_KEYS, START } from "../machine/actors/file-gate.ts";
+import { namesState, PATTERN_KEYS } from "../machine/actors/file-gate.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { defined, invalid, type Scope, unique } from "./scope.ts";
@@ -22,7 +22,10 @@ function resolveRule(scope: Scope, rule: ManifestFileRule, at: Pointer, from: De
     invalid(scope, at, "This file gate asks nothing.", "Add `changed`, `unchanged` or `only`, with a glob.");
   }
   const [changed, unchanged, only] = PATTERN_KEYS.map((key) => resolvePattern(scope, rule[key], `${at}/${key}`));
-  const since = rule.since === START ? START : (resolveTarget(scope, rule.since, `${at}/since`, from) ?? from.path);
+  const since =
+    rule.since !== undefined && !namesState(rule.since)
+      ? rule.since
+      : (resolveTarget(scope, rule.since, `${at}/since`, from) ?? from.path);
   return defined({ changed, unchanged, only, kinds: rule.kinds && [...new Set(rule.kinds)], since });
 }
 

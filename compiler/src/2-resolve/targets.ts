@@ -33,11 +33,12 @@ function reportUnknown({ outline, document }: Scope, written: string, at: Pointe
   const name = closest(written.split(".").at(-1) ?? "", names);
   const meant = closest(written, outline.keys()) ?? states.find((state) => state.name === name)?.path;
   const isSignal = states.some(({ body }) => document.entries(body.transitions).some(([key]) => key === written));
+  const point = /^#?(start|base)$/i.exec(written)?.[1];
   const other =
     isSignal && /^\/invariants\/\d+\/only_after$/.test(at)
       ? `{ signal: ${written} }`
-      : /^start$/i.test(written) && /\/files(\/\d+)?\/since$/.test(at)
-        ? '"#start"'
+      : point && /\/files(\/\d+)?\/since$/.test(at)
+        ? `"#${point.toLowerCase()}"`
         : meant;
   const help = other === undefined ? undefined : `Did you mean ${quote(other)}?`;
   document.complain({ code: "unknown-target", message: `There is no state ${quote(written)}.`, help, at });

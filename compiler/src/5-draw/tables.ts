@@ -16,7 +16,7 @@ import {
   type RuntimeAction,
   type Transition,
 } from "@rsa/schemas";
-import { describeFileRule, START } from "../machine/actors/file-gate.ts";
+import { describeFileRule, namesState } from "../machine/actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../machine/actors/runtime-action.ts";
 import { describeSender } from "../machine/actors/sender-gate.ts";
 import { type Branch, branchesOf, type Chart } from "../machine/model/chart.ts";
@@ -107,7 +107,7 @@ function gateRows(transition: Transition, index: number, siblings: Transition[])
     sender && senderLine("Who", sender),
     ...files.map(
       (rule) =>
-        `Files: ${describeFileRule({ ...rule, since: rule.since === START ? START : code(rule.since) }, describePattern)}`,
+        `Files: ${describeFileRule({ ...rule, since: namesState(rule.since) ? code(rule.since) : rule.since }, describePattern)}`,
     ),
     guardModule && `The module ${code(guardModule)} says yes`,
     ...(judgment ? describeJudgment(judgment) : []),

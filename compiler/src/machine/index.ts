@@ -2,6 +2,7 @@
 
 export { type CallResult, type ChildResult, call, evaluateInputs, recordedBy } from "./actors/call.ts";
 export {
+  BASE,
   describeFileRule,
   describeKinds,
   describePattern,

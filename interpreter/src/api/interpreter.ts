@@ -37,6 +37,8 @@ export interface StartOptions<Types extends SkillTypes = Untyped> {
   askPerson?: boolean;
   /** Who starts it, such as a user's id. The first event records it. */
   actor?: string;
+  /** The branch or commit that the change is held against. It needs a person's yes if it hides commits of this branch. */
+  base?: string;
   /** Where a compiled skill's guard modules are. */
   skillDir?: string;
 }
@@ -75,7 +77,7 @@ export interface Interpreter {
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
-const START_OPTIONS: (keyof StartOptions)[] = ["input", "job", "actor", "askPerson", "skillDir"];
+const START_OPTIONS: (keyof StartOptions)[] = ["input", "job", "actor", "askPerson", "base", "skillDir"];
 
 /** Nothing is opened until a run is asked for. */
 export function createInterpreter(options: InterpreterOptions = {}): Interpreter {
@@ -91,11 +93,13 @@ export function interpreterOn(store: Store, driver: Driver): Interpreter {
   /** Returns undefined if the name is taken, or if `if-none` met an active run. */
   async function begin(
     skill: SkillRef<SkillTypes>,
-    { job, askPerson, ...start }: StartOptions<SkillTypes>,
+    { job, askPerson, base, ...start }: StartOptions<SkillTypes>,
     unnamed: true | "if-none",
     stopped: AbortSignal,
   ): Promise<RunHandle | undefined> {
     const key = { skill: idOf(skill), runId: job === undefined ? newRunId() : checkRunId(job) };
+    if (base !== undefined && typeof base !== "string")
+      throw new RsaError("bad-option", "`base` must be the name of a branch or a commit.");
     const given = checkPayload(start.input);
     const actor = actorNamed(start.actor) ?? driver.actor;
     const { definition, skillDir } = await loadSkill(workspace, skill, start.skillDir);
@@ -106,7 +110,7 @@ export function interpreterOn(store: Store, driver: Driver): Interpreter {
     return traced("start", key, async () => {
       const beginning = { ...key, definition, tree: driver.treeOfNewRun?.(), activate: job === undefined && unnamed };
       const cancelled = eitherSignal(stopped, driver.cancelled);
-      const request = await startRun(store, beginning, { input, skillDir, askPerson, cancelled, actor });
+      const request = await startRun(store, beginning, { input, skillDir, askPerson, base, cancelled, actor });
       if (!request) return undefined;
       driver.adopt?.(request.head);
       for (const clash of clashes)

@@ -90,8 +90,10 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
         files: payload.files,
       };
     case "SIGNAL_EMITTED": {
-      const isSeen = before.callFailure !== undefined && isFromOutside(source);
-      const next = isSeen ? { ...before, callFailure: undefined } : before;
+      // A call's failure and the base's name are told until someone answers. After that the base may move.
+      const isSeen = isFromOutside(source);
+      const files = before.files && { ...before.files, baseAtStart: undefined };
+      const next = isSeen ? { ...before, callFailure: undefined, files } : before;
       // A person must not be asked about a signal that has been sent again since.
       return awaiting?.kind !== "hold" && awaiting?.signal === payload.signal ? { ...next, awaiting: undefined } : next;
     }

@@ -13,6 +13,7 @@ import type {
   SensorResult,
   StatePath,
 } from "@rsa/schemas";
+import type { BaseChoice } from "../workspace/files/base.ts";
 import type { Project } from "../workspace/project.ts";
 import type { ParentCall } from "./call-progress.ts";
 
@@ -47,8 +48,14 @@ export interface Baselines {
   unmatched: Globs[];
 }
 
-/** `outputs` are those of the deliverables, which file gates leave out. */
-export type RunFiles = Baselines & { outputs: string[] };
+export type RunFiles = Baselines & {
+  /** Those of the deliverables, which file gates leave out. */
+  outputs: string[];
+  /** Only a run that uses the base, or whose children do, has one. */
+  base?: BaseChoice;
+  /** For the first view: the base's name, and that of a given one which needs a person's yes. */
+  baseAtStart?: { name: string; unagreed?: string };
+};
 
 /** `state` is the one that declares it, and `due` is in ISO 8601. */
 export type StartedTimer = { state: StatePath; signal: string; due: string };

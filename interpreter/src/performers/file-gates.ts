@@ -1,16 +1,26 @@
 import type { Answer, GateVerdict, Move, TraceEntry } from "@rsa/compiler/machine";
-import { type Chart, chartOf, PATTERN_KEYS, PREEMPT, START, withCalled } from "@rsa/compiler/machine";
-import { type FileRule, type Globs, type Model, messageOf, type State } from "@rsa/schemas";
+import { BASE, type Chart, chartOf, PATTERN_KEYS, PREEMPT, START, withCalled } from "@rsa/compiler/machine";
+import { advice, type FileRule, type Globs, type Model, messageOf, RsaError, type State } from "@rsa/schemas";
 import { readDefinition } from "../history/definition.ts";
 import type { Baselines, Payloads, RunFiles } from "../history/events.ts";
-import { differences, takeBaseline, unmatchedPatterns } from "../workspace/files/baseline.ts";
-import { checkWorkTree } from "../workspace/files/listing.ts";
-import { type FileScope, faultsOf, scopeOf } from "../workspace/files/patterns.ts";
-import { type Scan, withScan } from "../workspace/files/scan.ts";
+import { type Base, type BaseChoice, chooseBase, type ResolvedBase, resolveBase } from "../workspace/files/base.ts";
+import { describeBase } from "../workspace/files/base-name.ts";
+import {
+  type Compared,
+  differences,
+  takeBaseBaseline,
+  takeBaseline,
+  unmatchedPatterns,
+} from "../workspace/files/baseline.ts";
+import { type Baseline, readBaseline } from "../workspace/files/baseline-file.ts";
+import { editsMatterTo, type FileScope, faultsOf, scopeOf } from "../workspace/files/patterns.ts";
+import { checkWorkTree } from "../workspace/files/repository.ts";
+import { treeOfCommit } from "../workspace/files/trees.ts";
 import { uncommitted } from "../workspace/files/uncommitted.ts";
+import { type WorkingFiles, withFiles } from "../workspace/files/working-files.ts";
 import { findSkill } from "../workspace/locate.ts";
 import { resolveInside } from "../workspace/paths.ts";
-import { fileRulesOf, listIn, type Project } from "../workspace/project.ts";
+import { fileRulesOf, listIn, type Project, restsOnFiles, sincesOf } from "../workspace/project.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
 
 /** Names the baseline that is taken when a run finishes: the digest of all the files, which `rsa verify` rests on. */
@@ -22,6 +32,9 @@ function isReturn(chart: Chart, { from, signal, branch }: Move): boolean {
   return target !== undefined && chart.resumed(from, target) !== undefined;
 }
 
+/** Whether a person has agreed to a base that hides commits of this branch. */
+export type IsAgreed = (base: NonNullable<ResolvedBase["given"]>) => Promise<boolean>;
+
 /** The file gates of a run, during one attempt at a commit. It knows the baselines that are not stored yet. */
 export class FileGates {
   /** What each move has taken. */
@@ -32,8 +45,18 @@ export class FileGates {
   readonly #rules: FileRule<Globs>[];
   readonly #scope: FileScope;
   readonly #baselines: Map<string, string>;
+  readonly #base: BaseChoice | undefined;
+  readonly #isAgreed: IsAgreed | undefined;
 
-  constructor(place: RunFolders, model: Model, project: Project | undefined, files: Omit<RunFiles, "unmatched">) {
+  constructor(
+    place: RunFolders,
+    model: Model,
+    project: Project | undefined,
+    files: Omit<RunFiles, "unmatched">,
+    isAgreed?: IsAgreed,
+  ) {
+    this.#base = files.base;
+    this.#isAgreed = isAgreed;
     this.#place = place;
     this.#model = model;
     this.#project = project;
@@ -44,10 +67,12 @@ export class FileGates {
 
   /** Takes the baselines of a new run. */
   start(entered: readonly State[]): Promise<Baselines & Pick<Payloads["SKILL_INITIALIZED"], "uncommitted">> {
-    return withScan(this.#place, async (scan) => ({
-      ...(await this.#take(scan, this.#needed([START, ...entered.map(({ path }) => path)]))),
-      uncommitted: await uncommitted(scan, this.#scope),
-    }));
+    return withFiles(this.#place, async (files) => {
+      const baseline = await takeBaseline(files, this.#scope);
+      const taken = this.#note(files, baseline, this.#needed([START, ...entered.map(({ path }) => path)]));
+      if (this.#base) taken.baselines[BASE] = await takeBaseBaseline(files, baseline, this.#base.startedAt);
+      return { ...taken, uncommitted: await uncommitted(files, baseline.tree, this.#scope) };
+    });
   }
 
   /** Takes the baselines of the states that a step has entered. Gives the reason if that fails. */
@@ -60,7 +85,9 @@ export class FileGates {
       const end = move.from !== move.to && chart.isFinished(move.to) ? [END] : [];
       if (states.length + end.length === 0) continue;
       try {
-        this.taken.set(move, await withScan(this.#place, (scan) => this.#take(scan, [...states, ...end])));
+        await withFiles(this.#place, async (files) => {
+          this.taken.set(move, this.#note(files, await takeBaseline(files, this.#scope), [...states, ...end]));
+        });
       } catch (error) {
         // No gate rests on the last one, and a run must be able to give up. It then does not verify.
         if (states.length === 0) continue;
@@ -76,14 +103,35 @@ export class FileGates {
       const reason = `The files are compared with those at the entry into ${unentered.since}, where the run has not been.`;
       return { output: { passed: false, reason } };
     }
-    const ids = rules.map(({ since }) => this.#baselines.get(since) as string);
+    const pinned = rules.map((rule) => this.#pinned(rule));
     try {
-      const found = await withScan(this.#place, (scan) => differences(scan, ids, this.#scope));
-      const faults = rules.flatMap((rule, index) => faultsOf(this.#pinned(rule), found[index] ?? []));
-      return { output: faults.length === 0 ? { passed: true } : { passed: false, reason: faults.join(" ") } };
+      const base = rules.some(({ since }) => since === BASE) ? await this.#baseNow() : undefined;
+      const found = await withFiles(this.#place, async (files) => {
+        const baselines = new Map<string, Compared>();
+        for (const since of new Set(rules.map((rule) => rule.since))) {
+          const baseline = readBaseline(files.site.store, this.#baselines.get(since) as string);
+          const tree = since === BASE ? await treeOfCommit(files, base?.commit) : baseline.tree;
+          baselines.set(since, { ...baseline, tree, isBase: since === BASE });
+        }
+        const compared = rules.map(({ since }) => baselines.get(since) as Compared);
+        return differences(files, compared, this.#scope, editsMatterTo(pinned));
+      });
+      const faults = pinned.map((rule, index) => faultsOf(rule, found[index] ?? []));
+      if (faults.flat().length === 0) return { output: { passed: true } };
+      const isAgainstBase = faults.some((some, index) => some.length > 0 && rules[index]?.since === BASE);
+      const reason = [...faults.flat(), ...(base && isAgainstBase ? [base.note] : [])].join(" ");
+      return { output: { passed: false, reason } };
     } catch (error) {
       return { error: messageOf(error) };
     }
+  }
+
+  /** Returns the base that gates go by, with a note that names it. */
+  async #baseNow(): Promise<Base & { note: string }> {
+    const { usual, given } = await resolveBase(this.#place.tree, this.#base ?? {});
+    const isUsed = given && (given.hides.length === 0 || (await this.#isAgreed?.(given)));
+    const base = isUsed ? given : usual;
+    return { ...base, note: describeBase(base.name, isUsed ? undefined : given?.name) };
   }
 
   #pinned(rule: FileRule): FileRule<Globs> {
@@ -95,48 +143,65 @@ export class FileGates {
   }
 
   #needed(states: string[]): string[] {
-    return states.filter((state) => this.#rules.some(({ since }) => since === state));
+    const sinces = sincesOf(this.#model);
+    return states.filter((state) => sinces.includes(state));
   }
 
-  async #take(scan: Scan, states: string[]): Promise<Baselines> {
-    const id = await takeBaseline(scan, this.#scope);
+  /** Makes a baseline that of these states. */
+  #note(files: WorkingFiles, { id }: Baseline & { id: string }, states: string[]): Baselines {
     for (const state of states) this.#baselines.set(state, id);
     // A rule against additions alone is there for files that do not exist.
     const guarding = this.#rules.filter(({ kinds }) => kinds?.some((kind) => kind !== "added") ?? true);
     const patterns = guarding.flatMap(({ unchanged }) => (unchanged ? [unchanged] : []));
-    const unmatched = unmatchedPatterns(scan, patterns, this.#scope);
+    const unmatched = unmatchedPatterns(files, patterns, this.#scope);
     return { baselines: Object.fromEntries(states.map((state) => [state, id])), unmatched };
   }
 }
 
-/** The `output` of each deliverable of a skill, and of the skills that it starts. */
-async function outputsOf(workspace: string, model: Model, seen = new Set<string>()): Promise<string[]> {
-  const models = withCalled(model);
-  const outputs = models.flatMap(({ projections }) => projections).map(({ output }) => output);
+const namesOf = ({ usual, given }: ResolvedBase): RunFiles["baseAtStart"] =>
+  given?.hides.length ? { name: usual.name, unagreed: given.name } : { name: (given ?? usual).name };
+
+/** Returns a skill with all those that it calls or starts. */
+async function withStarted(workspace: string, model: Model, seen = new Set<string>()): Promise<Model[]> {
+  const models = [...withCalled(model)];
   for (const { invoke } of models.flatMap(({ states }) => states).flatMap(({ transitions }) => transitions)) {
     if (invoke === undefined || seen.has(invoke)) continue;
     seen.add(invoke);
     try {
       const child = await readDefinition(findSkill(workspace, resolveInside(workspace, invoke)));
-      outputs.push(...(await outputsOf(workspace, child.model, seen)));
+      models.push(...(await withStarted(workspace, child.model, seen)));
     } catch {
       // The signal that would start it says what is wrong with it.
     }
   }
-  return outputs;
+  return models;
 }
 
-/** What the first event of a run with file gates holds. */
+/**
+ * Returns what the first event of a run holds of the files. `wanted` is the base that the caller names, or the choice
+ * that the run takes over from its parent.
+ */
 export async function startFileGates(
   place: RunFolders,
   model: Model,
   project: Project | undefined,
   entered: readonly State[],
+  wanted?: string | BaseChoice,
 ): Promise<Pick<Payloads["SKILL_INITIALIZED"], "files" | "uncommitted">> {
+  if (!restsOnFiles(model) && wanted === undefined) return {};
+  const models = await withStarted(place.workspace, model);
+  const usesBase = models.some((one) => sincesOf(one).includes(BASE));
+  if (!usesBase && typeof wanted === "string") {
+    const next = advice`Leave out ${{ do: "set", option: "base" }}.`;
+    throw new RsaError("bad-option", `${model.name} holds nothing against a base.`, { next });
+  }
+  if (!usesBase && !restsOnFiles(model)) return {};
+
   await checkWorkTree(place.tree);
-  const outputs = await outputsOf(place.workspace, model);
-  const { uncommitted, ...taken } = await new FileGates(place, model, project, { outputs, baselines: {} }).start(
-    entered,
-  );
-  return { files: { outputs, ...taken }, uncommitted };
+  const outputs = models.flatMap(({ projections }) => projections).map(({ output }) => output);
+  const base = typeof wanted === "object" ? wanted : usesBase ? await chooseBase(place.tree, wanted) : undefined;
+  const ofBase = base && usesBase ? { base, baseAtStart: namesOf(await resolveBase(place.tree, base)) } : {};
+  const gates = new FileGates(place, model, project, { outputs, baselines: {}, ...ofBase });
+  const { uncommitted, ...taken } = await gates.start(entered);
+  return { files: { outputs, ...taken, ...ofBase }, uncommitted };
 }

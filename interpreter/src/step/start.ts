@@ -14,8 +14,9 @@ import { requireSensors } from "../performers/sensors.ts";
 import type { Store } from "../store/store.ts";
 import { badEvidence } from "../workspace/evidence/reference.ts";
 import { contextSlots, missingFile } from "../workspace/evidence/slots.ts";
+import type { BaseChoice } from "../workspace/files/base.ts";
 import { storedPath } from "../workspace/paths.ts";
-import { type Project, pinProject, restsOnFiles } from "../workspace/project.ts";
+import { type Project, pinProject } from "../workspace/project.ts";
 import { recordOpening } from "./causes.ts";
 import { Request } from "./request.ts";
 
@@ -46,6 +47,16 @@ export function newRun(
   };
 }
 
+interface Start {
+  input: JsonObject;
+  skillDir?: string;
+  askPerson?: boolean;
+  /** The base that the caller names, or a parent's choice. */
+  base?: string | BaseChoice;
+  cancelled?: AbortSignal;
+  actor?: Actor;
+}
+
 /** What a called child takes from its parent, whose start has made sure of all that the child needs. */
 type Called = { caller: ParentCall; project: Project };
 
@@ -56,13 +67,7 @@ type Called = { caller: ParentCall; project: Project };
 export async function startRun(
   store: Store,
   beginning: Beginning,
-  start: {
-    input: JsonObject;
-    skillDir?: string;
-    askPerson?: boolean;
-    cancelled?: AbortSignal;
-    actor?: Actor;
-  } & Partial<Called>,
+  start: Start & Partial<Called>,
 ): Promise<Request | undefined> {
   const { input, skillDir, askPerson, caller } = start;
   const models = withCalled(beginning.definition.model);
@@ -85,7 +90,7 @@ export async function startRun(
     tree: beginning.tree,
     ask_person: askPerson || undefined,
     project,
-    ...(restsOnFiles(model) && (await startFileGates(request.folders, model, project, entered))),
+    ...(await startFileGates(request.folders, model, project, entered, start.base)),
     caller,
   });
   await request.advance(journal, opening);

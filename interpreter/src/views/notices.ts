@@ -6,6 +6,7 @@ import { advice, stepOn } from "@rsa/schemas";
 import { childKey, hasEnded, hasOutcome, running } from "../history/call-progress.ts";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { Head } from "../history/head.ts";
+import { describeBase } from "../workspace/files/base-name.ts";
 import { listIn } from "../workspace/project.ts";
 import { isOver } from "./status.ts";
 import { CHILDREN_NAMED } from "./waits.ts";
@@ -97,6 +98,12 @@ function unguardedIn({ model, checkpoint: { state, files, project } }: Pick<Head
     }));
 }
 
+function baseNotice({ checkpoint: { files } }: Head): Notice | undefined {
+  return (
+    files?.baseAtStart && { code: "base", message: describeBase(files.baseAtStart.name, files.baseAtStart.unagreed) }
+  );
+}
+
 export function noticesOf(head: Head): Notice[] {
   const { callFailure } = head.checkpoint;
   const notices: (Notice | undefined)[] = [
@@ -107,6 +114,7 @@ export function noticesOf(head: Head): Notice[] {
     callFailure === undefined ? undefined : { code: "call-failed", message: `The call failed. ${callFailure}` },
     callNotice(head),
     childNotice(head),
+    baseNotice(head),
   ];
   return [...notices.filter((notice) => notice !== undefined), ...unguardedIn(head)];
 }

@@ -26,7 +26,7 @@ async function startOne(
   if (event?.type !== "CALL_INPUT")
     throw new RsaError("storage", "The ledger has lost a call's input. Restore it from a backup.");
   const call = callOf(head);
-  const { tree, skillDir, askPerson, caller, project = {} } = head.checkpoint;
+  const { tree, skillDir, askPerson, caller, files, project = {} } = head.checkpoint;
   const key = childKey(owed, index);
   const definition = { model: chartOf(head.model).childOf(call) };
   const child = await startRun(
@@ -36,6 +36,7 @@ async function startOne(
       input: checkPayload(event.payload.input),
       skillDir: skillDir === undefined ? undefined : referencedFolder(resolve(store.workspace, skillDir), call.skill),
       askPerson,
+      base: files?.base,
       cancelled,
       project,
       caller: { skill: head.skill, runId: head.runId, call: owed.id, index, root: caller?.root ?? head.skill },

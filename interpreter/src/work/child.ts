@@ -37,7 +37,8 @@ export async function startChild(request: Request, { skill: folder, runId, conte
     const active = await store.findHead(skill);
     const activate = skill !== head.skill && (!active || chartOf(active.model).isFinished(active.checkpoint.state));
     const beginning = { skill, runId, definition, parentRunId: head.runId, tree: head.checkpoint.tree, activate };
-    const child = await startRun(store, beginning, { input, skillDir, askPerson: head.checkpoint.askPerson });
+    const { askPerson, files } = head.checkpoint;
+    const child = await startRun(store, beginning, { input, skillDir, askPerson, base: files?.base });
     if (child) await deliver(child);
   } catch (cause) {
     if (!isFaultOfChild(cause)) throw cause;

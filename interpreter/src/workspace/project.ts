@@ -11,8 +11,11 @@ const EXAMPLES: Record<Section, string> = { commands: '["PROGRAM", "ARGUMENT"]',
 export const fileRulesOf = ({ states }: Model): FileRule[] =>
   states.flatMap(({ transitions }) => transitions.flatMap(({ files = [] }) => files));
 
-/** Whether a skill, or one that it calls, has a file gate. */
-export const restsOnFiles = (model: Model): boolean => withCalled(model).some((one) => fileRulesOf(one).length > 0);
+/** Returns the baselines that a skill's own states need: each a state, `#start` or `#base`. */
+export const sincesOf = (model: Model): string[] => fileRulesOf(model).map(({ since }) => since);
+
+/** Whether a skill, or one that it calls, needs a baseline. */
+export const restsOnFiles = (model: Model): boolean => withCalled(model).some((one) => sincesOf(one).length > 0);
 
 function listsUsedBy(model: Model): [Section, ProjectList][] {
   const commands = model.states.map(({ action }) => action?.task.kind === "command" && action.task.command);

@@ -5,9 +5,20 @@ import { ACTOR_REQUEST, type GateKind, type GateVerdict } from "./kind.ts";
 /** The `since` of a rule whose baseline is taken when the run starts. */
 export const START = "#start";
 
+/** The `since` of a rule that holds the files against the change's base: where its branch left the base branch. */
+export const BASE = "#base";
+
+const POINTS = new Map([
+  [START, "the start"],
+  [BASE, "the base"],
+]);
+
+/** Whether a `since` names a state, and not the start or the base. */
+export const namesState = (since: string): boolean => !POINTS.has(since);
+
 export const PATTERN_KEYS = ["changed", "unchanged", "only"] as const;
 
-const TYPES = `/** Each rule must hold of the files that differ from its baseline: the entry into \`since\`, or "#start". */
+const TYPES = `/** Each rule must hold of the files that differ from its baseline: the entry into \`since\`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
   kinds?: ("added" | "modified" | "removed")[]; since: string };
@@ -15,7 +26,7 @@ export type FilePattern = string[] | { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };`;
 
 export const describeKinds = (kinds?: FileChange[]): string => kinds?.join(" or ") ?? "changed";
-export const describeSince = (since: string): string => `since ${since === START ? "the start" : since}`;
+export const describeSince = (since: string): string => `since ${POINTS.get(since) ?? since}`;
 
 export function describePattern(pattern: Globs | ProjectList): string {
   if (!Array.isArray(pattern)) return `the project's ${pattern.use}`;

@@ -34,10 +34,16 @@ export function addRunCommands(program: Command): void {
     .option(...PAYLOAD_FLAG)
     .option(...TREE_FLAG)
     .option("--ask-person", "let an undecided judgment wait for `rsa approve`")
+    .option("--base <ref>", "hold the change against this branch, as for a stacked one")
     .action(
-      perform<{ payload?: string; askPerson?: boolean }>(async ({ session, skill, options }, last) => {
-        const { job, payload, askPerson } = options;
-        const run = await session.start(skill, { job, input: await readPayload(eitherOf(payload, last)), askPerson });
+      perform<{ payload?: string; askPerson?: boolean; base?: string }>(async ({ session, skill, options }, last) => {
+        const { job, payload, askPerson, base } = options;
+        const run = await session.start(skill, {
+          job,
+          input: await readPayload(eitherOf(payload, last)),
+          askPerson,
+          base,
+        });
         return viewResult(await run.view());
       }),
     );

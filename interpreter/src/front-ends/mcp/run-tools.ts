@@ -13,10 +13,11 @@ export function addRunTools(tools: Toolbox): void {
       ...ACTING_RUN,
       payload: PAYLOAD.describe("Start context"),
       ask_person: optional(z.boolean()).describe("An undecided judgment waits for a person"),
+      base: optional(z.string()).describe("For a stacked branch"),
     },
     does: "acts",
-    async call({ skill, job_id, payload, ask_person }, { session, whole }) {
-      const start = { job: tools.job(job_id), input: payload, askPerson: ask_person };
+    async call({ skill, job_id, payload, ask_person, base }, { session, whole }) {
+      const start = { job: tools.job(job_id), input: payload, askPerson: ask_person, base };
       return abridged(whole(await (await session.start(tools.skill(skill), start)).view()));
     },
   });

@@ -1,4 +1,5 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { holdsToken, redactText } from "@rsa/adapters/redact";
 import { type JsonObject, RsaError } from "@rsa/schemas";
 import { definitionBody } from "../../history/definition.ts";
@@ -9,9 +10,11 @@ import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
 import { treeOf } from "../../store/tree.ts";
 import { evidenceIdsIn } from "../../workspace/evidence/registry.ts";
-import { isDelivered, readBaseline } from "../../workspace/files/baseline.ts";
-import { checkoutOf } from "../../workspace/files/checkout.ts";
-import { withScan } from "../../workspace/files/scan.ts";
+import { isDelivered } from "../../workspace/files/baseline.ts";
+import { readBaseline } from "../../workspace/files/baseline-file.ts";
+import { digestsOf } from "../../workspace/files/digests.ts";
+import { toText } from "../../workspace/files/git.ts";
+import { withFiles } from "../../workspace/files/working-files.ts";
 import { replay } from "../replay/replay.ts";
 import { type ExportedRun, FORMAT, writeExport } from "./file.ts";
 import { endFault, filesFault, finalBaseline, MIGRATED, scopeOfRun, whyNoFiles } from "./findings.ts";
@@ -63,16 +66,20 @@ async function filesOf(
   // The run's worktree may have been merged and removed.
   const tree = [treeOf(store, head)].find(existsSync) ?? store.workspace;
   try {
-    return await withScan({ workspace: store.workspace, tree }, async (scan) => {
-      const baseline = readBaseline(scan, id);
-      const then = await checkoutOf(scan, baseline.tree);
-      const now = await checkoutOf(scan, await scan.save());
+    return await withFiles({ workspace: store.workspace, tree }, async (working) => {
+      const baseline = readBaseline(working.site.store, id);
+      const then = await digestsOf(working, baseline);
+      const now = new Set(working.paths().map(toText));
+      // Earlier releases recorded a `.gitignore` that ignores itself, which no commit carries.
+      for (const path of baseline.version ? [] : then.keys()) {
+        if (basename(path) === ".gitignore" && !now.has(path) && existsSync(join(tree, path))) then.delete(path);
+      }
       const { isLeftOut, mayBeDelivered } = scopeOfRun(head);
-      const deliverables = [...new Set([...then.keys(), ...now.keys()])].filter(
-        (path) => mayBeDelivered(path) && isDelivered(scan, baseline, path, !then.has(path)),
+      const deliverables = [...new Set([...then.keys(), ...now])].filter(
+        (path) => mayBeDelivered(path) && isDelivered(working, baseline, path, !then.has(path)),
       );
       const files = Object.fromEntries([...then].filter(([path]) => !isLeftOut(path) && !deliverables.includes(path)));
-      return { files, deliverables, fault: filesFault(scan, head, { files, deliverables }, now, file) };
+      return { files, deliverables, fault: await filesFault(working, head, { files, deliverables }, file) };
     });
   } catch (error) {
     if (!(error instanceof RsaError)) throw error;

@@ -7,10 +7,9 @@ import { realPath } from "@rsa/compiler/node";
 import { isAtEnd } from "../../history/due.ts";
 import type { Head } from "../../history/head.ts";
 import { END } from "../../performers/file-gates.ts";
-import { type Checkout, differencesOf } from "../../workspace/files/checkout.ts";
-import type { FileScope } from "../../workspace/files/patterns.ts";
-import { listed, scopeOf } from "../../workspace/files/patterns.ts";
-import type { Scan } from "../../workspace/files/scan.ts";
+import { differencesFromDigests } from "../../workspace/files/digests.ts";
+import { type FileScope, listed, scopeOf } from "../../workspace/files/patterns.ts";
+import type { WorkingFiles } from "../../workspace/files/working-files.ts";
 import { restsOnFiles } from "../../workspace/project.ts";
 import type { ExportedRun } from "./file.ts";
 
@@ -40,21 +39,22 @@ export function whyNoFiles(head: Head): string {
 /** What file gates leave out of a run's files. */
 export const scopeOfRun = ({ checkpoint }: Head): FileScope => scopeOf([], checkpoint.files?.outputs ?? []);
 
-/** Says how the files `now` differ from those of the run's end. `file` is the export, which cannot hold its own digest. */
-export function filesFault(
-  scan: Scan,
+/** Says how the files differ from those of the run's end. `file` is the export, which cannot hold its own digest. */
+export async function filesFault(
+  files: WorkingFiles,
   head: Head,
   run: Pick<ExportedRun, "files" | "deliverables">,
-  now: Checkout,
   file: string,
-): string | undefined {
+): Promise<string | undefined> {
   const then = new Map(Object.entries(run.files ?? {}));
   const { isLeftOut, mayBeDelivered } = scopeOfRun(head);
   // The exports of earlier releases have no list, and left out whatever an `output` could name.
   const isDeliverable = (path: string): boolean =>
     run.deliverables?.includes(path) ?? (mayBeDelivered(path) && !then.has(path));
   const folder = realPath(dirname(file));
-  const aside = relative(realpathSync(scan.workspace), join(folder, basename(file))).replaceAll("\\", "/");
-  const found = differencesOf(then, now, (path) => path === aside || isLeftOut(path) || isDeliverable(path));
+  const aside = relative(realpathSync(files.site.folders.tree), join(folder, basename(file))).replaceAll("\\", "/");
+  const matters = (path: string): boolean => path !== aside && !isLeftOut(path) && !isDeliverable(path);
+  const all = await differencesFromDigests(files, then, { matters, countsIgnored: false });
+  const found = all.filter(({ path }) => matters(path));
   return found.length > 0 ? `These files are not as they were when the run finished: ${listed(found)}.` : undefined;
 }

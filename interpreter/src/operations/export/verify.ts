@@ -8,9 +8,8 @@ import { type Definition, readDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { Store } from "../../store/store.ts";
-import { checkoutOf } from "../../workspace/files/checkout.ts";
-import { checkWorkTree } from "../../workspace/files/listing.ts";
-import { withScan } from "../../workspace/files/scan.ts";
+import { checkWorkTree } from "../../workspace/files/repository.ts";
+import { withFiles } from "../../workspace/files/working-files.ts";
 import { replay } from "../replay/replay.ts";
 import { replayText } from "../replay/report.ts";
 import { badExport, type ExportedRun, readExport } from "./file.ts";
@@ -61,9 +60,7 @@ async function checkoutFault(head: Head, run: ExportedRun, file: string, tree: s
   // The scan's cache goes there, so that the checkout stays as it is.
   const workspace = mkdtempSync(join(tmpdir(), "rsa-verify-"));
   try {
-    return await withScan({ workspace, tree }, async (scan) =>
-      filesFault(scan, head, run, await checkoutOf(scan, await scan.save()), file),
-    );
+    return await withFiles({ workspace, tree }, (files) => filesFault(files, head, run, file));
   } finally {
     rmSync(workspace, { recursive: true, force: true });
   }

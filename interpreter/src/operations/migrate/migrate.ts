@@ -66,12 +66,13 @@ async function filesFor(
   states: Record<string, string>,
 ): Promise<RunFiles | undefined> {
   if (!restsOnFiles(model)) return undefined;
-  const fresh = (await startFileGates(folders, model, project, chartOf(model).lineage(to))).files as RunFiles;
+  const { base } = head.checkpoint.files ?? {};
+  const fresh = (await startFileGates(folders, model, project, chartOf(model).lineage(to), base)).files as RunFiles;
   const kept = Object.entries(head.checkpoint.files?.baselines ?? {}).map(([since, id]) => [
     renamed(since, states),
     id,
   ]);
-  return { ...fresh, baselines: { ...fresh.baselines, ...Object.fromEntries(kept) } };
+  return { ...(base && { base }), ...fresh, baselines: { ...fresh.baselines, ...Object.fromEntries(kept) } };
 }
 
 async function migrationOf(

@@ -5,7 +5,7 @@ import { advice, isJsonObject, messageOf, RsaError } from "@rsa/schemas";
 import { type Git, gitIn, toText } from "./git.ts";
 
 /** What a run's start fixes of its base. This is a stored format. */
-export interface BaseChoice {
+export type BaseChoice = {
   /** `HEAD` at the start. A branch with no commit has none. */
   startedAt?: string;
   /** The base branch. Without it, the base stays at `startedAt`. */
@@ -21,7 +21,7 @@ export interface BaseChoice {
   ref?: string;
   /** What `ref` named at the start: a commit, and the full name of a branch if it was one. */
   target?: { commit: string; name?: string };
-}
+};
 
 export interface Base {
   /** Without a commit, every file is new. */

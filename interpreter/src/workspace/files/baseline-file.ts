@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
+import { sha256, writeAtomically } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import type { Digest } from "./git.ts";
 import type { TreeId } from "./objects.ts";
@@ -43,5 +43,8 @@ export function readBaseline(store: string, id: string): Baseline {
   throw new RsaError("baseline-lost", `The baseline of a file gate is not in ${store}. ${mend}`);
 }
 
-export const allBaselines = (store: string): Baseline[] =>
-  namesIn(baselinesIn(store)).flatMap((id) => findBaseline(store, id) ?? []);
+/** Throws if the folder cannot be read, since a caller may delete what no baseline needs. */
+export function allBaselines(store: string): Baseline[] {
+  const ids = existsSync(baselinesIn(store)) ? readdirSync(baselinesIn(store)) : [];
+  return ids.flatMap((id) => findBaseline(store, id) ?? []);
+}

@@ -1,81 +1,54 @@
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
+import { join } from "node:path";
 import fc from "fast-check";
-import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import {
+  at,
+  commit,
+  git,
+  lines,
+  nextSecond,
+  remove,
+  root,
+  useRepository,
+  write,
+} from "../../../../test/support/repository.ts";
 import * as baselines from "./baseline.ts";
-import { checkWorkTree } from "./listing.ts";
-import { scopeOf } from "./patterns.ts";
-import { withScan } from "./scan.ts";
+import { readBaseline } from "./baseline-file.ts";
+import { editsMatterTo, scopeOf } from "./patterns.ts";
+import { checkWorkTree } from "./repository.ts";
 import { uncommitted as uncommittedIn } from "./uncommitted.ts";
+import { withFiles } from "./working-files.ts";
+
+useRepository();
 
 const scanning =
   (use) =>
   (folder, ...args) =>
-    withScan({ workspace: folder, tree: folder }, async (scan) => use(scan, ...args));
-const takeBaseline = scanning(baselines.takeBaseline);
-const differences = scanning(baselines.differences);
+    withFiles({ workspace: folder, tree: folder }, async (files) => use(files, ...args));
+const takeBaseline = scanning(async (files, scope) => (await baselines.takeBaseline(files, scope)).id);
+const differences = scanning((files, ids, ...rest) =>
+  baselines.differences(
+    files,
+    ids.map((id) => readBaseline(files.site.store, id)),
+    ...rest,
+  ),
+);
 const unmatchedPatterns = scanning(baselines.unmatchedPatterns);
-const uncommitted = scanning((scan, scope) => scan.save().then(() => uncommittedIn(scan, scope)));
+const uncommitted = scanning(async (files, scope) => uncommittedIn(files, await files.snapshot(), scope));
 
 const ALL = scopeOf([], []);
-const LONG_AGO = new Date("2020-01-01");
-let home: string;
-let root: string;
-
-const at = (path) => join(root, path);
-const remove = (path) => fs.rmSync(at(path), { recursive: true, force: true });
-const lines = (found) => found.map(({ path, kind }) => `${kind} ${path}`);
-/** The cache trusts a file's times only once the second of its last change is over. */
-const nextSecond = () => setTimeout(1020 - (Date.now() % 1000));
-
-function git(...args) {
-  const settings = ["user.name=t", "user.email=t@example.invalid", "protocol.file.allow=always"];
-  const all = [...settings.flatMap((setting) => ["-c", setting]), ...args];
-  return execFileSync("git", all, { cwd: root, encoding: "utf8", stdio: "pipe" });
-}
-
-function write(files) {
-  for (const [path, text] of Object.entries(files)) {
-    fs.mkdirSync(dirname(at(path)), { recursive: true });
-    fs.writeFileSync(at(path), text);
-    fs.utimesSync(at(path), LONG_AGO, LONG_AGO);
-  }
-}
-
-function commit(folder = ".") {
-  git("-C", folder, "add", "-A");
-  git("-C", folder, "commit", "-qm", "work");
-}
 
 /** Takes a baseline, and gives a function for what differs from it. */
-async function watch(scope = ALL, workspace = root) {
+async function watch(scope = ALL, workspace = root()) {
   const baseline = await takeBaseline(workspace, scope);
-  return async () => lines((await differences(workspace, [baseline], scope))[0]);
+  return async (rule?) => lines((await differences(workspace, [baseline], scope, rule && editsMatterTo([rule])))[0]);
 }
-
-beforeEach(() => {
-  home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "rsa-files-")));
-  root = join(home, "project");
-  const env = { HOME: home, XDG_CONFIG_HOME: "", GIT_CONFIG_NOSYSTEM: "1", GIT_CEILING_DIRECTORIES: dirname(home) };
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  write({ "src/a.js": "one\n", "test/a.js": "one\n", ".gitignore": "build/\n" });
-  git("init", "-qb", "main");
-  commit();
-});
-
-afterEach(() => {
-  vi.unstubAllEnvs();
-  fs.rmSync(home, { recursive: true });
-});
 
 describe("a difference", () => {
   test("is an addition, a removal, other bytes, another link target or another executable bit", async () => {
     write({ "run.sh": "", plain: "src" });
     fs.symlinkSync("src", at("link"));
-    git("config", "core.fileMode", "false");
     const since = await watch();
     write({ "src/a.js": "two\n", "src/.new": "", "build/out": "" });
     for (const path of ["test/a.js", "link", "plain"]) remove(path);
@@ -120,27 +93,86 @@ describe("a difference", () => {
     write({ "test/a.js": "two\n", "test/b.js": "two\n", "test/c.js": "two\n", "test/d.js": "" });
     const expected = ["modified test/a.js", "modified test/b.js", "modified test/c.js", "added test/d.js"];
     expect(await since()).toEqual(expected);
-    expect(lines(await uncommitted(root, ALL))).toEqual(expected);
+    expect(lines(await uncommitted(root(), ALL))).toEqual(expected);
   });
 
-  test("is in the bytes on disk, not in what a filter makes of them", async () => {
-    git("config", "--global", "filter.same.clean", "echo same");
-    git("config", "--global", "core.autocrlf", "true");
-    write({ ".gitattributes": "* text\ntest/* filter=same\n", "crlf.txt": "a\r\n" });
+  test("is in what git would commit, not in line ends, a mode that git overlooks or what a filter hides", async () => {
+    git("config", "--global", "filter.upper.clean", "tr a-z A-Z");
+    write({ ".gitattributes": "*.up filter=upper\n", "a.up": "a", "crlf.txt": "a\r\n" });
     commit();
+    git("config", "core.autocrlf", "true");
+    git("config", "core.fileMode", "false");
+    const since = await watch();
+    fs.chmodSync(at("test/a.js"), 0o755);
+    // Git leaves the line ends of a file that was committed with CRLF.
+    write({ "src/a.js": "one\r\n", "a.up": "A", "crlf.txt": "a\r\n" });
+    expect([await since(), await uncommitted(root(), ALL)]).toEqual([[], []]);
+    write({ "src/a.js": "two\r\n", "a.up": "b", "crlf.txt": "a\n" });
+    expect(await since()).toEqual(["modified a.up", "modified crlf.txt", "modified src/a.js"]);
+    await nextSecond();
+    const later = await watch();
+    git("update-index", "--chmod=+x", "test/a.js");
+    expect(await later()).toEqual(["modified test/a.js"]);
+  });
+
+  test.each(["--sparse-index", "--no-cone"])(
+    "is not a file that a sparse checkout takes away, with %s",
+    async (kind) => {
+      const since = await watch();
+      git("sparse-checkout", "set", kind, "src", ...(kind === "--no-cone" ? [".gitignore"] : []));
+      expect([fs.existsSync(at("test/a.js")), await since()]).toEqual([false, []]);
+      remove(".rsa/files/caches");
+      const whileSparse = await watch();
+      expect(await uncommitted(root(), ALL)).toEqual([]);
+      git("sparse-checkout", "disable");
+      expect(await whileSparse()).toEqual([]);
+    },
+  );
+
+  test.each([false, true])(
+    "is a file that was marked skip-worktree and removed, also if sparse: %s",
+    async (isSparse) => {
+      if (isSparse) git("sparse-checkout", "set", "test");
+      const since = await watch();
+      git("update-index", "--skip-worktree", "test/a.js");
+      remove("test/a.js");
+      expect(await since()).toEqual(["removed test/a.js"]);
+    },
+  );
+
+  test("is seen during a conflict", async () => {
+    git("switch", "-qc", "other");
+    write({ "src/a.js": "theirs\n" });
+    commit();
+    git("switch", "-q", "main");
+    write({ "src/a.js": "ours\n" });
+    commit();
+    const since = await watch();
+    expect(() => git("merge", "other")).toThrow();
+    remove(".rsa/files/caches");
+    expect([await since(), await (await watch())()]).toEqual([["modified src/a.js"], []]);
+  });
+
+  test("is not a file under a name that git refuses, until it changes", async () => {
+    write({ "src/.GIT/x": "one" });
+    fs.symlinkSync("a.js", at("src/.gitmodules"));
     await nextSecond();
     const since = await watch();
-    expect(await uncommitted(root, ALL)).toEqual([]);
-    write({ "src/a.js": "one\r\n", "test/a.js": "two\n", "crlf.txt": "a\r\n" });
-    expect(await since()).toEqual(["modified src/a.js", "modified test/a.js"]);
+    expect(await since()).toEqual([]);
+    write({ "src/.GIT/x": "two", "src/.Git/y": "" });
+    expect(await since()).toEqual(["modified src/.GIT/x", "added src/.Git/y"]);
   });
 
-  test("is a file that a sparse checkout takes away", async () => {
+  test("is found without reading a file that no rule asks about, or a new one, or a large one twice", async () => {
+    git("config", "filter.spy.clean", `echo %f >> ${at("../read")}; cat`);
+    write({ ".gitattributes": "* filter=spy\n", "../read": "", large: "one" });
+    await nextSecond();
     const since = await watch();
-    git("sparse-checkout", "set", "--sparse-index", "src");
-    expect(await since()).toEqual(["removed test/a.js"]);
-    expect(await (await watch())()).toEqual([]);
-    expect(await uncommitted(root, ALL)).toEqual([]);
+    write({ "src/a.js": "two\n", "test/a.js": "two\n", "test/new.js": "", large: "x".repeat(5 << 20), "../read": "" });
+    await nextSecond();
+    expect(await since({ unchanged: ["test"] })).toEqual(["modified test/a.js", "added test/new.js"]);
+    for (const _ of [1, 2, 3]) expect(await since({ only: ["src", "test"] })).toContain("modified large");
+    expect(fs.readFileSync(at("../read"), "utf8")).toBe("test/a.js\nlarge\n");
   });
 
   test("is a folder swapped for a link to its copy", async () => {
@@ -180,7 +212,7 @@ describe("a difference", () => {
         }
         if (text) write({ [path]: text });
         if (text) files.set(path, text);
-        if (isTaken) taken.push({ before: new Map(files), baseline: await takeBaseline(root, ALL) });
+        if (isTaken) taken.push({ before: new Map(files), baseline: await takeBaseline(root(), ALL) });
       }
       const expected = taken.map(({ before }) =>
         [...new Set([...before.keys(), ...files.keys()])]
@@ -189,7 +221,7 @@ describe("a difference", () => {
           .map((path) => `${before.has(path) ? (files.has(path) ? "modified" : "removed") : "added"} ${path}`),
       );
       const ids = taken.map(({ baseline }) => baseline);
-      expect((await differences(root, ids, ALL)).map(lines)).toEqual(expected);
+      expect((await differences(root(), ids, ALL)).map(lines)).toEqual(expected);
     });
     await fc.assert(property, { seed: 1, numRuns: 12 });
   });
@@ -213,6 +245,26 @@ describe("the files", () => {
     const since = await watch();
     write({ "build/kept": "two", "build/.gitignore": "", "test/.gitignore": "*\n", "test/hidden.js": "" });
     expect(await since()).toEqual(["modified build/kept", "added test/.gitignore"]);
+  });
+
+  test("leave out a cache that ignores itself, as it comes, changes and goes, and receipts", async () => {
+    write({ ".ruff_cache/.gitignore": "*\n", "src/.mypy_cache/.gitignore": "*\n" });
+    const since = await watch(scopeOf([{ unchanged: [".changes/a.json"] }], []));
+    remove(".ruff_cache");
+    write({
+      "src/.mypy_cache/.gitignore": "# new\n*\n",
+      "test/.cache/.gitignore": "*\n",
+      "test/.cache/a": "",
+      ".changes/a.json": "",
+    });
+    expect(await since()).toEqual([]);
+  });
+
+  test("include those of a repository that a new rule hides", async () => {
+    const since = await watch();
+    git("init", "-q", "test/nested");
+    write({ "test/nested/conftest.py": "", ".git/info/exclude": "nested\n" });
+    expect(await since()).toEqual(["added test/nested/conftest.py"]);
   });
 
   test.each([".git/info/exclude", "../.config/git/ignore"])(
@@ -261,7 +313,7 @@ describe("the files", () => {
     commit("nested");
     commit("sub/deep");
     expect(await since()).toEqual(expected);
-    expect(lines(await uncommitted(root, ALL))).toEqual(["modified sub/test/a.js"]);
+    expect(lines(await uncommitted(root(), ALL))).toEqual(["modified sub/test/a.js"]);
     const inWorktree = await watch(ALL, at("other"));
     write({ "other/src/a.js": "two\n" });
     expect(await inWorktree()).toEqual(["modified src/a.js"]);
@@ -285,9 +337,9 @@ describe("the files", () => {
     git("init", "-q", `--object-format=${format}`);
     const since = await watch();
     write({ a: "" });
-    expect([await since(), lines(await uncommitted(root, ALL))]).toEqual([["added a"], ["added a"]]);
+    expect([await since(), lines(await uncommitted(root(), ALL))]).toEqual([["added a"], ["added a"]]);
     commit();
-    expect([await since(), await uncommitted(root, ALL)]).toEqual([["added a"], []]);
+    expect([await since(), await uncommitted(root(), ALL)]).toEqual([["added a"], []]);
   });
 
   test("do not depend on git's variables", async () => {
@@ -306,7 +358,7 @@ describe("the files", () => {
       patterns.map((unchanged) => ({ unchanged })),
       ["out.md"],
     );
-    expect(await unmatchedPatterns(root, patterns, scope)).toEqual(unmatched);
+    expect(await unmatchedPatterns(root(), patterns, scope)).toEqual(unmatched);
   });
 });
 
@@ -316,13 +368,17 @@ describe("a baseline", () => {
       fs
         .readdirSync(at(".git"), { recursive: true, withFileTypes: true })
         .filter((entry) => entry.isFile() && entry.name !== "exclude")
-        .map(({ parentPath, name }) => [name, fs.readFileSync(join(parentPath, name), "hex")]);
+        .map(({ parentPath, name }) => [
+          name,
+          fs.readFileSync(join(parentPath, name), "hex"),
+          !name.startsWith("sharedindex") && fs.statSync(join(parentPath, name)).mtimeMs,
+        ]);
     write({ "src/a.js": "staged" });
     git("add", "-A");
     git("update-index", "--split-index");
     const [status, before] = [git("status", "--porcelain"), contents()];
     const since = await watch();
-    await Promise.all([since(), uncommitted(root, ALL)]);
+    await Promise.all([since(), uncommitted(root(), ALL)]);
     expect([contents(), git("status", "--porcelain")]).toEqual([before, status]);
     write({ "test/a.js": "two\n" });
     git("commit", "-qa", "--amend", "-m", "again");
@@ -332,22 +388,39 @@ describe("a baseline", () => {
   });
 
   test("still answers after a gate has saved the cache", async () => {
-    const first = await takeBaseline(root, ALL);
-    write(Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`many/${n}`, ""])));
+    const many = (text) => write(Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`many/${n}`, text])));
+    many("one");
+    const first = await takeBaseline(root(), ALL);
+    many("two");
     await nextSecond();
-    const [found] = await differences(root, [first], ALL);
+    const [found] = await differences(root(), [first], ALL);
     expect(found).toHaveLength(600);
-    expect(await differences(root, [first], ALL)).toEqual([found]);
+    expect(await differences(root(), [first], ALL)).toEqual([found]);
+  });
+
+  test("is taken while files vanish", async () => {
+    write(Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`tmp/${n}`, `${n}`])));
+    write({
+      "../bin/git": `#!/bin/sh\nrm -f "${at("tmp")}/$(ls "${at("tmp")}" | head -n 1)"\nPATH=\${PATH#*:} exec git "$@"\n`,
+    });
+    fs.chmodSync(at("../bin/git"), 0o755);
+    await nextSecond();
+    vi.stubEnv("PATH", `${at("../bin")}:${process.env.PATH}`);
+    const since = await watch();
+    write({ "test/a.js": "two\n" });
+    expect((await since()).filter((line) => !line.startsWith("removed tmp/"))).toEqual(["modified test/a.js"]);
+    expect(fs.readdirSync(at("tmp")).length).toBeLessThan(55);
   });
 
   test("can be taken by several callers at once", async () => {
-    const [first, ...others] = await Promise.all([1, 2, 3].map(() => takeBaseline(root, ALL)));
+    const [first, ...others] = await Promise.all([1, 2, 3].map(() => takeBaseline(root(), ALL)));
     expect(others).toEqual([first, first]);
   });
 
   test("outlasts a damaged cache, and says so when it is lost", async () => {
     const since = await watch();
-    write({ ".rsa/files/index": "damaged", "src/a.js": "two\n" });
+    const cache = fs.readdirSync(at(".rsa/files/caches"), { recursive: true }).at(-1);
+    write({ [`.rsa/files/caches/${cache}`]: "damaged", "src/a.js": "two\n" });
     await expect(since()).rejects.toMatchObject({ code: "scan-failed" });
     expect(await since()).toEqual(["modified src/a.js"]);
     write({ [`.rsa/files/baselines/${fs.readdirSync(at(".rsa/files/baselines"))[0]}`]: "{}" });
@@ -359,7 +432,7 @@ describe("a baseline", () => {
   test.each([
     ["the index is damaged", () => write({ ".git/index": "damaged" })],
     ["the repository is gone", () => remove(".git")],
-    ["git is gone", () => vi.stubEnv("PATH", home)],
+    ["git is gone", () => vi.stubEnv("PATH", at(".."))],
   ])("gives no answer when %s", async (_, damage) => {
     const since = await watch();
     damage();

@@ -3,8 +3,8 @@
 
 import { cpSync, existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { changedAt, namesIn, sha256 } from "@rsa/compiler/node";
-import type { Disk } from "./disk.ts";
+import { namesIn, sha256 } from "@rsa/compiler/node";
+import { type Disk, writtenAt } from "./disk.ts";
 import type { Git, RawPath } from "./git.ts";
 import type { Edits, Objects, TreeId } from "./objects.ts";
 import type { Repository } from "./repository.ts";
@@ -54,7 +54,7 @@ export class Cache {
 
   /** Whether the user's index was written after the cache. Git may then commit the same bytes in another form. */
   isOlderThanIndex(): boolean {
-    return (changedAt(this.#repository.index) ?? 0) >= (changedAt(this.index) ?? 0);
+    return (writtenAt(this.#repository.index) ?? 0) >= (writtenAt(this.index) ?? 0);
   }
 
   edit(edits: Edits): Promise<void> {

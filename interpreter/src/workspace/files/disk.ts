@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
-import { closeSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { closeSync, lstatSync, openSync, readlinkSync, readSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path/posix";
 import { openFiles, readFromOutside } from "../open-files.ts";
 import { type Digest, type RawPath, toRaw } from "./git.ts";
 
 const CHUNK = Buffer.allocUnsafe(1 << 16);
+
+export const writtenAt = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.mtimeMs;
 
 /** The files under a folder, each looked at once. */
 export class Disk {
@@ -28,6 +30,7 @@ export class Disk {
     return this.#stats.get(path);
   }
 
+  /** Returns the digest of the bytes on disk, which no filter has changed. */
   digest(path: RawPath): Digest | undefined {
     if (!this.#digests.has(path)) this.#digests.set(path, this.#hash(path, this.stat(path)));
     return this.#digests.get(path);
@@ -36,6 +39,11 @@ export class Disk {
   /** A file that a pattern names is read where its name leads. */
   digestThroughLinks(path: RawPath): Digest | undefined {
     return this.#hash(path, this.#lstat(path));
+  }
+
+  isFileThroughLinks(path: RawPath): boolean {
+    const stats = this.#lstat(path);
+    return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
   }
 
   #locate(path: RawPath): Buffer {
@@ -52,6 +60,16 @@ export class Disk {
   }
 
   #hash(path: RawPath, stats: Stats | undefined): Digest | undefined {
+    try {
+      return this.#read(path, stats);
+    } catch (error) {
+      // The file has vanished since it was found.
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+      throw error;
+    }
+  }
+
+  #read(path: RawPath, stats: Stats | undefined): Digest | undefined {
     const hash = createHash("sha1");
     if (stats?.isSymbolicLink()) {
       const target = readlinkSync(this.#locate(path), "buffer");

@@ -1,19 +1,28 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { rsaFolderOf } from "../rsa-folder.ts";
-import { gitIn } from "./git.ts";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { namesIn } from "@rsa/compiler/node";
+import { allBaselines, baselinesIn } from "./baseline-file.ts";
+import { collect } from "./collect.ts";
+import { writtenAt } from "./disk.ts";
+import { keptIn } from "./kept.ts";
+import { gitFolderOf, storeOf } from "./objects.ts";
 
-/** Removes each baseline that has not been taken again since its time, and the trees that only they held. */
+/** Removes each baseline that has not been taken again since its time, and the contents that only they held. */
 export async function forgetBaselines(workspace: string, unused: Map<string, number>): Promise<void> {
-  const store = resolve(rsaFolderOf(workspace), "files");
-  const folder = join(store, "baselines");
-  if (!existsSync(folder)) return;
+  const store = storeOf(workspace);
+  if (!existsSync(baselinesIn(store))) return;
+  const before = allBaselines(store);
   for (const [id, since] of unused) {
-    const takenAt = statSync(join(folder, id), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (Math.floor(takenAt) <= since) rmSync(join(folder, id), { force: true });
+    const file = join(baselinesIn(store), id);
+    if (Math.floor(writtenAt(file) ?? Infinity) <= since) rmSync(file, { force: true });
   }
-  const kept = readdirSync(folder).filter((name) => /^\w+$/.test(name));
-  const trees = new Set(kept.map((id) => JSON.parse(readFileSync(join(folder, id), "utf8")).tree as string));
-  // The grace spares the tree of a baseline that is being taken.
-  await gitIn(store, { GIT_DIR: store })(["prune", "--expire=10.minutes.ago", ...trees]);
+  const left = new Set(allBaselines(store).map(({ tree }) => tree));
+  const gone = new Set(before.map(({ tree }) => tree).filter((tree) => !left.has(tree)));
+  if (gone.size === 0) return;
+  for (const folder of ["sha1", "sha256"].map((format) => keptIn(gitFolderOf(store, format)))) {
+    // With no baseline left, no run can need any other snapshot.
+    for (const tree of namesIn(folder))
+      if (left.size === 0 || gone.has(tree)) rmSync(join(folder, tree), { force: true });
+  }
+  await collect(store);
 }

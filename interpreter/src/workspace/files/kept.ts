@@ -2,7 +2,8 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { changedAt, namesIn } from "@rsa/compiler/node";
+import { namesIn } from "@rsa/compiler/node";
+import { writtenAt } from "./disk.ts";
 import type { Objects, TreeId } from "./objects.ts";
 
 export const keptIn = (gitFolder: string): string => join(gitFolder, "kept");
@@ -14,6 +15,6 @@ export function keep({ folder }: Objects, tree: TreeId): void {
 
 /** Returns the latest. Only what differs from it needs copying for the next one. */
 export function lastKept({ folder, emptyTree }: Objects): TreeId {
-  const times = namesIn(keptIn(folder)).map((tree) => ({ tree, at: changedAt(join(keptIn(folder), tree)) ?? 0 }));
+  const times = namesIn(keptIn(folder)).map((tree) => ({ tree, at: writtenAt(join(keptIn(folder), tree)) ?? 0 }));
   return times.sort((a, b) => b.at - a.at)[0]?.tree ?? emptyTree;
 }

@@ -4,12 +4,13 @@
 // The user's objects are lent to it as alternates, but only for commands that write no object. Git would otherwise
 // count on the user's copy of an object, and set the time of its file.
 
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { writeAtomically } from "@rsa/compiler/node";
 import { rsaFolderOf } from "../rsa-folder.ts";
-import { type Digest, digestsIn, type Git, gitIn, type RawPath, sidesOf } from "./git.ts";
+import { type Digest, digestsIn, type Git, gitIn, idOf, isGitlink, type RawPath, sidesOf } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 export type TreeId = string;
@@ -38,13 +39,14 @@ export const gitFolderOf = (store: string, format: string): string => (format ==
 export class Objects {
   readonly folder: string;
   readonly emptyTree: TreeId;
+  readonly #store: string;
   readonly #scratch: string;
   readonly #lenders = new Set<string>();
-  #files = 0;
 
   constructor(store: string, format: string, scratch: string) {
     this.folder = gitFolderOf(store, format);
     this.emptyTree = EMPTY_TREES[format] as TreeId;
+    this.#store = store;
     this.#scratch = scratch;
     for (const name of ["objects/pack", "refs"]) mkdirSync(join(this.folder, name), { recursive: true });
     const layout = { config: format === "sha1" ? "" : SHA256_CONFIG, HEAD: "ref: refs/heads/none\n" };
@@ -53,13 +55,17 @@ export class Objects {
     }
   }
 
+  ofFormat(format: string): Objects {
+    return new Objects(this.#store, format, this.#scratch);
+  }
+
   borrowFrom({ shared }: Repository): void {
     this.#lenders.add(join(shared, "objects"));
   }
 
   /** Returns a new path in the scratch folder. */
   scratchFile(): string {
-    return join(this.#scratch, `${this.#files++}`);
+    return join(this.#scratch, randomUUID());
   }
 
   /** Runs git on the store's own objects, with none of the user's settings. */
@@ -89,6 +95,14 @@ export class Objects {
   /** Returns the entries that differ, each with its digest in `from` and in `to`. */
   async compare(from: TreeId, to: TreeId): Promise<ReturnType<typeof sidesOf>> {
     return sidesOf(from === to ? [] : await this.all()(["diff-tree", "-r", "-z", from, to]));
+  }
+
+  /** Returns the files and the folders that are new or other in `to`. */
+  async gained(from: TreeId, to: TreeId): Promise<{ path: RawPath; id: string }[]> {
+    const args = ["diff-tree", "-r", "-t", "-z", "--diff-filter=d", from, to];
+    return [...sidesOf(from === to ? [] : await this.all()(args))].flatMap(([path, [, digest]]) =>
+      digest && !isGitlink(digest) ? [{ path, id: idOf(digest) }] : [],
+    );
   }
 
   /** Returns the size of each of these objects that `git` finds. */

@@ -93,6 +93,21 @@ export function listed(faults: Difference[]): string {
   return names.join(", ") + (faults.length > names.length ? ` and ${faults.length - names.length} more` : "");
 }
 
+/** Returns a test for whether an edit to a file could change what these rules say. */
+export function editsMatterTo(rules: Omit<FileRule<Globs>, "since">[]): (path: string) => boolean {
+  const tests = rules
+    .filter(({ kinds }) => kinds?.includes("modified") ?? true)
+    .map(({ changed = [], unchanged = [], only }) => {
+      const [isAsked, isGuarded, isAllowed] = [
+        matcherOf(changed, false),
+        matcherOf(unchanged),
+        only && matcherOf(only, false),
+      ];
+      return (path: string) => isAsked(path) || isGuarded(path) || isAllowed?.(path) === false;
+    });
+  return (path) => tests.some((matters) => matters(path));
+}
+
 /** A sentence for each part of a rule that these differences break. It reads no file. */
 export function faultsOf({ changed, unchanged, only, kinds, since }: FileRule<Globs>, found: Difference[]): string[] {
   const counted = found.filter(({ kind }) => kinds?.includes(kind) ?? true);

@@ -4,7 +4,8 @@ import { statSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path/posix";
 import { Cache, startOfSecond } from "./cache.ts";
 import { Disk } from "./disk.ts";
-import { allEnded, type Digest, digestsIn, gitIn, isGitlink, type RawPath } from "./git.ts";
+import { allEnded, type Digest, digestsIn, gitIn, isGitlink, type RawPath, sidesOf } from "./git.ts";
+import { pathsIn, splitUntracked, unshared } from "./listings.ts";
 import type { Edits, Objects } from "./objects.ts";
 import { excludesOf, ignoredAmong, type Repository, sparsenessOf } from "./repository.ts";
 
@@ -12,7 +13,6 @@ import { excludesOf, ignoredAmong, type Repository, sparsenessOf } from "./repos
 const REFUSED_NAME = /(^|\/)\.git(\/|$)/i;
 /** A file can vanish between the moment when git finds it and the moment when git opens it. */
 const ATTEMPTS = 5;
-const TAG = "H ".length;
 
 const withoutSlash = (name: RawPath): RawPath => (name.endsWith("/") ? name.slice(0, -1) : name);
 
@@ -39,7 +39,11 @@ export class RepositoryScan {
   /** The entries of the user's index, but for those that the cache confirms. */
   readonly #tracked = new Map<RawPath, Digest>();
   readonly #untracked = new Set<RawPath>();
-  readonly #fresh: RawPath[] = [];
+  /** The cache's listing when it was opened, and the paths in it that turned out not to hold. */
+  #cached = "";
+  readonly #unconfirmed = new Set<RawPath>();
+  /** The stale files that have been put into the cache since. */
+  readonly #refreshed = new Set<RawPath>();
 
   private constructor(objects: Objects, repository: Repository, cache: Cache, counts: (path: RawPath) => boolean) {
     this.#objects = objects;
@@ -67,7 +71,13 @@ export class RepositoryScan {
 
   /** Returns all that git would commit, without the files of nested repositories. */
   paths(): RawPath[] {
-    return [...this.#fresh, ...this.stale, ...this.absent.keys()];
+    const confirmed = pathsIn(this.#cached).filter((path) => !this.#unconfirmed.has(path));
+    return [...confirmed, ...this.#refreshed, ...this.stale, ...this.absent.keys()];
+  }
+
+  has(path: RawPath): boolean {
+    if (this.stale.has(path) || this.absent.has(path) || this.#refreshed.has(path)) return true;
+    return !this.#unconfirmed.has(path) && this.#cached.includes(` 0\t${path}\0`);
   }
 
   /** Returns the digests that git would commit these files with. One that has vanished has none. */
@@ -89,7 +99,7 @@ export class RepositoryScan {
     if (settled.length > 0) await this.#add(this.cache.index, settled, false);
     await this.cache.save();
     this.outdated.clear();
-    for (const path of paths) if (this.stale.delete(path)) this.#fresh.push(path);
+    for (const path of paths) if (this.stale.delete(path)) this.#refreshed.add(path);
   }
 
   /** Returns the files and nested repositories that are ignored now, and would not be by other `excludes`. */
@@ -121,59 +131,43 @@ export class RepositoryScan {
   async #list(): Promise<void> {
     const { cache, repository } = this;
     const ofCache = allEnded([
-      cache.git(["ls-files", "-sz"]),
-      cache.git(["diff-files", "--name-only", "--relative", "-z"]),
+      cache.git.raw(["ls-files", "-stz"]),
+      cache.git(["diff-files", "--relative", "-z"]).then(sidesOf),
     ]).catch((error) => {
       cache.discard();
       throw error;
     });
     // A `.gitignore` is listed even if it ignores itself.
-    const listing = gitIn(repository.folder)(["ls-files", "-stoz", "--exclude-standard", "-x", "!.gitignore"]);
-    const [records, [cached, touchedPaths], excludes] = await allEnded([listing, ofCache, excludesOf(repository)]);
+    const ofUser = gitIn(repository.folder).raw(["ls-files", "-stoz", "--exclude-standard", "-x", "!.gitignore"]);
+    const [listing, [cached, touched], excludes] = await allEnded([ofUser, ofCache, excludesOf(repository)]);
     this.excludes = excludes;
-    const touched = new Set(touchedPaths);
-    const digestLength = "100644 ".length + cache.tree.length;
-    const pathAt = digestLength + " 0\t".length;
-    const doubtsEdits = cache.isOlderThanIndex();
-    const skipped = new Map<RawPath, Digest>();
-    const unmatched = new Map<RawPath, Digest>();
+    this.#cached = cached;
+    const [untracked, tracked] = splitUntracked(listing);
+    for (const name of untracked) this.#untracked.add(withoutSlash(name));
 
-    // Both lists are in order and nearly the same, so they are walked side by side. A map of all would be slow.
-    let next = 0;
-    const passUpTo = (path?: RawPath): void => {
-      for (let one = cached[next]; one && (path === undefined || one.slice(pathAt) <= path); one = cached[++next])
-        unmatched.set(one.slice(pathAt), one.slice(0, digestLength));
-    };
-    for (const record of records) {
-      if (record[0] === "?") {
-        this.#untracked.add(withoutSlash(record.slice(TAG)));
-        continue;
-      }
-      const path = record.slice(TAG + pathAt);
-      if (record.slice(TAG) === cached[next] && !touched.has(path)) {
-        this.#fresh.push(path);
-        next++;
-        continue;
-      }
-      passUpTo(path);
-      // Of a conflict's entries, git goes by the second, which is ours.
-      if (record[TAG + pathAt - 2] === "3" && this.#tracked.has(path)) continue;
-      const digest = record.slice(TAG, TAG + digestLength);
-      if (this.#counts(path)) this.#tracked.set(path, digest);
-      if (record[0] === "S") skipped.set(path, digest);
+    // A file that has the same entry in the user's index and in the cache, and was not touched, needs no more thought.
+    const [onlyUsers, onlyCached] = unshared(tracked, cached);
+    for (const { path, digest } of onlyCached) this.outdated.set(path, digest);
+    for (const [path, [digest = ""]] of touched) {
+      if (!this.outdated.has(path)) this.#tracked.set(path, digest);
+      this.outdated.set(path, digest);
     }
-    passUpTo();
+    for (const { path, digest, isTheirs } of onlyUsers) {
+      if (!isTheirs || !this.#tracked.has(path)) this.#tracked.set(path, digest);
+    }
 
+    const skipped = new Set(onlyUsers.filter(({ isSkipped }) => isSkipped).map(({ path }) => path));
     const isSparse = skipped.size > 0 ? await sparsenessOf(repository) : () => false;
     const leftOut = await this.#selfIgnoring();
+    const doubtsEdits = cache.isOlderThanIndex();
     for (const path of [...this.#tracked.keys(), ...this.#untracked]) {
       if (!this.#counts(path) || leftOut.has(path)) continue;
       const entry = this.#tracked.get(path);
-      const isCurrent = entry === undefined || entry === unmatched.get(path) || !doubtsEdits;
-      if (isCurrent && !touched.has(path) && unmatched.delete(path)) this.#fresh.push(path);
-      else this.#look(path, entry, skipped.has(path) && isSparse(path));
+      const isCurrent = entry === undefined || entry === this.outdated.get(path) || !doubtsEdits;
+      const isConfirmed = isCurrent && !touched.has(path) && this.outdated.delete(path);
+      if (!isConfirmed) this.#look(path, entry, skipped.has(path) && isSparse(path));
     }
-    for (const [path, digest] of unmatched) this.outdated.set(path, digest);
+    for (const path of this.outdated.keys()) this.#unconfirmed.add(path);
 
     // A tool's cache ignores all that is in it. Beside other files, such a `.gitignore` may hide work.
     const others = leftOut.size > 0 ? this.paths() : [];

@@ -1,7 +1,15 @@
+import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { at, commit, git, lines, remove, root, useRepository, write } from "../../../../test/support/repository.ts";
+import { takeBaseBaseline, takeBaseline } from "./baseline.ts";
+import { collect } from "./collect.ts";
+import { forgetBaselines } from "./forget.ts";
+import { LARGEST_COPY } from "./objects.ts";
+import { scopeOf } from "./patterns.ts";
 import { withTrees } from "./trees.ts";
+import { withFiles } from "./working-files.ts";
 
 useRepository();
 
@@ -91,3 +99,92 @@ test("the ignored files leave out .rsa and other worktrees", async () => {
   git("worktree", "add", "-q", ".agent/worktrees/one");
   expect(await inTrees((trees) => trees.ignored())).toEqual([".agent/notes", "build/", "src/a.log"]);
 });
+
+const takeStart = (folder = root()) =>
+  withFiles({ workspace: folder, tree: folder }, async (files) => {
+    const baseline = await takeBaseline(files, scopeOf([], []));
+    await takeBaseBaseline(files, baseline, head());
+    return baseline.id;
+  });
+const storedBytes = () =>
+  fs.readdirSync(at(".rsa/files/objects"), { recursive: true }).reduce((sum, name) => {
+    const stats = fs.statSync(at(`.rsa/files/objects/${name}`));
+    return sum + (stats.isFile() ? stats.size : 0);
+  }, 0);
+
+test("a baseline and the starting commit keep their contents when the history is gone and the project has moved", async () => {
+  write({ "test/a.js": "staged\n", "src/loose": "untracked\n" });
+  git("add", "test");
+  const [id, startedAt] = [await takeStart(), head()];
+  for (const path of [".git", "src", "test"]) remove(path);
+  git("init", "-q");
+  await collect(at(".rsa/files"));
+  fs.renameSync(root(), at("../moved"));
+  await inTrees(async (trees) => {
+    const [start, base] = [await trees.ofBaseline(id), await trees.ofCommit(startedAt)];
+    const texts = ["test/a.js", "src/loose", "src/a.js"].map((path) => trees.read(start, path));
+    expect(await Promise.all([...texts, trees.read(base, "test/a.js")])).toEqual([
+      "staged\n",
+      "untracked\n",
+      "one\n",
+      "one\n",
+    ]);
+  }, at("../moved"));
+});
+
+test("a huge file is compared and checked out, but never copied into the store", async () => {
+  fs.writeFileSync(at("data.db"), randomBytes(LARGEST_COPY + 1));
+  await inTrees(async (trees) => {
+    const first = await trees.snapshot();
+    expect([await trees.checkout(first, at("../one")), fs.existsSync(at("../one/data.db"))]).toEqual([[], true]);
+    fs.appendFileSync(at("data.db"), "more");
+    const second = await trees.snapshot();
+    expect(await trees.patch(first, second, ["data.db"])).toBe("Files a/data.db and b/data.db differ\n");
+    expect(await trees.checkout(first, at("../two"))).toEqual(["data.db"]);
+  });
+  expect(storedBytes()).toBeLessThan(20_000);
+});
+
+test("an old snapshot goes after a month, and a baseline when it is forgotten", async () => {
+  const snapshotOf = (bytes) => {
+    fs.writeFileSync(at("noise"), bytes);
+    return inTrees((trees) => trees.snapshot());
+  };
+  await snapshotOf(randomBytes(100_000));
+  await snapshotOf(randomBytes(100_000));
+  const id = await takeStart();
+  expect(storedBytes()).toBeGreaterThan(200_000);
+  const marks = fs.readdirSync(at(".rsa/files/kept")).map((tree) => `kept/${tree}`);
+  for (const name of ["collected", ...marks]) fs.utimesSync(at(`.rsa/files/${name}`), 1, 1);
+  await inTrees(async (trees) => expect(await trees.read(await trees.ofBaseline(id), "src/a.js")).toBe("one\n"));
+  expect(Math.floor(storedBytes() / 100_000)).toBe(1);
+  await forgetBaselines(root(), new Map([[id, Date.now()]]));
+  expect(storedBytes()).toBeLessThan(20_000);
+  const again = await inTrees((trees) => trees.snapshot());
+  expect(await inTrees((trees) => trees.read(again, "noise"))).toBe(text("noise"));
+});
+
+const hasLfs = spawnSync("git", ["lfs", "version"]).status === 0;
+
+test.runIf(hasLfs || process.env.RSA_REQUIRE_SERVICES)(
+  "Git LFS makes no difference, and its store is only read",
+  async () => {
+    git("lfs", "install", "--local");
+    git("lfs", "track", "*.bin");
+    write({ "a.bin": "first", "b.bin": "same", "c.bin": "never fetched" });
+    commit();
+    const stored = () => fs.readdirSync(at(".git/lfs/objects"), { recursive: true });
+    const pointer = git("show", "HEAD:c.bin");
+    write({ "c.bin": pointer });
+    remove(`.git/lfs/objects/${/sha256:(..)/.exec(pointer)?.[1]}`);
+    const before = stored();
+    await inTrees(async (trees) => {
+      const base = await trees.ofCommit(head());
+      expect(await trees.snapshot()).toBe(base);
+      write({ "a.bin": "second", "c.bin": "other" });
+      expect(lines(await trees.diff(base, await trees.snapshot()))).toEqual(["modified a.bin", "modified c.bin"]);
+      expect(await trees.checkout(base, at("../out"))).toEqual(["c.bin"]);
+    });
+    expect([text("../out/a.bin"), text("../out/b.bin"), stored()]).toEqual(["first", "same", before]);
+  },
+);

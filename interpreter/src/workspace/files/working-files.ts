@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { DeliveredFiles } from "../delivered.ts";
 import { prepareRsaFolder, type RunFolders } from "../rsa-folder.ts";
+import { collectIfDue, markCollected } from "./collect.ts";
 import { Disk } from "./disk.ts";
 import { type Digest, digestsIn, idOf, isGitlink, type RawPath, toText } from "./git.ts";
 import { keep, lastKept } from "./kept.ts";
@@ -40,7 +41,8 @@ export interface Site {
 export async function withSite<T>(folders: RunFolders, use: (site: Site) => Promise<T>): Promise<T> {
   const store = storeOf(folders.workspace);
   prepareRsaFolder(folders.workspace);
-  mkdirSync(store, { recursive: true });
+  if (mkdirSync(store, { recursive: true })) markCollected(store);
+  await collectIfDue(store);
   return withScratch(store, async (scratch) => {
     const repository = await repositoryOf(folders.tree);
     const objects = new Objects(store, repository.format, scratch);
@@ -87,6 +89,11 @@ export class WorkingFiles {
   /** Returns all that git would commit. */
   paths(): RawPath[] {
     return this.#fromEach((scan) => scan.paths());
+  }
+
+  /** Whether git would commit a path. It takes a search, so it is for a few paths only. */
+  has(path: RawPath): boolean {
+    return [...this.#scans].some(([prefix, scan]) => path.startsWith(prefix) && scan.has(path.slice(prefix.length)));
   }
 
   /** Returns the files that count although git would not commit them. */
@@ -169,9 +176,7 @@ export class WorkingFiles {
   /** Copies a tree's contents into the store, from the user's objects or else from the files. */
   async keep(tree: TreeId): Promise<void> {
     const { objects } = this.site;
-    const added = [...(await objects.compare(lastKept(objects), tree))].flatMap(([path, [, digest]]) =>
-      digest && !isGitlink(digest) ? [{ path, id: idOf(digest) }] : [],
-    );
+    const added = await objects.gained(lastKept(objects), tree);
     const lacking = await objects.copyIn(added.map(({ id }) => id));
     const isCopied = (path: RawPath): boolean => this.isFile(path) && (this.disk.stat(path)?.size ?? 0) <= LARGEST_COPY;
     const paths = added.filter(({ path, id }) => lacking.has(id) && isCopied(path)).map(({ path }) => path);
