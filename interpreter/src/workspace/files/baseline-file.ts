@@ -2,9 +2,11 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256, writeAtomically } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
-import type { Digest } from "./git.ts";
+import type { Digest, RawPath } from "./git.ts";
 import type { TreeId } from "./objects.ts";
-import type { Excludes } from "./working-files.ts";
+
+/** The ignore rules that stand in no `.gitignore`, by the prefix of each repository's paths: `""`, `"vendor/lib/"`. */
+export type Excludes = Record<RawPath, string>;
 
 /** The files as they stood. It is kept in `.rsa/files` under its hash, which a ledger holds. This is a stored format. */
 export interface Baseline {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { DeliveredFiles } from "../delivered.ts";
 import { prepareRsaFolder, type RunFolders } from "../rsa-folder.ts";
+import type { Excludes } from "./baseline-file.ts";
 import { collectIfDue, markCollected } from "./collect.ts";
 import { Disk } from "./disk.ts";
 import { type Digest, digestsIn, idOf, isGitlink, type RawPath, toText } from "./git.ts";
@@ -13,9 +14,6 @@ import { type Edits, LARGEST_COPY, Objects, storeOf, type TreeId } from "./objec
 import { type Repository, repositoryOf } from "./repository.ts";
 import { RepositoryScan } from "./repository-scan.ts";
 import { withScratch } from "./scratch.ts";
-
-/** The ignore rules that stand in no `.gitignore`, by the prefix of each repository's paths: `""`, `"vendor/lib/"`. */
-export type Excludes = Record<RawPath, string>;
 
 /** A file's digest in a tree, and now. */
 export type Sides = [before: Digest | undefined, now: Digest | undefined];
