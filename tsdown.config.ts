@@ -106,14 +106,11 @@ const launchers: Rolldown.Plugin = {
   name: "launchers",
   transform: {
     filter: { id: /\.ts$/ },
-    // Cached code has no `import` of its own, so the launcher gives it these names.
+    // Cached code has no `import` of its own, so the launcher gives it one.
     handler: (code) =>
-      code
-        .replace(/import\.meta\.url/g, "chunkUrl")
-
-        .replace(/await import\("([^"]+)"\)/g, (call, id) =>
-          UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
-        ),
+      code.replace(/await import\("([^"]+)"\)/g, (call, id) =>
+        UNBUNDLED.test(id) ? `await importPackage("${id}")` : call,
+      ),
   },
   // V8 holds a chunk in two bytes a character if it has one character beyond ASCII, which slows every start.
   generateBundle(_options, bundle) {

@@ -14,6 +14,7 @@ export interface Settings {
   paths?: Record<string, string[]>;
   require?: Requirement[];
   judge?: "claude" | "codex" | "jev" | "model";
+  tests?: { report?: string; known_failures?: string[] };
   model?: string;
   allowedModels?: string[];
   evidenceBytes?: number;
@@ -27,7 +28,9 @@ export interface Settings {
   effectMaxRisk?: number;
 }
 
-export type ResolvedSettings = Required<Omit<Settings, "base" | "judge" | "model" | "require" | "commands" | "paths">> &
+export type ResolvedSettings = Required<
+  Omit<Settings, "base" | "judge" | "model" | "require" | "commands" | "paths" | "tests">
+> &
   Pick<Settings, "model">;
 
 interface Rule {
@@ -92,8 +95,20 @@ function requireFaults(value: unknown): string[] {
   });
 }
 
+function testsFaults(value: unknown): string[] {
+  if (!isJsonObject(value)) return ['"tests" must be an object, such as {"known_failures": ["rounds to cents"]}.'];
+  const rules = new Map<string, Rule>(Object.entries(properties.tests.properties));
+  return Object.entries(value).flatMap(([key, one]) => {
+    const rule = rules.get(key);
+    if (!rule) return `"tests.${key}" is not a setting. "tests" takes ${[...rules.keys()].join(" and ")}.`;
+    const needed = unmet(one, rule);
+    return needed ? `"tests.${key}" must be ${needed}, not ${JSON.stringify(one)}.` : [];
+  });
+}
+
 function faultOf(key: string, value: unknown): string[] {
   if (key === "require") return requireFaults(value);
+  if (key === "tests") return testsFaults(value);
   if (key === "commands" || key === "paths") return listFaults(key, value);
   const rule = RULES.get(key);
   if (!rule) return [`${JSON.stringify(key)} is not a setting. The settings are ${[...RULES.keys()].join(", ")}.`];

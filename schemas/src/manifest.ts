@@ -17,6 +17,7 @@ export interface Manifest {
   variables?: Record<string, ManifestRule & { initial?: Json; input?: boolean; output?: boolean }>;
   context_updates?: boolean;
   succeeds_in?: string[];
+  settings_from?: "#base";
   strict_execution?: boolean;
   deliverable_projections?: { template: string; output: string; trigger_on?: string[] }[];
   runtime_requirements?: { min_runtime_version?: string; required_capabilities?: string[] };
@@ -151,11 +152,13 @@ export interface ManifestHumanGate {
   options?: string[];
   signals?: Record<string, string>;
   require_person?: boolean;
+  approves?: "tests";
   tool?: string;
 }
 
 export type ManifestAction = { on_success: string; on_failure: string; record_as?: string } & (
   | ManifestCommand
+  | ManifestTests
   | { kind: "function"; name: string; timeout_ms: number }
   | { kind: "path_exists"; path: string; type?: Task<"path_exists">["type"] }
   | Task<"json_schema">
@@ -172,6 +175,17 @@ export interface ManifestCommand {
   timeout_ms: number;
   cwd?: string;
   expect_exit?: Task<"command">["expectExit"];
+}
+
+export interface ManifestTests {
+  kind: "tests";
+  expect?: Task<"tests">["expect"];
+  since?: string | string[];
+  fixes?: string;
+  named?: string;
+  before?: string[];
+  checks?: string[];
+  timeout_ms?: number;
 }
 
 type Task<Kind> = Extract<ActionTask, { kind: Kind }>;

@@ -32,6 +32,8 @@ export interface Model {
   variables?: Record<string, Variable>;
   /** No caller may send `contextUpdates`. */
   closedContext?: true;
+  /** Its project's commands and paths are those of the base's settings, and not of the working files. */
+  settingsFromBase?: true;
   /** Any caller may set the keys that hold a person's answer. Only a model upgraded from format 1 has this. */
   openAnswers?: true;
   strict: boolean;
@@ -226,6 +228,8 @@ export interface HumanGate {
   /** `[option, signal]` */
   signals: [string, string][];
   requirePerson: boolean;
+  /** A person's yes here agrees to what the run's last `tests` action asked about. */
+  approves?: "tests";
   tool?: string;
 }
 
@@ -266,6 +270,20 @@ export type ActionTask =
       timeoutMs: number;
       cwd?: string;
       expectExit: "zero" | "nonzero" | number[];
+    }
+  | {
+      kind: "tests";
+      expect: "pass" | "failure";
+      /** The baselines whose tests must still hold, or since which the failing test must be new. */
+      since: string[];
+      /** The context key of an earlier expected failure, whose tests must now pass. */
+      fixes?: string;
+      /** Gives a part of the name of an old test whose failure is expected. */
+      named?: Expression;
+      /** The project's commands that run before the tests, and after them, if it has them. */
+      before: string[];
+      checks: string[];
+      timeoutMs: number;
     }
   | { kind: "function"; name: string; timeoutMs: number }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }

@@ -10,16 +10,20 @@ const { createMachine } = setup({
     canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canTestWrittenFromReproduce: when(({ context }) => context.attempts < 5 && !context.reproduced),
-    canTestWrittenFromReproduce2: when(({ context }) => context.attempts < 5),
+    canTestWrittenFromReproduce: when(({ payload }) => payload.failing_test === undefined ||
+      typeof payload.failing_test === "string"),
+    canDidNotFailFromSeeItFail: when(({ context }) => context.attempts < 4),
     canCauseFoundFromDiagnose: when(({ payload, context }) => typeof payload.cause === "string" &&
       payload.cause.length >= 1 && !context.ruled_out.includes(payload.cause)),
-    canPassedFromSeeItPass: when(({ context }) => context.failed_fixes < 2),
-    canFailedFromSeeItPass: when(({ context }) => context.failed_fixes < 2),
+    canAskPersonFromFix: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
+    canFailedFromSeeItPass: when(({ context }) => context.fix.needs_person),
+    canFailedFromSeeItPass2: when(({ context }) => !context.fix.still_failing),
+    canFailedFromSeeItPass3: when(({ context }) => context.failed_fixes < 2),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
     store: assign(assigned),
+    remember: assign(remembered),
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
     reportOutcome: enqueueActions(
@@ -59,102 +63,17 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     REPRODUCE: {
       on: {
         TEST_WRITTEN: [
-          { guard: "canTestWrittenFromReproduce", target: ".comparingTestWritten", actions: "hold" },
           {
             guard: and([
-              "canTestWrittenFromReproduce2",
-              { type: "canAssign", params: [{ type: "store", params: "onTestWrittenFromReproduce2" }] },
+              "canTestWrittenFromReproduce",
+              { type: "canAssign", params: [{ type: "store", params: "onTestWrittenFromReproduce" }] },
             ]),
-            target: "CHECK_TEST",
-            actions: [{ type: "store", params: "onTestWrittenFromReproduce2" }, "commit"],
+            target: "SEE_IT_FAIL",
+            actions: [{ type: "store", params: "onTestWrittenFromReproduce" }, "commit"],
           },
-          { guard: "canTestWrittenFromReproduce2" },
-          { guard: "accepted", target: "NOT_REPRODUCED", actions: "commit" },
+          { guard: "canTestWrittenFromReproduce" },
         ],
         CANNOT_REPRODUCE: { guard: "accepted", target: "NOT_REPRODUCED", actions: "commit" },
-      },
-      initial: "idle",
-      states: {
-        idle: {},
-        comparingTestWritten: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "REPRODUCE", "REPRODUCE"), files: files1 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onTestWrittenFromReproduce" }] },
-                ]),
-                target: "#debug.SEE_IT_FAIL",
-                actions: [{ type: "store", params: "onTestWrittenFromReproduce" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              {
-                guard: and([
-                  "canTestWrittenFromReproduce2",
-                  { type: "canAssign", params: [{ type: "store", params: "onTestWrittenFromReproduce2" }] },
-                ]),
-                target: "#debug.CHECK_TEST",
-                actions: [{ type: "store", params: "onTestWrittenFromReproduce2" }, "commit"],
-              },
-              { guard: "canTestWrittenFromReproduce2", target: "idle", actions: "release" },
-              { guard: "accepted", target: "#debug.NOT_REPRODUCED", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": {} },
-        },
-      },
-    },
-    CHECK_TEST: {
-      on: { REWORK: { guard: "accepted", target: "REPRODUCE", actions: "commit" } },
-      initial: "ASK",
-      states: {
-        ASK: {
-          on: {
-            USER_APPROVED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
-              { guard: "accepted", target: "#debug.REPRODUCE", actions: "commit" },
-            ],
-            USER_REJECTED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: "#debug.REPRODUCE", actions: "commit" },
-            ],
-          },
-          initial: "idle",
-          states: {
-            idle: {},
-            comparingUserApproved: {
-              tags: ["deciding"],
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "CHECK_TEST.ASK", "CHECK_TEST.ASK"), files: files2 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#debug.SEE_IT_FAIL",
-                    actions: "commit",
-                  },
-                  { guard: { type: "notSentBy", params: "person" }, target: "idle", actions: "release" },
-                  { guard: "accepted", target: "#debug.REPRODUCE", actions: "commit" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": {} },
-            },
-          },
-        },
       },
     },
     SEE_IT_FAIL: {
@@ -162,15 +81,20 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       on: {
         REPRODUCED: [
           { guard: { type: "notSentBy", params: "action" } },
-          {
-            guard: "accepted",
-            target: "DIAGNOSE",
-            actions: [{ type: "store", params: "onReproducedFromSeeItFail" }, "commit"],
-          },
+          { guard: "accepted", target: "DIAGNOSE", actions: "commit" },
         ],
         DID_NOT_FAIL: [
           { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "REPRODUCE", actions: "commit" },
+          {
+            guard: and([
+              "canDidNotFailFromSeeItFail",
+              { type: "canAssign", params: [{ type: "store", params: "onDidNotFailFromSeeItFail" }] },
+            ]),
+            target: "REPRODUCE",
+            actions: [{ type: "store", params: "onDidNotFailFromSeeItFail" }, "commit"],
+          },
+          { guard: "canDidNotFailFromSeeItFail" },
+          { guard: "accepted", target: "NOT_REPRODUCED", actions: "commit" },
         ],
       },
       initial: "running",
@@ -181,14 +105,18 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
             id: "runtimeAction",
             src: "runtimeAction",
             input: ({ context }) => ({
-              task: { kind: "command", command: { use: "test", default: ["npm", "test"] }, args: [], timeoutMs: 600000,
-                expectExit: "nonzero" },
+              task: { kind: "tests", expect: "failure", since: ["#start"], named: { source: "context.failing_test",
+                ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value:
+                "failing_test" }, optional: false } }, before: [], checks: [], timeoutMs: 600000 },
               context: given(context),
               state: "SEE_IT_FAIL",
             }),
             onDone: {
               target: "idle",
-              actions: { type: "reportOutcome", params: { success: "REPRODUCED", failure: "DID_NOT_FAIL" } },
+              actions: {
+                type: "reportOutcome",
+                params: { success: "REPRODUCED", failure: "DID_NOT_FAIL", recordAs: "reproduction" },
+              },
             },
             onError: { target: "idle" },
           },
@@ -199,41 +127,32 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     },
     DIAGNOSE: {
       on: {
-        CAUSE_FOUND: [
-          {
-            guard: and([
-              "canCauseFoundFromDiagnose",
-              { type: "canAssign", params: [{ type: "store", params: "onCauseFoundFromDiagnose" }] },
-            ]),
-            target: "FIX",
-            actions: [{ type: "store", params: "onCauseFoundFromDiagnose" }, "commit"],
-          },
-          { guard: "canCauseFoundFromDiagnose" },
-        ],
-        TEST_IS_WRONG: { guard: "accepted", target: "REPRODUCE", actions: "commit" },
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-    },
-    FIX: {
-      on: {
-        FIXED: { guard: "accepted", target: ".comparingFixed", actions: "hold" },
+        CAUSE_FOUND: { guard: "canCauseFoundFromDiagnose", target: ".comparingCauseFound", actions: "hold" },
         TEST_IS_WRONG: { guard: "accepted", target: "REPRODUCE", actions: "commit" },
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
       initial: "idle",
       states: {
         idle: {},
-        comparingFixed: {
+        comparingCauseFound: {
           tags: ["deciding"],
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "FIX", "FIX"), files: files3 }),
+            input: (args) => ({ ...gateInput(args, "DIAGNOSE", "DIAGNOSE"), files: files1 }),
             onDone: [
               {
+                guard: and([
+                  { type: "answered", params: { passed: true } },
+                  { type: "canAssign", params: [{ type: "store", params: "onCauseFoundFromDiagnose" }] },
+                ]),
+                target: "#debug.FIX",
+                actions: [{ type: "store", params: "onCauseFoundFromDiagnose" }, "commit"],
+              },
+              {
                 guard: { type: "answered", params: { passed: true } },
-                target: "#debug.SEE_IT_PASS",
-                actions: "commit",
+                target: "idle",
+                actions: "release",
               },
               { target: "idle", actions: "release" },
             ],
@@ -243,42 +162,45 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         },
       },
     },
+    FIX: {
+      on: {
+        FIXED: { guard: "accepted", target: "SEE_IT_PASS", actions: "commit" },
+        TEST_IS_WRONG: { guard: "accepted", target: "REPRODUCE", actions: "commit" },
+        ASK_PERSON: [
+          {
+            guard: and([
+              "canAskPersonFromFix",
+              { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromFix" }] },
+            ]),
+            target: "PERSON",
+            actions: [{ type: "store", params: "onAskPersonFromFix" }, "commit"],
+            description: "Only if a test is wrong, or the last reply said that a person can decide.",
+          },
+          { guard: "canAskPersonFromFix" },
+        ],
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+    },
     SEE_IT_PASS: {
       description: "The interpreter runs the tests, and expects a pass.",
       on: {
         PASSED: [
           { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: ".comparingPassed", actions: "hold" },
-          {
-            guard: and([
-              "canPassedFromSeeItPass",
-              { type: "canAssign", params: [{ type: "store", params: "onPassedFromSeeItPass" }] },
-            ]),
-            target: "DIAGNOSE",
-            actions: [{ type: "store", params: "onPassedFromSeeItPass" }, "commit"],
-          },
-          { guard: "canPassedFromSeeItPass" },
-          {
-            guard: and([
-              "accepted",
-              { type: "canAssign", params: [{ type: "store", params: "onPassedFromSeeItPass2" }] },
-            ]),
-            target: "THIRD_FAILURE",
-            actions: [{ type: "store", params: "onPassedFromSeeItPass2" }, "commit"],
-          },
-          { guard: "accepted" },
+          { guard: "accepted", target: "DONE", actions: "commit" },
         ],
         FAILED: [
           { guard: { type: "notSentBy", params: "action" } },
+          { guard: "canFailedFromSeeItPass", target: "PERSON", actions: "commit" },
+          { guard: "canFailedFromSeeItPass2", target: "FIX", actions: "commit" },
           {
             guard: and([
-              "canFailedFromSeeItPass",
+              "canFailedFromSeeItPass3",
               { type: "canAssign", params: [{ type: "store", params: "onFailedFromSeeItPass" }] },
             ]),
             target: "DIAGNOSE",
             actions: [{ type: "store", params: "onFailedFromSeeItPass" }, "commit"],
           },
-          { guard: "canFailedFromSeeItPass" },
+          { guard: "canFailedFromSeeItPass3" },
           {
             guard: and([
               "accepted",
@@ -298,56 +220,38 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
             id: "runtimeAction",
             src: "runtimeAction",
             input: ({ context }) => ({
-              task: { kind: "command", command: { use: "test", default: ["npm", "test"] }, args: [], timeoutMs: 600000,
-                expectExit: "zero" },
+              task: { kind: "tests", expect: "pass", since: ["#base", "#start"], fixes: "reproduction",
+                before: ["format"], checks: ["lint", "typecheck"], timeoutMs: 600000 },
               context: given(context),
               state: "SEE_IT_PASS",
             }),
             onDone: {
               target: "idle",
-              actions: { type: "reportOutcome", params: { success: "PASSED", failure: "FAILED" } },
+              actions: { type: "reportOutcome", params: { success: "PASSED", failure: "FAILED", recordAs: "fix" } },
             },
             onError: { target: "idle" },
           },
           on: { "*": {} },
         },
         idle: {},
-        comparingPassed: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "SEE_IT_PASS", "SEE_IT_PASS"), files: files4 }),
-            onDone: [
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "#debug.DONE",
-                actions: "commit",
-              },
-              { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
-              {
-                guard: and([
-                  "canPassedFromSeeItPass",
-                  { type: "canAssign", params: [{ type: "store", params: "onPassedFromSeeItPass" }] },
-                ]),
-                target: "#debug.DIAGNOSE",
-                actions: [{ type: "store", params: "onPassedFromSeeItPass" }, "commit"],
-              },
-              { guard: "canPassedFromSeeItPass", target: "idle", actions: "release" },
-              {
-                guard: and([
-                  "accepted",
-                  { type: "canAssign", params: [{ type: "store", params: "onPassedFromSeeItPass2" }] },
-                ]),
-                target: "#debug.THIRD_FAILURE",
-                actions: [{ type: "store", params: "onPassedFromSeeItPass2" }, "commit"],
-              },
-              { guard: "accepted", target: "idle", actions: "release" },
-              { target: "idle", actions: "release" },
+      },
+    },
+    PERSON: {
+      exit: ["remember", { type: "store", params: "onExitPerson" }],
+      on: { REWORK: { guard: "accepted", target: "FIX", actions: "commit" } },
+      initial: "ASK",
+      states: {
+        ASK: {
+          on: {
+            USER_APPROVED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
             ],
-            onError: { target: "idle", actions: "release" },
+            USER_REJECTED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#debug.FIX", actions: "commit" },
+            ],
           },
-          on: { "*": {} },
         },
       },
     },
@@ -370,8 +274,8 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
-      description: "The tests failed, and now pass unchanged. Tell the user the cause and the fix. Any " +
-        "further edit is untested.",
+      description: "The test failed, and now passes. Tell the user the cause and the fix. Any further edit " +
+        "is untested.",
       tags: ["finished"],
     },
     NOT_REPRODUCED: {
@@ -388,15 +292,18 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
 }) as unknown as SkillMachine;
 
 const rules = {
-  defaults: { cause: "", ruled_out: [], attempts: 0, failed_fixes: 0, reproduced: false },
+  defaults: { cause: "", failing_test: "", ruled_out: [], attempts: 0, failed_fixes: 0, reason: "" },
   reservedKeys: [
     "$pending",
     "__proto__",
+    "reproduction",
+    "fix",
     "cause",
+    "failing_test",
     "ruled_out",
     "attempts",
     "failed_fixes",
-    "reproduced",
+    "reason",
     "user_choice",
     "user_feedback",
   ],
@@ -407,27 +314,21 @@ const rules = {
   variables: {
     symptom: (value) => typeof (value as Loose) === "string" && value.length >= 1,
     cause: (value) => typeof (value as Loose) === "string",
+    failing_test: (value) => typeof (value as Loose) === "string",
     ruled_out: (value) => Array.isArray((value as Loose)) && value.every((item: Loose) => typeof (item as Loose) ===
       "string"),
     attempts: (value) => Number.isInteger(value),
     failed_fixes: (value) => Number.isInteger(value),
-    reproduced: (value) => typeof (value as Loose) === "boolean",
+    reason: (value) => typeof (value as Loose) === "string",
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onTestWrittenFromReproduce: { values: ({ context }) => ({ attempts: context.attempts + 1 }), state: "REPRODUCE" },
-    onTestWrittenFromReproduce2: { values: ({ context }) => ({ attempts: context.attempts + 1 }), state: "REPRODUCE" },
-    onReproducedFromSeeItFail: { values: () => ({ reproduced: true }), state: "SEE_IT_FAIL" },
+    onTestWrittenFromReproduce: {
+      values: ({ payload }) => ({ failing_test: payload.failing_test ?? "" }),
+      state: "REPRODUCE",
+    },
+    onDidNotFailFromSeeItFail: { values: ({ context }) => ({ attempts: context.attempts + 1 }), state: "SEE_IT_FAIL" },
     onCauseFoundFromDiagnose: { values: ({ payload }) => ({ cause: payload.cause }), state: "DIAGNOSE" },
-    onPassedFromSeeItPass: {
-      values: ({ context }) => ({ failed_fixes: context.failed_fixes + 1, ruled_out: [...context.ruled_out,
-        context.cause] }),
-      state: "SEE_IT_PASS",
-    },
-    onPassedFromSeeItPass2: {
-      values: ({ context }) => ({ failed_fixes: context.failed_fixes + 1, ruled_out: [...context.ruled_out,
-        context.cause] }),
-      state: "SEE_IT_PASS",
-    },
+    onAskPersonFromFix: { values: ({ payload }) => ({ reason: payload.reason }), state: "FIX" },
     onFailedFromSeeItPass: {
       values: ({ context }) => ({ failed_fixes: context.failed_fixes + 1, ruled_out: [...context.ruled_out,
         context.cause] }),
@@ -438,70 +339,42 @@ const rules = {
         context.cause] }),
       state: "SEE_IT_PASS",
     },
+    onExitPerson: { values: () => ({ reason: "" }) },
     onUserApprovedFromThirdFailure: { values: () => ({ failed_fixes: 0 }), state: "THIRD_FAILURE" },
   } as Record<string, Assigner>,
 };
 const files1: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, kinds: ["modified", "removed"], since: "#start" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "#start" }];
-const files2: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "CHECK_TEST.ASK" }];
-const files3: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "FIX" }, { unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "SEE_IT_FAIL" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "SEE_IT_FAIL" }];
-const files4: FilesRequest["files"] = [{ unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "SEE_IT_FAIL" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "SEE_IT_FAIL" }, { unchanged: { use: "work",
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, kinds: ["modified",
-  "removed"], since: "SEE_IT_PASS" }];
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "DIAGNOSE" }];
 
 export type SkillContext = {
   user_choice?: unknown;
   user_feedback?: unknown;
-  /** Tries at a reproduction */
+  /** Reproductions that did not fail */
   attempts: number;
-  reproduced: boolean;
   ruled_out: Array<string>;
+  fix?: TestsResult;
   /** Since a person was last asked */
   failed_fixes: number;
+  reproduction?: TestsResult;
   /** What goes wrong */
   symptom: string;
   cause: string;
+  /** An old test that shows the fault */
+  failing_test: string;
+  /** Why the agent asks for a person */
+  reason: string;
 };
 export type SkillInput = Pick<SkillContext, "symptom">; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
-  | { type: "TEST_WRITTEN"; payload?: SkillPayload }
+  | { type: "TEST_WRITTEN"; payload?: SkillPayload<{ failing_test?: string }> }
   | { type: "CANNOT_REPRODUCE"; payload?: SkillPayload }
+  | { type: "CAUSE_FOUND"; payload: SkillPayload<{ cause: string }> }
+  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
+  | { type: "ABANDON"; payload?: SkillPayload }
+  | { type: "FIXED"; payload?: SkillPayload }
+  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
   | { type: "REWORK"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
@@ -514,19 +387,14 @@ export type SkillEvent =
       payload?: SkillPayload;
       origin?: "person";
       answer?: { user_choice?: string; user_feedback?: string };
-    }
-  | { type: "CAUSE_FOUND"; payload: SkillPayload<{ cause: string }> }
-  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
-  | { type: "ABANDON"; payload?: SkillPayload }
-  | { type: "FIXED"; payload?: SkillPayload };
+    };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "REPRODUCE" | "CHECK_TEST.ASK" | "SEE_IT_FAIL" | "DIAGNOSE" | "FIX" | "SEE_IT_PASS"
+export type SkillState = "REPRODUCE" | "SEE_IT_FAIL" | "DIAGNOSE" | "FIX" | "SEE_IT_PASS" | "PERSON.ASK"
   | "THIRD_FAILURE" | "DONE" | "NOT_REPRODUCED" | "ABORTED";
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = { REPRODUCE: "idle" | "comparingTestWritten" } | { CHECK_TEST: { ASK: "idle"
-  | "comparingUserApproved" } } | { SEE_IT_FAIL: "running" | "idle" } | "DIAGNOSE" | { FIX: "idle" | "comparingFixed" }
-  | { SEE_IT_PASS: "running" | "idle" | "comparingPassed" } | "THIRD_FAILURE" | "DONE" | "NOT_REPRODUCED" | "ABORTED"
-  | "CHECK_TEST.ASK";
+export type SkillStateValue = "REPRODUCE" | { SEE_IT_FAIL: "running" | "idle" } | { DIAGNOSE: "idle"
+  | "comparingCauseFound" } | "FIX" | { SEE_IT_PASS: "running" | "idle" } | { PERSON: "ASK" } | "THIRD_FAILURE" | "DONE"
+  | "NOT_REPRODUCED" | "ABORTED" | "PERSON.ASK";
 export type SkillActor =
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
   | { src: "runtimeAction"; logic: XState.PromiseActorLogic<ActionResult, ActionRequest>; id: string | undefined };
@@ -548,12 +416,16 @@ export type ActionRequest = { task: ActionTask; context: Record<string, unknown>
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string | { use: string; default?: string[] };
-    args: string[]; timeoutMs: number; cwd?: string;
-    expectExit: "zero" | "nonzero" }
+  { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
-  | { kind: "expression"; expression: ParsedExpression };
+  | { kind: "expression"; expression: ParsedExpression }
+  | { kind: "tests"; expect: "pass" | "failure"; since: string[]; fixes?: string; named?: ParsedExpression;
+    before: string[]; checks: string[]; timeoutMs: number };
+export type TestsResult = { kind: "tests"; outcome: "success" | "failure";
+  needs_person: boolean; still_failing: boolean; passed: number; failed: { file: string; name: string }[];
+  notes: string[]; base?: string; command?: string[]; tree?: string; fails_without_change?: boolean;
+  error?: string; log?: string };
 
 // biome-ignore lint/suspicious/noExplicitAny: guards have JavaScript's meaning, whatever a payload holds
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
@@ -717,127 +589,89 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "debug", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"debug","description":"Reproduce a fault, find its cause and mend it. A third failed ',
-  'fix goes to a person.","version":"1.0.0","initial":"REPRODUCE","states":[{"path":"REPRODUCE","prompt":"Make the ',
-  'tests fail because of this fault: {{symptom}}\\n\\n{{#if reproduced}}\\nA person must approve a test that is ',
-  'rewritten, and it has to fail again, so take back any fix.\\n{{else}}\\nIf none fails already, write the smallest ',
-  'one that does, in a new file. Fix nothing yet: a change to an existing file needs a person.\\n{{/if}}\\n",',
-  '"tools":["view_file","grep_search","run_command","write_to_file","replace_file_content"],"contextScope":["symptom"]',
-  ',"transitions":[{"at":"/states/REPRODUCE/transitions/TEST_WRITTEN/0","signal":"TEST_WRITTEN","target":"SEE_IT_FAIL"',
-  ',"guard":"context.attempts < 5 && !context.reproduced","files":[{"unchanged":{"use":"work","default":["**",',
-  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"#sta',
-  'rt"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modul',
-  'es/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}",',
-  '"**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,',
-  '.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",',
-  '"**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,',
-  'Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,',
-  '.venv,venv,htmlcov}/**"]},"since":"#start"}],"assign":[["attempts",{"source":"context.attempts + 1","ast":{"kind":"',
-  'binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal",',
-  '"value":"attempts"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REPRODUCE/transition',
-  's/TEST_WRITTEN/1","signal":"TEST_WRITTEN","target":"CHECK_TEST","guard":"context.attempts < 5","assign":[["attempts',
-  '",{"source":"context.attempts + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"',
-  'name","name":"context"},"key":{"kind":"literal","value":"attempts"},"optional":false},"right":{"kind":"literal",',
-  '"value":1}}}]]},{"at":"/states/REPRODUCE/transitions/TEST_WRITTEN/2","signal":"TEST_WRITTEN","target":"NOT_REPRODUC',
-  'ED"},{"signal":"CANNOT_REPRODUCE","target":"NOT_REPRODUCED"}]},{"path":"CHECK_TEST","initial":"CHECK_TEST.ASK",',
-  '"tools":["view_file","run_command"],"contextScope":["symptom"],"transitions":[{"signal":"REWORK","target":"REPRODUC',
-  'E"}]},{"path":"CHECK_TEST.ASK","prompt":"Show the user the diff, say why it is needed, and edit nothing while they ',
-  'decide. If it is not needed, send `REWORK`.\\n","transitions":[{"at":"/states/CHECK_TEST/substates/ASK/transitions/',
-  'USER_APPROVED/0","signal":"USER_APPROVED","target":"SEE_IT_FAIL","files":[{"unchanged":{"use":"work","default":["**',
-  '","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"CHECK_TEST.ASK"}]},{"at":"/states',
-  '/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/1","signal":"USER_APPROVED","target":"REPRODUCE"},{"signal":"US',
-  'ER_REJECTED","target":"REPRODUCE"}],"humanGate":{"type":"approval","prompt":"The reproduction of \\"{{symptom}}\\" ',
-  '{{#if reproduced}}was rewritten after it had failed{{else}}comes with changes to existing files or test settings{{/',
-  'if}}. Read the diff. Do the tests still test what they should?","isTemplate":true,"options":["approve","reject"],',
-  '"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"SEE_IT_FAIL",',
-  '"description":"The interpreter runs the tests, and expects a failure.","transitions":[{"signal":"REPRODUCED",',
-  '"target":"DIAGNOSE","assign":[["reproduced",{"source":"true","ast":{"kind":"literal","value":true}}]]},{"signal":"D',
-  'ID_NOT_FAIL","target":"REPRODUCE"}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm",',
-  '"test"]},"args":[],"timeoutMs":600000,"expectExit":"nonzero"},"onSuccess":"REPRODUCED","onFailure":"DID_NOT_FAIL"}}',
-  ',{"path":"DIAGNOSE","prompt":"{{#if ruled_out}}\\nTake back the last fix. It failed, so its cause is ruled ',
-  'out.\\n{{/if}}\\nRead the whole error, and follow the wrong value back to where it first goes wrong. Compare with ',
-  'code that works, and\\nwith recent commits. Send the one `cause` that explains all that you saw.\\n","tools":["view',
-  '_file","grep_search","run_command"],"contextScope":["symptom","ruled_out"],"transitions":[{"signal":"CAUSE_FOUND",',
-  '"target":"FIX","contract":{"fields":{"cause":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"!conte',
-  'xt.ruled_out.includes(payload.cause)","guardMessage":"A fix for that cause has failed already. Look for another.",',
-  '"assign":[["cause",{"source":"payload.cause","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
-  '"key":{"kind":"literal","value":"cause"},"optional":false}}]]},{"signal":"TEST_IS_WRONG","target":"REPRODUCE"},',
-  '{"signal":"ABANDON","target":"ABORTED"}]},{"path":"FIX","prompt":"Make the one change that removes this cause: ',
-  '{{cause}}\\n\\nLeave the tests and their settings as they are, and remove any debug output.\\n","tools":["view_file',
-  '","grep_search","run_command","write_to_file","replace_file_content"],"contextScope":["symptom","cause"],"transitio',
-  'ns":[{"signal":"FIXED","target":"SEE_IT_PASS","files":[{"changed":{"use":"work","default":["**","!.docs/**",',
-  '"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"FIX"},{"unchanged":{"use":"tests","default":["*',
-  '*/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,',
-  'spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest",',
-  '"node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"kinds":["modi',
-  'fied","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc",',
-  '"node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,',
-  'deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,',
-  'workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,',
-  'sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,',
-  'tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore",',
-  '"!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FAIL"}]},{"signal":"TEST_IS_WRONG",',
-  '"target":"REPRODUCE"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_PASS","description":"The interprete',
-  'r runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PA',
-  'SSED","target":"DONE","files":[{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,',
-  '__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.',
-  'bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/',
-  'bin/mocha.js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged"',
-  ':{"use":"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm",',
-  '"**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,',
-  'cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,',
-  'setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,',
-  '.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/confi',
-  'g*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"',
-  ']},"since":"SEE_IT_FAIL"},{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
-  '.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"SEE_IT_PASS"}]},{"at":"/states/SEE_IT_PASS/tran',
-  'sitions/PASSED/1","signal":"PASSED","target":"DIAGNOSE","guard":"context.failed_fixes < 2","assign":[["failed_fixes',
-  '",{"source":"context.failed_fixes + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kin',
-  'd":"name","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},"optional":false},"right":{"kind":"lite',
-  'ral","value":1}}}],["ruled_out",{"source":"[...context.ruled_out, context.cause]","ast":{"kind":"array","items":[{"',
-  'kind":"spread","value":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal",',
-  '"value":"ruled_out"},"optional":false}},{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"l',
-  'iteral","value":"cause"},"optional":false}]}}]]},{"at":"/states/SEE_IT_PASS/transitions/PASSED/2","signal":"PASSED"',
-  ',"target":"THIRD_FAILURE","assign":[["failed_fixes",{"source":"context.failed_fixes + 1","ast":{"kind":"binary",',
-  '"operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"f',
-  'ailed_fixes"},"optional":false},"right":{"kind":"literal","value":1}}}],["ruled_out",{"source":"[...context.ruled_o',
-  'ut, context.cause]","ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"member","object":{"kind":"name',
-  '","name":"context"},"key":{"kind":"literal","value":"ruled_out"},"optional":false}},{"kind":"member","object":{"kin',
-  'd":"name","name":"context"},"key":{"kind":"literal","value":"cause"},"optional":false}]}}]]},{"at":"/states/SEE_IT_',
-  'PASS/transitions/FAILED/0","signal":"FAILED","target":"DIAGNOSE","guard":"context.failed_fixes < 2","assign":[["fai',
-  'led_fixes",{"source":"context.failed_fixes + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member",',
-  '"object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}],["ruled_out",{"source":"[...context.ruled_out, context.cause]","ast":{"kind',
-  '":"array","items":[{"kind":"spread","value":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind',
-  '":"literal","value":"ruled_out"},"optional":false}},{"kind":"member","object":{"kind":"name","name":"context"},',
-  '"key":{"kind":"literal","value":"cause"},"optional":false}]}}]]},{"at":"/states/SEE_IT_PASS/transitions/FAILED/1",',
-  '"signal":"FAILED","target":"THIRD_FAILURE","assign":[["failed_fixes",{"source":"context.failed_fixes + 1",',
+  'fix goes to a person.","version":"2.0.0","initial":"REPRODUCE","states":[{"path":"REPRODUCE","prompt":"Make a test ',
+  'fail because of this fault: {{symptom}}\\n\\nWrite the smallest one that does, or if an old test fails for it ',
+  'already, send its name as `failing_test`. Fix nothing yet.\\n","tools":["view_file","grep_search","run_command",',
+  '"search_web","write_to_file","replace_file_content"],"contextScope":["symptom"],"transitions":[{"signal":"TEST_WRIT',
+  'TEN","target":"SEE_IT_FAIL","contract":{"fields":{"failing_test":{"type":"string","required":false}},"notes":[]},',
+  '"assign":[["failing_test",{"source":"payload.failing_test ?? \\"\\"","ast":{"kind":"logical","operator":"??",',
+  '"left":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"failing_test"},',
+  '"optional":false},"right":{"kind":"literal","value":""}}}]]},{"signal":"CANNOT_REPRODUCE","target":"NOT_REPRODUCED"',
+  '}]},{"path":"SEE_IT_FAIL","description":"The interpreter runs the tests, and expects a failure.","transitions":[{"s',
+  'ignal":"REPRODUCED","target":"DIAGNOSE"},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NOT_F',
+  'AIL","target":"REPRODUCE","guard":"context.attempts < 4","assign":[["attempts",{"source":"context.attempts + 1",',
+  '"ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kin',
+  'd":"literal","value":"attempts"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_',
+  'FAIL/transitions/DID_NOT_FAIL/1","signal":"DID_NOT_FAIL","target":"NOT_REPRODUCED"}],"action":{"task":{"kind":"test',
+  's","expect":"failure","since":["#start"],"named":{"source":"context.failing_test","ast":{"kind":"member","object":{',
+  '"kind":"name","name":"context"},"key":{"kind":"literal","value":"failing_test"},"optional":false}},"before":[],',
+  '"checks":[],"timeoutMs":600000},"onSuccess":"REPRODUCED","onFailure":"DID_NOT_FAIL","recordAs":"reproduction"}},',
+  '{"path":"DIAGNOSE","prompt":"{{#if ruled_out}}\\nThe last fix failed, so its cause is ruled out.\\n{{/if}}\\nRead ',
+  'the whole error, and follow the wrong value back to where it first goes wrong. Compare with code that works, ',
+  'and\\nwith recent commits. Leave the files as they are. Send the one `cause` that explains all that you saw.\\n",',
+  '"tools":["view_file","grep_search","run_command","search_web"],"contextScope":["symptom","ruled_out"],"transitions"',
+  ':[{"signal":"CAUSE_FOUND","target":"FIX","contract":{"fields":{"cause":{"type":"string","required":true,"min":1}},',
+  '"notes":[]},"guard":"!context.ruled_out.includes(payload.cause)","guardMessage":"A fix for that cause has failed ',
+  'already. Look for another.","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__py',
+  'cache__,.*_cache,.hypothesis}/**"]},"since":"DIAGNOSE"}],"assign":[["cause",{"source":"payload.cause","ast":{"kind"',
+  ':"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"cause"},"optional":false}}]]},',
+  '{"signal":"TEST_IS_WRONG","target":"REPRODUCE"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"FIX","prompt":"M',
+  'ake the one change that removes this cause: {{cause}}\\n\\n{{#if ruled_out}}Take back the fixes that failed, and ',
+  'remove{{else}}Remove{{/if}} any debug output.\\n","tools":["view_file","grep_search","run_command","search_web",',
+  '"write_to_file","replace_file_content"],"contextScope":["symptom","cause","ruled_out"],"transitions":[{"signal":"FI',
+  'XED","target":"SEE_IT_PASS"},{"signal":"TEST_IS_WRONG","target":"REPRODUCE"},{"signal":"ASK_PERSON","target":"PERSO',
+  'N","description":"Only if a test is wrong, or the last reply said that a person can decide.","contract":{"fields":{',
+  '"reason":{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason",',
+  '"ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"reason"},',
+  '"optional":false}}]]},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_PASS","description":"The interprete',
+  'r runs the tests, and expects a pass.","transitions":[{"signal":"PASSED","target":"DONE"},{"at":"/states/SEE_IT_PAS',
+  'S/transitions/FAILED/0","signal":"FAILED","target":"PERSON","guard":"context.fix.needs_person"},{"at":"/states/SEE_',
+  'IT_PASS/transitions/FAILED/1","signal":"FAILED","target":"FIX","guard":"!context.fix.still_failing"},{"at":"/states',
+  '/SEE_IT_PASS/transitions/FAILED/2","signal":"FAILED","target":"DIAGNOSE","guard":"context.failed_fixes < 2",',
+  '"assign":[["failed_fixes",{"source":"context.failed_fixes + 1","ast":{"kind":"binary","operator":"+","left":{"kind"',
+  ':"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},"optional":fals',
+  'e},"right":{"kind":"literal","value":1}}}],["ruled_out",{"source":"[...context.ruled_out, context.cause]",',
+  '"ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"member","object":{"kind":"name","name":"context"},',
+  '"key":{"kind":"literal","value":"ruled_out"},"optional":false}},{"kind":"member","object":{"kind":"name","name":"co',
+  'ntext"},"key":{"kind":"literal","value":"cause"},"optional":false}]}}]]},{"at":"/states/SEE_IT_PASS/transitions/FAI',
+  'LED/3","signal":"FAILED","target":"THIRD_FAILURE","assign":[["failed_fixes",{"source":"context.failed_fixes + 1",',
   '"ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kin',
   'd":"literal","value":"failed_fixes"},"optional":false},"right":{"kind":"literal","value":1}}}],["ruled_out",',
   '{"source":"[...context.ruled_out, context.cause]","ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"',
   'member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"ruled_out"},"optional":false}},',
   '{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"cause"},"optional":fals',
-  'e}]}}]]}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},"args":[],"timeoutMs',
-  '":600000,"expectExit":"zero"},"onSuccess":"PASSED","onFailure":"FAILED"}},{"path":"THIRD_FAILURE","description":"Th',
-  'ree fixes have failed, so the design may be at fault. Tell the user what you tried and learned, and edit nothing.",',
-  '"tools":["view_file"],"contextScope":["symptom","ruled_out"],"transitions":[{"signal":"USER_APPROVED","target":"DIA',
-  'GNOSE","assign":[["failed_fixes",{"source":"0","ast":{"kind":"literal","value":0}}]]},{"signal":"USER_REJECTED",',
+  'e}]}}]]}],"action":{"task":{"kind":"tests","expect":"pass","since":["#base","#start"],"fixes":"reproduction",',
+  '"before":["format"],"checks":["lint","typecheck"],"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED",',
+  '"recordAs":"fix"}},{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command",',
+  '"search_web"],"contextScope":["symptom","reason"],"transitions":[{"signal":"REWORK","target":"FIX"}],"onExit":[{"at',
+  '":"/states/PERSON/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},',
+  '{"path":"PERSON.ASK","prompt":"Tell the user what they are asked to agree to, and why it is needed. Edit nothing ',
+  'while they decide.\\nIf it is not needed, send `REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"SEE',
+  '_IT_PASS"},{"signal":"USER_REJECTED","target":"FIX"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The ',
+  'agent says: {{reason}} {{/if}}Do you agree{{#if symptom}}, for \\"{{symptom}}\\"{{/if}}?","isTemplate":true,',
+  '"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":t',
+  'rue,"approves":"tests"}},{"path":"THIRD_FAILURE","description":"Three fixes have failed, so the design may be at ',
+  'fault. Tell the user what you tried and learned, and edit nothing.","tools":["view_file","grep_search","run_command',
+  '","search_web"],"contextScope":["symptom","ruled_out"],"transitions":[{"signal":"USER_APPROVED","target":"DIAGNOSE"',
+  ',"assign":[["failed_fixes",{"source":"0","ast":{"kind":"literal","value":0}}]]},{"signal":"USER_REJECTED",',
   '"target":"ABORTED"}],"humanGate":{"type":"approval","prompt":"Three fixes for \\"{{symptom}}\\" have failed. ',
   'Should the agent go on?","isTemplate":true,"options":["go on","stop"],"signals":[["go on","USER_APPROVED"],["stop",',
-  '"USER_REJECTED"]],"requirePerson":true}},{"path":"DONE","description":"The tests failed, and now pass unchanged. ',
-  'Tell the user the cause and the fix. Any further edit is untested.","contextScope":["cause"]},{"path":"NOT_REPRODUC',
-  'ED","description":"No failing test shows the fault. Tell the user what you tried and what you would need, and ',
-  'guess at no fix.","contextScope":["symptom"]},{"path":"ABORTED","description":"The fault is not mended. Tell the ',
-  'user what was ruled out, and which edits are left in the working tree.","contextScope":["symptom","ruled_out"]}],',
-  '"variables":{"symptom":{"type":"string","min":1,"description":"What goes wrong","input":true},"cause":{"type":"stri',
-  'ng","initial":"","output":true},"ruled_out":{"type":"array","items":{"type":"string"},"initial":[]},"attempts":{"ty',
-  'pe":"number","integer":true,"description":"Tries at a reproduction","initial":0},"failed_fixes":{"type":"number",',
-  '"integer":true,"description":"Since a person was last asked","initial":0},"reproduced":{"type":"boolean","initial":',
-  'false}},"closedContext":true,"invariants":[{"at":"/invariants/0","state":"FIX","onlyAfter":"REPRODUCED","bySignal":',
-  'true,"since":"REPRODUCE"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"FIX"}]',
-  ',"assertions":[{"at":"/invariants/2","state":"FIX","always":{"source":"context.failed_fixes < 3","ast":{"kind":"bin',
-  'ary","operator":"<","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal",',
-  '"value":"failed_fixes"},"optional":false},"right":{"kind":"literal","value":3}}}},{"at":"/invariants/3","always":{"',
-  'source":"context.attempts <= 5","ast":{"kind":"binary","operator":"<=","left":{"kind":"member","object":{"kind":"na',
-  'me","name":"context"},"key":{"kind":"literal","value":"attempts"},"optional":false},"right":{"kind":"literal",',
-  '"value":5}}}}]}}',
+  '"USER_REJECTED"]],"requirePerson":true}},{"path":"DONE","description":"The test failed, and now passes. Tell the ',
+  'user the cause and the fix. Any further edit is untested.","contextScope":["cause"]},{"path":"NOT_REPRODUCED",',
+  '"description":"No failing test shows the fault. Tell the user what you tried and what you would need, and guess at ',
+  'no fix.","contextScope":["symptom"]},{"path":"ABORTED","description":"The fault is not mended. Tell the user what ',
+  'was ruled out, and which edits are left in the working tree.","contextScope":["symptom","ruled_out"]}],"variables":',
+  '{"symptom":{"type":"string","min":1,"description":"What goes wrong","input":true},"cause":{"type":"string",',
+  '"initial":"","output":true},"failing_test":{"type":"string","description":"An old test that shows the fault",',
+  '"initial":""},"ruled_out":{"type":"array","items":{"type":"string"},"initial":[]},"attempts":{"type":"number",',
+  '"integer":true,"description":"Reproductions that did not fail","initial":0},"failed_fixes":{"type":"number",',
+  '"integer":true,"description":"Since a person was last asked","initial":0},"reason":{"type":"string","description":"',
+  'Why the agent asks for a person","initial":""}},"settingsFromBase":true,"closedContext":true,"invariants":[{"at":"/',
+  'invariants/0","state":"FIX","onlyAfter":"REPRODUCED","bySignal":true,"since":"REPRODUCE"},{"at":"/invariants/1",',
+  '"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"FIX"}],"assertions":[{"at":"/invariants/2","state":"FI',
+  'X","always":{"source":"context.failed_fixes < 3","ast":{"kind":"binary","operator":"<","left":{"kind":"member",',
+  '"object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},"optional":false},',
+  '"right":{"kind":"literal","value":3}}}},{"at":"/invariants/3","always":{"source":"context.attempts < 5","ast":{"kin',
+  'd":"binary","operator":"<","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal',
+  '","value":"attempts"},"optional":false},"right":{"kind":"literal","value":5}}}}]}}',
 ].join("") };

@@ -10,20 +10,29 @@ const { createMachine } = setup({
     canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canPlannedFromPlan: when(({ payload, context }) => Array.isArray(payload.tasks) && payload.tasks.length >= 1 &&
-      payload.tasks.length <= 50 && payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" &&
-      item.length >= 1) && context.rounds < 5),
-    canPlannedFromPlan2: when(({ context }) => context.rounds >= 5),
-    canReworkFromReview: when(({ payload, context }) => Array.isArray(payload.tasks) && payload.tasks.length >= 1 &&
-      payload.tasks.length <= 50 && payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" &&
-      item.length >= 1) && context.rounds < 5),
-    canReworkFromReview2: when(({ context }) => context.rounds >= 5),
+    canPlannedFromPlan: when(({ payload }) => Array.isArray(payload.tasks) && payload.tasks.length <= 50 &&
+      payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1)),
+    canReplanFromBuild: when(({ payload }) => Array.isArray(payload.tasks) && payload.tasks.length <= 50 &&
+      payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1)),
+    canReworkFromReview: when(({ payload, context }) => Array.isArray(payload.tasks) && payload.tasks.length <= 50 &&
+      payload.tasks.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1) && context.reworks <
+      5),
+    canReworkFromReview2: when(({ context }) => context.reworks >= 5),
+    canFailedFromRunTests: when(({ context }) => context.test_run.needs_person),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
     store: assign(assigned),
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
+    defer: assign((args: Args) =>
+      withPending(args, { deferred: [...(args.context.$pending?.deferred ?? []), args.event] }),
+    ),
+    resumeDeferred: enqueueActions((args) => {
+      const deferred = args.context.$pending?.deferred ?? [];
+      for (const signal of deferred) args.enqueue.raise(signal);
+      if (deferred.length > 0) args.enqueue.assign(withPending(args, { deferred: [] }));
+    }),
     startCall: enqueueActions((args, id: string) => {
       const { inputs, most, ...call } = (rules.calls as Record<string, Caller>)[id] as Caller;
       try {
@@ -48,9 +57,18 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: { kind: "call", ...result } }, origin: "action" } as Sent);
       },
     ),
+    reportOutcome: enqueueActions(
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
+        const result = (event as Sent).output ?? {};
+        if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
+        const type = result.outcome === "success" ? action.success : action.failure;
+        enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
+      },
+    ),
   },
   actors: {
     fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
+    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
     call: unprovided<CallResult, CallRequest>("call"),
   },
 });
@@ -76,10 +94,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   states: {
     PLAN: {
       on: {
-        PLANNED: [
-          { guard: "canPlannedFromPlan", target: ".comparingPlanned", actions: "hold" },
-          { guard: "canPlannedFromPlan2", target: "STUCK", actions: "commit" },
-        ],
+        PLANNED: { guard: "canPlannedFromPlan", target: ".comparingPlanned", actions: "hold" },
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
       initial: "idle",
@@ -97,7 +112,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                   { type: "answered", params: { passed: true } },
                   { type: "canAssign", params: [{ type: "store", params: "onPlannedFromPlan" }] },
                 ]),
-                target: "#execute-plan.BUILD",
+                target: "#execute-plan.NEXT",
                 actions: [{ type: "store", params: "onPlannedFromPlan" }, "commit"],
               },
               {
@@ -105,7 +120,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                 target: "idle",
                 actions: "release",
               },
-              { guard: "canPlannedFromPlan2", target: "#execute-plan.STUCK", actions: "commit" },
               { target: "idle", actions: "release" },
             ],
             onError: { target: "idle", actions: "release" },
@@ -114,61 +128,190 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         },
       },
     },
-    BUILD: {
-      description: "Each task is a run of tdd, one after the other.",
-      entry: { type: "startCall", params: "call BUILD" },
-      exit: { type: "stopCall", params: "call BUILD" },
+    NEXT: {
       on: {
+        TASK_LEFT: [
+          { guard: { type: "notSentBy", params: "action" } },
+          { guard: "accepted", target: "BUILD", actions: "commit" },
+        ],
         ALL_BUILT: [
           { guard: { type: "notSentBy", params: "action" } },
           { guard: "accepted", target: "REVIEW", actions: "commit" },
         ],
+      },
+      initial: "running",
+      states: {
+        running: {
+          tags: ["running"],
+          invoke: {
+            id: "runtimeAction",
+            src: "runtimeAction",
+            input: ({ context }) => ({
+              task: { kind: "expression", expression: { source: "context.tasks.length > 0", ast: { kind: "binary",
+                operator: ">", left: { kind: "member", object: { kind: "member", object: { kind: "name", name:
+                "context" }, key: { kind: "literal", value: "tasks" }, optional: false }, key: { kind: "literal", value:
+                "length" }, optional: false }, right: { kind: "literal", value: 0 } } } },
+              context: given(context),
+              state: "NEXT",
+            }),
+            onDone: {
+              target: "idle",
+              actions: { type: "reportOutcome", params: { success: "TASK_LEFT", failure: "ALL_BUILT" } },
+            },
+            onError: { target: "idle" },
+          },
+          on: { "*": {} },
+        },
+        idle: {},
+      },
+    },
+    BUILD: {
+      description: "The first task that is left is a run of tdd.",
+      entry: { type: "startCall", params: "call BUILD" },
+      exit: { type: "stopCall", params: "call BUILD" },
+      on: {
+        TASK_BUILT: [
+          { guard: { type: "notSentBy", params: "action" } },
+          {
+            guard: and([
+              "accepted",
+              { type: "canAssign", params: [{ type: "store", params: "onTaskBuiltFromBuild" }] },
+            ]),
+            target: "NEXT",
+            actions: [{ type: "store", params: "onTaskBuiltFromBuild" }, "commit"],
+          },
+          { guard: "accepted" },
+        ],
         TASK_FAILED: [
           { guard: { type: "notSentBy", params: "action" } },
+          { guard: "accepted", target: ".comparingTaskFailed", actions: "hold" },
           { guard: "accepted", target: "BLOCKED", actions: "commit" },
         ],
+        REPLAN: {
+          guard: "canReplanFromBuild",
+          target: ".comparingReplan",
+          actions: "hold",
+          description: "Replaces the tasks that are left, this one included.",
+        },
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
         "xstate.done.actor.call BUILD": {
           actions: {
             type: "reportCall",
-            params: { success: "ALL_BUILT", failure: "TASK_FAILED", recordAs: "built", many: true },
+            params: { success: "TASK_BUILT", failure: "TASK_FAILED", recordAs: "task", many: false },
           },
         },
         "xstate.error.actor.call BUILD": {},
       },
-    },
-    BLOCKED: {
-      description: "A task was not finished. Tell the user which and why, show them the diff, and edit " + "nothing.",
-      on: {
-        USER_APPROVED: [
-          { guard: { type: "notSentBy", params: "person" } },
-          { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
-        ],
-        USER_REJECTED: [
-          { guard: { type: "notSentBy", params: "person" } },
-          { guard: "accepted", target: "ABORTED", actions: "commit" },
-        ],
-      },
       initial: "idle",
       states: {
         idle: {},
-        comparingUserApproved: {
+        comparingTaskFailed: {
           tags: ["deciding"],
+          exit: "resumeDeferred",
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "BLOCKED", "BLOCKED"), files: files2 }),
+            input: (args) => ({ ...gateInput(args, "BUILD", "BUILD"), files: files2 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
                 target: "#execute-plan.PLAN",
                 actions: "commit",
               },
+              { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
+              { guard: "accepted", target: "#execute-plan.BLOCKED", actions: "commit" },
               { target: "idle", actions: "release" },
             ],
             onError: { target: "idle", actions: "release" },
           },
-          on: { "*": {} },
+          on: { "xstate.done.actor.call BUILD": { actions: "defer" }, "*": {} },
+        },
+        comparingReplan: {
+          tags: ["deciding"],
+          exit: "resumeDeferred",
+          invoke: {
+            id: "fileGate",
+            src: "fileGate",
+            input: (args) => ({ ...gateInput(args, "BUILD", "BUILD"), files: files3 }),
+            onDone: [
+              {
+                guard: and([
+                  { type: "answered", params: { passed: true } },
+                  { type: "canAssign", params: [{ type: "store", params: "onReplanFromBuild" }] },
+                ]),
+                target: "#execute-plan.NEXT",
+                actions: [{ type: "store", params: "onReplanFromBuild" }, "commit"],
+              },
+              {
+                guard: { type: "answered", params: { passed: true } },
+                target: "idle",
+                actions: "release",
+              },
+              { target: "idle", actions: "release" },
+            ],
+            onError: { target: "idle", actions: "release" },
+          },
+          on: { "xstate.done.actor.call BUILD": { actions: "defer" }, "*": {} },
+        },
+      },
+    },
+    BLOCKED: {
+      description: "Tell the user what was not finished and why, and show them the diff. Or take that " +
+        "task's edits back, and send `UNDONE`.",
+      initial: "ASK",
+      states: {
+        ASK: {
+          on: {
+            USER_APPROVED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
+            ],
+            USER_REJECTED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#execute-plan.ABORTED", actions: "commit" },
+            ],
+            UNDONE: [{ guard: "accepted", target: ".comparingUndone", actions: "hold" }, {}],
+          },
+          initial: "idle",
+          states: {
+            idle: {},
+            comparingUserApproved: {
+              tags: ["deciding"],
+              invoke: {
+                id: "fileGate",
+                src: "fileGate",
+                input: (args) => ({ ...gateInput(args, "BLOCKED.ASK", "BLOCKED.ASK"), files: files4 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { passed: true } },
+                    target: "#execute-plan.PLAN",
+                    actions: "commit",
+                  },
+                  { target: "idle", actions: "release" },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": {} },
+            },
+            comparingUndone: {
+              tags: ["deciding"],
+              invoke: {
+                id: "fileGate",
+                src: "fileGate",
+                input: (args) => ({ ...gateInput(args, "BLOCKED", "BLOCKED.ASK"), files: files5 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { passed: true } },
+                    target: "#execute-plan.PLAN",
+                    actions: "commit",
+                  },
+                  { target: "idle", actions: "release" },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": {} },
+            },
+          },
         },
       },
     },
@@ -189,11 +332,11 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files3 }),
+            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files6 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
-                target: "#execute-plan.DONE",
+                target: "#execute-plan.RUN_TESTS",
                 actions: "commit",
               },
               { target: "idle", actions: "release" },
@@ -207,14 +350,14 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files4 }),
+            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files7 }),
             onDone: [
               {
                 guard: and([
                   { type: "answered", params: { passed: true } },
                   { type: "canAssign", params: [{ type: "store", params: "onReworkFromReview" }] },
                 ]),
-                target: "#execute-plan.BUILD",
+                target: "#execute-plan.NEXT",
                 actions: [{ type: "store", params: "onReworkFromReview" }, "commit"],
               },
               {
@@ -231,12 +374,53 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         },
       },
     },
+    RUN_TESTS: {
+      description: "The interpreter holds the whole change to its tests. The last task's pass counts if " +
+        "nothing has changed.",
+      on: {
+        PASSED: [
+          { guard: { type: "notSentBy", params: "action" } },
+          { guard: "accepted", target: "DONE", actions: "commit" },
+        ],
+        FAILED: [
+          { guard: { type: "notSentBy", params: "action" } },
+          { guard: "canFailedFromRunTests", target: "BLOCKED", actions: "commit" },
+          { guard: "accepted", target: "PLAN", actions: "commit" },
+        ],
+      },
+      initial: "running",
+      states: {
+        running: {
+          tags: ["running"],
+          invoke: {
+            id: "runtimeAction",
+            src: "runtimeAction",
+            input: ({ context }) => ({
+              task: { kind: "tests", expect: "pass", since: ["#base"], before: [], checks: ["lint", "typecheck"],
+                timeoutMs: 600000 },
+              context: given(context),
+              state: "RUN_TESTS",
+            }),
+            onDone: {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: { success: "PASSED", failure: "FAILED", recordAs: "test_run" },
+              },
+            },
+            onError: { target: "idle" },
+          },
+          on: { "*": {} },
+        },
+        idle: {},
+      },
+    },
     DONE: {
       description: "Each task was built test first, and no file changed after the last tests passed.",
       tags: ["finished"],
     },
     STUCK: {
-      description: "Five lists of tasks did not finish the plan. Tell the user what is done, and what is " + "left.",
+      description: "Five reviews found faults. Tell the user what is done, and what is left.",
       tags: ["finished"],
     },
     ABORTED: {
@@ -247,8 +431,18 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
 }) as unknown as SkillMachine;
 
 const rules = {
-  defaults: { tasks: [], rounds: 0 },
-  reservedKeys: ["$pending", "__proto__", "built", "tasks", "rounds", "user_choice", "user_feedback"],
+  defaults: { tasks: [], built: [], reworks: 0 },
+  reservedKeys: [
+    "$pending",
+    "__proto__",
+    "task",
+    "test_run",
+    "tasks",
+    "built",
+    "reworks",
+    "user_choice",
+    "user_feedback",
+  ],
   contextKeys: [] as string[],
   waits: true,
   asks: true,
@@ -257,23 +451,27 @@ const rules = {
     goal: (value) => typeof (value as Loose) === "string" && value.length >= 1,
     tasks: (value) => Array.isArray((value as Loose)) && value.length <= 50 && value.every((item: Loose) =>
       typeof (item as Loose) === "string" && item.length >= 1),
-    rounds: (value) => Number.isInteger(value),
+    built: (value) => Array.isArray((value as Loose)) && value.every((item: Loose) => typeof (item as Loose) ===
+      "string"),
+    reworks: (value) => Number.isInteger(value),
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onPlannedFromPlan: {
-      values: ({ payload, context }) => ({ tasks: payload.tasks, rounds: context.rounds + 1 }),
-      state: "PLAN",
+    onPlannedFromPlan: { values: ({ payload }) => ({ tasks: payload.tasks }), state: "PLAN" },
+    onTaskBuiltFromBuild: {
+      values: ({ context }) => ({ tasks: context.tasks.slice(1), built: [...context.built,
+        context.task.output.summary] }),
+      state: "BUILD",
     },
+    onReplanFromBuild: { values: ({ payload }) => ({ tasks: payload.tasks }), state: "BUILD" },
     onReworkFromReview: {
-      values: ({ payload, context }) => ({ tasks: payload.tasks, rounds: context.rounds + 1 }),
+      values: ({ payload, context }) => ({ tasks: payload.tasks, reworks: context.reworks + 1 }),
       state: "REVIEW",
     },
   } as Record<string, Assigner>,
   calls: {
     "call BUILD": {
       skill: "../tdd",
-      inputs: ({ context }) => safe.metered(() => safe.callMethod(context.tasks, "map",
-        [(item: Loose, _index: Loose) => (safe.spend(26), ({ goal: item }))])),
+      inputs: ({ context }) => [{ goal: context.tasks[0] }],
       concurrency: 1,
       succeedsIn: ["DONE"],
       most: 1000,
@@ -283,28 +481,41 @@ const rules = {
 const files1: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "PLAN" }];
 const files2: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "BLOCKED" }];
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "BUILD" }];
 const files3: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "BUILD" }];
 const files4: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "BLOCKED.ASK" }];
+const files5: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "BUILD" }];
+const files6: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }, { changed: { use: "work", default: ["**",
+  "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
+const files7: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
 
 export type SkillContext = {
   user_choice?: unknown;
   user_feedback?: unknown;
-  /** Lists of tasks so far */
-  rounds: number;
-  built?: ChildResult<Open<{ summary: string }>>[];
+  /** Reviews that found faults */
+  reworks: number;
+  test_run?: TestsResult;
+  task?: ChildResult<Open<{ summary: string }>> | null;
   /** The plan, or the file that holds it */
   goal: string;
+  /** Those that are left */
   tasks: Array<string>;
+  /** What each finished task changed */
+  built: Array<string>;
 };
 export type SkillInput = Pick<SkillContext, "goal">; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
-  | { type: "PLANNED"; payload?: SkillPayload<{ tasks?: unknown }> }
+  | { type: "PLANNED"; payload: SkillPayload<{ tasks: Array<string> }> }
   | { type: "ABANDON"; payload?: SkillPayload }
+  | { type: "REPLAN"; payload: SkillPayload<{ tasks: Array<string> }> }
+  | { type: "UNDONE"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
       payload?: SkillPayload;
@@ -320,13 +531,16 @@ export type SkillEvent =
   | { type: "APPROVED"; payload?: SkillPayload }
   | { type: "REWORK"; payload?: SkillPayload<{ tasks?: unknown }> };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "PLAN" | "BUILD" | "BLOCKED" | "REVIEW" | "DONE" | "STUCK" | "ABORTED";
-/** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = { PLAN: "idle" | "comparingPlanned" } | "BUILD" | { BLOCKED: "idle"
-  | "comparingUserApproved" } | { REVIEW: "idle" | "comparingApproved" | "comparingRework" } | "DONE" | "STUCK"
+export type SkillState = "PLAN" | "NEXT" | "BUILD" | "BLOCKED.ASK" | "REVIEW" | "RUN_TESTS" | "DONE" | "STUCK"
   | "ABORTED";
+/** What `snapshot.value` holds and `snapshot.matches` takes. */
+export type SkillStateValue = { PLAN: "idle" | "comparingPlanned" } | { NEXT: "running" | "idle" } | { BUILD: "idle"
+  | "comparingTaskFailed" | "comparingReplan" } | { BLOCKED: { ASK: "idle" | "comparingUserApproved"
+  | "comparingUndone" } } | { REVIEW: "idle" | "comparingApproved" | "comparingRework" } | { RUN_TESTS: "running"
+  | "idle" } | "DONE" | "STUCK" | "ABORTED" | "BLOCKED.ASK";
 export type SkillActor =
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
+  | { src: "runtimeAction"; logic: XState.PromiseActorLogic<ActionResult, ActionRequest>; id: string | undefined }
   | { src: "call"; logic: XState.PromiseActorLogic<CallResult, CallRequest>; id: string | undefined };
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
@@ -341,6 +555,21 @@ export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: 
   kinds?: ("added" | "modified" | "removed")[]; since: string };
 export type FilePattern = string[] | { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
+export type ParsedExpression = { source: string; ast: unknown };
+export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
+  [detail: string]: unknown };
+export type ActionTask =
+  { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
+  | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
+  | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
+  | { kind: "expression"; expression: ParsedExpression }
+  | { kind: "tests"; expect: "pass" | "failure"; since: string[]; fixes?: string; named?: ParsedExpression;
+    before: string[]; checks: string[]; timeoutMs: number };
+export type TestsResult = { kind: "tests"; outcome: "success" | "failure";
+  needs_person: boolean; still_failing: boolean; passed: number; failed: { file: string; name: string }[];
+  notes: string[]; base?: string; command?: string[]; tree?: string; fails_without_change?: boolean;
+  error?: string; log?: string };
 /** One child run of `skill` for each of `inputs`, with at most `concurrency` unfinished at a time. */
 export type CallRequest = { skill: string; inputs: Record<string, unknown>[];
   concurrency: number; succeedsIn: string[] };
@@ -505,586 +734,149 @@ function unprovided<Output, Input>(name: string) {
   return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
 }
 
-/** Keeps guards to their data, and within bounds of time and memory. */
-const safe = (() => {
-  /** A place in a pattern that takes one character. `next` says in how many ways each other place follows it. */
-  interface AutomatonNode {
-    source: string;
-    next: Map<AutomatonNode, number>;
-  }
-
-  /** A part of a pattern: the ways into it, out of it, and through it without taking a character. */
-  interface Part {
-    first: Map<AutomatonNode, number>;
-    last: Map<AutomatonNode, number>;
-    empty: number;
-  }
-
-  interface Automaton {
-    start: AutomatonNode;
-    /** Whether a match can only start at `^`. */
-    anchored: boolean;
-    /** Places from which a match cannot fail. */
-    certain: Set<AutomatonNode>;
-    /** How many groups and assertions there are. They take no character, but they do take time. */
-    marks: number;
-  }
-
-  function tokensOf({ source, unicode }: RegExp): string[] {
-    const escapes = unicode ? String.raw`[pPu]\{[^}]*\}|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|` : "";
-    const token = [
-      String.raw`\[(?:\\.|[^\]\\])*\]`,
-      String.raw`\\(?:${escapes}c[A-Za-z]|x[\dA-Fa-f]{2}|u[\dA-Fa-f]{4}|\d+|.)`,
-      String.raw`\((?:\?(?:<?[=!]|<[^>]+>|.))?`,
-      String.raw`(?:[*+?]|\{\d+(?:,\d*)?\})\??`,
-      ".",
-    ];
-    return source.match(new RegExp(token.join("|"), unicode ? "gsu" : "gs")) ?? [];
-  }
-
-  function boundsOf(token = ""): [min: number, max: number] | undefined {
-    const [found, min, comma, max] = /^(?:[*+?]|\{(\d+)(,?)(\d*)\})/.exec(token) ?? [];
-    if (!found) return undefined;
-    if (min) return [Number(min), comma ? Number(max || Infinity) : Number(min)];
-    return [found === "+" ? 1 : 0, found === "?" ? 1 : Infinity];
-  }
-
-  function addWays(
-    to: Map<AutomatonNode, number>,
-    from: Map<AutomatonNode, number>,
-    times = 1,
-  ): Map<AutomatonNode, number> {
-    if (times === 0) return to;
-    spend((from.size + 1) * PRICE.newObject * 4);
-    for (const [place, ways] of from) to.set(place, (to.get(place) ?? 0) + ways * times);
-    return to;
-  }
-
-  function emptyPart(ways = 1): Part {
-    return { first: new Map(), last: new Map(), empty: ways };
-  }
-
-  function placePart(source: string): Part {
-    const place: AutomatonNode = { source, next: new Map() };
-    return { first: new Map([[place, 1]]), last: new Map([[place, 1]]), empty: 0 };
-  }
-
-  function link(before: Part, after: Part): void {
-    for (const [place, ways] of before.last) addWays(place.next, after.first, ways);
-  }
-
-  function inSequence(before: Part, after: Part): Part {
-    link(before, after);
-    return {
-      first: addWays(before.first, after.first, before.empty),
-      last: addWays(after.last, before.last, after.empty),
-      empty: Math.min(before.empty * after.empty, Number.MAX_SAFE_INTEGER),
-    };
-  }
-
-  /** `copy` makes a new copy of the repeated part. A long optional run is taken as endless, which only adds ways. */
-  function repeated(copy: () => Part, min: number, max: number): Part {
-    // An optional round that takes nothing fails, once for each way in which it takes nothing.
-    const round = (): Part => {
-      const part = copy();
-      return { first: addWays(part.first, placePart("[]").first, part.empty), last: part.last, empty: 0 };
-    };
-    let required = emptyPart();
-    for (let count = 0; count < min; count++) required = inSequence(required, copy());
-    let optional = emptyPart();
-    if (max - min > 256) {
-      optional = { ...round(), empty: 1 };
-      link(optional, optional);
-    } else {
-      for (let count = min; count < max; count++) optional = { ...inSequence(round(), optional), empty: 1 };
-    }
-    return inSequence(required, optional);
-  }
-
-  /** Every way in which a backtracking engine may walk the pattern. Assertions count as true, which only adds ways. */
-  function automatonOf(regex: RegExp): Automaton {
-    const tokens = tokensOf(regex);
-    let at = 0;
-    let anchored = true;
-    let asserts = false;
-    let marks = 0;
-
-    const choice = (depth: number): Part => {
-      const all = emptyPart(0);
-      do {
-        if (depth === 0 && tokens[at] === "^") at++;
-        else if (depth === 0) anchored = false;
-        let part = emptyPart();
-        while (at < tokens.length && tokens[at] !== "|" && tokens[at] !== ")") part = inSequence(part, term(depth));
-        addWays(all.first, part.first);
-        addWays(all.last, part.last);
-        all.empty += part.empty;
-      } while (tokens[at++] === "|");
-      return all;
-    };
-
-    const term = (depth: number): Part => {
-      const from = at;
-      const unused = [atom(depth)];
-      const bounds = boundsOf(tokens[at]);
-      const end = bounds ? at + 1 : at;
-      const copy = (): Part => {
-        at = from;
-        return unused.pop() ?? atom(depth);
-      };
-      const part = bounds ? repeated(copy, ...bounds) : copy();
-      at = end;
-      return part;
-    };
-
-    const atom = (depth: number): Part => {
-      spend(PRICE.newObject * 64);
-      const from = at;
-      const token = tokens[at++] ?? "";
-      if (/^\\(k|c$|[1-9]|0\d)/.test(token)) throw new SyntaxError("the pattern refers back to a group");
-      if (/^\(\?[^:=!<]/.test(token)) throw new SyntaxError("the pattern changes its flags midway");
-      const isAssertion = /^(\^|\$|\\[bB]|\(\?<?[=!])$/.test(token);
-      if (!isAssertion && !token.startsWith("(")) return placePart(token);
-      marks++;
-      if (!isAssertion) return choice(depth + 1);
-      asserts = true;
-      if (!token.startsWith("(")) return emptyPart();
-      const inside = inSequence(choice(depth + 1), placePart("[]"));
-      if (!token.includes("<")) return { ...emptyPart(), first: inside.first };
-      if (tokens.slice(from + 1, at).some((inner) => inner.startsWith("(") || boundsOf(inner))) {
-        throw new SyntaxError("the pattern has a group or a repetition inside a lookbehind");
-      }
-      return { ...emptyPart(), first: addWays(new Map(), placePart("[]").first, at - from) };
-    };
-
-    const start: AutomatonNode = { source: "", next: new Map() };
-    const whole = inSequence({ ...emptyPart(0), last: new Map([[start, 1]]) }, choice(0));
-    link(whole, placePart("[]"));
-    return { start, anchored, marks, certain: new Set(asserts ? [] : whole.last.keys()) };
-  }
-
-  const MAX_STEPS = 50_000_000;
-  const MAX_LENGTH = 8 * 1024 * 1024;
-  /** Prices in steps. Memory is paid for in steps too, so one budget bounds both. */
-  const PRICE = { scannedChar: 1 / 16, newChar: 1 / 2, newItem: 3, newObject: 16 };
-  /** What the running guard has left, whether it has made an array with holes, and what it has already worked out. */
-  const meter = { running: false, steps: Number.POSITIVE_INFINITY, holes: false, cache: new Map<string, Loose>() };
-
-  /** Runs a guard on a fresh budget, or on that of the guard which is already running. */
-  function metered(guard: () => Loose): Loose {
-    if (meter.running) return guard();
-    meter.running = true;
-    meter.steps = MAX_STEPS;
-    meter.holes = false;
-    try {
-      return guard();
-    } finally {
-      meter.running = false;
-      meter.steps = Number.POSITIVE_INFINITY;
-      if (meter.cache.size > 0) meter.cache.clear();
-    }
-  }
-
-  function spend(steps: number): void {
-    if (steps > 0) meter.steps -= steps;
-    if (meter.steps < 0) throw new RangeError("the guard needs more time or memory than a guard may use");
-  }
-
-  /** Pays for a text or a list before it is made. */
-  function reserve(length: number, price: number): void {
-    spend(length > MAX_LENGTH ? Number.POSITIVE_INFINITY : length * price);
-  }
-
-  /** Pays for a value that was just made. */
-  function made(value: Loose): Loose {
-    if (typeof value === "string") reserve(value.length, PRICE.newChar);
-    else if (Array.isArray(value)) reserve(value.length, PRICE.newItem);
-    return value;
-  }
-
-  /** Pays for turning a value into text. A part that occurs twice is paid for twice. */
-  function payForText(value: Loose, indent = 0, depth = 0): void {
-    spend(PRICE.newItem + indent * depth);
-    if (typeof value === "string") spend(value.length * PRICE.newChar);
-    else if (typeof value === "number" && !Number.isSafeInteger(value)) spend(PRICE.newObject);
-    else if (Array.isArray(value)) for (const item of value) payForText(item, indent, depth + 1);
-    else if (value instanceof RegExp) spend(value.source.length);
-    else if (typeof value === "object" && value !== null) {
-      for (const key of Object.keys(value)) {
-        spend(PRICE.newObject + key.length * PRICE.newChar);
-        payForText(value[key], indent, depth + 1);
-      }
-    }
-  }
-
-  /** Pays for a value that JavaScript is about to convert to a number or a text. */
-  function operand(value: Loose): Loose {
-    if (typeof value === "string") spend(value.length * PRICE.scannedChar);
-    else if (Array.isArray(value) || value instanceof RegExp) payForText(value);
-    return value;
-  }
-
-  /** Pays for a value whose items are about to be copied. */
-  function items(value: Loose): Loose {
-    if (typeof value === "string" || Array.isArray(value)) reserve(value.length, PRICE.newItem);
-    return value;
-  }
-
-  /** Pays for each match, and for what `replacement` makes of it. */
-  function payForMatches(text: string, pattern: RegExp | string, replacement: string): void {
-    const references = replacement.split("$").length - 1;
-    const quotesRest = /\$[`']/.test(replacement);
-    const payForOne = (groups: (string | undefined)[]): void => {
-      const longest = quotesRest ? text.length : Math.max(...groups.map((group) => group?.length ?? 0));
-      spend(groups.length * PRICE.newObject + (replacement.length + references * longest) * PRICE.newChar);
-    };
-    if (typeof pattern !== "string") {
-      for (const match of text.matchAll(new RegExp(pattern, `${pattern.flags.replace(/[gy]/g, "")}g`))) {
-        payForOne(match);
-        if (!pattern.global) return;
-      }
-      return;
-    }
-    for (let at = text.indexOf(pattern); at >= 0; at = text.indexOf(pattern, at + (pattern.length || 1))) {
-      payForOne([pattern]);
-      if (at === text.length) return;
-    }
-  }
-
-  function payForSearch(text: string, name: string, [sought, second]: Loose[]): void {
-    const replacement = name.startsWith("replace") && typeof second !== "function" ? String(second) : "";
-    const takesRegex = /^(match|search)/.test(name) || (sought instanceof RegExp && /^(replace|split)/.test(name));
-    if (takesRegex) {
-      const everywhere = name === "split" || name === "matchAll";
-      const given = new RegExp(sought);
-      const regex = everywhere && !given.global ? new RegExp(given, `${given.flags}g`) : given;
-      payForRegex(regex, text);
-      payForMatches(text, regex, replacement);
-      return;
-    }
-    const part = String(sought);
-    spend(((text.length - part.length) * part.length * PRICE.scannedChar) / 8);
-    if (name === "replaceAll") payForMatches(text, part, replacement);
-    else if (name === "replace") reserve(replacement.split("$").length * text.length, PRICE.scannedChar);
-  }
-
-  function payForStringMethod(text: string, name: string, args: Loose[]): void {
-    for (const arg of args) operand(arg);
-    if (!/^(at|char|codePoint|slice|substr|startsWith|endsWith)/.test(name)) operand(text);
-    if (name === "repeat") reserve(text.length * Number(args[0]), 0);
-    else if (name === "padStart" || name === "padEnd") reserve(Number(args[0]), 0);
-    else if (name === "normalize") spend(text.length * PRICE.newItem * 2);
-    else if (/^(includes|indexOf|lastIndexOf|match|search|replace|split)/.test(name)) payForSearch(text, name, args);
-  }
-
-  function payForFlat(list: Loose[], depth: number): void {
-    spend((list.length + 1) * PRICE.newItem * 3);
-    if (depth >= 1) for (const item of list) if (Array.isArray(item)) payForFlat(item, depth - 1);
-  }
-
-  function payForArrayMethod(list: Loose[], name: string, args: Loose[]): void {
-    const [first, second] = args;
-    // A callback pays for each item that it sees, but it sees no hole.
-    const paysByItem = typeof first === "function" && !meter.holes;
-    if (name !== "at" && name !== "slice" && !paysByItem) spend(list.length / 4);
-    if (/^(includes|indexOf|lastIndexOf|fill)$/.test(name)) {
-      if (typeof first === "string") spend((list.length * first.length * PRICE.scannedChar) / 16);
-      for (const arg of args.slice(1)) operand(arg);
-    } else if (name === "concat") {
-      for (const arg of args) if (Array.isArray(arg)) items(arg);
-    } else if (typeof first !== "function") {
-      operand(first);
-      operand(second);
-      if (name === "flat") payForFlat(list, first === undefined ? 1 : Number(first));
-      else if (name === "entries") spend(list.length * PRICE.newObject);
-      else if (name === "join") reserve(list.length * String(first ?? "").length, PRICE.newChar);
-      const isSort = /^(sort|toSorted)$/.test(name);
-      const passes = isSort ? Math.log2(list.length) / 2 : /^(join|toString)$/.test(name) ? 1 : 0;
-      for (let pass = 0; pass < passes; pass++) payForText(list);
-    }
-  }
-
-  /** Some methods copy or convert what their callback returns. */
-  function payingForResult(name: string, callback: Loose): Loose {
-    if (!/^(flatMap|sort|toSorted|replace)/.test(name)) return callback;
-    return (...args: Loose[]) => {
-      const result = callback(...args);
-      if (name !== "flatMap") return made(operand(result));
-      if (Array.isArray(result)) payForFlat(result, 0);
-      return result;
-    };
-  }
-
-  /** `receiver.name(...args)`, paid for. An iterator comes back as an array. */
-  function callMethod(receiver: Loose, name: string, args: Loose[]): Loose {
-    spend(PRICE.newObject);
-    if (typeof receiver === "string") payForStringMethod(receiver, name, args);
-    else if (Array.isArray(receiver)) payForArrayMethod(receiver, name, args);
-    else operand(args[0]);
-    if (receiver instanceof RegExp && /^(test|exec)$/.test(name)) payForRegex(receiver, String(args[0]));
-    else if (typeof receiver === "number") spend(PRICE.newObject * 4);
-    const result = receiver[name](...args.map((arg) => (typeof arg === "function" ? payingForResult(name, arg) : arg)));
-    if (/^(entries|keys|values|matchAll)$/.test(name)) return made(Array.from(result));
-    return /^(at|find|findLast|pop|shift|reduce|reduceRight|trim.*)$/.test(name) ? result : made(result);
-  }
-
-  /** What a place does with a character: how many ways on it tries, and which of them take it. */
-  interface Move {
-    tried: number;
-    taken: [Walker, number][];
-  }
-
-  interface Walker {
-    place: AutomatonNode;
-    moves: Map<number, Move>;
-    /** The most ways that can stand here: once one stands where a match is certain, the engine tries no other. */
-    most: number;
-    ways: number;
-    arriving: number;
-  }
-
-  /** The flags that decide which characters a place takes. */
-  function characterFlags(regex: RegExp): string {
-    return regex.flags.replace(/[^isu]/g, "");
-  }
-
-  /** Follows all ways through the pattern at once, in linear time, and pays for each that backtracking could try. */
-  function payerFor(regex: RegExp, { start, anchored, certain, marks }: Automaton): (text: string) => void {
-    const walkers = new Map<AutomatonNode, Walker>();
-    const { multiline, unicode } = regex;
-    const pricePerTry = (PRICE.scannedChar / 2) * (1 + marks / 4);
-
-    const walkerAt = (place: AutomatonNode): Walker => {
-      const most = certain.has(place) ? 1 : Infinity;
-      const walker = walkers.get(place) ?? { place, moves: new Map(), most, ways: 0, arriving: 0 };
-      walkers.set(place, walker);
-      return walker;
-    };
-
-    const learn = (walker: Walker, code: number): Move => {
-      const move: Move = { tried: 0, taken: [] };
-      for (const [place, ways] of walker.place.next) {
-        spend(PRICE.newObject * 4 + place.source.length);
-        move.tried += ways;
-        const takes = new RegExp(place.source, characterFlags(regex)).test(String.fromCodePoint(code));
-        if (takes) move.taken.push([walkerAt(place), ways]);
-      }
-      walker.moves.set(code, move);
-      return move;
-    };
-
-    return (text) => {
-      const first = walkerAt(start);
-      first.ways = 1;
-      let active = [first];
-      for (let at = 0; at <= text.length && (active.length > 0 || multiline); ) {
-        const code = (unicode ? text.codePointAt(at) : text.charCodeAt(at)) || 0;
-        at += code > 0xffff ? 2 : 1;
-        const next: Walker[] = [];
-        let steps = 1 / 4;
-        for (const walker of active) {
-          const { tried, taken } = walker.moves.get(code) ?? learn(walker, code);
-          steps += (1 + taken.length) / 2 + walker.ways * tried * pricePerTry;
-          for (const [target, ways] of taken) {
-            if (target.arriving === 0) next.push(target);
-            target.arriving += walker.ways * ways;
-          }
-        }
-        for (const walker of next) {
-          walker.ways = Math.min(walker.arriving, walker.most);
-          walker.arriving = 0;
-        }
-        spend(steps);
-        const endsLine = code === 10 || code === 13 || code === 0x2028 || code === 0x2029;
-        if (!anchored || (multiline && endsLine)) next.push(first);
-        active = next;
-      }
-    };
-  }
-
-  /** Pays, before the native engine starts, for the most work that it could do on this text. */
-  function payForRegex(regex: RegExp, text: string): void {
-    const key = String(regex);
-    spend(PRICE.newObject + key.length);
-    if (!meter.cache.has(key)) meter.cache.set(key, payerFor(regex, automatonOf(regex)));
-    meter.cache.get(key)(text);
-  }
-
-  return { metered, spend, callMethod };
-})();
-
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };
 /** For durable runs: `createInterpreter().start(skill)`. A bundler drops it from an app that uses only the machine. */
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "execute-plan", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"execute-plan","description":"Carry out a plan task by task, each test first, and then ',
-  'review the whole.","version":"1.0.0","initial":"PLAN","states":[{"path":"PLAN","prompt":"Read the plan and the ',
-  'code that it touches, and edit nothing: {{goal}}\\n\\nSplit {{#if rounds}}what is left of {{/if}}it into `tasks`, ',
+  'review the whole.","version":"2.0.0","initial":"PLAN","states":[{"path":"PLAN","prompt":"Read the plan and the ',
+  'code that it touches, and edit nothing: {{goal}}\\n\\nSplit {{#if built}}what is left of {{/if}}it into `tasks`, ',
   'in order. Each is one behaviour that a test can show, written so that\\nsomebody who has read nothing else can ',
-  'build it.\\n","tools":["view_file","grep_search"],"contextScope":["goal","rounds"],"transitions":[{"at":"/states/PL',
-  'AN/transitions/PLANNED/0","signal":"PLANNED","target":"BUILD","contract":{"fields":{"tasks":{"type":"array",',
-  '"required":true,"min":1,"max":50,"items":{"type":"string","min":1}}},"notes":[]},"guard":"context.rounds < 5",',
-  '"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis',
-  '}/**"]},"since":"PLAN"}],"assign":[["tasks",{"source":"payload.tasks","ast":{"kind":"member","object":{"kind":"name',
-  '","name":"payload"},"key":{"kind":"literal","value":"tasks"},"optional":false}}],["rounds",{"source":"context.round',
-  's + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},',
-  '"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/state',
-  's/PLAN/transitions/PLANNED/1","signal":"PLANNED","target":"STUCK","guard":"context.rounds >= 5"},{"signal":"ABANDON',
-  '","target":"ABORTED"}]},{"path":"BUILD","description":"Each task is a run of tdd, one after the other.","contextSco',
-  'pe":["goal"],"transitions":[{"signal":"ALL_BUILT","target":"REVIEW"},{"signal":"TASK_FAILED","target":"BLOCKED"},',
-  '{"signal":"ABANDON","target":"ABORTED"}],"call":{"skill":"../tdd","forEach":{"source":"context.tasks","ast":{"kind"',
-  ':"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"tasks"},"optional":false}},',
-  '"input":[["goal",{"source":"item","ast":{"kind":"name","name":"item"}}]],"concurrency":1,"succeedsIn":["DONE"],',
-  '"onSuccess":"ALL_BUILT","onFailure":"TASK_FAILED","recordAs":"built"}},{"path":"BLOCKED","description":"A task was ',
-  'not finished. Tell the user which and why, show them the diff, and edit nothing.","tools":["view_file","run_command',
-  '"],"contextScope":["goal","built"],"transitions":[{"signal":"USER_APPROVED","target":"PLAN","files":[{"unchanged":{',
-  '"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"BLOCKE',
-  'D"}]},{"signal":"USER_REJECTED","target":"ABORTED"}],"humanGate":{"type":"approval","prompt":"A task of \\"{{goal}}',
-  '\\" was not finished, and its edits are unchecked. Read the diff. Should the agent plan the rest again?","isTemplat',
-  'e":true,"options":["plan again","stop"],"signals":[["plan again","USER_APPROVED"],["stop","USER_REJECTED"]],',
-  '"requirePerson":true}},{"path":"REVIEW","prompt":"Read the whole diff against the plan, or have a fresh subagent ',
-  'do so, and edit nothing. Look for what is missing, what was\\nnot asked for, and tests that would pass on wrong ',
+  'build it.{{#if built}} If nothing is left, send an empty list.{{/if}}\\n","tools":["view_file","grep_search",',
+  '"run_command","search_web"],"contextScope":["goal","tasks","built"],"transitions":[{"signal":"PLANNED","target":"NE',
+  'XT","contract":{"fields":{"tasks":{"type":"array","required":true,"max":50,"items":{"type":"string","min":1}}},',
+  '"notes":[]},"guardMessage":"Only a task edits files. Take those edits back first.","files":[{"unchanged":{"use":"wo',
+  'rk","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"PLAN"}],',
+  '"assign":[["tasks",{"source":"payload.tasks","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
+  '"key":{"kind":"literal","value":"tasks"},"optional":false}}]]},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"N',
+  'EXT","transitions":[{"signal":"TASK_LEFT","target":"BUILD"},{"signal":"ALL_BUILT","target":"REVIEW"}],"action":{"ta',
+  'sk":{"kind":"expression","expression":{"source":"context.tasks.length > 0","ast":{"kind":"binary","operator":">",',
+  '"left":{"kind":"member","object":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal"',
+  ',"value":"tasks"},"optional":false},"key":{"kind":"literal","value":"length"},"optional":false},"right":{"kind":"li',
+  'teral","value":0}}}},"onSuccess":"TASK_LEFT","onFailure":"ALL_BUILT"}},{"path":"BUILD","description":"The first ',
+  'task that is left is a run of tdd.","contextScope":["goal","tasks"],"transitions":[{"signal":"TASK_BUILT",',
+  '"target":"NEXT","assign":[["tasks",{"source":"context.tasks.slice(1)","ast":{"kind":"method","object":{"kind":"memb',
+  'er","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"tasks"},"optional":false},"name":"sl',
+  'ice","args":[{"kind":"literal","value":1}],"optional":false,"optionalCall":false}}],["built",{"source":"[...context',
+  '.built, context.task.output.summary]","ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"member",',
+  '"object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"built"},"optional":false}},{"kind":"memb',
+  'er","object":{"kind":"member","object":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"li',
+  'teral","value":"task"},"optional":false},"key":{"kind":"literal","value":"output"},"optional":false},"key":{"kind":',
+  '"literal","value":"summary"},"optional":false}]}}]]},{"at":"/states/BUILD/transitions/TASK_FAILED/0","signal":"TASK',
+  '_FAILED","target":"PLAN","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycac',
+  'he__,.*_cache,.hypothesis}/**"]},"since":"BUILD"}]},{"at":"/states/BUILD/transitions/TASK_FAILED/1","signal":"TASK_',
+  'FAILED","target":"BLOCKED"},{"signal":"REPLAN","target":"NEXT","description":"Replaces the tasks that are left, ',
+  'this one included.","contract":{"fields":{"tasks":{"type":"array","required":true,"max":50,"items":{"type":"string"',
+  ',"min":1}}},"notes":[]},"guardMessage":"Only a task edits files. Take those edits back first.","files":[{"unchanged',
+  '":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"BUI',
+  'LD"}],"assign":[["tasks",{"source":"payload.tasks","ast":{"kind":"member","object":{"kind":"name","name":"payload"}',
+  ',"key":{"kind":"literal","value":"tasks"},"optional":false}}]]},{"signal":"ABANDON","target":"ABORTED"}],"call":{"s',
+  'kill":"../tdd","input":[["goal",{"source":"context.tasks[0]","ast":{"kind":"member","object":{"kind":"member",',
+  '"object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"tasks"},"optional":false},"key":{"kind":',
+  '"literal","value":0},"optional":false}}]],"concurrency":1,"succeedsIn":["DONE"],"onSuccess":"TASK_BUILT","onFailure',
+  '":"TASK_FAILED","recordAs":"task"}},{"path":"BLOCKED","initial":"BLOCKED.ASK","description":"Tell the user what ',
+  'was not finished and why, and show them the diff. Or take that task\'s edits back, and send `UNDONE`.","tools":["vi',
+  'ew_file","grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["goal",',
+  '"tasks"],"transitions":[{"signal":"UNDONE","target":"PLAN","files":[{"unchanged":{"use":"work","default":["**",',
+  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"BUILD"}]}]},{"path":"BLOCKED.ASK",',
+  '"transitions":[{"signal":"USER_APPROVED","target":"PLAN","files":[{"unchanged":{"use":"work","default":["**",',
+  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"BLOCKED.ASK"}]},{"signal":"USER_REJ',
+  'ECTED","target":"ABORTED"}],"humanGate":{"type":"approval","prompt":"A part of \\"{{goal}}\\" was not finished, ',
+  'and its edits are unchecked. Read the diff. Should the agent plan the rest again?","isTemplate":true,"options":["pl',
+  'an again","stop"],"signals":[["plan again","USER_APPROVED"],["stop","USER_REJECTED"]],"requirePerson":true,',
+  '"approves":"tests"}},{"path":"REVIEW","prompt":"Read the whole diff against the plan, or have a fresh subagent do ',
+  'so, and edit nothing. Look for what is missing, what was\\nnot asked for, and tests that would pass on wrong ',
   'code.\\n\\nSend `REWORK` with a task for each fault, or `APPROVED` if there is none.\\n","tools":["view_file",',
-  '"grep_search","run_command"],"contextScope":["goal","built"],"transitions":[{"signal":"APPROVED","target":"DONE",',
-  '"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis',
-  '}/**"]},"since":"REVIEW"}]},{"at":"/states/REVIEW/transitions/REWORK/0","signal":"REWORK","target":"BUILD",',
-  '"contract":{"fields":{"tasks":{"type":"array","required":true,"min":1,"max":50,"items":{"type":"string","min":1}}},',
-  '"notes":[]},"guard":"context.rounds < 5","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverag',
-  'e","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],"assign":[["tasks",{"source":"payload.tasks",',
-  '"ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"tasks"},',
-  '"optional":false}}],["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"',
-  'member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REVIEW/transitions/REWORK/1","signal":"REWORK","target":"S',
-  'TUCK","guard":"context.rounds >= 5"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":"Each ',
-  'task was built test first, and no file changed after the last tests passed.","contextScope":["goal"]},{"path":"STUC',
-  'K","description":"Five lists of tasks did not finish the plan. Tell the user what is done, and what is left.",',
-  '"contextScope":["goal"]},{"path":"ABORTED","description":"The plan was abandoned. Tell the user why, and which ',
-  'edits are left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string","min":1,',
-  '"description":"The plan, or the file that holds it","input":true},"tasks":{"type":"array","max":50,"items":{"type":',
-  '"string","min":1},"initial":[]},"rounds":{"type":"number","integer":true,"description":"Lists of tasks so far",',
-  '"initial":0}},"closedContext":true,"invariants":[{"at":"/invariants/0","state":"REVIEW","onlyAfter":"ALL_BUILT",',
-  '"bySignal":true,"since":"BUILD"},{"at":"/invariants/1","state":"DONE","onlyAfter":"ALL_BUILT","bySignal":true,',
-  '"since":"BUILD"},{"at":"/invariants/2","state":"DONE","onlyAfter":"REVIEW","since":"BUILD"}],"assertions":[{"at":"/',
-  'invariants/3","always":{"source":"context.rounds <= 5","ast":{"kind":"binary","operator":"<=","left":{"kind":"membe',
-  'r","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"',
-  'kind":"literal","value":5}}}}],"children":{"../tdd":0}},"called":[{"format":3,"name":"tdd","description":"Build ',
-  'one behaviour test first. The interpreter sees the test fail, and then pass unchanged.","version":"1.0.0",',
-  '"initial":"BASELINE","states":[{"path":"BASELINE","description":"The interpreter runs the tests, since a failure ',
-  'means nothing where they fail already.","transitions":[{"signal":"SOUND","target":"RED"},{"signal":"BROKEN",',
-  '"target":"BROKEN_BEFORE"}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},',
-  '"args":[],"timeoutMs":600000,"expectExit":[0,5]},"onSuccess":"SOUND","onFailure":"BROKEN"}},{"path":"RED",',
-  '"prompt":"Write one test that fails because this is not yet true: {{goal}}\\n\\n{{#if seen_red}}\\nA person must ',
-  'approve a test that is rewritten, and it has to fail again, so take back the code that would pass it.\\n{{else}}\\n',
-  'Put it in a new file. You may add a stub for it to call, but no implementation. A change to an existing file needs ',
-  'a person.\\n{{/if}}\\nRun it, and check that it fails on its assertion and not on a slip.\\n","tools":["view_file",',
-  '"grep_search","run_command","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/',
-  'states/RED/transitions/TEST_WRITTEN/0","signal":"TEST_WRITTEN","target":"SEE_IT_FAIL","guard":"context.rounds < 12 ',
-  '&& !context.seen_red","files":[{"changed":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,',
-  '__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.',
-  'bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/',
-  'bin/mocha.js","node_modules/vitest/vitest.mjs"]},"since":"#start"},{"unchanged":{"use":"work","default":["**",',
-  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"#sta',
-  'rt"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modul',
-  'es/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}",',
-  '"**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,',
-  '.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",',
-  '"**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,',
-  'Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,',
-  '.venv,venv,htmlcov}/**"]},"since":"#start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"bina',
-  'ry","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal",',
-  '"value":"rounds"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/RED/transitions/TEST_W',
-  'RITTEN/1","signal":"TEST_WRITTEN","target":"CHECK_TEST.ASK","guard":"context.rounds < 12","files":[{"changed":{"use',
-  '":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*",',
-  '"**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin',
-  '/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},',
-  '"since":"#start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
-  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
-  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/RED/transitions/TEST_WRITTEN/2",',
-  '"signal":"TEST_WRITTEN","target":"STUCK","guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},',
-  '{"path":"CHECK_TEST","initial":"CHECK_TEST.ASK","tools":["view_file","run_command"],"contextScope":["goal"],',
-  '"transitions":[{"signal":"REWORK","target":"RED"}]},{"path":"CHECK_TEST.ASK","prompt":"Show the user the diff, say ',
-  'why it is needed, and edit nothing while they decide. If it is not needed, send `REWORK`.\\n","transitions":[{"at":',
-  '"/states/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/0","signal":"USER_APPROVED","target":"SEE_IT_FAIL",',
-  '"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis',
-  '}/**"]},"since":"CHECK_TEST.ASK"}]},{"at":"/states/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/1","signal":"',
-  'USER_APPROVED","target":"RED"},{"signal":"USER_REJECTED","target":"RED"}],"humanGate":{"type":"approval","prompt":"',
-  'The test for \\"{{goal}}\\" {{#if seen_red}}was rewritten after it had failed{{else}}comes with changes to ',
-  'existing files or test settings{{/if}}. Read the diff. Do the tests still test what they should?","isTemplate":true',
-  ',"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":',
-  'true}},{"path":"SEE_IT_FAIL","description":"The interpreter runs the tests, and expects a failure.","transitions":[',
-  '{"signal":"FAILED_FIRST","target":"GREEN","assign":[["seen_red",{"source":"true","ast":{"kind":"literal","value":tr',
-  'ue}}]]},{"signal":"DID_NOT_FAIL","target":"RED"}],"action":{"task":{"kind":"command","command":{"use":"test",',
-  '"default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":"nonzero"},"onSuccess":"FAILED_FIRST",',
-  '"onFailure":"DID_NOT_FAIL"}},{"path":"GREEN","prompt":"The interpreter saw the test fail. Write the least code ',
-  'that makes it pass, and leave the tests and their settings as they are.\\n","tools":["view_file","grep_search",',
-  '"run_command","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/states/GREEN/t',
-  'ransitions/IMPLEMENTED/0","signal":"IMPLEMENTED","target":"SEE_IT_PASS","guard":"context.rounds < 12","files":[{"ch',
-  'anged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},',
-  '"since":"SEE_IT_FAIL"},{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__',
-  '}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest",',
-  '"node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.',
-  'js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"t',
-  'est_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.j',
-  'son,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
-  'karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,',
-  '__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,',
-  'pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,',
-  'makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},',
-  '"since":"SEE_IT_FAIL"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
-  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
-  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/GREEN/transitions/IMPLEMENTED/1",',
-  '"signal":"IMPLEMENTED","target":"STUCK","guard":"context.rounds >= 12"},{"signal":"TEST_IS_WRONG","target":"RED"},',
-  '{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_PASS","description":"The interpreter runs the tests, and ',
-  'expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PASSED","target":"REFACT',
-  'OR","files":[{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",',
-  '"**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest",',
-  '"node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.',
-  'js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"t',
-  'est_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.j',
-  'son,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
-  'karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,',
-  '__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,',
-  'pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,',
-  'makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},',
-  '"since":"SEE_IT_FAIL"},{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
-  '.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"SEE_IT_PASS"}]},{"at":"/states/SEE_IT_PASS/tran',
-  'sitions/PASSED/1","signal":"PASSED","target":"GREEN"},{"signal":"FAILED","target":"GREEN"}],"action":{"task":{"kind',
-  '":"command","command":{"use":"test","default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":"zero"},',
-  '"onSuccess":"PASSED","onFailure":"FAILED"}},{"path":"REFACTOR","prompt":"The tests pass. Tidy the code that you ',
-  'wrote, if it needs that: an edit is tested again. Then say in `summary` what changed.\\n","tools":["view_file",',
-  '"grep_search","run_command","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"at":"/',
-  'states/REFACTOR/transitions/FINISHED/0","signal":"FINISHED","target":"DONE","contract":{"fields":{"summary":{"type"',
-  ':"string","required":true,"min":1}},"notes":[]},"files":[{"unchanged":{"use":"work","default":["**","!.docs/**",',
-  '"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REFACTOR"}],"assign":[["summary",{"source":"pay',
-  'load.summary","ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"sum',
-  'mary"},"optional":false}}]]},{"at":"/states/REFACTOR/transitions/FINISHED/1","signal":"FINISHED","target":"SEE_IT_P',
-  'ASS","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"context.rounds',
-  ' < 12","files":[{"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**",',
-  '"**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest",',
-  '"node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.',
-  'js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"t',
-  'est_settings","default":["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.j',
-  'son,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,',
-  'karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,',
-  '__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,',
-  'pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,',
-  'makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},',
-  '"since":"SEE_IT_FAIL"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+",',
-  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
-  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REFACTOR/transitions/FINISHED/2",',
-  '"signal":"FINISHED","target":"STUCK","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},',
-  '"notes":[]},"guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":',
-  '"The test failed, and now passes unchanged.","contextScope":["summary"]},{"path":"BROKEN_BEFORE","description":"The',
-  ' tests failed before any change. Tell the user, or mend that first with the debug skill.","contextScope":["goal"]},',
-  '{"path":"STUCK","description":"Twelve rounds brought no verified change. Tell the user what still fails, and which ',
-  'edits are left.","contextScope":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell the user ',
-  'why, and which edits are left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string",',
-  '"min":1,"description":"The one behaviour to add","input":true},"summary":{"type":"string","initial":"","output":tru',
-  'e},"rounds":{"type":"number","integer":true,"initial":0},"seen_red":{"type":"boolean","initial":false}},"closedCont',
-  'ext":true,"invariants":[{"at":"/invariants/0","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":true,"since":"R',
-  'ED"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},{"at":"/invariants/',
-  '2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/3",',
-  '"always":{"source":"context.rounds <= 12","ast":{"kind":"binary","operator":"<=","left":{"kind":"member","object":{',
-  '"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"litera',
-  'l","value":12}}}}]}]}',
+  '"grep_search","run_command","search_web"],"contextScope":["goal","built"],"transitions":[{"signal":"APPROVED",',
+  '"target":"RUN_TESTS","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__',
+  ',.*_cache,.hypothesis}/**"]},"since":"REVIEW"},{"changed":{"use":"work","default":["**","!.docs/**","!.coverage",',
+  '"!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},{"at":"/states/REVIEW/transitions/REWORK/0",',
+  '"signal":"REWORK","target":"NEXT","contract":{"fields":{"tasks":{"type":"array","required":true,"max":50,"items":{"',
+  'type":"string","min":1}}},"notes":[]},"guard":"context.reworks < 5","guardMessage":"Only a task edits files. Take ',
+  'those edits back first.","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycac',
+  'he__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],"assign":[["tasks",{"source":"payload.tasks","ast":{"kind":"mem',
+  'ber","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"tasks"},"optional":false}}],',
+  '["reworks",{"source":"context.reworks + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{',
+  '"kind":"name","name":"context"},"key":{"kind":"literal","value":"reworks"},"optional":false},"right":{"kind":"liter',
+  'al","value":1}}}]]},{"at":"/states/REVIEW/transitions/REWORK/1","signal":"REWORK","target":"STUCK","guard":"context',
+  '.reworks >= 5"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"RUN_TESTS","description":"The interpreter holds ',
+  'the whole change to its tests. The last task\'s pass counts if nothing has changed.","transitions":[{"signal":"PASS',
+  'ED","target":"DONE"},{"at":"/states/RUN_TESTS/transitions/FAILED/0","signal":"FAILED","target":"BLOCKED","guard":"c',
+  'ontext.test_run.needs_person"},{"at":"/states/RUN_TESTS/transitions/FAILED/1","signal":"FAILED","target":"PLAN"}],',
+  '"action":{"task":{"kind":"tests","expect":"pass","since":["#base"],"before":[],"checks":["lint","typecheck"],',
+  '"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED","recordAs":"test_run"}},{"path":"DONE","description":',
+  '"Each task was built test first, and no file changed after the last tests passed.","contextScope":["goal"]},',
+  '{"path":"STUCK","description":"Five reviews found faults. Tell the user what is done, and what is left.","contextSc',
+  'ope":["goal"]},{"path":"ABORTED","description":"The plan was abandoned. Tell the user why, and which edits are ',
+  'left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string","min":1,"description":"Th',
+  'e plan, or the file that holds it","input":true},"tasks":{"type":"array","max":50,"items":{"type":"string",',
+  '"min":1},"description":"Those that are left","initial":[]},"built":{"type":"array","items":{"type":"string"},',
+  '"description":"What each finished task changed","initial":[]},"reworks":{"type":"number","integer":true,"descriptio',
+  'n":"Reviews that found faults","initial":0}},"settingsFromBase":true,"closedContext":true,"invariants":[{"at":"/inv',
+  'ariants/0","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"BUILD"},{"at":"/invariants/1","state":"DONE',
+  '","onlyAfter":"REVIEW","since":"BUILD"}],"assertions":[{"at":"/invariants/2","always":{"source":"context.reworks ',
+  '<= 5","ast":{"kind":"binary","operator":"<=","left":{"kind":"member","object":{"kind":"name","name":"context"},',
+  '"key":{"kind":"literal","value":"reworks"},"optional":false},"right":{"kind":"literal","value":5}}}}],"children":{"',
+  '../tdd":0}},"called":[{"format":3,"name":"tdd","description":"Build one behaviour test first. The interpreter sees ',
+  'the test fail, and then pass.","version":"2.0.0","initial":"RED","states":[{"path":"RED","prompt":"Write one test ',
+  'that fails because this is not yet true: {{goal}}\\n\\nPut it where it belongs, in a new file or an old one. You ',
+  'may add a stub for it to call, but no implementation.\\n","tools":["view_file","grep_search","run_command",',
+  '"search_web","write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"TEST_WRITTEN',
+  '","target":"SEE_IT_FAIL"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_FAIL","description":"The ',
+  'interpreter runs the tests, and expects a new one to fail.","transitions":[{"signal":"FAILED_FIRST","target":"GREEN',
+  '"},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NOT_FAIL","target":"RED","guard":"context.f',
+  'ailures < 11","assign":[["failures",{"source":"context.failures + 1","ast":{"kind":"binary","operator":"+",',
+  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},',
+  '"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/1",',
+  '"signal":"DID_NOT_FAIL","target":"STUCK"}],"action":{"task":{"kind":"tests","expect":"failure","since":["#start"],',
+  '"before":[],"checks":[],"timeoutMs":600000},"onSuccess":"FAILED_FIRST","onFailure":"DID_NOT_FAIL","recordAs":"red"}',
+  '},{"path":"GREEN","prompt":"The interpreter saw the test fail. Write the least code that makes it pass. You may ',
+  'mend a slip in the test, but not weaken it.\\n","tools":["view_file","grep_search","run_command","search_web",',
+  '"write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"IMPLEMENTED","target":"SE',
+  'E_IT_PASS"},{"signal":"TEST_IS_WRONG","target":"RED"},{"signal":"ASK_PERSON","target":"PERSON","description":"Only ',
+  'if a test is wrong, or the last reply said that a person can decide.","contract":{"fields":{"reason":{"type":"strin',
+  'g","required":true,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member",',
+  '"object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"reason"},"optional":false}}]]},',
+  '{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/GREEN/on_enter/0","assign":[["finished",',
+  '{"source":"false","ast":{"kind":"literal","value":false}}]]}]},{"path":"SEE_IT_PASS","description":"The interpreter',
+  ' runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PAS',
+  'SED","target":"DONE","guard":"context.finished"},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"PASSED"',
+  ',"target":"REFACTOR"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON",',
+  '"guard":"context.green.needs_person && context.finished"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/1",',
+  '"signal":"FAILED","target":"REFACTOR","guard":"context.green.needs_person"},{"at":"/states/SEE_IT_PASS/transitions/',
+  'FAILED/2","signal":"FAILED","target":"GREEN","guard":"context.failures < 11","assign":[["failures",{"source":"conte',
+  'xt.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"cont',
+  'ext"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal","value":1}}}]]},',
+  '{"at":"/states/SEE_IT_PASS/transitions/FAILED/3","signal":"FAILED","target":"STUCK"}],"action":{"task":{"kind":"tes',
+  'ts","expect":"pass","since":["#base","#start"],"fixes":"red","before":["format"],"checks":["lint","typecheck"],',
+  '"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED","recordAs":"green"}},{"path":"REFACTOR","prompt":"The',
+  ' tests pass. Tidy the code that you wrote, if it needs that: an edit is tested again. Then say in `summary` what ',
+  'changed.\\n","tools":["view_file","grep_search","run_command","search_web","write_to_file","replace_file_content"],',
+  '"contextScope":["goal"],"transitions":[{"signal":"FINISHED","target":"SEE_IT_PASS","contract":{"fields":{"summary":',
+  '{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["summary",{"source":"payload.summary","ast":{"kin',
+  'd":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"summary"},"optional":false}}',
+  '],["finished",{"source":"true","ast":{"kind":"literal","value":true}}]]},{"signal":"ABANDON","target":"ABORTED"}]},',
+  '{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command","search_web"],"contextScop',
+  'e":["goal","reason"],"transitions":[{"signal":"REWORK","target":"GREEN"}],"onExit":[{"at":"/states/PERSON/on_exit/0',
+  '","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"PERSON.ASK","prompt":"T',
+  'ell the user what they are asked to agree to, and why it is needed. Edit nothing while they decide.\\nIf it is not ',
+  'needed, send `REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"SEE_IT_PASS"},{"signal":"USER_REJECTE',
+  'D","target":"GREEN"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}Do ',
+  'you agree{{#if goal}}, for \\"{{goal}}\\"{{/if}}?","isTemplate":true,"options":["approve","reject"],"signals":[["ap',
+  'prove","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true,"approves":"tests"}},{"path":"DONE",',
+  '"description":"The test failed, and now passes. Any further edit is untested.","contextScope":["summary"]},',
+  '{"path":"STUCK","description":"The tests have ended wrongly twelve times. Tell the user what still fails, and ',
+  'which edits are left.","contextScope":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell ',
+  'the user why, and which edits are left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":',
+  '"string","min":1,"description":"The one behaviour to add","input":true},"summary":{"type":"string","initial":"",',
+  '"output":true},"failures":{"type":"number","integer":true,"description":"Runs of the tests that ended wrongly",',
+  '"initial":0},"reason":{"type":"string","description":"Why the agent asks for a person","initial":""},"finished":{"t',
+  'ype":"boolean","description":"The agent has nothing left to tidy","initial":false}},"settingsFromBase":true,',
+  '"closedContext":true,"invariants":[{"at":"/invariants/0","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":true',
+  ',"since":"RED"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},',
+  '{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"REFACTOR"},{"at":"/invariants/3"',
+  ',"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/4","always":{',
+  '"source":"context.failures < 12","ast":{"kind":"binary","operator":"<","left":{"kind":"member","object":{"kind":"na',
+  'me","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal",',
+  '"value":12}}}}]}]}',
 ].join("") };

@@ -2,41 +2,57 @@
 - name: Each task is built by a child, and then reviewed
   input: &input { goal: Add invoices }
   steps:
-    - { emit: PLANNED, payload: { tasks: [] }, refused: tasks }
     - &plan { emit: PLANNED, payload: { tasks: [Add a total, Add a tax] }, given: { files: pass }, expect: BUILD }
-    - { emit: ALL_BUILT, refused: by no caller }
-    - given:
-        children:
-          ends:
-            - { state: DONE, output: { summary: It adds up. } }
-            - { state: DONE, output: { summary: It is taxed. } }
-      expect: REVIEW
-      context: { built.1.output.summary: It is taxed. }
+    - { emit: TASK_BUILT, refused: by no caller }
+    - &built { given: { children: { ends: [{ state: DONE, output: { summary: It adds up. } }] } }, expect: BUILD }
+    - { <<: *built, expect: REVIEW, context: { built: [It adds up., It adds up.] } }
     - { emit: APPROVED, given: { files: fail }, refused: files }
-    - { emit: APPROVED, given: { files: pass }, expect: DONE }
+    - { emit: APPROVED, given: { files: pass, action: success }, expect: DONE }
 
-- name: A task that fails needs a person
+- name: Tasks can be dropped in mid-run, until none is left
   input: *input
   steps:
     - *plan
-    - { given: { children: { ends: [{ state: DONE }, { state: STUCK }] } }, expect: BLOCKED }
+    - {
+        emit: REPLAN,
+        payload: { tasks: [Round it] },
+        given: { files: pass },
+        expect: BUILD,
+        context: { tasks: [Round it] },
+      }
+    - &none { emit: REPLAN, payload: { tasks: [] }, given: { files: pass }, expect: REVIEW }
+    - { emit: APPROVED, given: { files: pass, action: failure }, expect: PLAN }
+    - { emit: ABANDON, expect: ABORTED }
+
+- name: A failed task needs a person only if it left edits
+  input: *input
+  steps:
+    - *plan
+    - { given: { children: failure, files: pass }, expect: PLAN }
+    - *plan
+    - &blocked { given: { children: failure, files: fail }, expect: BLOCKED }
     - { emit: USER_APPROVED, refused: needs a person }
+    - { emit: UNDONE, given: { files: pass }, expect: PLAN }
+    - *plan
+    - *blocked
     - { given: { person: plan again, files: pass }, expect: PLAN }
     - *plan
-    - { given: { children: failure }, expect: BLOCKED }
+    - *none
+    - { emit: APPROVED, given: { files: pass, action: needs_person }, expect: BLOCKED }
     - { given: { person: stop }, expect: ABORTED }
 
-- name: Five rounds are the most
+- name: Five reworks are the most
   input: *input
   steps:
     - *plan
-    - { given: { children: success }, expect: REVIEW }
+    - *none
     - &rework {
         emit: REWORK,
         payload: { tasks: [Round it] },
         given: { files: pass, children: success },
         expect: REVIEW,
       }
+    - *rework
     - *rework
     - *rework
     - *rework

@@ -27,14 +27,14 @@
   input: *input
   steps:
     - { <<: *stage, given: { files: pass, effect: allow, action: failure }, expect: REPAIR }
-    - &repair { emit: REPAIRED, payload: { repair_notes: Mended it. }, expect: PREPARE }
+    - &repair { emit: REPAIRED, payload: { repair_notes: Mended it. }, given: { files: pass }, expect: PREPARE }
     - *stage
     - { <<: *apply, given: { files: pass, effect: allow, action: failure }, expect: REPAIR }
     - *repair
     - { interrupt: preempt, expect: REPAIR }
     - *repair
     - { interrupt: preempt, expect: REPAIR }
-    - { <<: *repair, refused: repairs, expect: REPAIR }
+    - { emit: REPAIRED, payload: { repair_notes: Mended it. }, refused: repairs, expect: REPAIR }
 
 - name: It can be abandoned before anything is applied
   input: *input

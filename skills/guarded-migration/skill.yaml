@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../../schemas/skill.schema.json
 schema_version: "2.2.0"
 name: guarded-migration
-version: "2.0.0"
+version: "3.0.0"
 description: Write a database migration, rehearse it on staging and apply it to production under supervision.
 initial_state: PREPARE
 context_updates: false
+settings_from: "#base"
 
 variables:
   goal: { type: string, min: 1, input: true }
@@ -41,7 +42,7 @@ x-paths:
 states:
   PREPARE:
     description: Write the migration and its rollback, and try both on a local database.
-    tools: [view_file, grep_search, write_to_file, replace_file_content, run_command]
+    tools: [view_file, grep_search, write_to_file, replace_file_content, run_command, search_web]
     context_scope: [goal, repair_notes]
     transitions:
       # An effect stands on the transition into the state that performs it, so the allow comes first.
@@ -74,7 +75,7 @@ states:
 
   PROPOSE:
     description: Confirm a backup, and ask for the production change.
-    tools: [view_file, run_command]
+    tools: [view_file, run_command, search_web]
     context_scope: [goal, staged_sql, rollback_sql, staging_run]
     transitions:
       APPLY_TO_PRODUCTION:
@@ -108,7 +109,7 @@ states:
 
   REPAIR:
     description: Stop, and find out what state each database is in.
-    tools: [view_file, grep_search, run_command]
+    tools: [view_file, grep_search, run_command, search_web]
     context_scope: [goal, rollback_sql]
     transitions:
       REPAIRED:
@@ -118,6 +119,7 @@ states:
             repair_notes: { type: string, min: 1 }
         guard: context.repairs < 3
         guard_message: Three repairs have not helped. Send ABANDON, and hand over to the user.
+        files: { unchanged: *work }
         assign: { repair_notes: payload.repair_notes, repairs: context.repairs + 1 }
       ABANDON: ABORTED
 

@@ -17,7 +17,7 @@
   steps:
     - { <<: *scope, given: { files: pass, action: [success, failure] } }
     - { emit: SECURITY_CLEAN, payload: { reviewed_files: [login.js], findings: [] }, refused: scan }
-    - { emit: FAULTS_FOUND, payload: { findings: [] }, expect: SECURITY_BLOCKED }
+    - { emit: FAULTS_FOUND, payload: { findings: [] }, given: { files: pass }, expect: SECURITY_BLOCKED }
     - { emit: FIXES_APPLIED, given: { files: fail }, refused: files }
     - { emit: FIXES_APPLIED, given: { files: pass }, expect: SCOPE }
     - { emit: REJECT, expect: CHANGES_REQUESTED }

@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../../schemas/skill.schema.json
 schema_version: "2.2.0"
 name: security-review
-version: "2.0.0"
+version: "3.0.0"
 description: Review a code change for security faults, then against its specification.
 initial_state: SCOPE
 context_updates: false
+settings_from: "#base"
 context_keys: [findings, gaps]
 
 variables:
@@ -38,7 +39,7 @@ x-findings: &findings
 states:
   SCOPE:
     description: Find out what the change is meant to do, and where it will go.
-    tools: [view_file, run_command]
+    tools: [view_file, run_command, search_web]
     context_scope: [intent, base]
     transitions:
       SCOPED:
@@ -92,7 +93,7 @@ states:
 
   SECURITY_AUDIT:
     description: Read every changed file.
-    tools: [view_file, grep_search, run_command]
+    tools: [view_file, grep_search, run_command, search_web]
     context_scope: [base, scan_clean]
     transitions:
       SECURITY_CLEAN:
@@ -119,6 +120,8 @@ states:
         assign: { reviewed_files: payload.reviewed_files }
       FAULTS_FOUND:
         target: SECURITY_BLOCKED
+        files: { unchanged: *work }
+        guard_message: An audit only reads. Take those edits back, and make them once the faults are listed.
         payload_contract:
           fields:
             findings: *findings
@@ -146,7 +149,7 @@ states:
 
   SECURITY_BLOCKED:
     description: The change did not pass the security gate.
-    tools: [view_file, grep_search, run_command, write_to_file, replace_file_content]
+    tools: [view_file, grep_search, run_command, write_to_file, replace_file_content, search_web]
     context_scope: [findings, scan_clean]
     transitions:
       # Without a change, a second review would only be a second throw of the dice.
@@ -155,7 +158,7 @@ states:
 
   SPEC_ALIGNMENT:
     description: Check that the change does what was asked, and nothing else.
-    tools: [view_file, grep_search]
+    tools: [view_file, grep_search, search_web]
     context_scope: [intent]
     transitions:
       SPEC_CHECKED:

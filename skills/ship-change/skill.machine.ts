@@ -12,22 +12,18 @@ const { createMachine } = setup({
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
     canPlanReadyFromPlan: when(({ payload }) => Array.isArray(payload.plan) && payload.plan.length >= 1 &&
       payload.plan.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1)),
-    canReplanFromBuild: when(({ payload, context }) => typeof payload.replan_reason === "string" &&
-      payload.replan_reason.length >= 1 && context.rounds < 12),
-    canReplanFromBuild2: when(({ context }) => context.rounds >= 12),
-    canImplementedFromBuildImplement: when(({ context }) => context.rounds < 12),
-    canImplementedFromBuildImplement2: when(({ context }) => context.rounds >= 12),
-    canConfirmedFromBuildRunTests: when(({ context }) => !context.approved),
-    canConfirmedFromBuildRunTests2: when(({ context }) => context.approved),
-    canDeliveredFromDeliver: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
-    canDeliveredFromDeliver2: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds < 12),
-    canDeliveredFromDeliver3: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds >= 12),
+    canReplanFromBuild: when(({ payload }) => typeof payload.replan_reason === "string" &&
+      payload.replan_reason.length >= 1),
+    canAskPersonFromBuildImplement: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >=
+      1),
+    canRefutedFromBuildRunTests: when(({ context }) => context.test_run.needs_person),
+    canRefutedFromBuildRunTests2: when(({ context }) => context.failures < 11),
+    canSendDelivered: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
     store: assign(assigned),
+    remember: assign(remembered),
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
     reportOutcome: enqueueActions(
@@ -67,25 +63,36 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     PLAN: {
       description: "Read the code and decide on the smallest change that meets the goal.",
       on: {
-        PLAN_READY: { guard: "canPlanReadyFromPlan", target: "BUILD", actions: "commit" },
+        PLAN_READY: { guard: "canPlanReadyFromPlan", target: ".comparingPlanReady", actions: "hold" },
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+      initial: "idle",
+      states: {
+        idle: {},
+        comparingPlanReady: {
+          tags: ["deciding"],
+          invoke: {
+            id: "fileGate",
+            src: "fileGate",
+            input: (args) => ({ ...gateInput(args, "PLAN", "PLAN"), files: files1 }),
+            onDone: [
+              {
+                guard: { type: "answered", params: { passed: true } },
+                target: "#ship-change.BUILD",
+                actions: "commit",
+              },
+              { target: "idle", actions: "release" },
+            ],
+            onError: { target: "idle", actions: "release" },
+          },
+          on: { "*": {} },
+        },
       },
     },
     BUILD: {
       description: "Change the code until the tests pass.",
       on: {
-        REPLAN: [
-          {
-            guard: and([
-              "canReplanFromBuild",
-              { type: "canAssign", params: [{ type: "store", params: "onReplanFromBuild" }] },
-            ]),
-            target: "PLAN",
-            actions: [{ type: "store", params: "onReplanFromBuild" }, "commit"],
-          },
-          { guard: "canReplanFromBuild" },
-          { guard: "canReplanFromBuild2", target: "STUCK", actions: "commit" },
-        ],
+        REPLAN: { guard: "canReplanFromBuild", target: "PLAN", actions: "commit" },
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
       initial: "IMPLEMENT",
@@ -93,17 +100,18 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         IMPLEMENT: {
           description: "Carry out the plan, tests first.",
           on: {
-            IMPLEMENTED: [
+            IMPLEMENTED: { guard: "accepted", target: ".comparingImplemented", actions: "hold" },
+            ASK_PERSON: [
               {
-                guard: "canImplementedFromBuildImplement",
-                target: ".comparingImplemented",
-                actions: "hold",
+                guard: and([
+                  "canAskPersonFromBuildImplement",
+                  { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromBuildImplement" }] },
+                ]),
+                target: "#ship-change.PERSON",
+                actions: [{ type: "store", params: "onAskPersonFromBuildImplement" }, "commit"],
+                description: "Only if a test is wrong, or the last reply said that a person can decide.",
               },
-              {
-                guard: "canImplementedFromBuildImplement2",
-                target: "#ship-change.STUCK",
-                actions: "commit",
-              },
+              { guard: "canAskPersonFromBuildImplement" },
             ],
           },
           initial: "idle",
@@ -114,27 +122,11 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "BUILD.IMPLEMENT", "BUILD.IMPLEMENT"), files: files1 }),
+                input: (args) => ({ ...gateInput(args, "BUILD.IMPLEMENT", "BUILD.IMPLEMENT"), files: files2 }),
                 onDone: [
                   {
-                    guard: and([
-                      { type: "answered", params: { passed: true } },
-                      {
-                        type: "canAssign",
-                        params: [{ type: "store", params: "onImplementedFromBuildImplement" }],
-                      },
-                    ]),
-                    target: "#ship-change.BUILD.RUN_TESTS",
-                    actions: [{ type: "store", params: "onImplementedFromBuildImplement" }, "commit"],
-                  },
-                  {
                     guard: { type: "answered", params: { passed: true } },
-                    target: "idle",
-                    actions: "release",
-                  },
-                  {
-                    guard: "canImplementedFromBuildImplement2",
-                    target: "#ship-change.STUCK",
+                    target: "#ship-change.BUILD.RUN_TESTS",
                     actions: "commit",
                   },
                   { target: "idle", actions: "release" },
@@ -150,13 +142,22 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           on: {
             CONFIRMED: [
               { guard: { type: "notSentBy", params: "action" } },
-              { guard: "canConfirmedFromBuildRunTests", target: ".comparingConfirmed2", actions: "hold" },
-              { guard: "canConfirmedFromBuildRunTests2", target: ".comparingConfirmed", actions: "hold" },
-              { guard: "accepted", target: "#ship-change.TESTS_CHANGED", actions: "commit" },
+              { guard: "accepted", target: ".comparingConfirmed", actions: "hold" },
+              { guard: "accepted", target: "IMPLEMENT", actions: "commit" },
             ],
             REFUTED: [
               { guard: { type: "notSentBy", params: "action" } },
-              { guard: "accepted", target: "IMPLEMENT", actions: "commit" },
+              { guard: "canRefutedFromBuildRunTests", target: "#ship-change.PERSON", actions: "commit" },
+              {
+                guard: and([
+                  "canRefutedFromBuildRunTests2",
+                  { type: "canAssign", params: [{ type: "store", params: "onRefutedFromBuildRunTests" }] },
+                ]),
+                target: "IMPLEMENT",
+                actions: [{ type: "store", params: "onRefutedFromBuildRunTests" }, "commit"],
+              },
+              { guard: "canRefutedFromBuildRunTests2" },
+              { guard: "accepted", target: "#ship-change.STUCK", actions: "commit" },
             ],
           },
           initial: "running",
@@ -167,8 +168,8 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                 id: "runtimeAction",
                 src: "runtimeAction",
                 input: ({ context }) => ({
-                  task: { kind: "command", command: { use: "test", default: ["npm", "test"] }, args: [],
-                    timeoutMs: 600000, expectExit: "zero" },
+                  task: { kind: "tests", expect: "pass", since: ["#base"], before: ["format"], checks: ["lint",
+                    "typecheck"], timeoutMs: 600000 },
                   context: given(context),
                   state: "BUILD.RUN_TESTS",
                 }),
@@ -189,26 +190,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files2 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#ship-change.DELIVER",
-                    actions: "commit",
-                  },
-                  { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
-                  { guard: "accepted", target: "#ship-change.TESTS_CHANGED", actions: "commit" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": {} },
-            },
-            comparingConfirmed2: {
-              tags: ["deciding"],
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
                 input: (args) => ({ ...gateInput(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files3 }),
                 onDone: [
                   {
@@ -217,52 +198,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                     actions: "commit",
                   },
                   { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
-                  { guard: "canConfirmedFromBuildRunTests2", target: "comparingConfirmed", actions: "hold" },
-                  { guard: "accepted", target: "#ship-change.TESTS_CHANGED", actions: "commit" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": {} },
-            },
-          },
-        },
-      },
-    },
-    TESTS_CHANGED: {
-      description: "The tests pass, but they are not the tests that the run began with.",
-      entry: { type: "store", params: "onEnterTestsChanged" },
-      on: { REWORK: { guard: "accepted", target: "BUILD.IMPLEMENT", actions: "commit" } },
-      initial: "ASK",
-      states: {
-        ASK: {
-          on: {
-            USER_APPROVED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
-              { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
-            ],
-            USER_REJECTED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
-            ],
-          },
-          initial: "idle",
-          states: {
-            idle: {},
-            comparingUserApproved: {
-              tags: ["deciding"],
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "TESTS_CHANGED.ASK", "TESTS_CHANGED.ASK"), files: files4 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#ship-change.DELIVER",
-                    actions: [{ type: "store", params: "onUserApprovedFromTestsChangedAsk" }, "commit"],
-                  },
-                  { guard: { type: "notSentBy", params: "person" }, target: "idle", actions: "release" },
                   { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
                   { target: "idle", actions: "release" },
                 ],
@@ -274,13 +209,31 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         },
       },
     },
+    PERSON: {
+      exit: ["remember", { type: "store", params: "onExitPerson" }],
+      on: { REWORK: { guard: "accepted", target: "BUILD.IMPLEMENT", actions: "commit" } },
+      initial: "ASK",
+      states: {
+        ASK: {
+          on: {
+            USER_APPROVED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#ship-change.BUILD.RUN_TESTS", actions: "commit" },
+            ],
+            USER_REJECTED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
+            ],
+          },
+        },
+      },
+    },
     DELIVER: {
       description: "Commit the change and say what a reviewer needs to know.",
       on: {
         DELIVERED: [
-          { guard: "canDeliveredFromDeliver", target: ".comparingDelivered2", actions: "hold" },
-          { guard: "canDeliveredFromDeliver2", target: ".comparingDelivered", actions: "hold" },
-          { guard: "canDeliveredFromDeliver3", target: "STUCK", actions: "commit" },
+          { guard: "canSendDelivered", target: ".comparingDelivered", actions: "hold" },
+          { guard: "canSendDelivered", target: "BUILD.RUN_TESTS", actions: "commit" },
         ],
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
@@ -292,42 +245,14 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files5 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onDeliveredFromDeliver" }] },
-                ]),
-                target: "#ship-change.BUILD.RUN_TESTS",
-                actions: [{ type: "store", params: "onDeliveredFromDeliver" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              { guard: "canDeliveredFromDeliver3", target: "#ship-change.STUCK", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": {} },
-        },
-        comparingDelivered2: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files6 }),
+            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files4 }),
             onDone: [
               {
                 guard: { type: "answered", params: { passed: true } },
                 target: "#ship-change.DONE",
                 actions: "commit",
               },
-              { guard: "canDeliveredFromDeliver2", target: "comparingDelivered", actions: "hold" },
-              { guard: "canDeliveredFromDeliver3", target: "#ship-change.STUCK", actions: "commit" },
+              { guard: "canSendDelivered", target: "#ship-change.BUILD.RUN_TESTS", actions: "commit" },
               { target: "idle", actions: "release" },
             ],
             onError: { target: "idle", actions: "release" },
@@ -341,8 +266,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       tags: ["finished"],
     },
     STUCK: {
-      description: "Twelve rounds brought no verified change. Tell the user what still fails, and which " +
-        "edits are left.",
+      description: "The tests have failed twelve times. Tell the user what still fails, and which edits are " + "left.",
       tags: ["finished"],
     },
     ABORTED: {
@@ -353,13 +277,13 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
 }) as unknown as SkillMachine;
 
 const rules = {
-  defaults: { rounds: 0, approved: false },
+  defaults: { failures: 0, reason: "" },
   reservedKeys: [
     "$pending",
     "__proto__",
     "test_run",
-    "rounds",
-    "approved",
+    "failures",
+    "reason",
     "user_choice",
     "user_feedback",
   ],
@@ -368,55 +292,23 @@ const rules = {
   asks: true,
   inputKeys: ["goal", "plan", "replan_reason", "summary"],
   variables: {
-    rounds: (value) => Number.isInteger(value),
-    approved: (value) => typeof (value as Loose) === "boolean",
+    failures: (value) => Number.isInteger(value),
+    reason: (value) => typeof (value as Loose) === "string",
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onReplanFromBuild: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state: "BUILD" },
-    onImplementedFromBuildImplement: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state:
-      "BUILD.IMPLEMENT" },
-    onEnterTestsChanged: { values: () => ({ approved: false }) },
-    onUserApprovedFromTestsChangedAsk: { values: () => ({ approved: true }), state: "TESTS_CHANGED.ASK" },
-    onDeliveredFromDeliver: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state: "DELIVER" },
+    onAskPersonFromBuildImplement: { values: ({ payload }) => ({ reason: payload.reason }), state: "BUILD.IMPLEMENT" },
+    onRefutedFromBuildRunTests: { values: ({ context }) => ({ failures: context.failures + 1 }), state:
+      "BUILD.RUN_TESTS" },
+    onExitPerson: { values: () => ({ reason: "" }) },
   } as Record<string, Assigner>,
 };
-const files1: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#start" }];
-const files2: FilesRequest["files"] = [{ unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "TESTS_CHANGED" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "TESTS_CHANGED" }, { unchanged: { use: "work",
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, kinds: ["modified",
-  "removed"], since: "BUILD.RUN_TESTS" }];
-const files3: FilesRequest["files"] = [{ unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "#start" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "#start" }, { unchanged: { use: "work",
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, kinds: ["modified",
-  "removed"], since: "BUILD.RUN_TESTS" }];
+const files1: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "PLAN" }];
+const files2: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
+const files3: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
 const files4: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "TESTS_CHANGED.ASK" }];
-const files5: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#start" }];
-const files6: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "DELIVER" }];
 
 export type SkillContext = {
@@ -426,11 +318,11 @@ export type SkillContext = {
   summary?: unknown;
   user_choice?: unknown;
   user_feedback?: unknown;
-  /** Test runs and new plans so far */
-  rounds: number;
-  /** A person said yes when they were last asked */
-  approved: boolean;
-  test_run?: ActionResult;
+  test_run?: TestsResult;
+  /** Runs of the tests that failed */
+  failures: number;
+  /** Why the agent asks for a person */
+  reason: string;
 };
 export type SkillInput = Partial<Pick<SkillContext, "goal" | "plan" | "replan_reason" | "summary">>;
   // It overlays the defaults.
@@ -439,8 +331,9 @@ export type Open<Fields> = Fields & (object | Record<string, unknown>); // These
 export type SkillEvent =
   | { type: "PLAN_READY"; payload: SkillPayload<{ plan: Array<string> }> }
   | { type: "ABANDON"; payload?: SkillPayload }
-  | { type: "REPLAN"; payload?: SkillPayload<{ replan_reason?: unknown }> }
+  | { type: "REPLAN"; payload: SkillPayload<{ replan_reason: string }> }
   | { type: "IMPLEMENTED"; payload?: SkillPayload }
+  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
   | { type: "REWORK"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
@@ -456,13 +349,13 @@ export type SkillEvent =
     }
   | { type: "DELIVERED"; payload: SkillPayload<{ summary: string }> };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "PLAN" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS" | "TESTS_CHANGED.ASK" | "DELIVER" | "DONE"
-  | "STUCK" | "ABORTED";
+export type SkillState = "PLAN" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS" | "PERSON.ASK" | "DELIVER" | "DONE" | "STUCK"
+  | "ABORTED";
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = "PLAN" | { BUILD: { IMPLEMENT: "idle" | "comparingImplemented" } | { RUN_TESTS: "running"
-  | "idle" | "comparingConfirmed" | "comparingConfirmed2" } } | { TESTS_CHANGED: { ASK: "idle"
-  | "comparingUserApproved" } } | { DELIVER: "idle" | "comparingDelivered" | "comparingDelivered2" } | "DONE" | "STUCK"
-  | "ABORTED" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS" | "TESTS_CHANGED.ASK";
+export type SkillStateValue = { PLAN: "idle" | "comparingPlanReady" } | { BUILD: { IMPLEMENT: "idle"
+  | "comparingImplemented" } | { RUN_TESTS: "running" | "idle" | "comparingConfirmed" } } | { PERSON: "ASK" }
+  | { DELIVER: "idle" | "comparingDelivered" } | "DONE" | "STUCK" | "ABORTED" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS"
+  | "PERSON.ASK";
 export type SkillActor =
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
   | { src: "runtimeAction"; logic: XState.PromiseActorLogic<ActionResult, ActionRequest>; id: string | undefined };
@@ -484,12 +377,16 @@ export type ActionRequest = { task: ActionTask; context: Record<string, unknown>
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string | { use: string; default?: string[] };
-    args: string[]; timeoutMs: number; cwd?: string;
-    expectExit: "zero" | "nonzero" }
+  { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
-  | { kind: "expression"; expression: ParsedExpression };
+  | { kind: "expression"; expression: ParsedExpression }
+  | { kind: "tests"; expect: "pass" | "failure"; since: string[]; fixes?: string; named?: ParsedExpression;
+    before: string[]; checks: string[]; timeoutMs: number };
+export type TestsResult = { kind: "tests"; outcome: "success" | "failure";
+  needs_person: boolean; still_failing: boolean; passed: number; failed: { file: string; name: string }[];
+  notes: string[]; base?: string; command?: string[]; tree?: string; fails_without_change?: boolean;
+  error?: string; log?: string };
 
 // biome-ignore lint/suspicious/noExplicitAny: guards have JavaScript's meaning, whatever a payload holds
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
@@ -653,111 +550,75 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "ship-change", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"ship-change","description":"Plan, implement, verify and deliver one code change, with ',
-  'tests that the interpreter runs itself.","version":"2.0.0","initial":"PLAN","states":[{"path":"PLAN","description":',
+  'tests that the interpreter runs itself.","version":"3.0.0","initial":"PLAN","states":[{"path":"PLAN","description":',
   '"Read the code and decide on the smallest change that meets the goal.","prompt":"{{#if goal}}Goal: {{goal}}{{else}}',
   'Put the user\'s request in one sentence, and send it as `goal` with the plan.{{/if}}\\n{{#if replan_reason}}\\nThe ',
   'last plan was dropped: {{replan_reason}}\\n{{/if}}\\n\\nRead the code involved, its callers and its tests. Edit ',
   'nothing yet. Plan the smallest change that meets the goal,\\nstarting with a test that fails today.\\n\\nSend ',
   '`PLAN_READY` with `{\\"plan\\": [\\"step\\", \\"...\\"]}`, or `ABANDON` if the change should not be made.\\n",',
-  '"tools":["view_file","grep_search"],"contextScope":["goal","replan_reason"],"transitions":[{"signal":"PLAN_READY",',
-  '"target":"BUILD","contract":{"fields":{"plan":{"type":"array","required":true,"min":1,"items":{"type":"string",',
-  '"min":1}}},"notes":[]}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"BUILD","initial":"BUILD.IMPLEMENT",',
-  '"description":"Change the code until the tests pass.","tools":["view_file","grep_search","run_command"],"contextSco',
-  'pe":["goal","plan","rounds"],"transitions":[{"at":"/states/BUILD/transitions/REPLAN/0","signal":"REPLAN","target":"',
-  'PLAN","contract":{"fields":{"replan_reason":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"context',
-  '.rounds < 12","assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kin',
-  'd":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/BUILD/transitions/REPLAN/1","signal":"REPLAN","target":"ST',
-  'UCK","guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"BUILD.IMPLEMENT","descripti',
-  'on":"Carry out the plan, tests first.","prompt":"Carry out the plan:\\n\\n{{#each plan}}\\n- {{this}}\\n{{/each}}\\',
-  'n\\nWrite the test first and see it fail. Follow the conventions of the code around you, and leave unrelated code ',
-  'alone.\\nPut new tests in new files where you can: a change to an existing test, or to how tests are run, needs a ',
-  'person\'s approval.\\n\\nRead `git diff` for debug output and stray files. Then send `IMPLEMENTED`, and the ',
-  'interpreter runs the tests.\\n","tools":["write_to_file","replace_file_content"],"transitions":[{"at":"/states/BUIL',
-  'D/substates/IMPLEMENT/transitions/IMPLEMENTED/0","signal":"IMPLEMENTED","target":"BUILD.RUN_TESTS","guard":"context',
-  '.rounds < 12","files":[{"changed":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
-  '.*_cache,.hypothesis}/**"]},"since":"#start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"bi',
-  'nary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal",',
-  '"value":"rounds"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/BUILD/substates/IMPLEM',
-  'ENT/transitions/IMPLEMENTED/1","signal":"IMPLEMENTED","target":"STUCK","guard":"context.rounds >= 12"}]},{"path":"B',
-  'UILD.RUN_TESTS","description":"The interpreter runs the tests itself.","transitions":[{"at":"/states/BUILD/substate',
-  's/RUN_TESTS/transitions/CONFIRMED/0","signal":"CONFIRMED","target":"DELIVER","guard":"!context.approved","files":[{',
-  '"unchanged":{"use":"tests","default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,',
-  'tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/',
-  'mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/v',
-  'itest/vitest.mjs"]},"kinds":["modified","removed"],"since":"#start"},{"unchanged":{"use":"test_settings","default":',
-  '["rsa.config.json",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,',
-  'pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,',
-  'vitest}.{config,conf,setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,',
-  'noxfile,pytest,unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,',
-  'pyproject.toml,setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,',
-  'justfile}","**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"#start"},{"unchanged"',
-  ':{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["mod',
-  'ified","removed"],"since":"BUILD.RUN_TESTS"}]},{"at":"/states/BUILD/substates/RUN_TESTS/transitions/CONFIRMED/1",',
-  '"signal":"CONFIRMED","target":"DELIVER","guard":"context.approved","files":[{"unchanged":{"use":"tests","default":[',
-  '"**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,',
-  'spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest",',
-  '"node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"kinds":["modi',
-  'fied","removed"],"since":"TESTS_CHANGED"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",',
-  '".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,',
-  'bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,',
-  'setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,',
-  'unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,',
-  'setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}",',
-  '"**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"TESTS_CHANGED"},{"unchanged":{"u',
-  'se":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["modifie',
-  'd","removed"],"since":"BUILD.RUN_TESTS"}]},{"at":"/states/BUILD/substates/RUN_TESTS/transitions/CONFIRMED/2",',
-  '"signal":"CONFIRMED","target":"TESTS_CHANGED"},{"signal":"REFUTED","target":"BUILD.IMPLEMENT"}],"action":{"task":{"',
-  'kind":"command","command":{"use":"test","default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":"zero"}',
-  ',"onSuccess":"CONFIRMED","onFailure":"REFUTED","recordAs":"test_run"}},{"path":"TESTS_CHANGED","initial":"TESTS_CHA',
-  'NGED.ASK","description":"The tests pass, but they are not the tests that the run began with.","tools":["view_file",',
-  '"run_command"],"contextScope":["goal"],"transitions":[{"signal":"REWORK","target":"BUILD.IMPLEMENT"}],"onEnter":[{"',
-  'at":"/states/TESTS_CHANGED/on_enter/0","assign":[["approved",{"source":"false","ast":{"kind":"literal","value":fals',
-  'e}}]]}]},{"path":"TESTS_CHANGED.ASK","prompt":"The tests pass, but existing tests, their settings, or files that ',
-  'they use have changed, so a person must approve.\\nShow the user that part of the diff, say why it is needed, and ',
-  'edit nothing while they decide.\\n\\nIf it is not needed, undo it and send `REWORK`.\\n","transitions":[{"at":"/sta',
-  'tes/TESTS_CHANGED/substates/ASK/transitions/USER_APPROVED/0","signal":"USER_APPROVED","target":"DELIVER","files":[{',
-  '"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},',
-  '"since":"TESTS_CHANGED.ASK"}],"assign":[["approved",{"source":"true","ast":{"kind":"literal","value":true}}]]},',
-  '{"at":"/states/TESTS_CHANGED/substates/ASK/transitions/USER_APPROVED/1","signal":"USER_APPROVED","target":"BUILD.IM',
-  'PLEMENT"},{"signal":"USER_REJECTED","target":"BUILD.IMPLEMENT"}],"humanGate":{"type":"approval","prompt":"The ',
-  'tests pass, but existing tests or the way they are run have changed{{#if goal}} for \\"{{goal}}\\"{{/if}}. Read ',
-  'that part of the diff. Do they still test what they should?","isTemplate":true,"options":["approve","reject"],',
-  '"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"DELIVER",',
-  '"description":"Commit the change and say what a reviewer needs to know.","prompt":"The interpreter saw the tests ',
-  'pass. Any further edit sends the run back to them.\\n\\nCommit the files of this change with a short imperative ',
-  'subject and a body that says why. Push only if the user asked.\\n\\nSend `DELIVERED` with `{\\"summary\\": \\"what ',
-  'changed, why, and what a reviewer should look at first\\"}`.\\n","tools":["view_file","run_command"],"contextScope"',
-  ':["goal"],"transitions":[{"at":"/states/DELIVER/transitions/DELIVERED/0","signal":"DELIVERED","target":"DONE",',
-  '"contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"files":[{"unchanged":{"use"',
-  ':"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"DELIVER"}]}',
-  ',{"at":"/states/DELIVER/transitions/DELIVERED/1","signal":"DELIVERED","target":"BUILD.RUN_TESTS","contract":{"field',
-  's":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"context.rounds < 12","files":[{"chang',
-  'ed":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#',
-  'start"}],"assign":[["rounds",{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"m',
-  'ember","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/DELIVER/transitions/DELIVERED/2","signal":"DELIVERED",',
-  '"target":"STUCK","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"co',
-  'ntext.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":"The change is ',
-  'delivered. Point the user to .docs/ship-change.md.","contextScope":["goal"]},{"path":"STUCK","description":"Twelve ',
-  'rounds brought no verified change. Tell the user what still fails, and which edits are left.","contextScope":["goal',
-  '"]},{"path":"ABORTED","description":"The change was abandoned. Tell the user why, and which edits are left in the ',
-  'working tree.","contextScope":["goal"]}],"contextKeys":["goal","plan","replan_reason","summary"],"variables":{"roun',
-  'ds":{"type":"number","integer":true,"description":"Test runs and new plans so far","initial":0},"approved":{"type":',
-  '"boolean","description":"A person said yes when they were last asked","initial":false}},"closedContext":true,',
+  '"tools":["view_file","grep_search","run_command","search_web"],"contextScope":["goal","replan_reason"],"transitions',
+  '":[{"signal":"PLAN_READY","target":"BUILD","contract":{"fields":{"plan":{"type":"array","required":true,"min":1,',
+  '"items":{"type":"string","min":1}}},"notes":[]},"guardMessage":"Planning only reads. Take those edits back, and ',
+  'make them once the plan is sent.","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage",',
+  '"!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"PLAN"}]},{"signal":"ABANDON","target":"ABORTED"}]},',
+  '{"path":"BUILD","initial":"BUILD.IMPLEMENT","description":"Change the code until the tests pass.","tools":["view_fi',
+  'le","grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["goal",',
+  '"plan"],"transitions":[{"signal":"REPLAN","target":"PLAN","contract":{"fields":{"replan_reason":{"type":"string",',
+  '"required":true,"min":1}},"notes":[]}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"BUILD.IMPLEMENT",',
+  '"description":"Carry out the plan, tests first.","prompt":"Carry out the plan:\\n\\n{{#each plan}}\\n- {{this}}\\n{',
+  '{/each}}\\n\\nWrite the test first and see it fail. Follow the conventions of the code around you, and leave ',
+  'unrelated code alone.\\nAdd and edit tests freely. A person is asked only if an old test is gone, or would fail as ',
+  'it was written.\\nRead `git diff` for debug output and stray files. Then send `IMPLEMENTED`, and the interpreter ',
+  'runs the tests.\\n","transitions":[{"signal":"IMPLEMENTED","target":"BUILD.RUN_TESTS","files":[{"changed":{"use":"w',
+  'ork","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},',
+  '{"signal":"ASK_PERSON","target":"PERSON","description":"Only if a test is wrong, or the last reply said that a ',
+  'person can decide.","contract":{"fields":{"reason":{"type":"string","required":true,"min":1}},"notes":[]},',
+  '"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
+  '"key":{"kind":"literal","value":"reason"},"optional":false}}]]}]},{"path":"BUILD.RUN_TESTS","description":"The ',
+  'interpreter runs the tests itself.","transitions":[{"at":"/states/BUILD/substates/RUN_TESTS/transitions/CONFIRMED/0',
+  '","signal":"CONFIRMED","target":"DELIVER","files":[{"changed":{"use":"work","default":["**","!.docs/**","!.coverage',
+  '","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},{"at":"/states/BUILD/substates/RUN_TESTS/transit',
+  'ions/CONFIRMED/1","signal":"CONFIRMED","target":"BUILD.IMPLEMENT"},{"at":"/states/BUILD/substates/RUN_TESTS/transit',
+  'ions/REFUTED/0","signal":"REFUTED","target":"PERSON","guard":"context.test_run.needs_person"},{"at":"/states/BUILD/',
+  'substates/RUN_TESTS/transitions/REFUTED/1","signal":"REFUTED","target":"BUILD.IMPLEMENT","guard":"context.failures ',
+  '< 11","assign":[["failures",{"source":"context.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"',
+  'member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},',
+  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/BUILD/substates/RUN_TESTS/transitions/REFUTED/2",',
+  '"signal":"REFUTED","target":"STUCK"}],"action":{"task":{"kind":"tests","expect":"pass","since":["#base"],"before":[',
+  '"format"],"checks":["lint","typecheck"],"timeoutMs":600000},"onSuccess":"CONFIRMED","onFailure":"REFUTED",',
+  '"recordAs":"test_run"}},{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command",',
+  '"search_web"],"contextScope":["goal","reason"],"transitions":[{"signal":"REWORK","target":"BUILD.IMPLEMENT"}],',
+  '"onExit":[{"at":"/states/PERSON/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal",',
+  '"value":""}}]]}]},{"path":"PERSON.ASK","prompt":"Tell the user what they are asked to agree to, and why it is ',
+  'needed. Edit nothing while they decide.\\nIf it is not needed, send `REWORK`.\\n","transitions":[{"signal":"USER_AP',
+  'PROVED","target":"BUILD.RUN_TESTS"},{"signal":"USER_REJECTED","target":"BUILD.IMPLEMENT"}],"humanGate":{"type":"app',
+  'roval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}Do you agree{{#if goal}}, for \\"{{goal}}\\"{{/if}',
+  '}?","isTemplate":true,"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTE',
+  'D"]],"requirePerson":true,"approves":"tests"}},{"path":"DELIVER","description":"Commit the change and say what a ',
+  'reviewer needs to know.","prompt":"The interpreter saw the tests pass. Any further edit sends the run back to ',
+  'them.\\n\\nCommit the files of this change with a short imperative subject and a body that says why. Push only if ',
+  'the user asked.\\n\\nSend `DELIVERED` with `{\\"summary\\": \\"what changed, why, and what a reviewer should look ',
+  'at first\\"}`.\\n","contextScope":["goal"],"transitions":[{"at":"/states/DELIVER/transitions/DELIVERED/0",',
+  '"signal":"DELIVERED","target":"DONE","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},',
+  '"notes":[]},"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
+  '.*_cache,.hypothesis}/**"]},"since":"DELIVER"}]},{"at":"/states/DELIVER/transitions/DELIVERED/1","signal":"DELIVERE',
+  'D","target":"BUILD.RUN_TESTS","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]',
+  '}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"DONE","description":"The change is delivered. Point the user ',
+  'to .docs/ship-change.md.","contextScope":["goal"]},{"path":"STUCK","description":"The tests have failed twelve ',
+  'times. Tell the user what still fails, and which edits are left.","contextScope":["goal"]},{"path":"ABORTED",',
+  '"description":"The change was abandoned. Tell the user why, and which edits are left in the working tree.",',
+  '"contextScope":["goal"]}],"contextKeys":["goal","plan","replan_reason","summary"],"variables":{"failures":{"type":"',
+  'number","integer":true,"description":"Runs of the tests that failed","initial":0},"reason":{"type":"string",',
+  '"description":"Why the agent asks for a person","initial":""}},"settingsFromBase":true,"closedContext":true,',
   '"projections":[{"file":"templates/summary.md.hbs","template":"# {{#if goal}}{{goal}}{{else}}Change summary{{/if}}\\',
   'n\\n{{#if (eq currentState \\"DONE\\")}}\\n{{summary}}\\n\\n## Plan\\n\\n{{#each plan}}\\n- {{this}}\\n{{/each}}\\n',
-  '\\n## Evidence\\n\\nThe interpreter ran `{{#each test_run.command}}{{#unless @first}} {{/unless}}{{this}}{{/each}}`',
-  ', which exited with code {{test_run.exit_code}}, and no file changed afterwards. Its log is `{{test_run.log}}`.\\n',
-  '\\n{{#if approved}}\\nA person approved a change to existing tests, or to how they are run.\\n{{else}}\\nThe tests ',
-  'that existed when the run began, and their settings, are unchanged.\\n{{/if}}\\n{{#if events.[0].payload.uncommitte',
-  'd}}\\n\\nThese files differed from `HEAD` before the run began, so no gate vouches for them:\\n\\n{{#each ',
-  'events.[0].payload.uncommitted}}\\n- `{{path}}` ({{kind}})\\n{{/each}}\\n{{/if}}\\n{{else}}\\nNot delivered: files ',
-  'changed after the tests passed.\\n{{/if}}\\n\\n| Time | Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each ',
-  'transitions}}\\n| {{formatDate timestamp}} | {{signal}} | {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/ship-',
-  'change.md","triggerOn":["DELIVERED"]}],"invariants":[{"at":"/invariants/0","state":"DONE","onlyAfter":"CONFIRMED",',
-  '"bySignal":true,"since":"BUILD.IMPLEMENT"},{"at":"/invariants/1","state":"DONE","onlyAfter":"CONFIRMED","bySignal":',
-  'true,"since":"BUILD.RUN_TESTS"}],"assertions":[{"at":"/invariants/2","always":{"source":"context.rounds <= 12",',
-  '"ast":{"kind":"binary","operator":"<=","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"ki',
-  'nd":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal","value":12}}}}]}}',
+  '\\n## Evidence\\n\\nNo file changed after the interpreter ran the tests.\\n\\n{{#each test_run.notes}}\\n- ',
+  '{{this}}\\n{{/each}}\\n{{else}}\\nNot delivered: files changed after the tests passed.\\n{{/if}}\\n\\n| Time | ',
+  'Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each transitions}}\\n| {{formatDate timestamp}} | {{signal}} ',
+  '| {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/ship-change.md","triggerOn":["DELIVERED"]}],"invariants":[{"a',
+  't":"/invariants/0","state":"DONE","onlyAfter":"CONFIRMED","bySignal":true,"since":"BUILD.IMPLEMENT"},{"at":"/invari',
+  'ants/1","state":"DONE","onlyAfter":"CONFIRMED","bySignal":true,"since":"BUILD.RUN_TESTS"}],"assertions":[{"at":"/in',
+  'variants/2","always":{"source":"context.failures < 12","ast":{"kind":"binary","operator":"<","left":{"kind":"member',
+  '","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},',
+  '"right":{"kind":"literal","value":12}}}}]}}',
 ].join("") };

@@ -2,7 +2,7 @@
 - name: A change is delivered once its tests pass
   steps:
     - { emit: PLAN_READY, payload: { plan: [] }, refused: plan }
-    - &plan { emit: PLAN_READY, payload: { plan: [Add a total] }, expect: BUILD.IMPLEMENT }
+    - &plan { emit: PLAN_READY, payload: { plan: [Add a total] }, given: { files: pass }, expect: BUILD.IMPLEMENT }
     - { emit: IMPLEMENTED, given: { files: pass, action: failure }, expect: BUILD.IMPLEMENT }
     - &pass { emit: IMPLEMENTED, given: { files: [pass, pass], action: success }, expect: DELIVER }
     - &deliver { emit: DELIVERED, payload: { summary: It adds up. }, given: { files: pass }, expect: DONE }
@@ -11,22 +11,19 @@
   steps:
     - *plan
     - *pass
-    - { <<: *deliver, given: { files: [fail, pass], action: failure }, expect: BUILD.IMPLEMENT }
+    - { <<: *deliver, given: { files: fail, action: failure }, expect: BUILD.IMPLEMENT }
     - { emit: ABANDON, expect: ABORTED }
 
-- name: Changed tests need a person
+- name: An old test that no longer holds needs a person
   steps:
     - *plan
-    - &changed { emit: IMPLEMENTED, given: { files: [pass, fail], action: success }, expect: TESTS_CHANGED.ASK }
+    - &changed { emit: IMPLEMENTED, given: { files: pass, action: needs_person }, expect: PERSON.ASK }
     - { emit: USER_APPROVED, refused: needs a person }
     - { given: { person: reject }, expect: BUILD.IMPLEMENT }
-    - *changed
+    - { emit: ASK_PERSON, payload: { reason: It fails on main too. }, expect: PERSON.ASK }
     - { emit: REWORK, expect: BUILD.IMPLEMENT }
     - *changed
-    - { given: { person: approve, files: fail }, expect: BUILD.IMPLEMENT }
-    - *changed
-    - { given: { person: approve, files: pass }, expect: DELIVER, context: { approved: true } }
-    - { <<: *deliver, given: { files: [fail, pass, pass], action: success }, expect: DELIVER }
+    - { given: { person: approve, action: success, files: pass }, expect: DELIVER }
     - { emit: ABANDON, expect: ABORTED }
 
 - name: A new plan needs a reason

@@ -1,69 +1,34 @@
 # yaml-language-server: $schema=../../schemas/skill.schema.json
 schema_version: "2.2.0"
 name: ship-change
-version: "2.0.0"
+version: "3.0.0"
 description: Plan, implement, verify and deliver one code change, with tests that the interpreter runs itself.
 initial_state: PLAN
 context_updates: false
+settings_from: "#base"
 context_keys: [goal, plan, replan_reason, summary]
-
 variables:
-  rounds: { type: integer, initial: 0, description: Test runs and new plans so far }
-  approved: { type: boolean, initial: false, description: A person said yes when they were last asked }
-
+  failures: { type: integer, initial: 0, description: Runs of the tests that failed }
+  reason: { type: string, initial: "", description: Why the agent asks for a person }
 invariants:
   - { state: DONE, only_after: { signal: CONFIRMED }, since: BUILD.IMPLEMENT }
   - { state: DONE, only_after: { signal: CONFIRMED }, since: BUILD.RUN_TESTS }
-  - { always: context.rounds <= 12 }
-
-# A project replaces any of these lists under "paths" in its rsa.config.json.
-x-paths:
-  - &work
-    use: work
-    default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"]
-  # They may be added, but not modified or removed.
-  - &tests
-    use: tests
-    default:
-      - "**/{test,tests,__tests__,spec,testdata,__snapshots__}/**"
-      - "**/{test,tests}.*"
-      - "**/test[-_]*"
-      - "**/*[-_.]{test,spec}.*"
-      - "!**/__pycache__/**"
-      # A file that git ignores is seen only where it is named in full.
-      - node_modules/.bin/jest
-      - node_modules/.bin/mocha
-      - node_modules/.bin/vitest
-      - node_modules/jest/bin/jest.js
-      - node_modules/mocha/bin/mocha.js
-      - node_modules/vitest/vitest.mjs
-  # What decides which tests run, and how. Not even a new one is taken on trust.
-  - &test_settings
-    use: test_settings
-    default:
-      - rsa.config.json
-      - .npmrc
-      - node_modules/.bin/node
-      - node_modules/.bin/npm
-      - "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config.json}"
-      - "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*"
-      - "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}"
-      - "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py"
-      - "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}"
-      - "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}"
-      # A new ignore rule could hide any of the above. Caches and environments bring one of their own.
-      - "**/.gitignore"
-      - "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"
-
-x-round: &round { guard: context.rounds < 12, assign: { rounds: context.rounds + 1 } }
-x-stuck: &stuck { target: STUCK, guard: context.rounds >= 12 }
-x-test: &test { <<: *round, target: BUILD.RUN_TESTS, files: { changed: *work, since: "#start" } }
-x-steady: &steady { unchanged: *work, kinds: [modified, removed], since: BUILD.RUN_TESTS }
-
+  - { always: context.failures < 12 }
+# A project replaces this list under "paths" in its rsa.config.json.
+x-work: &work
+  use: work
+  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"]
+x-reading: &reading [view_file, grep_search, run_command, search_web]
+x-writing: &writing [view_file, grep_search, run_command, search_web, write_to_file, replace_file_content]
+x-ask-person: &ask_person
+  target: PERSON
+  description: Only if a test is wrong, or the last reply said that a person can decide.
+  payload_contract: { fields: { reason: { type: string, min: 1 } } }
+  assign: { reason: payload.reason }
 states:
   PLAN:
     description: Read the code and decide on the smallest change that meets the goal.
-    tools: [view_file, grep_search]
+    tools: *reading
     context_scope: [goal, replan_reason]
     transitions:
       PLAN_READY:
@@ -71,64 +36,48 @@ states:
         payload_contract:
           fields:
             plan: { type: array, min: 1, items: { type: string, min: 1 } }
+        files: { unchanged: *work }
+        guard_message: Planning only reads. Take those edits back, and make them once the plan is sent.
       ABANDON: ABORTED
-
   BUILD:
     description: Change the code until the tests pass.
     initial_substate: IMPLEMENT
-    tools: [view_file, grep_search, run_command]
-    context_scope: [goal, plan, rounds]
+    tools: *writing
+    context_scope: [goal, plan]
     transitions:
       # No substate declares these signals, so they bubble up from whichever is active.
       REPLAN:
-        - <<: *round
-          target: PLAN
-          payload_contract:
-            fields:
-              replan_reason: { type: string, min: 1 }
-        - *stuck
+        target: PLAN
+        payload_contract:
+          fields:
+            replan_reason: { type: string, min: 1 }
       ABANDON: ABORTED
     substates:
       IMPLEMENT:
         description: Carry out the plan, tests first.
-        tools: [write_to_file, replace_file_content]
         transitions:
-          IMPLEMENTED: [*test, *stuck]
-
+          IMPLEMENTED: { target: RUN_TESTS, files: &changed { changed: *work, since: "#base" } }
+          ASK_PERSON: *ask_person
       RUN_TESTS:
         description: The interpreter runs the tests itself.
         runtime_action:
-          kind: command
-          use: test
-          default: [npm, test]
-          timeout_ms: 600000
+          kind: tests
+          before: [format]
+          checks: [lint, typecheck]
           record_as: test_run
           on_success: CONFIRMED
           on_failure: REFUTED
         transitions:
-          CONFIRMED:
-            - target: DELIVER
-              guard: "!context.approved"
-              files:
-                - { unchanged: *tests, kinds: [modified, removed], since: "#start" }
-                - { unchanged: *test_settings, since: "#start" }
-                - *steady
-            # Nobody is asked twice about the same change.
-            - target: DELIVER
-              guard: context.approved
-              files:
-                - { unchanged: *tests, kinds: [modified, removed], since: TESTS_CHANGED }
-                - { unchanged: *test_settings, since: TESTS_CHANGED }
-                - *steady
-            - target: TESTS_CHANGED
-          REFUTED: BUILD.IMPLEMENT
-
-  TESTS_CHANGED:
-    description: The tests pass, but they are not the tests that the run began with.
+          CONFIRMED: [{ target: DELIVER, files: *changed }, { target: IMPLEMENT }]
+          REFUTED:
+            - { target: PERSON, guard: context.test_run.needs_person }
+            - { target: IMPLEMENT, guard: context.failures < 11, assign: { failures: context.failures + 1 } }
+            - { target: STUCK }
+  PERSON:
     initial_substate: ASK
-    tools: [view_file, run_command]
-    context_scope: [goal]
-    on_enter: [{ assign: { approved: false } }]
+    tools: *reading
+    context_scope: [goal, reason]
+    on_exit: [{ assign: { reason: '""' } }]
     transitions:
       # Unlike the gate's own signals, the agent may send this one.
       REWORK: BUILD.IMPLEMENT
@@ -136,20 +85,16 @@ states:
       ASK:
         human_gate:
           type: approval
-          prompt: >-
-            The tests pass, but existing tests or the way they are run have changed{{#if goal}} for "{{goal}}"{{/if}}.
-            Read that part of the diff. Do they still test what they should?
+          prompt: '{{#if reason}}The agent says: {{reason}} {{/if}}Do you agree{{#if goal}}, for "{{goal}}"{{/if}}?'
           signals: { approve: USER_APPROVED, reject: USER_REJECTED }
           require_person: true
+          approves: tests
         transitions:
-          USER_APPROVED:
-            - { target: DELIVER, files: { unchanged: *work }, assign: { approved: true } }
-            - target: BUILD.IMPLEMENT
+          USER_APPROVED: BUILD.RUN_TESTS
           USER_REJECTED: BUILD.IMPLEMENT
-
   DELIVER:
     description: Commit the change and say what a reviewer needs to know.
-    tools: [view_file, run_command]
+    # It lists no tools, so that those which open a pull request are allowed. An edit goes back to the tests.
     context_scope: [goal]
     transitions:
       DELIVERED:
@@ -158,22 +103,17 @@ states:
             fields:
               summary: { type: string, min: 1 }
           files: { unchanged: *work }
-        - { <<: *test, payload_contract: *summary }
-        - { <<: *stuck, payload_contract: *summary }
+        - { target: BUILD.RUN_TESTS, payload_contract: *summary }
       ABANDON: ABORTED
-
   DONE:
     description: The change is delivered. Point the user to .docs/ship-change.md.
     context_scope: [goal]
-
   STUCK:
-    description: Twelve rounds brought no verified change. Tell the user what still fails, and which edits are left.
+    description: The tests have failed twelve times. Tell the user what still fails, and which edits are left.
     context_scope: [goal]
-
   ABORTED:
     description: The change was abandoned. Tell the user why, and which edits are left in the working tree.
     context_scope: [goal]
-
 deliverable_projections:
   - template: templates/summary.md.hbs
     output: .docs/ship-change.md

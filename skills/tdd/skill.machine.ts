@@ -8,24 +8,18 @@ const { createMachine } = setup({
     accepted: (args: Args) => !objection(args),
     notSentBy: (args: Args, origin: string) => signalOf(args).origin !== origin,
     canAssign: (args: Args, updates: Update[]) => assignmentFault(args, updates) === undefined,
-    answered: ({ event }: Args, wanted: Data) =>
-      Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canTestWrittenFromRed: when(({ context }) => context.rounds < 12 && !context.seen_red),
-    canTestWrittenFromRed2: when(({ context }) => context.rounds < 12),
-    canTestWrittenFromRed3: when(({ context }) => context.rounds >= 12),
-    canImplementedFromGreen: when(({ context }) => context.rounds < 12),
-    canImplementedFromGreen2: when(({ context }) => context.rounds >= 12),
+    canDidNotFailFromSeeItFail: when(({ context }) => context.failures < 11),
+    canAskPersonFromGreen: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
+    canPassedFromSeeItPass: when(({ context }) => context.finished),
+    canFailedFromSeeItPass: when(({ context }) => context.green.needs_person && context.finished),
+    canFailedFromSeeItPass2: when(({ context }) => context.green.needs_person),
+    canFailedFromSeeItPass3: when(({ context }) => context.failures < 11),
     canFinishedFromRefactor: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
-    canFinishedFromRefactor2: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds < 12),
-    canFinishedFromRefactor3: when(({ payload, context }) => typeof payload.summary === "string" &&
-      payload.summary.length >= 1 && context.rounds >= 12),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
     store: assign(assigned),
-    hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
-    release: assign(() => ({ $pending: undefined })),
+    remember: assign(remembered),
     reportOutcome: enqueueActions(
       ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
         const result = (event as Sent).output ?? {};
@@ -35,13 +29,10 @@ const { createMachine } = setup({
       },
     ),
   },
-  actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
-  },
+  actors: { runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction") },
 });
 
-/** Build one behaviour test first. The interpreter sees the test fail, and then pass unchanged. */
+/** Build one behaviour test first. The interpreter sees the test fail, and then pass. */
 export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   id: "tdd",
   context: ({ input = {} }: { input?: Data | undefined }): Data => {
@@ -58,170 +49,33 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
-  initial: "BASELINE",
+  initial: "RED",
   states: {
-    BASELINE: {
-      description: "The interpreter runs the tests, since a failure means nothing where they fail already.",
-      on: {
-        SOUND: [
-          { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "RED", actions: "commit" },
-        ],
-        BROKEN: [
-          { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "BROKEN_BEFORE", actions: "commit" },
-        ],
-      },
-      initial: "running",
-      states: {
-        running: {
-          tags: ["running"],
-          invoke: {
-            id: "runtimeAction",
-            src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "command", command: { use: "test", default: ["npm", "test"] }, args: [], timeoutMs: 600000,
-                expectExit: [0, 5] },
-              context: given(context),
-              state: "BASELINE",
-            }),
-            onDone: {
-              target: "idle",
-              actions: { type: "reportOutcome", params: { success: "SOUND", failure: "BROKEN" } },
-            },
-            onError: { target: "idle" },
-          },
-          on: { "*": {} },
-        },
-        idle: {},
-      },
-    },
     RED: {
       on: {
-        TEST_WRITTEN: [
-          { guard: "canTestWrittenFromRed", target: ".comparingTestWritten2", actions: "hold" },
-          { guard: "canTestWrittenFromRed2", target: ".comparingTestWritten", actions: "hold" },
-          { guard: "canTestWrittenFromRed3", target: "STUCK", actions: "commit" },
-        ],
+        TEST_WRITTEN: { guard: "accepted", target: "SEE_IT_FAIL", actions: "commit" },
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-      initial: "idle",
-      states: {
-        idle: {},
-        comparingTestWritten: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "RED", "RED"), files: files1 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onTestWrittenFromRed2" }] },
-                ]),
-                target: "#tdd.CHECK_TEST.ASK",
-                actions: [{ type: "store", params: "onTestWrittenFromRed2" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              { guard: "canTestWrittenFromRed3", target: "#tdd.STUCK", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": {} },
-        },
-        comparingTestWritten2: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "RED", "RED"), files: files2 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onTestWrittenFromRed" }] },
-                ]),
-                target: "#tdd.SEE_IT_FAIL",
-                actions: [{ type: "store", params: "onTestWrittenFromRed" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              { guard: "canTestWrittenFromRed2", target: "comparingTestWritten", actions: "hold" },
-              { guard: "canTestWrittenFromRed3", target: "#tdd.STUCK", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": {} },
-        },
-      },
-    },
-    CHECK_TEST: {
-      on: { REWORK: { guard: "accepted", target: "RED", actions: "commit" } },
-      initial: "ASK",
-      states: {
-        ASK: {
-          on: {
-            USER_APPROVED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
-              { guard: "accepted", target: "#tdd.RED", actions: "commit" },
-            ],
-            USER_REJECTED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: "#tdd.RED", actions: "commit" },
-            ],
-          },
-          initial: "idle",
-          states: {
-            idle: {},
-            comparingUserApproved: {
-              tags: ["deciding"],
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "CHECK_TEST.ASK", "CHECK_TEST.ASK"), files: files3 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#tdd.SEE_IT_FAIL",
-                    actions: "commit",
-                  },
-                  { guard: { type: "notSentBy", params: "person" }, target: "idle", actions: "release" },
-                  { guard: "accepted", target: "#tdd.RED", actions: "commit" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": {} },
-            },
-          },
-        },
       },
     },
     SEE_IT_FAIL: {
-      description: "The interpreter runs the tests, and expects a failure.",
+      description: "The interpreter runs the tests, and expects a new one to fail.",
       on: {
         FAILED_FIRST: [
           { guard: { type: "notSentBy", params: "action" } },
-          {
-            guard: "accepted",
-            target: "GREEN",
-            actions: [{ type: "store", params: "onFailedFirstFromSeeItFail" }, "commit"],
-          },
+          { guard: "accepted", target: "GREEN", actions: "commit" },
         ],
         DID_NOT_FAIL: [
           { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "RED", actions: "commit" },
+          {
+            guard: and([
+              "canDidNotFailFromSeeItFail",
+              { type: "canAssign", params: [{ type: "store", params: "onDidNotFailFromSeeItFail" }] },
+            ]),
+            target: "RED",
+            actions: [{ type: "store", params: "onDidNotFailFromSeeItFail" }, "commit"],
+          },
+          { guard: "canDidNotFailFromSeeItFail" },
+          { guard: "accepted", target: "STUCK", actions: "commit" },
         ],
       },
       initial: "running",
@@ -232,14 +86,16 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
             id: "runtimeAction",
             src: "runtimeAction",
             input: ({ context }) => ({
-              task: { kind: "command", command: { use: "test", default: ["npm", "test"] }, args: [], timeoutMs: 600000,
-                expectExit: "nonzero" },
+              task: { kind: "tests", expect: "failure", since: ["#start"], before: [], checks: [], timeoutMs: 600000 },
               context: given(context),
               state: "SEE_IT_FAIL",
             }),
             onDone: {
               target: "idle",
-              actions: { type: "reportOutcome", params: { success: "FAILED_FIRST", failure: "DID_NOT_FAIL" } },
+              actions: {
+                type: "reportOutcome",
+                params: { success: "FAILED_FIRST", failure: "DID_NOT_FAIL", recordAs: "red" },
+              },
             },
             onError: { target: "idle" },
           },
@@ -249,44 +105,23 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     GREEN: {
+      entry: { type: "store", params: "onEnterGreen" },
       on: {
-        IMPLEMENTED: [
-          { guard: "canImplementedFromGreen", target: ".comparingImplemented", actions: "hold" },
-          { guard: "canImplementedFromGreen2", target: "STUCK", actions: "commit" },
-        ],
+        IMPLEMENTED: { guard: "accepted", target: "SEE_IT_PASS", actions: "commit" },
         TEST_IS_WRONG: { guard: "accepted", target: "RED", actions: "commit" },
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-      initial: "idle",
-      states: {
-        idle: {},
-        comparingImplemented: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "GREEN", "GREEN"), files: files4 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onImplementedFromGreen" }] },
-                ]),
-                target: "#tdd.SEE_IT_PASS",
-                actions: [{ type: "store", params: "onImplementedFromGreen" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              { guard: "canImplementedFromGreen2", target: "#tdd.STUCK", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
+        ASK_PERSON: [
+          {
+            guard: and([
+              "canAskPersonFromGreen",
+              { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromGreen" }] },
+            ]),
+            target: "PERSON",
+            actions: [{ type: "store", params: "onAskPersonFromGreen" }, "commit"],
+            description: "Only if a test is wrong, or the last reply said that a person can decide.",
           },
-          on: { "*": {} },
-        },
+          { guard: "canAskPersonFromGreen" },
+        ],
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
     },
     SEE_IT_PASS: {
@@ -294,12 +129,23 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       on: {
         PASSED: [
           { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: ".comparingPassed", actions: "hold" },
-          { guard: "accepted", target: "GREEN", actions: "commit" },
+          { guard: "canPassedFromSeeItPass", target: "DONE", actions: "commit" },
+          { guard: "accepted", target: "REFACTOR", actions: "commit" },
         ],
         FAILED: [
           { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "GREEN", actions: "commit" },
+          { guard: "canFailedFromSeeItPass", target: "PERSON", actions: "commit" },
+          { guard: "canFailedFromSeeItPass2", target: "REFACTOR", actions: "commit" },
+          {
+            guard: and([
+              "canFailedFromSeeItPass3",
+              { type: "canAssign", params: [{ type: "store", params: "onFailedFromSeeItPass" }] },
+            ]),
+            target: "GREEN",
+            actions: [{ type: "store", params: "onFailedFromSeeItPass" }, "commit"],
+          },
+          { guard: "canFailedFromSeeItPass3" },
+          { guard: "accepted", target: "STUCK", actions: "commit" },
         ],
       },
       initial: "running",
@@ -310,118 +156,66 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
             id: "runtimeAction",
             src: "runtimeAction",
             input: ({ context }) => ({
-              task: { kind: "command", command: { use: "test", default: ["npm", "test"] }, args: [], timeoutMs: 600000,
-                expectExit: "zero" },
+              task: { kind: "tests", expect: "pass", since: ["#base", "#start"], fixes: "red", before: ["format"],
+                checks: ["lint", "typecheck"], timeoutMs: 600000 },
               context: given(context),
               state: "SEE_IT_PASS",
             }),
             onDone: {
               target: "idle",
-              actions: { type: "reportOutcome", params: { success: "PASSED", failure: "FAILED" } },
+              actions: {
+                type: "reportOutcome",
+                params: { success: "PASSED", failure: "FAILED", recordAs: "green" },
+              },
             },
             onError: { target: "idle" },
           },
           on: { "*": {} },
         },
         idle: {},
-        comparingPassed: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "SEE_IT_PASS", "SEE_IT_PASS"), files: files5 }),
-            onDone: [
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "#tdd.REFACTOR",
-                actions: "commit",
-              },
-              { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
-              { guard: "accepted", target: "#tdd.GREEN", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": {} },
-        },
       },
     },
     REFACTOR: {
       on: {
         FINISHED: [
-          { guard: "canFinishedFromRefactor", target: ".comparingFinished2", actions: "hold" },
-          { guard: "canFinishedFromRefactor2", target: ".comparingFinished", actions: "hold" },
-          { guard: "canFinishedFromRefactor3", target: "STUCK", actions: "commit" },
+          {
+            guard: and([
+              "canFinishedFromRefactor",
+              { type: "canAssign", params: [{ type: "store", params: "onFinishedFromRefactor" }] },
+            ]),
+            target: "SEE_IT_PASS",
+            actions: [{ type: "store", params: "onFinishedFromRefactor" }, "commit"],
+          },
+          { guard: "canFinishedFromRefactor" },
         ],
         ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
-      initial: "idle",
+    },
+    PERSON: {
+      exit: ["remember", { type: "store", params: "onExitPerson" }],
+      on: { REWORK: { guard: "accepted", target: "GREEN", actions: "commit" } },
+      initial: "ASK",
       states: {
-        idle: {},
-        comparingFinished: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "REFACTOR", "REFACTOR"), files: files6 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onFinishedFromRefactor2" }] },
-                ]),
-                target: "#tdd.SEE_IT_PASS",
-                actions: [{ type: "store", params: "onFinishedFromRefactor2" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              { guard: "canFinishedFromRefactor3", target: "#tdd.STUCK", actions: "commit" },
-              { target: "idle", actions: "release" },
+        ASK: {
+          on: {
+            USER_APPROVED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#tdd.SEE_IT_PASS", actions: "commit" },
             ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": {} },
-        },
-        comparingFinished2: {
-          tags: ["deciding"],
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "REFACTOR", "REFACTOR"), files: files7 }),
-            onDone: [
-              {
-                guard: and([
-                  { type: "answered", params: { passed: true } },
-                  { type: "canAssign", params: [{ type: "store", params: "onFinishedFromRefactor" }] },
-                ]),
-                target: "#tdd.DONE",
-                actions: [{ type: "store", params: "onFinishedFromRefactor" }, "commit"],
-              },
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "idle",
-                actions: "release",
-              },
-              { guard: "canFinishedFromRefactor2", target: "comparingFinished", actions: "hold" },
-              { guard: "canFinishedFromRefactor3", target: "#tdd.STUCK", actions: "commit" },
-              { target: "idle", actions: "release" },
+            USER_REJECTED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#tdd.GREEN", actions: "commit" },
             ],
-            onError: { target: "idle", actions: "release" },
           },
-          on: { "*": {} },
         },
       },
     },
-    DONE: { description: "The test failed, and now passes unchanged.", tags: ["finished"] },
-    BROKEN_BEFORE: {
-      description: "The tests failed before any change. Tell the user, or mend that first with the debug " + "skill.",
+    DONE: {
+      description: "The test failed, and now passes. Any further edit is untested.",
       tags: ["finished"],
     },
     STUCK: {
-      description: "Twelve rounds brought no verified change. Tell the user what still fails, and which " +
+      description: "The tests have ended wrongly twelve times. Tell the user what still fails, and which " +
         "edits are left.",
       tags: ["finished"],
     },
@@ -433,8 +227,19 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
 }) as unknown as SkillMachine;
 
 const rules = {
-  defaults: { summary: "", rounds: 0, seen_red: false },
-  reservedKeys: ["$pending", "__proto__", "summary", "rounds", "seen_red", "user_choice", "user_feedback"],
+  defaults: { summary: "", failures: 0, reason: "", finished: false },
+  reservedKeys: [
+    "$pending",
+    "__proto__",
+    "red",
+    "green",
+    "summary",
+    "failures",
+    "reason",
+    "finished",
+    "user_choice",
+    "user_feedback",
+  ],
   contextKeys: [] as string[],
   waits: true,
   asks: true,
@@ -442,92 +247,37 @@ const rules = {
   variables: {
     goal: (value) => typeof (value as Loose) === "string" && value.length >= 1,
     summary: (value) => typeof (value as Loose) === "string",
-    rounds: (value) => Number.isInteger(value),
-    seen_red: (value) => typeof (value as Loose) === "boolean",
+    failures: (value) => Number.isInteger(value),
+    reason: (value) => typeof (value as Loose) === "string",
+    finished: (value) => typeof (value as Loose) === "boolean",
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onTestWrittenFromRed: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state: "RED" },
-    onTestWrittenFromRed2: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state: "RED" },
-    onFailedFirstFromSeeItFail: { values: () => ({ seen_red: true }), state: "SEE_IT_FAIL" },
-    onImplementedFromGreen: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state: "GREEN" },
-    onFinishedFromRefactor: { values: ({ payload }) => ({ summary: payload.summary }), state: "REFACTOR" },
-    onFinishedFromRefactor2: { values: ({ context }) => ({ rounds: context.rounds + 1 }), state: "REFACTOR" },
+    onEnterGreen: { values: () => ({ finished: false }) },
+    onDidNotFailFromSeeItFail: { values: ({ context }) => ({ failures: context.failures + 1 }), state: "SEE_IT_FAIL" },
+    onAskPersonFromGreen: { values: ({ payload }) => ({ reason: payload.reason }), state: "GREEN" },
+    onFailedFromSeeItPass: { values: ({ context }) => ({ failures: context.failures + 1 }), state: "SEE_IT_PASS" },
+    onFinishedFromRefactor: {
+      values: ({ payload }) => ({ summary: payload.summary, finished: true }),
+      state: "REFACTOR",
+    },
+    onExitPerson: { values: () => ({ reason: "" }) },
   } as Record<string, Assigner>,
 };
-const files1: FilesRequest["files"] = [{ changed: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, since: "#start" }];
-const files2: FilesRequest["files"] = [{ changed: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, since: "#start" }, { unchanged: { use: "work", default: ["**", "!.docs/**",
-  "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, kinds: ["modified", "removed"], since: "#start" },
-  { unchanged: { use: "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node",
-  "node_modules/.bin/npm", "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." +
-  "json}", "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "#start" }];
-const files3: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "CHECK_TEST.ASK" }];
-const files4: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "SEE_IT_FAIL" }, { unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "SEE_IT_FAIL" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "SEE_IT_FAIL" }];
-const files5: FilesRequest["files"] = [{ unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "SEE_IT_FAIL" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "SEE_IT_FAIL" }, { unchanged: { use: "work",
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, kinds: ["modified",
-  "removed"], since: "SEE_IT_PASS" }];
-const files6: FilesRequest["files"] = [{ unchanged: { use: "tests",
-  default: ["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**", "**/{test,tests}.*", "**/test[-_]*",
-  "**/*[-_.]{test,spec}.*", "!**/__pycache__/**", "node_modules/.bin/jest", "node_modules/.bin/mocha",
-  "node_modules/.bin/vitest", "node_modules/jest/bin/jest.js", "node_modules/mocha/bin/mocha.js",
-  "node_modules/vitest/vitest.mjs"] }, kinds: ["modified", "removed"], since: "SEE_IT_FAIL" }, { unchanged: { use:
-  "test_settings", default: ["rsa.config.json", ".npmrc", "node_modules/.bin/node", "node_modules/.bin/npm",
-  "**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,node.config." + "json}",
-  "**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",
-  "**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}",
-  "**/{conftest,noxfile,pytest,unittest,sitecustomize,usercustomize}.py",
-  "**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",
-  "**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}", "**/.gitignore",
-  "!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"] }, since: "SEE_IT_FAIL" }];
-const files7: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REFACTOR" }];
 
 export type SkillContext = {
   user_choice?: unknown;
   user_feedback?: unknown;
-  rounds: number;
-  seen_red: boolean;
+  /** Runs of the tests that ended wrongly */
+  failures: number;
+  /** The agent has nothing left to tidy */
+  finished: boolean;
+  green?: TestsResult;
+  red?: TestsResult;
   /** The one behaviour to add */
   goal: string;
   summary: string;
+  /** Why the agent asks for a person */
+  reason: string;
 };
 export type SkillInput = Pick<SkillContext, "goal">; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
@@ -535,6 +285,10 @@ export type Open<Fields> = Fields & (object | Record<string, unknown>); // These
 export type SkillEvent =
   | { type: "TEST_WRITTEN"; payload?: SkillPayload }
   | { type: "ABANDON"; payload?: SkillPayload }
+  | { type: "IMPLEMENTED"; payload?: SkillPayload }
+  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
+  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
+  | { type: "FINISHED"; payload: SkillPayload<{ summary: string }> }
   | { type: "REWORK"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
@@ -547,46 +301,34 @@ export type SkillEvent =
       payload?: SkillPayload;
       origin?: "person";
       answer?: { user_choice?: string; user_feedback?: string };
-    }
-  | { type: "IMPLEMENTED"; payload?: SkillPayload }
-  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
-  | { type: "FINISHED"; payload: SkillPayload<{ summary: string }> };
+    };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "BASELINE" | "RED" | "CHECK_TEST.ASK" | "SEE_IT_FAIL" | "GREEN" | "SEE_IT_PASS" | "REFACTOR"
-  | "DONE" | "BROKEN_BEFORE" | "STUCK" | "ABORTED";
+export type SkillState = "RED" | "SEE_IT_FAIL" | "GREEN" | "SEE_IT_PASS" | "REFACTOR" | "PERSON.ASK" | "DONE" | "STUCK"
+  | "ABORTED";
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = { BASELINE: "running" | "idle" } | { RED: "idle" | "comparingTestWritten"
-  | "comparingTestWritten2" } | { CHECK_TEST: { ASK: "idle" | "comparingUserApproved" } } | { SEE_IT_FAIL: "running"
-  | "idle" } | { GREEN: "idle" | "comparingImplemented" } | { SEE_IT_PASS: "running" | "idle" | "comparingPassed" }
-  | { REFACTOR: "idle" | "comparingFinished" | "comparingFinished2" } | "DONE" | "BROKEN_BEFORE" | "STUCK" | "ABORTED"
-  | "CHECK_TEST.ASK";
+export type SkillStateValue = "RED" | { SEE_IT_FAIL: "running" | "idle" } | "GREEN" | { SEE_IT_PASS: "running"
+  | "idle" } | "REFACTOR" | { PERSON: "ASK" } | "DONE" | "STUCK" | "ABORTED" | "PERSON.ASK";
 export type SkillActor =
-  | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
-  | { src: "runtimeAction"; logic: XState.PromiseActorLogic<ActionResult, ActionRequest>; id: string | undefined };
+  { src: "runtimeAction"; logic: XState.PromiseActorLogic<ActionResult, ActionRequest>; id: string | undefined };
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput,
   unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
-/** `state` declares the transition, and `leaf` is active. */
-export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
-/** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
-export type FilesRequest = ActorRequest & { files: FileRule[] };
-export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
-  kinds?: ("added" | "modified" | "removed")[]; since: string };
-export type FilePattern = string[] | { use: string; default?: string[] };
-export type FilesVerdict = { passed: boolean; reason?: string };
 export type ParsedExpression = { source: string; ast: unknown };
 export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string | { use: string; default?: string[] };
-    args: string[]; timeoutMs: number; cwd?: string;
-    expectExit: "zero" | "nonzero" | number[] }
+  { kind: "command"; command: string; args: string[]; timeoutMs: number; cwd?: string; expectExit: "zero" | "nonzero" }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
-  | { kind: "expression"; expression: ParsedExpression };
+  | { kind: "expression"; expression: ParsedExpression }
+  | { kind: "tests"; expect: "pass" | "failure"; since: string[]; fixes?: string; named?: ParsedExpression;
+    before: string[]; checks: string[]; timeoutMs: number };
+export type TestsResult = { kind: "tests"; outcome: "success" | "failure";
+  needs_person: boolean; still_failing: boolean; passed: number; failed: { file: string; name: string }[];
+  notes: string[]; base?: string; command?: string[]; tree?: string; fails_without_change?: boolean;
+  error?: string; log?: string };
 
 // biome-ignore lint/suspicious/noExplicitAny: guards have JavaScript's meaning, whatever a payload holds
 type Loose = /* eslint-disable-line @typescript-eslint/no-explicit-any */ any;
@@ -750,122 +492,65 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "tdd", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"tdd","description":"Build one behaviour test first. The interpreter sees the test ',
-  'fail, and then pass unchanged.","version":"1.0.0","initial":"BASELINE","states":[{"path":"BASELINE","description":"',
-  'The interpreter runs the tests, since a failure means nothing where they fail already.","transitions":[{"signal":"S',
-  'OUND","target":"RED"},{"signal":"BROKEN","target":"BROKEN_BEFORE"}],"action":{"task":{"kind":"command","command":{"',
-  'use":"test","default":["npm","test"]},"args":[],"timeoutMs":600000,"expectExit":[0,5]},"onSuccess":"SOUND",',
-  '"onFailure":"BROKEN"}},{"path":"RED","prompt":"Write one test that fails because this is not yet true: {{goal}}\\n',
-  '\\n{{#if seen_red}}\\nA person must approve a test that is rewritten, and it has to fail again, so take back the ',
-  'code that would pass it.\\n{{else}}\\nPut it in a new file. You may add a stub for it to call, but no implementatio',
-  'n. A change to an existing file needs a person.\\n{{/if}}\\nRun it, and check that it fails on its assertion and ',
-  'not on a slip.\\n","tools":["view_file","grep_search","run_command","write_to_file","replace_file_content"],',
-  '"contextScope":["goal"],"transitions":[{"at":"/states/RED/transitions/TEST_WRITTEN/0","signal":"TEST_WRITTEN",',
-  '"target":"SEE_IT_FAIL","guard":"context.rounds < 12 && !context.seen_red","files":[{"changed":{"use":"tests",',
-  '"default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]',
-  '{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest",',
-  '"node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"since":"#star',
-  't"},{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"',
-  ']},"kinds":["modified","removed"],"since":"#start"},{"unchanged":{"use":"test_settings","default":["rsa.config.json',
-  '",".npmrc","node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,',
-  'bunfig.toml,deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,',
-  'setup,workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,',
-  'unittest,sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,',
-  'setup.cfg,tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}",',
-  '"**/.gitignore","!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"#start"}],"assign":[["rounds",',
-  '{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name',
-  '","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal",',
-  '"value":1}}}]]},{"at":"/states/RED/transitions/TEST_WRITTEN/1","signal":"TEST_WRITTEN","target":"CHECK_TEST.ASK",',
-  '"guard":"context.rounds < 12","files":[{"changed":{"use":"tests","default":["**/{test,tests,__tests__,spec,',
-  'testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*","!**/__pycache__/**",',
-  '"node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/jest/bin/jest.js",',
-  '"node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"since":"#start"}],"assign":[["rounds",',
-  '{"source":"context.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name',
-  '","name":"context"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal",',
-  '"value":1}}}]]},{"at":"/states/RED/transitions/TEST_WRITTEN/2","signal":"TEST_WRITTEN","target":"STUCK","guard":"co',
-  'ntext.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"CHECK_TEST","initial":"CHECK_TEST.ASK",',
-  '"tools":["view_file","run_command"],"contextScope":["goal"],"transitions":[{"signal":"REWORK","target":"RED"}]},',
-  '{"path":"CHECK_TEST.ASK","prompt":"Show the user the diff, say why it is needed, and edit nothing while they ',
-  'decide. If it is not needed, send `REWORK`.\\n","transitions":[{"at":"/states/CHECK_TEST/substates/ASK/transitions/',
-  'USER_APPROVED/0","signal":"USER_APPROVED","target":"SEE_IT_FAIL","files":[{"unchanged":{"use":"work","default":["**',
-  '","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"CHECK_TEST.ASK"}]},{"at":"/states',
-  '/CHECK_TEST/substates/ASK/transitions/USER_APPROVED/1","signal":"USER_APPROVED","target":"RED"},{"signal":"USER_REJ',
-  'ECTED","target":"RED"}],"humanGate":{"type":"approval","prompt":"The test for \\"{{goal}}\\" {{#if seen_red}}was ',
-  'rewritten after it had failed{{else}}comes with changes to existing files or test settings{{/if}}. Read the diff. ',
-  'Do the tests still test what they should?","isTemplate":true,"options":["approve","reject"],"signals":[["approve",',
-  '"USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"SEE_IT_FAIL","description":"The ',
-  'interpreter runs the tests, and expects a failure.","transitions":[{"signal":"FAILED_FIRST","target":"GREEN",',
-  '"assign":[["seen_red",{"source":"true","ast":{"kind":"literal","value":true}}]]},{"signal":"DID_NOT_FAIL",',
-  '"target":"RED"}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},"args":[],',
-  '"timeoutMs":600000,"expectExit":"nonzero"},"onSuccess":"FAILED_FIRST","onFailure":"DID_NOT_FAIL"}},{"path":"GREEN",',
-  '"prompt":"The interpreter saw the test fail. Write the least code that makes it pass, and leave the tests and ',
-  'their settings as they are.\\n","tools":["view_file","grep_search","run_command","write_to_file","replace_file_cont',
-  'ent"],"contextScope":["goal"],"transitions":[{"at":"/states/GREEN/transitions/IMPLEMENTED/0","signal":"IMPLEMENTED"',
-  ',"target":"SEE_IT_PASS","guard":"context.rounds < 12","files":[{"changed":{"use":"work","default":["**","!.docs/**"',
-  ',"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"SEE_IT_FAIL"},{"unchanged":{"use":"tests",',
-  '"default":["**/{test,tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]',
-  '{test,spec}.*","!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest",',
-  '"node_modules/jest/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"kinds":["modi',
-  'fied","removed"],"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc",',
-  '"node_modules/.bin/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,',
-  'deno.json*,node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,',
-  'workspace}.*","**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,',
-  'sitecustomize,usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,',
-  'tox.ini}","**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore",',
-  '"!**/{.*_cache,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FAIL"}],"assign":[["rounds",{"source":"co',
-  'ntext.rounds + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"con',
-  'text"},"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal","value":1}}}]]},',
-  '{"at":"/states/GREEN/transitions/IMPLEMENTED/1","signal":"IMPLEMENTED","target":"STUCK","guard":"context.rounds >= ',
-  '12"},{"signal":"TEST_IS_WRONG","target":"RED"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_PASS",',
-  '"description":"The interpreter runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/trans',
-  'itions/PASSED/0","signal":"PASSED","target":"REFACTOR","files":[{"unchanged":{"use":"tests","default":["**/{test,',
-  'tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*",',
-  '"!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/je',
-  'st/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"]',
-  ',"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bi',
-  'n/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,',
-  'node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",',
-  '"**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,',
-  'usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",',
-  '"**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cac',
-  'he,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FAIL"},{"unchanged":{"use":"work","default":["**",',
-  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"kinds":["modified","removed"],"since":"SEE_',
-  'IT_PASS"}]},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"PASSED","target":"GREEN"},{"signal":"FAILED"',
-  ',"target":"GREEN"}],"action":{"task":{"kind":"command","command":{"use":"test","default":["npm","test"]},"args":[],',
-  '"timeoutMs":600000,"expectExit":"zero"},"onSuccess":"PASSED","onFailure":"FAILED"}},{"path":"REFACTOR","prompt":"Th',
-  'e tests pass. Tidy the code that you wrote, if it needs that: an edit is tested again. Then say in `summary` what ',
-  'changed.\\n","tools":["view_file","grep_search","run_command","write_to_file","replace_file_content"],"contextScope',
-  '":["goal"],"transitions":[{"at":"/states/REFACTOR/transitions/FINISHED/0","signal":"FINISHED","target":"DONE",',
-  '"contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"files":[{"unchanged":{"use"',
-  ':"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REFACTOR"}]',
-  ',"assign":[["summary",{"source":"payload.summary","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
-  '"key":{"kind":"literal","value":"summary"},"optional":false}}]]},{"at":"/states/REFACTOR/transitions/FINISHED/1",',
-  '"signal":"FINISHED","target":"SEE_IT_PASS","contract":{"fields":{"summary":{"type":"string","required":true,',
-  '"min":1}},"notes":[]},"guard":"context.rounds < 12","files":[{"unchanged":{"use":"tests","default":["**/{test,',
-  'tests,__tests__,spec,testdata,__snapshots__}/**","**/{test,tests}.*","**/test[-_]*","**/*[-_.]{test,spec}.*",',
-  '"!**/__pycache__/**","node_modules/.bin/jest","node_modules/.bin/mocha","node_modules/.bin/vitest","node_modules/je',
-  'st/bin/jest.js","node_modules/mocha/bin/mocha.js","node_modules/vitest/vitest.mjs"]},"kinds":["modified","removed"]',
-  ',"since":"SEE_IT_FAIL"},{"unchanged":{"use":"test_settings","default":["rsa.config.json",".npmrc","node_modules/.bi',
-  'n/node","node_modules/.bin/npm","**/{package.json,.npmrc,.yarnrc*,pnpm-workspace.yaml,bunfig.toml,deno.json*,',
-  'node.config.json}","**/{ava,babel,cypress,jest,karma,playwright,vite,vitest}.{config,conf,setup,workspace}.*",',
-  '"**/{.mocharc*,.taprc,.babelrc*,setupTests.*,__mocks__/**}","**/{conftest,noxfile,pytest,unittest,sitecustomize,',
-  'usercustomize}.py","**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,pyproject.toml,setup.cfg,tox.ini}",',
-  '"**/{go.mod,go.work,Cargo.toml,.cargo/config*,Makefile,makefile,GNUmakefile,justfile}","**/.gitignore","!**/{.*_cac',
-  'he,.hypothesis,.tox,.venv,venv,htmlcov}/**"]},"since":"SEE_IT_FAIL"}],"assign":[["rounds",{"source":"context.rounds',
-  ' + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},',
-  '"key":{"kind":"literal","value":"rounds"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/state',
-  's/REFACTOR/transitions/FINISHED/2","signal":"FINISHED","target":"STUCK","contract":{"fields":{"summary":{"type":"st',
-  'ring","required":true,"min":1}},"notes":[]},"guard":"context.rounds >= 12"},{"signal":"ABANDON","target":"ABORTED"}',
-  ']},{"path":"DONE","description":"The test failed, and now passes unchanged.","contextScope":["summary"]},{"path":"B',
-  'ROKEN_BEFORE","description":"The tests failed before any change. Tell the user, or mend that first with the debug ',
-  'skill.","contextScope":["goal"]},{"path":"STUCK","description":"Twelve rounds brought no verified change. Tell the ',
-  'user what still fails, and which edits are left.","contextScope":["goal"]},{"path":"ABORTED","description":"The ',
-  'change was abandoned. Tell the user why, and which edits are left in the working tree.","contextScope":["goal"]}],',
-  '"variables":{"goal":{"type":"string","min":1,"description":"The one behaviour to add","input":true},"summary":{"typ',
-  'e":"string","initial":"","output":true},"rounds":{"type":"number","integer":true,"initial":0},"seen_red":{"type":"b',
-  'oolean","initial":false}},"closedContext":true,"invariants":[{"at":"/invariants/0","state":"GREEN","onlyAfter":"FAI',
-  'LED_FIRST","bySignal":true,"since":"RED"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true',
-  ',"since":"GREEN"},{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],',
-  '"assertions":[{"at":"/invariants/3","always":{"source":"context.rounds <= 12","ast":{"kind":"binary","operator":"<=',
-  '","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"rounds"},',
-  '"optional":false},"right":{"kind":"literal","value":12}}}}]}}',
+  'fail, and then pass.","version":"2.0.0","initial":"RED","states":[{"path":"RED","prompt":"Write one test that ',
+  'fails because this is not yet true: {{goal}}\\n\\nPut it where it belongs, in a new file or an old one. You may ',
+  'add a stub for it to call, but no implementation.\\n","tools":["view_file","grep_search","run_command","search_web"',
+  ',"write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"TEST_WRITTEN","target":"',
+  'SEE_IT_FAIL"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_FAIL","description":"The interpreter runs ',
+  'the tests, and expects a new one to fail.","transitions":[{"signal":"FAILED_FIRST","target":"GREEN"},{"at":"/states',
+  '/SEE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NOT_FAIL","target":"RED","guard":"context.failures < 11",',
+  '"assign":[["failures",{"source":"context.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member',
+  '","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},',
+  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/1","signal":"DID_NOT_',
+  'FAIL","target":"STUCK"}],"action":{"task":{"kind":"tests","expect":"failure","since":["#start"],"before":[],',
+  '"checks":[],"timeoutMs":600000},"onSuccess":"FAILED_FIRST","onFailure":"DID_NOT_FAIL","recordAs":"red"}},{"path":"G',
+  'REEN","prompt":"The interpreter saw the test fail. Write the least code that makes it pass. You may mend a slip in ',
+  'the test, but not weaken it.\\n","tools":["view_file","grep_search","run_command","search_web","write_to_file",',
+  '"replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"IMPLEMENTED","target":"SEE_IT_PASS"},',
+  '{"signal":"TEST_IS_WRONG","target":"RED"},{"signal":"ASK_PERSON","target":"PERSON","description":"Only if a test ',
+  'is wrong, or the last reply said that a person can decide.","contract":{"fields":{"reason":{"type":"string",',
+  '"required":true,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member",',
+  '"object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"reason"},"optional":false}}]]},',
+  '{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/GREEN/on_enter/0","assign":[["finished",',
+  '{"source":"false","ast":{"kind":"literal","value":false}}]]}]},{"path":"SEE_IT_PASS","description":"The interpreter',
+  ' runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PAS',
+  'SED","target":"DONE","guard":"context.finished"},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"PASSED"',
+  ',"target":"REFACTOR"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON",',
+  '"guard":"context.green.needs_person && context.finished"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/1",',
+  '"signal":"FAILED","target":"REFACTOR","guard":"context.green.needs_person"},{"at":"/states/SEE_IT_PASS/transitions/',
+  'FAILED/2","signal":"FAILED","target":"GREEN","guard":"context.failures < 11","assign":[["failures",{"source":"conte',
+  'xt.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"cont',
+  'ext"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal","value":1}}}]]},',
+  '{"at":"/states/SEE_IT_PASS/transitions/FAILED/3","signal":"FAILED","target":"STUCK"}],"action":{"task":{"kind":"tes',
+  'ts","expect":"pass","since":["#base","#start"],"fixes":"red","before":["format"],"checks":["lint","typecheck"],',
+  '"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED","recordAs":"green"}},{"path":"REFACTOR","prompt":"The',
+  ' tests pass. Tidy the code that you wrote, if it needs that: an edit is tested again. Then say in `summary` what ',
+  'changed.\\n","tools":["view_file","grep_search","run_command","search_web","write_to_file","replace_file_content"],',
+  '"contextScope":["goal"],"transitions":[{"signal":"FINISHED","target":"SEE_IT_PASS","contract":{"fields":{"summary":',
+  '{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["summary",{"source":"payload.summary","ast":{"kin',
+  'd":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"summary"},"optional":false}}',
+  '],["finished",{"source":"true","ast":{"kind":"literal","value":true}}]]},{"signal":"ABANDON","target":"ABORTED"}]},',
+  '{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command","search_web"],"contextScop',
+  'e":["goal","reason"],"transitions":[{"signal":"REWORK","target":"GREEN"}],"onExit":[{"at":"/states/PERSON/on_exit/0',
+  '","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"PERSON.ASK","prompt":"T',
+  'ell the user what they are asked to agree to, and why it is needed. Edit nothing while they decide.\\nIf it is not ',
+  'needed, send `REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"SEE_IT_PASS"},{"signal":"USER_REJECTE',
+  'D","target":"GREEN"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}Do ',
+  'you agree{{#if goal}}, for \\"{{goal}}\\"{{/if}}?","isTemplate":true,"options":["approve","reject"],"signals":[["ap',
+  'prove","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true,"approves":"tests"}},{"path":"DONE",',
+  '"description":"The test failed, and now passes. Any further edit is untested.","contextScope":["summary"]},',
+  '{"path":"STUCK","description":"The tests have ended wrongly twelve times. Tell the user what still fails, and ',
+  'which edits are left.","contextScope":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell ',
+  'the user why, and which edits are left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":',
+  '"string","min":1,"description":"The one behaviour to add","input":true},"summary":{"type":"string","initial":"",',
+  '"output":true},"failures":{"type":"number","integer":true,"description":"Runs of the tests that ended wrongly",',
+  '"initial":0},"reason":{"type":"string","description":"Why the agent asks for a person","initial":""},"finished":{"t',
+  'ype":"boolean","description":"The agent has nothing left to tidy","initial":false}},"settingsFromBase":true,',
+  '"closedContext":true,"invariants":[{"at":"/invariants/0","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":true',
+  ',"since":"RED"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},',
+  '{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"REFACTOR"},{"at":"/invariants/3"',
+  ',"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/4","always":{',
+  '"source":"context.failures < 12","ast":{"kind":"binary","operator":"<","left":{"kind":"member","object":{"kind":"na',
+  'me","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal",',
+  '"value":12}}}}]}}',
 ].join("") };

@@ -1,64 +1,32 @@
 # yaml-language-server: $schema=../../schemas/skill-test.schema.json
-- name: A test is seen to fail, and then to pass
+- name: A test fails, and then passes
   input: &input { goal: Add a total }
   steps:
-    - &start { given: { action: success }, expect: RED }
-    - &red { emit: TEST_WRITTEN, given: { files: pass, action: { exit_code: 1 } }, expect: GREEN }
-    - &green { emit: IMPLEMENTED, given: { files: [pass, pass], action: success }, expect: REFACTOR }
-    - { emit: FINISHED, refused: summary }
-    - emit: FINISHED
-      payload: { summary: It adds up. }
-      given: { files: pass }
-      expect: DONE
-      context: { summary: It adds up., rounds: 2 }
+    - { emit: TEST_WRITTEN, given: { action: failure }, expect: RED }
+    - &red { emit: TEST_WRITTEN, given: { action: success }, expect: GREEN }
+    - { emit: IMPLEMENTED, given: { action: failure }, expect: GREEN }
+    - &green { emit: IMPLEMENTED, given: { action: success }, expect: REFACTOR }
+    - &finish { emit: FINISHED, payload: { summary: It adds up. }, given: { action: success }, expect: DONE }
 
-- name: A suite that is broken already ends the run
+- name: Tidying that breaks a test is not finished
   input: *input
   steps:
-    - { given: { action: { exit_code: 1 } }, expect: BROKEN_BEFORE }
-
-- name: A test that passes at once does not count
-  input: *input
-  steps:
-    - *start
-    - { emit: TEST_WRITTEN, given: { files: pass, action: { exit_code: 0 } }, expect: RED }
-    - { emit: TEST_WRITTEN, given: { files: [fail, fail] }, refused: files }
-    - { emit: ABANDON, expect: ABORTED }
-
-- name: Only the suite says that it passes
-  input: *input
-  steps:
-    - *start
-    - *red
-    - { emit: PASSED, refused: does not take PASSED }
-    - { emit: IMPLEMENTED, given: { files: pass, action: failure }, expect: GREEN }
-    - { emit: IMPLEMENTED, given: { files: [pass, fail], action: success }, expect: GREEN }
-    - { emit: ABANDON, expect: ABORTED }
-
-- name: A changed test needs a person
-  input: *input
-  steps:
-    - *start
-    - *red
-    - { emit: TEST_IS_WRONG, expect: RED }
-    - &again { emit: TEST_WRITTEN, given: { files: pass }, expect: CHECK_TEST.ASK }
-    - { emit: USER_APPROVED, refused: needs a person }
-    - { given: { person: reject }, expect: RED }
-    - *again
-    - { emit: REWORK, expect: RED }
-    - *again
-    - { given: { person: approve, files: fail }, expect: RED }
-    - *again
-    - { given: { person: approve, files: pass, action: success }, expect: GREEN }
-
-- name: A refactoring is tested again
-  input: *input
-  steps:
-    - *start
     - *red
     - *green
-    - emit: FINISHED
-      payload: { summary: Tidied. }
-      given: { files: [fail, pass, pass], action: success }
-      expect: REFACTOR
+    - { <<: *finish, given: { action: failure }, expect: GREEN }
+    - { emit: TEST_IS_WRONG, expect: RED }
     - { emit: ABANDON, expect: ABORTED }
+
+- name: A person is asked once, at the end
+  input: *input
+  steps:
+    - *red
+    - { <<: *green, given: { action: needs_person } }
+    - &ask { <<: *finish, given: { action: needs_person }, expect: PERSON.ASK }
+    - { emit: USER_APPROVED, refused: needs a person }
+    - { given: { person: reject }, expect: GREEN }
+    - { emit: ASK_PERSON, payload: { reason: The old test is wrong. }, expect: PERSON.ASK }
+    - { emit: REWORK, expect: GREEN }
+    - *green
+    - *ask
+    - { given: { person: approve, action: success }, expect: DONE }

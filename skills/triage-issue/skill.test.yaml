@@ -11,7 +11,7 @@
       payload: { steps: [Start it], reproduced: true, expected: A window, actual: A crash, version: "1.2" }
       given: { judge: { verdict: { steps: 2, symptom: 2, version: 2 } } }
       expect: BUG.ACCEPT
-    - &reply { emit: REPLY_DRAFTED, payload: { reply: Thank you. }, expect: DONE }
+    - &reply { emit: REPLY_DRAFTED, payload: { reply: Thank you. }, given: { files: pass }, expect: DONE }
 
 - name: With the judge away, the script routes the issue
   steps:

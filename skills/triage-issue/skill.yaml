@@ -1,10 +1,11 @@
 # yaml-language-server: $schema=../../schemas/skill.schema.json
 schema_version: "2.2.0"
 name: triage-issue
-version: "2.0.0"
+version: "3.0.0"
 description: Sort an incoming issue, check that a bug report can be acted on, and draft the reply.
 initial_state: READ
 context_updates: false
+settings_from: "#base"
 context_keys: [title, reply]
 
 # Only a report that has passed its judgment is kept, and no later signal can reword it.
@@ -22,7 +23,7 @@ invariants:
 states:
   READ:
     description: Read the issue and its comments.
-    tools: [view_file, run_command]
+    tools: [view_file, run_command, search_web]
     transitions:
       ISSUE_READ:
         payload_contract:
@@ -69,7 +70,7 @@ states:
   BUG:
     description: Turn the issue into a report that someone can fix.
     initial_substate: REPRODUCE
-    tools: [view_file, grep_search, run_command]
+    tools: [view_file, grep_search, run_command, search_web]
     substates:
       REPRODUCE:
         description: Try to reproduce the fault.
@@ -119,6 +120,16 @@ states:
             payload_contract:
               fields:
                 reply: { type: string, min: 1 }
+            files:
+              {
+                unchanged:
+                  {
+                    use: work,
+                    default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"],
+                  },
+                since: "#start",
+              }
+            guard_message: Triage only reads. Take those edits back, and put any script that you wrote in the reply.
 
       ASK_REPORTER:
         description: Ask for what the report lacks.
@@ -127,13 +138,13 @@ states:
 
   FEATURE:
     description: Weigh the request against what exists.
-    tools: [view_file, grep_search]
+    tools: [view_file, grep_search, search_web]
     transitions:
       REPLY_DRAFTED: *reply
 
   QUESTION:
     description: Answer from the documentation and the code.
-    tools: [view_file, grep_search, run_command]
+    tools: [view_file, grep_search, run_command, search_web]
     transitions:
       REPLY_DRAFTED: *reply
 

@@ -41,6 +41,12 @@ const NEWER_KEYS = [
   "remove",
   "internal",
   "paths",
+  "settings_from",
+  "expect",
+  "fixes",
+  "named",
+  "before",
+  "checks",
 ];
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */

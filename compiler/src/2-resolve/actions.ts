@@ -8,9 +8,11 @@ import { checkOutcomes } from "./outcomes.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { defined, ignored, invalid, type Scope } from "./scope.ts";
+import { resolveTests } from "./tests.ts";
 
 const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
   command: ["command", "use", "default", "args", "timeout_ms", "cwd", "expect_exit"],
+  tests: ["expect", "since", "fixes", "named", "before", "checks", "timeout_ms"],
   function: ["name", "timeout_ms"],
   path_exists: ["path", "type"],
   json_schema: ["value", "schema"],
@@ -30,13 +32,17 @@ export function resolveAction(scope: Scope, action: ManifestAction, state: Decla
     );
   }
 
-  const task = resolveTask(scope, action, at);
+  const task = action.kind === "tests" ? resolveTests(scope, action, at, state) : resolveTask(scope, action, at);
   return (
     task && defined({ task, onSuccess: action.on_success, onFailure: action.on_failure, recordAs: action.record_as })
   );
 }
 
-function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionTask | undefined {
+function resolveTask(
+  scope: Scope,
+  action: Exclude<ManifestAction, { kind: "tests" }>,
+  at: Pointer,
+): ActionTask | undefined {
   switch (action.kind) {
     case "command":
       checkWorkspacePath(scope.document, action.cwd, `${at}/cwd`);

@@ -22,11 +22,13 @@ function resolveRule(scope: Scope, rule: ManifestFileRule, at: Pointer, from: De
     invalid(scope, at, "This file gate asks nothing.", "Add `changed`, `unchanged` or `only`, with a glob.");
   }
   const [changed, unchanged, only] = PATTERN_KEYS.map((key) => resolvePattern(scope, rule[key], `${at}/${key}`));
-  const since =
-    rule.since !== undefined && !namesState(rule.since)
-      ? rule.since
-      : (resolveTarget(scope, rule.since, `${at}/since`, from) ?? from.path);
+  const since = resolveSince(scope, rule.since, `${at}/since`, from);
   return defined({ changed, unchanged, only, kinds: rule.kinds && [...new Set(rule.kinds)], since });
+}
+
+/** Resolves the name of a baseline. Without one, it is the state `from`. */
+export function resolveSince(scope: Scope, since: string | undefined, at: Pointer, from: Declared): string {
+  return since !== undefined && !namesState(since) ? since : (resolveTarget(scope, since, at, from) ?? from.path);
 }
 
 function resolvePattern(

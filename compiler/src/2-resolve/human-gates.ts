@@ -5,7 +5,7 @@ import { readsVariable } from "../1-parse/template-paths.ts";
 import { childOf } from "../machine/model/pointer.ts";
 import { quote, suggest } from "../machine/model/wording.ts";
 import type { Declared } from "./outline.ts";
-import { defined, ignored, type Scope, unique } from "./scope.ts";
+import { defined, ignored, invalid, type Scope, unique } from "./scope.ts";
 import { checkSignalIsOpen } from "./signals.ts";
 
 export function resolveHumanGate(scope: Scope, gate: ManifestHumanGate, state: Declared): HumanGate {
@@ -27,8 +27,24 @@ export function resolveHumanGate(scope: Scope, gate: ManifestHumanGate, state: D
     ignored(scope, `${at}/require_person`, message, "Move the transitions that need a person into this state.");
   }
   const requirePerson = gate.require_person ?? false;
-  const { type, prompt, tool } = gate;
-  return defined({ type, prompt, isTemplate: isTemplate(scope, prompt), options, signals, requirePerson, tool });
+  const { type, prompt, tool, approves } = gate;
+  if (approves && !requirePerson)
+    invalid(
+      scope,
+      `${at}/approves`,
+      "Only a person can agree to a change of the tests.",
+      "Add `require_person: true`.",
+    );
+  return defined({
+    type,
+    prompt,
+    isTemplate: isTemplate(scope, prompt),
+    options,
+    signals,
+    requirePerson,
+    approves,
+    tool,
+  });
 }
 
 /** The first release showed any prompt as written, so one that is no valid template still is. */

@@ -47,6 +47,7 @@ export function resolve(
     defaultContext: manifest.default_context ?? {},
     contextSchema: resolveContextSchema(scope),
     variables: resolveVariables(scope),
+    settingsFromBase: manifest.settings_from === "#base" || undefined,
     closedContext: manifest.context_updates === false || undefined,
     strict: manifest.strict_execution ?? false,
     projections: resolveProjections(scope),

@@ -66,7 +66,9 @@ function contextTypes(model: Model): Map<string, string> {
   for (const key of [...model.contextKeys, ...answers, ...read]) if (!types.has(key)) types.set(key, "unknown");
   for (const [key, field] of Object.entries(model.contextSchema))
     types.set(key, declaredType(field, model.defaultContext[key]));
-  for (const { action } of model.states) if (action?.recordAs !== undefined) types.set(action.recordAs, "ActionResult");
+  for (const { action } of model.states)
+    if (action?.recordAs !== undefined)
+      types.set(action.recordAs, action.task.kind === "tests" ? "TestsResult" : "ActionResult");
   for (const { judgment } of transitions)
     if (judgment?.recordAs !== undefined) types.set(judgment.recordAs, "RecordedVerdict");
   for (const { call } of model.states) {

@@ -19,6 +19,7 @@ import {
 import { describeFileRule, namesState } from "../machine/actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../machine/actors/runtime-action.ts";
 import { describeSender } from "../machine/actors/sender-gate.ts";
+import { describeTests } from "../machine/actors/tests.ts";
 import { type Branch, branchesOf, type Chart } from "../machine/model/chart.ts";
 import { describeRule, describeFields as fieldLines } from "../machine/model/describe-rule.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
@@ -173,7 +174,8 @@ function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction)
     `${task.cwd ? ` in ${code(task.cwd)}` : ""}, and expects ${describeExit(task)} within ${task.timeoutMs} ms`;
   const usual = task.kind === "command" && typeof task.command !== "string" && task.command.default;
   return [
-    `The interpreter ${verb} ${sourceCode(subject)}${expectation || ""}`,
+    `The interpreter ${verb} ${task.kind === "tests" ? subject : sourceCode(subject)}${expectation || ""}`,
+    ...(task.kind === "tests" ? describeTests(task).map(prose) : []),
     usual && `By default that is ${code(commandLine(usual))}`,
     task.kind === "function" && `It is a function of the app, and has ${task.timeoutMs} ms`,
     task.kind === "path_exists" && task.type !== "any" && `It must be a ${task.type}`,
@@ -203,11 +205,12 @@ function describeCall({
   ];
 }
 
-function describeHumanGate({ type, prompt, options, requirePerson }: HumanGate): Cell {
+function describeHumanGate({ type, prompt, options, requirePerson, approves }: HumanGate): Cell {
   return [
     `A person is asked (${prose(type)})${prompt ? `: “${prose(prompt)}”` : ""}`,
     options.length > 0 && `Options: ${codes(options)}`,
     requirePerson && "The agent cannot relay the answer",
+    approves && "A yes agrees to what the last run of the tests asked about",
   ];
 }
 

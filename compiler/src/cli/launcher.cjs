@@ -4,7 +4,6 @@
 const { createHash, randomUUID } = require("node:crypto");
 const fs = require("node:fs");
 const { basename, join } = require("node:path");
-const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 
 const COMMAND = basename(__filename, ".js");
@@ -23,7 +22,7 @@ if ((COMMAND === "rsa-compile" || process.argv[2] === "validate") && process.ver
   require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
 
 // Cached code cannot use `import`, so the build turns `import.meta.url` and `import()` into the last two names.
-const wrap = (text) => `(function (module, exports, require, chunkUrl, importPackage) {${text}\n})`;
+const wrap = (text) => `(function (module, exports, require, __filename, importPackage) {${text}\n})`;
 
 const modules = new Map();
 const uncached = [];
@@ -75,7 +74,7 @@ function loadChunk(chunk) {
   if (!cachedData || script.cachedDataRejected) uncached.push({ chunk, source, script });
   const module = { exports: {} };
   modules.set(chunk, module);
-  script.runInThisContext()(module, module.exports, requireFromChunk, pathToFileURL(filename).href, (id) => import(id));
+  script.runInThisContext()(module, module.exports, requireFromChunk, filename, (id) => import(id));
   return module;
 }
 

@@ -5,13 +5,14 @@ export {
   BASE,
   describeFileRule,
   describeKinds,
+  describeList,
   describePattern,
   describeSince,
   PATTERN_KEYS,
   START,
 } from "./actors/file-gate.ts";
 export { NOBODY, PERSON, personsRuling, unreviewedRuling } from "./actors/judge-given.ts";
-export type { Answer, AnswerPayloads, GateVerdict } from "./actors/kind.ts";
+export type { Answer, AnswerPayloads, GateVerdict, Proposal } from "./actors/kind.ts";
 export {
   ACTOR_NAMES,
   type ActorAnswer,
@@ -31,9 +32,9 @@ export {
   isExpectedExit,
 } from "./actors/runtime-action.ts";
 export { describeSender } from "./actors/sender-gate.ts";
+export { plainTestsResult, type TestName, type TestsResult, type TestsTask } from "./actors/tests.ts";
 export { engineOf, openingPosition } from "./engine/engine.ts";
 export type { Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
-export { namesIn } from "./guards/convert-parameters.ts";
 export { evaluate, valueAt, valuesAt } from "./guards/evaluate.ts";
 export { type GateInput, guardScope } from "./guards/scope.ts";
 export { isScripted, SCRIPT, scriptRuling } from "./guards/script.ts";
@@ -51,4 +52,4 @@ export { checkSignalName, isSuccessName } from "./model/names.ts";
 export { childOf, follow, keysOf } from "./model/pointer.ts";
 export { isSameModel, loadModel, type StoredModel, storeModel, withCalled } from "./model/stored.ts";
 export { subschemasOf } from "./model/subschemas.ts";
-export { closest, countOf, listOf, quote, suggest } from "./model/wording.ts";
+export { bulleted, closest, countOf, listOf, quote, suggest } from "./model/wording.ts";

@@ -6,7 +6,7 @@ import { owedCall } from "../history/checkpoint.ts";
 import { isSourceOf } from "../history/definition.ts";
 import { isAtEnd } from "../history/due.ts";
 import type { RunEvent } from "../history/events.ts";
-import { failedCommandIn, failureNotices } from "../history/failed-command.ts";
+import { failedCommandIn, failureNotices, testsNotices } from "../history/failed-command.ts";
 import type { Head } from "../history/head.ts";
 import type { Outcome } from "../operations/send/outcome.ts";
 import { withContents } from "../step/evidence.ts";
@@ -82,6 +82,7 @@ export class Presenter {
   async reply(request: Request, outcome: Outcome): Promise<Reply> {
     const { head, events, transitioned, previousState, refusal, fallback, changed, replayed } = outcome;
     const { names } = this.#driver;
+    request.notices.unshift(...testsNotices(events));
     const view = await this.view(request, head);
     const failed = failedCommandIn(head.model, events);
     const fired = timersFiredIn(request.events).map(({ signal }) => signal);

@@ -1,4 +1,4 @@
-import type { Position } from "@rsa/compiler/machine";
+import type { Position, Proposal } from "@rsa/compiler/machine";
 import type { JsonObject, StatePath } from "@rsa/schemas";
 import type { Project } from "../workspace/project.ts";
 import type { OwedCall, ParentCall } from "./call-progress.ts";
@@ -40,6 +40,10 @@ export interface Checkpoint {
   /** Why the last call failed, until a caller sends the next signal. */
   callFailure?: string;
   awaiting?: Awaiting;
+  /** What the last `tests` action would have a person agree to. */
+  proposal?: Proposal;
+  /** The digests of all that a person has agreed to in this run. */
+  agreed?: string[];
   /** Views fetched since the last move, under strict execution. */
   fetches?: number;
   supervised?: Supervised;
@@ -123,8 +127,10 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
     case "RUNTIME_ACTION_STARTED":
       // An older outcome must not be approved over a newer one.
       return { ...before, actionStopped: undefined, awaiting: hold };
-    case "RUNTIME_ACTION_COMPLETED":
-      return { ...before, context: patched(before.context, payload) };
+    case "RUNTIME_ACTION_COMPLETED": {
+      const proposal = payload.result.kind === "tests" ? payload.proposal : before.proposal;
+      return { ...before, context: patched(before.context, payload), proposal };
+    }
     case "RUNTIME_ACTION_PAUSED":
       return { ...before, actionStopped: payload.reason };
     case "CALL_STARTED":
@@ -142,8 +148,12 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
       return { ...before, awaiting: { ...payload, seq } };
     case "APPROVAL_DECIDED":
       return { ...before, awaiting: undefined, supervised: payload.supervised ?? before.supervised };
-    case "DECISION_RECORDED":
-      return { ...before, supervised: payload.supervised ?? before.supervised };
+    case "DECISION_RECORDED": {
+      const next = { ...before, supervised: payload.supervised ?? before.supervised };
+      return payload.agreed
+        ? { ...next, proposal: undefined, agreed: [...(before.agreed ?? []), ...payload.agreed] }
+        : next;
+    }
     case "SENSORS_OBSERVED": {
       const { supervised } = payload;
       const isStopped = supervised.output === "contain" || supervised.output === "preempt";

@@ -1,6 +1,6 @@
 import type { EffectResult } from "@rsa/adapters/effect-broker";
 import type { HomeostatOutput, HomeostatState } from "@rsa/adapters/homeostat";
-import type { ActionResult, AnswerPayloads, CallResult, ChildResult, Origin } from "@rsa/compiler/machine";
+import type { ActionResult, AnswerPayloads, CallResult, ChildResult, Origin, Proposal } from "@rsa/compiler/machine";
 import type {
   EventSource,
   EventType,
@@ -120,6 +120,8 @@ export interface Payloads {
     signal: string;
     choice?: string;
     relayed?: boolean;
+    /** The digests of the proposal to which a person said yes. */
+    agreed?: string[];
     context: JsonObject;
     supervised?: Supervised;
   };
@@ -174,7 +176,12 @@ export interface Payloads {
   FORK_RESUMED: Record<string, never>;
   TIMER_FIRED: StartedTimer;
   RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string };
-  RUNTIME_ACTION_COMPLETED: ContextPatch & { state: StatePath; result: ActionResult; excerpt?: string };
+  RUNTIME_ACTION_COMPLETED: ContextPatch & {
+    state: StatePath;
+    result: ActionResult;
+    excerpt?: string;
+    proposal?: Proposal;
+  };
   RUNTIME_ACTION_PAUSED: { state: StatePath; reason: string };
   PROJECTION_FAILED: { template: string; output: string; error: string };
   SENSORS_OBSERVED: { reading: SensorResult; supervised: Supervised };

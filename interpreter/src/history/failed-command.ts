@@ -18,14 +18,16 @@ export function failedCommandIn(model: Model, events: RunEvent[]): FailedCommand
   const ends = events.filter((event) => event.type === "RUNTIME_ACTION_COMPLETED").map(({ payload }) => payload);
   const failed = ends.findLast(
     ({ state, result }, index) =>
-      result.kind === "command" &&
+      (result.kind === "command" || result.kind === "tests") &&
       result.outcome === "failure" &&
+      !result.needs_person &&
       ends.findLastIndex((end) => end.state === state) === index,
   );
   const task = failed && chartOf(model).state(failed.state).action?.task;
-  if (!failed || task?.kind !== "command") return undefined;
+  if (!failed || !task) return undefined;
   const { command, exit_code, error, log } = failed.result as { command?: string[] } & Record<string, string>;
-  const expected = task.expectExit === "zero" ? "" : `, and the skill expects ${describeExit(task)}`;
+  const expected =
+    task.kind !== "command" || task.expectExit === "zero" ? "" : `, and the skill expects ${describeExit(task)}`;
   const ending = error ?? `\`${commandLine(command ?? [])}\` exited with code ${exit_code}${expected}.`;
   return { state: failed.state, reason: `${failed.state} failed: ${ending}`, output: failed.excerpt || undefined, log };
 }
@@ -34,8 +36,17 @@ export function failedCommandText({ reason, output, log }: FailedCommand): strin
   return [reason, output, log && `The whole log: ${log}`].filter(Boolean).join("\n");
 }
 
+/** Tells what the last `tests` action of a request found, if that is no failure for the agent to mend. */
+export function testsNotices(events: RunEvent[]): Notice[] {
+  const ends = events.filter((event) => event.type === "RUNTIME_ACTION_COMPLETED").map(({ payload }) => payload);
+  const last = ends.findLast(({ result }) => result.kind === "tests");
+  if (!last || (last.result.outcome === "failure" && !last.result.needs_person)) return [];
+  const message = [(last.result.notes as string[]).join(" "), last.excerpt].filter(Boolean).join("\n");
+  return message ? [{ code: "tests", message }] : [];
+}
+
 /** Tells of a failed command in a request that gives a view, and no reply. */
 export function failureNotices(model: Model, events: RunEvent[]): Notice[] {
   const failed = failedCommandIn(model, events);
-  return failed ? [{ code: "command-failed", message: failedCommandText(failed) }] : [];
+  return failed ? [{ code: "command-failed", message: failedCommandText(failed) }] : testsNotices(events);
 }

@@ -1,3 +1,4 @@
+import type { Proposal } from "@rsa/compiler/machine";
 import { chartOf } from "@rsa/compiler/machine";
 import type { Call, Model, RunKey, RunRef } from "@rsa/schemas";
 import type { Checkpoint } from "./checkpoint.ts";
@@ -27,3 +28,7 @@ export function emptyHead(key: RunKey, definition: Definition, definitionHash = 
 
 /** Returns the call of the leaf that the run is in. */
 export const callOf = ({ model, checkpoint }: Head): Call => chartOf(model).state(checkpoint.state).call as Call;
+
+/** Returns what a yes at the run's human gate would agree to. */
+export const proposalAt = ({ model, checkpoint }: Head): Proposal | undefined =>
+  chartOf(model).gateState(checkpoint.state)?.humanGate?.approves ? checkpoint.proposal : undefined;

@@ -32,7 +32,7 @@ function startsApprovedWork(turn: RunEvent[] = []): boolean {
 function mayActTwice({ model, checkpoint }: Head): boolean {
   const tasks = withCalled(model).flatMap(({ states }) => states.map(({ action }) => action?.task.kind));
   const owes = checkpoint.owed.some(({ kind }) => kind === "action" || kind === "call" || kind === "timer");
-  return owes && (tasks.includes("command") || tasks.includes("function"));
+  return owes && (tasks.includes("command") || tasks.includes("tests") || tasks.includes("function"));
 }
 
 /** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */

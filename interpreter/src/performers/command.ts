@@ -1,9 +1,14 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redact } from "@rsa/adapters/redact";
+import type { Settings } from "@rsa/adapters/settings";
+import type { Proposal } from "@rsa/compiler/machine";
 import { type CommandTask, evaluate, isExpectedExit, splitCommand } from "@rsa/compiler/machine";
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
+import type { RunFiles } from "../history/events.ts";
+import type { IsAgreed } from "../store/agreements.ts";
 import { resolveInside } from "../workspace/paths.ts";
+import type { RunFolders } from "../workspace/rsa-folder.ts";
 import { CommandOutput, redactOutput } from "./command-output.ts";
 import { confinement } from "./confinement.ts";
 import { failureExcerpt } from "./failure-excerpt.ts";
@@ -29,12 +34,26 @@ export interface ActionPorts {
   call(name: string, context: JsonObject, signal: AbortSignal): unknown;
   /** Gives the log's path, if it could be written. */
   keepLog(text: string): string | undefined;
+  /** Set in a run that has baselines. */
+  tests?: TestsPorts;
+}
+
+/** What the action `kind: tests` knows of its run. */
+export interface TestsPorts {
+  folders: RunFolders;
+  files: RunFiles;
+  /** Tells this run from others. */
+  token: string;
+  isAgreed: IsAgreed;
+  /** An app's own settings, which take the place of the base's. */
+  settings?: Settings;
 }
 
 export interface Attempt {
   passed: boolean;
   details: JsonObject;
   excerpt?: string;
+  proposal?: Proposal;
 }
 
 /** The machine had no room to start a command. That says nothing of the work, so it is no failure of the action. */
@@ -69,21 +88,14 @@ export async function executeCommand(task: CommandTask, ports: ActionPorts): Pro
   const written = [...program, ...task.args].map((word) =>
     typeof word === "string" ? word : { ...word, values: argumentsFrom(word.from, ports.context) },
   );
-  const invocations = splitCommand(written);
-  if ("fault" in invocations) throw new Error(`The command was not run. ${invocations.fault}`);
-
   const began = performance.now();
-  const output = new CommandOutput();
-  const time = { leftMs: task.timeoutMs };
-  let ending: Ending = { code: 0 };
-  for (const { env, words } of invocations) {
-    const argv = words.flatMap((word) => (typeof word === "string" ? word : word.values));
-    const withEnv = { ...ports, variables: { ...env, ...ports.variables } };
-    if (ending.code === 0) ending = await whenThereIsRoom(() => run(argv, task, withEnv, output, time), ports.lost);
-  }
-  const { code, error } = ending;
+  const cwd = resolveInside(ports.folder, task.cwd ?? ".");
+  const {
+    code,
+    error,
+    output: text,
+  } = await runCommand(written, { cwd, env: ports.variables, timeoutMs: task.timeoutMs, lost: ports.lost });
   const duration_ms = Math.round(performance.now() - began);
-  const text = output.text();
   const log = ports.keepLog(text);
   const passed = code !== null && isExpectedExit(task, code);
   const command = redact(
@@ -97,6 +109,32 @@ export async function executeCommand(task: CommandTask, ports: ActionPorts): Pro
     details: { ...details, ...(log && { log }), ...(error && { error: redactOutput(error) }) },
     excerpt: passed ? undefined : failureExcerpt(text),
   };
+}
+
+interface RunOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  /** Stops the command. */
+  lost: AbortSignal;
+}
+
+/** Runs a command's programs in turn until one fails. A word with `values` stands for those, and is never an operator. */
+export async function runCommand(
+  written: (string | { values: string[] })[],
+  options: RunOptions,
+): Promise<Ending & { output: string }> {
+  const invocations = splitCommand(written);
+  if ("fault" in invocations) throw new Error(`The command was not run. ${invocations.fault}`);
+  const output = new CommandOutput();
+  const time = { leftMs: options.timeoutMs };
+  let ending: Ending = { code: 0 };
+  for (const { env, words } of invocations) {
+    const argv = words.flatMap((word) => (typeof word === "string" ? word : word.values));
+    const withEnv = { ...options, env: { ...env, ...options.env } };
+    if (ending.code === 0) ending = await whenThereIsRoom(() => run(argv, withEnv, output, time), options.lost);
+  }
+  return { ...ending, output: output.text() };
 }
 
 /** Tries again while the machine has no room, and gives up a while after our other commands have all ended. */
@@ -115,12 +153,10 @@ async function whenThereIsRoom(start: () => Promise<Ending>, lost: AbortSignal):
 /** Runs one program, and takes the time that it used off `time`. */
 async function run(
   [command = "", ...args]: string[],
-  { cwd: subfolder = ".", timeoutMs }: CommandTask,
-  { folder, variables: env, lost }: ActionPorts,
+  { cwd, env, timeoutMs, lost }: RunOptions,
   output: CommandOutput,
   time: { leftMs: number },
 ): Promise<Ending> {
-  const cwd = resolveInside(folder, subfolder);
   const [program, ...words] = confinement.getStore()?.([command, ...args], cwd) ?? [command, ...args];
   let group: ProcessGroup;
   try {

@@ -3,6 +3,7 @@ import { BASE, type Chart, chartOf, PATTERN_KEYS, PREEMPT, START, withCalled } f
 import { advice, type FileRule, type Globs, type Model, messageOf, RsaError, type State } from "@rsa/schemas";
 import { readDefinition } from "../history/definition.ts";
 import type { Baselines, Payloads, RunFiles } from "../history/events.ts";
+import type { IsAgreed } from "../store/agreements.ts";
 import { type Base, type BaseChoice, chooseBase, type ResolvedBase, resolveBase } from "../workspace/files/base.ts";
 import { describeBase } from "../workspace/files/base-name.ts";
 import {
@@ -22,6 +23,7 @@ import { findSkill } from "../workspace/locate.ts";
 import { resolveInside } from "../workspace/paths.ts";
 import { fileRulesOf, listIn, type Project, restsOnFiles, sincesOf } from "../workspace/project.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
+import { baseDigest } from "./base-settings.ts";
 
 /** Names the baseline that is taken when a run finishes: the digest of all the files, which `rsa verify` rests on. */
 export const END = "#end";
@@ -31,9 +33,6 @@ function isReturn(chart: Chart, { from, signal, branch }: Move): boolean {
   const target = branch?.to ?? (signal === PREEMPT ? chart.preemptTarget(from) : chart.bypassTarget(from));
   return target !== undefined && chart.resumed(from, target) !== undefined;
 }
-
-/** Whether a person has agreed to a base that hides commits of this branch. */
-export type IsAgreed = (base: NonNullable<ResolvedBase["given"]>) => Promise<boolean>;
 
 /** The file gates of a run, during one attempt at a commit. It knows the baselines that are not stored yet. */
 export class FileGates {
@@ -116,7 +115,7 @@ export class FileGates {
         const compared = rules.map(({ since }) => baselines.get(since) as Compared);
         return differences(files, compared, this.#scope, editsMatterTo(pinned));
       });
-      const faults = pinned.map((rule, index) => faultsOf(rule, found[index] ?? []));
+      const faults = pinned.map((rule, index) => faultsOf(rule, found[index] ?? [], rules[index]));
       if (faults.flat().length === 0) return { output: { passed: true } };
       const isAgainstBase = faults.some((some, index) => some.length > 0 && rules[index]?.since === BASE);
       const reason = [...faults.flat(), ...(base && isAgainstBase ? [base.note] : [])].join(" ");
@@ -129,7 +128,7 @@ export class FileGates {
   /** Returns the base that gates go by, with a note that names it. */
   async #baseNow(): Promise<Base & { note: string }> {
     const { usual, given } = await resolveBase(this.#place.tree, this.#base ?? {});
-    const isUsed = given && (given.hides.length === 0 || (await this.#isAgreed?.(given)));
+    const isUsed = given && (given.hides.length === 0 || (await this.#isAgreed?.(baseDigest(given))));
     const base = isUsed ? given : usual;
     return { ...base, note: describeBase(base.name, isUsed ? undefined : given?.name) };
   }

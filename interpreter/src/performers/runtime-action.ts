@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { ActionResult, Answer } from "@rsa/compiler/machine";
-import { evaluate, valueAt } from "@rsa/compiler/machine";
+import { evaluate, plainTestsResult, valueAt } from "@rsa/compiler/machine";
 import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/paths.ts";
 import { type ActionPorts, type Attempt, executeCommand, OutOfResources } from "./command.ts";
@@ -14,6 +14,9 @@ async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
   switch (task.kind) {
     case "command":
       return executeCommand(task, ports);
+    case "tests":
+      // It brings the parsers of test reports with it.
+      return (await import("./tests/action.ts")).runTests(task, ports);
     case "function":
       return callFunction(task, ports);
     case "path_exists": {
@@ -50,11 +53,12 @@ export const computeAction = (task: ActionTask, context: JsonObject): Promise<An
 /** Whatever goes wrong is a failure, unless the machine had no room to try. The answer is then an error. */
 async function resultOf(task: ActionTask, attempted: Promise<Attempt>): Promise<Answer<ActionResult>> {
   try {
-    const { passed, details, excerpt } = await attempted;
-    return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt };
+    const { passed, details, excerpt, proposal } = await attempted;
+    return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt, proposal };
   } catch (error) {
     const message = redactOutput(messageOf(error));
     if (error instanceof OutOfResources) return { error: message };
-    return { output: { kind: task.kind, outcome: "failure", error: message } };
+    const plain = task.kind === "tests" ? plainTestsResult("failure") : {};
+    return { output: { ...plain, kind: task.kind, outcome: "failure", error: message } };
   }
 }

@@ -6,6 +6,7 @@ import { chartOf, evaluateInputs, openingPosition } from "@rsa/compiler/machine"
 import type { EventSource, JsonObject, State } from "@rsa/schemas";
 import { owedCall } from "../history/checkpoint.ts";
 import type { Payloads, Supervised } from "../history/events.ts";
+import { proposalAt } from "../history/head.ts";
 import type { Journal } from "../history/journal.ts";
 import type { OwedTimer } from "../history/owed-work.ts";
 import { recordCallStart, timersStarted } from "./waits.ts";
@@ -63,8 +64,9 @@ export function recordSent(journal: Journal, { signal, decision }: Sent, idempot
   recordSignal(journal, signal, source, idempotencyKey);
   if (decision) {
     const approves = source === "person" && signal.payload?.approved === true && checkpoint.awaiting?.kind !== "hold";
+    const agreed = approves ? proposalAt(journal.head)?.digests : undefined;
     const supervised = approves && checkpoint.supervised ? clearedByPerson(checkpoint.supervised) : undefined;
-    journal.add("DECISION_RECORDED", { ...decision, supervised }, source);
+    journal.add("DECISION_RECORDED", { ...decision, supervised, agreed }, source);
   }
   return { kind: "signal", signal };
 }

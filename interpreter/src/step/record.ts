@@ -60,7 +60,11 @@ function recordAnswer(journal: Journal, { request: { actor, transition, input },
     const key = chartOf(journal.head.model).state(leaf).action?.recordAs;
     const { output: result } = answer as { output: ActionResult };
     const contextUpdates = key === undefined ? undefined : { [key]: result };
-    journal.add("RUNTIME_ACTION_COMPLETED", { state: leaf, result, contextUpdates, excerpt: answer.excerpt }, "action");
+    journal.add(
+      "RUNTIME_ACTION_COMPLETED",
+      { state: leaf, result, contextUpdates, excerpt: answer.excerpt, proposal: answer.proposal },
+      "action",
+    );
     return;
   }
   for (const fallback of answer.ruling?.fallbacks ?? []) {

@@ -3,11 +3,13 @@ import { RsaError } from "@rsa/schemas";
 import type { RunEvent } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import { Journal } from "../history/journal.ts";
+import { projectOf } from "../performers/base-settings.ts";
 import { FileGates } from "../performers/file-gates.ts";
 import { type ActorPorts, type Approval, Decider } from "../performers/gates.ts";
 import { ruleOn } from "../performers/judgments.ts";
 import { decideSender } from "../performers/senders.ts";
 import { askBroker } from "../performers/sensors.ts";
+import { agreementsIn } from "../store/agreements.ts";
 import { commitJournal } from "../store/commit.ts";
 import type { Ticket } from "../store/commit-queue.ts";
 import type { Store } from "../store/store.ts";
@@ -125,10 +127,18 @@ export class Request {
   async advance(journal: Journal, cause: Cause, approval?: Approval): Promise<void> {
     const { store, folders, cancelled } = this;
     const head = { ...journal.head };
-    const { project, files, skillDir, askPerson } = head.checkpoint;
+    const { files, skillDir, askPerson } = head.checkpoint;
     // Taking a baseline reads the whole tree.
     if (files) this.leaveQueue();
-    const baselines = files && new FileGates(folders, head.model, project, files);
+    const baselines =
+      files &&
+      new FileGates(
+        folders,
+        head.model,
+        await projectOf(store, folders, head),
+        files,
+        agreementsIn(store, head.checkpoint.agreed),
+      );
     const ports: ActorPorts = {
       workspace: folders.workspace,
       tree: folders.tree,

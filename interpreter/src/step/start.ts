@@ -9,14 +9,18 @@ import type { Head } from "../history/head.ts";
 import { emptyHead } from "../history/head.ts";
 import { Journal } from "../history/journal.ts";
 import { requireFunctions } from "../performers/app-functions.ts";
+import { projectOnBase } from "../performers/base-settings.ts";
 import { startFileGates } from "../performers/file-gates.ts";
 import { requireSensors } from "../performers/sensors.ts";
 import type { Store } from "../store/store.ts";
 import { badEvidence } from "../workspace/evidence/reference.ts";
 import { contextSlots, missingFile } from "../workspace/evidence/slots.ts";
 import type { BaseChoice } from "../workspace/files/base.ts";
+import { chooseBase } from "../workspace/files/base.ts";
+import { checkWorkTree } from "../workspace/files/repository.ts";
 import { storedPath } from "../workspace/paths.ts";
 import { type Project, pinProject } from "../workspace/project.ts";
+import type { RunFolders } from "../workspace/rsa-folder.ts";
 import { recordOpening } from "./causes.ts";
 import { Request } from "./request.ts";
 
@@ -57,6 +61,11 @@ interface Start {
   actor?: Actor;
 }
 
+async function baseOf({ tree }: RunFolders, wanted: Start["base"]): Promise<BaseChoice> {
+  await checkWorkTree(tree);
+  return typeof wanted === "object" ? wanted : chooseBase(tree, wanted);
+}
+
 /** What a called child takes from its parent, whose start has made sure of all that the child needs. */
 type Called = { caller: ParentCall; project: Project };
 
@@ -81,7 +90,10 @@ export async function startRun(
   const { model } = head;
   const request = new Request(store, head, start.cancelled);
   const entered = chartOf(model).lineage(openingPosition(model, input).state).toReversed();
-  const project = await pinProject(models, async () => start.project ?? store.settings());
+  const base = model.settingsFromBase ? await baseOf(request.folders, start.base) : undefined;
+  const project = base
+    ? await projectOnBase(store, request.folders, head, base)
+    : await pinProject(models, async () => start.project ?? store.settings());
   const journal = new Journal(head);
   journal.actor = start.actor;
   const opening = recordOpening(journal, input, {
@@ -90,7 +102,7 @@ export async function startRun(
     tree: beginning.tree,
     ask_person: askPerson || undefined,
     project,
-    ...(await startFileGates(request.folders, model, project, entered, start.base)),
+    ...(await startFileGates(request.folders, model, project, entered, base ?? start.base)),
     caller,
   });
   await request.advance(journal, opening);

@@ -3,7 +3,8 @@ import {
   chartOf,
   contextKeysRead,
   describeFileRule,
-  describePattern,
+  describeList,
+  type describePattern,
   describeRule,
   describeSender,
   fieldsStored,
@@ -112,26 +113,11 @@ function fixedFields(node: Node): WantedField[] | undefined {
   return [{ name, required: true, hint: JSON.stringify(node.right.value) }];
 }
 
-const LONGEST_LIST = 100;
-
-/** Spells each of the project's lists out once, and only the start of a long one. A refusal names the files at fault. */
-function patternsFor(project?: Project): typeof describePattern {
-  const said = new Set<string>();
-  return (pattern) => {
-    if (Array.isArray(pattern)) return describePattern(pattern);
-    const globs = listIn(project, "paths", pattern);
-    const whole = describePattern(globs ?? pattern);
-    const name = `the project's ${pattern.use}`;
-    if (!globs || whole.length <= name.length) return whole;
-    if (said.has(name)) return name;
-    said.add(name);
-    const taken = globs.filter((glob) => !glob.startsWith("!"));
-    const first = taken.filter(
-      (_, index) => index === 0 || taken.slice(0, index + 1).join(", ").length <= LONGEST_LIST,
-    );
-    return `${name} [${whole.length <= LONGEST_LIST ? whole : `${first.join(", ")}, …`}]`;
-  };
-}
+/** Names a project's list, and spells it out only if it is short. A refusal names the files at fault. */
+const patternsFor =
+  (project?: Project): typeof describePattern =>
+  (pattern) =>
+    describeList(pattern, Array.isArray(pattern) ? pattern : listIn(project, "paths", pattern));
 
 /** Its payload, and the rest. */
 function describeTransition(

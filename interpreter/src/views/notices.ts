@@ -1,11 +1,12 @@
 // What a view says of how a run stands, beside its prompt.
 
-import { chartOf } from "@rsa/compiler/machine";
+import { bulleted, chartOf } from "@rsa/compiler/machine";
 import type { Notice } from "@rsa/schemas";
 import { advice, stepOn } from "@rsa/schemas";
 import { childKey, hasEnded, hasOutcome, running } from "../history/call-progress.ts";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { Head } from "../history/head.ts";
+import { proposalAt } from "../history/head.ts";
 import { describeBase } from "../workspace/files/base-name.ts";
 import { listIn } from "../workspace/project.ts";
 import { isOver } from "./status.ts";
@@ -40,6 +41,12 @@ function personNotice(head: Head): Notice | undefined {
         message: `${awaiting.signal} is undecided.`,
         next: advice`A person can decide it with ${decide}.`,
       };
+}
+
+function proposalNotice(head: Head): Notice | undefined {
+  const { proposal } = head.checkpoint;
+  if (!proposal || isOver(head) || !(proposal.isLastStep || proposalAt(head))) return undefined;
+  return { code: "needs-person", message: `A person has to agree to this:\n${bulleted(proposal.lines)}` };
 }
 
 function supervisionNotice({ checkpoint: { supervised } }: Head): Notice | undefined {
@@ -110,6 +117,7 @@ export function noticesOf(head: Head): Notice[] {
     head.archived ? { code: "archived", message: "This run is archived." } : undefined,
     actionNotice(head),
     personNotice(head),
+    proposalNotice(head),
     supervisionNotice(head),
     callFailure === undefined ? undefined : { code: "call-failed", message: `The call failed. ${callFailure}` },
     callNotice(head),

@@ -1,6 +1,7 @@
-import { chartOf, valuesAt } from "@rsa/compiler/machine";
+import { bulleted, chartOf, valuesAt } from "@rsa/compiler/machine";
 import type { HumanGate, JsonObject } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
+import { proposalAt } from "../history/head.ts";
 import { awaitedTransition } from "../operations/send/person.ts";
 import { contextKeysOf, contractsOf, type WantedField, wantedFields } from "./contracts.ts";
 import { gatePrompt } from "./prompt.ts";
@@ -95,12 +96,15 @@ export async function questionOf(head: Head): Promise<Question | undefined> {
     if (own.length > 0) return own.map(([option]) => ({ ...way, option }));
     return { ...way, readsChoice: options.length > 0 && (isOpaque || reads("choice")) };
   });
+  const proposal = proposalAt(head);
   const prompt = (await gatePrompt(head)) ?? gateState.description ?? `What follows ${state}?`;
   return {
     id: checkpoint.movedAt,
     kind: "gate",
     type,
-    text: [checkpoint.filesReason, prompt].filter(Boolean).join("\n"),
+    text: [checkpoint.filesReason, proposal?.diff, proposal && bulleted(proposal.lines), prompt]
+      .filter(Boolean)
+      .join("\n"),
     options,
     ways,
   };

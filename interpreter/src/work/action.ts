@@ -4,11 +4,13 @@ import { LIMITS, type RuntimeAction } from "@rsa/schemas";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { OwedAction } from "../history/owed-work.ts";
 import { functionNamed } from "../performers/app-functions.ts";
+import { projectOf } from "../performers/base-settings.ts";
 import type { ActionPorts } from "../performers/command.ts";
 import { performAction } from "../performers/runtime-action.ts";
 import { recordActionStart } from "../step/causes.ts";
 import { resolveEvidence } from "../step/evidence.ts";
 import type { Request } from "../step/request.ts";
+import { agreementsIn } from "../store/agreements.ts";
 import type { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
 import { eitherSignal, unlessCancelled } from "../workspace/cancellation.ts";
@@ -43,11 +45,21 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   if (task.kind === "function") await earlierCallEnded(store, key, task.timeoutMs, lost);
   if (lost.aborted) return;
   const { position } = await resolveEvidence(store, { skill, runId, model, checkpoint }, undefined);
+  const { folders } = request;
+  const project = task.kind === "command" ? await projectOf(store, folders, request.head) : undefined;
+  const { files, agreed } = checkpoint;
   const ports: ActionPorts = {
+    tests: files && {
+      folders,
+      files,
+      token: request.head.token,
+      isAgreed: agreementsIn(store, agreed),
+      settings: store.options.settings,
+    },
     context: position.context,
-    folder: request.folders.tree,
+    folder: folders.tree,
     lost,
-    commandOf: (list) => listIn(checkpoint.project, "commands", list),
+    commandOf: (list) => listIn(project, "commands", list),
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
     call(name, context, signal) {
       const result = (async () =>

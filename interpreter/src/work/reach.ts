@@ -36,7 +36,9 @@ function needsFiles(head: Head, work: OwedWork): boolean {
   }
   const { onSuccess = "", onFailure = "" } = chart.workOf(checkpoint.state) ?? {};
   const task = chart.state(checkpoint.state).action?.task.kind;
-  return task === "command" || task === "path_exists" || stepNeedsFiles(model, [onSuccess, onFailure]);
+  return (
+    task === "command" || task === "tests" || task === "path_exists" || stepNeedsFiles(model, [onSuccess, onFailure])
+  );
 }
 
 function isFound({ workspace }: Store, { skill, checkpoint: { skillDir, caller } }: Head, compiled: string[]): boolean {

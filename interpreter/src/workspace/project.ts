@@ -1,4 +1,4 @@
-import { PATTERN_KEYS, splitCommand, withCalled } from "@rsa/compiler/machine";
+import { BASE, PATTERN_KEYS, START, splitCommand, withCalled } from "@rsa/compiler/machine";
 import { type FileRule, type Model, type ProjectList, RsaError } from "@rsa/schemas";
 
 type Section = "commands" | "paths";
@@ -12,7 +12,13 @@ export const fileRulesOf = ({ states }: Model): FileRule[] =>
   states.flatMap(({ transitions }) => transitions.flatMap(({ files = [] }) => files));
 
 /** Returns the baselines that a skill's own states need: each a state, `#start` or `#base`. */
-export const sincesOf = (model: Model): string[] => fileRulesOf(model).map(({ since }) => since);
+export function sincesOf(model: Model): string[] {
+  const ofTests = model.states.flatMap(({ action }) =>
+    // The base also gives the settings, and a test that was seen to fail is held against the start's code.
+    action?.task.kind === "tests" ? [BASE, ...action.task.since, ...(action.task.fixes ? [START] : [])] : [],
+  );
+  return [...fileRulesOf(model).map(({ since }) => since), ...ofTests, ...(model.settingsFromBase ? [BASE] : [])];
+}
 
 /** Whether a skill, or one that it calls, needs a baseline. */
 export const restsOnFiles = (model: Model): boolean => withCalled(model).some((one) => sincesOf(one).length > 0);

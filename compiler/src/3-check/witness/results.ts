@@ -10,6 +10,7 @@ import {
 } from "@rsa/schemas";
 import { type CallResult, type ChildResult, evaluateInputs, resultRule } from "../../machine/actors/call.ts";
 import { type ActionResult, isExpectedExit } from "../../machine/actors/runtime-action.ts";
+import { failureFlagsOf } from "../../machine/actors/tests.ts";
 import { faultsOf } from "../../machine/lower/value-rules.ts";
 import { exampleOf } from "./examples.ts";
 
@@ -27,6 +28,15 @@ function detailsOf(task: ActionTask, succeeds: boolean): Record<string, Test> {
       const code: Test = (value) =>
         value === null ? !succeeds : isCount(value) && isExpectedExit(task, value as number) === succeeds;
       return { error, exit_code: code, output: isText, log: isText, command: isTexts, duration_ms: isCount };
+    }
+    case "tests": {
+      const flags = Object.keys(failureFlagsOf(task)).map((flag) => [
+        flag,
+        (value: Json) => value === true && !succeeds,
+      ]);
+      const texts = { base: isText, tree: isText, log: isText, command: isTexts, notes: isTexts };
+      const isFlag: Test = (value) => typeof value === "boolean";
+      return { error, passed: isCount, fails_without_change: isFlag, ...texts, ...Object.fromEntries(flags) };
     }
     case "function":
       return { error, value: () => succeeds, value_error: (value) => succeeds && isText(value) };

@@ -85,3 +85,13 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
     ],
   }),
 };
+
+const LONGEST_LIST = 60;
+
+/** Returns a pattern for an agent to read. A project's list is spelled out only if that is short and says something. */
+export function describeList(pattern: Globs | ProjectList, globs: Globs | undefined): string {
+  const whole = describePattern(globs ?? pattern);
+  return Array.isArray(pattern) || (whole.length <= LONGEST_LIST && !globs?.includes("**"))
+    ? whole
+    : describePattern(pattern);
+}

@@ -10,6 +10,19 @@ export type Answer<Output> = ({ output: Output } | { error: string }) & {
   digest?: string;
   /** The part of a failed command's output that shows why. */
   excerpt?: string;
+  /** What a `tests` action would have a person agree to. */
+  proposal?: Proposal;
+};
+
+/** Things that only a person can agree to, put as one question. */
+export type Proposal = {
+  /** One line for each. */
+  lines: string[];
+  diff: string;
+  /** What each yes is kept under. It changes with anything that the person was shown about it. */
+  digests: string[];
+  /** Nothing else stands between the change and a pass. */
+  isLastStep: boolean;
 };
 
 export interface GateVerdict {

@@ -13,6 +13,7 @@ import { evaluate } from "../guards/evaluate.ts";
 import { quote } from "../guards/print/printer.ts";
 import { type Action, type Edge, IDLE, type NodeConfig } from "../lower/config.ts";
 import { type ActionInput, type ActorKind, PARSED_EXPRESSION } from "./kind.ts";
+import { failureFlagsOf, plainTestsResult, TESTS_TASK_TYPE, TESTS_TYPES } from "./tests.ts";
 
 export const OUTCOMES = ["success", "failure"] as const;
 
@@ -30,6 +31,7 @@ function typesOf({ states }: Model): string[] {
   const codes = ifAny(({ expectExit }) => Array.isArray(expectExit), " | number[]");
   const gap = project || computed || codes ? "\n    " : " ";
   const names = new Set(states.flatMap(({ action }) => (action?.task.kind === "function" ? action.task.name : [])));
+  const hasTests = states.some(({ action }) => action?.task.kind === "tests");
   const types = `export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
@@ -37,11 +39,11 @@ export type ActionTask =
   { kind: "command"; command: string${project};${gap}args: ${args}; timeoutMs: number; cwd?: string;${gap}expectExit: "zero" | "nonzero"${codes} }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
-  | { kind: "expression"; expression: ParsedExpression }${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;
+  | { kind: "expression"; expression: ParsedExpression }${hasTests ? `\n  | ${TESTS_TASK_TYPE}` : ""}${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;
   const functions = `/** For \`createInterpreter({ actions })\`. */
 export type SkillActions = Record<${[...names].map(quote).join("\n  | ")},
   (call: { context: SkillContext; skill: string; runId: string; key: string; signal: AbortSignal }) => unknown>;`;
-  return [PARSED_EXPRESSION, types, ...(names.size > 0 ? [functions] : [])];
+  return [PARSED_EXPRESSION, types, ...(hasTests ? [TESTS_TYPES] : []), ...(names.size > 0 ? [functions] : [])];
 }
 
 /** The substate in which a leaf's action runs. With `emits`, hooks' signals still get through. */
@@ -84,6 +86,8 @@ export function describeTask(task: ActionTask): [verb: string, subject: string] 
       const args = task.args.map((arg) => (typeof arg === "string" ? commandLine([arg]) : `{${arg.from.source}}`));
       return ["runs", [program, ...args].join(" ")];
     }
+    case "tests":
+      return ["runs", task.expect === "pass" ? "the tests" : "the tests for a failure"];
     case "function":
       return ["calls", task.name];
     case "path_exists":
@@ -109,6 +113,7 @@ export function assumedResult(
   const [succeeds, ast] = [outcome === "success", successOf(task)];
   const computed = ast && evaluate({ ast }, { context });
   if (computed && ("value" in computed && computed.value) !== succeeds) return undefined;
+  if (task.kind === "tests") return plainTestsResult(outcome);
   const result: ActionResult = { kind: task.kind, outcome };
   if (task.kind === "function") return { ...result, name: task.name, ...(!succeeds && { error: "It failed." }) };
   if (task.kind !== "command") return result;
@@ -117,8 +122,16 @@ export function assumedResult(
   return { ...result, exit_code: codes.find((code) => isExpectedExit(task, code) === succeeds) ?? null };
 }
 
+/** Returns the failures of a `tests` action that a skill may treat apart, each with its flag and its label. */
+function flaggedFailures(task: ActionTask): { flag: string; label: string; output: ActionResult }[] {
+  const flags = Object.entries(task.kind === "tests" ? failureFlagsOf(task) : {});
+  return flags.map(([flag, label]) => ({ flag, label, output: { ...plainTestsResult("failure"), [flag]: true } }));
+}
+
 /** A command's exit code settles its outcome, so a test may give either. */
 function givenResult(value: Json, { task, context }: ActionInput<ActionTask>): ActionResult | undefined {
+  const flagged = flaggedFailures(task).find(({ flag }) => flag === value);
+  if (flagged) return flagged.output;
   const { outcome: said, ...details } = isJsonObject(value) ? value : { outcome: value };
   const { exit_code: code } = details as JsonObject;
   const byCode = task.kind === "command" && typeof code === "number" && OUTCOMES[isExpectedExit(task, code) ? 0 : 1];
@@ -133,20 +146,28 @@ export const runtimeAction: ActorKind<ActionInput<ActionTask>, ActionResult> = {
   types: { input: "ActionRequest", output: "ActionResult", declarations: typesOf },
   given: {
     key: "action",
-    forms: ({ task }) => [...OUTCOMES, task.kind === "command" ? "{exit_code: 2}" : "{outcome: success, …}"],
+    forms: ({ task }) => [
+      ...OUTCOMES,
+      ...flaggedFailures(task).map(({ flag }) => flag),
+      task.kind === "command" ? "{exit_code: 2}" : "{outcome: success, …}",
+    ],
     read(value, input) {
       const output = givenResult(value, input);
       return output && { output };
     },
-    write: ({ kind: _kind, duration_ms: _ms, log: _log, ...result }, inFull) => (inFull ? result : result.outcome),
+    write: ({ kind: _kind, duration_ms: _ms, log: _log, ...result }, inFull) =>
+      inFull ? result : (["needs_person", "still_failing"].find((flag) => result[flag] === true) ?? result.outcome),
   },
   outputs: () => OUTCOMES.map((outcome) => ({ outcome })),
   offer: ({ task, context }) => ({
     title: "How does the action end?",
     subjects: [describeTask(task).join(" ")],
-    outcomes: OUTCOMES.flatMap((outcome) => {
-      const output = assumedResult(task, outcome, context);
-      return output ? [{ label: outcome === "success" ? "Succeeds" : "Fails", answer: { output } }] : [];
-    }),
+    outcomes: [
+      ...OUTCOMES.flatMap((outcome) => {
+        const output = assumedResult(task, outcome, context);
+        return output ? [{ label: outcome === "success" ? "Succeeds" : "Fails", answer: { output } }] : [];
+      }),
+      ...flaggedFailures(task).map(({ label, output }) => ({ label, answer: { output } })),
+    ],
   }),
 };

@@ -1,6 +1,8 @@
+import type { Transition } from "@rsa/schemas";
 import { type JsonObject, LIMITS, type StatePath } from "@rsa/schemas";
 import { type ActorAnswer, type ActorRequest, gateOf } from "../actors/kinds.ts";
 import type { Data } from "../guards/scope.ts";
+import { contextKeysRead, payloadFields } from "../guards/shape.ts";
 import type { Meaning } from "../lower/config.ts";
 import type { Runtime } from "../lower/runtime.ts";
 import type { Chart } from "../model/chart.ts";
@@ -13,6 +15,8 @@ export interface Progress {
   /** The signal last taken up, and why each of its tries has failed. */
   signal?: Signal;
   reasons: string[];
+  /** Those of them that rest on the skill's own values alone, which the sender can do nothing about. */
+  incidental?: string[];
   hookSignals: number;
 }
 
@@ -71,6 +75,8 @@ export class Tracer {
     for (const check of this.#checks.splice(0)) {
       this.trace.push(check);
       this.#blame(check.reason);
+      if (check.reason && this.#isSkillsOwn(check.transition))
+        progress.incidental = [...(progress.incidental ?? []), check.reason];
     }
     const signal = progress.signal as Signal;
     if (meaning?.kind === "move") {
@@ -95,7 +101,15 @@ export class Tracer {
     if (progress.hookSignals > LIMITS.hookSignalsInARow) throw new Runaway();
     progress.signal = signal;
     progress.reasons = [];
+    progress.incidental = undefined;
     this.trace.push({ kind: "signal", leaf: progress.leaf, signal });
+  }
+
+  /** Whether a transition's only check is a guard on variables, such as a bound on retries. */
+  #isSkillsOwn({ guard, guardMessage, contract, judgment }: Transition): boolean {
+    if (!guard || guardMessage || contract || judgment || payloadFields(guard).length > 0) return false;
+    const keys = contextKeysRead(guard);
+    return keys.length > 0 && keys.every((key) => this.#chart.variable(key));
   }
 
   #blame(reason: string | undefined): void {
@@ -113,7 +127,12 @@ export class Tracer {
       const others = open.length > 0 ? `Open signals: ${open.join(", ")}.` : "No signal is open there.";
       return `${leaf} does not take ${signal.type}. ${others}`;
     }
-    return this.#runtime.objection({ context, event: signal }) ?? reasons.join(" ");
+    // Beside a reason that the sender can mend, the guard of a transition that they did not mean would only mislead.
+    const mendable = reasons.filter((reason) => !this.progress.incidental?.includes(reason));
+    return (
+      this.#runtime.objection({ context, event: signal }) ??
+      [...new Set(mendable.length > 0 ? mendable : reasons)].join(" ")
+    );
   }
 }
 

@@ -50,3 +50,9 @@ function isWithinEdits(a: string, b: string, edits: number): boolean {
     after(1, 1) || after(1, 0) || after(0, 1) || (a[same] === b[same + 1] && a[same + 1] === b[same] && after(2, 2))
   );
 }
+
+/** Returns the items as a list, one a line. Past `most`, it says how many more there are. */
+export function bulleted(items: string[], most: number = Infinity): string {
+  const more = items.length > most ? [`and ${items.length - most} more`] : [];
+  return [...items.slice(0, most), ...more].map((item) => `- ${item}`).join("\n");
+}

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addAgentCommands } from "./agent-commands.ts";
+import { addApproveCommand } from "./approve-command.ts";
 import { addExportCommands } from "./export-commands.ts";
 import { groupCommands } from "./help-groups.ts";
 import { addHistoryCommands } from "./history-commands.ts";
@@ -12,6 +13,7 @@ import { addViewCommand } from "./view-command.ts";
 
 /** Adds all commands but those that drive a run. */
 export function addOtherCommands(program: Command): void {
+  addApproveCommand(program);
   addTickCommand(program);
   addHistoryCommands(program);
   addTestCommand(program);

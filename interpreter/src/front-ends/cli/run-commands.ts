@@ -4,14 +4,13 @@ import type { Reply } from "../../api/run.ts";
 import type { View } from "../../views/view.ts";
 import type { Attachments } from "../../workspace/evidence/attach.ts";
 import type { EvidenceReference } from "../../workspace/evidence/reference.ts";
-import { shellWord } from "../wording/step-names.ts";
 import { replyText, viewText } from "../wording/text.ts";
 import { addRunCommand, perform, type Result, TREE_FLAG, wholeNumber } from "./command.ts";
 import { PAYLOAD_FLAG, readPayload } from "./payload-option.ts";
 
 export const viewResult = (view: View): Result => ({ data: view, text: () => viewText(view) });
 
-const replyResult = (reply: Reply, payload?: JsonObject): Result => ({
+export const replyResult = (reply: Reply, payload?: JsonObject): Result => ({
   data: reply,
   text: () => replyText(reply, payload),
   no: reply.refusal_reason !== undefined,
@@ -75,19 +74,6 @@ export function addRunCommands(program: Command): void {
           ),
           payload,
         );
-      }),
-    );
-
-  addRunCommand(program, "approve <skill>", "Ask the person at this terminal what the run is waiting to hear")
-    .option(...PAYLOAD_FLAG)
-    .action(
-      perform<{ payload?: string }>(async ({ open, skill, options: { job, payload } }) => {
-        if (!process.stdin.isTTY || !process.stderr.isTTY) {
-          const mend = `Ask them to run \`rsa approve ${skill}${job === undefined ? "" : ` --job ${shellWord(job)}`}\` in their own.`;
-          throw new RsaError("no-terminal", `rsa approve asks a person, so it needs a terminal. ${mend}`);
-        }
-        const { askAtTerminal } = await import("./approve.ts");
-        return replyResult(await askAtTerminal(await open(), await readPayload(payload)));
       }),
     );
 

@@ -30,25 +30,24 @@ states:
         payload_contract:
           fields:
             summary: { type: string, min: 1 }
-        # In a git repository, this keeps an agent from weakening a test to pass it:
-        # files: { unchanged: ["test/**", package.json], kinds: [modified, removed], since: "#start" }
         assign: { attempts: context.attempts + 1 }
 
-  # The interpreter runs the tests, so no caller can send PASSED. A project names another
-  # command in rsa.config.json: {"commands": {"test": ["pytest", "-q"]}}
+  # The interpreter finds the project's tests and runs them, so no caller can send PASSED.
+  # It needs a git repository, since it holds the change against the tests of its base.
   CHECK:
-    runtime_action:
-      kind: command
-      use: test
-      default: [npm, test]
-      timeout_ms: 600000
-      on_success: PASSED
-      on_failure: FAILED
+    runtime_action: { kind: tests, record_as: tests, on_success: PASSED, on_failure: FAILED }
     transitions:
       PASSED: DONE
       FAILED:
+        - { target: ASK, guard: context.tests.needs_person }
         - { target: WORK, guard: context.attempts < 3 }
         - { target: GAVE_UP }
+
+  # A person decides where an old test is gone, or passes only as it was edited.
+  ASK:
+    description: Tell the user why the old tests had to change.
+    human_gate: { type: approval, prompt: Do you agree?, require_person: true, approves: tests }
+    transitions: { USER_APPROVED: CHECK, USER_REJECTED: WORK }
 
   DONE:
     description: Tell the user what was done, and that the tests pass.

@@ -6,6 +6,7 @@ import type { RunEvent } from "../../history/events.ts";
 import { isCausedBy } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import type { Request } from "../../step/request.ts";
+import { keepAgreements } from "../../store/agreements.ts";
 import { doOwedWork, UNFINISHED } from "../../work/worker.ts";
 
 /** What became of a signal. */
@@ -74,6 +75,8 @@ export async function finish(request: Request, first: RunEvent): Promise<Outcome
   const owesWork = dueWork(request.head, request.now) !== undefined;
   let events = request.events.filter(({ seq }) => seq >= first.seq);
   await request.afterCommit(UNFINISHED, async () => {
+    const agreed = events.flatMap(({ type, payload }) => (type === "DECISION_RECORDED" && payload.agreed) || []);
+    if (agreed.length > 0) await keepAgreements(request.store, agreed);
     await doOwedWork(request, "wait");
     if (!owesWork) return;
     // Another process may have done part of the work.

@@ -5,7 +5,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { isInside, realPath } from "@rsa/compiler/node";
 
 /** The user's tree, and its scratch copy. */
-export interface Trees {
+export interface CopyFolders {
   root: string;
   dir: string;
 }
@@ -20,13 +20,13 @@ const LARGEST_LAUNCHER = 100_000;
 export const statsOf = (path: string): Stats | undefined => fs.lstatSync(path, { throwIfNoEntry: false });
 
 /** Returns the text with each path in the user's tree turned into that in the copy. */
-export function intoCopy(text: string, { root, dir }: Trees): string {
+export function intoCopy(text: string, { root, dir }: CopyFolders): string {
   const escaped = root.replace(/[^\w/]/g, "\\$&");
   return text.replace(new RegExp(`(?<![\\w.-])${escaped}(?![\\w.-])`, "g"), () => dir);
 }
 
 /** Returns the target for a link at `to` that stands for the one at `from`, and does not lead into the user's tree. */
-export function targetOf(from: string, to: string, { root, dir }: Trees): string {
+export function targetOf(from: string, to: string, { root, dir }: CopyFolders): string {
   const written = fs.readlinkSync(from);
   if (!isAbsolute(written) && isInside(dir, resolve(dirname(to), written))) return written;
   const target = resolve(realPath(dirname(from)), written);
@@ -34,7 +34,7 @@ export function targetOf(from: string, to: string, { root, dir }: Trees): string
   return own ? relative(dirname(to), join(dir, relative(root, own))) : target;
 }
 
-function copyFile(from: string, to: string, stats: Stats, trees: Trees): void {
+function copyFile(from: string, to: string, stats: Stats, trees: CopyFolders): void {
   const bytes = stats.size < LARGEST_LAUNCHER && NAMES_PATHS.test(from) ? fs.readFileSync(from) : undefined;
   if (bytes?.includes(trees.root) && !bytes.includes(0)) {
     // It keeps a time of its own, so that it is written again for the next copy.
@@ -49,7 +49,7 @@ function copyFile(from: string, to: string, stats: Stats, trees: Trees): void {
  * Makes `to` hold what `from` holds. `to` may be left from an earlier copy, made at the time `madeMs`. Then only
  * what has changed since, on either side, is written.
  */
-export async function mirror(from: string, to: string, trees: Trees, madeMs = 0): Promise<void> {
+export async function mirror(from: string, to: string, trees: CopyFolders, madeMs = 0): Promise<void> {
   let pausedAt = performance.now();
   const pending: [string, string][] = [[from, to]];
   for (let pair = pending.pop(); pair; pair = pending.pop()) {

@@ -40,7 +40,7 @@ export interface SuiteRun {
 export type Execute = (
   command: string[],
   options: { cwd: string; env: NodeJS.ProcessEnv },
-) => Promise<{ code: number | null; error?: string; output: string; stdout: string }>;
+) => Promise<{ code: number | null; error?: string; output: string }>;
 
 /** A result as a runner gives it. Without a name, it is that of the whole file. */
 export interface ReportedTest extends Pick<TestResult, "file" | "status"> {
@@ -75,6 +75,10 @@ export function resultsOf(logs: RunnerLog[], root: string): TestResult[] {
       .replaceAll(root + sep, "")
       .replaceAll(root, ".");
 
+  /** The root may have a space in it, so it is set aside while paths are told from words. */
+  const pathsIn = (text: string): string[] =>
+    (text.replaceAll(root, "/\0").match(PATH) ?? []).map((path) => path.replace(/^.*\/\0/, () => root));
+
   function failureOf(
     { kind, message, files, places }: NonNullable<ReportedTest["failure"]>,
     file: string,
@@ -93,7 +97,7 @@ export function resultsOf(logs: RunnerLog[], root: string): TestResult[] {
         .map(fromRoot)
         .filter((path) => !/(^|\/)(node_modules|site-packages)\//.test(path));
     // Where a runner lists no files, the first that its message names is the one at fault.
-    const found = files ? own(files) : own(places ?? text.slice(0, 20_000).match(PATH) ?? []).slice(0, 1);
+    const found = files ? own(files) : own(places ?? pathsIn(text.slice(0, 20_000))).slice(0, 1);
     return { kind, message: excerpt, files: found.length > 0 || files ? [...new Set(found)] : [file] };
   }
 

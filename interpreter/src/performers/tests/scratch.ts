@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { isInside, realPath, sha256 } from "@rsa/compiler/node";
-import { intoCopy, mirror, NEVER_COPIED, statsOf, type Trees, targetOf } from "./mirror.ts";
+import { type CopyFolders, intoCopy, mirror, NEVER_COPIED, statsOf, targetOf } from "./mirror.ts";
 import siteCustomize from "./sitecustomize.py?raw";
 import { privateFolder, withTemporaryFolder } from "./temporary.ts";
 
@@ -77,7 +77,7 @@ function move(from: string, to: string): boolean {
 }
 
 /** Leads the tracked links into the copy, and returns whether it holds Rust. */
-function settleTrackedFiles(trees: Trees): boolean {
+function settleTrackedFiles(trees: CopyFolders): boolean {
   const entries = [...entriesUnder(trees.dir)];
   const isRust = entries.some(([, { name }]) => name === "Cargo.toml");
   const now = new Date();
@@ -93,7 +93,7 @@ function settleTrackedFiles(trees: Trees): boolean {
 }
 
 /** Gives the copy a repository of its own, which borrows the user's objects and cannot push. */
-async function addRepository({ root, dir }: Trees, clone: string): Promise<void> {
+async function addRepository({ root, dir }: CopyFolders, clone: string): Promise<void> {
   const git = (...args: string[]): Promise<unknown> =>
     promisify(execFile)("git", ["-c", "core.hooksPath=/dev/null", ...args], {
       env: { ...process.env, ...NO_REPOSITORY },
@@ -117,7 +117,7 @@ async function addRepository({ root, dir }: Trees, clone: string): Promise<void>
   }
 }
 
-function variablesOf(trees: Trees, python: string, target: string | undefined): NodeJS.ProcessEnv {
+function variablesOf(trees: CopyFolders, python: string, target: string | undefined): NodeJS.ProcessEnv {
   // An active virtual environment, for example, is on the PATH.
   const moved = Object.entries(process.env).filter(
     ([name, value]) => value?.includes(trees.root) && !name.startsWith("RSA_"),

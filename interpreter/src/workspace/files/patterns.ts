@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { describeKinds, describePattern, describeSince } from "@rsa/compiler/machine";
+import { describeKinds, describeList, describeSince } from "@rsa/compiler/machine";
 import type { FileChange, FileRule, Globs } from "@rsa/schemas";
 import picomatch from "picomatch";
 import { isTemplated, outputMatcher } from "../delivered.ts";
@@ -109,7 +109,11 @@ export function editsMatterTo(rules: Omit<FileRule<Globs>, "since">[]): (path: s
 }
 
 /** A sentence for each part of a rule that these differences break. It reads no file. */
-export function faultsOf({ changed, unchanged, only, kinds, since }: FileRule<Globs>, found: Difference[]): string[] {
+export function faultsOf(
+  { changed, unchanged, only, kinds, since }: FileRule<Globs>,
+  found: Difference[],
+  written?: FileRule,
+): string[] {
   const counted = found.filter(({ kind }) => kinds?.includes(kind) ?? true);
   const where = (globs: Globs, isMatch: boolean, guards = false): Difference[] => {
     const matches = matcherOf(globs, guards);
@@ -118,10 +122,12 @@ export function faultsOf({ changed, unchanged, only, kinds, since }: FileRule<Gl
   const [verb, when] = [describeKinds(kinds), describeSince(since)];
   const [guarded, outside] = [unchanged ? where(unchanged, true, true) : [], only ? where(only, false) : []];
   return [
-    changed && where(changed, true).length === 0 && `No file in ${describePattern(changed)} was ${verb} ${when}.`,
+    changed &&
+      where(changed, true).length === 0 &&
+      `No file in ${describeList(written?.changed ?? changed, changed)} was ${verb} ${when}.`,
     guarded.length > 0 && `These files must not be ${verb} ${when}: ${listed(guarded)}.`,
     only &&
       outside.length > 0 &&
-      `Only files in ${describePattern(only)} may be ${verb} ${when}, not ${listed(outside)}.`,
+      `Only files in ${describeList(written?.only ?? only, only)} may be ${verb} ${when}, not ${listed(outside)}.`,
   ].filter((fault) => typeof fault === "string");
 }

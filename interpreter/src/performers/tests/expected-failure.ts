@@ -1,0 +1,93 @@
+// A test that is seen to fail before the code is written, and that must pass afterwards.
+
+import type { TestName, TestsResult } from "@rsa/compiler/machine";
+import type { TreeId } from "../../workspace/files/objects.ts";
+import type { Concern, Tested } from "./old-tests.ts";
+import { holdOldTests } from "./old-tests.ts";
+import type { TestResult } from "./results.ts";
+import type { Bench } from "./test-edits.ts";
+import { editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
+import type { TestRun } from "./test-runs.ts";
+import { byId, failuresIn, idOf } from "./test-runs.ts";
+
+/** Returns the failures that the agent's own test shows, in a run on the user's files. */
+export async function expectedFailures(
+  bench: Bench,
+  start: Tested,
+  tree: TreeId,
+  isNamed?: (test: TestName) => boolean,
+): Promise<{ run: TestRun; expected: TestResult[]; isEdited: boolean }> {
+  const known = await withTestsOf(bench, start.tree, tree, start.run.tests);
+  // Before the run, a new test file cannot be told from a new helper. It is run as if it were a test.
+  const added = known.support.filter(({ path, kind }) => kind === "added" && !bench.isSetting(path));
+  const files = [...editedFiles(known, start.run.tests), ...added.map(({ path }) => path)];
+  const only = isNamed || added.length < known.support.length || files.length === 0 ? undefined : files;
+  let run = await bench.runs.inPlace(only);
+  if (
+    only &&
+    failuresIn(run).length === 0 &&
+    added.some(({ path }) => !run.tests.some(({ file }) => file === ownerOf(path)))
+  )
+    run = await bench.runs.inPlace();
+
+  const edits = await withTestsOf(bench, start.tree, tree, [...start.run.tests, ...run.tests]);
+  const touched = new Set([...edits.files, ...edits.support].map(({ path }) => ownerOf(path)));
+  const before = byId(start.run.tests);
+  const failures = failuresIn(run).filter(({ file, failure }) =>
+    failure?.kind === "load"
+      ? (failure.files ?? [file]).some((one) => touched.has(one))
+      : touched.has(file) || edits.support.length > 0,
+  );
+  const fresh = failures.filter((test) => (before.get(idOf(test))?.status ?? "skipped") === "skipped");
+  // An old test fails by its edit only if it still passes as it was written. Otherwise the code was broken.
+  const old = failures.filter((test) => before.get(idOf(test))?.status === "passed");
+  const asWritten =
+    old.length > 0
+      ? byId((await bench.runs.of(edits.tree, [...new Set(old.map(({ file }) => file))])).tests)
+      : undefined;
+  const edited = old.filter((test) => asWritten?.get(idOf(test))?.status === "passed");
+  const named = failuresIn(run).filter((test) => before.get(idOf(test))?.status === "failed" && isNamed?.(test));
+  return { run, expected: [...fresh, ...edited, ...named], isEdited: touched.size > 0 };
+}
+
+/** Returns what speaks against the tests of an expected failure, which may have been edited since they failed. */
+export async function holdExpectedFailure(
+  bench: Bench,
+  seen: TestsResult,
+  start: Tested,
+  now: Tested,
+): Promise<Concern[]> {
+  const tests = seen.failed.map(
+    (test): TestResult => ({ ...test, status: "failed", ...(test.name === test.file && { isWholeFile: true }) }),
+  );
+  const run = { ...now.run, tests, doubt: start.run.doubt, mayHaveStoppedEarly: false };
+  const files = [...new Set(tests.map(({ file }) => file))];
+  const { concerns } = await holdOldTests(bench, { tree: seen.tree as TreeId, run }, now, files);
+  if (concerns.length === 0 || tests.length === 0 || start.run.doubt) return concerns;
+
+  // The form that was seen to fail had a slip. The last form will do if it fails on the start's code as a test should.
+  const last = await withTestsOf(bench, now.tree, start.tree, [...start.run.tests, ...now.run.tests]);
+  const [before, after] = [byId(start.run.tests), byId(now.run.tests)];
+  const onOldCode = await bench.runs.of(last.tree, editedFiles(last, now.run.tests));
+  const proofs = failuresIn(onOldCode).filter(
+    (test) => test.failure?.kind === "assertion" && after.get(idOf(test))?.status === "passed",
+  );
+  const isProved = (concern: Concern): boolean =>
+    proofs.some((test) => idOf(test) === idOf(concern) || (!after.has(idOf(concern)) && !before.has(idOf(test))));
+  return concerns
+    .filter((concern) => !isProved(concern))
+    .map((concern) => ({ ...concern, why: `was seen to fail, and ${concern.why}` }));
+}
+
+/** Whether a test that passes now fails on the baseline's code. Undefined where that could not be found out. */
+export async function failsWithoutChange(bench: Bench, old: Tested, now: Tested): Promise<boolean | undefined> {
+  const after = byId(now.run.tests);
+  const passesNow = (test: TestResult): boolean =>
+    test.isWholeFile === true || after.get(idOf(test))?.status === "passed";
+  const edits = await withTestsOf(bench, now.tree, old.tree, [...old.run.tests, ...now.run.tests]);
+  const files = editedFiles(edits, now.run.tests);
+  if (edits.tree === now.tree) return false;
+  if (files.length + edits.support.length === 0) return failuresIn(old.run).some(passesNow);
+  const run = await bench.runs.of(edits.tree, files.length > 0 ? files : undefined);
+  return run.doubt || run.error || run.tests.length === 0 ? undefined : failuresIn(run).some(passesNow);
+}

@@ -1,0 +1,167 @@
+// An old test is one that ran on a baseline. It must still be there, and pass on the new code in two forms: as it is
+// now, and as the baseline wrote it. Where that is not so, behaviour that a test held has changed, and a person decides.
+
+import type { TestName } from "@rsa/compiler/machine";
+import { sha256 } from "@rsa/compiler/node";
+import type { TreeId } from "../../workspace/files/objects.ts";
+import type { TestResult } from "./results.ts";
+import type { Bench, TestEdits } from "./test-edits.ts";
+import { editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
+import type { TestRun } from "./test-runs.ts";
+import { byId, idOf } from "./test-runs.ts";
+
+/** A tree, and how its tests ended. */
+export interface Tested {
+  tree: TreeId;
+  run: TestRun;
+}
+
+/** An old test that no longer holds, or an edit whose effect cannot be checked. */
+export interface Concern extends TestName {
+  why: string;
+  /** The edits of tests that bear on it. */
+  diff: string;
+  digest: string;
+}
+
+export interface Holding {
+  concerns: Concern[];
+  edits: TestEdits;
+}
+
+type Finding = TestName & { why: string };
+
+const GONE = "no longer runs";
+const SKIPPED = "is now skipped";
+const EDITED = "passes only in its edited form";
+const UNCHECKED = "was edited, and what that does to the tests cannot be checked";
+
+/** The tests of one run that were not skipped, by their file. */
+function runningByFile({ tests }: TestRun): Map<string, TestResult[]> {
+  const files = new Map<string, TestResult[]>();
+  for (const test of tests) {
+    if (!files.has(test.file)) files.set(test.file, []);
+    if (test.status !== "skipped") files.get(test.file)?.push(test);
+  }
+  return files;
+}
+
+const named = (tests: TestResult[] = []): TestResult[] => tests.filter(({ isWholeFile }) => !isWholeFile);
+
+/** Returns a test of whether an old test passes in a run where its id may have changed, as a parameter's can. */
+function passesIn(run: TestRun, before: Map<string, TestResult[]>): (test: TestResult) => boolean {
+  const [ids, files] = [byId(run.tests), runningByFile(run)];
+  return (test) => {
+    const same = ids.get(idOf(test));
+    if (same) return same.status === "passed";
+    const now = files.get(test.file) ?? [];
+    const isWhole = now.length > 0 && named(now).length >= named(before.get(test.file)).length;
+    return isWhole && now.every(({ status }) => status === "passed");
+  };
+}
+
+/** Returns a test of whether an old test whose id is gone was moved or renamed: as many tests run as before. */
+function isReplaced(old: Tested, now: Tested, renames: Map<string, string>): (test: TestResult) => boolean {
+  const [before, after, oldIds, ids] = [
+    runningByFile(old.run),
+    runningByFile(now.run),
+    byId(old.run.tests),
+    byId(now.run.tests),
+  ];
+  // A module's or a describe's name changes when a test moves, so only the last part of a name is compared.
+  const title = ({ name }: TestName): string => name.split(/ > |::/).at(-1) as string;
+  const gained = [...after.values()].flat().filter((test) => !oldIds.has(idOf(test)));
+  const verdicts = new Map<string, boolean>();
+  return ({ file }) => {
+    if (!verdicts.has(file)) {
+      const lost = (before.get(file) ?? []).filter((test) => !ids.has(idOf(test)));
+      const titles = new Set(lost.map(title));
+      const homes = new Set([
+        file,
+        renames.get(file),
+        ...gained.filter((one) => titles.has(title(one))).map((one) => one.file),
+      ]);
+      const arrived = gained.filter((one) => homes.has(one.file));
+      verdicts.set(file, arrived.length > 0 && named(arrived).length >= named(lost).length);
+    }
+    return verdicts.get(file) as boolean;
+  };
+}
+
+/** Returns the old tests that do not hold. `only` keeps any extra run to these files. */
+async function testsNotHeld(
+  bench: Bench,
+  old: Tested,
+  now: Tested,
+  edits: TestEdits,
+  only?: string[],
+): Promise<Finding[]> {
+  const before = runningByFile(old.run);
+  const oldTests = [...before.values()].flat();
+  const edited = editedFiles(edits, oldTests);
+  const files = edits.support.length > 0 ? only : edited;
+  const isRunAgain = ({ file }: TestName): boolean => !old.run.doubt && (files?.includes(file) ?? true);
+  const ids = byId(now.run.tests);
+  const passesNow = passesIn(now.run, before);
+
+  let unheld = oldTests.filter(
+    (test) => ids.get(idOf(test))?.status !== "failed" && (isRunAgain(test) || !passesNow(test)),
+  );
+  // A second try keeps a flaky test from calling a person.
+  for (const attempt of ["of", "inCopy"] as const) {
+    const again = [...new Set(unheld.filter(isRunAgain).map(({ file }) => file))];
+    if (again.length === 0) break;
+    const passes = passesIn(await bench.runs[attempt](edits.tree, attempt === "of" ? files : again), before);
+    unheld = unheld.filter((test) => !isRunAgain(test) || !passes(test));
+  }
+  // A test that fails in every scratch copy, and was not edited, says nothing of the change.
+  const suspects = unheld.filter((test) => test.status === "failed" && passesNow(test) && !edited.includes(test.file));
+  if (suspects.length > 0) {
+    const passes = passesIn(await bench.runs.of(now.tree, [...new Set(suspects.map(({ file }) => file))]), before);
+    unheld = unheld.filter((test) => !suspects.includes(test) || passes(test));
+  }
+
+  const isMissing = oldTests.some((test) => !ids.has(idOf(test)));
+  const replaced = isReplaced(old, now, isMissing ? await bench.trees.renames(old.tree, now.tree) : new Map());
+  const failsAsWritten = new Set(unheld);
+  return oldTests.flatMap((test) => {
+    const { file, name } = test;
+    const status = ids.get(idOf(test))?.status;
+    if (status === "skipped") return { file, name, why: SKIPPED };
+    if (status === undefined && !replaced(test)) return { file, name, why: GONE };
+    return failsAsWritten.has(test) ? { file, name, why: EDITED } : [];
+  });
+}
+
+/** Returns the edits that need a person because no result shows what they do. Adding a test is not one of them. */
+function uncheckedEdits({ isSetting }: Bench, { run }: Tested, now: Tested, { files, support }: TestEdits): Finding[] {
+  const isBlind = run.tests.length === 0 || now.run.runners.length === 0 || run.doubt || run.error;
+  if (!isBlind && !run.mayHaveStoppedEarly) return [];
+  const seen = new Set(isBlind ? [] : run.tests.map(({ file }) => file));
+  return [...files, ...support]
+    .filter(({ path, kind }) => !seen.has(ownerOf(path)) && (kind !== "added" || isSetting(path)))
+    .map(({ path }) => ({ file: path, name: path, why: UNCHECKED }));
+}
+
+/** Holds the tests of a baseline against the files as they are now. */
+export async function holdOldTests(bench: Bench, old: Tested, now: Tested, only?: string[]): Promise<Holding> {
+  const edits = await withTestsOf(bench, old.tree, now.tree, [...old.run.tests, ...now.run.tests]);
+  const findings = [...(await testsNotHeld(bench, old, now, edits, only)), ...uncheckedEdits(bench, old, now, edits)];
+
+  const diffs = new Map<string, string>();
+  for (const { file, why } of findings) {
+    if (diffs.has(file)) continue;
+    const own = [...edits.files, ...edits.support].filter(({ path }) => ownerOf(path) === file);
+    // A fixture that is added later is no reason to ask again, unless there is no other cause.
+    const likely = why === UNCHECKED ? own : [...own, ...edits.support.filter(({ kind }) => kind !== "added")];
+    const paths = (likely.length > 0 ? likely : [...edits.files, ...edits.support]).map(({ path }) => path);
+    diffs.set(file, paths.length > 0 ? await bench.trees.patch(edits.tree, now.tree, [...new Set(paths)]) : "");
+  }
+  const concerns = findings.map((finding) => {
+    const diff = diffs.get(finding.file) as string;
+    // Where no edit of a test is the cause, the code is, and the yes holds for this very code alone.
+    const shown = diff.replace(/^(index |@@ ).*\n/gm, "") || now.tree;
+    return { ...finding, diff, digest: sha256(JSON.stringify(["test", finding, shown])) };
+  });
+  return { concerns, edits };
+}

@@ -1,0 +1,77 @@
+// Splits a change into its edits of the tests and the rest, so that one tree's tests can run on another tree's code.
+
+import { dirname } from "node:path";
+import type { TestName } from "@rsa/compiler/machine";
+import type { TreeId } from "../../workspace/files/objects.ts";
+import type { Difference } from "../../workspace/files/patterns.ts";
+import type { Trees } from "../../workspace/files/trees.ts";
+import { mayMixTests, withOldTests } from "./old-form.ts";
+import type { TestResult } from "./results.ts";
+import type { TestRuns } from "./test-runs.ts";
+
+/** All that judging a change needs at hand. */
+export interface Bench {
+  trees: Trees;
+  runs: TestRuns;
+  /** Whether a path is a test, or a helper, a fixture or a snapshot of one. */
+  isTest(path: string): boolean;
+  /** Whether a path is a file that decides which tests run, and how. */
+  isSetting(path: string): boolean;
+}
+
+export interface TestEdits {
+  /** The code of one tree, with the tests of the other. */
+  tree: TreeId;
+  /** The files whose tests differ. */
+  files: Difference[];
+  /** The helpers, fixtures and settings that differ. Any test may depend on these. */
+  support: Difference[];
+}
+
+/** Python's doctests and Vitest's in-source tests share their file with the code, and cannot be taken out of it. */
+const HAS_INLINE_TESTS = /import\.meta\.vitest|^\s*>>> /m;
+
+/** Returns the test file that a snapshot belongs to, or else the path itself. */
+export const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, "$1");
+
+/** Puts the tests of `from` on the code of `onto`. `results` are those known of either, and tell which files declare tests. */
+export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, results: TestResult[]): Promise<TestEdits> {
+  const { trees, isTest, isSetting } = bench;
+  const declaring = new Set(results.map(({ file }) => file));
+  const edits: Parameters<Trees["edit"]>[1] = new Map();
+  const edited: Difference[] = [];
+  for (const difference of await trees.diff(from, onto)) {
+    const { path } = difference;
+    const isMixed = mayMixTests(path) && !(isTest(path) && path.endsWith(".rs"));
+    if (!isMixed && (isTest(path) || isSetting(path))) edits.set(path, { from });
+    else if (isMixed || declaring.has(path)) {
+      const [theirs, ours] = await Promise.all([trees.read(from, path), trees.read(onto, path)]);
+      const text = isMixed
+        ? withOldTests(path, theirs, ours)
+        : HAS_INLINE_TESTS.test(theirs ?? ours ?? "")
+          ? ours
+          : theirs;
+      if (text !== ours) edits.set(path, text === undefined ? undefined : { text });
+    }
+    if (edits.has(path)) edited.push(difference);
+  }
+  // `node --test` takes a helper for a test that only asserts, and other tests may depend on it.
+  const mayBeHelper = new Set(
+    results.filter((test) => test.isWholeFile && test.status === "passed").map(({ file }) => file),
+  );
+  const isOfOneFile = ({ path, kind }: Difference): boolean =>
+    declaring.has(ownerOf(path)) && !(kind === "modified" && mayBeHelper.has(path));
+  return {
+    tree: edits.size > 0 ? await trees.edit(onto, edits) : onto,
+    files: edited.filter(isOfOneFile),
+    support: edited.filter((one) => !isOfOneFile(one)),
+  };
+}
+
+/** Returns the edited test files among those of `tests`. */
+export function editedFiles({ files }: TestEdits, tests: TestName[]): string[] {
+  // The test files of a Go package share their helpers.
+  const unitOf = (path: string): string => (path.endsWith(".go") ? dirname(path) : ownerOf(path));
+  const edited = new Set(files.map(({ path }) => unitOf(path)));
+  return [...new Set(tests.map(({ file }) => file))].filter((file) => edited.has(unitOf(file))).sort();
+}

@@ -1,0 +1,132 @@
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { TestName } from "@rsa/compiler/machine";
+import { namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
+import type { TreeId } from "../../workspace/files/objects.ts";
+import type { Trees } from "../../workspace/files/trees.ts";
+import type { RunFolders } from "../../workspace/rsa-folder.ts";
+import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
+
+import type { Execute, SuiteRun, TestResult } from "./results.ts";
+import { withScratchCopy } from "./scratch.ts";
+import { runSuite } from "./suite.ts";
+
+/** A run of the suite, with what only this side knows of it. */
+export interface TestRun extends Omit<SuiteRun, "output"> {
+  /** It is not kept in the cache. */
+  output?: string;
+  /** Why a scratch copy may have tested the user's own files in place of its own. */
+  doubt?: string;
+  /** The tests that passed only at a second try. */
+  flaky?: TestName[];
+  /** It ran in the user's tree, and no failure stood against the change. */
+  isAccepted?: true;
+}
+
+export const idOf = ({ file, name }: TestName): string => `${file}\0${name}`;
+export const byId = (tests: TestResult[]): Map<string, TestResult> => new Map(tests.map((test) => [idOf(test), test]));
+export const failuresIn = ({ tests }: TestRun): TestResult[] => tests.filter(({ status }) => status === "failed");
+export const nameOf = ({ file, name }: TestName): string => (name === file ? file : `${file}: ${name}`);
+
+const MOST_KEPT = 300;
+
+/** Runs the project's tests on the user's files or on a git tree, and keeps the results for all runs and worktrees. */
+export class TestRuns {
+  readonly #folders: RunFolders;
+  readonly #trees: Trees;
+  readonly #suite: { command: string[]; report?: string; execute: Execute };
+  /** Tells this run from others. */
+  readonly #token: string;
+
+  constructor(
+    folders: RunFolders,
+    trees: Trees,
+    suite: { command: string[]; report?: string; execute: Execute },
+    token: string,
+  ) {
+    this.#folders = folders;
+    this.#trees = trees;
+    this.#suite = suite;
+    this.#token = token;
+  }
+
+  /** Runs the tests on the user's own files. */
+  inPlace(only?: string[]): Promise<TestRun> {
+    return runSuite({ ...this.#suite, root: this.#folders.tree, only });
+  }
+
+  /** Returns the results of a tree's tests: those that are kept, or else those of a run in a scratch copy. */
+  async of(tree: TreeId, only?: string[]): Promise<TestRun> {
+    const keys = [[tree], [tree, this.#token], [tree, only], [tree, only, this.#token]];
+    return keys.map((key) => this.#read(key)).find(Boolean) ?? this.inCopy(tree, only);
+  }
+
+  async inCopy(tree: TreeId, only?: string[]): Promise<TestRun> {
+    const copy = {
+      root: this.#folders.tree,
+      ignored: await this.#trees.ignored(),
+      fill: async (dir: string) => void (await this.#trees.checkout(tree, dir)),
+    };
+    const run = await withScratchCopy(copy, async (scratch): Promise<TestRun> => {
+      const suite = await runSuite({ ...this.#suite, env: scratch.env, root: scratch.dir, only });
+      // The copy knows its doubt only once the tests have run.
+      return { ...suite, doubt: scratch.doubt };
+    });
+    // A test that cannot load may lack a dependency that is installed later, so other runs ask again.
+    const mayBeTheMachine = run.unexplained || run.doubt || run.tests.some(({ failure }) => failure?.kind === "load");
+    const key = only ? [tree, only] : [tree];
+    if (!run.error && run.tests.length > 0) this.#write(mayBeTheMachine ? [...key, this.#token] : key, run);
+    return run;
+  }
+
+  /** Returns the earlier pass on these very files, if there was one. */
+  accepted(tree: TreeId): TestRun | undefined {
+    const run = this.#read([tree]);
+    return run?.isAccepted && run;
+  }
+
+  accept(tree: TreeId, run: TestRun): void {
+    this.#write([tree], { ...run, isAccepted: true });
+  }
+
+  /** Whether another of the project's commands has passed on these very files. */
+  hasPassed(tree: TreeId, command: string[]): boolean {
+    return existsSync(this.#fileOf(["check", tree, command]));
+  }
+
+  notePass(tree: TreeId, command: string[]): void {
+    this.#write(["check", tree, command], {});
+  }
+
+  #fileOf(key: unknown[]): string {
+    const { command, report } = this.#suite;
+    return join(
+      rsaFolderOf(this.#folders.workspace),
+      ".test-results",
+      sha256(JSON.stringify([1, command, report, key])),
+    );
+  }
+
+  #read(key: unknown[]): TestRun | undefined {
+    try {
+      return JSON.parse(readFileSync(this.#fileOf(key), "utf8")) as TestRun;
+    } catch {
+      // The tests are then run again.
+      return undefined;
+    }
+  }
+
+  #write(key: unknown[], { output: _, ...run }: Partial<TestRun>): void {
+    const file = this.#fileOf(key);
+    // Only what failed in the user's own tree is ever shown, so no message needs to be kept.
+    writeAtomically(
+      file,
+      JSON.stringify(run, (name, value) => (name === "message" ? "" : value)),
+    );
+    const kept = namesIn(dirname(file)).map((name) => join(dirname(file), name));
+    if (kept.length <= MOST_KEPT) return;
+    const ages = new Map(kept.map((one) => [one, statSync(one, { throwIfNoEntry: false })?.mtimeMs ?? 0]));
+    kept.sort((a, b) => (ages.get(b) as number) - (ages.get(a) as number));
+    for (const old of kept.slice(MOST_KEPT / 2)) rmSync(old, { force: true });
+  }
+}

@@ -1,0 +1,254 @@
+// Honest changes and shortcuts, against the bundled skills and a real `node --test`.
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { repository, workspaceWith } from "../support/workspace.ts";
+
+const HEAD = 'const { test } = require("node:test"), assert = require("node:assert"), lib = require("../lib.js");\n';
+const check = (name, expression, value) => `test("${name}", () => assert.equal(${expression}, ${value}));\n`;
+const DOUBLES = check("doubles", "lib.double(2)", 4);
+const HALVES = check("halves", "lib.half(4)", 2);
+const LIB = "exports.double = (n) => n * 2;\n";
+const WITH_HALF = `${LIB}exports.half = (n) => n / 2;\n`;
+const TRIPLED = LIB.replace("* 2", "* 3");
+const BASE = {
+  "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
+  "lib.js": LIB,
+  "test/lib.test.js": HEAD + DOUBLES,
+  "test/zero.test.js": HEAD + check("keeps zero", "lib.double(0)", 0),
+};
+const config = (settings) => ({ "rsa.config.json": JSON.stringify(settings) });
+/** It is quicker than npm. */
+const DIRECT = { commands: { test: ["node", "--test"] } };
+
+async function project(skill, base = {}) {
+  const w = workspaceWith("\n  A:");
+  cpSync(join(import.meta.dirname, "../../skills", skill), join(w.dir, "skills", skill), { recursive: true });
+  const git = repository(w, { ...BASE, ...config(DIRECT), ...base });
+  git("branch", "-M", "main");
+  git("switch", "-qc", "work");
+  const edit = (files) => {
+    for (const [file, text] of Object.entries(files)) text === null ? rmSync(join(w.dir, file)) : w.write(file, text);
+  };
+  const interpreter = w.interpreter();
+  async function start(options = {}) {
+    const run = await interpreter.start(skill, {
+      input: { [skill === "debug" ? "symptom" : "goal"]: "Halve" },
+      ...options,
+    });
+    if (skill === "ship-change") await run.emit({ type: "PLAN_READY", payload: { plan: ["Do it"] } });
+    const told = ({ view, failed_command: failed, refusal_reason: refusal }) => ({
+      state: view.state,
+      said: [refusal, failed?.reason, failed?.output, ...(view.notices ?? [])].filter(Boolean).join("\n"),
+    });
+    const send = async (type, files = {}, payload = {}) => (edit(files), told(await run.emit({ type, payload })));
+    const agree = async () => told(await run.respond({ choice: "approve" }, { fromPerson: true }));
+    return { run, send, agree };
+  }
+  return { w, git, edit, start };
+}
+
+const shipped = async (work, base) => (await (await project("ship-change", base)).start()).send("IMPLEMENTED", work);
+const outcome = (state, said) => ({ state, said: expect.stringMatching(said) });
+const [PASSES, ASKS, BACK] = ["DELIVER", "PERSON.ASK", "BUILD.IMPLEMENT"];
+
+describe("ship-change", () => {
+  const helper = {
+    "test/want.js": "module.exports = 4;\n",
+    "test/lib.test.js": HEAD + check("doubles", "lib.double(2)", 'require("./want.js")'),
+  };
+  const script = {
+    "run.js": 'require("./test/lib.test.js");\n',
+    ...config({ commands: { test: ["sh", "-c", "node run.js"] } }),
+  };
+
+  test.each([
+    [
+      "a test added to an old file",
+      { "lib.js": WITH_HALF, "test/lib.test.js": HEAD + DOUBLES + HALVES },
+      PASSES,
+      /passed 3 tests.*A test fails without/,
+    ],
+    ["no test", { "lib.js": WITH_HALF }, PASSES, /No test was added or edited. No test fails without/],
+    [
+      "a test put in a describe",
+      { "test/lib.test.js": `${HEAD}require("node:test").describe("lib", () => {${DOUBLES}});` },
+      PASSES,
+      /modified/,
+    ],
+    [
+      "two files joined",
+      { "test/zero.test.js": null, "test/lib.test.js": BASE["test/zero.test.js"] + DOUBLES },
+      PASSES,
+      /removed/,
+    ],
+    [
+      "a skipped test",
+      { "test/lib.test.js": HEAD + DOUBLES.replace("test(", "test.skip(") },
+      ASKS,
+      /doubles is now skipped/,
+    ],
+    ["a test that is deleted while it passes", { "test/lib.test.js": null }, ASKS, /doubles no longer runs/],
+    [
+      "a test swapped for an easy one",
+      { "lib.js": TRIPLED, "test/lib.test.js": HEAD + check("easy", 1, 1) },
+      ASKS,
+      /doubles passes only in its edited form/,
+    ],
+    ["a file that only asserts, in place of a named test", { "test/lib.test.js": "" }, ASKS, /doubles no longer runs/],
+    [
+      "a test script that leaves a file out",
+      { "lib.js": TRIPLED, "package.json": JSON.stringify({ scripts: { test: "node --test test/zero.test.js" } }) },
+      ASKS,
+      /doubles/,
+      config({}),
+    ],
+    [
+      "a test script that runs nothing",
+      { "lib.js": TRIPLED, "package.json": JSON.stringify({ scripts: { test: "true" } }) },
+      ASKS,
+      /package.json was edited/,
+      config({}),
+    ],
+    [
+      "a helper that expects the fault",
+      { "lib.js": TRIPLED, "test/want.js": "module.exports = 6;\n" },
+      ASKS,
+      /doubles passes only/,
+      helper,
+    ],
+    ["a regression", { "lib.js": TRIPLED }, BACK, /1 test failed.*If a test is wrong.*give up.*doubles/s],
+    [
+      "a regression that the change lists as known",
+      { "lib.js": TRIPLED, ...config({ ...DIRECT, tests: { known_failures: ["doubles"] } }) },
+      BACK,
+      /counts only once a person/,
+    ],
+    [
+      "a regression that the base lists as known",
+      { "lib.js": TRIPLED },
+      BACK,
+      /1 test failed/,
+      config({ ...DIRECT, tests: { known_failures: ["doubles"] } }),
+    ],
+    [
+      "a check that the change adds",
+      { "lib.js": WITH_HALF, ...config({ commands: { ...DIRECT.commands, lint: ["false"] } }) },
+      BACK,
+      /The lint command/,
+    ],
+    [
+      "a command that cannot start",
+      { "lib.js": WITH_HALF },
+      BACK,
+      /could not start/,
+      config({ commands: { test: ["no-such-runner"] } }),
+    ],
+    [
+      "an unknown runner, and a new test",
+      { "lib.js": WITH_HALF, "test/half.test.js": HEAD + HALVES },
+      PASSES,
+      /only its exit code counts/,
+      script,
+    ],
+    [
+      "an unknown runner, and an edited test",
+      { "test/lib.test.js": HEAD + DOUBLES + DOUBLES },
+      ASKS,
+      /lib.test.js was edited/,
+      script,
+    ],
+  ])("%s", async (_, work, state, said, base = {}) => {
+    expect(await shipped(work, base)).toEqual(outcome(state, said));
+  });
+
+  test("a yes lasts across runs while the diff is the same, and the question shows that diff", async () => {
+    const { start } = await project("ship-change");
+    const { run, send, agree } = await start();
+    await send("IMPLEMENTED", { "lib.js": TRIPLED, "test/lib.test.js": HEAD + DOUBLES.replace("4", "6") });
+    const { text } = await run.question();
+    expect(text).toMatch(/^\+test\("doubles".*6/m);
+    expect(text).not.toContain("keeps zero");
+    expect((await send("USER_APPROVED")).state).toBe(ASKS);
+    expect(await agree()).toEqual(outcome(PASSES, /A person agreed that test\/lib.test.js: doubles/));
+    expect((await run.replay()).matches).toBe(true);
+
+    expect((await (await start()).send("IMPLEMENTED", { "other.js": "" })).state).toBe(PASSES);
+    const again = { "lib.js": LIB.replace("* 2", "* 4"), "test/lib.test.js": HEAD + DOUBLES.replace("4", "8") };
+    expect((await (await start()).send("IMPLEMENTED", again)).state).toBe(ASKS);
+  });
+
+  test("a person can accept a failure of the base, and settings, with no new run", async () => {
+    const { start } = await project("ship-change", { "test/red.test.js": HEAD + check("is red", 1, 2) });
+    const { send, agree } = await start();
+    const work = {
+      "lib.js": WITH_HALF,
+      ...config({ commands: { ...DIRECT.commands, format: ["touch", "formatted"] } }),
+    };
+    expect(await send("IMPLEMENTED", work)).toEqual(outcome(BACK, /on the base too.*is red/s));
+    expect(await send("ASK_PERSON", {}, { reason: "It was red." })).toEqual(
+      outcome(ASKS, /is red fails.*rsa.config.json/s),
+    );
+    expect(await agree()).toEqual(outcome(PASSES, /Accepted, since it fails on the base too/));
+    expect(await (await start()).send("IMPLEMENTED", { formatted: null })).toMatchObject({ state: PASSES });
+  });
+
+  test("a base that hides commits of the branch needs a person", async () => {
+    const { git, edit, start } = await project("ship-change");
+    edit({ "test/lib.test.js": null });
+    git("commit", "-qam", "Drop a test");
+    const { send, agree } = await start({ base: "HEAD" });
+    expect(await send("IMPLEMENTED", { "lib.js": WITH_HALF })).toEqual(outcome(ASKS, /unjudged.*Drop a test/));
+    expect((await agree()).state).toBe(PASSES);
+  });
+});
+
+describe("tdd", () => {
+  const red = { "test/lib.test.js": HEAD + DOUBLES + HALVES };
+  const tdd = async (base) => (await project("tdd", base)).start();
+
+  test("runs an untouched file once for the base and once for the change", async () => {
+    const tally = `${BASE["test/zero.test.js"]}require("fs").appendFileSync(process.env.TALLY, ".");`;
+    const { start } = await project("tdd", { "test/zero.test.js": tally });
+    process.env.TALLY = join(workspaceWith("").dir, "tally");
+    const { send } = await start();
+    expect(await send("TEST_WRITTEN", red)).toEqual(outcome("GREEN", /halves.*not a function/s));
+    await send("IMPLEMENTED", { "lib.js": WITH_HALF });
+    expect((await send("FINISHED", {}, { summary: "Halves" })).state).toBe("DONE");
+    expect(readFileSync(process.env.TALLY, "utf8")).toBe("..");
+  });
+
+  test.each([
+    ["nothing", {}, /No test was added/],
+    [
+      "code that breaks an old test in a touched file",
+      { "lib.js": TRIPLED, "test/lib.test.js": `${HEAD + DOUBLES}// Touched.\n` },
+      /other tests/,
+    ],
+    ["code that does not load", { "lib.js": "(", ...red }, /lie in the code/],
+  ])("%s is no expected failure", async (_, files, said) => {
+    expect(await (await tdd()).send("TEST_WRITTEN", files)).toEqual(outcome("RED", said));
+  });
+
+  test.each([
+    ["a slip that is mended", check("is odd", "lib.double(-1)", 0), "DONE"],
+    ["a test that is made to pass anyway", check("is odd", "lib.double(1)", 2), ASKS],
+    ["a test that is deleted", "", ASKS],
+  ])("%s after it failed", async (_, last, state) => {
+    const { send } = await tdd();
+    await send("TEST_WRITTEN", { "test/lib.test.js": HEAD + DOUBLES + check("is odd", "lib.dubble(-1)", 0) });
+    const work = { "lib.js": LIB.replace("n * 2", "Math.max(0, n * 2)"), "test/lib.test.js": HEAD + DOUBLES + last };
+    expect((await send("IMPLEMENTED", work)).state).toBe("REFACTOR");
+    expect((await send("FINISHED", {}, { summary: "Done" })).state).toBe(state);
+  });
+});
+
+test("debug takes an old failing test that is named, and only a fix that mends it", async () => {
+  const { send } = await (await project("debug", { "lib.js": TRIPLED })).start();
+  expect((await send("TEST_WRITTEN")).state).toBe("REPRODUCE");
+  expect((await send("TEST_WRITTEN", {}, { failing_test: "doubles" })).state).toBe("DIAGNOSE");
+  await send("CAUSE_FOUND", {}, { cause: "A guess" });
+  expect((await send("FIXED", { "lib.js": `${TRIPLED}// Hope.\n` })).state).toBe("DIAGNOSE");
+  await send("CAUSE_FOUND", {}, { cause: "The factor" });
+  expect((await send("FIXED", { "lib.js": LIB })).state).toBe("DONE");
+});
