@@ -1,4 +1,4 @@
-import { LIMITS, type Model, type Remark } from "@rsa/schemas";
+import { getOrMake, LIMITS, type Model, memoized, type Remark } from "@rsa/schemas";
 import { Document } from "./1-parse/document.ts";
 import { folderInMemory, folderOnDisk, type SkillFolder } from "./1-parse/folders.ts";
 import { validate } from "./1-parse/validate.ts";
@@ -47,14 +47,10 @@ export function fingerprintOf({ model, diagnostics, notes, inputs }: ReadResult)
   return JSON.stringify([model && storeModel(model), diagnostics, notes, inputs.map(changedAt)]);
 }
 
-const callDepths = new WeakMap<ReadResult, number>();
-
 /** Returns how deep the calls below a skill are nested. */
-function callDepthOf(skill: ReadResult): number {
-  const depth = callDepths.get(skill) ?? Math.max(0, ...skill.children.map((child) => 1 + callDepthOf(child)));
-  callDepths.set(skill, depth);
-  return depth;
-}
+const callDepthOf = memoized(({ children }: ReadResult): number =>
+  Math.max(0, ...children.map((child) => 1 + callDepthOf(child))),
+);
 
 /** `callers` are the skills whose calls led here, and `known` those that have been read already. */
 function read(folder: SkillFolder, callers: string[] = [], known = new Map<string, ReadResult>()): ReadResult {
@@ -72,8 +68,7 @@ function read(folder: SkillFolder, callers: string[] = [], known = new Map<strin
     if (!(other.source instanceof SourceText) && other.source.code === "missing-file") return "missing";
     if ([...callers, id].includes(other.id)) return "circle";
     if (callers.length >= LIMITS.callDepth) return "too deep";
-    const child = known.get(other.id) ?? read(other, [...callers, id], known);
-    known.set(other.id, child);
+    const child = getOrMake(known, other.id, () => read(other, [...callers, id], known));
     // A child that was first read nearer the root has not been held to the limit at this depth.
     if (child.model && callers.length + callDepthOf(child) >= LIMITS.callDepth) return "too deep";
     children.add(child);

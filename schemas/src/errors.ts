@@ -1,5 +1,4 @@
-import type { StepNames } from "./notices.ts";
-import { type Advice, LIBRARY_NAMES, type Notice, wordNotice } from "./notices.ts";
+import { type Advice, LIBRARY_NAMES, type Notice, type StepNames, wordNotice } from "./notices.ts";
 
 /** Stable, so that programs can tell errors apart. */
 export type ErrorCode =

@@ -2,6 +2,7 @@ export type * from "./diagnostic.ts";
 export * from "./effects.ts";
 export * from "./errors.ts";
 export type * from "./expression.ts";
+export * from "./helpers.ts";
 export * from "./json.ts";
 export type * from "./judgment.ts";
 export type * from "./ledger.ts";

@@ -234,10 +234,11 @@ class SqliteLedger implements Ledger {
     return this.#db.read(() => {
       // A retry is acknowledged on the strength of this answer.
       this.#db.checkFiles();
-      const row = this.#db
-        .sql<{ body: string }>("SELECT body FROM events WHERE run = ? AND key = ?")
-        .get(this.#idOf(run) ?? null, escapeName(idempotencyKey));
-      return row && parseStored<LedgerEvent>(row.body);
+      return this.#json(
+        "SELECT body FROM events WHERE run = ? AND key = ?",
+        this.#idOf(run) ?? null,
+        escapeName(idempotencyKey),
+      );
     });
   }
 
@@ -265,12 +266,8 @@ class SqliteLedger implements Ledger {
   }
 
   evidence({ skill, runId }: RunKey, id: string): Promise<string | undefined> {
-    return this.#db.read(() => {
-      const row = this.#db
-        .sql<{ body: string }>("SELECT body FROM evidence WHERE skill = ? AND run_id = ? AND id = ?")
-        .get(escapeName(skill), escapeName(runId), id);
-      return row && parseStored<string>(row.body);
-    });
+    const sql = "SELECT body FROM evidence WHERE skill = ? AND run_id = ? AND id = ?";
+    return this.#db.read(() => this.#json(sql, escapeName(skill), escapeName(runId), id));
   }
 
   readValue(key: string): Promise<Json | undefined> {
@@ -343,7 +340,12 @@ class SqliteLedger implements Ledger {
   }
 
   #valueOf(key: string): Json | undefined {
-    const row = this.#db.sql<{ value: string }>("SELECT value FROM shared_values WHERE key = ?").get(escapeName(key));
-    return row && parseStored<Json>(row.value);
+    return this.#json("SELECT value FROM shared_values WHERE key = ?", escapeName(key));
+  }
+
+  /** Returns the value in the JSON text that a query finds. */
+  #json<Value>(sql: string, ...values: unknown[]): Value | undefined {
+    const text = this.#db.sql<string>(sql).pluck().get(values);
+    return text === undefined ? undefined : parseStored(text);
   }
 }

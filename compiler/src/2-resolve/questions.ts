@@ -1,4 +1,4 @@
-import type { Pointer, Question } from "@rsa/schemas";
+import { orNothing, type Pointer, type Question } from "@rsa/schemas";
 import type { ManifestJudgment, ManifestQuestion } from "@rsa/schemas/manifest";
 import { childOf } from "../machine/model/pointer.ts";
 import { countOf, quote, suggest } from "../machine/model/wording.ts";
@@ -59,11 +59,7 @@ function splitRubric(text: string): string[] {
 }
 
 function jsonLevels(text: string): string[] | undefined {
-  try {
-    const levels: unknown = JSON.parse(text);
-    if (!Array.isArray(levels)) return undefined;
-    return levels.map((level) => (typeof level === "string" ? level : JSON.stringify(level)));
-  } catch {
-    return undefined;
-  }
+  const levels: unknown = orNothing(() => JSON.parse(text));
+  if (!Array.isArray(levels)) return undefined;
+  return levels.map((level) => (typeof level === "string" ? level : JSON.stringify(level)));
 }

@@ -1,4 +1,4 @@
-import type { Pointer, State, StatePath, Transition } from "@rsa/schemas";
+import { getOrMake, type Pointer, type State, type StatePath, type Transition } from "@rsa/schemas";
 import { type Branch, branchesOf, type Chart } from "../machine/model/chart.ts";
 import { mermaidText } from "./escape.ts";
 import { firstOf, type Label, outcomeLabel, triggerLabel } from "./labels.ts";
@@ -43,9 +43,7 @@ function transitionArrows({ transitions }: State): Arrow[] {
 }
 
 export function append<Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Value): void {
-  const group = groups.get(key);
-  if (group) group.push(value);
-  else groups.set(key, [value]);
+  getOrMake(groups, key, () => []).push(value);
 }
 
 /** The leaves that strict execution moves when they idle, by the state that it moves them to. */

@@ -1,5 +1,6 @@
 import type { Model, State, StatePath } from "@rsa/schemas";
 import { type Chart, chartOf, isWithin } from "../machine/model/chart.ts";
+import { countOf } from "../machine/model/wording.ts";
 import { type Arrow, append, arrowsByState, type Move } from "./arrows.ts";
 import { mermaidText } from "./escape.ts";
 import { type Label, type Look, traitsOf } from "./labels.ts";
@@ -111,7 +112,7 @@ class Drawing {
       this.#lines.push(`${indent}}`);
     } else {
       const folded = this.#chart.children(state.path).length;
-      if (folded > 0) notes.push(folded === 1 ? "1 substate" : `${folded} substates`);
+      if (folded > 0) notes.push(countOf(folded, "substate"));
       notes.push(...(this.#notes?.get(state) ?? []));
       this.#box(id, [name], folded > 0 ? "folded" : look, indent);
       if (notes.length > 0) this.#lines.push(`${indent}${id} : ${notes.join("<br>")}`);

@@ -1,4 +1,4 @@
-import type { State, StatePath } from "@rsa/schemas";
+import { getOrMake, type State, type StatePath } from "@rsa/schemas";
 import { branchesOf, type Chart, isWithin } from "../machine/model/chart.ts";
 import { type Arrow, append } from "./arrows.ts";
 import { mermaidText } from "./escape.ts";
@@ -37,8 +37,7 @@ function signalsBetween(chart: Chart, isFolded: (state: State) => boolean): Map<
       if (!source || !isFolded(source)) continue;
       const neighbour = chart.lineage(to).find((state) => state.parent === source.parent);
       if (!neighbour) continue;
-      const targets = signals.get(source) ?? new Map<State, Label>();
-      signals.set(source, targets);
+      const targets = getOrMake(signals, source, () => new Map());
       append(targets, isFolded(neighbour) ? neighbour : chart.state(to), mermaidText(transition.signal));
     }
   }

@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Model } from "@rsa/schemas";
+import { type Model, orNothing } from "@rsa/schemas";
 import { calledFolders } from "../node/called-folders.ts";
 import { writeAtomically } from "../node/disk.ts";
 import { sha256 } from "../node/hash.ts";
@@ -60,15 +60,6 @@ function digestOf(folders: string[], question: string): string | undefined {
   return hash.digest("hex");
 }
 
-/** A cache that cannot be read or written costs time, and nothing else. */
-function orNothing<Value>(work: () => Value): Value | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
 interface Found {
   /** The last result, if nothing has changed since. */
   built?: Built;
@@ -81,6 +72,7 @@ export function lookUp(dir: string, { witnesses }: Options): Found {
   // Diagnostics name their files from the current folder.
   const question = JSON.stringify([dir, process.cwd(), witnesses]);
   const file = join(CACHE, sha256(question).slice(0, NAME_LENGTH));
+  // A cache that cannot be read or written costs time, and nothing else.
   const stored = orNothing((): Entry | undefined => {
     const [sum, text = ""] = readFileSync(file, "utf8").split("\n");
     return sum === sha256(text) ? JSON.parse(text) : undefined;

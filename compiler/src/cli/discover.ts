@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
-import { RsaError } from "@rsa/schemas";
+import { orNothing, RsaError } from "@rsa/schemas";
 import { folderOf, isInside, isSkill, MANIFEST_FILE, misnamedManifest, realPath } from "../node/disk.ts";
 
 const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
@@ -67,11 +67,6 @@ export function foldersIn(root: string, shouldSearch: (dir: string) => boolean =
   return [...byRealPath.values()].sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
 }
 
-function entriesOf(dir: string): Dirent[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch {
-    // A tree may hold folders that are someone else's, or that vanish during the search.
-    return [];
-  }
-}
+/** A tree may hold folders that are someone else's, or that vanish during the search. */
+const entriesOf = (dir: string): Dirent[] =>
+  (orNothing(() => readdirSync(dir, { withFileTypes: true })) ?? []).sort((a, b) => (a.name < b.name ? -1 : 1));

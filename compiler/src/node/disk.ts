@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { orNothing } from "@rsa/schemas";
 
 export const MANIFEST_FILE = "skill.yaml";
 
@@ -33,13 +34,7 @@ export function writeAtomically(file: string, text: string | Uint8Array, mode?: 
 }
 
 /** The entries of a folder, or none if it cannot be listed. */
-export function namesIn(dir: string): string[] {
-  try {
-    return readdirSync(dir);
-  } catch {
-    return [];
-  }
-}
+export const namesIn = (dir: string): string[] => orNothing(() => readdirSync(dir)) ?? [];
 
 /** The name without what a disk, an editor or a habit changes: letter case, composed accents and the extension. */
 export function looseName(name: string): string {

@@ -1,4 +1,4 @@
-import type { JsonObject, Model, Ruling, StatePath } from "@rsa/schemas";
+import { getOrMake, type JsonObject, type Model, type Ruling, type StatePath } from "@rsa/schemas";
 import { gateOf } from "../machine/actors/kinds.ts";
 import { engineOf } from "../machine/engine/engine.ts";
 import { busyReason } from "../machine/engine/trace.ts";
@@ -33,8 +33,7 @@ export function whyRefused<Event extends { type: string }>(
   event: NoInfer<Event>,
   { ruling }: { ruling?: Ruling } = {},
 ): string | undefined {
-  const model = models.get(skill) ?? unpackModel(skill.definition);
-  models.set(skill, model);
+  const model = getOrMake(models, skill, () => unpackModel(skill.definition));
   const state = leafOf(chartOf(model), snapshot.value);
   if (snapshot.tags.has("deciding") || snapshot.tags.has("running")) return busyReason(state, event.type);
 

@@ -1,5 +1,4 @@
-import type { StepNames } from "@rsa/schemas";
-import { LIBRARY_NAMES } from "@rsa/schemas";
+import { LIBRARY_NAMES, type StepNames } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
 import type { ViewData } from "../views/view.ts";
 

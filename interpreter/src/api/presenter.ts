@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import type { Notice } from "@rsa/schemas";
-import { wordNotice } from "@rsa/schemas";
+import { type Notice, wordNotice } from "@rsa/schemas";
 import { owedCall } from "../history/checkpoint.ts";
 import { isSourceOf } from "../history/definition.ts";
 import { isAtEnd } from "../history/due.ts";
@@ -10,12 +9,10 @@ import type { Outcome } from "../operations/send/outcome.ts";
 import { withContents } from "../step/evidence.ts";
 import { Request } from "../step/request.ts";
 import { treeShown } from "../store/tree.ts";
-import type { ParentView, View } from "../views/view.ts";
-import { keysRevealed, viewOf, wordView } from "../views/view.ts";
+import { keysRevealed, type ParentView, type View, viewOf, wordView } from "../views/view.ts";
 import { childViews, timersFiredIn } from "../views/waits.ts";
 import { parentOf } from "../work/family.ts";
-import type { Driver } from "./driver.ts";
-import { LIBRARY } from "./driver.ts";
+import { type Driver, LIBRARY } from "./driver.ts";
 import type { Reply } from "./run.ts";
 
 const EDITED: Notice = {

@@ -116,7 +116,7 @@ export async function fork(store: Store, source: Head, at: number, name?: string
   const eventsInCommit = (COMMIT_BYTES * source.seq) / source.bytes;
   try {
     for await (const turn of turnsIn(pagesOf(store, source, { until: seq }))) {
-      // What a crash skips is then a fork at an earlier point, with no action to run again.
+      // What a crash leaves behind is then a fork at an earlier point, with no action to run again.
       if (journal.events.length >= eventsInCommit && !owedAction(journal.head.checkpoint)) {
         await commitCopied(false);
         journal = new Journal(request.head);

@@ -1,8 +1,7 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { isSkill } from "@rsa/compiler/node";
-import type { Notice } from "@rsa/schemas";
-import { advice, RsaError, stepOn } from "@rsa/schemas";
+import { advice, type Notice, RsaError, stepOn } from "@rsa/schemas";
 import { isSourceOf } from "../history/definition.ts";
 import type { Head } from "../history/head.ts";
 import type { Store } from "../store/store.ts";

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { StepNames } from "@rsa/schemas";
-import { messageOf, RsaError, type RunKey, wordError, wordNotice } from "@rsa/schemas";
+import { messageOf, RsaError, type RunKey, type StepNames, wordError, wordNotice } from "@rsa/schemas";
 import { dueWork } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import { Request } from "../step/request.ts";

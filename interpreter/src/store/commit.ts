@@ -1,6 +1,5 @@
 import type { Commit, JsonObject, Notice } from "@rsa/schemas";
-import type { Journal } from "../history/journal.ts";
-import { checkWritable } from "../history/journal.ts";
+import { checkWritable, type Journal } from "../history/journal.ts";
 import { statusOf } from "../history/status.ts";
 import { linesOf } from "./mirror.ts";
 import type { Store } from "./store.ts";

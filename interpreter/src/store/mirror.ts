@@ -10,8 +10,7 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Notice } from "@rsa/schemas";
-import { type Ledger, type LedgerEvent, messageOf, type RunAt, type RunKey } from "@rsa/schemas";
+import { type Ledger, type LedgerEvent, messageOf, type Notice, type RunAt, type RunKey } from "@rsa/schemas";
 import { prepareRsaFolder, rsaFolderOf } from "../workspace/rsa-folder.ts";
 import { fileNameOf } from "../workspace/run-names.ts";
 import { pageSizeOf } from "./page-size.ts";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { Settings } from "@rsa/adapters/settings";
-import { readSettings } from "@rsa/adapters/settings";
+import { readSettings, type Settings } from "@rsa/adapters/settings";
 import { findWorkspace } from "@rsa/compiler/node";
 import {
   advice,
   type EventQuery,
+  getOrMake,
   type JudgmentRequest,
   type Ledger,
   RsaError,
@@ -113,19 +113,9 @@ export class Store {
 
   async headOf({ skill, runId, token, seq, archived, checkpoint: stored, definitionHash }: RunRecord): Promise<Head> {
     const definition = await this.definition(definitionHash);
+    const { model } = definition;
     const { bytes, ...checkpoint } = readCheckpoint(stored);
-    return {
-      skill,
-      runId,
-      token,
-      seq,
-      archived,
-      definitionHash,
-      definition,
-      model: definition.model,
-      checkpoint,
-      bytes,
-    };
+    return { skill, runId, token, seq, archived, definitionHash, definition, model, checkpoint, bytes };
   }
 
   async events(run: RunKey, query?: EventQuery): Promise<RunEvent[]> {
@@ -134,12 +124,7 @@ export class Store {
 
   /** Returns the one parsed copy of a definition, so that its machine is built once. */
   intern(hash: string, body: string): Definition {
-    let definition = this.#definitions.get(hash);
-    if (!definition) {
-      definition = parseDefinition(body);
-      this.#definitions.set(hash, definition);
-    }
-    return definition;
+    return getOrMake(this.#definitions, hash, () => parseDefinition(body));
   }
 
   async definition(hash: string): Promise<Definition> {

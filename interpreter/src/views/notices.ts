@@ -1,8 +1,7 @@
 // What a view says of how a run stands, beside its prompt.
 
 import { chartOf } from "@rsa/compiler/machine";
-import type { Notice } from "@rsa/schemas";
-import { advice, stepOn } from "@rsa/schemas";
+import { advice, type Notice, stepOn } from "@rsa/schemas";
 import { childKey, hasEnded, hasOutcome, running } from "../history/call-progress.ts";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { Head } from "../history/head.ts";

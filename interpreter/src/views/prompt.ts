@@ -1,6 +1,5 @@
 import { chartOf } from "@rsa/compiler/machine";
-import type { Notice } from "@rsa/schemas";
-import { type JsonObject, type Model, messageOf } from "@rsa/schemas";
+import { type JsonObject, type Model, messageOf, type Notice } from "@rsa/schemas";
 import type { Checkpoint } from "../history/checkpoint.ts";
 
 /** How published prompts call the runtime that they were written for. It would not know this run. */

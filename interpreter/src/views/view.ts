@@ -1,6 +1,13 @@
 import { chartOf } from "@rsa/compiler/machine";
-import type { HumanGate, JsonObject, Model, Notice, State, StepNames } from "@rsa/schemas";
-import { wordNotice } from "@rsa/schemas";
+import {
+  type HumanGate,
+  type JsonObject,
+  type Model,
+  type Notice,
+  type State,
+  type StepNames,
+  wordNotice,
+} from "@rsa/schemas";
 import { waitsForRuntime } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import { contractsOf } from "./contracts.ts";

@@ -4,8 +4,7 @@ import { chartOf } from "@rsa/compiler/machine";
 import { childKey, endOf, isUnstarted, type OwedCall } from "../history/call-progress.ts";
 import { timersOf } from "../history/due.ts";
 import type { RunEvent } from "../history/events.ts";
-import type { Head } from "../history/head.ts";
-import { callOf } from "../history/head.ts";
+import { callOf, type Head } from "../history/head.ts";
 import type { Store } from "../store/store.ts";
 
 type Shown = Pick<Head, "skill" | "runId" | "model" | "checkpoint" | "archived">;

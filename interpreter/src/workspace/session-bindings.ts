@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "@rsa/compiler/node";
+import { namesIn, writeAtomically } from "@rsa/compiler/node";
 import type { RunKey } from "@rsa/schemas";
 import { foldersUpFrom, worktreesOf } from "./worktrees.ts";
 
@@ -28,8 +28,6 @@ const sessionsOf = (workspace: string): string => join(workspace, ".rsa", ".sess
 /** The prefix keeps ".." from meaning anything. */
 const folderOf = (workspace: string, session: string): string =>
   join(sessionsOf(workspace), `s-${encodeURIComponent(session).slice(0, 200)}`);
-
-const namesIn = (folder: string): string[] => (existsSync(join(folder, "/")) ? readdirSync(folder) : []);
 
 function filesIn(workspace: string, folder: string): [string, Binding][] {
   return namesIn(folder).flatMap((name) => {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { namesIn, realPath } from "@rsa/compiler/node";
 import { inheritedEnv } from "./environment.ts";
@@ -39,7 +39,7 @@ export function worktreesOf(folder: string): Worktree[] {
   const { root, own, common } = repository;
   const main = common === own ? root : basename(common) === ".git" ? dirname(common) : undefined;
   const list = join(common, "worktrees");
-  const linked = (existsSync(list) ? readdirSync(list) : []).flatMap((name) => {
+  const linked = namesIn(list).flatMap((name) => {
     const dotGit = follow(join(list, name, "gitdir"));
     return dotGit === undefined ? [] : { root: dirname(dotGit), gitDir: join(list, name) };
   });

@@ -1,6 +1,7 @@
 import {
   type AdapterDeclined,
   describeThreshold,
+  getOrMake,
   type JudgmentAdapter,
   RsaError,
   type Ruling,
@@ -37,9 +38,7 @@ export function createPortableCascade(builtIn: BuiltIn, options: PortableCascade
   async function attemptOf(name: string): Promise<Attempt> {
     // Cockatiel is slow to load, and neither Script nor a keyless Jev needs it.
     const { createAttempt } = await import("./attempt.ts");
-    const attempt = attempts.get(name) ?? createAttempt(name, settings, options.shared);
-    attempts.set(name, attempt);
-    return attempt;
+    return getOrMake(attempts, name, () => createAttempt(name, settings, options.shared));
   }
 
   return async (request, { signal } = {}) => {

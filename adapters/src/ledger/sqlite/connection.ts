@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { getOrMake } from "@rsa/schemas";
 import type { Database, Statement, Transaction } from "better-sqlite3";
 import { closedError, storageError } from "../format.ts";
 import { prepareLedger } from "../migrations/sqlite.ts";
@@ -53,12 +54,7 @@ export class Connection {
 
   /** Prepared on first use, since a command needs few of the statements. */
   sql<Row = unknown>(text: string): Statement<unknown[], Row> {
-    let statement = this.#statements.get(text);
-    if (!statement) {
-      statement = this.#db.prepare(text);
-      this.#statements.set(text, statement);
-    }
-    return statement as Statement<unknown[], Row>;
+    return getOrMake(this.#statements, text, () => this.#db.prepare(text)) as Statement<unknown[], Row>;
   }
 
   read<T>(work: () => T): Promise<T> {

@@ -1,4 +1,4 @@
-import type { Argument, Arrow, Node, Spread } from "@rsa/schemas";
+import { type Argument, type Arrow, memoized, type Node, type Spread } from "@rsa/schemas";
 import { libraryValue, METHODS, TESTS } from "./library.ts";
 import { BINARY, UNARY } from "./operators.ts";
 import { field } from "./runtime/access.ts";
@@ -17,15 +17,11 @@ type Closure = (frame: Frame) => Loose;
 
 /** What a `?.` hands on to the end of its chain when it stops. */
 const SKIPPED = Symbol();
-const compiled = new WeakMap<Node, Closure>();
+const closureOf = memoized((node: Node) => compile(node, []));
 
 /** The value of a node, within the budget. Throws where JavaScript would, in the author's terms. */
 export function run(node: Node, scope: object): unknown {
-  let closure = compiled.get(node);
-  if (!closure) {
-    closure = compile(node, []);
-    compiled.set(node, closure);
-  }
+  const closure = closureOf(node);
   return metered(() => {
     try {
       return closure({ scope, slots: [] });

@@ -1,5 +1,6 @@
 import type { Arrow, Node, Spread } from "@rsa/schemas";
 import type * as js from "acorn";
+import { member } from "./build.ts";
 import { fixedKey } from "./convert-leaf.ts";
 import { forbidden, MAX_DEPTH, tooDeep } from "./problem.ts";
 
@@ -30,10 +31,7 @@ export function bind(patterns: (js.AnyNode | null)[], inner: Node, taken: Set<st
       body = { kind: "apply", arrow: bind(pattern.elements, body, taken), args: [spread] };
     } else if (pattern?.type === "ObjectPattern") {
       const properties = pattern.properties.filter((property) => property.type === "Property");
-      const args = properties.map(({ key, computed }): Node => {
-        const value = fixedKey(key, computed) ?? "";
-        return { kind: "member", object, key: { kind: "literal", value }, optional: false };
-      });
+      const args = properties.map(({ key, computed }) => member(object, fixedKey(key, computed) ?? ""));
       const values = properties.map(({ value }) => value);
       body = { kind: "apply", arrow: bind(values, body, taken), args };
     }

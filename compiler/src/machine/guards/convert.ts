@@ -1,6 +1,7 @@
 import type { Argument, Arrow, BinaryOperator, LogicalOperator, Node, Spread } from "@rsa/schemas";
 import type * as js from "acorn";
 import { closest } from "../model/wording.ts";
+import { member } from "./build.ts";
 import {
   convertConstant,
   convertLiteral,
@@ -113,7 +114,7 @@ function convertMember(syntax: js.MemberExpression, site: Site): Node {
     const mend = `To read a field of that name, write ["${value}"].`;
     throw forbidden(property, `A guard cannot reach a prototype through .${value}.`, mend);
   }
-  return { kind: "member", object, key: { kind: "literal", value }, optional };
+  return member(object, value, optional);
 }
 
 function convertEntry(

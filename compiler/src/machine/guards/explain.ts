@@ -1,4 +1,4 @@
-import type { Expression, GuardScope, Node } from "@rsa/schemas";
+import { type Expression, type GuardScope, type Node, orNothing } from "@rsa/schemas";
 import { run } from "./closures.ts";
 import { field } from "./runtime/access.ts";
 import { metered } from "./runtime/budget.ts";
@@ -21,14 +21,9 @@ export function explain(expression: Expression, scope: Partial<GuardScope>): str
   }
 }
 
-function pathsToTell(ast: Node, scope: object): string[][] {
-  try {
-    return metered(() => decidingPaths(ast, false, scope));
-  } catch {
-    // Parts run more than once on the way down, which a costly guard cannot afford.
-    return pathsRead(ast);
-  }
-}
+/** Parts run more than once on the way down. A guard that cannot afford that is explained by all that it reads. */
+const pathsToTell = (ast: Node, scope: object): string[][] =>
+  orNothing(() => metered(() => decidingPaths(ast, false, scope))) ?? pathsRead(ast);
 
 /** The paths that made a node come out truthy or falsy, as `outcome` says it did. */
 function decidingPaths(node: Node, outcome: boolean, scope: object): string[][] {

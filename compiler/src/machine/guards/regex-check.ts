@@ -1,3 +1,4 @@
+import { getOrMake } from "@rsa/schemas";
 import { type AutomatonNode, automatonOf } from "./runtime/automaton.ts";
 import { metered, PRICE, spend } from "./runtime/budget.ts";
 import { characterFlags } from "./runtime/regex-cost.ts";
@@ -56,12 +57,11 @@ function overlapUnder(flags: string): Overlap {
   return (a, b) => {
     spend(PRICE.newObject);
     const both = `(?=${a.source})(?:${b.source})`;
-    if (!known.has(both)) {
+    return getOrMake(known, both, () => {
       const candidates = [a.source, b.source].find((source) => /^[^.]$/u.test(source)) ?? alphabet;
       spend(PRICE.newObject * 16 + candidates.length * PRICE.scannedChar * 2);
-      known.set(both, new RegExp(both, flags).test(candidates));
-    }
-    return known.get(both) === true;
+      return new RegExp(both, flags).test(candidates);
+    });
   };
 }
 
@@ -84,12 +84,12 @@ function forksAt(place: AutomatonNode, overlap: Overlap): Pair[] {
 function loopsInTwoWays(place: AutomatonNode, overlap: Overlap): boolean {
   if (!reachable([...place.next.keys()], (other) => [...other.next.keys()]).has(place)) return false;
   const pairs = new Map<AutomatonNode, Map<AutomatonNode, Pair>>();
-  const unique = (pair: Pair): Pair => {
-    const row = pairs.get(pair[0]) ?? new Map<AutomatonNode, Pair>();
-    pairs.set(pair[0], row);
-    if (!row.has(pair[1])) row.set(pair[1], pair);
-    return row.get(pair[1]) ?? pair;
-  };
+  const unique = (pair: Pair): Pair =>
+    getOrMake(
+      getOrMake(pairs, pair[0], () => new Map()),
+      pair[1],
+      () => pair,
+    );
   const reached = reachable(forksAt(place, overlap).map(unique), (pair) => stepTogether(pair, overlap).map(unique));
   return reached.has(unique([place, place]));
 }

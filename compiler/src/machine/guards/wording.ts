@@ -2,7 +2,7 @@ import type { Argument } from "@rsa/schemas";
 
 const SHORT = 60;
 
-export function isIdentifier(text: string): boolean {
+function isIdentifier(text: string): boolean {
   return /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
 }
 

@@ -1,4 +1,13 @@
-import type { Call, Model, RuntimeAction, State, StatePath, Transition, Variable } from "@rsa/schemas";
+import {
+  type Call,
+  type Model,
+  memoized,
+  type RuntimeAction,
+  type State,
+  type StatePath,
+  type Transition,
+  type Variable,
+} from "@rsa/schemas";
 
 const FINISHED_NAME = /^(COMPLETED|DONE|SUCCESS|ERROR|ABORTED|TERMINAL|BYPASS_DETECTED)$/i;
 
@@ -202,16 +211,7 @@ export class Chart {
   }
 }
 
-const charts = new WeakMap<Model, Chart>();
-
-export function chartOf(model: Model): Chart {
-  let chart = charts.get(model);
-  if (!chart) {
-    chart = new Chart(model);
-    charts.set(model, chart);
-  }
-  return chart;
-}
+export const chartOf = memoized((model: Model) => new Chart(model));
 
 export const isRuntimes = (origin: string | undefined): boolean => origin === "action" || origin === "timer";
 

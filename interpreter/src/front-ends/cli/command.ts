@@ -84,7 +84,7 @@ export function workspaceOf({ workspace: flag }: CommonOptions): string | undefi
   return workspace;
 }
 
-/** At the reader's pace, and no further than it reads. */
+/** Prints at the reader's pace, and stops when the reader has left. */
 async function print({ pieces }: Streamed): Promise<void> {
   for await (const piece of pieces) if (await new Promise((done) => stdout().write(piece, done))) return;
 }

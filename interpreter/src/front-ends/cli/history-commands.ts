@@ -9,7 +9,7 @@ import { pagesOf } from "../../store/pages.ts";
 import { findSkill, skillId } from "../../workspace/locate.ts";
 import { summarize } from "../wording/event-summary.ts";
 import { replaysText } from "../wording/replay-text.ts";
-import { printable } from "../wording/text.ts";
+import { noRunsText, printable } from "../wording/text.ts";
 import { addCommand, addRunCommand, perform, table, wholeNumber } from "./command.ts";
 import { viewResult } from "./run-commands.ts";
 import { statsText } from "./stats-text.ts";
@@ -33,7 +33,7 @@ async function* eventsText(pages: AsyncIterable<LedgerEvent[]>, after: number): 
 
 function runsText(skill: string, runs: RunSummary[], filter: RunFilter): string {
   if (runs.length === 0 && Object.values(filter).some((given) => given !== undefined)) return "No run matches.";
-  if (runs.length === 0) return `No runs yet. Start one with \`rsa invoke ${skill}\`.`;
+  if (runs.length === 0) return noRunsText(skill);
   const status = ({ active, archived, done, waiting_for }: RunSummary): string =>
     [active && "active", archived && "archived", done && "finished", ...waiting_for.map((wait) => `waiting (${wait})`)]
       .filter(Boolean)

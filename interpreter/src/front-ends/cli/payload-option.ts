@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { type JsonObject, LIMITS, messageOf, RsaError } from "@rsa/schemas";
+import { type JsonObject, LIMITS, messageOf, orNothing, RsaError } from "@rsa/schemas";
 import { parsePayload, tooLarge } from "../../workspace/payload.ts";
 
 export const PAYLOAD_FLAG = [
@@ -20,11 +20,7 @@ export async function readPayload(option: string | undefined, what = "The payloa
     throw new RsaError("bad-payload", `${what} file ${file} cannot be read: ${messageOf(error)}.`);
   });
   if (bytes.length > MOST_FILE_BYTES) throw tooLarge();
-  let text: string;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new RsaError("bad-payload", `${what} file ${file} is not UTF-8. Save it as UTF-8.`);
-  }
+  const text = orNothing(() => new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  if (text === undefined) throw new RsaError("bad-payload", `${what} file ${file} is not UTF-8. Save it as UTF-8.`);
   return parsePayload(text, `${what} file ${file}`);
 }

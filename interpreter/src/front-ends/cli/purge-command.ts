@@ -1,3 +1,4 @@
+import { countOf } from "@rsa/compiler/machine";
 import { RsaError } from "@rsa/schemas";
 import type { Command } from "commander";
 import type { PurgeOptions } from "../../operations/purge/purge.ts";
@@ -17,7 +18,7 @@ const RELATIVES: Record<PurgeRelative["outcome"], string> = {
 
 function listed(ids: string[], most = NAMED): string {
   const more = ids.length > most ? ` and ${ids.length - most} more` : "";
-  return `${ids.length === 1 ? "1 run" : `${ids.length} runs`}: ${ids.slice(0, most).join(", ")}${more}`;
+  return `${countOf(ids.length, "run")}: ${ids.slice(0, most).join(", ")}${more}`;
 }
 
 /** Returns a line for each kind. Every run that is left is named, since the user may want to purge it too. */

@@ -1,12 +1,12 @@
 import { countOf } from "@rsa/compiler/machine";
-import { duration } from "../../operations/stats/duration.ts";
-import type { Durations, SkillStats, StateStats } from "../../operations/stats/types.ts";
+import { duration, spread } from "../../operations/stats/duration.ts";
+import type { SkillStats, StateStats } from "../../operations/stats/types.ts";
+import { noRunsText } from "../wording/text.ts";
 import { table } from "./command.ts";
 
 const REFUSALS_SHOWN = 10;
 const LONGEST_REASON = 100;
 
-const spread = (times?: Durations): string => (times ? `${duration(times.median_ms)} / ${duration(times.max_ms)}` : "");
 const count = (value: number): string => (value > 0 ? String(value) : "");
 
 const COLUMNS: Record<string, (state: StateStats) => string> = {
@@ -28,7 +28,7 @@ function shortened(reason: string): string {
 }
 
 export function statsText({ skill, runs, finished, refusals, states }: SkillStats): string {
-  if (runs === 0) return `No runs yet. Start one with \`rsa invoke ${skill}\`.`;
+  if (runs === 0) return noRunsText(skill);
   const ends = Object.entries(finished).map(([state, times]) => `${times} finished in ${state}`);
   const unfinished = Object.values(finished).reduce((left, times) => left - times, runs);
   const columns = Object.entries(COLUMNS).filter(([, cell]) => Object.values(states).some(cell));

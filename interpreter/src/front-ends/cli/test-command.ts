@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { countOf } from "@rsa/compiler/machine";
 import { RsaError } from "@rsa/schemas";
 import { type Command, Option } from "commander";
 import { RunHandle } from "../../api/run-handle.ts";
@@ -46,7 +47,7 @@ async function saveRun({ session, options }: Invocation<Options>, skill: string,
   const { model } = await readDefinition(dir);
   const { yaml, steps, cutShort } = await testFromEvents(model, await eventsForTest(store, head), name);
   const file = appendTest(dir, yaml);
-  const said = `Added ${steps} step${steps === 1 ? "" : "s"} to ${file}. They hold the run's payloads: read them before you commit.`;
+  const said = `Added ${countOf(steps, "step")} to ${file}. They hold the run's payloads: read them before you commit.`;
   return { data: { file, steps, cut_short: cutShort }, text: () => [said, cutShort ?? []].flat().join("\n") };
 }
 

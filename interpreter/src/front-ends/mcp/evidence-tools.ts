@@ -2,18 +2,17 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECTIONS } from "@rsa/compiler/machine";
 import { MANIFEST_FILE } from "@rsa/compiler/node";
+import { orNothing } from "@rsa/schemas";
 import { z } from "zod";
 import type { EvidenceReference } from "../../workspace/evidence/reference.ts";
 import { listSkills } from "../../workspace/locate.ts";
 import { PAYLOAD, RUN, type Toolbox } from "./toolbox.ts";
 
-/** By a look at the text, since compiling every skill would slow the server's start. */
+/** Only searches the manifest's text, since compiling every skill would slow the server's start. */
 function mayDeclareEvidence(dir: string): boolean {
-  try {
-    return /(^|[{,])\s*["']?evidence["']?\s*:/m.test(readFileSync(join(dir, MANIFEST_FILE), "utf8"));
-  } catch {
-    return false;
-  }
+  return /(^|[{,])\s*["']?evidence["']?\s*:/m.test(
+    orNothing(() => readFileSync(join(dir, MANIFEST_FILE), "utf8")) ?? "",
+  );
 }
 
 /** Each listed tool costs tokens in every turn, so these are there only where a skill may need them. */

@@ -1,3 +1,4 @@
+import { getOrMake } from "@rsa/schemas";
 import QuickLRU from "quick-lru";
 import type { View } from "../../views/view.ts";
 import type { Caller } from "../sessions/caller.ts";
@@ -48,10 +49,6 @@ export class Repeats {
   }
 
   #sentTo({ session, agent }: Caller, skill: string, runId: string): Sent {
-    const key = JSON.stringify([session, agent, skill, runId]);
-
-    const sent = this.#runs.get(key) ?? new Map();
-    this.#runs.set(key, sent);
-    return sent;
+    return getOrMake(this.#runs, JSON.stringify([session, agent, skill, runId]), () => new Map());
   }
 }

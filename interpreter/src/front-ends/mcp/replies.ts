@@ -33,7 +33,7 @@ function withFewChildren(view: View): View {
 const parentsOf = (parent: ParentView | undefined): ParentView | undefined =>
   parent && { ...abridged(parentNews(parent)), parent: parentsOf(parent.parent) };
 
-/** Skips out context values that would crowd out the prompt, and says so. */
+/** Leaves out context values that would crowd out the prompt, and says so. */
 export function abridged(whole: View): View {
   const view = withFewChildren(whole);
   const entries = Object.entries(view.context);

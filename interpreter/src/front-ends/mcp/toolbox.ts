@@ -6,8 +6,7 @@ import {
   type ServerContext,
   type ToolAnnotations,
 } from "@modelcontextprotocol/server";
-import type { StepNames } from "@rsa/schemas";
-import { RsaError, wordError } from "@rsa/schemas";
+import { RsaError, type StepNames, wordError } from "@rsa/schemas";
 import { z } from "zod";
 import type { StartOptions } from "../../api/interpreter.ts";
 import type { Run } from "../../api/run.ts";
@@ -95,10 +94,7 @@ function resultOf(value: object): CallToolResult | InputRequiredResult {
 function errorOf(error: unknown, names: StepNames): CallToolResult {
   if (!(error instanceof RsaError)) console.error(error);
 
-  return {
-    isError: true,
-    content: [{ type: "text", text: wordError(error, names) }],
-  };
+  return { isError: true, content: [{ type: "text", text: wordError(error, names) }] };
 }
 
 /** What the tools of one connection share. */

@@ -30,7 +30,7 @@ export class Placement {
     return this.#worktrees.map(({ dir }) => dir);
   }
 
-  /** Where the caller is, by the best word that there is. */
+  /** The tree that the caller named, else the one that their host reports, else the workspace's own. */
   get here(): string {
     return this.named ?? (this.#caller.isPinned ? undefined : this.reported) ?? this.home;
   }
@@ -89,7 +89,7 @@ export class Placement {
     );
   }
 
-  /** An agent can work in another worktree by its path alone, and its host is none the wiser. */
+  /** An agent can work in another worktree by its path alone, without its host knowing. */
   async #ruleOutOthers(tree: string, since: number, passedOver: string[] = []): Promise<void> {
     const { dirFrom, session } = this.#caller;
     const isReported = ({ root }: Worktree): boolean =>

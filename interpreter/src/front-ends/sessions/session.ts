@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { closest } from "@rsa/compiler/machine";
 import { realPath } from "@rsa/compiler/node";
-import type { Notice, StepNames } from "@rsa/schemas";
-import { advice, messageOf, RsaError, stepOn } from "@rsa/schemas";
+import { advice, getOrMake, messageOf, type Notice, RsaError, type StepNames, stepOn } from "@rsa/schemas";
 import type { Driver } from "../../api/driver.ts";
 import { type Interpreter, interpreterOn, type StartOptions } from "../../api/interpreter.ts";
 import type { Run } from "../../api/run.ts";
@@ -17,8 +16,7 @@ import { isOver } from "../../views/status.ts";
 import { skillId } from "../../workspace/locate.ts";
 import { prepareRsaFolder } from "../../workspace/rsa-folder.ts";
 import { type Binding, bind, bindingsOf, bindingsTo, isSameRun } from "../../workspace/session-bindings.ts";
-import type { HostName } from "../hosts/hosts.ts";
-import { HOSTS } from "../hosts/hosts.ts";
+import { HOSTS, type HostName } from "../hosts/hosts.ts";
 import { toolsOn } from "../hosts/tools.ts";
 import { COMMAND_NAMES, toolNames } from "../wording/step-names.ts";
 import { userCommandNames } from "../wording/user-commands.ts";
@@ -41,7 +39,7 @@ const nameOf = ({ host, session, at }: Binding): string =>
 
 const realTreeOf = ({ store, head }: Found): string => realPath(lastTreeOf(store, head));
 
-/** One call's way to runs: it knows which run is the caller's, and which tree they are in. */
+/** Finds runs for one call. It knows which run is the caller's, and which worktree they are in. */
 export class Session {
   readonly #workspaces: Workspaces;
   readonly #caller: Caller;
@@ -152,7 +150,7 @@ export class Session {
     return this.#known.filter((one) => one.skill === skillId(skill) && this.#workspaces.admits(one.workspace));
   }
 
-  /** The caller's own first. Where a host does not name subagents, their trees tell them apart. */
+  /** Returns the session's bindings, the caller's own first. Where a host does not name subagents, their trees tell them apart. */
   #ranked(skill: string): Binding[] {
     const { agent, namesAgents, dirFrom, tree } = this.#caller;
     const rank = (one: Binding): number => {
@@ -241,7 +239,7 @@ export class Session {
 
   /** `tree` is given when the caller has chosen it. */
   #bind({ store, head }: Found, earlier: Binding | undefined, tree: string | undefined, isLatest = true): void {
-    const { session, agent } = this.#caller;
+    const { host, session, agent } = this.#caller;
     if (session === undefined) return;
     const { reported, named, trees } = this.#placement(store);
     const now = Date.now();
@@ -250,14 +248,12 @@ export class Session {
       bind({
         since: now,
         ...earlier,
-        ...{
-          workspace: store.workspace,
-          skill: head.skill,
-          runId: head.runId,
-          host: this.#caller.host,
-          session,
-          agent,
-        },
+        workspace: store.workspace,
+        skill: head.skill,
+        runId: head.runId,
+        host,
+        session,
+        agent,
         ...(tree !== undefined && { tree, from: reported }),
         ...(named !== undefined && { passedOver: trees }),
         at: isLatest || !earlier ? now : earlier.at,
@@ -271,13 +267,11 @@ export class Session {
   }
 
   #placement(store: Store): Placement {
-    const placement = this.#placements.get(store) ?? new Placement(store.workspace, this.#caller);
-    this.#placements.set(store, placement);
-    return placement;
+    return getOrMake(this.#placements, store, () => new Placement(store.workspace, this.#caller));
   }
 
   #driver(store: Store): Driver {
-    const { host: agentHost, cancelled } = this.#caller;
+    const { host, cancelled } = this.#caller;
     const { here, reported = here } = this.#placement(store);
     return {
       names: this.names,
@@ -289,7 +283,7 @@ export class Session {
 
         return {
           ...view,
-          ...(agentHost && { tools: toolsOn(agentHost, view.tools) }),
+          ...(host && { tools: toolsOn(host, view.tools) }),
           ...((tree !== here || tree !== reported) && { tree }),
           notices: [...view.notices, ...this.#notices],
         };

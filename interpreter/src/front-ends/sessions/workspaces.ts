@@ -1,4 +1,5 @@
 import { doubtAbout, realPath } from "@rsa/compiler/node";
+import { getOrMake } from "@rsa/schemas";
 import { Store } from "../../store/store.ts";
 
 /** A front end's own workspace, and any other where a session turns out to have its run. */
@@ -28,9 +29,7 @@ export class Workspaces {
 
   at(workspace?: string): Store {
     if (workspace === undefined) return this.#own;
-    const store = this.#stores.get(realPath(workspace)) ?? new Store({ workspace });
-    this.#stores.set(realPath(workspace), store);
-    return store;
+    return getOrMake(this.#stores, realPath(workspace), () => new Store({ workspace }));
   }
 
   async close(): Promise<void> {

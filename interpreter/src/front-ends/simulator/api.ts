@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { RsaError } from "@rsa/schemas";
+import { getOrMake, RsaError } from "@rsa/schemas";
 import { findSkill, listSkills, skillId } from "../../workspace/locate.ts";
 import { checkRunId } from "../../workspace/run-names.ts";
 import { testFromEvents } from "../skill-tests/from-events.ts";
@@ -46,16 +46,13 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
   const dirs = (): Map<string, string> => new Map([...listSkills(workspace), ...named]);
   const folders = new Map<string, SkillFolder>();
 
-  function read(name: string): FolderState {
-    let folder = folders.get(name);
-    if (!folder) {
-      const dir = dirs().get(name);
-      if (dir === undefined) throw new RsaError("no-skill", `This workspace has no folder of a skill named ${name}.`);
-      folder = new SkillFolder(dir);
-      folders.set(name, folder);
-    }
-    return folder.read();
+  function dirOf(name: string): string {
+    const dir = dirs().get(name);
+    if (dir !== undefined) return dir;
+    throw new RsaError("no-skill", `This workspace has no folder of a skill named ${name}.`);
   }
+
+  const read = (name: string): FolderState => getOrMake(folders, name, () => new SkillFolder(dirOf(name))).read();
 
   return {
     async overview(body) {
@@ -95,7 +92,7 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
       const { events, question } = await simulate(request.skill, built.model, request.scenario);
       if (question) throw new RsaError("not-testable", "The last step waits for an outcome. Pick one, or step back.");
       const { yaml, steps, cutShort } = await testFromEvents(built.model, events, request.name);
-      return { file: relative(workspace, appendTest(dirs().get(request.skill) as string, yaml)), steps, cutShort };
+      return { file: relative(workspace, appendTest(dirOf(request.skill), yaml)), steps, cutShort };
     },
   };
 }

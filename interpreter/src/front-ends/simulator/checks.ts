@@ -1,5 +1,4 @@
-import type { Chart } from "@rsa/compiler/machine";
-import { conditionBehind } from "@rsa/compiler/machine";
+import { type Chart, conditionBehind } from "@rsa/compiler/machine";
 import type { Ruling, Transition } from "@rsa/schemas";
 import type { Payloads } from "../../history/events.ts";
 import type { Finding } from "./protocol.ts";

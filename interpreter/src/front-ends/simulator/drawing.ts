@@ -1,9 +1,9 @@
-import type { Label } from "@rsa/compiler/diagram";
 import {
   arrowsByState,
   createRenderer,
   type Diagram,
   drawPicture,
+  type Label,
   MAX_CHARACTERS,
   type Move,
 } from "@rsa/compiler/diagram";

@@ -4,8 +4,7 @@ import { branchesOf, type CallResult, call as callKind, chartOf, countOf } from 
 import { type Json, type JsonObject, type Model, messageOf, RsaError, type StatePath } from "@rsa/schemas";
 import { z } from "zod";
 import { parsePayload } from "../../workspace/payload.ts";
-import type { WaitingCall } from "../skill-tests/memory-run.ts";
-import { outage } from "../skill-tests/memory-run.ts";
+import { outage, type WaitingCall } from "../skill-tests/memory-run.ts";
 import type { Controls } from "./protocol.ts";
 
 const ENDS = z.object({ ends: z.array(z.object({ state: z.string(), output: z.looseObject({}).optional() })) });

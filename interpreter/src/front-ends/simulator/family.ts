@@ -8,7 +8,7 @@ import { entryOfHead, entryOfRun } from "./run-entry.ts";
 const CHILDREN_SHOWN = 100;
 export const STARTS_CHILDREN: EventType[] = ["CALL_CHILDREN_STARTED", "CHILD_RUN_STARTED"];
 
-/** Those that its history names, whether a call or an `invoke` started them. */
+/** Returns the children that a run's history names, whether a call or an `invoke` started them. */
 async function childKeys(store: Store, run: RunKey): Promise<RunKey[]> {
   const events = await store.events(run, { types: STARTS_CHILDREN });
   return events.flatMap(({ type, payload }) => {

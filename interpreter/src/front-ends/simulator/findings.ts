@@ -1,6 +1,5 @@
 import { clip } from "@rsa/compiler/diagram";
-import type { Chart } from "@rsa/compiler/machine";
-import { commandLine, countOf } from "@rsa/compiler/machine";
+import { type Chart, commandLine, countOf } from "@rsa/compiler/machine";
 import type { Payloads, RunEvent } from "../../history/events.ts";
 import { summarize } from "../wording/event-summary.ts";
 import { describeCheck } from "./checks.ts";

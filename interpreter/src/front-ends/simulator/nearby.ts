@@ -1,5 +1,4 @@
-import type { Move } from "@rsa/compiler/diagram";
-import { isAlternative, type Label, outcomeLabel, traitsOf, triggerLabel } from "@rsa/compiler/diagram";
+import { isAlternative, type Label, type Move, outcomeLabel, traitsOf, triggerLabel } from "@rsa/compiler/diagram";
 import { branchesOf, type Chart } from "@rsa/compiler/machine";
 import type { StatePath } from "@rsa/schemas";
 import type { Checkpoint } from "../../history/checkpoint.ts";

@@ -1,6 +1,13 @@
 import { exampleInput } from "@rsa/compiler/checker";
-import type { ActorAnswer, TraceEntry } from "@rsa/compiler/machine";
-import { checkSignalName, DELAY_UNITS, kindOf, MEND_DELAY, millisecondsIn } from "@rsa/compiler/machine";
+import {
+  type ActorAnswer,
+  checkSignalName,
+  DELAY_UNITS,
+  kindOf,
+  MEND_DELAY,
+  millisecondsIn,
+  type TraceEntry,
+} from "@rsa/compiler/machine";
 import { type Model, RsaError } from "@rsa/schemas";
 import { dueWork } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
@@ -8,8 +15,15 @@ import type { Head } from "../../history/head.ts";
 import { composeAnswer } from "../../operations/send/person.ts";
 import { recordOpening, recordSent, recordTimer } from "../../step/causes.ts";
 import { parsePayload } from "../../workspace/payload.ts";
-import type { Opening, PlayedTurn, WaitingCall } from "../skill-tests/memory-run.ts";
-import { callEnd, interruption, MemoryRun, outage } from "../skill-tests/memory-run.ts";
+import {
+  callEnd,
+  interruption,
+  MemoryRun,
+  type Opening,
+  outage,
+  type PlayedTurn,
+  type WaitingCall,
+} from "../skill-tests/memory-run.ts";
 import { readEnds } from "./endings.ts";
 import type { Play, Question, Scenario } from "./protocol.ts";
 import type { History } from "./scene.ts";

@@ -1,5 +1,4 @@
-import type { Witness } from "@rsa/compiler/checker";
-import { compile } from "@rsa/compiler/checker";
+import { compile, type Witness } from "@rsa/compiler/checker";
 import { foldersIn } from "@rsa/compiler/command";
 import { changedAt, sha256 } from "@rsa/compiler/node";
 import { fingerprintOf, readSkill } from "@rsa/compiler/reader";

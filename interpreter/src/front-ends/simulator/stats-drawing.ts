@@ -1,4 +1,4 @@
-import { chartOf } from "@rsa/compiler/machine";
+import { chartOf, countOf } from "@rsa/compiler/machine";
 import type { Model, StatePath } from "@rsa/schemas";
 import { duration } from "../../operations/stats/duration.ts";
 import type { SkillStats, StateStats } from "../../operations/stats/types.ts";
@@ -13,7 +13,7 @@ const counted = (counts: Record<string, number>): string =>
 function linesOf({ visits, time, stalled, refusals, fallbacks, escalations }: StateStats): string[] {
   const median = time ? `, median ${duration(time.median_ms)}` : "";
   return [
-    `${visits} visit${visits === 1 ? "" : "s"}${median}`,
+    countOf(visits, "visit") + median,
     counted({ "still here": stalled, refused: refusals }),
     counted({ "fell back": fallbacks, escalated: escalations }),
   ].filter(Boolean);

@@ -23,8 +23,8 @@ const FILTERS: Record<RunsRequest["show"], RunFilter> = {
 export class StoredRuns {
   readonly #workspace: string;
   #store: Store;
-  #storeBorn: number | undefined;
-  /** Of the run last asked for. History only grows, so only its end is read again. */
+  #folderCreatedAt: number | undefined;
+  /** The events of the run last asked for. A history only grows, so only its end is read again. */
   #known: RunEvent[] = [];
   #measured: { revision: string; reply: Measured } | undefined;
 
@@ -34,19 +34,19 @@ export class StoredRuns {
   }
 
   async skills(): Promise<string[]> {
-    return [...new Set((await findRuns(await this.#currentHost(), undefined)).map(({ skill }) => skill))];
+    return [...new Set((await findRuns(await this.#currentStore(), undefined)).map(({ skill }) => skill))];
   }
 
   async list({ skill, show, search, state, limit }: RunsRequest): Promise<Api["runs"]["reply"]> {
     const words = search.toLowerCase().split(/\s+/);
-    const found = (await findRuns(await this.#currentHost(), skill, { ...FILTERS[show], state }))
+    const found = (await findRuns(await this.#currentStore(), skill, { ...FILTERS[show], state }))
       .filter(({ archived }) => !archived || show !== "unfinished")
       .filter(({ runId, status }) => words.every((word) => `${runId} ${status.state}`.toLowerCase().includes(word)));
     return { runs: found.slice(-limit).reverse().map(entryOfRun), matching: found.length };
   }
 
   async current(skill: string, id?: string): Promise<Api["run"]["reply"]> {
-    const store = await this.#currentHost();
+    const store = await this.#currentStore();
     const forPerson = (await findRuns(store, skill, FILTERS.person)).length;
     const head = await store.findHead(skill, id);
     const newest = head || id !== undefined ? undefined : (await findRuns(store, skill)).at(-1);
@@ -54,13 +54,13 @@ export class StoredRuns {
   }
 
   async family(skill: string, runId?: string): Promise<Family> {
-    const store = await this.#currentHost();
+    const store = await this.#currentStore();
     return familyOf(store, await store.head({ skill, runId }));
   }
 
   /** Counted again only when a run has changed, since that reads every history. */
   async stats(skill: string): Promise<Measured> {
-    const store = await this.#currentHost();
+    const store = await this.#currentStore();
     const runs = await findRuns(store, skill);
     const revision = sha256(JSON.stringify([skill, runs.map((run) => [run.createdAt, run.seq, run.archived])]));
     if (this.#measured?.revision !== revision) {
@@ -73,7 +73,7 @@ export class StoredRuns {
   }
 
   async history(skill: string, runId: string): Promise<History> {
-    const store = await this.#currentHost();
+    const store = await this.#currentStore();
     const head = await store.head({ skill, runId });
     // By the first event, since a purged run's name may be used again.
     const [first] = await store.events(head, { limit: 1 });
@@ -89,12 +89,12 @@ export class StoredRuns {
   }
 
   /** An author who deletes `.rsa` to start afresh must not be shown the deleted ledger for ever. */
-  async #currentHost(): Promise<Store> {
-    const born = statSync(rsaFolderOf(this.#workspace), { throwIfNoEntry: false })?.birthtimeMs;
-    if (born !== this.#storeBorn) {
+  async #currentStore(): Promise<Store> {
+    const createdAt = statSync(rsaFolderOf(this.#workspace), { throwIfNoEntry: false })?.birthtimeMs;
+    if (createdAt !== this.#folderCreatedAt) {
       const stale = this.#store;
       this.#store = new Store({ workspace: this.#workspace });
-      this.#storeBorn = born;
+      this.#folderCreatedAt = createdAt;
       this.#known = [];
       await stale.close();
     }

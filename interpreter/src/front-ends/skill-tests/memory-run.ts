@@ -1,12 +1,20 @@
 import { createPortableCascade } from "@rsa/adapters/portable-cascade";
-import type { ActorAnswer, ActorRequest, CallResult, TraceEntry } from "@rsa/compiler/machine";
-import { BYPASS, chartOf, engineOf, gateOf, openingPosition, PREEMPT } from "@rsa/compiler/machine";
-import type { Call, JsonObject, Model, RunKey } from "@rsa/schemas";
-import { messageOf, RsaError } from "@rsa/schemas";
+import {
+  type ActorAnswer,
+  type ActorRequest,
+  BYPASS,
+  type CallResult,
+  chartOf,
+  engineOf,
+  gateOf,
+  openingPosition,
+  PREEMPT,
+  type TraceEntry,
+} from "@rsa/compiler/machine";
+import { type Call, type JsonObject, type Model, messageOf, RsaError, type RunKey } from "@rsa/schemas";
 import { owedCall, positionOf } from "../../history/checkpoint.ts";
 import type { Supervised } from "../../history/events.ts";
-import type { Head } from "../../history/head.ts";
-import { callOf, emptyHead } from "../../history/head.ts";
+import { callOf, emptyHead, type Head } from "../../history/head.ts";
 import { Journal } from "../../history/journal.ts";
 import { computeAction } from "../../performers/runtime-action.ts";
 import { advance } from "../../step/advance.ts";

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { displayPath, failing } from "@rsa/compiler/diagnostics";
-import type { Move } from "@rsa/compiler/machine";
-import { type Branch, branchesOf } from "@rsa/compiler/machine";
+import { type Branch, branchesOf, type Move } from "@rsa/compiler/machine";
 import { type ReadResult, readSkill, readTests, type SkillTest, type TestFile } from "@rsa/compiler/reader";
 import { type Diagnostic, type Model, messageOf, type Place, RsaError, type Transition } from "@rsa/schemas";
 import { GivenAnswers, StepFailure } from "./given.ts";

@@ -60,7 +60,7 @@ export async function playStep(run: TestRun, step: TestStep, answers: Answers, i
   await run.rest(true);
 }
 
-/** That of the step's own signal or, where it has none, of a timer's. */
+/** Returns why the step's signal was refused or, in a step that sends none, why a timer's was. */
 export const refusalIn = ({ refusals }: TestRun, { emit, given }: TestStep): string | undefined =>
   emit === undefined && given?.person === undefined ? refusals.timer : refusals.signal;
 

@@ -1,13 +1,19 @@
-import type { Move, Signal } from "@rsa/compiler/machine";
-import { type ActorAnswer, type CallResult, chartOf, describeTask, gateOf } from "@rsa/compiler/machine";
+import {
+  type ActorAnswer,
+  type CallResult,
+  chartOf,
+  describeTask,
+  gateOf,
+  type Move,
+  type Signal,
+} from "@rsa/compiler/machine";
 import type { JsonObject, Model } from "@rsa/schemas";
 import { dueWork, timersOf } from "../../history/due.ts";
 import { Journal } from "../../history/journal.ts";
 import { outcomeOf } from "../../operations/send/outcome.ts";
 import type { Compose } from "../../operations/send/send.ts";
 import { recordOpening, recordResumption, recordSent, recordTimer } from "../../step/causes.ts";
-import type { Opening } from "./memory-run.ts";
-import { callEnd, interruption, MemoryRun } from "./memory-run.ts";
+import { callEnd, interruption, MemoryRun, type Opening } from "./memory-run.ts";
 
 /** An actor that waits for its answer. `about` says in words what it is asked. */
 export type Question = { actor: string; input: object; state: string; about: string };

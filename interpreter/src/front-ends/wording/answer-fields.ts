@@ -1,13 +1,7 @@
-import { type Json, RsaError } from "@rsa/schemas";
+import { type Json, orNothing, RsaError } from "@rsa/schemas";
 import type { WantedField } from "../../views/contracts.ts";
 
-function parsed(text: string | undefined): Json | undefined {
-  try {
-    return JSON.parse(text ?? "") as Json;
-  } catch {
-    return undefined;
-  }
-}
+const parsed = (text = ""): Json | undefined => orNothing(() => JSON.parse(text));
 
 /** The one value that a field can have, so that a person need not type it. */
 export const onlyValueOf = ({ required, hint }: WantedField): Json | undefined => (required ? parsed(hint) : undefined);

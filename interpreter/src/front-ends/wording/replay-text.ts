@@ -1,11 +1,11 @@
 import { countOf } from "@rsa/compiler/machine";
 import type { ReplaysReport } from "../../operations/replay/replay-all.ts";
-import { shellWord } from "./step-names.ts";
+import { noRunsText } from "./text.ts";
 
 const RUNS_NAMED = 3;
 
 export function replaysText(skill: string, { runs, matching, differences }: ReplaysReport): string {
-  if (runs === 0) return `No runs yet. Start one with \`rsa invoke ${shellWord(skill)}\`.`;
+  if (runs === 0) return noRunsText(skill);
   const groups = differences.map(({ state, signal, recorded, replayed, count, runs: all }) => {
     const named = all.slice(0, RUNS_NAMED).map(({ run_id, seq }) => `${run_id} (event ${seq})`);
     return [

@@ -1,10 +1,9 @@
-import type { StepNames } from "@rsa/schemas";
-import { canonicalJson, isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
+import { canonicalJson, isJsonObject, type Json, type JsonObject, type StepNames } from "@rsa/schemas";
 import type { Reply } from "../../api/run.ts";
 import { failedCommandText } from "../../history/failed-command.ts";
 import type { ParentView, View } from "../../views/view.ts";
 import { CHILDREN_NAMED } from "../../views/waits.ts";
-import { COMMAND_NAMES } from "./step-names.ts";
+import { COMMAND_NAMES, shellWord } from "./step-names.ts";
 
 /** Keeps a payload's escape sequences from driving the terminal. */
 export const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
@@ -99,3 +98,5 @@ export function replyText(reply: Reply, payload: JsonObject = {}): string {
     .filter(Boolean)
     .join("\n\n");
 }
+
+export const noRunsText = (skill: string): string => `No runs yet. Start one with \`rsa invoke ${shellWord(skill)}\`.`;

@@ -1,8 +1,7 @@
 // Where a run's state and context go in an edited skill, or why they have no place there.
 
 import { type Chart, chartOf, faultsOf, isWithin, listFaults } from "@rsa/compiler/machine";
-import type { Advice, NextStep } from "@rsa/schemas";
-import { advice, type JsonObject, RsaError, type StatePath } from "@rsa/schemas";
+import { type Advice, advice, type JsonObject, type NextStep, RsaError, type StatePath } from "@rsa/schemas";
 import type { ContextPatch, StartedTimer } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { timersStarted } from "../../step/waits.ts";

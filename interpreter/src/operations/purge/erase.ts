@@ -1,10 +1,11 @@
 // Deleting runs and their files. Once a run's rows are gone, nothing in the ledger says which files were its own. So a
 // purge first lists its runs in `.rsa/.purges/`, and any later purge finishes a list that is still there.
+
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn, writeAtomically } from "@rsa/compiler/node";
-import { messageOf, RsaError, type RunAt } from "@rsa/schemas";
+import { messageOf, orNothing, RsaError, type RunAt } from "@rsa/schemas";
 import type { Head } from "../../history/head.ts";
 import type { Store } from "../../store/store.ts";
 import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
@@ -23,14 +24,8 @@ export interface Unfinished {
 /** The dot keeps it apart from the folders of skills. */
 const listsFolderOf = ({ workspace }: Store): string => join(rsaFolderOf(workspace), ".purges");
 
-function readList(file: string): Listed[] {
-  try {
-    return JSON.parse(readFileSync(file, "utf8"));
-  } catch {
-    // Its purge has finished meanwhile.
-    return [];
-  }
-}
+/** A list is gone if its purge has finished meanwhile. */
+const readList = (file: string): Listed[] => orNothing(() => JSON.parse(readFileSync(file, "utf8"))) ?? [];
 
 function writeList(store: Store, runs: Listed[]): string[] {
   if (runs.length === 0 || !existsSync(rsaFolderOf(store.workspace))) return [];

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Signal } from "@rsa/compiler/machine";
 import {
   type ActorAnswer,
   BYPASS,
@@ -10,19 +9,25 @@ import {
   gateOf,
   gatesOf,
   PREEMPT,
+  type Signal,
 } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
-import type { Ruling } from "@rsa/schemas";
-import { type Call, canonicalJson, type JsonObject, type Model, messageOf, type Transition } from "@rsa/schemas";
+import {
+  type Call,
+  canonicalJson,
+  type JsonObject,
+  type Model,
+  messageOf,
+  type Ruling,
+  type Transition,
+} from "@rsa/schemas";
 import { applyEvent, type Checkpoint, NOT_STARTED } from "../../history/checkpoint.ts";
 import { readDefinition } from "../../history/definition.ts";
 import type { RunEvent, Turn } from "../../history/events.ts";
-import type { Head } from "../../history/head.ts";
-import { emptyHead } from "../../history/head.ts";
+import { emptyHead, type Head } from "../../history/head.ts";
 import { Journal } from "../../history/journal.ts";
 import { advance } from "../../step/advance.ts";
-import type { Cause } from "../../step/causes.ts";
-import { recordOpening } from "../../step/causes.ts";
+import { type Cause, recordOpening } from "../../step/causes.ts";
 import { RUNAWAY } from "../../step/settle.ts";
 import type { StartedCall } from "../../step/waits.ts";
 import { definitionAt } from "../../store/definition-at.ts";

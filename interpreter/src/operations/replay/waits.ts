@@ -1,7 +1,6 @@
 // What a replay has to know of calls and timers.
 
-import type { CallResult } from "@rsa/compiler/machine";
-import { chartOf } from "@rsa/compiler/machine";
+import { type CallResult, chartOf } from "@rsa/compiler/machine";
 import { type Call, canonicalJson, type Model, type StatePath, type Timer } from "@rsa/schemas";
 import type { RunEvent, StartedTimer, Turn } from "../../history/events.ts";
 import type { StartedCall } from "../../step/waits.ts";

@@ -1,9 +1,7 @@
 import { chartOf } from "@rsa/compiler/machine";
-import type { Advice, Notice, NoticeCode } from "@rsa/schemas";
-import { advice, stepOn } from "@rsa/schemas";
+import { type Advice, advice, type Notice, type NoticeCode, stepOn } from "@rsa/schemas";
 import { dueWork } from "../../history/due.ts";
-import type { RunEvent } from "../../history/events.ts";
-import { isCausedBy } from "../../history/events.ts";
+import { isCausedBy, type RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import type { Request } from "../../step/request.ts";
 import { doOwedWork, UNFINISHED } from "../../work/worker.ts";

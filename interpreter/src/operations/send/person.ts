@@ -1,5 +1,4 @@
-import type { Signal } from "@rsa/compiler/machine";
-import { chartOf, personsRuling } from "@rsa/compiler/machine";
+import { chartOf, personsRuling, type Signal } from "@rsa/compiler/machine";
 import { type HumanGate, type Judgment, RsaError, type Ruling, type Transition } from "@rsa/schemas";
 import { type Awaiting, owedAction } from "../../history/checkpoint.ts";
 import type { RunEvent } from "../../history/events.ts";

@@ -10,8 +10,7 @@ import { checkpointAt, eventsFrom } from "../../store/checkpoint-at.ts";
 import { definitionAt } from "../../store/definition-at.ts";
 import type { Store } from "../../store/store.ts";
 import { doOwedWork } from "../../work/worker.ts";
-import type { Outcome } from "./outcome.ts";
-import { outcomeOf } from "./outcome.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
 
 /** Whether a request that last stored the event `seq` may store more, though others have come in between. */
 const mayGoOn = ({ owed }: Checkpoint, seq: number): boolean =>

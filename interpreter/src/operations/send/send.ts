@@ -1,5 +1,4 @@
-import type { Signal } from "@rsa/compiler/machine";
-import { checkSignalName } from "@rsa/compiler/machine";
+import { checkSignalName, type Signal } from "@rsa/compiler/machine";
 import { advice, type LedgerEvent, RsaError, stepOn } from "@rsa/schemas";
 import { owedAction } from "../../history/checkpoint.ts";
 import { dueWork, timersOf } from "../../history/due.ts";
@@ -7,8 +6,7 @@ import { asRunEvent, type RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { checkWritable } from "../../history/journal.ts";
 import { missingFunction } from "../../performers/app-functions.ts";
-import type { Sent } from "../../step/causes.ts";
-import { recordSent } from "../../step/causes.ts";
+import { recordSent, type Sent } from "../../step/causes.ts";
 import { evidenceObjection } from "../../step/evidence.ts";
 import type { Request } from "../../step/request.ts";
 import { supervisorOf } from "../../step/supervise.ts";
@@ -16,8 +14,7 @@ import type { Store } from "../../store/store.ts";
 import { readChild } from "../../work/child.ts";
 import { recover } from "../../work/worker.ts";
 import { throwIfCancelled } from "../../workspace/cancellation.ts";
-import type { Outcome } from "./outcome.ts";
-import { finish, turnedAway } from "./outcome.ts";
+import { finish, type Outcome, turnedAway } from "./outcome.ts";
 import { repeatedOutcome } from "./retry.ts";
 
 export interface EmitOptions {

@@ -1,4 +1,4 @@
-import type { EventType } from "@rsa/schemas";
+import { type EventType, getOrMake } from "@rsa/schemas";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { statusOf } from "../../history/status.ts";
@@ -104,13 +104,10 @@ class Tally {
   }
 
   #of(state: string): Counts {
-    let counts = this.#states.get(state);
-    if (!counts) {
+    return getOrMake(this.#states, state, () => {
       const moves = { fallbacks: 0, escalations: 0, adapter_fallbacks: 0 };
-      counts = { visits: 0, stalled: 0, abandoned: 0, refusals: 0, ...moves, stays: [], latencies: [] };
-      this.#states.set(state, counts);
-    }
-    return counts;
+      return { visits: 0, stalled: 0, abandoned: 0, refusals: 0, ...moves, stays: [], latencies: [] };
+    });
   }
 }
 

@@ -1,5 +1,5 @@
 import { isMediaType, PROJECTIONS } from "@rsa/compiler/machine";
-import { canonicalJson, isJsonObject, type Json, type Ledger, RsaError, type RunKey } from "@rsa/schemas";
+import { canonicalJson, isJsonObject, type Json, type Ledger, type RunKey } from "@rsa/schemas";
 import { badEvidence, claimsReference, type EvidenceReference, referencesIn, referenceTo } from "./reference.ts";
 import { readSource } from "./source.ts";
 
@@ -25,8 +25,6 @@ export class Registry {
   }
 
   async import(folder: string, { path, media_type: mediaType }: EvidenceSource): Promise<EvidenceReference> {
-    if (!this.#ledger.storeEvidence)
-      throw new RsaError("not-configured", "This ledger stores no evidence. Send the value itself.");
     if (!isMediaType(mediaType))
       throw badEvidence(`The media type must be one of ${Object.keys(PROJECTIONS).join(", ")}, not ${mediaType}.`);
     const text = readSource(folder, path, mediaType);
@@ -37,7 +35,6 @@ export class Registry {
 
   /** Throws unless the reference is, field for field, what importing the stored text gave. */
   async read(given: unknown): Promise<ReadEvidence> {
-    if (!this.#ledger.evidence) throw badEvidence("This ledger stores no evidence. Send the value itself.");
     const receipt = claimsReference(given) && isJsonObject(given.$evidence) ? given.$evidence : {};
     const { id, run_id: runId, media_type: mediaType } = receipt;
     const text = isId(id) ? await this.#ledger.evidence(this.#run, id) : undefined;
@@ -54,8 +51,8 @@ export class Registry {
   /** Gives a fork the texts that its history refers to. */
   async copyTo(fork: RunKey, history: unknown): Promise<void> {
     for (const id of evidenceIdsIn(history)) {
-      const text = await this.#ledger.evidence?.(this.#run, id);
-      if (text !== undefined) await this.#ledger.storeEvidence?.(fork, id, text);
+      const text = await this.#ledger.evidence(this.#run, id);
+      if (text !== undefined) await this.#ledger.storeEvidence(fork, id, text);
     }
   }
 }

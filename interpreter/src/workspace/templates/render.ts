@@ -1,9 +1,8 @@
 import { pathsRead } from "@rsa/compiler/template-paths";
-import type { TEMPLATE_HELPERS } from "@rsa/schemas";
+import { getOrMake, type TEMPLATE_HELPERS } from "@rsa/schemas";
 import Handlebars from "handlebars";
 import QuickLRU from "quick-lru";
-import type { Escaping } from "./escaping.ts";
-import { ESCAPE, parseEscaping } from "./escaping.ts";
+import { ESCAPE, type Escaping, parseEscaping } from "./escaping.ts";
 
 const CACHED_TEMPLATES = 256;
 
@@ -53,14 +52,10 @@ const paths = new QuickLRU<string, string[][]>({ maxSize: CACHED_TEMPLATES });
 
 /** Returns the paths into its variables that a template may read. */
 export function pathsIn(text: string): string[][] {
-  const found = paths.get(text) ?? pathsRead(Handlebars.parseWithoutProcessing(text));
-  paths.set(text, found);
-  return found;
+  return getOrMake(paths, text, () => pathsRead(Handlebars.parseWithoutProcessing(text)));
 }
 
 export function renderTemplate(text: string, variables: object, escaping: Escaping): string {
-  const key = `${escaping} ${text}`;
-  const template = compiled.get(key) ?? handlebars.compile(parseEscaping(text, escaping));
-  compiled.set(key, template);
+  const template = getOrMake(compiled, `${escaping} ${text}`, () => handlebars.compile(parseEscaping(text, escaping)));
   return template(variables, { allowProtoPropertiesByDefault: false, allowProtoMethodsByDefault: false });
 }

@@ -1,3 +1,4 @@
+import { countOf } from "@rsa/compiler/machine";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Api, Scenario } from "../protocol.ts";
@@ -22,8 +23,8 @@ export function SaveTest(props: { skill: string; scenario: Scenario; onClose(): 
     <Dialog title="Save as test" onClose={onClose}>
       {saved ? (
         <p role="status">
-          Added {saved.steps} step{saved.steps === 1 ? "" : "s"} to <code>{saved.file}</code>. <code>rsa test</code>{" "}
-          runs it. {saved.cutShort}
+          Added {countOf(saved.steps, "step")} to <code>{saved.file}</code>. <code>rsa test</code> runs it.{" "}
+          {saved.cutShort}
         </p>
       ) : (
         <>

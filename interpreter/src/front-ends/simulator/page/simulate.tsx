@@ -1,3 +1,4 @@
+import { countOf } from "@rsa/compiler/machine";
 import type { Remark } from "@rsa/schemas";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
@@ -9,8 +10,6 @@ import { useScenario } from "./scenario.ts";
 import { ask, useServer } from "./server.ts";
 import { Stage } from "./stage.tsx";
 
-const counted = (count: number, noun: string): string[] => (count ? [`${count} ${noun}${count > 1 ? "s" : ""}`] : []);
-
 const TONES = { error: "bad", warning: "doubt", note: "move" };
 
 function Diagnostics({ list, isStale }: { list: Remark[]; isStale: boolean }): JSX.Element {
@@ -20,7 +19,7 @@ function Diagnostics({ list, isStale }: { list: Remark[]; isStale: boolean }): J
     <details class={`diagnostics ${tone}`} open={count("error") > 0} hidden={list.length === 0}>
       <summary>
         {Object.keys(TONES)
-          .flatMap((severity) => counted(count(severity), severity))
+          .flatMap((severity) => (count(severity) ? countOf(count(severity), severity) : []))
           .join(", ")}{" "}
         in the skill
         {isStale && ". Below is the last version that could be built."}

@@ -1,16 +1,14 @@
+import { countOf } from "@rsa/compiler/machine";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { duration } from "../../../operations/stats/duration.ts";
-import type { Durations, SkillStats, StateStats } from "../../../operations/stats/types.ts";
+import { duration, spread } from "../../../operations/stats/duration.ts";
+import type { SkillStats, StateStats } from "../../../operations/stats/types.ts";
 import type { Measured } from "../protocol.ts";
 import { Dialog } from "./dialog.tsx";
 import { Alert, Empty, Name, Panel } from "./parts.tsx";
 import { Picture } from "./picture.tsx";
 import { RunList } from "./run-list.tsx";
 import { useServer } from "./server.ts";
-
-const spread = (times?: Durations): string | undefined =>
-  times && `${duration(times.median_ms)} / ${duration(times.max_ms)}`;
 
 const COLUMNS: Record<string, (state: StateStats) => string | number | undefined> = {
   Visits: ({ visits }) => visits,
@@ -103,7 +101,7 @@ export function Stats({ skill }: { skill: string }): JSX.Element {
   return (
     <>
       <nav aria-label="Totals">
-        {runs > 0 && <span class="muted">{[`${runs} run${runs === 1 ? "" : "s"}`, ...ends].join(" · ")}</span>}
+        {runs > 0 && <span class="muted">{[countOf(runs, "run"), ...ends].join(" · ")}</span>}
         {listed !== undefined && (
           <Dialog title={`Runs in ${listed}`} onClose={() => setListed(undefined)}>
             <RunList skill={skill} show="unfinished" state={listed} />
