@@ -17,7 +17,7 @@ type Closure = (frame: Frame) => Loose;
 
 /** What a `?.` hands on to the end of its chain when it stops. */
 const SKIPPED = Symbol();
-const closureOf = memoized((node: Node) => compile(node, []));
+const closureOf = /* @__PURE__ */ memoized((node: Node) => compile(node, []));
 
 /** The value of a node, within the budget. Throws where JavaScript would, in the author's terms. */
 export function run(node: Node, scope: object): unknown {

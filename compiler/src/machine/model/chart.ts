@@ -211,7 +211,7 @@ export class Chart {
   }
 }
 
-export const chartOf = memoized((model: Model) => new Chart(model));
+export const chartOf = /* @__PURE__ */ memoized((model: Model) => new Chart(model));
 
 export const isRuntimes = (origin: string | undefined): boolean => origin === "action" || origin === "timer";
 
