@@ -66,7 +66,7 @@ function resolveTask(scope: Scope, action: ManifestAction, at: Pointer): ActionT
 
 /** The project's own command is checked when a run starts. */
 function checkShellSyntax(scope: Scope, { command, default: words, args = [] }: ManifestCommand, at: Pointer): void {
-  const split = splitCommand([command ?? words ?? "program", args].flat());
+  const split = splitCommand([command ?? (words?.[0] ? words : "program"), args].flat());
   if ("fault" in split) invalid(scope, at, "This command cannot be run as it is written.", split.fault);
 }
 
