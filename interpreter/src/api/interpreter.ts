@@ -1,13 +1,10 @@
 import { checkSettings } from "@rsa/adapters/settings";
 import { RsaError } from "@rsa/schemas";
 import { failureNotices } from "../history/failed-command.ts";
-import type { RunFilter, RunSummary } from "../operations/find.ts";
-import { findRuns, summaryOf } from "../operations/find.ts";
-import type { PurgeOptions } from "../operations/purge/purge.ts";
-import { purge } from "../operations/purge/purge.ts";
+import { findRuns, type RunFilter, type RunSummary, summaryOf } from "../operations/find.ts";
+import { type PurgeOptions, purge } from "../operations/purge/purge.ts";
 import { checkSkillFolder } from "../operations/skill-folder.ts";
-import type { TickOptions, TickResult } from "../operations/tick.ts";
-import { tick } from "../operations/tick.ts";
+import { type TickOptions, type TickResult, tick } from "../operations/tick.ts";
 import { idTaken, startRun } from "../step/start.ts";
 import type { Listener } from "../store/feed.ts";
 import type { InterpreterOptions } from "../store/options.ts";

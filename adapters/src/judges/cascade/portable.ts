@@ -2,6 +2,7 @@ import { isScripted, unreviewedRuling } from "@rsa/compiler/machine";
 import {
   type AdapterDeclined,
   describeThreshold,
+  getOrMake,
   type Judgment,
   type JudgmentAdapter,
   type JudgmentRequest,
@@ -56,9 +57,7 @@ export function createPortableCascade(builtIn: BuiltIn, options: PortableCascade
   async function attemptOf(name: string): Promise<Attempt> {
     // Cockatiel is slow to load, and neither Script nor a keyless Jev needs it.
     const { createAttempt } = await import("./attempt.ts");
-    const attempt = attempts.get(name) ?? createAttempt(name, settings, options.shared);
-    attempts.set(name, attempt);
-    return attempt;
+    return getOrMake(attempts, name, () => createAttempt(name, settings, options.shared));
   }
 
   async function rule(request: JudgmentRequest, deadline: number, signal?: AbortSignal): Promise<Ruling> {

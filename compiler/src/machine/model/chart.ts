@@ -1,4 +1,5 @@
 import type { Call, Model, RuntimeAction, State, StatePath, Transition, Variable } from "@rsa/schemas";
+import { memoized } from "@rsa/schemas";
 import { isSuccessName } from "./names.ts";
 
 const FINISHED_NAME = /^(COMPLETED|DONE|SUCCESS|ERROR|ABORTED|TERMINAL|BYPASS_DETECTED)$/i;
@@ -209,16 +210,7 @@ export class Chart {
   }
 }
 
-const charts = new WeakMap<Model, Chart>();
-
-export function chartOf(model: Model): Chart {
-  let chart = charts.get(model);
-  if (!chart) {
-    chart = new Chart(model);
-    charts.set(model, chart);
-  }
-  return chart;
-}
+export const chartOf = /* @__PURE__ */ memoized((model: Model) => new Chart(model));
 
 export const isRuntimes = (origin: string | undefined): boolean => origin === "action" || origin === "timer";
 

@@ -5,8 +5,7 @@ import type { Call, JsonObject, JudgmentRequest, Model, Ruling, RunKey } from "@
 import { messageOf, RsaError } from "@rsa/schemas";
 import { owedCall, positionOf } from "../../history/checkpoint.ts";
 import type { Supervised } from "../../history/events.ts";
-import type { Head } from "../../history/head.ts";
-import { callOf, emptyHead } from "../../history/head.ts";
+import { callOf, emptyHead, type Head } from "../../history/head.ts";
 import { Journal } from "../../history/journal.ts";
 import { computeAction } from "../../performers/runtime-action.ts";
 import { advance } from "../../step/advance.ts";

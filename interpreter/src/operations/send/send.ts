@@ -1,5 +1,4 @@
-import type { Signal } from "@rsa/compiler/machine";
-import { checkSignalName } from "@rsa/compiler/machine";
+import { checkSignalName, type Signal } from "@rsa/compiler/machine";
 import { advice, type LedgerEvent, RsaError, stepOn } from "@rsa/schemas";
 import { owedAction } from "../../history/checkpoint.ts";
 import { dueWork, timersOf } from "../../history/due.ts";
@@ -17,8 +16,7 @@ import type { Store } from "../../store/store.ts";
 import { readChild } from "../../work/child.ts";
 import { recover } from "../../work/worker.ts";
 import { throwIfCancelled } from "../../workspace/cancellation.ts";
-import type { Outcome } from "./outcome.ts";
-import { finish, turnedAway } from "./outcome.ts";
+import { finish, type Outcome, turnedAway } from "./outcome.ts";
 import { repeatedOutcome } from "./retry.ts";
 
 export interface EmitOptions {
