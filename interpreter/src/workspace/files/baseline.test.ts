@@ -260,6 +260,13 @@ describe("the files", () => {
     expect(await since()).toEqual([]);
   });
 
+  test("tell a tool's folder that ignores itself from a new package that does", async () => {
+    const since = await watch();
+    write({ "htmlcov/.gitignore": "# Created by coverage.py\n*\n", "venv/.gitignore": "*", "venv/pyvenv.cfg": "" });
+    write({ "dist/.gitignore": "*", "pkg/.gitignore": "*", "pkg/conftest.py": "" });
+    expect(await since()).toEqual(["added pkg/.gitignore"]);
+  });
+
   test("include those of a repository that a new rule hides", async () => {
     const since = await watch();
     git("init", "-q", "test/nested");

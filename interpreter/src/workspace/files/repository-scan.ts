@@ -4,10 +4,11 @@ import { statSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path/posix";
 import { Cache, startOfSecond } from "./cache.ts";
 import { Disk } from "./disk.ts";
-import { allEnded, type Digest, digestsIn, gitIn, isGitlink, type RawPath, sidesOf } from "./git.ts";
+import { allEnded, type Digest, digestsIn, gitIn, isGitlink, type RawPath, sidesOf, toText } from "./git.ts";
 import { pathsIn, splitUntracked, unshared } from "./listings.ts";
 import type { Edits, Objects } from "./objects.ts";
 import { excludesOf, ignoredAmong, type Repository, sparsenessOf } from "./repository.ts";
+import { seemsMadeByTool } from "./tool-folders.ts";
 
 /** Git commits nothing under such a name. */
 const REFUSED_NAME = /(^|\/)\.git(\/|$)/i;
@@ -169,11 +170,12 @@ export class RepositoryScan {
     }
     for (const path of this.outdated.keys()) this.#unconfirmed.add(path);
 
-    // A tool's cache ignores all that is in it. Beside other files, such a `.gitignore` may hide work.
+    // A tool's cache ignores all that is in it. Beside other files, or in a folder of no tool, such a `.gitignore` may hide work.
     const others = leftOut.size > 0 ? this.paths() : [];
     for (const path of leftOut) {
       const folder = dirname(path) === "." ? "" : `${dirname(path)}/`;
-      if (others.some((other) => other.startsWith(folder))) this.uncommittable.push(path);
+      const isCache = seemsMadeByTool(repository.folder, toText(folder));
+      if (!isCache || others.some((other) => other.startsWith(folder))) this.uncommittable.push(path);
     }
   }
 
