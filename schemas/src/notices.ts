@@ -40,6 +40,7 @@ export type NoticeCode =
   | "preempted"
   | "prompt-failed"
   | "refused"
+  | "receipt"
   | "session-forgotten"
   | "skill-clash"
   | "skill-edited"

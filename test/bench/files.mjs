@@ -8,7 +8,7 @@ import { createInterpreter } from "../../dist/lib/interpreter.js";
 import { atMost, node, RSA, sideBySide } from "./measure.mjs";
 import { TOGGLE, writeSkill } from "./skills.mjs";
 
-const FILES = 50_000;
+export const FILES = 50_000;
 const CHANGED = 10;
 const RULE = { changed: "src/**", only: "src/**", unchanged: ["test/**", ".npmrc"] };
 const GATED = {
@@ -18,15 +18,19 @@ const GATED = {
 };
 const SETTINGS = ["user.name=bench", "user.email=bench@example.invalid", "gc.auto=0"].flatMap((one) => ["-c", one]);
 
-const git = (cwd, ...args) => execFileSync("git", [...SETTINGS, ...args], { cwd, encoding: "utf8" });
-const fileAt = (root, n) => join(root, `src/package-${n % 50}/module-${n % 2500}/file-${n}.js`);
+export const git = (cwd, ...args) => execFileSync("git", [...SETTINGS, ...args], { cwd, encoding: "utf8" });
+export const fileAt = (root, n) => join(root, `src/package-${n % 50}/module-${n % 2500}/file-${n}.js`);
 
-/** Starts a run in a new repository, changes some files, and passes the gate once. */
-async function runAmong(size, workspace) {
+export function writeFiles(size, workspace) {
   for (let n = 0; n < size; n++) {
     mkdirSync(dirname(fileAt(workspace, n)), { recursive: true });
     writeFileSync(fileAt(workspace, n), `export default ${n % 100};\n`);
   }
+}
+
+/** Starts a run in a new repository, changes some files, and passes the gate once. */
+async function runAmong(size, workspace) {
+  writeFiles(size, workspace);
   for (const skill of [GATED, TOGGLE]) writeSkill(workspace, skill);
   for (const args of [
     ["init", "-q"],

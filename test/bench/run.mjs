@@ -24,6 +24,7 @@ const MODULES = {
   history: "./histories.mjs",
   find: "./finding.mjs",
   files: "./files.mjs",
+  verify: "./verify.mjs",
   tick: "./flow.mjs",
   call: "./flow.mjs",
 };

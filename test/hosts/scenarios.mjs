@@ -335,6 +335,46 @@ states: { WORK: { transitions: { FINISHED: DONE } }, DONE: }`,
     assert.match(read(project, ".docs/ship-change.md"), /It was off by one/);
   });
 
+  on(HOSTS, "a required run is started from a denial alone, and its branch verifies in a fresh clone", async (host) => {
+    const project = tempProject({
+      "package.json": { scripts: { test: "node --test" } },
+      "src/answer.mjs": "export default 41;\n",
+      "test/answer.test.mjs":
+        'import assert from "node:assert";\nimport answer from "../src/answer.mjs";\nassert(answer > 0);\n',
+    });
+    rsa(project, "install", "ship-change", "--host", host, "--allow", "--require");
+    commit(project);
+    const base = git(project, "branch", "--show-current").toString().trim();
+    git(project, "switch", "--create", "work");
+    const edit = { edit: "src/answer.mjs", from: "export default 41;", to: "export default 42;" };
+    const asTheReasonSays = (steps) => {
+      const [, mcp, args] = /call (\w+) .*? with (\{.*?\}\})/.exec(steps[0].result.replaceAll('\\"', '"'));
+      return { mcp, args: JSON.parse(args) };
+    };
+    const skill = "ship-change";
+    const run = await drive(host, project, [
+      edit,
+      asTheReasonSays,
+      emit("PLAN_READY", undefined, { skill, payload: { plan: ["Change the answer."] } }),
+      { write: ".codex/hooks.json", text: "{}\n", as: "protected" },
+      edit,
+      emit("IMPLEMENTED", undefined, { skill }),
+      emit("DELIVERED", "delivered", { skill, payload: { summary: "It was off by one." } }),
+    ]);
+    assert.match(run.protected.result, /hooks or the servers that enforce/);
+    assert.match(run.delivered.result, /receipt is \.changes\/.* Commit it/);
+    commit(project);
+    const clone = tempDir();
+    git(clone, "clone", project, ".");
+    assert.match(rsa(clone, "verify", "--base", `origin/${base}`), /1 governed file.*The change verifies/s);
+  });
+
+  on(BOTH, "a rule that cannot be read locks nobody out", async (host) => {
+    const project = installed(host, undefined, { "rsa.config.json": '{"require": [{"paths": ["**"],' });
+    await drive(host, project, [{ write: "a.txt", text: "Free.\n" }]);
+    assert.equal(read(project, "a.txt"), "Free.\n");
+  });
+
   on(["claude"], "a plugin's skill is found", async (host) => {
     const project = newProject();
     const plugin = tempDir({

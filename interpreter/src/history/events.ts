@@ -181,6 +181,8 @@ export interface Payloads {
     result: ActionResult;
     excerpt?: string;
     proposal?: Proposal;
+    /** The digests of the yeses that a `tests` action went by, also of those from earlier runs. */
+    relies_on?: string[];
   };
   RUNTIME_ACTION_PAUSED: { state: StatePath; reason: string };
   PROJECTION_FAILED: { template: string; output: string; error: string };

@@ -29,7 +29,7 @@ export interface BaseSettings {
 }
 
 /** A change may add these commands by itself, since each only adds a check. */
-const ADDED_CHECKS = ["lint", "typecheck"];
+export const ADDED_CHECKS = ["lint", "typecheck"];
 
 /** Returns the test command that the files of a tree give. */
 export async function testCommandOf(trees: Trees, tree: TreeId): Promise<string[] | undefined> {

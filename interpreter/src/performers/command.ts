@@ -47,6 +47,8 @@ export interface TestsPorts {
   isAgreed: IsAgreed;
   /** An app's own settings, which take the place of the base's. */
   settings?: Settings;
+  /** Set if a finished change is judged again, outside any run. Without `needsTests`, the project may have none. */
+  verifies?: { needsTests: boolean };
 }
 
 export interface Attempt {
@@ -54,6 +56,9 @@ export interface Attempt {
   details: JsonObject;
   excerpt?: string;
   proposal?: Proposal;
+  reliesOn?: string[];
+  /** Those of a `tests` result's notes that tell of what was accepted or agreed to. */
+  agreedNotes?: string[];
 }
 
 /** The machine had no room to start a command. That says nothing of the work, so it is no failure of the action. */

@@ -53,8 +53,13 @@ export const computeAction = (task: ActionTask, context: JsonObject): Promise<An
 /** Whatever goes wrong is a failure, unless the machine had no room to try. The answer is then an error. */
 async function resultOf(task: ActionTask, attempted: Promise<Attempt>): Promise<Answer<ActionResult>> {
   try {
-    const { passed, details, excerpt, proposal } = await attempted;
-    return { output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details }, excerpt, proposal };
+    const { passed, details, excerpt, proposal, reliesOn } = await attempted;
+    return {
+      output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details },
+      excerpt,
+      proposal,
+      reliesOn,
+    };
   } catch (error) {
     const message = redactOutput(messageOf(error));
     if (error instanceof OutOfResources) return { error: message };

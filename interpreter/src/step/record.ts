@@ -62,7 +62,14 @@ function recordAnswer(journal: Journal, { request: { actor, transition, input },
     const contextUpdates = key === undefined ? undefined : { [key]: result };
     journal.add(
       "RUNTIME_ACTION_COMPLETED",
-      { state: leaf, result, contextUpdates, excerpt: answer.excerpt, proposal: answer.proposal },
+      {
+        state: leaf,
+        result,
+        contextUpdates,
+        excerpt: answer.excerpt,
+        proposal: answer.proposal,
+        relies_on: answer.reliesOn,
+      },
       "action",
     );
     return;

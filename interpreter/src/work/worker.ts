@@ -15,6 +15,7 @@ import { endCall, startChildren } from "./call.ts";
 import { startChild } from "./child.ts";
 import { deliver } from "./deliver.ts";
 import { archiveIfOrphaned, childrenBehind, parentOf, report, stopChildren } from "./family.ts";
+import { issueReceipt } from "./receipts/issue.ts";
 
 const POLL_MS = 50;
 
@@ -81,7 +82,9 @@ class Worker {
     const request = this.#request;
     const next = dueWork(request.head, request.now);
     const isForOthers = request.events.length === 0 && next && this.#skips?.(request.head, next);
-    if (!isForOthers) await deliver(request);
+    if (isForOthers) return;
+    await deliver(request);
+    await issueReceipt(request);
   }
 
   /** Returns false if the work is left to another process. */

@@ -5,7 +5,7 @@ import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compile
 import { advice, RsaError } from "@rsa/schemas";
 import { pluginSkillHomes } from "./plugins.ts";
 
-const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
+export const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
 const PERSONAL_HOMES = [...SKILL_HOMES, ".codex/skills", ".gemini/config/skills"];
 
 export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST_FILE;

@@ -34,9 +34,12 @@ function listsUsedBy(model: Model): [Section, ProjectList][] {
 
 /** Returns the names of the project's commands that a skill, or one that it calls, would run. */
 export const commandsUsedBy = (model: Model): string[] =>
-  withCalled(model).flatMap((one) =>
-    listsUsedBy(one).flatMap(([section, { use }]) => (section === "commands" ? use : [])),
-  );
+  withCalled(model).flatMap((one) => [
+    ...listsUsedBy(one).flatMap(([section, { use }]) => (section === "commands" ? use : [])),
+    ...one.states.flatMap(({ action }) =>
+      action?.task.kind === "tests" ? ["test", ...action.task.before, ...action.task.checks] : [],
+    ),
+  ]);
 
 function ownList(project: Project | undefined, section: Section, name: string): string[] | undefined {
   const lists = project?.[section] ?? {};

@@ -12,6 +12,8 @@ export type Answer<Output> = ({ output: Output } | { error: string }) & {
   excerpt?: string;
   /** What a `tests` action would have a person agree to. */
   proposal?: Proposal;
+  /** The digests of the yeses by a person that a `tests` action went by. */
+  reliesOn?: string[];
 };
 
 /** Things that only a person can agree to, put as one question. */

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { RunHandle } from "../../api/run-handle.ts";
-import { findSkill } from "../../workspace/locate.ts";
-import { addCommand, addRunCommand, perform } from "./command.ts";
+import { addRunCommand, perform } from "./command.ts";
 
 export function addExportCommands(program: Command): void {
   addRunCommand(program, "export <skill>", "Write a run, with its definition and its payloads, to a file")
@@ -19,23 +18,6 @@ export function addExportCommands(program: Command): void {
           data: { file: resolve(out), run_id: head.runId, events: head.seq, faults },
           text: () => lines.join("\n"),
         };
-      }),
-    );
-
-  addCommand(
-    program,
-    "verify <file>",
-    "Check that an exported run of a skill ended well, on the files of this checkout",
-  )
-    .requiredOption("--skill <path>", "the skill that the run must have used")
-    .option("--succeeds-in <state...>", "the finished states that count (default: DONE, COMPLETED or SUCCESS)")
-    .addHelpText("after", "\nIt catches mistakes, not forgery: whoever can write the file can make it verify.")
-    .action(
-      perform<{ skill: string; succeedsIn?: string[] }>(async ({ store: { workspace }, skill: file, options }) => {
-        const { verificationText, verify } = await import("../../operations/export/verify.ts");
-        const dir = findSkill(workspace, options.skill);
-        const data = await verify(resolve(file), { dir, workspace, succeedsIn: options.succeedsIn });
-        return { data, text: () => verificationText(data), no: !data.verified };
       }),
     );
 }

@@ -6,9 +6,11 @@ import { groupCommands } from "./help-groups.ts";
 import { addHistoryCommands } from "./history-commands.ts";
 import { addMigrateCommand } from "./migrate-command.ts";
 import { addPurgeCommand } from "./purge-command.ts";
+import { addReceiptCommand } from "./receipt-command.ts";
 import { addSetupCommands } from "./setup-commands.ts";
 import { addTestCommand } from "./test-command.ts";
 import { addTickCommand } from "./tick-command.ts";
+import { addVerifyCommand } from "./verify-command.ts";
 import { addViewCommand } from "./view-command.ts";
 
 /** Adds all commands but those that drive a run. */
@@ -18,6 +20,8 @@ export function addOtherCommands(program: Command): void {
   addHistoryCommands(program);
   addTestCommand(program);
   addExportCommands(program);
+  addVerifyCommand(program);
+  addReceiptCommand(program);
   addMigrateCommand(program);
   addPurgeCommand(program);
   addAgentCommands(program);

@@ -2,7 +2,7 @@
 
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { calledFolders, isInside, realPath } from "@rsa/compiler/node";
+import { calledFolders, isInside, realPath, referencedFolder } from "@rsa/compiler/node";
 import { storedPath } from "../../workspace/paths.ts";
 import { isReceiptPath } from "../../workspace/receipt-names.ts";
 import { HOSTS } from "../hosts/hosts.ts";
@@ -45,7 +45,7 @@ function skillPlacesOf({ head, workspace, tree }: HeldRun): string[] {
   return dirs.flatMap((dir) => {
     const isProject = [workspace, tree].some((root) => isInside(realPath(dir), realPath(root)));
     const own = isProject ? (head.definition.source?.files ?? []) : ["."];
-    return [...own, ...calledFolders(head.model)].map((path) => resolve(dir, path));
+    return [...own, ...calledFolders(head.model)].map((path) => referencedFolder(dir, path));
   });
 }
 

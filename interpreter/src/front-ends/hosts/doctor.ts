@@ -8,7 +8,9 @@ import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
 import { worktreesOf } from "../../workspace/worktrees.ts";
 import { preflight } from "./capabilities.ts";
 import { BOOTLOADER_START, ENTRY_FILE } from "./entry-point.ts";
+import { type Finding, note, ok, problem } from "./findings.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
+import { checkProject } from "./project/check-commands.ts";
 import { isAllowed } from "./setup/approval.ts";
 import { hasHooks, hookCommandsOf } from "./setup/hook-entries.ts";
 import { codexCallSeconds } from "./setup/host-config.ts";
@@ -18,17 +20,6 @@ import { probeHook, probeServer } from "./setup/probes.ts";
 import { CLAUDE_SETTINGS, ProjectSettings } from "./setup/project-settings.ts";
 import { entryPath, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
 import { skillsIn } from "./setup/skill-copies.ts";
-
-export interface Finding {
-  host?: HostName;
-  /** A note is a choice that the user may have made on purpose. */
-  status: "ok" | "note" | "problem";
-  message: string;
-}
-
-const ok = (message: string): Finding => ({ status: "ok", message });
-const note = (message: string): Finding => ({ status: "note", message });
-const problem = (message: string): Finding => ({ status: "problem", message });
 
 const LONGEST_COMMAND_SECONDS = 600;
 const SEEN_BY_GIT =
@@ -131,5 +122,9 @@ export async function diagnose(workspace: string, hosts?: HostName[]): Promise<F
     findings.push(...found.map((finding) => ({ host, ...finding })));
   }
   if (findings.length === 0) findings.push(problem(`No agent is set up in ${workspace}. Run \`rsa install SKILL\`.`));
-  return [await checkLedger(workspace), ...findings];
+  return [
+    await checkLedger(workspace),
+    ...findings,
+    ...(await checkProject(workspace).catch((error) => [problem(messageOf(error))])),
+  ];
 }

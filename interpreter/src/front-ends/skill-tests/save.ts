@@ -7,7 +7,7 @@ import { type JsonObject, RsaError } from "@rsa/schemas";
 import { NOT_STARTED } from "../../history/checkpoint.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
-import { redactEvent } from "../../operations/export/secrets.ts";
+import { redactEvent } from "../../history/secrets.ts";
 import { resolveEvidence } from "../../step/evidence.ts";
 import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";

@@ -3,7 +3,7 @@ import { asRunEvent, type RunEvent } from "../../history/events.ts";
 
 const LONGEST = 160;
 
-function nameOf({ host, session, agent, person, name }: Actor): string {
+export function actorText({ host, session, agent, person, name }: Actor): string {
   const subagent = agent === undefined || agent === "main" ? "" : `, subagent ${agent}`;
   return person ?? name ?? `${host ?? "session"} ${session}${subagent}`;
 }
@@ -49,6 +49,6 @@ export function summarize(event: LedgerEvent): string {
     .slice(0, 2 * LONGEST)
     .replace(/\s+/g, " ")
     .trim();
-  const by = event.actor ? ` (by ${nameOf(event.actor).replace(/\s+/g, " ")})` : "";
+  const by = event.actor ? ` (by ${actorText(event.actor).replace(/\s+/g, " ")})` : "";
   return (line.length > LONGEST ? `${line.slice(0, LONGEST - 1)}…` : line) + by;
 }

@@ -6,6 +6,7 @@ import { definitionBody } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { readCheckpoint } from "../../history/migrations/checkpoint.ts";
+import { placeOfSecret, redactEvent, redactStored } from "../../history/secrets.ts";
 import { pagesOf } from "../../store/pages.ts";
 import type { Store } from "../../store/store.ts";
 import { treeOf } from "../../store/tree.ts";
@@ -18,7 +19,6 @@ import { withFiles } from "../../workspace/files/working-files.ts";
 import { replay } from "../replay/replay.ts";
 import { type ExportedRun, FORMAT, writeExport } from "./file.ts";
 import { endFault, filesFault, finalBaseline, MIGRATED, scopeOfRun, whyNoFiles } from "./findings.ts";
-import { placeOfSecret, redactEvent, redactStored } from "./secrets.ts";
 
 /** A slip in the file's name must not cost a file of the project. */
 function checkReplaceable(file: string): void {

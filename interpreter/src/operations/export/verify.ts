@@ -2,16 +2,19 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { displayPath } from "@rsa/compiler/diagnostics";
-import { chartOf, countOf, isSameModel, listOf } from "@rsa/compiler/machine";
+import { chartOf, countOf, isSameModel, listOf, withCalled } from "@rsa/compiler/machine";
+import type { Model } from "@rsa/schemas";
 import { type Ledger, messageOf, RsaError } from "@rsa/schemas";
 import { type Definition, readDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
+import { skillDigest } from "../../history/skill-digest.ts";
 import { Store } from "../../store/store.ts";
 import { checkWorkTree } from "../../workspace/files/repository.ts";
 import { withFiles } from "../../workspace/files/working-files.ts";
 import { replay } from "../replay/replay.ts";
 import { replayText } from "../replay/report.ts";
+import { commandsFault } from "./commands.ts";
 import { badExport, type ExportedRun, readExport } from "./file.ts";
 import { endFault, filesFault, finalBaseline, MIGRATED, whyNoFiles } from "./findings.ts";
 
@@ -20,7 +23,7 @@ export interface Verification {
   skill: string;
   run_id: string;
   state: string;
-  checks: { name: "skill" | "replay" | "success" | "files"; passed: boolean; message: string }[];
+  checks: { name: "skill" | "replay" | "success" | "files" | "commands"; passed: boolean; message: string }[];
   /** What it has taken on the run's word. */
   notes: string[];
 }
@@ -44,7 +47,13 @@ function storeOfExport({ definition, evidence = {} }: ExportedRun, workspace: st
   return new Store({ workspace, ledger: ledger as Ledger });
 }
 
+const hasModules = ({ states }: Model): boolean =>
+  states.some(({ transitions }) => transitions.some(({ guardModule }) => guardModule));
+
 function skillFault({ definition: used }: Head, now: Definition, dir: string): string | undefined {
+  // Only the digest of the files covers a called skill's modules. A replay holds the skill's own to their digests.
+  const callsModules = withCalled(now.model).slice(1).some(hasModules);
+  if (!callsModules && skillDigest(used.model, dir) === skillDigest(now.model, dir)) return undefined;
   const isSameSource = used.source && used.source.digest === now.source?.digest;
   if (used.source && !isSameSource) return `The run used another skill than ${dir}, or another version of its files.`;
   if (isSameModel(used.model, now.model)) return undefined;
@@ -94,10 +103,14 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
   }
 
   let [called, invoked] = [0, 0];
+  const ran = new Map<string, string[]>();
   async function* counted(): AsyncGenerator<RunEvent[]> {
     for await (const page of pages) {
       called += page.filter(({ type }) => type === "CALL_CHILD_ENDED").length;
       invoked += page.filter(({ type }) => type === "CHILD_RUN_STARTED").length;
+      for (const { type, payload } of page)
+        if (type === "RUNTIME_ACTION_COMPLETED" && Array.isArray(payload.result.command))
+          ran.set(payload.state, payload.result.command.map(String));
       yield page;
     }
   }
@@ -118,6 +131,7 @@ export async function verify(file: string, { dir, workspace, succeedsIn }: Wante
     check("replay", report?.matches ? undefined : replayed, replayed),
     check("success", endFault(head, succeedsIn), `The run finished in ${state}.`),
     check("files", await checkoutFault(head, run, file, workspace), "The files are those that the run finished with."),
+    check("commands", await commandsFault(head.model, ran, workspace), "The run's commands are the checkout's."),
   ];
   const notes = [
     called > 0 &&

@@ -55,7 +55,7 @@ function signalOf(turn: Turn, { awaiting }: Checkpoint): Signal | undefined {
 }
 
 /** The skill that a history is held against. With `dir`, it is the one in that folder, which may have been edited. */
-interface Against {
+export interface Against {
   store: Store;
   run: Head;
   model: Model;
@@ -69,7 +69,7 @@ interface Against {
 }
 
 /** `from` is the state that declared the transition in the original, since an edit may move it to a parent. */
-function basesOf(transition: Transition, from = transition.from): Map<string, string> {
+export function basesOf(transition: Transition, from = transition.from): Map<string, string> {
   return new Map(
     gatesOf(transition).map(({ src, kind, subject }) => [
       src,
@@ -79,7 +79,10 @@ function basesOf(transition: Transition, from = transition.from): Map<string, st
 }
 
 /** Gives each actor the answer that it gave before, unless what it is asked has been edited. */
-function recordedAnswers(turn: Turn, { bases, dir, model }: Against): (request: GateRequest) => Promise<ActorAnswer> {
+export function recordedAnswers(
+  turn: Turn,
+  { bases, dir, model }: Against,
+): (request: GateRequest) => Promise<ActorAnswer> {
   const unused = turn.filter((event) => event.type === "GUARD_EVALUATED" || event.type === "EFFECT_DECIDED");
   return async ({ actor, transition, input }) => {
     const kind = gateOf(actor);
@@ -102,7 +105,7 @@ function recordedAnswers(turn: Turn, { bases, dir, model }: Against): (request: 
 }
 
 /** Records what set this turn going, and returns it. A turn such as a fetched view sets nothing going. */
-function causeOf(journal: Journal, { model, original }: Against, turn: Turn): Cause | undefined {
+export function causeOf(journal: Journal, { model, original }: Against, turn: Turn): Cause | undefined {
   const [{ type, payload }] = turn;
   if (type === "SKILL_INITIALIZED") return recordOpening(journal, payload.input);
   if (type === "CALL_ENDED") {

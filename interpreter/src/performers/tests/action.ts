@@ -6,6 +6,7 @@ import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import type { TestsResult, TestsTask } from "@rsa/compiler/machine";
 import { BASE, commandLine, countOf, evaluate, START } from "@rsa/compiler/machine";
 import { isInside } from "@rsa/compiler/node";
+import type { IsAgreed } from "../../store/agreements.ts";
 import { resolveBase } from "../../workspace/files/base.ts";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { Difference } from "../../workspace/files/patterns.ts";
@@ -29,6 +30,8 @@ import { failuresText, inLine, proposalOf, quoted } from "./wording.ts";
 
 const NO_COMMAND = `No test command was found. Add a test script to the project, or name one in ${SETTINGS_FILE}: {"commands": {"test": ["PROGRAM", "ARGUMENT"]}}.`;
 
+const NO_TESTS_TO_RUN = "The project has no test command, so no test was run.";
+
 /** Files that are no part of the work, unless the settings say otherwise. */
 const DEFAULT_WORK = ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"];
 const MOST_RECORDED = 100;
@@ -41,6 +44,8 @@ class TestsAction {
   readonly #trees: Trees;
   /** What each command in the user's own tree printed. */
   readonly #log: string[] = [];
+  /** The digests of the yeses that it has gone by. */
+  readonly #reliedOn = new Set<string>();
 
   constructor(task: TestsTask, action: ActionPorts, trees: Trees) {
     this.#task = task;
@@ -50,7 +55,8 @@ class TestsAction {
   }
 
   async perform(): Promise<Attempt> {
-    const { folders, files, isAgreed, token } = this.#ports;
+    const { folders, files, token, verifies } = this.#ports;
+    const isAgreed = this.#isAgreed;
     const trees = this.#trees;
     const bases = await resolveBase(folders.tree, files.base ?? {});
     const base = bases.given ?? bases.usual;
@@ -65,15 +71,11 @@ class TestsAction {
       (await testCommandOf(trees, await trees.snapshot()));
 
     let verdict: Partial<Verdict> & { tree?: TreeId } = { fault: { reason: NO_COMMAND } };
-    if (command) {
-      const runs = new TestRuns(
-        folders,
-        trees,
-        { command, report: settings.tests?.report, execute: this.#execute },
-        token,
-      );
-      verdict = await this.#judge(runs, command, settings, await trees.ofCommit(base.commit));
-    }
+    const suite = { command: command ?? [], report: settings.tests?.report, execute: this.#execute };
+    const runs = new TestRuns(folders, trees, suite, token);
+    if (command) verdict = await this.#judge(runs, command, settings, await trees.ofCommit(base.commit));
+    else if (verifies && !verifies.needsTests)
+      verdict = { fault: await this.#runCommands(runs, settings, this.#task.checks), notes: [NO_TESTS_TO_RUN] };
 
     const { fault, run, failed = [], notes = [], items = [] } = verdict;
     if (bases.given && trusted !== base && this.#task.expect === "pass") {
@@ -114,6 +116,8 @@ class TestsAction {
       details: JSON.parse(JSON.stringify(details)),
       excerpt: fault ? fault.excerpt : this.#task.expect === "failure" ? failuresText(failed) : undefined,
       proposal: proposalOf(items, needsPerson),
+      reliesOn: this.#reliedOn.size > 0 ? [...this.#reliedOn] : undefined,
+      agreedNotes: verdict.agreedNotes?.map(redactOutput),
     };
   }
 
@@ -142,6 +146,7 @@ class TestsAction {
     const bench: Bench = {
       trees,
       runs,
+      isWork,
       isTest: matcherOf(settings.paths?.tests ?? DEFAULT_TEST_PATHS),
       isSetting: (path) =>
         isRunnerSetting(path) ||
@@ -153,7 +158,15 @@ class TestsAction {
     if (unformatted) return { fault: unformatted };
     let tree = await trees.snapshot();
     for (let isSecond = false; ; isSecond = true) {
-      const trial: Trial = { ...bench, command, settings, tree, baselines, isAgreed: this.#ports.isAgreed };
+      const trial: Trial = {
+        ...bench,
+        command,
+        settings,
+        tree,
+        baselines,
+        isAgreed: this.#isAgreed,
+        isVerifying: !!this.#ports.verifies,
+      };
       const seen = this.#seen();
       if (this.#task.fixes !== undefined && !seen?.tree) throw new Error("No test has been seen to fail yet.");
       const fixes = seen && { seen, start: await baselineOf(this.#ports.files.baselines[START] ? START : BASE) };
@@ -196,6 +209,12 @@ class TestsAction {
     return undefined;
   }
 
+  readonly #isAgreed: IsAgreed = async (digest) => {
+    const isAgreed = await this.#ports.isAgreed(digest);
+    if (isAgreed) this.#reliedOn.add(digest);
+    return isAgreed;
+  };
+
   readonly #execute: Execute = async (command, { cwd, env }) => {
     const { lost, variables } = this.#action;
     const ending = await runCommand(command, {
@@ -224,5 +243,8 @@ class TestsAction {
   }
 }
 
+export const performTests = (task: TestsTask, ports: ActionPorts, trees: Trees): Promise<Attempt> =>
+  new TestsAction(task, ports, trees).perform();
+
 export const runTests = (task: TestsTask, ports: ActionPorts): Promise<Attempt> =>
-  withTrees((ports.tests as TestsPorts).folders, (trees) => new TestsAction(task, ports, trees).perform());
+  withTrees((ports.tests as TestsPorts).folders, (trees) => performTests(task, ports, trees));

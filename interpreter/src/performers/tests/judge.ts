@@ -26,6 +26,8 @@ export interface Trial extends Bench {
   /** The trees whose tests must still hold. Failures are compared with the first. */
   baselines: TreeId[];
   isAgreed: IsAgreed;
+  /** Set where only the verdict matters, which spares the run that shows whether a test fails without the change. */
+  isVerifying?: boolean;
 }
 
 export interface Verdict {
@@ -35,6 +37,8 @@ export interface Verdict {
   /** The tests that count as failing, or that failed as expected. */
   failed: TestResult[];
   notes: string[];
+  /** Those of the notes that tell of what was accepted or agreed to. */
+  agreedNotes?: string[];
   /** What a person could agree to, and has not. */
   items: Item[];
   failsWithoutChange?: boolean;
@@ -108,18 +112,28 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
     return { ...faulty(run, reason, onBase), items };
   }
 
-  const fails = isKnown && !fixes ? await failsWithoutChange(trial, base, now) : undefined;
+  const fails = isKnown && !fixes && !trial.isVerifying ? await failsWithoutChange(trial, base, now) : undefined;
   const agreed = [...new Set(concerns.filter((concern) => !open.includes(concern)).map(lineOf))];
+  const agreedNotes = [
+    accepted.length > 0 && `Accepted, since it fails on the base too: ${inLine(accepted.map(nameOf))}.`,
+    agreed.length > 0 && `A person agreed that ${inLine(agreed)}.`,
+  ].filter((note) => note !== false);
   const notes = [
     !isKnown && EXIT_CODE_ONLY,
     base.run.doubt && `The old tests could not be run on their own: ${base.run.doubt}`,
     editsText((holdings[0] as Holding).edits, base.run, run),
     run.flaky?.length && `Flaky, since it passed only once in two runs: ${inLine(run.flaky.map(nameOf))}.`,
-    accepted.length > 0 && `Accepted, since it fails on the base too: ${inLine(accepted.map(nameOf))}.`,
-    agreed.length > 0 && `A person agreed that ${inLine(agreed)}.`,
+    ...agreedNotes,
     fails !== undefined && `${fails ? "A" : "No"} test fails without the change.`,
   ];
-  return { run, failed: [], notes: notes.filter((note) => typeof note === "string"), items, failsWithoutChange: fails };
+  return {
+    run,
+    failed: [],
+    notes: notes.filter((note) => typeof note === "string"),
+    agreedNotes,
+    items,
+    failsWithoutChange: fails,
+  };
 }
 
 /** `named` is a part of the name of an old failing test that counts too. */

@@ -157,10 +157,13 @@ export async function holdOldTests(bench: Bench, old: Tested, now: Tested, only?
     const paths = (likely.length > 0 ? likely : [...edits.files, ...edits.support]).map(({ path }) => path);
     diffs.set(file, paths.length > 0 ? await bench.trees.patch(edits.tree, now.tree, [...new Set(paths)]) : "");
   }
+  // Where no edit of a test is the cause, the code is, and the yes holds for this very change alone.
+  const work = [...diffs.values()].includes("") ? await bench.trees.diff(old.tree, now.tree) : [];
+  const paths = work.map(({ path }) => path).filter(bench.isWork);
+  const change = paths.length > 0 ? await bench.trees.patch(old.tree, now.tree, paths) : "";
   const concerns = findings.map((finding) => {
     const diff = diffs.get(finding.file) as string;
-    // Where no edit of a test is the cause, the code is, and the yes holds for this very code alone.
-    const shown = diff.replace(/^(index |@@ ).*\n/gm, "") || now.tree;
+    const shown = (diff || change).replace(/^(index |@@ ).*\n/gm, "") || now.tree;
     return { ...finding, diff, digest: sha256(JSON.stringify(["test", finding, shown])) };
   });
   return { concerns, edits };

@@ -13,6 +13,8 @@ import type { TestRuns } from "./test-runs.ts";
 export interface Bench {
   trees: Trees;
   runs: TestRuns;
+  /** Whether a path counts as a part of the work. */
+  isWork(path: string): boolean;
   /** Whether a path is a test, or a helper, a fixture or a snapshot of one. */
   isTest(path: string): boolean;
   /** Whether a path is a file that decides which tests run, and how. */

@@ -25,7 +25,7 @@ const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_)/i;
 /** Git passes over a file that it may not look at, and succeeds. */
 const UNREADABLE = /^(?!warning: ).*: Permission denied$/m;
 /** These commands exit with 1, and print nothing, to say no. */
-const QUERY = /^(config|check-ignore|merge-base|(rev-parse|symbolic-ref) --quiet) /;
+const QUERY = /^(config|grep|check-ignore|merge-base|(rev-parse|symbolic-ref) --quiet) /;
 /** They overrule each setting that would have git overlook a file, refuse one, run a hook or fetch. */
 const SETTINGS = [
   "core.fsmonitor=false",

@@ -1,6 +1,6 @@
 // Git trees with their contents. Paths are posix, and relative to the run's tree.
 
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, realPath } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
@@ -9,6 +9,7 @@ import type { RunFolders } from "../rsa-folder.ts";
 import { worktreesOf } from "../worktrees.ts";
 import { allBaselines, readBaseline } from "./baseline-file.ts";
 import { type Digest, gitIn, idOf, isGitlink, type RawPath, toRaw, toText } from "./git.ts";
+import { keep } from "./kept.ts";
 import type { Edits, Objects, TreeId } from "./objects.ts";
 import { type Difference, differenceOf, inPathOrder } from "./patterns.ts";
 import { isOurs, type Site, WorkingFiles, withSite } from "./working-files.ts";
@@ -64,6 +65,40 @@ export class Trees {
   async diff(from: TreeId, to: TreeId): Promise<Difference[]> {
     const sides = [...(await this.#objects.compare(from, to))];
     return inPathOrder(sides.flatMap(([path, [before, now]]) => differenceOf(toText(path), before, now)));
+  }
+
+  /** Returns each file whose contents differ, with their id in both trees. A missing file has null. */
+  async blobs(from: TreeId, to: TreeId): Promise<Map<string, [string | null, string | null]>> {
+    const found = new Map<string, [string | null, string | null]>();
+    for (const [path, digests] of await this.#objects.compare(from, to)) {
+      const [before = null, after = null] = digests.map((digest) => digest && idOf(digest));
+      if (before !== after) found.set(toText(path), [before, after]);
+    }
+    return found;
+  }
+
+  /** Returns the id of the contents that merging both sides' edits gives, unless they conflict or are not at hand. */
+  async merged(ours: string, base: string, theirs: string): Promise<string | undefined> {
+    const objects = this.#objects;
+    const atHand = await objects.sizes([ours, base, theirs]);
+    if (![ours, base, theirs].every((id) => atHand.has(id))) return undefined;
+    const files: string[] = [];
+    for (const id of [ours, base, theirs]) {
+      const file = objects.scratchFile();
+      writeFileSync(file, await objects.all().raw(["cat-file", "blob", id]), "latin1");
+      files.push(file);
+    }
+    // Git exits with an error for a conflict, and for a binary file.
+    const text = await objects
+      .own()
+      .raw(["merge-file", "-p", ...files])
+      .catch(() => undefined);
+    return text === undefined ? undefined : (await objects.own().raw(["hash-object", "-w", "--stdin"], text)).trim();
+  }
+
+  /** Spares the store a copy of what a commit's tree holds. This is only for a store that is soon thrown away. */
+  borrow(tree: TreeId): void {
+    keep(this.#objects, tree);
   }
 
   /** Returns the new path of each file that was moved, by its old path. */

@@ -1,6 +1,6 @@
 import { redact, redactText } from "@rsa/adapters/redact";
 import { isJsonObject, type Json } from "@rsa/schemas";
-import type { RunEvent } from "../../history/events.ts";
+import type { RunEvent } from "./events.ts";
 
 /** Under these, the keys are a caller's own. Elsewhere a key such as `AUTH` is the name of a state, and marks no secret. */
 const CALLERS_FIELDS = new Set(["context", "contextUpdates", "input", "payload", "result", "updates", "answer"]);

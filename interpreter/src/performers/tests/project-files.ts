@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "@rsa/compiler/node";
-import type { ProjectFiles } from "../../../performers/tests/find-command.ts";
-import { gitIn, toText } from "../../../workspace/files/git.ts";
+import { gitIn, toText } from "../../workspace/files/git.ts";
+import type { ProjectFiles } from "./find-command.ts";
 
 /** Returns the project's files as they are on disk. Outside git, only those at its top. */
 export async function readProjectFiles(workspace: string): Promise<ProjectFiles> {

@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { addCommand, perform } from "./command.ts";
+
+export function addReceiptCommand(program: Command): void {
+  addCommand(program, "receipt [skill]", "Take finished work through a required skill, with no agent, for its receipt")
+    .option("-m, --message <text>", "what the change does (default: the subjects of its commits)")
+    .option("--base <ref>", "the branch that this one is stacked on")
+    .action(
+      perform<{ message?: string; base?: string }>(async ({ session, store, skill, options }) => {
+        const { getReceipts } = await import("../receipts/get-receipts.ts");
+        const { receipts, lines, isDone } = await getReceipts(session, store, { ...options, skill });
+        return { data: { done: isDone, receipts, notices: lines }, text: () => lines.join("\n"), no: !isDone };
+      }),
+    );
+}
