@@ -7,7 +7,9 @@ const inSource = (path) => fileURLToPath(new URL(`../src/${path}`, import.meta.u
 const LANGUAGE = readdirSync(inSource("machine/guards/runtime")).map((file) =>
   inSource(`machine/guards/runtime/${file}`),
 );
-const MACHINE = ["machine/guards/scope.ts", "machine/lower/runtime.ts"].map(inSource);
+const MACHINE = ["guards/scope", "lower/attempts", "lower/runtime", "lower/memory-runtime"]
+  .map((file) => `machine/${file}.ts`)
+  .map(inSource);
 
 const program = ts.createProgram([...LANGUAGE, ...MACHINE], { noLib: true, noResolve: true, types: [] });
 const checker = program.getTypeChecker();
@@ -22,8 +24,8 @@ function collect(statements, place) {
     if (ts.isImportDeclaration(statement)) {
       if (statement.moduleSpecifier.text !== "xstate") continue;
       for (const one of statement.importClause.namedBindings.elements)
-        declared.set(one, { name: one.name.text, place: "xstate" });
-    } else if (name === "runtimeOf") {
+        declared.set(one.name.text, { name: one.name.text, place: "xstate" });
+    } else if (name === "runtimeOf" || name === "memoryRuntimeOf") {
       collect(statement.body.statements, place);
     } else if (["config", "guards", "actions"].includes(name)) {
       for (const one of node.initializer.properties) declared.set(one, { name: one.name.text, place: name, node: one });
@@ -51,7 +53,10 @@ function uses(node) {
     ? checker.getShorthandAssignmentValueSymbol(node.parent)
     : checker.getSymbolAtLocation(node);
   const [declaration] = symbol?.declarations ?? [];
-  return declaration && (declared.has(declaration) || ts.isImportSpecifier(declaration)) && names.has(node.text);
+  if (!declaration || !names.has(node.text)) return false;
+  // The runtime for memory takes the other runtime's functions as a parameter.
+  const isHandedIn = ts.isBindingElement(declaration) && declaration.parent.parent.type?.getText() === "Runtime";
+  return declared.has(declaration) || ts.isImportSpecifier(declaration) || isHandedIn;
 }
 
 /** A declaration's text, cut wherever a statement begins or ends that only some skills need. */

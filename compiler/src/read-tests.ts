@@ -7,6 +7,7 @@ import { validateTests } from "./1-parse/validators.generated.js";
 import type { Finding } from "./diagnostics/catalogue.ts";
 import { Report } from "./diagnostics/report.ts";
 import { displayPath, SourceText } from "./diagnostics/source-text.ts";
+import { timeIn } from "./machine/lower/attempts.ts";
 import { MEND_DELAY, millisecondsIn } from "./machine/model/delays.ts";
 import { quote } from "./machine/model/wording.ts";
 import { looseName } from "./node/disk.ts";
@@ -32,6 +33,7 @@ export interface TestStep {
 export interface SkillTest {
   name: string;
   input?: JsonObject;
+  starts_at?: string;
   steps: TestStep[];
 }
 
@@ -48,7 +50,9 @@ const EXAMPLE = "A test is written as `- {name: It finishes, steps: [{emit: GO, 
 function checkSteps(document: Document, tests: SkillTest[]): void {
   const invalid = (at: string, message: string, help: string): void =>
     document.complain({ code: "invalid-value", message, help, at });
-  for (const [index, { name, steps }] of tests.entries()) {
+  for (const [index, { name, starts_at: start, steps }] of tests.entries()) {
+    if (start !== undefined && timeIn(start) === undefined)
+      invalid(`/${index}/starts_at`, `${quote(start)} is not a time.`, "Write it as `2030-01-31T12:00:00Z`.");
     if (tests.findIndex((test) => test.name === name) < index)
       invalid(`/${index}/name`, `An earlier test is named ${quote(name)} too.`, "Give each test a name of its own.");
     for (const [number, { emit, payload, interrupt, resume, given: { person, time } = {} }] of steps.entries()) {
@@ -62,7 +66,7 @@ function checkSteps(document: Document, tests: SkillTest[]): void {
           `This step has ${payload ? "a payload" : "a person"}, and no signal.`,
           "Add `emit:`, or remove the `- ` before it.",
         );
-      if (time !== undefined && millisecondsIn(time) === undefined)
+      if (time !== undefined && (millisecondsIn(time) ?? timeIn(time)) === undefined)
         invalid(`${at}/given/time`, `${quote(time)} is not a time.`, MEND_DELAY);
     }
   }

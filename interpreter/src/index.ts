@@ -33,13 +33,14 @@ export {
   type RunSummary,
   type StartOptions,
 } from "./api/interpreter.ts";
-export type { Reply, Run } from "./api/run.ts";
+export type { Reply, Run, SendOptions } from "./api/run.ts";
 export type { Payloads as EventPayloads, RunEvent } from "./history/events.ts";
 export type { RunFilter } from "./operations/find.ts";
 export type { MigrateOptions } from "./operations/migrate/migrate.ts";
 export type { PurgeOptions } from "./operations/purge/purge.ts";
 export type { PurgeRelative } from "./operations/purge/relatives.ts";
 export type { ReplayReport } from "./operations/replay/report.ts";
+export type { SignalOutcome } from "./operations/send/outcome.ts";
 export type { GateAnswer, Verdict } from "./operations/send/person.ts";
 export type { EmitOptions } from "./operations/send/send.ts";
 export type { TickOptions, TickResult } from "./operations/tick.ts";

@@ -69,8 +69,17 @@ export interface ManifestCall {
   on_failure: string;
 }
 
+export interface ManifestRetry {
+  attempts: number;
+  delay?: string;
+  factor?: number;
+  unless?: string;
+}
+
+/** It has `delay` or `at`. */
 export interface ManifestTimer {
-  delay: string;
+  delay?: string;
+  at?: string;
   signal: string;
 }
 
@@ -156,10 +165,16 @@ export interface ManifestHumanGate {
   tool?: string;
 }
 
-export type ManifestAction = { on_success: string; on_failure: string; record_as?: string } & (
+export type ManifestAction = {
+  on_success: string;
+  on_failure: string;
+  record_as?: string;
+  retry?: ManifestRetry;
+  cancel_on?: string[];
+} & (
   | ManifestCommand
   | ManifestTests
-  | { kind: "function"; name: string; timeout_ms: number }
+  | { kind: "function"; name: string; timeout_ms: number; returns?: ManifestRule }
   | { kind: "path_exists"; path: string; type?: Task<"path_exists">["type"] }
   | Task<"json_schema">
   | { kind: "expression"; expression: string }

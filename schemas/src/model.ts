@@ -94,6 +94,8 @@ export interface State {
   history?: true;
   /** The shortest delay first. */
   timers?: Timer[];
+  /** Timers whose time comes from the context, so that their order among the others is unknown. */
+  deadlines?: Deadline[];
   /** As declared on this state. The nearest from leaf to root counts. */
   maxIdleTurns?: number;
   maxViewRefetches?: number;
@@ -238,6 +240,19 @@ export interface RuntimeAction {
   onSuccess: string;
   onFailure: string;
   recordAs?: string;
+  retry?: Retry;
+  /** The signals that are taken before the action has ended. */
+  cancelOn?: string[];
+}
+
+export interface Retry {
+  /** The first counts too. */
+  attempts: number;
+  /** The first wait. Each later one is `factor` times the one before. */
+  delayMs: number;
+  factor: number;
+  /** Over `error`. Where it holds, a failure is final. */
+  unless?: Expression;
 }
 
 export interface Call {
@@ -259,6 +274,11 @@ export interface Timer {
   /** As written, such as `2d`. */
   delay: string;
   delayMs: number;
+  signal: string;
+}
+
+export interface Deadline {
+  at: Expression;
   signal: string;
 }
 
@@ -285,7 +305,7 @@ export type ActionTask =
       checks: string[];
       timeoutMs: number;
     }
-  | { kind: "function"; name: string; timeoutMs: number }
+  | { kind: "function"; name: string; timeoutMs: number; returns?: ValueRule }
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: JsonObject }
   | { kind: "expression"; expression: Expression };

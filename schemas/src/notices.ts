@@ -15,6 +15,8 @@ export type NextStep =
 export type Advice = (string | NextStep)[];
 
 export type NoticeCode =
+  | "action-cancelled"
+  | "action-retrying"
   | "action-running"
   | "archived"
   | "base"

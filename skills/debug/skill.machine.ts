@@ -34,10 +34,15 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
+    reportError: enqueueActions(({ event }) => {
+      const { error } = event as Sent;
+      if (error?.name === "MissingActorError") throw error;
+      (globalThis as Loose).console.error(error);
+    }),
   },
   actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
+    fileGate: unprovided<FilesVerdict, Data>("fileGate"),
+    runtimeAction: unprovided<ActionResult, Data>("runtimeAction"),
   },
 });
 
@@ -58,6 +63,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "REPRODUCE",
   states: {
     REPRODUCE: {
@@ -118,7 +124,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                 params: { success: "REPRODUCED", failure: "DID_NOT_FAIL", recordAs: "reproduction" },
               },
             },
-            onError: { target: "idle" },
+            onError: { target: "idle", actions: "reportError" },
           },
           on: { "*": {} },
         },
@@ -229,7 +235,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               target: "idle",
               actions: { type: "reportOutcome", params: { success: "PASSED", failure: "FAILED", recordAs: "fix" } },
             },
-            onError: { target: "idle" },
+            onError: { target: "idle", actions: "reportError" },
           },
           on: { "*": {} },
         },
@@ -274,16 +280,19 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
+      type: "final",
       description: "The test failed, and now passes. Tell the user the cause and the fix. Any further edit " +
         "is untested.",
       tags: ["finished"],
     },
     NOT_REPRODUCED: {
+      type: "final",
       description: "No failing test shows the fault. Tell the user what you tried and what you would need, " +
         "and guess at no fix.",
       tags: ["finished"],
     },
     ABORTED: {
+      type: "final",
       description: "The fault is not mended. Tell the user what was ruled out, and which edits are left in " +
         "the working tree.",
       tags: ["finished"],
@@ -401,10 +410,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -412,7 +421,8 @@ export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: 
 export type FilePattern = string[] | { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
 export type ParsedExpression = { source: string; ast: unknown };
-export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -442,9 +452,23 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -561,7 +585,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -571,7 +598,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -581,7 +608,11 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -30,7 +30,9 @@ const { createMachine } = setup({
     ),
     resumeDeferred: enqueueActions((args) => {
       const deferred = args.context.$pending?.deferred ?? [];
-      for (const signal of deferred) args.enqueue.raise(signal);
+      // A timer first lets a few microsteps pass, since what came before it may leave the timer's state.
+      for (const [index, signal] of deferred.entries())
+        args.enqueue.raise(signal.origin ? signal : { ...signal, turns: 8 * (index + 1) });
       if (deferred.length > 0) args.enqueue.assign(withPending(args, { deferred: [] }));
     }),
     startCall: enqueueActions((args, id: string) => {
@@ -65,11 +67,16 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
+    reportError: enqueueActions(({ event }) => {
+      const { error } = event as Sent;
+      if (error?.name === "MissingActorError") throw error;
+      (globalThis as Loose).console.error(error);
+    }),
   },
   actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
-    call: unprovided<CallResult, CallRequest>("call"),
+    fileGate: unprovided<FilesVerdict, Data>("fileGate"),
+    runtimeAction: unprovided<ActionResult, Data>("runtimeAction"),
+    call: unprovided<CallResult, Data>("call"),
   },
 });
 
@@ -90,6 +97,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "PLAN",
   states: {
     PLAN: {
@@ -158,7 +166,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               target: "idle",
               actions: { type: "reportOutcome", params: { success: "TASK_LEFT", failure: "ALL_BUILT" } },
             },
-            onError: { target: "idle" },
+            onError: { target: "idle", actions: "reportError" },
           },
           on: { "*": {} },
         },
@@ -200,7 +208,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
             params: { success: "TASK_BUILT", failure: "TASK_FAILED", recordAs: "task", many: false },
           },
         },
-        "xstate.error.actor.call BUILD": {},
+        "xstate.error.actor.call BUILD": { actions: "reportError" },
       },
       initial: "idle",
       states: {
@@ -408,7 +416,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                 params: { success: "PASSED", failure: "FAILED", recordAs: "test_run" },
               },
             },
-            onError: { target: "idle" },
+            onError: { target: "idle", actions: "reportError" },
           },
           on: { "*": {} },
         },
@@ -416,14 +424,17 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
+      type: "final",
       description: "Each task was built test first, and no file changed after the last tests passed.",
       tags: ["finished"],
     },
     STUCK: {
+      type: "final",
       description: "Five reviews found faults. Tell the user what is done, and what is left.",
       tags: ["finished"],
     },
     ABORTED: {
+      type: "final",
       description: "The plan was abandoned. Tell the user why, and which edits are left in the working tree.",
       tags: ["finished"],
     },
@@ -545,10 +556,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -556,7 +567,8 @@ export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: 
 export type FilePattern = string[] | { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
 export type ParsedExpression = { source: string; ast: unknown };
-export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -592,9 +604,23 @@ type Caller = Data & { inputs: (scope: Pick<Scope, "context">) => Loose };
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -711,7 +737,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -721,7 +750,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -731,7 +760,11 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -30,11 +30,30 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
+    startAttempt: enqueueActions((args, state: string) => {
+      const { kind, timeoutMs: delay } = (rules.attempted[state] as Attempted).task;
+      // The timeout of `tests` is for each program that it runs.
+      if (delay && kind !== "tests") args.enqueue.raise({ type: "#timeout" }, { id: "#wait", delay });
+    }),
+    endAttempt: enqueueActions(({ context, event, enqueue }, state: string) => {
+      const output = resultOfAttempt(event, state);
+      enqueue.cancel("#wait");
+      enqueue.stopChild("runtimeAction");
+      enqueue.raise({ type: "#outcome", id: context.$attempt?.key, output } as Sent);
+    }),
+    stopAttempts: enqueueActions(({ enqueue }) => {
+      enqueue.cancel("#wait");
+    }),
+    reportError: enqueueActions(({ event }) => {
+      const { error } = event as Sent;
+      if (error?.name === "MissingActorError") throw error;
+      (globalThis as Loose).console.error(error);
+    }),
   },
   actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    effectBroker: unprovided<EffectVerdict, EffectRequest>("effectBroker"),
-    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
+    fileGate: unprovided<FilesVerdict, Data>("fileGate"),
+    effectBroker: unprovided<EffectVerdict, Data>("effectBroker"),
+    runtimeAction: unprovided<ActionResult, Data>("runtimeAction"),
   },
 });
 
@@ -55,6 +74,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "PREPARE",
   states: {
     PREPARE: {
@@ -130,25 +150,26 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
+          entry: { type: "startAttempt", params: "STAGING" },
+          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "command", command: { use: "migrate_staging" }, args: [], timeoutMs: 600000, expectExit:
-                "zero" },
-              context: given(context),
-              state: "STAGING",
-            }),
-            onDone: {
+            input: ({ context }) => actionInput(context, "STAGING"),
+            onDone: { actions: { type: "endAttempt", params: "STAGING" } },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: {
+            "#timeout": { actions: { type: "endAttempt", params: "STAGING" } },
+            "#outcome": {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "REHEARSED", failure: "REHEARSAL_FAILED", recordAs: "staging_run" },
               },
             },
-            onError: { target: "idle" },
+            "*": {},
           },
-          on: { "*": {} },
         },
         idle: {},
       },
@@ -229,25 +250,26 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
+          entry: { type: "startAttempt", params: "PRODUCTION" },
+          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "command", command: { use: "migrate_production" }, args: [], timeoutMs: 600000, expectExit:
-                "zero" },
-              context: given(context),
-              state: "PRODUCTION",
-            }),
-            onDone: {
+            input: ({ context }) => actionInput(context, "PRODUCTION"),
+            onDone: { actions: { type: "endAttempt", params: "PRODUCTION" } },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: {
+            "#timeout": { actions: { type: "endAttempt", params: "PRODUCTION" } },
+            "#outcome": {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "APPLIED", failure: "APPLY_FAILED", recordAs: "production_run" },
               },
             },
-            onError: { target: "idle" },
+            "*": {},
           },
-          on: { "*": {} },
         },
         idle: {},
       },
@@ -291,11 +313,13 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
+      type: "final",
       description: "The migration is in production. Check the result, and point the user to .docs/guarded-mi" +
         "gration.md.",
       tags: ["finished"],
     },
     ABORTED: {
+      type: "final",
       description: "The migration was abandoned. Tell the user what state each database is in.",
       tags: ["finished"],
     },
@@ -338,6 +362,15 @@ const rules = {
       state: "REPAIR",
     },
   } as Record<string, Assigner>,
+  attempted: {
+    STAGING: {
+      task: { kind: "command", command: { use: "migrate_staging" }, args: [], timeoutMs: 600000, expectExit: "zero" },
+    },
+    PRODUCTION: {
+      task: { kind: "command", command: { use: "migrate_production" }, args: [], timeoutMs: 600000, expectExit:
+        "zero" },
+    },
+  } as Record<string, Attempted>,
 };
 const effect1: EffectRequest["effect"] = { kind: "migrate-staging", class: 3 };
 const files2: FilesRequest["files"] = [{ changed: { use: "migrations",
@@ -378,10 +411,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -391,7 +424,8 @@ export type FilesVerdict = { passed: boolean; reason?: string };
 export type EffectRequest = ActorRequest & { effect: { kind: string; class: 0 | 1 | 2 | 3 | 4 } };
 export type EffectVerdict = { allowed: boolean; reason?: string };
 export type ParsedExpression = { source: string; ast: unknown };
-export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -414,12 +448,41 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
+type RetryRule = { attempts: number; delayMs: number; factor: number; unless?: (scope: Data) => unknown };
+
+/** What a failed result keeps of a thrown value. */
+function detailsOfError(thrown: Loose): Data {
+  const { name, message, code, status } = Object(thrown);
+  const kept = Object.entries({ error_name: name === "Error" ? null : name, error_code: code, error_status: status });
+  const details = kept.filter(([, value]) => typeof value === "string" || Number.isFinite(value));
+  return { error: typeof message === "string" ? message : String(thrown), ...Object.fromEntries(details) };
+}
+
+function timeoutError(name: string, timeoutMs: number): Error {
+  const error = Error(`${name} did not end within ${timeoutMs} ms, and was told to stop.`);
+  return Object.assign(error, { name: "TimeoutError" });
+}
+
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -540,7 +603,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -550,7 +616,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -560,7 +626,36 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
+}
+
+type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
+
+function newKey(): string {
+  const words: number[] = [...(globalThis as Loose).crypto.getRandomValues(new Uint32Array(4))];
+  return words.map((word) => word.toString(16).padStart(8, "0")).join("");
+}
+
+function actionInput(context: Data, state: string): Loose {
+  const { $attempt, $pending, $history, ...rest } = context;
+  return { task: rules.attempted[state]?.task, context: given(rest), state, key: $attempt?.key ?? newKey() };
+}
+
+/** The result of an attempt that has answered, thrown or timed out. */
+function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
+  const { kind, name, timeoutMs } = (rules.attempted[state] as Attempted).task;
+  const failure = given({ kind, outcome: "failure", name });
+  if (error?.name === "MissingActorError") throw error;
+  return (
+    output ?? {
+      ...failure,
+      ...detailsOfError(type === "#timeout" ? timeoutError(name ?? "The command", timeoutMs) : error),
+    }
+  );
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -50,11 +50,30 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
+    startAttempt: enqueueActions((args, state: string) => {
+      const { kind, timeoutMs: delay } = (rules.attempted[state] as Attempted).task;
+      // The timeout of `tests` is for each program that it runs.
+      if (delay && kind !== "tests") args.enqueue.raise({ type: "#timeout" }, { id: "#wait", delay });
+    }),
+    endAttempt: enqueueActions(({ context, event, enqueue }, state: string) => {
+      const output = resultOfAttempt(event, state);
+      enqueue.cancel("#wait");
+      enqueue.stopChild("runtimeAction");
+      enqueue.raise({ type: "#outcome", id: context.$attempt?.key, output } as Sent);
+    }),
+    stopAttempts: enqueueActions(({ enqueue }) => {
+      enqueue.cancel("#wait");
+    }),
+    reportError: enqueueActions(({ event }) => {
+      const { error } = event as Sent;
+      if (error?.name === "MissingActorError") throw error;
+      (globalThis as Loose).console.error(error);
+    }),
   },
   actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    judge: unprovided<Ruling, JudgmentRequest>("judge"),
-    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
+    fileGate: unprovided<FilesVerdict, Data>("fileGate"),
+    judge: unprovided<Ruling, Data>("judge"),
+    runtimeAction: unprovided<ActionResult, Data>("runtimeAction"),
   },
 });
 
@@ -75,6 +94,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "SCOPE",
   states: {
     SCOPE: {
@@ -146,27 +166,26 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
+          entry: { type: "startAttempt", params: "LIST_CHANGES" },
+          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
-                "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
-                "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--"], timeoutMs: 60000,
-                expectExit: [1] },
-              context: given(context),
-              state: "LIST_CHANGES",
-            }),
-            onDone: {
+            input: ({ context }) => actionInput(context, "LIST_CHANGES"),
+            onDone: { actions: { type: "endAttempt", params: "LIST_CHANGES" } },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: {
+            "#timeout": { actions: { type: "endAttempt", params: "LIST_CHANGES" } },
+            "#outcome": {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "CHANGES_FOUND", failure: "NOTHING_TO_REVIEW", recordAs: "changes" },
               },
             },
-            onError: { target: "idle" },
+            "*": {},
           },
-          on: { "*": {} },
         },
         idle: {},
       },
@@ -195,25 +214,26 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
+          entry: { type: "startAttempt", params: "SCAN" },
+          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "command", command: { use: "scan", default: ["npm", "audit", "--audit-level=moderate"] },
-                args: [], timeoutMs: 600000, expectExit: "zero" },
-              context: given(context),
-              state: "SCAN",
-            }),
-            onDone: {
+            input: ({ context }) => actionInput(context, "SCAN"),
+            onDone: { actions: { type: "endAttempt", params: "SCAN" } },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: {
+            "#timeout": { actions: { type: "endAttempt", params: "SCAN" } },
+            "#outcome": {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "SCAN_CLEAN", failure: "SCAN_FAILED", recordAs: "scan" },
               },
             },
-            onError: { target: "idle" },
+            "*": {},
           },
-          on: { "*": {} },
         },
         idle: {},
       },
@@ -323,29 +343,23 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
+          entry: { type: "startAttempt", params: "CHECK_COVERAGE" },
+          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
-                "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
-                "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--", { from: { source:
-                "context.reviewed_files.map((file) => \":(exclude,literal)\" + file)", ast: { kind: "method",
-                object: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value:
-                "reviewed_files" }, optional: false }, name: "map", args: [{ kind: "arrow", params: ["file"],
-                body: { kind: "binary", operator: "+", left: { kind: "literal", value: ":(exclude,literal)" },
-                right: { kind: "name", name: "file" } } }], optional: false, optionalCall: false } } }],
-                timeoutMs: 60000, expectExit: "zero" },
-              context: given(context),
-              state: "CHECK_COVERAGE",
-            }),
-            onDone: {
+            input: ({ context }) => actionInput(context, "CHECK_COVERAGE"),
+            onDone: { actions: { type: "endAttempt", params: "CHECK_COVERAGE" } },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: {
+            "#timeout": { actions: { type: "endAttempt", params: "CHECK_COVERAGE" } },
+            "#outcome": {
               target: "idle",
               actions: { type: "reportOutcome", params: { success: "ALL_READ", failure: "FILES_UNREAD" } },
             },
-            onError: { target: "idle" },
+            "*": {},
           },
-          on: { "*": {} },
         },
         idle: {},
       },
@@ -467,10 +481,12 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     APPROVED: {
+      type: "final",
       description: "The change passed both reviews. Point the user to .docs/security-review.md.",
       tags: ["finished"],
     },
     CHANGES_REQUESTED: {
+      type: "final",
       description: "The change must not be merged as it is. Point the user to .docs/security-review.md.",
       tags: ["finished"],
     },
@@ -522,6 +538,28 @@ const rules = {
     onReviewAgainFromSpecAlignment: { values: ({ context }) => ({ retries: context.retries + 1 }), state:
       "SPEC_ALIGNMENT" },
   } as Record<string, Assigner>,
+  attempted: {
+    LIST_CHANGES: {
+      task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
+        "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
+        "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--"], timeoutMs: 60000,
+        expectExit: [1] },
+    },
+    SCAN: {
+      task: { kind: "command", command: { use: "scan", default: ["npm", "audit", "--audit-level=moderate"] }, args: [],
+        timeoutMs: 600000, expectExit: "zero" },
+    },
+    CHECK_COVERAGE: {
+      task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
+        "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
+        "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--", { from: { source:
+        "context.reviewed_files.map((file) => \":(exclude,literal)\" + file)", ast: { kind: "method", object: { kind:
+        "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value: "reviewed_files" },
+        optional: false }, name: "map", args: [{ kind: "arrow", params: ["file"], body: { kind: "binary", operator: "+",
+        left: { kind: "literal", value: ":(exclude,literal)" }, right: { kind: "name", name: "file" } } }],
+        optional: false, optionalCall: false } } }], timeoutMs: 60000, expectExit: "zero" },
+    },
+  } as Record<string, Attempted>,
 };
 const files1: FilesRequest["files"] = [{ unchanged: { use: "scan_settings", default: [".npmrc", "rsa.config.json",
   "**/.{git,semgrep,gitleaks,trivy}ignore", "**/{.bandit,.gitleaks.toml,.semgrep*,.snyk,osv-scanner.toml}",
@@ -603,10 +641,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -632,7 +670,8 @@ export interface Ruling {
 }
 export type RecordedVerdict = { verdict: NonNullable<Ruling["verdict"]> | null;
   confidence: number; adapter: string | null };
-export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -655,12 +694,41 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
+type RetryRule = { attempts: number; delayMs: number; factor: number; unless?: (scope: Data) => unknown };
+
+/** What a failed result keeps of a thrown value. */
+function detailsOfError(thrown: Loose): Data {
+  const { name, message, code, status } = Object(thrown);
+  const kept = Object.entries({ error_name: name === "Error" ? null : name, error_code: code, error_status: status });
+  const details = kept.filter(([, value]) => typeof value === "string" || Number.isFinite(value));
+  return { error: typeof message === "string" ? message : String(thrown), ...Object.fromEntries(details) };
+}
+
+function timeoutError(name: string, timeoutMs: number): Error {
+  const error = Error(`${name} did not end within ${timeoutMs} ms, and was told to stop.`);
+  return Object.assign(error, { name: "TimeoutError" });
+}
+
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -776,7 +844,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -786,7 +857,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -796,7 +867,36 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
+}
+
+type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
+
+function newKey(): string {
+  const words: number[] = [...(globalThis as Loose).crypto.getRandomValues(new Uint32Array(4))];
+  return words.map((word) => word.toString(16).padStart(8, "0")).join("");
+}
+
+function actionInput(context: Data, state: string): Loose {
+  const { $attempt, $pending, $history, ...rest } = context;
+  return { task: rules.attempted[state]?.task, context: given(rest), state, key: $attempt?.key ?? newKey() };
+}
+
+/** The result of an attempt that has answered, thrown or timed out. */
+function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
+  const { kind, name, timeoutMs } = (rules.attempted[state] as Attempted).task;
+  const failure = given({ kind, outcome: "failure", name });
+  if (error?.name === "MissingActorError") throw error;
+  return (
+    output ?? {
+      ...failure,
+      ...detailsOfError(type === "#timeout" ? timeoutError(name ?? "The command", timeoutMs) : error),
+    }
+  );
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

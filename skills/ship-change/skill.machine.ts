@@ -34,10 +34,15 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
+    reportError: enqueueActions(({ event }) => {
+      const { error } = event as Sent;
+      if (error?.name === "MissingActorError") throw error;
+      (globalThis as Loose).console.error(error);
+    }),
   },
   actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction"),
+    fileGate: unprovided<FilesVerdict, Data>("fileGate"),
+    runtimeAction: unprovided<ActionResult, Data>("runtimeAction"),
   },
 });
 
@@ -58,6 +63,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "PLAN",
   states: {
     PLAN: {
@@ -180,7 +186,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                     params: { success: "CONFIRMED", failure: "REFUTED", recordAs: "test_run" },
                   },
                 },
-                onError: { target: "idle" },
+                onError: { target: "idle", actions: "reportError" },
               },
               on: { "*": {} },
             },
@@ -262,14 +268,17 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
+      type: "final",
       description: "The change is delivered. Point the user to .docs/ship-change.md.",
       tags: ["finished"],
     },
     STUCK: {
+      type: "final",
       description: "The tests have failed twelve times. Tell the user what still fails, and which edits are " + "left.",
       tags: ["finished"],
     },
     ABORTED: {
+      type: "final",
       description: "The change was abandoned. Tell the user why, and which edits are left in the working " + "tree.",
       tags: ["finished"],
     },
@@ -362,10 +371,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -373,7 +382,8 @@ export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: 
 export type FilePattern = string[] | { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
 export type ParsedExpression = { source: string; ast: unknown };
-export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -403,9 +413,23 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -522,7 +546,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -532,7 +559,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -542,7 +569,11 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -28,8 +28,13 @@ const { createMachine } = setup({
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
+    reportError: enqueueActions(({ event }) => {
+      const { error } = event as Sent;
+      if (error?.name === "MissingActorError") throw error;
+      (globalThis as Loose).console.error(error);
+    }),
   },
-  actors: { runtimeAction: unprovided<ActionResult, ActionRequest>("runtimeAction") },
+  actors: { runtimeAction: unprovided<ActionResult, Data>("runtimeAction") },
 });
 
 /** Build one behaviour test first. The interpreter sees the test fail, and then pass. */
@@ -49,6 +54,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "RED",
   states: {
     RED: {
@@ -97,7 +103,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                 params: { success: "FAILED_FIRST", failure: "DID_NOT_FAIL", recordAs: "red" },
               },
             },
-            onError: { target: "idle" },
+            onError: { target: "idle", actions: "reportError" },
           },
           on: { "*": {} },
         },
@@ -168,7 +174,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
                 params: { success: "PASSED", failure: "FAILED", recordAs: "green" },
               },
             },
-            onError: { target: "idle" },
+            onError: { target: "idle", actions: "reportError" },
           },
           on: { "*": {} },
         },
@@ -211,15 +217,18 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
+      type: "final",
       description: "The test failed, and now passes. Any further edit is untested.",
       tags: ["finished"],
     },
     STUCK: {
+      type: "final",
       description: "The tests have ended wrongly twelve times. Tell the user what still fails, and which " +
         "edits are left.",
       tags: ["finished"],
     },
     ABORTED: {
+      type: "final",
       description: "The change was abandoned. Tell the user why, and which edits are left in the working " + "tree.",
       tags: ["finished"],
     },
@@ -313,9 +322,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 export type ParsedExpression = { source: string; ast: unknown };
-export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -345,9 +355,23 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -464,7 +488,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -474,7 +501,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -484,7 +511,11 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -26,8 +26,8 @@ const { createMachine } = setup({
     recordVerdict: assign(withVerdict),
   },
   actors: {
-    fileGate: unprovided<FilesVerdict, FilesRequest>("fileGate"),
-    judge: unprovided<Ruling, JudgmentRequest>("judge"),
+    fileGate: unprovided<FilesVerdict, Data>("fileGate"),
+    judge: unprovided<Ruling, Data>("judge"),
   },
 });
 
@@ -48,6 +48,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     }
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "READ",
   states: {
     READ: {
@@ -271,6 +272,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       },
     },
     DONE: {
+      type: "final",
       description: "The reply is in .docs/triage-issue.md. Show it to the user, and post it only if they " + "ask.",
       tags: ["finished"],
     },
@@ -429,10 +431,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -474,9 +476,23 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -593,7 +609,10 @@ function patchOf(args: Args, update: Update): Data {
     if (type === "keepChanges") return withModuleChanges(args);
     if (type === "recordVerdict") return withVerdict(args, params);
   }
-  return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+  if (rules.variables) {
+    if (type === "store") return assigned(args, params);
+  }
+  return type === "commit" ? committed(args, params) : params;
 }
 
 /** The context as these actions would leave it. */
@@ -603,7 +622,7 @@ function updated({ context, event }: Args, updates: Update[]): Data {
   return now;
 }
 
-/** Why a move cannot be made, if one of its assignments would fail. */
+/** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
 function assignmentFault(args: Args, updates: Update[]): string | undefined {
   try {
     return void updated(args, updates);
@@ -613,7 +632,11 @@ function assignmentFault(args: Args, updates: Update[]): string | undefined {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

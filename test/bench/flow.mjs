@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import Database from "better-sqlite3";
+import { compileSkill } from "../../dist/lib/compiler.js";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
 import { atMost, sideBySide } from "./measure.mjs";
 import { writeSkill } from "./skills.mjs";
@@ -49,6 +50,43 @@ export async function tick(workspace) {
   const ms = await sideBySide({ many: once(many), few: once(few) }, { rounds: 41, warmUp: 10 });
   await Promise.all([many.close(), few.close()]);
   return [atMost(2, "A tick, 10 due of 100,000 runs", ms.many, "100 runs", ms.few)];
+}
+
+const RETRYING = {
+  name: "retrying",
+  initial_state: "CHARGE",
+  states: {
+    CHARGE: {
+      runtime_action: {
+        ...{ kind: "function", name: "charge", timeout_ms: 1000, retry: { attempts: 2, delay: "1d" } },
+        ...{ on_success: "PAID", on_failure: "FAILED" },
+      },
+      transitions: { PAID: "DONE", FAILED: "ERROR" },
+    },
+    DONE: {},
+    ERROR: {},
+  },
+};
+
+/** Each of the runs has failed once, and is to be tried again in a day. */
+async function retryingAmong(workspace, runs) {
+  const model = compileSkill(writeSkill(workspace, RETRYING)).model;
+  const skill = { name: RETRYING.name, definition: JSON.stringify({ model }) };
+  const interpreter = createInterpreter({ workspace, mirror: false, actions: { charge: () => assert.fail("down") } });
+  for (let count = 0; count < runs; count++) await interpreter.start(skill, { job: `run-${count}` });
+  assert.equal((await interpreter.runs(skill, { waiting: "timer" })).length, runs);
+  return interpreter;
+}
+
+export async function retries(workspace) {
+  const [many, one] = [
+    await retryingAmong(join(workspace, "many"), 10_000),
+    await retryingAmong(join(workspace, "one"), 1),
+  ];
+  const once = (interpreter) => async () => assert.deepEqual(await interpreter.tick(), []);
+  const ms = await sideBySide({ many: once(many), one: once(one) }, { rounds: 401, warmUp: 100 });
+  await Promise.all([many.close(), one.close()]);
+  return [atMost(1.2, "A tick, with 10,000 runs that wait to retry", ms.many, "one run", ms.one)];
 }
 
 const TASK = {

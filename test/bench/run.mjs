@@ -26,6 +26,7 @@ const MODULES = {
   files: "./files.mjs",
   verify: "./verify.mjs",
   tick: "./flow.mjs",
+  retries: "./flow.mjs",
   call: "./flow.mjs",
 };
 const NAMES = [...Object.keys(MODULES), "bytes"];

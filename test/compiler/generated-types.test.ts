@@ -15,6 +15,7 @@ import { callerModel } from "../support/caller.ts";
 import { countingManifests } from "../support/counting-skills.ts";
 import { atRest, loadPrinted, modelOf } from "../support/printed.ts";
 import { randomManifests } from "../support/random-skills.ts";
+import { timedManifests } from "../support/timed-skills.ts";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -159,7 +160,6 @@ ${[
 test.each([
   ["CHECK", { WORK: "EDIT" }],
   ["REVIEW", { WORK: "EDIT" }],
-  ["SKIP", "RUN"],
 ])("an actor that was not provided passes nothing: %s", async (type, state) => {
   const actor = createActor(loadPrinted(typedModel()).machine).start();
   actor.send({ type });
@@ -172,6 +172,37 @@ test.each([
 test("an undefined field of the input leaves the default, as it does in a durable run", () => {
   const actor = createActor(loadPrinted(typedModel()).machine, { input: { tries: undefined } });
   expect(actor.getSnapshot().context).toEqual({ tries: 0 });
+});
+
+test("a function's result and an actor's context are typed", () => {
+  const [random] = fc.sample(timedManifests, { seed: 3, numRuns: 1 });
+  const model = modelOf(`name: demo
+initial_state: A
+context_keys: [until]
+default_context: { cents: 0 }
+states:
+  A:
+    runtime_action:
+      { kind: function, name: charge, timeout_ms: 9, record_as: paid, on_success: OK, on_failure: BAD, cancel_on: [STOP],
+        retry: { attempts: 2, unless: error.code === 1 }, returns: { type: object, fields: { id: { type: string } } } }
+    after: { at: context.until, signal: LATE }
+    transitions: { OK: B, BAD: DONE, LATE: DONE, STOP: { target: DONE, judgment: { type: predicate, criterion: Sure? } } }
+  B:
+    runtime_action: { kind: expression, expression: context.cents > 1, on_success: OK, on_failure: BAD }
+    transitions: { OK: DONE, BAD: DONE }
+  DONE:`);
+  const app = `import { createActor, fromPromise, toPromise } from "xstate";
+import { actionActor, machine } from "./machine";
+declare global { interface AbortSignal {} }
+const runtimeAction = actionActor({ charge: async ({ context }) => ({ id: context.cents.toFixed() }) });
+// @ts-expect-error the id is a string
+actionActor({ charge: () => ({ id: 1 }) });
+machine.provide({ actors: { judge: fromPromise(async ({ input }) => ({ outcome: "passed", reason: input.context.cents.toFixed() })) } });
+machine.provide({ actors: { runtimeAction: fromPromise(async ({ input }) => ({ kind: input.context.cents.toFixed(), outcome: "success" })) } });
+const { paid } = await toPromise(createActor(machine.provide({ actors: { runtimeAction } })));
+export const id: string | undefined = paid?.outcome === "success" ? paid.value.id : paid?.error;
+`;
+  expect(typeErrors({ machine: printMachine(model), random: printMachine(modelOf(random)), app })).toBe("");
 });
 
 test("rules and variables reach the types", () => {

@@ -13,11 +13,21 @@ afterAll(() => postgres?.stop());
 const example = async () =>
   (await packedApp(["vite", "pg", "@types/node"])).copy(join(CHECKOUT, "examples/order-approval"));
 
-const MISTAKES = `import type { SkillActions } from "../skills/order-approval/skill.machine.ts";
+const MISTAKES = `import { createInterpreter } from "rsa-statecharts/interpreter";
+import { type SkillActions, type SkillSignal, skill } from "../skills/order-approval/skill.machine.ts";
 // @ts-expect-error: the function is named charge.
 export const misnamed: SkillActions = { pay: () => {} };
 // @ts-expect-error: cents is a number.
-export const mistyped: SkillActions = { charge: ({ context }) => context.cents.trim() };`;
+export const mistyped: SkillActions["charge"] = ({ context }) => context.cents.trim();
+// @ts-expect-error: the skill's \`returns\` asks for an id.
+export const empty: SkillActions["charge"] = async () => ({});
+
+const run = await createInterpreter().start(skill, { input: { customer: "", cents: 1, valid_until: "" } });
+const { context, signals } = (await run.emit({ type: "CANCEL" }, { schemas: true })).view;
+export const id: string | undefined = context.payment?.value?.id;
+export const names: SkillSignal[] = [...signals, ...(await run.view({ schemas: true })).signals].map(({ name }) => name);
+// @ts-expect-error: the signals were not asked for.
+(await run.view()).signals.length;`;
 
 const THREE_DAYS_ON = `const Real = Date, shift = 3 * 86_400_000;
 globalThis.Date = class extends Real {
@@ -25,19 +35,20 @@ globalThis.Date = class extends Real {
   static now() { return Real.now() + shift; }
 };`;
 
-/** The customer's name says how it answers. The first charge for `slow` gets no answer. */
+/** The customer's name says how it answers. The first charge for `slow` or `hasty` gets no answer. */
 async function startPayments() {
-  const charges = [];
+  const [charges, reversals] = [[], []];
   const server = createServer(async (request, response) => {
-    const { customer } = await json(request);
+    const { customer, order } = await json(request);
+    if (request.url === "/reversals") return response.end(String(reversals.push(order)));
     const isFirst = !charges.some((charge) => charge.customer === customer);
     charges.push({ customer, key: request.headers["idempotency-key"] });
-    if (customer !== "slow" || !isFirst)
-      response.writeHead({ broke: 402, unlucky: 500 }[customer] ?? 200).end('{"id":"ch_1"}');
+    if (!["slow", "hasty"].includes(customer) || !isFirst)
+      response.writeHead({ broke: 402, unlucky: isFirst ? 500 : 200 }[customer] ?? 200).end('{"id":"ch_1"}');
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => void server.close().closeAllConnections());
-  return { charges, url: `http://127.0.0.1:${server.address().port}` };
+  return { charges, reversals, url: `http://127.0.0.1:${server.address().port}` };
 }
 
 test("the example passes strict tsc, and its functions are typed by the skill", async () => {
@@ -59,23 +70,36 @@ test.skipIf(!postgres)("an order is charged only with a person's word in time, a
   const answer = (id, body, authorization?) => call("POST", `/orders/${id}/answer`, body, authorization);
   const APPROVE = { choice: "approve" };
 
-  expect(await call("PUT", "/orders/free", { customer: "free", cents: 0 })).toMatchObject({ status: 400 });
-  for (const customer of ["slow", "late", "broke", "unlucky", "unwanted"]) {
-    const placed = await call("PUT", `/orders/${customer}`, { customer, cents: 500 });
+  const reaches = (id, shown) =>
+    eventually(async () => expect(await call("GET", `/orders/${id}`)).toMatchObject(shown));
+  const order = { cents: 500, valid_until: new Date(Date.now() + 86_400_000).toISOString() };
+
+  for (const fault of [{ cents: 0 }, { valid_until: "tomorrow" }])
+    expect(await call("PUT", "/orders/bad", { ...order, customer: "bad", ...fault })).toMatchObject({ status: 400 });
+  for (const customer of ["slow", "late", "broke", "unlucky", "unwanted", "hasty"]) {
+    const placed = await call("PUT", `/orders/${customer}`, { ...order, customer });
     expect(placed).toMatchObject({
       state: "REVIEW",
       question: `Charge ${customer} 500 cents?`,
-      due: expect.any(String),
+      due: order.valid_until,
     });
   }
   expect(await answer("slow", APPROVE, "Bearer other")).toMatchObject({ status: 401 });
   expect(await answer("unwanted", { choice: "reject" })).toMatchObject({ state: "REJECTED" });
-  expect(await answer("broke", APPROVE)).toMatchObject({ state: "DECLINED" });
-  expect(await answer("unlucky", APPROVE)).toMatchObject({ state: "UNSETTLED" });
-  expect((await call("GET", "/inbox?after=slow")).orders).toEqual(["late", "unlucky"]);
+  expect(await answer("broke", APPROVE)).toMatchObject({ state: "CHARGE" });
+  await reaches("broke", { state: "DECLINED" });
+  await answer("unlucky", APPROVE);
+  await reaches("unlucky", { state: "CHARGE", retry: { attempt: 2 }, signals: [{ name: "CANCEL" }] });
+  expect((await call("GET", "/inbox?after=slow")).orders).toEqual(["late", "hasty"]);
 
-  answer("slow", APPROVE).catch(() => {});
+  await answer("hasty", APPROVE);
   await eventually(() => expect(payments.charges).toHaveLength(3));
+  expect(await call("POST", "/orders/hasty/cancel")).toMatchObject({ status: 200 });
+  await reaches("hasty", { state: "CANCELLED" });
+  expect(payments.reversals).toEqual(["hasty"]);
+
+  await answer("slow", APPROVE);
+  await eventually(() => expect(payments.charges).toHaveLength(4));
   await server.kill();
   await runSql(postgres.url, "UPDATE rsa_leases SET expires_at = now()");
   app.write("later.mjs", THREE_DAYS_ON);
@@ -84,8 +108,15 @@ test.skipIf(!postgres)("an order is charged only with a person's word in time, a
   await eventually(() => expect(server.output()).toMatch(/^(?=.*slow: CHARGE → PAID)(?=.*late: REVIEW → EXPIRED)/s));
   expect(await call("GET", "/orders/slow")).toMatchObject({ payment: { value: { id: "ch_1" } } });
   expect(await answer("late", APPROVE)).toMatchObject({ status: 409, state: "EXPIRED" });
-  expect(await answer("unlucky", { choice: "paid" })).toMatchObject({ state: "PAID" });
-  expect(payments.charges.map(({ customer }) => customer)).toEqual(["broke", "unlucky", "slow", "slow"]);
-  expect(new Set(payments.charges.map(({ key }) => key)).size).toBe(3);
+  await reaches("unlucky", { state: "PAID" });
+  expect(payments.charges.map(({ customer }) => customer).sort()).toEqual([
+    "broke",
+    "hasty",
+    "slow",
+    "slow",
+    "unlucky",
+    "unlucky",
+  ]);
+  expect(new Set(payments.charges.map(({ key }) => key)).size).toBe(4);
   expect((await call("GET", "/inbox")).orders).toEqual([]);
 });

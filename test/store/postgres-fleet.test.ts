@@ -15,8 +15,12 @@ import { RSA, workspaceWith } from "../support/workspace.ts";
 const [WORKERS, RUNS] = [4, 1000];
 const FLEET_MS = 600_000;
 
-/** The kernel's lock tells whether two attempts ever overlap. While `hold` exists, the action does not end. */
-const ACTION = `exec 9>lock; flock -n 9 || echo >>overlapped; echo $PPID >>attempts
+/**
+ * The kernel's lock tells whether two attempts ever overlap. While `hold` exists, the action does not end. It fails once
+ * for each file named `fail…`.
+ */
+const ACTION = `exec 9>lock; flock -n 9 || echo >>overlapped; echo $RSA_ACTION_KEY >>keys; echo $PPID >>attempts
+  for file in fail*; do [ -e $file ] && rm $file && exit 1; done
   sleep 0.02; while [ -e hold ]; do sleep 0.05; done`;
 
 const FLEET_SKILL = {
@@ -27,7 +31,7 @@ const FLEET_SKILL = {
     BUILDING: {
       runtime_action: {
         ...{ kind: "command", command: "sh", args: ["-c", ACTION], timeout_ms: FLEET_MS },
-        ...{ on_success: "BUILT", on_failure: "BROKEN" },
+        ...{ retry: { attempts: 3, delay: "10ms", factor: 2 }, on_success: "BUILT", on_failure: "BROKEN" },
       },
       transitions: { BUILT: "READY", BROKEN: "ERROR" },
     },
@@ -57,6 +61,10 @@ describe.skipIf(!server)("with one PostgreSQL server", () => {
     const [killedIn, restartedIn] = [jobs[250], jobs[600]];
     for (const job of jobs) app.write(`runs/${job}/attempts`, "");
     for (const job of [killedIn, restartedIn]) app.write(`runs/${job}/hold`, "");
+    // Every tenth run fails twice first, and those two are among them.
+    const failures = (job) => (job.endsWith("0") ? 2 : 0);
+    for (const job of jobs)
+      for (let count = 0; count < failures(job); count++) app.write(`runs/${job}/fail${count}`, "");
     const attemptsAt = (job) => app.read(`runs/${job}/attempts`).split("\n").filter(Boolean).map(Number);
 
     const facts = [];
@@ -69,17 +77,17 @@ describe.skipIf(!server)("with one PostgreSQL server", () => {
       return { child, ended: once(child, "close").then(([code, signal]) => signal ?? code) };
     });
 
-    // Both blows fall while an action is running.
+    // Both blows fall while an action's third attempt is running.
     const attempt = (job, count) =>
       vi.waitUntil(() => attemptsAt(job)[count - 1] ?? workers.some(({ child }) => child.exitCode), FLEET_MS);
     async function killHolder() {
-      const pid = await attempt(killedIn, 1);
+      const pid = await attempt(killedIn, 3);
       workers.find(({ child }) => child.pid === pid).child.kill("SIGKILL");
-      await attempt(killedIn, 2);
+      await attempt(killedIn, 4);
       rmSync(app.path("runs", killedIn, "hold"));
     }
     async function restartServer() {
-      await attempt(restartedIn, 1);
+      await attempt(restartedIn, 3);
       await server.restart(() => vi.waitUntil(() => facts.some(({ fault }) => fault), FLEET_MS));
       rmSync(app.path("runs", restartedIn, "hold"));
     }
@@ -104,9 +112,12 @@ describe.skipIf(!server)("with one PostgreSQL server", () => {
       );
       expect(moves.sort(), job).toEqual(["BUILD", "BUILT", ...notes.map(() => "NOTE"), "SHIP"]);
       expect(ofType("RUNTIME_ACTION_COMPLETED"), job).toHaveLength(1);
-      expect(attemptsAt(job).length, job).toBeGreaterThan(0);
+      expect(attemptsAt(job).length, job).toBeGreaterThan(failures(job));
+      expect(ofType("RUNTIME_ACTION_RETRYING").length, job).toBeLessThanOrEqual(failures(job));
+      expect(new Set(app.read(`runs/${job}/keys`).trim().split("\n")).size, job).toBe(1);
       expect(attemptsAt(job).length, job).toBeLessThanOrEqual(ofType("RUNTIME_ACTION_STARTED").length);
       expect(existsSync(app.path("runs", job, "overlapped")), job).toBe(false);
+      if (job === killedIn) expect(ofType("RUNTIME_ACTION_STARTED").at(-1).payload.attempt).toBe(3);
       expect(await run.replay(), job).toEqual({ matches: true, events: events.length });
     }
   });

@@ -32,7 +32,8 @@ async function drive(job) {
   for (const [key, type] of Object.entries(signals)) {
     await retryOnBusy(async () => {
       const { transitioned, refusal_reason } = await run.emit({ type }, { idempotencyKey: key });
-      if (transitioned || refusal_reason.startsWith("Another process is running the action")) return transitioned;
+      if (transitioned || /^Another process is running|waits to be tried again/.test(refusal_reason))
+        return transitioned;
       throw new Error(`${job} refused ${type}: ${refusal_reason}`);
     });
     report({ job, key });

@@ -23,9 +23,9 @@ const VERSIONS = "/usr/lib/postgresql";
 
 /**
  * Starts a private server on a free loopback port. Where PostgreSQL is not installed it says that its tests are
- * skipped and gives undefined, or, with `RSA_REQUIRE_SERVICES=1`, throws.
+ * skipped and gives undefined, or, with `RSA_REQUIRE_SERVICES=1`, throws. `files` go into its data folder.
  */
-export async function startPostgres(): Promise<PostgresServer | undefined> {
+export async function startPostgres(files: Record<string, string> = {}): Promise<PostgresServer | undefined> {
   const programs = findPrograms();
   if (!programs) {
     const missing = `PostgreSQL is not in ${VERSIONS} (apt-get install postgresql)`;
@@ -54,6 +54,11 @@ export async function startPostgres(): Promise<PostgresServer | undefined> {
   const password = randomUUID();
   writeFileSync(join(folder, "password"), password, { mode: 0o644 });
   await run("initdb", "--username=rsa", "--pwfile=password", "--auth=scram-sha-256", "-EUTF8", "--no-locale", "-N");
+
+  for (const [name, text] of Object.entries(files)) {
+    writeFileSync(join(folder, "data", name), text, { mode: 0o600 });
+    if (owner) chownSync(join(folder, "data", name), owner.uid, owner.gid);
+  }
 
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200`;

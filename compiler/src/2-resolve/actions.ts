@@ -2,6 +2,8 @@ import type { ActionTask, Expression, Pointer, ProjectList, RuntimeAction } from
 import type { ManifestAction, ManifestCommand } from "@rsa/schemas/manifest";
 import { splitCommand } from "../machine/model/command-words.ts";
 import { quote } from "../machine/model/wording.ts";
+import { resolveCancelOn, resolveRetry } from "./attempts.ts";
+import { resolveRule } from "./contracts.ts";
 import { resolveExpression } from "./expressions.ts";
 import { checkJsonSchema } from "./json-schema.ts";
 import { checkOutcomes } from "./outcomes.ts";
@@ -13,7 +15,7 @@ import { resolveTests } from "./tests.ts";
 const KEYS_OF_KIND: Record<ManifestAction["kind"], string[]> = {
   command: ["command", "use", "default", "args", "timeout_ms", "cwd", "expect_exit"],
   tests: ["expect", "since", "fixes", "named", "before", "checks", "timeout_ms"],
-  function: ["name", "timeout_ms"],
+  function: ["name", "timeout_ms", "returns"],
   path_exists: ["path", "type"],
   json_schema: ["value", "schema"],
   expression: ["expression"],
@@ -33,9 +35,9 @@ export function resolveAction(scope: Scope, action: ManifestAction, state: Decla
   }
 
   const task = action.kind === "tests" ? resolveTests(scope, action, at, state) : resolveTask(scope, action, at);
-  return (
-    task && defined({ task, onSuccess: action.on_success, onFailure: action.on_failure, recordAs: action.record_as })
-  );
+  const [retry, cancelOn] = [resolveRetry(scope, action, at), resolveCancelOn(scope, action, state)];
+  const { on_success: onSuccess, on_failure: onFailure, record_as: recordAs } = action;
+  return task && defined({ task, onSuccess, onFailure, recordAs, retry, cancelOn });
 }
 
 function resolveTask(
@@ -55,8 +57,10 @@ function resolveTask(
         cwd: action.cwd || undefined,
         expectExit: action.expect_exit ?? "zero",
       });
-    case "function":
-      return { kind: action.kind, name: action.name, timeoutMs: action.timeout_ms };
+    case "function": {
+      const returns = action.returns && resolveRule(scope, action.returns, `${at}/returns`);
+      return defined({ kind: action.kind, name: action.name, timeoutMs: action.timeout_ms, returns });
+    }
     case "path_exists":
       checkWorkspacePath(scope.document, action.path, `${at}/path`);
       return { kind: action.kind, path: action.path, type: action.type ?? "any" };

@@ -41,7 +41,7 @@ export function resolveStates(scope: Scope): State[] {
       action: body.runtime_action && resolveAction(scope, body.runtime_action, state),
       call: body.call && resolveCall(scope, body.call, state),
       history: resolveHistory(scope, state),
-      timers: resolveTimers(scope, state),
+      ...resolveTimers(scope, state),
       maxIdleTurns: body.max_idle_turns,
       maxViewRefetches: body.max_view_refetches,
       bypassTarget: scope.manifest.strict_execution && children.length === 0 ? bypass : undefined,

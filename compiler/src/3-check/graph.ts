@@ -8,7 +8,7 @@ import { inertScope } from "../machine/engine/scope.ts";
 import { type Heading, type Invocation, type Meaning, RUNNING } from "../machine/lower/config.ts";
 import type { Sent } from "../machine/lower/runtime.ts";
 import { callEnded } from "../machine/lower/waiting.ts";
-import { branchesOf, type Chart, isRuntimes } from "../machine/model/chart.ts";
+import { branchesOf, type Chart, isRuntimes, timersAndDeadlinesOf } from "../machine/model/chart.ts";
 import { type Choice, type Choices, outcomeDemand } from "./choices.ts";
 import { type BareMove, runtimeEdges } from "./moves.ts";
 
@@ -34,7 +34,7 @@ export interface GraphEdge {
   unscripted?: boolean;
 }
 
-/** One of a state's timers. */
+/** One of a state's timers, counted as `timersAndDeadlinesOf` lists them. */
 export type TimerOf = { state: State; index: number };
 
 interface Configuration {
@@ -173,8 +173,9 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
 }
 
 /** A failed assignment uses up a signal that the run sent itself. After a caller's, the run is where it was. */
-function withFailures({ model }: Chart, probes: Probe[]): Probe[] {
-  const failing = model.variables ? probes.filter(({ isDue, fires, output }) => isDue || fires || output) : [];
+function withFailures({ model, hasDeadlines }: Chart, probes: Probe[]): Probe[] {
+  const failing =
+    model.variables || hasDeadlines ? probes.filter(({ isDue, fires, output }) => isDue || fires || output) : [];
   return [...probes, ...failing.map((probe) => ({ ...probe, assignmentsFail: true }))];
 }
 
@@ -203,7 +204,8 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
     return aimsOf(next.type).map((aim) => ({ ...next, aim, isDue: true }));
   }
   const invocation = invocationIn(snapshot);
-  if (invocation) return [...outcomesOf(invocation, choices), { type: `xstate.error.actor.${invocation.src}` }];
+  const answers = invocation && [...outcomesOf(invocation, choices), { type: `xstate.error.actor.${invocation.src}` }];
+  if (answers && (invocation.transition || !chart.state(leaf).action?.cancelOn)) return answers;
 
   const signals = choices
     .signalsAt(leaf)
@@ -212,7 +214,7 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
     );
   const hasOutcome = chart.workOf(leaf) !== undefined && !due;
   const timers = (chart.isFinished(leaf) ? [] : chart.lineage(leaf)).flatMap((state) =>
-    (state.timers ?? []).flatMap(({ signal: type }, index) =>
+    timersAndDeadlinesOf(state).flatMap(({ signal: type }, index) =>
       aimsOf(type).map((aim) => ({ type, aim, origin: "timer", fires: { state, index } })),
     ),
   );
@@ -220,10 +222,14 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
   const mayAwaitVerdict = ({ type, aim }: Probe): boolean =>
     timers.some((timer) => timer.type === type) && gatesOf(aim as Transition).some(({ kind }) => kind.leftToPerson);
   const ends = chart.state(leaf).call ? choices.outcomesOfCall(leaf) : [];
-  return [
+  const sent = [
     ...signals.filter(({ origin }) => !isRuntimes(origin) || (origin === "action" && hasOutcome)),
     ...timers,
     ...signals.filter((probe) => probe.origin === "timer" && mayAwaitVerdict(probe)),
+  ];
+  if (answers) return [...answers, ...sent.filter(({ type }) => chart.cancels(type, leaf))];
+  return [
+    ...sent,
     ...ends.map((outcome) => ({ type: callEnded(leaf), output: { outcome } })),
     ...(chart.state(leaf).action ? [RESUME] : []),
     ...runtimeEdges(chart, leaf),

@@ -1,5 +1,5 @@
 import { HELPERS_NAME } from "../machine/guards/print/printer.ts";
-import type { Rules } from "../machine/lower/runtime.ts";
+import type { MemoryRules } from "../machine/lower/memory-runtime.ts";
 import { DECLARATIONS } from "./declarations.generated.js";
 import { indent } from "./literals.ts";
 
@@ -14,10 +14,10 @@ function inParagraphs(texts: string[]): string {
 /** What a module copies from our own source: the declarations with these names, and all that they use. */
 export function declarationsFor(
   wanted: Iterable<string>,
-  rules: Partial<Rules> = {},
+  rules: Partial<MemoryRules> = {},
 ): Record<"xstate" | "config" | "guards" | "actions", string[]> & Record<"machine" | "language", string> {
   const partsOf = ({ parts }: Declaration): Declaration["parts"] =>
-    parts.filter(({ rule }) => rule === undefined || rules[rule as keyof Rules]);
+    parts.filter(({ rule }) => rule === undefined || rules[rule as keyof MemoryRules]);
   const called = new Set(wanted);
   const names = new Set(called);
   for (const name of names) {

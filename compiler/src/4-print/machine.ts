@@ -1,10 +1,15 @@
 import type { Model } from "@rsa/schemas";
 import { ACTOR_NAMES, kindOf } from "../machine/actors/kinds.ts";
+import { keepsAttempt } from "../machine/actors/retries.ts";
 import { MAX_MICROSTEPS } from "../machine/lower/config.ts";
+import { inMemory } from "../machine/lower/in-memory.ts";
 import { lower } from "../machine/lower/lower.ts";
+import type { MemoryRules } from "../machine/lower/memory-runtime.ts";
+import { chartOf } from "../machine/model/chart.ts";
 import { printChecks } from "./checks.ts";
 import { declarationsFor } from "./declarations.ts";
 import { printDefinition } from "./definition.ts";
+import { functionsOf, printFunctions } from "./functions.ts";
 import { block, Code, docComment, quote, tallObject, wrap } from "./literals.ts";
 import { printRules } from "./rules.ts";
 import { StatePrinter } from "./states.ts";
@@ -18,16 +23,22 @@ export function printMachine(model: Model): string {
   const used = new Set<string>();
   const { checks, aliases } = printChecks(machine.checks, used);
   const printer = new StatePrinter(used, aliases);
-  const states = printer.states(machine.states);
-  const rules = printRules(model, machine, used);
+  const states = printer.states(inMemory(chartOf(model), machine.states));
+  const ruleValues: Partial<MemoryRules> = {
+    ...machine.rules,
+    keepsAttempt: keepsAttempt(model) || undefined,
+    checksValues: functionsOf(model).some(({ returns }) => returns) || undefined,
+  };
+  const rules = printRules(model, ruleValues, machine, used);
+  const functions = printFunctions(model, used);
   if (used.has("startCall")) used.add("call");
   const actors = ACTOR_NAMES.filter((name) => used.has(name));
   const always = ["context", "Sent", "Guard", ...(actors.length > 0 ? ["unprovided"] : [])];
-  const copied = declarationsFor([...used, ...always], machine.rules);
+  const copied = declarationsFor([...used, ...always], ruleValues);
 
   const table = (entries: string[]): string => block("{", entries, "}", ",", 0);
   const unprovided = (name: string): string =>
-    `${name}: unprovided<${kindOf(name).types.output}, ${kindOf(name).types.input}>(${quote(name)})`;
+    `${name}: unprovided<${kindOf(name).types.output}, Data>(${quote(name)})`;
   const setup = tallObject({
     types: new Code("{} as { context: Data; events: Sent; input: Data | undefined }"),
     // tsc is slow to check each transition against a union of every guard's name.
@@ -39,6 +50,7 @@ export function printMachine(model: Model): string {
     id: machine.id,
     context: new Code(copied.config.join("").slice("context: ".length)),
     options: used.has("emitSignal") ? { maxIterations: MAX_MICROSTEPS } : undefined,
+    output: new Code("({ context }) => context"),
     initial: machine.initial,
     states,
   });
@@ -50,6 +62,7 @@ export function printMachine(model: Model): string {
     `${docComment(model.description)}export const machine = createMachine<Parameters<typeof createMachine>[0]>(${config.text}) as unknown as SkillMachine;`,
     [`const rules = ${rules};`, ...[...printer.constants.values()].map(({ text }) => text)].join("\n"),
     printTypes(model, actors),
+    functions,
     copied.machine,
     copied.language,
     printDefinition(model),

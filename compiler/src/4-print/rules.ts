@@ -1,10 +1,13 @@
+import type { RuntimeAction, ValueRule } from "@rsa/schemas";
 import { LIMITS, type Model, type Node } from "@rsa/schemas";
 import { inputsOf } from "../machine/actors/call.ts";
 import { objectOf } from "../machine/guards/build.ts";
 import { printExpression } from "../machine/guards/print.ts";
 import type { LoweredMachine } from "../machine/lower/config.ts";
+import { isAttempted } from "../machine/lower/in-memory.ts";
+import type { MemoryRules } from "../machine/lower/memory-runtime.ts";
 import { obeys } from "../machine/lower/value-rules.ts";
-import { callId } from "../machine/lower/waiting.ts";
+import { callId, timeSources } from "../machine/lower/waiting.ts";
 import { Code, flowing, literal, SOFT, tallObject } from "./literals.ts";
 
 /** An expression as a function of its scope, or of the one name `param`. The helpers that it calls join `used`. */
@@ -19,8 +22,26 @@ const table = (entries: [string, unknown][], type: string): Code | undefined =>
     ? new Code(`${tallObject(Object.fromEntries(entries)).text} as Record<string, ${type}>`)
     : undefined;
 
+const printTest = (rule: ValueRule, used: Set<string>): Code =>
+  new Code(printArrow(obeys({ kind: "name", name: "value" }, rule), used, "value"));
+
+function attemptsOf({ task, retry }: RuntimeAction, used: Set<string>): object {
+  const unless = retry?.unless && new Code(printArrow(retry.unless.ast, used));
+  const returns = task.kind === "function" ? task.returns : undefined;
+  return {
+    task: new Code(flowing({ ...task, returns: undefined })),
+    retry: retry && { ...retry, unless },
+    returns: returns && printTest(returns, used),
+  };
+}
+
 /** The value of `rules`, which the declarations from the runtime read. */
-export function printRules(model: Model, { rules, assignments }: LoweredMachine, used: Set<string>): string {
+export function printRules(
+  model: Model,
+  rules: Partial<MemoryRules>,
+  { assignments }: LoweredMachine,
+  used: Set<string>,
+): string {
   const keys = (list?: string[]): unknown => (list?.length === 0 ? new Code("[] as string[]") : list);
   const data = { ...rules, contextKeys: keys(rules.contextKeys), inputKeys: keys(rules.inputKeys) };
   const calls = model.states.flatMap(({ path, call }): [string, unknown][] => {
@@ -29,11 +50,15 @@ export function printRules(model: Model, { rules, assignments }: LoweredMachine,
     const inputs = new Code(printArrow(inputsOf(call), used));
     return [[callId(path), { skill, inputs, concurrency, succeedsIn, most: LIMITS.childrenOfACall }]];
   });
-  if (!model.variables && calls.length === 0) return flowing(data);
+  const attempted = model.states.flatMap(({ path, action }): [string, unknown][] =>
+    action && isAttempted(action) ? [[path, attemptsOf(action, used)]] : [],
+  );
+  const deadlines = timeSources(model, ({ ast }) => new Code(printArrow(ast, used)));
+  if (!model.variables && calls.length + attempted.length + deadlines.length === 0) return flowing(data);
 
   const tests = Object.entries(model.variables ?? {}).map(([name, rule]): [string, Code] => [
     name,
-    new Code(printArrow(obeys({ kind: "name", name: "value" }, rule), used, "value")),
+    printTest(rule, used),
   ]);
   const assigners = [...assignments].map(([name, { values, state, leaf }]): [string, Code] => {
     const arrow = printArrow(objectOf(values.map(([variable, { ast }]) => [variable, ast])), used);
@@ -43,6 +68,8 @@ export function printRules(model: Model, { rules, assignments }: LoweredMachine,
     ...data,
     variables: table(tests, "(value: Loose) => unknown"),
     calls: table(calls, "Caller"),
+    attempted: table(attempted, "Attempted"),
+    deadlines: table(deadlines, "TimeSource"),
     assignments: table(assigners, "Assigner"),
   }).text;
 }

@@ -18,9 +18,10 @@ export class StatePrinter {
     return tallObject(Object.fromEntries(Object.entries(states).map(([name, node]) => [name, this.#node(node)])));
   }
 
-  #node({ description, tags, entry, exit, invoke, after, on = {}, initial, states }: NodeConfig): object {
+  #node({ type, description, tags, entry, exit, invoke, after, on = {}, initial, states }: NodeConfig): object {
     const signals = Object.entries(on).map(([signal, edges]) => [signal, this.#edges(edges)]);
     return {
+      type,
       description,
       tags: tags?.length ? tags : undefined,
       entry: this.#refs(entry),
@@ -48,7 +49,10 @@ export class StatePrinter {
   }
 
   #refs(refs: Ref<string>[] = []): unknown {
-    for (const ref of refs) this.used.add(typeof ref === "string" ? ref : ref.type);
+    for (const ref of refs) {
+      this.used.add(typeof ref === "string" ? ref : ref.type);
+      if (typeof ref !== "string" && ref.type === "unlessEnded") this.#refs(ref.params as Ref<string>[]);
+    }
     return refs.length > 1 ? refs : refs[0];
   }
 
@@ -59,7 +63,11 @@ export class StatePrinter {
     return { id: src, src, input, onDone: this.#edges(onDone), onError: this.#edges(onError) };
   }
 
-  #input({ src, leaf, transition, subject }: Invocation): string {
+  #input({ src, leaf, transition, subject, isAttempted }: Invocation): string {
+    if (isAttempted) {
+      this.used.add("actionInput");
+      return `({ context }) => actionInput(context, ${quote(leaf)})`;
+    }
     this.used.add(transition ? "gateInput" : "given");
     if (!transition) {
       const parts = Object.entries(subject).map(([key, value]) => [key, new Code(flowing(value))]);

@@ -1,44 +1,13 @@
-import {
-  type ContextField,
-  isJsonObject,
-  type Json,
-  type JsonType,
-  type Model,
-  type Transition,
-  type ValueRule,
-} from "@rsa/schemas";
+import { type ContextField, isJsonObject, type Json, type JsonType, type Model, type Transition } from "@rsa/schemas";
 import { resultRule } from "../machine/actors/call.ts";
 import { kindOf, typesOfActor } from "../machine/actors/kinds.ts";
 import { contextKeysRead, fieldsStored, payloadFields } from "../machine/guards/shape.ts";
 import type { NodeConfig } from "../machine/lower/config.ts";
 import { lower } from "../machine/lower/lower.ts";
 import { ANSWER_KEYS, chartOf, isRuntimes } from "../machine/model/chart.ts";
+import { resultTypeOf } from "./functions.ts";
 import { block, docComment, memberName, quote, SOFT, union } from "./literals.ts";
-
-const TYPE_OF: Record<JsonType, string> = {
-  string: "string",
-  number: "number",
-  boolean: "boolean",
-  object: "Record<string, unknown>",
-  array: "unknown[]",
-  null: "null",
-};
-
-function typeOfRule(rule: ValueRule): string {
-  const { type, items, fields } = rule;
-  const values = rule.const === undefined ? rule.enum : [rule.const];
-  if (values?.every((value) => typeof value !== "object"))
-    return values.map((value) => (typeof value === "string" ? quote(value) : String(value))).join(`${SOFT}| `);
-  if (items) return `Array<${typeOfRule(items)}>`;
-  if (!fields) return TYPE_OF[type];
-  const members = Object.entries(fields)
-    .filter(([name, { required }]) => canBeTyped(name, required))
-    .map(([name, inner]) => `${memberName(name)}${inner.required ? "" : "?"}: ${typeOfRule(inner)}`);
-  return `Open<${block("{", members, "}", ";", 60)}>`;
-}
-
-/** tsc finds some names on every object, so such a field could never be left out. */
-const canBeTyped = (name: string, required: boolean): boolean => required || !(name in Object.prototype);
+import { canBeTyped, TYPE_OF, typeOfRule } from "./value-types.ts";
 
 function typeOfValue(value: Json): string {
   if (value === null) return "unknown";
@@ -66,9 +35,11 @@ function contextTypes(model: Model): Map<string, string> {
   for (const key of [...model.contextKeys, ...answers, ...read]) if (!types.has(key)) types.set(key, "unknown");
   for (const [key, field] of Object.entries(model.contextSchema))
     types.set(key, declaredType(field, model.defaultContext[key]));
+  const results = new Map<string, Set<string>>();
   for (const { action } of model.states)
     if (action?.recordAs !== undefined)
-      types.set(action.recordAs, action.task.kind === "tests" ? "TestsResult" : "ActionResult");
+      results.set(action.recordAs, new Set(results.get(action.recordAs)).add(resultTypeOf(action)));
+  for (const [key, kinds] of results) types.set(key, [...kinds].join(" | "));
   for (const { judgment } of transitions)
     if (judgment?.recordAs !== undefined) types.set(judgment.recordAs, "RecordedVerdict");
   for (const { call } of model.states) {
@@ -214,6 +185,6 @@ export type SkillActor =${union(actorTypes)};
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput${needsInput ? "" : " | undefined"},
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 ${[...new Set(actors.flatMap((name) => typesOfActor(name, model)))].join("\n")}`.trim();
 }

@@ -10,6 +10,7 @@ import { PATTERN_KEYS } from "../machine/actors/file-gate.ts";
 import { describeTask } from "../machine/actors/runtime-action.ts";
 import { pathsRead, withoutEvent } from "../machine/guards/walk.ts";
 import type { Branch, Chart } from "../machine/model/chart.ts";
+import { countOf } from "../machine/model/wording.ts";
 import { mermaidText, oneLine } from "./escape.ts";
 
 /** A label's lines, each already escaped for Mermaid. */
@@ -96,14 +97,19 @@ export type Look = "action" | "person" | "finished" | "folded" | "elsewhere";
 /** What sets a state apart, in colour and also in words. */
 export function traitsOf(
   chart: Chart,
-  { path, initial, action, call, humanGate, history, timers = [] }: State,
+  { path, initial, action, call, humanGate, history, timers = [], deadlines = [] }: State,
 ): { look?: Look; notes: Label } {
   const traits: [Look, string][] = [];
   if (action) traits.push(["action", mermaidText(oneLine(describeTask(action.task).join(" ")), 40)]);
   if (call) traits.push(["action", mermaidText(`calls ${call.skill}${call.forEach ? " for each item" : ""}`, 40)]);
   if (humanGate) traits.push(["person", humanGate.requirePerson ? "only a person answers" : "asks a person"]);
   if (initial === undefined && chart.isFinished(path)) traits.push(["finished", "finished"]);
-  const clocks = timers.map(({ delay, signal }) => mermaidText(`after ${delay} ${signal}`, 40));
+  const clocks = [
+    ...(action?.retry ? [`up to ${countOf(action.retry.attempts, "attempt")}`] : []),
+    ...(action?.cancelOn ? [`cancelled by ${shortList(action.cancelOn, 2)}`] : []),
+    ...timers.map(({ delay, signal }) => `after ${delay} ${signal}`),
+    ...deadlines.map(({ at, signal }) => `at ${oneLine(at.source)} ${signal}`),
+  ].map((note) => mermaidText(note, 40));
   return {
     look: traits[0]?.[0],
     notes: [...traits.map(([, note]) => note), ...(history ? ["history"] : []), ...clocks],

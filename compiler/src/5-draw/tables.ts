@@ -1,4 +1,4 @@
-import type { SenderRule } from "@rsa/schemas";
+import type { Retry, SenderRule } from "@rsa/schemas";
 import {
   type Assignments,
   type Call,
@@ -21,7 +21,9 @@ import { commandLine, describeExit, describeTask } from "../machine/actors/runti
 import { describeSender } from "../machine/actors/sender-gate.ts";
 import { describeTests } from "../machine/actors/tests.ts";
 import { type Branch, branchesOf, type Chart } from "../machine/model/chart.ts";
+import { delayOf } from "../machine/model/delays.ts";
 import { describeRule, describeFields as fieldLines } from "../machine/model/describe-rule.ts";
+import { countOf } from "../machine/model/wording.ts";
 import { bypassSources, isAlternative } from "./arrows.ts";
 import { markdownCode as code, markdownText as prose } from "./escape.ts";
 import { escalationThreshold } from "./labels.ts";
@@ -33,16 +35,19 @@ type Cell = (string | false | undefined)[];
 export function drawTables(chart: Chart): string[] {
   const { states, invariants, assertions = [] } = chart.model;
   const gates = states.flatMap(({ transitions }) => transitions.flatMap(gateRows));
-  const special = states.flatMap(({ path, action, call, humanGate, history, timers = [] }): Cell[][] => {
-    const cell = [
-      ...(action ? describeAction(action) : []),
-      ...(call ? describeCall(call) : []),
-      ...(humanGate ? describeHumanGate(humanGate) : []),
-      ...timers.map(({ delay, signal }) => `After ${prose(delay)} the runtime sends ${code(signal)}`),
-      ...(history ? ["It is entered where the run last left it"] : []),
-    ];
-    return cell.length > 0 ? [[[code(path)], cell]] : [];
-  });
+  const special = states.flatMap(
+    ({ path, action, call, humanGate, history, timers = [], deadlines = [] }): Cell[][] => {
+      const cell = [
+        ...(action ? describeAction(action) : []),
+        ...(call ? describeCall(call) : []),
+        ...(humanGate ? describeHumanGate(humanGate) : []),
+        ...timers.map(({ delay, signal }) => `After ${prose(delay)} the runtime sends ${code(signal)}`),
+        ...deadlines.map(({ at, signal }) => `At the time ${sourceCode(at.source)} the runtime sends ${code(signal)}`),
+        ...(history ? ["It is entered where the run last left it"] : []),
+      ];
+      return cell.length > 0 ? [[[code(path)], cell]] : [];
+    },
+  );
   const proved = invariants.map(({ state, onlyAfter, bySignal, since }) => [
     [code(state)],
     [
@@ -167,7 +172,12 @@ function describeEffect(effect: Effect): string {
   return `The sensors ${needsPerson(effect) ? "and a person " : ""}allow ${name}`;
 }
 
-function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction): Cell {
+function describeRetry({ attempts, delayMs, factor, unless }: Retry): string {
+  const wait = `${delayMs === 0 ? "0ms" : delayOf(delayMs)}${factor === 1 ? " each time" : `, then ${factor} times as long each time`}`;
+  return `It gets up to ${countOf(attempts, "attempt")}, and waits ${wait}${unless ? `, unless ${sourceCode(unless.source)}` : ""}`;
+}
+
+function describeAction({ task, onSuccess, onFailure, recordAs, retry, cancelOn }: RuntimeAction): Cell {
   const [verb, subject] = describeTask(task);
   const expectation =
     task.kind === "command" &&
@@ -178,6 +188,9 @@ function describeAction({ task, onSuccess, onFailure, recordAs }: RuntimeAction)
     ...(task.kind === "tests" ? describeTests(task).map(prose) : []),
     usual && `By default that is ${code(commandLine(usual))}`,
     task.kind === "function" && `It is a function of the app, and has ${task.timeoutMs} ms`,
+    task.kind === "function" && task.returns && `It must return ${code(describeRule(task.returns, "shape"))}`,
+    retry && describeRetry(retry),
+    cancelOn && `It is cancelled by ${cancelOn.map((signal) => code(signal)).join(" or ")}`,
     task.kind === "path_exists" && task.type !== "any" && `It must be a ${task.type}`,
     task.kind === "json_schema" && `The schema is ${code(JSON.stringify(task.schema))}`,
     `Success sends ${code(onSuccess)} and failure sends ${code(onFailure)}`,

@@ -23,27 +23,40 @@ export {
   gatesOf,
   kindOf,
 } from "./actors/kinds.ts";
+export { waitAfter } from "./actors/retries.ts";
 export {
   type ActionResult,
   type CommandTask,
   commandLine,
   describeExit,
   describeTask,
+  heldToReturns,
   isExpectedExit,
 } from "./actors/runtime-action.ts";
 export { describeSender } from "./actors/sender-gate.ts";
 export { plainTestsResult, type TestName, type TestsResult, type TestsTask } from "./actors/tests.ts";
-export { engineOf, openingPosition } from "./engine/engine.ts";
-export type { Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
-export { evaluate, valueAt, valuesAt } from "./guards/evaluate.ts";
+export { engineOf, openingOf, openingPosition } from "./engine/engine.ts";
+export type { DeadlineTimes, Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
+export { evaluate, evaluatorOf, valueAt, valuesAt } from "./guards/evaluate.ts";
 export { type GateInput, guardScope } from "./guards/scope.ts";
 export { isScripted, SCRIPT, scriptRuling } from "./guards/script.ts";
 export { contextKeysRead, fieldsStored, payloadFields } from "./guards/shape.ts";
 export { pathOf, pathsRead, withoutEvent } from "./guards/walk.ts";
+export { detailsOfError, timeIn, timeoutError } from "./lower/attempts.ts";
 export { conditionBehind } from "./lower/conditions.ts";
 export { BYPASS, PREEMPT } from "./lower/config.ts";
 export { faultsOf, listFaults } from "./lower/value-rules.ts";
-export { type Branch, branchesOf, Chart, chartOf, isPass, isWithin, type Origin } from "./model/chart.ts";
+export { deadlinesOf } from "./lower/waiting.ts";
+export {
+  type Branch,
+  branchesOf,
+  Chart,
+  chartOf,
+  isPass,
+  isWithin,
+  type Origin,
+  timersAndDeadlinesOf,
+} from "./model/chart.ts";
 export { type Invocation, splitCommand } from "./model/command-words.ts";
 export { DELAY_UNITS, delayOf, MEND_DELAY, millisecondsIn } from "./model/delays.ts";
 export { describeInput, describeRule } from "./model/describe-rule.ts";

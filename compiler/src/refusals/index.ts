@@ -35,10 +35,15 @@ export function whyRefused<Event extends { type: string }>(
 ): string | undefined {
   const model = getOrMake(models, skill, () => unpackModel(skill.definition));
   const state = leafOf(chartOf(model), snapshot.value);
-  if (snapshot.tags.has("deciding") || snapshot.tags.has("running")) return busyReason(state, event.type);
+  const actionDue = snapshot.tags.has("running");
+  if (snapshot.tags.has("deciding") || (actionDue && !chartOf(model).cancels(event.type, state)))
+    return busyReason(state, event.type);
 
   const engine = engineOf(model);
-  let step = engine.send(engine.restore({ state, context: snapshot.context as JsonObject }), event as Signal);
+  let step = engine.send(
+    engine.restore({ state, actionDue, context: snapshot.context as JsonObject }),
+    event as Signal,
+  );
   for (let known = ruling; ; ) {
     const end = step.trace.find(({ kind }) => kind === "move" || kind === "refusal");
     if (end || !step.waitingFor?.transition) return end?.kind === "refusal" ? end.reason : undefined;

@@ -54,7 +54,7 @@ export class Walker {
     const { state } = position;
     const ways: (() => Trial | undefined)[] = [
       ...this.#driver.outcomesAt(run).map((outcome) => () => this.#driver.endAction(run, outcome).run),
-      ...(waitingFor ? [] : this.#driver.sendable(state)).map((choice) => () => this.#send(run, choice, dice)),
+      ...this.#driver.sendable(state, waitingFor !== undefined).map((choice) => () => this.#send(run, choice, dice)),
       ...(waitingFor ? [] : runtimeEdges(this.#chart, state)).map(
         ({ type }) =>
           () =>

@@ -1,19 +1,29 @@
-import type { SkillActions } from "../skills/order-approval/skill.machine.ts";
+import type { FunctionCall, SkillActions } from "../skills/order-approval/skill.machine.ts";
 
 export function paymentsAt(url: string): SkillActions {
+  // Every attempt has the same key, also after a crash, so the provider acts once.
+  async function post(path: string, body: object, { runId, key, signal }: FunctionCall): Promise<Response> {
+    const response = await fetch(url + path, {
+      method: "POST",
+      headers: { "content-type": "application/json", "idempotency-key": key },
+      body: JSON.stringify({ order: runId, ...body }),
+      signal,
+    });
+    const { ok, status } = response;
+    if (ok) return response;
+    // The skill's `unless` reads `status`.
+    throw Object.assign(new Error(`The payment provider answered ${status}.`), { status });
+  }
+
   return {
-    // After a crash this runs again with the same key, so the provider charges once.
-    async charge({ context: { customer, cents }, key, signal }) {
-      const response = await fetch(`${url}/charges`, {
-        method: "POST",
-        headers: { "content-type": "application/json", "idempotency-key": key },
-        body: JSON.stringify({ customer, cents }),
-        signal,
-      });
-      if (response.status === 402) return { paid: false };
-      if (!response.ok) throw new Error(`The payment provider answered ${response.status}.`);
-      const { id } = (await response.json()) as { id: string };
-      return { paid: true, id };
+    async charge(call) {
+      const { customer, cents } = call.context;
+      // The skill's `returns` checks the id.
+      const { id } = Object(await (await post("/charges", { customer, cents }, call)).json());
+      return { id };
+    },
+    async reverse(call) {
+      await post("/reversals", {}, call);
     },
   };
 }

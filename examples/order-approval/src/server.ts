@@ -1,10 +1,10 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
+
 import { json } from "node:stream/consumers";
 import { openPostgresLedger } from "rsa-statecharts/adapters";
-import { createInterpreter, type GateAnswer, RsaError } from "rsa-statecharts/interpreter";
-import { type SkillInput, skill } from "../skills/order-approval/skill.machine.ts";
+import { createInterpreter, type Reply, RsaError } from "rsa-statecharts/interpreter";
+import { skill } from "../skills/order-approval/skill.machine.ts";
 import { paymentsAt } from "./payments.ts";
 
 function setting(name: string): string {
@@ -23,7 +23,7 @@ interpreter.subscribe(({ type, run_id, payload }) => {
   if (type === "STATE_TRANSITION") console.log(`${run_id}: ${payload.from} → ${payload.to}`);
 });
 
-// Fires deadlines, and takes over the payment of a server that died. Any number of servers may do this.
+// Fires deadlines and retries, and takes over the payment of a server that died. Any number of servers may do this.
 void interpreter.tick({
   skills: [skill],
   watch: true,
@@ -34,27 +34,42 @@ type Answer = [status: number, body: object];
 
 async function show(job: string): Promise<Answer> {
   const run = await interpreter.open(skill, { job });
-  const { state, context, timers, signals } = await run.view({ schemas: true });
+  const { state, context, timers, retry, signals } = await run.view({ schemas: true });
   const question = await run.question();
   return [
     200,
-    { state, ...context, due: timers?.[0]?.due, question: question?.text, questionId: question?.id, signals },
+    { state, ...context, due: timers?.[0]?.due, retry, question: question?.text, questionId: question?.id, signals },
   ];
 }
 
+function replied({
+  outcome,
+  view,
+  refusal_reason,
+}: Pick<Reply, "outcome" | "refusal_reason"> & { view: { state: string } }): Answer {
+  return [outcome === "moved" ? 200 : 409, { state: view.state, refused: refusal_reason }];
+}
+
 async function decide(job: string, request: IncomingMessage): Promise<Answer> {
-  // Only this check makes the answer a person's. Put your own sign-in here.
-  if (!timingSafeEqual(digest(request.headers.authorization ?? ""), approver)) return [401, { error: "Sign in." }];
-  const { choice, questionId } = Object(await json(request)) as GateAnswer & { questionId?: number };
+  const { choice, questionId } = Object(await json(request));
   const idempotencyKey = request.headersDistinct["idempotency-key"]?.[0];
   const run = await interpreter.open(skill, { job });
-  const reply = await run.respond({ choice }, { fromPerson: true, questionId, idempotencyKey });
-  return [reply.transitioned ? 200 : 409, { state: reply.view.state, refused: reply.refusal_reason }];
+  // The approver does not wait for the payment.
+  return replied(await run.respond({ choice }, { fromPerson: true, questionId, idempotencyKey, wait: false }));
+}
+
+async function cancel(job: string, request: IncomingMessage): Promise<Answer> {
+  const idempotencyKey = request.headersDistinct["idempotency-key"]?.[0];
+  const run = await interpreter.open(skill, { job });
+  return replied(await run.emit({ type: "CANCEL" }, { idempotencyKey, wait: false }));
 }
 
 async function answer(request: IncomingMessage): Promise<Answer> {
   const { pathname, searchParams } = new URL(request.url ?? "", "http://localhost");
   const job = pathname.split("/")[2] ?? "";
+  // Only this check makes an answer a person's. Put your own sign-in here.
+  if (request.method === "POST" && !timingSafeEqual(digest(request.headers.authorization ?? ""), approver))
+    return [401, { error: "Sign in." }];
   switch (`${request.method} ${pathname.replace(/^\/orders\/[^/]+/, "/orders/ID")}`) {
     case "GET /inbox": {
       const after = searchParams.get("after") ?? undefined;
@@ -63,14 +78,16 @@ async function answer(request: IncomingMessage): Promise<Answer> {
     }
     case "PUT /orders/ID":
       // The skill's variables check the input.
-      await interpreter.open(skill, { job, orStart: { input: (await json(request)) as SkillInput } });
+      await interpreter.open(skill, { job, orStart: { input: Object(await json(request)) } });
       return show(job);
     case "GET /orders/ID":
       return show(job);
     case "POST /orders/ID/answer":
       return decide(job, request);
+    case "POST /orders/ID/cancel":
+      return cancel(job, request);
     default:
-      return [404, { error: "Use GET /inbox, PUT or GET /orders/ID, or POST /orders/ID/answer." }];
+      return [404, { error: "Use GET /inbox, PUT or GET /orders/ID, or POST /orders/ID/answer or /cancel." }];
   }
 }
 
@@ -89,5 +106,6 @@ const server = createServer(async (request, response) => {
 });
 
 server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => {
-  console.log(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  const address = server.address();
+  if (typeof address === "object") console.log(`http://127.0.0.1:${address?.port}`);
 });

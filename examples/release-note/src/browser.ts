@@ -3,9 +3,14 @@ import { whyRefused } from "rsa-statecharts/refusals";
 import { createActor, waitFor } from "xstate";
 import { machine, type SkillEvent, skill } from "../skills/release-note/skill.machine.ts";
 
-const element = (selector: string) => document.querySelector(selector) as HTMLElement;
-const draft = element("#draft") as HTMLFormElement;
-const review = element("#review") as HTMLFormElement;
+function element<Kind extends HTMLElement>(selector: string): Kind {
+  const found = document.querySelector<Kind>(selector);
+  if (!found) throw new Error(`The page has no ${selector}.`);
+  return found;
+}
+
+const draft = element<HTMLFormElement>("#draft");
+const review = element<HTMLFormElement>("#review");
 const status = element("[role=status]");
 
 // A browser holds no key, so the judgment's `script` decides.

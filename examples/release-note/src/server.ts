@@ -1,5 +1,5 @@
 import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
+
 import { text } from "node:stream/consumers";
 import { createInterpreter, RsaError } from "rsa-statecharts/interpreter";
 import { type SkillEvent, skill } from "../skills/release-note/skill.machine.ts";
@@ -43,5 +43,6 @@ const server = createServer(async (request, response) => {
 });
 
 server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => {
-  console.log(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  const address = server.address();
+  if (typeof address === "object") console.log(`http://127.0.0.1:${address?.port}`);
 });

@@ -12,6 +12,7 @@ import type { Outcome } from "../operations/send/outcome.ts";
 import { withContents } from "../step/evidence.ts";
 import { Request } from "../step/request.ts";
 import { treeShown } from "../store/tree.ts";
+import { cancelledActionNotices } from "../views/notices.ts";
 import { keysRevealed, type ParentView, type View, viewOf, wordView } from "../views/view.ts";
 import { childViews, timersFiredIn } from "../views/waits.ts";
 import { parentOf } from "../work/family.ts";
@@ -61,6 +62,7 @@ export class Presenter {
       ...this.pendingNotices.splice(0),
       ...fired,
       ...scriptNotices(events),
+      ...cancelledActionNotices(events),
       ...ofRequest,
       ...(this.isEdited ? [EDITED] : []),
     ];
@@ -88,6 +90,7 @@ export class Presenter {
     const output = failed?.output && view.prompt.includes(failed.output) ? undefined : failed?.output;
     return {
       ...(failed && { failed_command: { ...failed, output } }),
+      outcome: outcome.kind,
       transitioned,
       previous_state: previousState,
       ...(refusal && { refusal_reason: wordNotice(refusal, names) }),

@@ -1,4 +1,5 @@
 import type { Notice, RunRef } from "@rsa/schemas";
+import { signalsTaken } from "../history/due.ts";
 import { failureNotices } from "../history/failed-command.ts";
 import type { Head } from "../history/head.ts";
 import { checkWritable } from "../history/journal.ts";
@@ -10,6 +11,7 @@ import { editedSkill, replay } from "../operations/replay/replay.ts";
 import { resume } from "../operations/resume.ts";
 import type { Outcome } from "../operations/send/outcome.ts";
 import { composeAnswer, decide, type GateAnswer, type Verdict } from "../operations/send/person.ts";
+import type { Compose } from "../operations/send/send.ts";
 import { send } from "../operations/send/send.ts";
 import { watch } from "../operations/watch.ts";
 import { registryOf, withContents } from "../step/evidence.ts";
@@ -19,9 +21,10 @@ import { traced } from "../store/telemetry.ts";
 import { treeOf } from "../store/tree.ts";
 import { questionOf } from "../views/question.ts";
 import { signalSchemas } from "../views/schemas.ts";
+import type { View } from "../views/view.ts";
 import { deliver } from "../work/deliver.ts";
 import { isRenderingBehind, renderFromHistory } from "../work/deliverables.ts";
-import { recover } from "../work/worker.ts";
+import { actInBackground, recover } from "../work/worker.ts";
 import { eitherSignal, throwIfCancelled } from "../workspace/cancellation.ts";
 import { attach } from "../workspace/evidence/attach.ts";
 import { badEvidence, claimsReference, type EvidenceReference } from "../workspace/evidence/reference.ts";
@@ -31,12 +34,17 @@ import { checkRunId } from "../workspace/run-names.ts";
 import type { Driver } from "./driver.ts";
 import { actorNamed, checkOptions } from "./options.ts";
 import { Presenter } from "./presenter.ts";
-import type { Reply, Run } from "./run.ts";
+import type { Reply, Run, SendOptions } from "./run.ts";
 import { loadSkill, type SkillRef, type SkillTypes, type Untyped } from "./skill-ref.ts";
 
 type Options<Method extends "emit" | "respond" | "decide"> = NonNullable<Parameters<Run[Method]>[1]>;
 
-const EMIT_OPTIONS = ["idempotencyKey", "expectSeq", "signal", "actor"] as const;
+const EMIT_OPTIONS = ["idempotencyKey", "expectSeq", "signal", "actor", "schemas", "wait"] as const;
+
+const withSignals = (view: View, head: Head): View => ({
+  ...view,
+  signals: signalSchemas(head.model, view.state, view.contracts, signalsTaken(head)),
+});
 
 /** A `Run`. Its methods are properties, so that they work when they are destructured or passed on. */
 export class RunHandle implements Run {
@@ -62,7 +70,7 @@ export class RunHandle implements Run {
     return (run as RunHandle).#call(async ({ store, head }) => ({ store, head }));
   }
 
-  readonly view: Run["view"] = async (options) => {
+  readonly view = (async (options?: { counted?: boolean; schemas?: boolean }) => {
     checkOptions("view", options, ["counted", "schemas"]);
     return this.#call(async (request) => {
       if (options?.counted && !request.head.archived) await recover(request, "leave");
@@ -71,39 +79,36 @@ export class RunHandle implements Run {
       await this.#healMirror(request);
       this.#presenter.isEdited = undefined;
       const view = await this.#presenter.view(request, request.head);
-      return options?.schemas
-        ? { ...view, signals: signalSchemas(request.head.model, view.state, view.contracts) }
-        : view;
+      return options?.schemas ? withSignals(view, request.head) : view;
     });
-  };
+  }) as Run["view"];
 
-  readonly emit = async (event: Untyped["event"], options: Options<"emit"> = {}): Promise<Reply> => {
+  readonly emit = (async (event: Untyped["event"], options: Options<"emit"> = {}): Promise<Reply> => {
     checkOptions("emit", options, [...EMIT_OPTIONS, "evidence"]);
     checkOptions("An event", event, ["type", "payload"]);
     const { evidence: attachments, idempotencyKey: key } = options;
     const signal = { type: event.type, payload: checkPayload(event.payload) };
     return this.#call(async (request) => {
       await this.#attribute(request, options.actor, false);
-      if (attachments === undefined)
-        return this.#reply("emit", request, () => send(request, () => ({ signal }), options));
+      if (attachments === undefined) return this.#send(request, () => ({ signal }), options);
       const { head } = request;
       const first = key ? await (await this.#store.ledger()).eventByKey(head, key) : undefined;
       const into = { model: head.model, import: (source: EvidenceSource) => this.#import(head, source) };
       const { payload, evidence } = await attach(into, signal, attachments, first?.payload);
       const whole = { signal: { ...signal, payload: checkPayload(payload) } };
-      return { ...(await this.#reply("emit", request, () => send(request, () => whole, options))), evidence };
+      return { ...(await this.#send(request, () => whole, options)), evidence };
     }, options.signal);
-  };
+  }) as Run["emit"];
 
-  readonly respond = async (answer: GateAnswer, options: Options<"respond"> = {}): Promise<Reply> => {
+  readonly respond = (async (answer: GateAnswer, options: Options<"respond"> = {}): Promise<Reply> => {
     checkOptions("respond", options, [...EMIT_OPTIONS, "fromPerson", "questionId"]);
     checkOptions("An answer", answer, ["choice", "approved", "feedback", "signal", "payload"]);
     const compose = composeAnswer(answer, options.fromPerson === true, options.questionId);
     return this.#call(async (request) => {
       await this.#attribute(request, options.actor, options.fromPerson === true);
-      return this.#reply("emit", request, () => send(request, compose, options));
+      return this.#send(request, compose, options);
     }, options.signal);
-  };
+  }) as Run["respond"];
 
   readonly decide = async (verdict: Verdict, options: Options<"decide"> = {}): Promise<Reply> => {
     checkOptions("decide", options, ["questionId", "signal", "actor"]);
@@ -206,8 +211,26 @@ export class RunHandle implements Run {
     request.actor = actorNamed(name) ?? (isPerson ? await this.#driver.person?.() : this.#driver.actor);
   }
 
-  #reply(operation: "emit" | "decide", request: Request, work: () => Promise<Outcome>): Promise<Reply> {
-    const reply = async (): Promise<Reply> => this.#presenter.reply(request, await work());
+  async #send(request: Request, compose: Compose, options: SendOptions): Promise<Reply> {
+    if (options.wait === false) request.actionsLeft = [];
+    try {
+      return await this.#reply("emit", request, () => send(request, compose, options), options.schemas);
+    } finally {
+      actInBackground(request);
+    }
+  }
+
+  #reply(
+    operation: "emit" | "decide",
+    request: Request,
+    work: () => Promise<Outcome>,
+    schemas?: boolean,
+  ): Promise<Reply> {
+    const reply = async (): Promise<Reply> => {
+      const outcome = await work();
+      const plain = await this.#presenter.reply(request, outcome);
+      return schemas ? { ...plain, view: withSignals(plain.view, outcome.head) } : plain;
+    };
     return traced(operation, this.#key, reply, ({ transitioned, previous_state }) => ({
       "rsa.state": previous_state,
       "rsa.outcome": transitioned ? "moved" : "stayed",

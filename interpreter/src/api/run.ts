@@ -3,6 +3,7 @@ import type { RunEvent } from "../history/events.ts";
 import type { FailedCommand } from "../history/failed-command.ts";
 import type { MigrateOptions } from "../operations/migrate/migrate.ts";
 import type { ReplayReport } from "../operations/replay/report.ts";
+import type { SignalOutcome } from "../operations/send/outcome.ts";
 import type { GateAnswer, Verdict } from "../operations/send/person.ts";
 import type { EmitOptions } from "../operations/send/send.ts";
 import type { WatchOptions } from "../operations/watch.ts";
@@ -14,11 +15,17 @@ import type { EvidenceReceipt, EvidenceReference } from "../workspace/evidence/r
 import type { EvidenceSource, ReadEvidence } from "../workspace/evidence/registry.ts";
 import type { SkillRef, SkillTypes, Untyped } from "./skill-ref.ts";
 
-type ViewOf<Types extends SkillTypes> = View<Types["context"], Types["state"]>;
+type ViewOf<Types extends SkillTypes> = View<Types["context"], Types["state"], Types["event"]["type"]>;
+
+/** A view for which `schemas` was asked. */
+type ViewWithSignals<Types extends SkillTypes> = ViewOf<Types> & Required<Pick<ViewOf<Types>, "signals">>;
+type ReplyWithSignals<Types extends SkillTypes> = Reply<Types> & { view: ViewWithSignals<Types> };
 
 export interface Reply<Types extends SkillTypes = Untyped> {
   /** Set if a command that this request ran has failed. */
   failed_command?: FailedCommand;
+  /** What became of the signal. After `fell_back` the run has moved, but not past the gate that the signal aimed at. */
+  outcome: SignalOutcome;
   transitioned: boolean;
   previous_state: Types["state"];
   refusal_reason?: string;
@@ -50,6 +57,16 @@ export interface Cancellable {
   signal?: AbortSignal;
 }
 
+export interface SendOptions extends EmitOptions, Cancellable, Attributed {
+  /** The reply's view has `signals`. */
+  schemas?: boolean;
+  /** With `false`, the call resolves once the signal is stored, and an action that it leads to runs in the background. */
+  wait?: boolean;
+}
+
+type EmitWith = SendOptions & { evidence?: Attachments };
+type RespondWith = SendOptions & { fromPerson?: boolean; questionId?: number };
+
 /** A handle on one stored run. It holds no state of the run, so any number of handles and processes may drive it. */
 export interface Run<Types extends SkillTypes = Untyped> {
   readonly skill: string;
@@ -58,12 +75,11 @@ export interface Run<Types extends SkillTypes = Untyped> {
    * `counted` is for an agent's own fetches: a strict skill counts them, and an action whose process died runs again.
    * Without it, reading changes nothing. With `schemas`, the view has `signals`.
    */
+  view(options: { counted?: boolean; schemas: true }): Promise<ViewWithSignals<Types>>;
   view(options?: { counted?: boolean; schemas?: boolean }): Promise<ViewOf<Types>>;
   /** Resolves when the run is at rest. A refusal is a reply, not an error. */
-  emit(
-    event: Types["event"],
-    options?: EmitOptions & Cancellable & Attributed & { evidence?: Attachments },
-  ): Promise<Reply<Types>>;
+  emit(event: Types["event"], options: EmitWith & { schemas: true }): Promise<ReplyWithSignals<Types>>;
+  emit(event: Types["event"], options?: EmitWith): Promise<Reply<Types>>;
   /** Stores a file's text as it is now. The reference can stand for it where the skill's `evidence` allows. */
   importEvidence(source: EvidenceSource): Promise<EvidenceReference>;
   readEvidence(reference: EvidenceReference | EvidenceReceipt): Promise<ReadEvidence>;
@@ -72,10 +88,8 @@ export interface Run<Types extends SkillTypes = Untyped> {
   /** What the run is waiting to hear from a person, if anything. */
   question(): Promise<Question | undefined>;
   /** Answers a human gate. Set `fromPerson` only where your own code took the answer from a person: it opens `require_person` gates. */
-  respond(
-    answer: GateAnswer,
-    options?: EmitOptions & Cancellable & Attributed & { fromPerson?: boolean; questionId?: number },
-  ): Promise<Reply<Types>>;
+  respond(answer: GateAnswer, options: RespondWith & { schemas: true }): Promise<ReplyWithSignals<Types>>;
+  respond(answer: GateAnswer, options?: RespondWith): Promise<Reply<Types>>;
   /** Gives a person's verdict on an undecided judgment, a held run or an effect. */
   decide(verdict: Verdict, options?: Cancellable & Attributed & { questionId?: number }): Promise<Reply<Types>>;
   events(query?: EventQuery): Promise<RunEvent[]>;
@@ -92,5 +106,6 @@ export interface Run<Types extends SkillTypes = Untyped> {
   render(): Promise<Rendered>;
   /** Makes it the active run, and the top-level deliverables its own. */
   activate(): Promise<void>;
+  /** A running action is aborted first, and waited for until its timeout, so that the history says how it ended. */
   archive(): Promise<void>;
 }

@@ -51,6 +51,8 @@ export interface Checkpoint {
 
 export const NOT_STARTED: Checkpoint = { version: 3, state: "", context: {}, movedAt: 0, owed: [] };
 
+const STOPPED_BY_ARCHIVING = "The action was stopped when the run was archived.";
+
 export const owedAction = ({ owed }: Checkpoint): OwedAction | undefined => owed.find((work) => work.kind === "action");
 
 export const owedCall = ({ owed }: Checkpoint): OwedCall | undefined => owed.find((work) => work.kind === "call");
@@ -61,7 +63,7 @@ export function positionOf(checkpoint: Checkpoint): Position {
   return { state, context, actionDue: owedAction(checkpoint) !== undefined, ...(history && { history }) };
 }
 
-function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: ContextPatch): JsonObject {
+export function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: ContextPatch): JsonObject {
   const next = { ...context, ...contextUpdates };
   for (const key of contextRemoved) delete next[key];
   return next;
@@ -126,7 +128,9 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
     }
     case "RUNTIME_ACTION_STARTED":
       // An older outcome must not be approved over a newer one.
-      return { ...before, actionStopped: undefined, awaiting: hold };
+      return payload.attempt === undefined ? { ...before, actionStopped: undefined, awaiting: hold } : before;
+    case "RUNTIME_ACTION_CANCELLED":
+      return payload.signal === undefined ? { ...before, actionStopped: STOPPED_BY_ARCHIVING } : before;
     case "RUNTIME_ACTION_COMPLETED": {
       const proposal = payload.result.kind === "tests" ? payload.proposal : before.proposal;
       return { ...before, context: patched(before.context, payload), proposal };

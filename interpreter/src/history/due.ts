@@ -1,6 +1,6 @@
 import { chartOf } from "@rsa/compiler/machine";
 import { hasOutcome, nextItems } from "./call-progress.ts";
-import { owedCall } from "./checkpoint.ts";
+import { owedAction, owedCall } from "./checkpoint.ts";
 import type { Head } from "./head.ts";
 import type { OwedTimer, OwedWork } from "./owed-work.ts";
 
@@ -16,6 +16,27 @@ export function timersOf({ model, checkpoint, archived }: Stored): OwedTimer[] {
   return timers.sort((a, b) => Date.parse(a.due) - Date.parse(b.due));
 }
 
+/** The timer that fires next. Until an action has ended, only those fire whose signal cancels it. */
+function nextTimer(run: Stored): OwedTimer | undefined {
+  const { model, checkpoint } = run;
+  return timersOf(run).find(
+    ({ signal }) => !owedAction(checkpoint) || chartOf(model).cancels(signal, checkpoint.state),
+  );
+}
+
+/** When the next timer fires or the next attempt starts, in milliseconds since 1970. */
+export function wakesAt(run: Stored): number | undefined {
+  const times = [nextTimer(run), owedAction(run.checkpoint)].flatMap((work) => (work?.due ? Date.parse(work.due) : []));
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+/** The signals that a caller can send now. Until an action has ended, those are the ones that cancel it. */
+export function signalsTaken({ model, checkpoint }: Stored): string[] {
+  const chart = chartOf(model);
+  const open = chart.openSignals(checkpoint.state);
+  return owedAction(checkpoint) ? open.filter((signal) => chart.cancels(signal, checkpoint.state)) : open;
+}
+
 /** Whether a called child has come to its outcome. */
 export const isAtEnd = ({ model, checkpoint }: Stored): boolean =>
   !checkpoint.owed.some(({ kind }) => kind === "action" || kind === "call") &&
@@ -26,12 +47,14 @@ export function dueWork(run: Stored, now: number): OwedWork | undefined {
   const { owed, actionStopped } = run.checkpoint;
   if (owed.length === 0 || run.archived) return undefined;
   if (run.checkpoint.isPausedFork) return undefined;
-  const first = owed.find(({ kind }) => kind === "stop" || kind === "child" || kind === "action");
+  const first = owed.find(({ kind }) => kind === "stop" || kind === "child");
   if (first) return first;
   if (isAtEnd(run)) return owed.find(({ kind }) => kind === "report");
-  if (isStopped(run)) return undefined;
-  const [timer] = timersOf(run);
+  const action = owedAction(run.checkpoint);
+  if (isStopped(run)) return action?.due === undefined ? action : undefined;
+  const timer = nextTimer(run);
   if (timer && Date.parse(timer.due) <= now) return timer;
+  if (action) return action.due === undefined || Date.parse(action.due) <= now ? action : undefined;
   const call = actionStopped === undefined ? owedCall(run.checkpoint) : undefined;
   return call && (hasOutcome(call) || nextItems(call).length > 0) ? call : undefined;
 }
@@ -39,11 +62,11 @@ export function dueWork(run: Stored, now: number): OwedWork | undefined {
 /** From when the run has work to do, in milliseconds since 1970. Zero for work that waits for no time. */
 export function dueAt(run: Stored): number | undefined {
   if (dueWork(run, 0)) return 0;
-  const work = dueWork(run, Infinity);
-  return work?.kind === "timer" ? Date.parse(work.due) : undefined;
+  return dueWork(run, Infinity) && wakesAt(run);
 }
 
 /** Whether only its children or a timer can move the run on. With a signal to send, a timer is just a deadline. */
 export const waitsForRuntime = (head: Stored): boolean =>
   owedCall(head.checkpoint) !== undefined ||
+  owedAction(head.checkpoint)?.due !== undefined ||
   (timersOf(head).length > 0 && chartOf(head.model).openSignals(head.checkpoint.state).length === 0);

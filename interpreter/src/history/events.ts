@@ -57,8 +57,8 @@ export type RunFiles = Baselines & {
   baseAtStart?: { name: string; unagreed?: string };
 };
 
-/** `state` is the one that declares it, and `due` is in ISO 8601. */
-export type StartedTimer = { state: StatePath; signal: string; due: string };
+/** `state` is the one that declares it, and `due` is in ISO 8601. A deadline from the context has its expression in `at`. */
+export type StartedTimer = { state: StatePath; signal: string; due: string; at?: string };
 
 /** `actor` is set where one was asked, and `guard` is then its question. */
 type Checked = { target?: StatePath; handledAt: StatePath; actor?: string; guard?: string; error?: string };
@@ -144,7 +144,7 @@ export interface Payloads {
     skill_dir?: string;
     project?: Project;
     files?: RunFiles;
-    /** The run was paused at this very action, which keeps its key. */
+    /** The run was paused at this very action, or waited to retry it, which keeps its key. */
     same_action?: true;
     /** The run goes on waiting for the children of its call. */
     same_call?: true;
@@ -175,7 +175,14 @@ export interface Payloads {
   FORK_PAUSED: Record<string, never>;
   FORK_RESUMED: Record<string, never>;
   TIMER_FIRED: StartedTimer;
-  RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string };
+  /** `attempt` is set where the action had started before: this is a retry, or the same attempt after a crash. */
+  RUNTIME_ACTION_STARTED: { state: StatePath; kind?: string; attempt?: number };
+  /** The attempt numbered `attempt` has failed, and the next starts at `due`. */
+  RUNTIME_ACTION_RETRYING: { state: StatePath; attempt: number; result: ActionResult; excerpt?: string; due: string };
+  /** The run no longer waits for its action. Without `signal`, that is because it is being archived. */
+  RUNTIME_ACTION_CANCELLED: { state: StatePath; signal?: string };
+  /** How an attempt ended that was under way when its action was cancelled. `started` is the `seq` of its start. */
+  RUNTIME_ACTION_STOPPED: { state: StatePath; started: number; result: ActionResult };
   RUNTIME_ACTION_COMPLETED: ContextPatch & {
     state: StatePath;
     result: ActionResult;
@@ -207,11 +214,16 @@ export const isFromOutside = (source: EventSource): boolean => ["caller", "relay
 export const isCausedBy = ({ id, causation_id }: RunEvent, first: RunEvent): boolean =>
   id === first.id || causation_id === first.id;
 
+/** Whether an event starts an action, and is not just another attempt at one. */
+export const startsAction = ({ type, payload }: RunEvent): boolean =>
+  type === "RUNTIME_ACTION_STARTED" && payload.attempt === undefined;
+
 export type Turn = [RunEvent, ...RunEvent[]];
 
 const OPENERS = new Set([
   "SKILL_INITIALIZED",
   "RUNTIME_ACTION_COMPLETED",
+  "RUNTIME_ACTION_RETRYING",
   "BYPASS_DETECTED",
   "APPROVAL_DECIDED",
   "CALL_CHILD_ENDED",

@@ -1,4 +1,5 @@
 // What each event adds to a run's owed work, or takes off it.
+import type { ActionResult } from "@rsa/compiler/machine";
 import { isWithin } from "@rsa/compiler/machine";
 import type { JsonObject } from "@rsa/schemas";
 import {
@@ -12,8 +13,17 @@ import {
 } from "./call-progress.ts";
 import type { RunEvent, StartedTimer } from "./events.ts";
 
-/** A runtime action that has not ended. `seq` is the event that started it. */
-export type OwedAction = { kind: "action"; seq: number };
+/** A runtime action that has not ended. */
+export type OwedAction = {
+  kind: "action";
+  /** The event that started its latest attempt. */
+  seq: number;
+  /** The number of the attempt that is under way or comes next. By default 1. */
+  attempt?: number;
+  /** While it waits to retry: when it does, in ISO 8601, and why the last attempt failed. */
+  due?: string;
+  error?: string;
+};
 /** The run that a transition's `invoke` starts. */
 export type OwedChild = { kind: "child"; skill: string; runId: string; context: JsonObject };
 export type OwedTimer = StartedTimer & { kind: "timer" };
@@ -33,6 +43,11 @@ const failing = (owed: OwedWork[], reason: string): OwedWork[] =>
 
 const started = (timers: StartedTimer[] = []): OwedWork[] => timers.map((timer) => ({ kind: "timer", ...timer }));
 
+function describeFailure({ error, exit_code: code }: ActionResult): string | undefined {
+  if (typeof error === "string") return error;
+  return typeof code === "number" ? `It exited with code ${code}.` : undefined;
+}
+
 /** `context` is the run's after the event. Timers stand in the order in which they were started. */
 export function owedAfter(owed: OwedWork[], { type, payload, seq }: RunEvent, context: JsonObject): OwedWork[] {
   switch (type) {
@@ -46,7 +61,16 @@ export function owedAfter(owed: OwedWork[], { type, payload, seq }: RunEvent, co
       return [...kept, ...started(timers), ...(child ? [{ kind: "child", ...child, context } as const] : [])];
     }
     case "RUNTIME_ACTION_STARTED":
-      return [...without(owed, "action"), { kind: "action", seq }];
+      return [
+        ...without(owed, "action"),
+        { kind: "action", seq, ...((payload.attempt ?? 1) > 1 && { attempt: payload.attempt }) },
+      ];
+    case "RUNTIME_ACTION_RETRYING": {
+      const { attempt, due, result } = payload;
+      const waiting = { attempt: attempt + 1, due, error: describeFailure(result) };
+      return owed.map((work) => (work.kind === "action" ? { kind: "action", seq: work.seq, ...waiting } : work));
+    }
+    case "RUNTIME_ACTION_CANCELLED":
     case "RUNTIME_ACTION_COMPLETED":
     case "RUNTIME_ACTION_PAUSED":
       return without(owed, "action");

@@ -1,6 +1,6 @@
 import { chartOf } from "@rsa/compiler/machine";
 import type { RunStatus, Wait } from "@rsa/schemas";
-import { owedCall } from "./checkpoint.ts";
+import { owedAction, owedCall } from "./checkpoint.ts";
 import { dueAt, timersOf } from "./due.ts";
 import type { Head } from "./head.ts";
 
@@ -11,7 +11,7 @@ export function statusOf({ model, checkpoint }: Pick<Head, "model" | "checkpoint
   const done = chart.isFinished(state);
   const waits: Record<Wait, boolean> = {
     person: awaiting !== undefined || chart.gateState(state) !== undefined,
-    timer: timersOf({ model, checkpoint }).length > 0,
+    timer: timersOf({ model, checkpoint }).length > 0 || owedAction(checkpoint)?.due !== undefined,
     children: owedCall(checkpoint) !== undefined,
   };
   const waitingFor = done ? [] : (Object.keys(waits) as Wait[]).filter((wait) => waits[wait]);

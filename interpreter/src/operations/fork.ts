@@ -4,6 +4,7 @@ import { sha256 } from "@rsa/compiler/node";
 import { advice, type Commit, RsaError, stepOn } from "@rsa/schemas";
 import { owedAction } from "../history/checkpoint.ts";
 import type { RunEvent, Turn } from "../history/events.ts";
+import { startsAction } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import { Journal } from "../history/journal.ts";
 import { registryOf } from "../step/evidence.ts";
@@ -18,13 +19,15 @@ import { newRunId } from "../workspace/run-names.ts";
 /** A longer history is copied in several commits. */
 const COMMIT_BYTES = 4 << 20;
 
+const ENDS_ACTION = ["RUNTIME_ACTION_COMPLETED", "STATE_TRANSITION"];
+
 /** A person's approval, or the sensors' allow, is for one performance. A fork must not begin with that work owed. */
 function startsApprovedWork(turn: RunEvent[] = []): boolean {
   const isApproved = turn.some(
     ({ type, payload, source }) =>
       source === "person" || (type === "EFFECT_DECIDED" && payload.actor !== undefined && payload.allowed),
   );
-  const startsWork = turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED" || type === "CALL_STARTED");
+  const startsWork = turn.some((event) => startsAction(event) || event.type === "CALL_STARTED");
   return isApproved && startsWork && turn[0]?.seq !== 1;
 }
 
@@ -38,6 +41,8 @@ function mayActTwice({ model, checkpoint }: Head): boolean {
 /** A run never rests in the middle of a turn, so a turn is kept whole if it had moved the run by `at`, and else left out. */
 async function lastKept(turns: AsyncIterable<Turn>, at: number): Promise<number> {
   let kept: Turn | undefined;
+  /** The turn that started the action which is still owed, through its retries and any refused signals. */
+  let acting: Turn | undefined;
   for await (const turn of turns) {
     const isKept = turn.some(
       ({ seq, type }, index) =>
@@ -45,8 +50,11 @@ async function lastKept(turns: AsyncIterable<Turn>, at: number): Promise<number>
     );
     if (!isKept) break;
     kept = turn;
+    if (turn.some(startsAction)) acting = turn;
+    else if (turn.some(({ type }) => ENDS_ACTION.includes(type))) acting = undefined;
   }
-  return startsApprovedWork(kept) ? (kept?.[0].seq ?? 1) - 1 : (kept?.at(-1)?.seq ?? 0);
+  const approved = [acting, kept].find(startsApprovedWork);
+  return approved ? approved[0].seq - 1 : (kept?.at(-1)?.seq ?? 0);
 }
 
 /** Each new id follows from the old one, so that a cause is found with no table of them. */

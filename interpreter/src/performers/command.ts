@@ -26,8 +26,10 @@ const PATIENCE_MS = 10_000;
 export interface ActionPorts {
   context: JsonObject;
   folder: string;
-  /** Aborts when another process has taken the action over, or its caller has cancelled. */
+  /** Aborts when the action is to stop: it is cancelled, or `abandoned` has aborted. */
   lost: AbortSignal;
+  /** Aborts when its result cannot be stored, since another process has taken it over or its caller has given up. */
+  abandoned: AbortSignal;
   commandOf(list: ProjectList): string[] | undefined;
   variables: NodeJS.ProcessEnv;
   /** Calls one of the app's functions. */

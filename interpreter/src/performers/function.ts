@@ -1,4 +1,6 @@
 import { redactText } from "@rsa/adapters/redact";
+import { detailsOfError, timeoutError } from "@rsa/compiler/machine";
+import type { Json } from "@rsa/schemas";
 import { type ActionTask, messageOf } from "@rsa/schemas";
 import { checkPayload } from "../workspace/payload.ts";
 import type { ActionPorts, Attempt } from "./command.ts";
@@ -14,23 +16,35 @@ function detailsOf(value: unknown): Attempt["details"] {
   }
 }
 
-/** Calls one of the app's functions. Nothing can stop it, so it is told to stop, and not waited for. */
+function failureOf(thrown: unknown): Attempt["details"] {
+  const details = Object.entries(detailsOfError(thrown));
+  const shown = (value: Json): Json =>
+    typeof value === "string" ? redactText(value).slice(0, ERROR_CHARACTERS) : value;
+  return Object.fromEntries(details.map(([key, value]) => [key, shown(value)]));
+}
+
+/**
+ * Calls one of the app's functions. Nothing can stop it, so it is only told to stop. After a cancellation it is waited
+ * for until its timeout, since it may yet do its work, and the history has to say so.
+ */
 export async function callFunction(
   { name, timeoutMs }: Extract<ActionTask, { kind: "function" }>,
-  { context, lost, call }: ActionPorts,
+  { context, lost, abandoned, call }: ActionPorts,
 ): Promise<Attempt> {
   const timeout = new AbortController();
-  const late = new Error(`${name} did not end within ${timeoutMs} ms, and was told to stop.`);
-  const timer = setTimeout(() => timeout.abort(late), timeoutMs);
+  const timer = setTimeout(() => timeout.abort(timeoutError(name, timeoutMs)), timeoutMs);
+  const givenUp = AbortSignal.any([abandoned, timeout.signal]);
+  const stopped = new Promise((_, reject) => givenUp.addEventListener("abort", () => reject(givenUp.reason)));
   const signal = AbortSignal.any([lost, timeout.signal]);
-  const stopped = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
   try {
     signal.throwIfAborted();
     const value = await Promise.race([stopped, (async () => call(name, structuredClone(context), signal))()]);
     return { passed: true, details: { name, ...detailsOf(value) } };
   } catch (error) {
-    return { passed: false, details: { name, error: redactText(messageOf(error)).slice(0, ERROR_CHARACTERS) } };
+    // A function that heeds its signal throws an error of its own for a timeout.
+    return { passed: false, details: { name, ...failureOf(timeout.signal.reason ?? error) } };
   } finally {
     clearTimeout(timer);
+    stopped.catch(() => {});
   }
 }

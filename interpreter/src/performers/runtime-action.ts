@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { ActionResult, Answer } from "@rsa/compiler/machine";
-import { evaluate, plainTestsResult, valueAt } from "@rsa/compiler/machine";
+import { evaluate, heldToReturns, plainTestsResult, valueAt } from "@rsa/compiler/machine";
 import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
 import { resolveInside } from "../workspace/paths.ts";
 import { type ActionPorts, type Attempt, executeCommand, OutOfResources } from "./command.ts";
@@ -44,22 +44,19 @@ async function attemptOnContext(task: ContextTask, context: JsonObject): Promise
 export const performAction = (task: ActionTask, ports: ActionPorts): Promise<Answer<ActionResult>> =>
   resultOf(task, attempt(task, ports));
 
+export const isComputed = (task: ActionTask): task is ContextTask =>
+  task.kind === "expression" || task.kind === "json_schema";
+
 /** The result, where the context alone settles it. */
 export const computeAction = (task: ActionTask, context: JsonObject): Promise<Answer<ActionResult>> | undefined =>
-  task.kind === "expression" || task.kind === "json_schema"
-    ? resultOf(task, attemptOnContext(task, context))
-    : undefined;
+  isComputed(task) ? resultOf(task, attemptOnContext(task, context)) : undefined;
 
 /** Whatever goes wrong is a failure, unless the machine had no room to try. The answer is then an error. */
 async function resultOf(task: ActionTask, attempted: Promise<Attempt>): Promise<Answer<ActionResult>> {
   try {
     const { passed, details, excerpt, proposal, reliesOn } = await attempted;
-    return {
-      output: { kind: task.kind, outcome: passed ? "success" : "failure", ...details },
-      excerpt,
-      proposal,
-      reliesOn,
-    };
+    const output = heldToReturns(task, { kind: task.kind, outcome: passed ? "success" : "failure", ...details });
+    return { output, excerpt, proposal, reliesOn };
   } catch (error) {
     const message = redactOutput(messageOf(error));
     if (error instanceof OutOfResources) return { error: message };

@@ -4,6 +4,7 @@
 import type { Engine, Signal, Step } from "@rsa/compiler/machine";
 import { engineOf, recordedBy } from "@rsa/compiler/machine";
 import { RsaError } from "@rsa/schemas";
+import { positionOf } from "../history/checkpoint.ts";
 import { callOf } from "../history/head.ts";
 import type { Journal } from "../history/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -13,7 +14,7 @@ import { resolveEvidence } from "./evidence.ts";
 import { record } from "./record.ts";
 import type { AnswerGate, BaselineTaker, Settled } from "./settle.ts";
 import { settle } from "./settle.ts";
-import { callStarted, recordCallStart } from "./waits.ts";
+import { callStarted, recordCallStart, recordRetry } from "./waits.ts";
 
 /** All that a step needs from outside the machine. */
 export interface Surroundings {
@@ -33,6 +34,9 @@ function firstStep(engine: Engine, cause: Cause, { position, signal }: Resolved<
 /** Restores the machine, gives it the cause, settles it, and records what it did in the journal. */
 export async function advance(journal: Journal, cause: Cause, surroundings: Surroundings): Promise<Settled> {
   const { head } = journal;
+  // The machine hears only of an action's last attempt.
+  if (cause.kind === "action" && recordRetry(journal, cause.answer))
+    return { trace: [], rest: positionOf(head.checkpoint) };
   const engine = engineOf(head.model);
   const id = journal.events.find(({ type }) => type === "SIGNAL_EMITTED")?.id;
   const sent = cause.kind === "signal" ? { id, ...cause.signal } : undefined;

@@ -2,9 +2,9 @@
 
 import { clearRisk } from "@rsa/adapters/homeostat";
 import type { ActorAnswer, CallResult, Signal } from "@rsa/compiler/machine";
-import { chartOf, evaluateInputs, openingPosition } from "@rsa/compiler/machine";
+import { chartOf, evaluateInputs, openingOf } from "@rsa/compiler/machine";
 import type { EventSource, JsonObject, State } from "@rsa/schemas";
-import { owedCall } from "../history/checkpoint.ts";
+import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { Payloads, Supervised } from "../history/events.ts";
 import { proposalAt } from "../history/head.ts";
 import type { Journal } from "../history/journal.ts";
@@ -30,7 +30,9 @@ export function recordSignal(
 
 export function recordActionStart(journal: Journal): void {
   const { model, checkpoint } = journal.head;
+  const owed = owedAction(checkpoint);
   journal.add("RUNTIME_ACTION_STARTED", {
+    attempt: owed && (owed.attempt ?? 1),
     state: checkpoint.state,
     kind: chartOf(model).state(checkpoint.state).action?.task.kind,
   });
@@ -85,10 +87,13 @@ export function recordOpening(
   facts?: Partial<Payloads["SKILL_INITIALIZED"]>,
 ): Cause {
   const { model } = journal.head;
-  const { state, context } = openingPosition(model, input);
+  const {
+    position: { state, context },
+    deadlines,
+  } = openingOf(model, input);
   const entered = chartOf(model).lineage(state).toReversed();
   const opening = { skill: model.name, initial_state: state, context, input, ...facts };
-  journal.add("SKILL_INITIALIZED", { ...opening, timers: timersStarted(journal, entered) }, "caller");
+  journal.add("SKILL_INITIALIZED", { ...opening, timers: timersStarted(journal, entered, deadlines) }, "caller");
   recordEntries(journal, entered);
   return { kind: "start", input };
 }

@@ -1,6 +1,7 @@
 import type { ActionResult, Move, Signal, TraceEntry } from "@rsa/compiler/machine";
 import { type Chart, chartOf, gateOf, PREEMPT } from "@rsa/compiler/machine";
 import { needsSensors, type Ruling, type Transition } from "@rsa/schemas";
+import { owedAction } from "../history/checkpoint.ts";
 import type { ApprovalRequest, Payloads } from "../history/events.ts";
 import type { Journal } from "../history/journal.ts";
 import { newRunId } from "../workspace/run-names.ts";
@@ -45,7 +46,8 @@ export function record(journal: Journal, settled: Settled, sent?: Signal): void 
       question = undefined;
     }
   }
-  if (rest?.actionDue) recordActionStart(journal);
+  // An action that is still owed has outlasted a refused signal, and goes on.
+  if (rest?.actionDue && !owedAction(journal.head.checkpoint)) recordActionStart(journal);
 }
 
 const about = ({ target, from }: Transition): { target?: string; handledAt: string } => ({ target, handledAt: from });
@@ -155,6 +157,7 @@ function recordMove(
       reason: "Its own guards passed.",
     });
   }
+  if (owedAction(journal.head.checkpoint)) journal.add("RUNTIME_ACTION_CANCELLED", { state: from, signal });
   const { exits, entries } = chart.crossing(from, to);
   for (const { path, onExit } of exits) {
     for (const { emit, label } of onExit)
@@ -174,7 +177,7 @@ function recordMove(
     via: branch?.via,
     label: branch?.label,
     history: move.history,
-    timers: timersStarted(journal, entries),
+    timers: timersStarted(journal, entries, move.deadlines),
     ...ofFiles,
   });
   recordEntries(journal, entries);

@@ -2,6 +2,7 @@ import { initialHomeostat, stepHomeostat } from "@rsa/adapters/homeostat";
 import type { Signal } from "@rsa/compiler/machine";
 import { chartOf, PREEMPT } from "@rsa/compiler/machine";
 import type { SensorResult } from "@rsa/schemas";
+import { owedAction } from "../history/checkpoint.ts";
 import type { Journal } from "../history/journal.ts";
 import { frameOf } from "../performers/sensors.ts";
 import { resolveEvidence } from "./evidence.ts";
@@ -40,7 +41,7 @@ export function supervisorOf(request: Request): (journal: Journal, signal: Signa
     });
 
     if (output === "continue" || output === "narrow") return true;
-    if (output === "preempt" && chartOf(model).preemptTarget(state) !== undefined)
+    if (output === "preempt" && chartOf(model).preemptTarget(state) !== undefined && !owedAction(checkpoint))
       await request.advance(journal, { kind: "signal", signal: { type: PREEMPT } });
     else refuse(output === "yield" ? held(reason) : reason);
     if (output === "yield") journal.add("APPROVAL_REQUESTED", { kind: "hold", reason });

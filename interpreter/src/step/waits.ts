@@ -1,9 +1,11 @@
-// The timers and the call that a step starts.
+// The timers, the retry and the call that a step starts.
 
 import { basename, resolve } from "node:path";
-import { chartOf, evaluateInputs } from "@rsa/compiler/machine";
+import type { ActionResult, ActorAnswer, DeadlineTimes } from "@rsa/compiler/machine";
+import { chartOf, deadlinesOf, evaluateInputs, waitAfter } from "@rsa/compiler/machine";
 import { referencedFolder } from "@rsa/compiler/node";
 import type { Call, JsonObject, Model, State, StatePath } from "@rsa/schemas";
+import { owedAction } from "../history/checkpoint.ts";
 import type { StartedTimer } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import type { Journal } from "../history/journal.ts";
@@ -22,7 +24,9 @@ function notBefore({ model, checkpoint }: Head, entered: State[], path: StatePat
     .lineage(path)
     .filter((state) => !entered.includes(state));
   const deadlines = staying.flatMap(({ path: outer, timers = [] }) => {
-    const pending = checkpoint.owed.filter((work) => work.kind === "timer").filter(({ state }) => state === outer);
+    const pending = checkpoint.owed
+      .filter((work) => work.kind === "timer")
+      .filter(({ state, at }) => state === outer && at === undefined);
     // A state's timers fire in the order in which they are listed, so the pending ones are the last.
     const declared = timers.slice(timers.length - pending.length);
     return pending.filter((_, index) => (declared[index]?.delayMs ?? 0) <= delayMs).map(({ due }) => Date.parse(due));
@@ -30,18 +34,43 @@ function notBefore({ model, checkpoint }: Head, entered: State[], path: StatePat
   return Math.max(0, ...deadlines);
 }
 
-/** Returns the timers that start as these states are entered. */
+export const isoTime = (time: number): string => new Date(Math.min(time, LAST_DEADLINE)).toISOString();
+
+/** Returns the timers that start as these states are entered. A deadline that has passed is due at once. */
 export function timersStarted(
   { enteredAt, head }: { enteredAt: number; head?: Head },
   entered: State[],
+  times: DeadlineTimes = {},
 ): StartedTimer[] | undefined {
-  const started = entered.flatMap(({ path, timers = [] }) =>
-    timers.map(({ signal, delayMs }) => {
-      const due = Math.max(enteredAt + delayMs, head ? notBefore(head, entered, path, delayMs) : 0);
-      return { state: path, signal, due: new Date(Math.min(due, LAST_DEADLINE)).toISOString() };
+  const started = entered.flatMap((state): StartedTimer[] => [
+    ...deadlinesOf(state).map(({ id, signal, at }) => {
+      const due = Math.max(enteredAt, times[id] ?? 0);
+      return { state: state.path, signal, due: isoTime(due), at: at.source };
     }),
-  );
+    ...(state.timers ?? []).map(({ signal, delayMs }) => {
+      const due = Math.max(enteredAt + delayMs, head ? notBefore(head, entered, state.path, delayMs) : 0);
+      return { state: state.path, signal, due: isoTime(due) };
+    }),
+  ]);
   return started.length > 0 ? started : undefined;
+}
+
+/** How long the run waits to try its action again after this answer. Undefined if the answer is the action's outcome. */
+export function waitToRetry({ model, checkpoint }: Head, answer: ActorAnswer): number | undefined {
+  const { action } = chartOf(model).state(checkpoint.state);
+  if (!action || !("output" in answer)) return undefined;
+  return waitAfter(action, owedAction(checkpoint)?.attempt ?? 1, answer.output as ActionResult);
+}
+
+/** Records a failed attempt that another will follow, and returns whether this answer is one. */
+export function recordRetry(journal: Journal, answer: ActorAnswer): boolean {
+  const wait = waitToRetry(journal.head, answer);
+  if (wait === undefined) return false;
+  const { checkpoint } = journal.head;
+  const { output: result, excerpt } = answer as ActorAnswer & { output: ActionResult };
+  const [attempt, due] = [owedAction(checkpoint)?.attempt ?? 1, isoTime(journal.enteredAt + wait)];
+  journal.add("RUNTIME_ACTION_RETRYING", { state: checkpoint.state, attempt, result, excerpt, due }, "action");
+  return true;
 }
 
 /** `inputs` is a string where they cannot be worked out, and says why. */

@@ -1,6 +1,7 @@
 import type { Commit, JsonObject, Notice } from "@rsa/schemas";
 import { checkWritable, type Journal } from "../history/journal.ts";
 import { statusOf } from "../history/status.ts";
+import { actionCancelled } from "../workspace/cancellation.ts";
 import { linesOf } from "./mirror.ts";
 import type { Store } from "./store.ts";
 import { countEvents } from "./telemetry.ts";
@@ -24,6 +25,8 @@ export async function commitJournal(
   const commit = store.options.ledger ? structuredClone(shared) : shared;
   if (!(await (write ? write(commit) : (await store.ledger()).append(head, before.seq, commit)))) return false;
 
+  if (events.some(({ type }) => type === "RUNTIME_ACTION_CANCELLED"))
+    store.runningActions.get(head.token)?.abort(actionCancelled());
   countEvents(events);
   store.feed.publish(lines);
   const behind = await store.mirror?.extend(head, before.bytes, lines);

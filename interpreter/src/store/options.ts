@@ -7,9 +7,9 @@ export interface ActionCall<Context = Record<string, unknown>> {
   context: Context;
   skill: string;
   runId: string;
-  /** The same when an interrupted action is run again, so give it to a service as the idempotency key. */
+  /** The same for every attempt, also after a crash, so give it to a service as the idempotency key. */
   key: string;
-  /** Aborts when the time is up, the call is cancelled, or another process may take the action over. */
+  /** Aborts when the time is up, the action or the call is cancelled, or another process may take the action over. */
   signal: AbortSignal;
 }
 

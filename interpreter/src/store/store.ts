@@ -42,6 +42,8 @@ export class Store {
   readonly calls = new Calls();
   /** The app's functions that have been called and have not ended, by the key of their action. */
   readonly runningFunctions = new Map<string, Promise<unknown>>();
+  /** What aborts each action that this interpreter is running, by the token of its run. */
+  readonly runningActions = new Map<string, AbortController>();
   readonly #definitions = new QuickLRU<string, Definition>({ maxSize: CACHED_DEFINITIONS });
   #ledger: Promise<Ledger> | undefined;
   #closed: Promise<void> | undefined;

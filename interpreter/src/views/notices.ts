@@ -5,12 +5,13 @@ import type { Notice } from "@rsa/schemas";
 import { advice, stepOn } from "@rsa/schemas";
 import { childKey, hasEnded, hasOutcome, running } from "../history/call-progress.ts";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
+import type { RunEvent } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
 import { proposalAt } from "../history/head.ts";
 import { describeBase } from "../workspace/files/base-name.ts";
 import { listIn } from "../workspace/project.ts";
 import { isOver } from "./status.ts";
-import { CHILDREN_NAMED } from "./waits.ts";
+import { CHILDREN_NAMED, retryShown } from "./waits.ts";
 
 function actionNotice(head: Head): Notice | undefined {
   const { state, actionStopped, isPausedFork } = head.checkpoint;
@@ -22,12 +23,30 @@ function actionNotice(head: Head): Notice | undefined {
   if (actionStopped !== undefined)
     return { code: "paused", message: `Paused: ${actionStopped}`, next: advice`Mend the cause, then run ${resume}.` };
   if (!owedAction(head.checkpoint)) return undefined;
+  const { retry } = retryShown(head);
+  if (retry) {
+    const { attempt, attempts, due, error } = retry;
+    const message = `Attempt ${attempt} of ${attempts} at this state's action is due at ${due}. The last one failed${error ? `: ${error}` : "."}`;
+    return { code: "action-retrying", message };
+  }
   const task = chartOf(head.model).state(state).action?.task;
   const next =
     task?.kind === "function"
       ? advice`It is the function ${task.name}, which only the app that has it can run.`
       : advice`${resume} waits for it, or runs it if no process does.`;
   return { code: "action-running", message: "This state's action has not ended.", next };
+}
+
+/** Tells of each action that a request saw cancelled, and that had done its work all the same. */
+export function cancelledActionNotices(events: RunEvent[]): Notice[] {
+  return events.flatMap(({ type, payload }) =>
+    type === "RUNTIME_ACTION_STOPPED" && payload.result.outcome === "success"
+      ? {
+          code: "action-cancelled",
+          message: `The action of ${payload.state} was cancelled, but it succeeded all the same.`,
+        }
+      : [],
+  );
 }
 
 function personNotice(head: Head): Notice | undefined {

@@ -3,8 +3,8 @@ import { canonicalJson, type JsonObject, type Model, type Transition, type Value
 import { type WantedField, wantedFields } from "./contracts.ts";
 
 /** One open signal, for a form or for a model's list of tools. */
-export interface SignalSchema {
-  name: string;
+export interface SignalSchema<Name = string> {
+  name: Name;
   /** Where it leads, and what it has to pass. */
   description: string;
   /** Only a person may send it, through `respond`. Keep it out of a model's tools. */
@@ -64,10 +64,14 @@ function payloadSchema(model: Model, transitions: Transition[]): JsonObject {
   return structuredClone(objectOf(fields));
 }
 
-/** `contracts` are the view's lines, one for each open signal. */
-export function signalSchemas(model: Model, leaf: string, contracts: string[]): SignalSchema[] {
+/** `contracts` are the view's lines, one for each of the signals in `names`. */
+export function signalSchemas(
+  model: Model,
+  leaf: string,
+  contracts: string[],
+  names = chartOf(model).openSignals(leaf),
+): SignalSchema[] {
   const chart = chartOf(model);
-  const names = chart.openSignals(leaf);
   return contracts.map((line, index) => {
     const name = names[index] as string;
     const tries = chart.transitionsOn(name, leaf);

@@ -8,17 +8,19 @@ import {
   type StepNames,
   wordNotice,
 } from "@rsa/schemas";
-import { waitsForRuntime } from "../history/due.ts";
+import { owedAction } from "../history/checkpoint.ts";
+import { signalsTaken, waitsForRuntime } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import { contractsOf } from "./contracts.ts";
 import { noticesOf } from "./notices.ts";
 import { fillPrompt, gatePrompt, scopeOf, visibleContext } from "./prompt.ts";
 import type { SignalSchema } from "./schemas.ts";
 import { allowedTools } from "./status.ts";
-import { type ChildView, timersShown } from "./waits.ts";
+import type { RetryView } from "./waits.ts";
+import { type ChildView, retryShown, timersShown } from "./waits.ts";
 
 /** All that an agent needs for its next step. */
-export interface View<Context = JsonObject, StateName = string> {
+export interface View<Context = JsonObject, StateName = string, SignalName = string> {
   skill: string;
   run_id: string;
   seq: number;
@@ -28,16 +30,18 @@ export interface View<Context = JsonObject, StateName = string> {
   tools: string[];
   /** Only the keys in the active states' `context_scope`, where they have one. */
   context: Context;
-  /** One line for each open signal. */
+  /** One line for each signal that the run would take now. */
   contracts: string[];
   /** Where the run's commands and deliverables act, if that is not the workspace, or not where the caller is. */
   tree?: string;
   /** The open signals as JSON Schema, where they were asked for. */
-  signals?: SignalSchema[];
+  signals?: SignalSchema<SignalName>[];
   /** While the run waits at a call: each child that it has started there. */
   children?: ChildView[];
   /** The signals that the runtime will send if the run is still here then. `due` is in ISO 8601. */
   timers?: { signal: string; due: string }[];
+  /** While the state's action waits to be tried again. */
+  retry?: RetryView;
   /** The state's hint on which model suits it. */
   model?: JsonObject;
   human_gate?: { type: HumanGate["type"]; prompt?: string; options?: string[]; require_person?: true };
@@ -105,6 +109,13 @@ export function isWaiting(head: Pick<Head, "model" | "checkpoint">, view: Pick<V
   ].includes(true);
 }
 
+/** Returns those lines, of one for each open signal, whose signal the run would take now. */
+function linesTaken(head: Head, lines: string[]): string[] {
+  if (!owedAction(head.checkpoint)) return lines;
+  const open = chartOf(head.model).openSignals(head.checkpoint.state);
+  return signalsTaken(head).map((signal) => lines[open.indexOf(signal)] as string);
+}
+
 /** `shown` is the run as its prompts see it. */
 export async function viewOf(head: Head, ofRequest: Notice[] = [], shown = head): Promise<ViewData> {
   const { skill, runId, seq, model, checkpoint } = head;
@@ -124,9 +135,10 @@ export async function viewOf(head: Head, ofRequest: Notice[] = [], shown = head)
     prompt,
     tools: allowedTools(head) ?? [],
     context,
-    contracts: supervised?.output === "contain" ? [] : contracts,
+    contracts: supervised?.output === "contain" ? [] : linesTaken(head, contracts),
     notices,
     ...timersShown(head),
+    ...retryShown(head),
   };
   if (fixed.model) view.model = fixed.model;
   if (fixed.human_gate) view.human_gate = { ...fixed.human_gate, prompt: await gatePrompt(shown, notices) };

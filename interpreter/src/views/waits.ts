@@ -2,6 +2,7 @@
 
 import { chartOf } from "@rsa/compiler/machine";
 import { childKey, endOf, isUnstarted, type OwedCall } from "../history/call-progress.ts";
+import { owedAction } from "../history/checkpoint.ts";
 import { timersOf } from "../history/due.ts";
 import type { RunEvent } from "../history/events.ts";
 import { callOf, type Head } from "../history/head.ts";
@@ -39,6 +40,16 @@ export async function childViews(store: Store, head: Head, call: OwedCall): Prom
 export function timersShown(head: Shown): { timers?: { signal: string; due: string }[] } {
   const timers = timersOf(head).map(({ signal, due }) => ({ signal, due }));
   return timers.length > 0 ? { timers } : {};
+}
+
+/** An action that waits to be tried again. `attempt` is the number of the next, and `error` why the last one failed. */
+export type RetryView = { attempt: number; attempts: number; due: string; error?: string };
+
+export function retryShown({ model, checkpoint }: Shown): { retry?: RetryView } {
+  const { attempt = 1, due, error } = owedAction(checkpoint) ?? {};
+  if (due === undefined) return {};
+  const attempts = Math.max(attempt, chartOf(model).state(checkpoint.state).action?.retry?.attempts ?? 0);
+  return { retry: { attempt, attempts, due, ...(error !== undefined && { error }) } };
 }
 
 /** The timers that a request has fired. */

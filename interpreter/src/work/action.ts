@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import type { ActionResult, Answer } from "@rsa/compiler/machine";
 import { chartOf } from "@rsa/compiler/machine";
 import { LIMITS, type RuntimeAction } from "@rsa/schemas";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
@@ -10,12 +11,14 @@ import { performAction } from "../performers/runtime-action.ts";
 import { recordActionStart } from "../step/causes.ts";
 import { resolveEvidence } from "../step/evidence.ts";
 import type { Request } from "../step/request.ts";
+import { waitToRetry } from "../step/waits.ts";
 import { agreementsIn } from "../store/agreements.ts";
 import type { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
 import { eitherSignal, unlessCancelled } from "../workspace/cancellation.ts";
 import { keepLog } from "../workspace/logs.ts";
 import { listIn } from "../workspace/project.ts";
+import { whileWanted } from "./cancellation.ts";
 
 /** A function may ignore that it was told to stop. Waits for such a call, so that two attempts do not overlap. */
 async function earlierCallEnded(store: Store, key: string, timeoutMs: number, lost: AbortSignal): Promise<void> {
@@ -24,22 +27,23 @@ async function earlierCallEnded(store: Store, key: string, timeoutMs: number, lo
 }
 
 /** Performs the state's runtime action, and gives its outcome to the machine. The caller holds the run's lease. */
-export async function act(request: Request, { seq }: OwedAction, lost: AbortSignal): Promise<void> {
+export async function act(request: Request, { seq, due }: OwedAction, lost: AbortSignal): Promise<void> {
   const { store } = request;
   const [started] = await store.events(request.head, { after: seq - 1, limit: 1 });
   const cause = started?.causation_id ?? started?.id;
-  if (!request.events.some((event) => event.seq === seq)) {
-    // The process that started the action has died, so record that this is another attempt.
+  if (due !== undefined || !request.events.some((event) => event.seq === seq)) {
+    // This is a retry, or the action was started by a request that has died or left it. Either is on the record.
     await request.commit((journal) => {
       if (owedAction(journal.head.checkpoint)?.seq === seq) recordActionStart(journal);
     }, cause);
   }
   const { model, checkpoint } = request.head;
   const attempt = owedAction(checkpoint);
-  if (!attempt) return;
+  if (!attempt || attempt.due !== undefined) return;
 
   const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
-  const { skill, runId } = request.head;
+  const { head } = request;
+  const { skill, runId } = head;
   const [move] = await store.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
   const key = move?.id as string;
   if (task.kind === "function") await earlierCallEnded(store, key, task.timeoutMs, lost);
@@ -48,7 +52,7 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
   const { folders } = request;
   const project = task.kind === "command" ? await projectOf(store, folders, request.head) : undefined;
   const { files, agreed } = checkpoint;
-  const ports: ActionPorts = {
+  const ports: Omit<ActionPorts, "lost"> = {
     tests: files && {
       folders,
       files,
@@ -58,14 +62,15 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
     },
     context: position.context,
     folder: folders.tree,
-    lost,
+    abandoned: lost,
     commandOf: (list) => listIn(project, "commands", list),
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
     call(name, context, signal) {
       const result = (async () =>
         functionNamed(store.options.actions, name)?.({ context, skill, runId, key, signal }))();
-      const forget = (): boolean => store.runningFunctions.delete(key);
-      store.runningFunctions.set(key, result.then(forget, forget));
+      const forget = (): boolean => store.runningFunctions.get(key) === ended && store.runningFunctions.delete(key);
+      const ended: Promise<boolean> = result.then(forget, forget);
+      store.runningFunctions.set(key, ended);
       return result;
     },
     keepLog(text) {
@@ -73,18 +78,32 @@ export async function act(request: Request, { seq }: OwedAction, lost: AbortSign
       return log && checkpoint.tree !== undefined ? resolve(store.workspace, log) : log;
     },
   };
-  const answer = await traced(
+  const perform = async (cancelled: AbortSignal): Promise<Answer<ActionResult>> => {
+    const answer = await performAction(task, { ...ports, lost: eitherSignal(lost, cancelled) });
+    // Another process may take the next attempt, so the lease is kept while a function that timed out is at work.
+    if (task.kind === "function" && waitToRetry(head, answer) !== undefined)
+      await earlierCallEnded(store, key, task.timeoutMs, lost);
+    return answer;
+  };
+  const { result: answer, wasCancelled } = await traced(
     "action",
-    request.head,
-    () => performAction(task, ports),
-    (answered) => ({
+    head,
+    () => whileWanted(request, attempt, perform),
+    ({ result: answered }) => ({
       "rsa.state": checkpoint.state,
       "rsa.action.kind": task.kind,
       "rsa.outcome": "output" in answered ? answered.output.outcome : "failure",
     }),
   );
+  if (wasCancelled) await request.refresh();
   await request.commit(async (journal) => {
-    if (lost.aborted || owedAction(journal.head.checkpoint)?.seq !== attempt.seq) return;
+    if (lost.aborted || (wasCancelled && journal.head.archived)) return;
+    if (owedAction(journal.head.checkpoint)?.seq !== attempt.seq) {
+      const ended = "output" in answer && { state: checkpoint.state, started: attempt.seq, result: answer.output };
+      if (ended) journal.add("RUNTIME_ACTION_STOPPED", ended, "action");
+      return;
+    }
+    if (wasCancelled) return;
     // An outcome from the tree that the run has left says nothing of the new one.
     if (journal.head.checkpoint.tree !== checkpoint.tree) return;
     if ("error" in answer) journal.add("RUNTIME_ACTION_PAUSED", { state: checkpoint.state, reason: answer.error });

@@ -21,6 +21,7 @@ import { callOf } from "../history/head.ts";
 import { withContents } from "../step/evidence.ts";
 import { Request } from "../step/request.ts";
 import type { Store } from "../store/store.ts";
+import { archiveRun } from "./cancellation.ts";
 
 export function waitsFor(parent: Head | undefined, { call: id, index }: Pick<ParentCall, "call" | "index">): boolean {
   const call = parent && !parent.archived ? owedCall(parent.checkpoint) : undefined;
@@ -90,7 +91,7 @@ export async function report(child: Request, parent: Request | undefined): Promi
 
 /** Archives a run, and then its unfinished children with theirs. Gives the run as it was left. */
 export async function archiveFamily(store: Store, run: Head): Promise<Head> {
-  await (await store.ledger()).archive(run);
+  await archiveRun(store, run);
   // It takes no commit from here on, so it names no more children.
   const found = await store.findHead(run.skill, run.runId);
   const head = found?.token === run.token ? found : run;

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Lease, LIMITS } from "@rsa/schemas";
+import type { RunRef } from "@rsa/schemas";
+import { type Lease, LIMITS, messageOf, RsaError } from "@rsa/schemas";
 import { hasOutcome } from "../history/call-progress.ts";
 import { owedCall, owesReport } from "../history/checkpoint.ts";
 import { dueWork } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import type { OwedAction, OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
-import { recordTimer } from "../step/causes.ts";
 import { Request } from "../step/request.ts";
 import { eitherSignal } from "../workspace/cancellation.ts";
 import { act, pauseLoop } from "./action.ts";
 import { BusyChildren } from "./busy-children.ts";
 import { endCall, startChildren } from "./call.ts";
+import { fireTimer } from "./cancellation.ts";
 import { startChild } from "./child.ts";
 import { deliver } from "./deliver.ts";
 import { archiveIfOrphaned, childrenBehind, parentOf, report, stopChildren } from "./family.ts";
@@ -40,6 +41,27 @@ export async function recover(request: Request, whenBusy: WhenBusy, skips?: Skip
   await new Worker(request, whenBusy, skips).work(await childrenBehind(request));
 }
 
+/** Also skips every action, and lists the runs that have one due. */
+const leavingActions =
+  (left: RunRef[], skips: Skips | undefined): Skips =>
+  (run, work) => {
+    if (work.kind === "action" && !left.some(({ token }) => token === run.token)) left.push(run);
+    return work.kind === "action" || skips?.(run, work) === true;
+  };
+
+/** Runs the actions that a request has left, as calls that nobody waits for. What fails stays owed, for a tick. */
+export function actInBackground({ store, actionsLeft = [] }: Request): void {
+  for (const run of actionsLeft) {
+    const work = store.calls.run(async (stopped) =>
+      doOwedWork(new Request(store, await store.head(run), stopped), "wait"),
+    );
+    work.catch((error: unknown) => {
+      if (!(error instanceof RsaError && ["closed", "archived"].includes(error.code)))
+        process.emitWarning(`The action of ${run.skill} ${run.runId} is still owed: ${messageOf(error)}`);
+    });
+  }
+}
+
 class Worker {
   readonly #request: Request;
   readonly #whenBusy: WhenBusy;
@@ -53,7 +75,7 @@ class Worker {
   constructor(request: Request, whenBusy: WhenBusy, skips: Skips | undefined) {
     this.#request = request;
     this.#whenBusy = whenBusy;
-    this.#skips = skips;
+    this.#skips = request.actionsLeft ? leavingActions(request.actionsLeft, skips) : skips;
   }
 
   async work(children: Request[] = []): Promise<void> {
@@ -95,7 +117,7 @@ class Worker {
     else if (work.kind === "stop") await stopChildren(request, work);
     else if (work.kind === "report") await this.#report();
     else if (work.kind === "timer") {
-      await this.#fireTimer();
+      await fireTimer(request);
       this.#timers++;
     } else if (!hasOutcome(work)) {
       await this.#drive(await startChildren(request, work), doOwedWork);
@@ -104,22 +126,16 @@ class Worker {
     return true;
   }
 
-  /** Of the requests that race to fire a timer, one commits, and the others find the timer gone. */
-  #fireTimer(): Promise<void> {
-    const request = this.#request;
-    return request.commit(async (journal) => {
-      const timer = dueWork(journal.head, request.now);
-      if (timer?.kind === "timer") await request.advance(journal, recordTimer(journal, timer));
-    });
-  }
-
   async #act(work: OwedAction): Promise<boolean> {
     const request = this.#request;
     const { store, head, cancelled } = request;
     if (missingFunction(head.model, head.checkpoint.state, store.options.actions)) return false;
     if (this.#lease && !this.#lease.lost.aborted) {
       const stop = eitherSignal(this.#lease.lost, cancelled);
-      await (this.#ended++ < LIMITS.actionsInARow ? act(request, work, stop) : pauseLoop(request));
+      // `retry` bounds an action's attempts, so they do not count as a loop.
+      await (work.due !== undefined || this.#ended++ < LIMITS.actionsInARow
+        ? act(request, work, stop)
+        : pauseLoop(request));
     } else {
       await this.#release();
       this.#lease = await (await store.ledger()).lease(head);

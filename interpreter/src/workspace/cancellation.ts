@@ -24,3 +24,6 @@ export function unlessCancelled<Result>(work: Promise<Result>, signal: AbortSign
     work.then(resolve, reject).finally(() => signal.removeEventListener("abort", cancel));
   });
 }
+
+/** The reason with which a cancelled action's signal aborts. */
+export const actionCancelled = (): RsaError => new RsaError("cancelled", "The action was cancelled.");

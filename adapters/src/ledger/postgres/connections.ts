@@ -2,6 +2,7 @@ import { messageOf } from "@rsa/schemas";
 import type pg from "pg";
 import { closedError, storageError } from "../format.ts";
 import { explain, isTransient } from "./faults.ts";
+import { withFullVerification } from "./tls.ts";
 
 export type Query = <Row = unknown>(sql: string, values?: unknown[], timeoutMs?: number) => Promise<Row[]>;
 
@@ -17,7 +18,8 @@ export class Connections {
   readonly #calls = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
 
-  static async open(url: string, size: number): Promise<Connections> {
+  static async open(given: string, size: number): Promise<Connections> {
+    const url = withFullVerification(given);
     const driver = await loadDriver();
     const place = placeOf(url, driver);
     const pool = new driver.Pool({
@@ -112,6 +114,11 @@ function placeOf(url: string, driver: typeof pg): string {
     const { host, port, database } = new driver.Client({ connectionString: url });
     return `${host}:${port}/${database}`;
   } catch (error) {
+    const { path, code } = error as NodeJS.ErrnoException;
+    if (path !== undefined) {
+      const mend = "Mend sslrootcert, sslcert or sslkey. A relative path starts at the current folder.";
+      throw storageError(`The ledger's URL names the TLS file ${path}, which cannot be read (${code}). ${mend}`);
+    }
     // No cause: it may hold the URL.
     throw storageError(`The ledger's URL cannot be used: ${messageOf(error)}. ${URL_MEND}`);
   }

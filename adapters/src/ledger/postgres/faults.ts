@@ -1,6 +1,7 @@
 import { messageOf, type RsaError } from "@rsa/schemas";
 import type { DatabaseError } from "pg";
 import { reusedKeyError, storageError } from "../format.ts";
+import { mendOfTls } from "./tls.ts";
 
 const UNREACHABLE =
   "Check that the server is up, and try again. A write that was under way may have been stored, " +
@@ -26,7 +27,8 @@ const MENDS: [prefix: string, mend: string][] = [
 export function explain(error: unknown, place: string): RsaError {
   const { code = "", constraint } = error as DatabaseError;
   if (constraint === "rsa_events_by_key") return reusedKeyError(error);
-  const mend = MENDS.find(([prefix]) => code.startsWith(prefix))?.[1] ?? UNREACHABLE;
+  const mend =
+    mendOfTls(code, messageOf(error)) ?? MENDS.find(([prefix]) => code.startsWith(prefix))?.[1] ?? UNREACHABLE;
   // When every address of a host refuses, Node's error has a code and no message.
   return storageError(`Cannot use the PostgreSQL ledger ${place}: ${messageOf(error) || code}. ${mend}`, error);
 }

@@ -19,8 +19,9 @@ function explain({ chart, visited }: Analysis, { transition, branch }: BranchSta
     return { code, message: `${lead}, since none was found that enters ${quote(from)}.`, help, at, on: "key" };
   }
   const { action } = chart.state(from);
-  if (action && chart.requiredOrigin(transition, from) !== "action") {
-    const help = "Move the transition to a state in which a run rests.";
+  if (action && chart.requiredOrigin(transition, from) !== "action" && !chart.cancels(transition.signal, from)) {
+    const help =
+      "Move the transition to a state in which a run rests, or list its signal under the action's `cancel_on`.";
     return { code, message: `${lead}: the runtime action's outcome moves the run on first.`, help, at, on: "key" };
   }
   const place = branch.via !== "target" ? placeOf(transition, branch) : guard ? `${at}/guard` : at;

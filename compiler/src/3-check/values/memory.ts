@@ -1,8 +1,10 @@
 // What a run remembers beside its context, as variables, so that the checker follows it as it does the skill's own.
+
 import type { Node, State, Variable } from "@rsa/schemas";
 import { binary, CONTEXT, isOneOf, literal, member } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
-import { type Chart, isWithin } from "../../machine/model/chart.ts";
+import { type Chart, isWithin, timersAndDeadlinesOf } from "../../machine/model/chart.ts";
+import { timersMayOvertake } from "../deadlines.ts";
 import type { GraphEdge } from "../graph.ts";
 import { runtimeEdges } from "../moves.ts";
 import type { Write } from "../writes.ts";
@@ -11,6 +13,11 @@ import type { Write } from "../writes.ts";
 const leftAt = ({ path }: State): string => `$pending left ${path}`;
 const fired = ({ path }: State): string => `$pending fired ${path}`;
 
+/** A timer that has no known place in the order is remembered by itself. */
+const firedAlone = ({ path }: State, index: number): string => `$pending fired ${index} of ${path}`;
+const unordered = (chart: Chart, state: State): number[] =>
+  [...timersAndDeadlinesOf(state).keys()].slice(timersMayOvertake(chart) ? 0 : (state.timers?.length ?? 0));
+
 export const isMemory = (name: string): boolean => name.startsWith("$pending ");
 
 export function memoryOf(chart: Chart): [string, Variable][] {
@@ -18,6 +25,8 @@ export function memoryOf(chart: Chart): [string, Variable][] {
     const memory: [string, Variable][] = [];
     if (state.timers)
       memory.push([fired(state), { type: "number", integer: true, min: 0, max: state.timers.length, initial: 0 }]);
+    for (const index of unordered(chart, state))
+      memory.push([firedAlone(state, index), { type: "boolean", initial: false }]);
     if (!state.history) return memory;
     const leaves = chart.leaves.flatMap(({ path }) => (isWithin(path, state.path) ? path : []));
     return [...memory, [leftAt(state), { type: "string", enum: ["", ...leaves], initial: "" }]];
@@ -29,7 +38,10 @@ export function memoryOn(chart: Chart, { move, undone, fires }: GraphEdge): { ne
   const needs: Node[] = [];
   const writes: Write[] = [];
   const read = (name: string): Node => member(CONTEXT, name);
-  if (fires) {
+  if (fires && unordered(chart, fires.state).includes(fires.index)) {
+    needs.push(binary(read(firedAlone(fires.state, fires.index)), "===", literal(false)));
+    writes.push({ values: [[firedAlone(fires.state, fires.index), literal(true)]] });
+  } else if (fires) {
     const { state, index } = fires;
     const delay = state.timers?.[index]?.delayMs ?? 0;
     needs.push(binary(read(fired(state)), "===", literal(index)));
@@ -54,6 +66,9 @@ export function memoryOn(chart: Chart, { move, undone, fires }: GraphEdge): { ne
     const values = [
       ...exits.flatMap((state): Write["values"] => (state.history ? [[leftAt(state), literal(move.from)]] : [])),
       ...entries.flatMap((state): Write["values"] => (state.timers ? [[fired(state), literal(0)]] : [])),
+      ...entries.flatMap((state) =>
+        unordered(chart, state).map((index): Write["values"][number] => [firedAlone(state, index), literal(false)]),
+      ),
     ];
     if (values.length > 0) writes.push({ values });
   }

@@ -2,6 +2,7 @@ import type { Assertion, Transition } from "@rsa/schemas";
 import type { Need } from "../../machine/guards/needs.ts";
 import { type Chart, isWithin } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
+import { startsDeadline } from "../deadlines.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
 import { openingWrites, type Write, writesOf } from "../writes.ts";
 import { ANY, type Value, type Values } from "./domain.ts";
@@ -28,6 +29,8 @@ interface Effect {
   writes: Write[];
   /** Writes to history and timers, which hold even where the assignments fail. */
   noted: Write[];
+  /** The move is refused if a deadline gets no time. */
+  needsTime: boolean;
   /** What its conditions read. */
   tested: string[];
   /** Every variable that it reads or writes. */
@@ -88,6 +91,7 @@ export class Unfolder {
           scripts,
           conditions,
           noted: remembered.writes,
+          needsTime: move !== undefined && startsDeadline(chart, move),
           writes: move ? writesOf(chart, move) : [],
         };
       }),
@@ -186,7 +190,7 @@ export class Unfolder {
       if (!valuations.admit(needs, signal, values)) return [];
       const [kept = values] = valuations.after(noted, values).results;
       const { results, mayFail } = valuations.after(writes, kept);
-      if (undone) return mayFail ? [{ values: kept, unscripted: false }] : [];
+      if (undone) return mayFail || effect.needsTime ? [{ values: kept, unscripted: false }] : [];
       if (results.length === 0 && move?.transition) this.failing.add(move.transition);
       const unscripted = scripts?.some((script) => valuations.admit(script, signal, values)) === false;
       return results.map((result) => ({ values: result, unscripted }));

@@ -6,6 +6,7 @@ import type { Position, Signal } from "../../machine/engine/types.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import { type Choice, type Choices, type Demand, outcomeDemand } from "../choices.ts";
+import { timesWanted } from "../deadlines.ts";
 import type { Solution } from "../solver/guess.ts";
 import { composed, writesOf } from "../writes.ts";
 import { amended, isAnswerKey } from "./amend.ts";
@@ -42,9 +43,10 @@ export class Driver {
     return play(model, undefined, { start: { ...exampleInput(model), ...input } }, []);
   }
 
-  /** The ways in which a caller or a person can move a run that rests at this leaf. */
-  sendable(leaf: StatePath): Choice[] {
-    const choices = this.#choices.signalsAt(leaf).flatMap((signal) => this.#choices.of(leaf, signal));
+  /** The ways in which a caller or a person can move a run that rests at this leaf, or with `isRunning` cancel its action. */
+  sendable(leaf: StatePath, isRunning = false): Choice[] {
+    const signals = this.#choices.signalsAt(leaf).filter((signal) => !isRunning || this.#chart.cancels(signal, leaf));
+    const choices = signals.flatMap((signal) => this.#choices.of(leaf, signal));
     return choices.filter((choice) => this.canSend(leaf, choice));
   }
 
@@ -160,12 +162,14 @@ export class Driver {
   #withAssignments({ state: from, history }: Position, choice: Choice, more: Need[]): Demand {
     const chart = this.#chart;
     const { transition, branch, needs } = choice;
-    if (!branch || (!chart.model.variables && more.length === 0)) return choice;
+    if (!branch || (!chart.model.variables && !chart.hasDeadlines && more.length === 0)) return choice;
     const resumed = chart.resumed(from, branch.to);
     const to = new Map(Object.entries(history ?? {})).get(resumed?.path ?? "") ?? chart.entryLeaf(branch.to);
+    const writes = writesOf(chart, { from, to, transition, branch });
     return {
       ...choice,
-      needs: [...needs, ...more, ...composed(chart, writesOf(chart, { from, to, transition, branch })).needs],
+      needs: [...needs, ...more, ...composed(chart, writes).needs],
+      preferences: [...choice.preferences, ...(chart.hasDeadlines ? timesWanted(chart, { from, to }, writes) : [])],
     };
   }
 

@@ -1,10 +1,10 @@
 import type { Json, JsonObject, Model, ValueRule } from "@rsa/schemas";
 import { faultsOf } from "../../machine/lower/value-rules.ts";
+import { chartOf } from "../../machine/model/chart.ts";
+import { plainValueOf } from "../../machine/model/example-value.ts";
 import { regexOf } from "../../machine/model/patterns.ts";
+import { exampleTimes } from "../deadlines.ts";
 import { textsMatching } from "../solver/fuzz.ts";
-
-/** A longer text or list would not fit in a payload. */
-const LONGEST = 100_000;
 
 /** Returns a text that obeys a rule with a pattern, if one is found. */
 function exampleMatching(pattern: string, rule: ValueRule, plain: string): string | undefined {
@@ -19,33 +19,11 @@ function exampleMatching(pattern: string, rule: ValueRule, plain: string): strin
 }
 
 /** A plain value that obeys a rule. */
-export function exampleOf(rule: ValueRule): Json {
-  const { type, integer, const: only, enum: options, min, max, pattern, items, fields = {} } = rule;
-  if (only !== undefined || options) return only === undefined ? (options?.[0] as Json) : only;
-  const [least = -Infinity, most = Infinity] =
-    type === "number" && !integer ? [min, max] : [min && Math.ceil(min), max && Math.floor(max)];
-  const clamped = (wanted: number): number => Math.min(Math.max(wanted, least), most);
-  const length = (wanted: number): number => Math.min(Math.max(0, clamped(wanted)), LONGEST);
-  switch (type) {
-    case "string": {
-      const plain = "text".padEnd(length(4), "x").slice(0, length(4));
-      return (pattern !== undefined && exampleMatching(pattern, rule, plain)) || plain;
-    }
-    case "number":
-      return clamped(1);
-    case "array":
-      return Array.from({ length: length(1) }, () => exampleOf(items ?? { type: "string" }));
-    case "object":
-      return Object.fromEntries(
-        Object.entries(fields).flatMap(([name, rule]) => (rule.required ? [[name, exampleOf(rule)]] : [])),
-      );
-    default:
-      return type === "boolean" || null;
-  }
-}
+export const exampleOf = (rule: ValueRule): Json => plainValueOf(rule, exampleMatching);
 
 /** An input with which a run can start. */
-export function exampleInput({ variables = {} }: Model): JsonObject {
-  const needed = Object.entries(variables).filter(([, { initial }]) => initial === undefined);
-  return Object.fromEntries(needed.map(([name, rule]) => [name, exampleOf(rule)]));
+export function exampleInput(model: Model): JsonObject {
+  const needed = Object.entries(model.variables ?? {}).filter(([, { initial }]) => initial === undefined);
+  const times = [...exampleTimes(model)].filter(([key]) => chartOf(model).takesInput(key));
+  return Object.fromEntries([...needed.map(([name, rule]) => [name, exampleOf(rule)]), ...times]);
 }

@@ -123,13 +123,13 @@ class Search {
     const ended = this.#driver
       .outcomesAt(run)
       .flatMap((outcome) => pursue(`${leaf}\n${outcome}`, undefined, () => this.#driver.endAction(run, outcome)));
-    if (waitingFor) return ended;
-    const sent = this.#driver.sendable(leaf).flatMap((choice) => {
+    const sent = this.#driver.sendable(leaf, waitingFor !== undefined).flatMap((choice) => {
       const { transition, branch } = choice as Required<Choice>;
       const goal = branchKey(transition, branch);
       const way = readsLeaf(transition.guard) ? `${goal}\n${leaf}` : choice;
       return pursue(goal, branch.to, () => this.#driver.send(run, choice), way);
     });
+    if (waitingFor) return [...ended, ...sent];
     const jumps = runtimeEdges(this.#chart, leaf).flatMap(({ type, to }) =>
       pursue(type + to, to, () => {
         const next = play(this.#chart.model, run, { signal: { type } }, []);

@@ -40,7 +40,8 @@ export function* follow(chart: Chart, choices: Choices, routes: Route[]): Genera
   function onward(run: Trial, move: BareMove): Trial | undefined {
     const work = chart.workOf(move.from);
     const outcome = move.signal === work?.onSuccess ? "success" : "failure";
-    if (run.step.waitingFor || move.signal === work?.onSuccess || move.signal === work?.onFailure)
+    const mustEnd = run.step.waitingFor && !chart.cancels(move.signal, move.from);
+    if (mustEnd || move.signal === work?.onSuccess || move.signal === work?.onFailure)
       return driver.endAction(run, outcome).run;
     if (!move.transition) return play(chart.model, run, { signal: { type: move.signal } }, []);
     for (const choice of choices.leadingTo(move)) {

@@ -39,7 +39,14 @@ function detailsOf(task: ActionTask, succeeds: boolean): Record<string, Test> {
       return { error, passed: isCount, fails_without_change: isFlag, ...texts, ...Object.fromEntries(flags) };
     }
     case "function":
-      return { error, value: () => succeeds, value_error: (value) => succeeds && isText(value) };
+      return {
+        error,
+        error_name: error,
+        error_code: (value) => error(value) || (!succeeds && typeof value === "number"),
+        error_status: (value) => error(value) || (!succeeds && typeof value === "number"),
+        value: (value) => succeeds && (!task.returns || faultsOf("", value, task.returns).length === 0),
+        value_error: (value) => succeeds !== (task.returns !== undefined) && isText(value),
+      };
     case "path_exists":
       return {
         error,
@@ -59,8 +66,9 @@ export function withDetails(task: ActionTask, plain: ActionResult, wanted: Json)
   const tests = new Map(Object.entries(detailsOf(task, plain.outcome === "success")));
   const isReal = ([key, value]: [string, Json]): boolean =>
     canonicalJson(plain[key]) === canonicalJson(value) || !!tests.get(key)?.(value);
+  const value = task.kind === "function" && task.returns && "value" in plain && { value: exampleOf(task.returns) };
   return Object.entries(wanted).every(isReal)
-    ? { ...plain, ...(task.kind === "command" && { output: "" }), ...wanted }
+    ? { ...plain, ...(task.kind === "command" && { output: "" }), ...value, ...wanted }
     : undefined;
 }
 

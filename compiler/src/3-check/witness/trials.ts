@@ -98,13 +98,17 @@ function open(model: Model, before: Trial | undefined, input: Input): Opening | 
   const chart = chartOf(model);
   const { action, call } = chart.state(position.state);
   if ("signal" in input) {
-    if (waitingFor) return undefined;
     const { signal } = input;
+    const isTaken = (type: string): boolean => !waitingFor || chart.cancels(type, position.state);
+    if (!isTaken(signal.type)) return undefined;
     if (signal.origin === "timer") {
-      const fired = chart.isFinished(position.state) ? undefined : nextTimer(before.timers, signal.type);
-      const assumes = [
-        `${fired?.delay} have passed since the run entered ${fired?.state}, and the runtime sends this signal`,
-      ];
+      const pending = chart.isFinished(position.state) ? [] : before.timers.filter((timer) => isTaken(timer.signal));
+      const fired = nextTimer(pending, signal.type);
+      const passed =
+        fired && "at" in fired
+          ? `the time \`${fired.at.source}\` comes before any other timer's`
+          : `${fired?.delay} have passed since the run entered ${fired?.state}`;
+      const assumes = [`${passed}, and the runtime sends this signal`];
       return fired && { step: engine.send(before.step, signal), signal, assumes, fired };
     }
     const assumes = Object.hasOwn(RUNTIME_EDGES, signal.type)
@@ -120,7 +124,12 @@ function open(model: Model, before: Trial | undefined, input: Input): Opening | 
     return {
       step: engine.send(before.step, signal),
       signal,
-      assumes: [...assumes, ...answers, ...(call ? ["a child is still at work"] : [])],
+      assumes: [
+        ...assumes,
+        ...answers,
+        ...(call ? ["a child is still at work"] : []),
+        ...(waitingFor ? ["the action has not ended"] : []),
+      ],
     };
   }
   const signalOf = ({ onSuccess, onFailure }: RuntimeAction | Call): string =>

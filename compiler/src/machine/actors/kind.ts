@@ -135,6 +135,6 @@ export type ActionInput<Task> = { task: Task; context: JsonObject; state: StateP
 /** Declarations that the types of several kinds use. They match the adapters' by structure. */
 export const ACTOR_REQUEST = `/** \`state\` declares the transition, and \`leaf\` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;`;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };`;
 
 export const PARSED_EXPRESSION = "export type ParsedExpression = { source: string; ast: unknown };";

@@ -10,9 +10,11 @@ import {
 } from "@rsa/schemas";
 import { binary, literal } from "../guards/build.ts";
 import { evaluate } from "../guards/evaluate.ts";
-import { quote } from "../guards/print/printer.ts";
 import { type Action, type Edge, IDLE, type NodeConfig } from "../lower/config.ts";
+import { faultsOf, listFaults } from "../lower/value-rules.ts";
+import { plainValueOf } from "../model/example-value.ts";
 import { type ActionInput, type ActorKind, PARSED_EXPRESSION } from "./kind.ts";
+
 import { failureFlagsOf, plainTestsResult, TESTS_TASK_TYPE, TESTS_TYPES } from "./tests.ts";
 
 export const OUTCOMES = ["success", "failure"] as const;
@@ -32,7 +34,8 @@ function typesOf({ states }: Model): string[] {
   const gap = project || computed || codes ? "\n    " : " ";
   const names = new Set(states.flatMap(({ action }) => (action?.task.kind === "function" ? action.task.name : [])));
   const hasTests = states.some(({ action }) => action?.task.kind === "tests");
-  const types = `export type ActionRequest = { task: ActionTask; context: Record<string, unknown>; state: string };
+  const types = `export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
+  key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
@@ -40,10 +43,7 @@ export type ActionTask =
   | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
   | { kind: "expression"; expression: ParsedExpression }${hasTests ? `\n  | ${TESTS_TASK_TYPE}` : ""}${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;
-  const functions = `/** For \`createInterpreter({ actions })\`. */
-export type SkillActions = Record<${[...names].map(quote).join("\n  | ")},
-  (call: { context: SkillContext; skill: string; runId: string; key: string; signal: AbortSignal }) => unknown>;`;
-  return [PARSED_EXPRESSION, types, ...(hasTests ? [TESTS_TYPES] : []), ...(names.size > 0 ? [functions] : [])];
+  return [PARSED_EXPRESSION, types, ...(hasTests ? [TESTS_TYPES] : [])];
 }
 
 /** The substate in which a leaf's action runs. With `emits`, hooks' signals still get through. */
@@ -115,7 +115,10 @@ export function assumedResult(
   if (computed && ("value" in computed && computed.value) !== succeeds) return undefined;
   if (task.kind === "tests") return plainTestsResult(outcome);
   const result: ActionResult = { kind: task.kind, outcome };
-  if (task.kind === "function") return { ...result, name: task.name, ...(!succeeds && { error: "It failed." }) };
+  if (task.kind === "function") {
+    if (!succeeds) return { ...result, name: task.name, error: "It failed." };
+    return { ...result, name: task.name, ...(task.returns && { value: plainValueOf(task.returns) }) };
+  }
   if (task.kind !== "command") return result;
   const listed = Array.isArray(task.expectExit) ? task.expectExit : [];
   const codes = [0, 1, ...listed, ...listed.map((code) => code + 1)];
@@ -128,6 +131,15 @@ function flaggedFailures(task: ActionTask): { flag: string; label: string; outpu
   return flags.map(([flag, label]) => ({ flag, label, output: { ...plainTestsResult("failure"), [flag]: true } }));
 }
 
+/** Returns the result, or a failure in its place if its value breaks the function's `returns`. */
+export function heldToReturns(task: ActionTask, result: ActionResult): ActionResult {
+  if (task.kind !== "function" || !task.returns || result.outcome !== "success") return result;
+  const fault = result.value_error ?? listFaults(faultsOf("value", result.value, task.returns));
+  if (fault === "") return result;
+  const error = `${task.name} returned a value that breaks its rule: ${String(fault).replace(/\.$/, "")}.`;
+  return { kind: task.kind, outcome: "failure", name: task.name, error, value_error: fault };
+}
+
 /** A command's exit code settles its outcome, so a test may give either. */
 function givenResult(value: Json, { task, context }: ActionInput<ActionTask>): ActionResult | undefined {
   const flagged = flaggedFailures(task).find(({ flag }) => flag === value);
@@ -138,7 +150,8 @@ function givenResult(value: Json, { task, context }: ActionInput<ActionTask>): A
   if (byCode && said !== undefined && said !== byCode) throw new Error(`The exit code ${code} is a ${byCode} here.`);
   const outcome = OUTCOMES.find((one) => one === (byCode || said));
   const assumed = outcome && assumedResult(task, outcome, context);
-  return assumed && { ...assumed, ...details };
+  const result = assumed && { ...assumed, ...details };
+  return result && "value" in details ? heldToReturns(task, result) : result;
 }
 
 /** A leaf's `runtime_action`. It is owed work: its result opens a turn of its own, in the ledger and in a replay. */

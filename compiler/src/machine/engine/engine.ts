@@ -13,7 +13,7 @@ import { checkSignalName } from "../model/names.ts";
 import { buildMachine } from "./machine.ts";
 import { inertScope } from "./scope.ts";
 import { type Progress, Runaway, Tracer } from "./trace.ts";
-import type { Engine, Position, Signal, Step } from "./types.ts";
+import type { DeadlineTimes, Engine, Position, Signal, Step } from "./types.ts";
 
 interface LiveStep extends Step {
   snapshot: AnyMachineSnapshot;
@@ -49,7 +49,12 @@ function createEngine(model: Model): Engine {
       return tracer.objected(key && `The guard module changed "${key}", which only the skill may set.`);
     },
   });
-  const scope = inertScope((event, meaning, { context }) => tracer.stepped(event, meaning, context));
+  const scope = inertScope(
+    (event, meaning, { context }) => tracer.stepped(event, meaning, context),
+    ({ type, info, params }) => {
+      if (type === "startDeadline") tracer.startedDeadline(String(params), runtime.deadlineOf(info, String(params)));
+    },
+  );
 
   function stepAt(snapshot: AnyMachineSnapshot, progress: Progress, trace: Step["trace"]): LiveStep {
     const { context } = progress;
@@ -134,6 +139,11 @@ function createEngine(model: Model): Engine {
 
 /** Where a new run stands once its first state is entered, before any hook's signal is handled. */
 export function openingPosition(model: Model, input?: JsonObject): Position {
+  return openingOf(model, input).position;
+}
+
+/** Returns that position, and the times of the deadlines that start there. */
+export function openingOf(model: Model, input?: JsonObject): { position: Position; deadlines: DeadlineTimes } {
   const chart = chartOf(model);
   const state = chart.entryLeaf(model.initial);
   const { runtime, states } = lower(model);
@@ -144,10 +154,14 @@ export function openingPosition(model: Model, input?: JsonObject): Position {
     level = level[name]?.states ?? {};
   }
   try {
-    return {
-      state,
-      context: runtime.updated({ context: runtime.config.context({ input }), event: { type: "" } }, actions),
-    };
+    const args = { context: runtime.config.context({ input }), event: { type: "" } };
+    const deadlines: DeadlineTimes = {};
+    for (const action of actions) {
+      args.context = runtime.updated(args, [action]);
+      if (typeof action !== "string" && action.type === "startDeadline")
+        deadlines[String(action.params)] = runtime.deadlineOf(args, String(action.params));
+    }
+    return { position: { state, context: args.context }, deadlines };
   } catch (error) {
     const wanted = describeInput(model);
     throw new RsaError("bad-payload", messageOf(error) + (wanted ? ` Start the run with the payload ${wanted}.` : ""));
@@ -159,7 +173,9 @@ export function stateValue(leaf: StatePath, substate: string | undefined): State
   return (names as StateValue[]).reduceRight((value, name) => ({ [name as string]: value }));
 }
 
-/** The actor that a snapshot waits for. */
+/** The actor that a snapshot waits for. A gate on a signal that would cancel an action comes before that action. */
 export function invocationIn(snapshot: AnyMachineSnapshot): Invocation | undefined {
-  return snapshot.tags.size > 0 ? (Object.values(snapshot.getMeta())[0] as Invocation | undefined) : undefined;
+  if (snapshot.tags.size === 0) return undefined;
+  const invocations = Object.values(snapshot.getMeta()) as Invocation[];
+  return invocations.find(({ transition }) => transition) ?? invocations[0];
 }

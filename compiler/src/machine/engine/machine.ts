@@ -55,6 +55,6 @@ export function buildMachine(
   };
   const actors = Object.fromEntries(ACTOR_NAMES.map((name) => [name, runtime.unprovided(name)]));
   const ignore = (): void => {};
-  const actions = { ...runtime.actions, startCall: ignore, stopCall: ignore };
+  const actions = { ...runtime.actions, startCall: ignore, stopCall: ignore, startDeadline: ignore };
   return createMachine(config as never, { guards, actions, actors } as never);
 }

@@ -6,7 +6,7 @@ import { contextKeysRead, payloadFields } from "../guards/shape.ts";
 import type { Meaning } from "../lower/config.ts";
 import type { Runtime } from "../lower/runtime.ts";
 import type { Chart } from "../model/chart.ts";
-import type { Move, Signal, TraceEntry } from "./types.ts";
+import type { DeadlineTimes, Move, Signal, TraceEntry } from "./types.ts";
 
 /** What a trace needs to know of the steps before it. */
 export interface Progress {
@@ -41,6 +41,7 @@ export class Tracer {
   /** Guards run before XState reports the microstep that they belong to. */
   #checks: Extract<TraceEntry, { kind: "check" }>[] = [];
   #fault: string | undefined;
+  #deadlines: DeadlineTimes | undefined;
 
   constructor(chart: Chart, runtime: Runtime, progress: Progress) {
     this.#chart = chart;
@@ -60,6 +61,10 @@ export class Tracer {
     return fault !== undefined;
   }
 
+  startedDeadline(id: string, time: number): void {
+    this.#deadlines = { ...this.#deadlines, [id]: time };
+  }
+
   answered(request: ActorRequest, answer: ActorAnswer): void {
     const { actor, transition } = request;
     this.trace.push({ kind: "answer", leaf: this.progress.leaf, request, answer });
@@ -70,6 +75,8 @@ export class Tracer {
 
   stepped(event: Signal, meaning: Meaning | undefined, context: Data): void {
     const { progress } = this;
+    const deadlines = this.#deadlines;
+    this.#deadlines = undefined;
     if (meaning?.kind === "defer") return;
     if (!event.type.startsWith("xstate.")) this.#takeUp(event);
     for (const check of this.#checks.splice(0)) {
@@ -82,7 +89,8 @@ export class Tracer {
     if (meaning?.kind === "move") {
       const { transition, branch } = meaning;
       const to = this.#chart.entryLeaf(meaning.to);
-      const patch: Pick<Move, "updates" | "removed" | "history"> = changes(progress.context, context);
+      const patch: Pick<Move, "updates" | "removed" | "history" | "deadlines"> = changes(progress.context, context);
+      if (deadlines) patch.deadlines = deadlines;
       if (this.#chart.hasHistory && context.$history !== progress.context.$history) {
         patch.history = context.$history;
         delete patch.updates.$history;

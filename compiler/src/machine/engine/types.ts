@@ -39,7 +39,12 @@ export interface Move {
   removed: string[];
   /** The whole of `Position.history`, where the move changed it. */
   history?: Position["history"];
+  /** The times of the deadlines of the states that it entered. */
+  deadlines?: DeadlineTimes;
 }
+
+/** In milliseconds since 1970, by the `id` of each deadline. */
+export type DeadlineTimes = Record<string, number>;
 
 /** What happened, in order. `leaf` is the active leaf at that moment. */
 export type TraceEntry =

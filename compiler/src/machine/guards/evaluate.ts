@@ -25,3 +25,9 @@ export function valueAt(root: unknown, path: string): Json | undefined {
 export function valuesAt(source: object, paths?: string[]): object {
   return paths ? Object.fromEntries(paths.map((path) => [path, valueAt(source, path)])) : source;
 }
+
+/** Returns an expression as a function of its scope, as a generated module has it. A fault makes it undefined. */
+export const evaluatorOf =
+  (expression: Expression) =>
+  (scope: object): unknown =>
+    (evaluate(expression, scope) as { value?: unknown }).value;

@@ -18,7 +18,7 @@ export const assignsByLeaf = ({ assign = [] }: Transition): boolean => assign.so
 
 export const writes = ({ setContext, assign }: Hook): boolean => setContext !== undefined || assign !== undefined;
 
-const UPDATES = ["remember", "keepChanges", "recordVerdict", "store", "commit", "setContext"];
+const UPDATES = ["remember", "keepChanges", "recordVerdict", "store", "commit", "setContext", "startDeadline"];
 
 /** Whether the runtime's `updated` works this action out. No `assign` can see what the others do. */
 export const isUpdate = (action: Action): boolean =>
@@ -55,8 +55,8 @@ export class AssignmentTable {
   toTry(actions: Action[]): Action[] {
     const mayFail = (action: Action): boolean =>
       typeof action !== "string" &&
-      action.type === "store" &&
-      !this.#isSafe(this.assignments.get(action.params as string)?.values ?? []);
+      (action.type === "startDeadline" ||
+        (action.type === "store" && !this.#isSafe(this.assignments.get(action.params as string)?.values ?? [])));
     return actions.slice(0, actions.findLastIndex(mayFail) + 1).filter(isUpdate);
   }
 

@@ -1,6 +1,7 @@
 import type { Assignments, Json, StatePath, Transition } from "@rsa/schemas";
 import type { Branch } from "../model/chart.ts";
 import type { Condition } from "./conditions.ts";
+import type { MemoryRuntime } from "./memory-runtime.ts";
 import type { Rules, Runtime } from "./runtime.ts";
 
 /** Substates of a leaf that waits for actors. Each deciding actor has one more. */
@@ -11,7 +12,8 @@ export const RUNNING = "running";
 export const BYPASS = "#bypass";
 export const PREEMPT = "#preempt";
 
-export type ActionName = keyof Runtime["actions"];
+/** The engine reads the time of a `startDeadline`, and a generated machine has an action that waits in its place. */
+export type ActionName = keyof Runtime["actions"] | keyof MemoryRuntime["actions"] | "startDeadline";
 
 export type Ref<Name extends string> = Name | { type: Name; params: Json };
 export type Action = Ref<ActionName>;
@@ -50,12 +52,15 @@ export interface Invocation {
   transition?: Transition;
   /** The part of its input that the manifest fixes. */
   subject: object;
+  /** In a generated machine: the action's input comes from `rules.attempted`. */
+  isAttempted?: true;
   onDone: Edge[];
   onError: Edge[];
 }
 
 /** An XState state node, as data. */
 export interface NodeConfig {
+  type?: "final";
   description?: string;
   tags?: ("deciding" | "running" | "finished")[];
   entry?: Action[];

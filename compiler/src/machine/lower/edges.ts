@@ -4,8 +4,8 @@ import { type Branch, branchesOf, type Chart, isPass } from "../model/chart.ts";
 import { type AssignmentTable, writes } from "./assignments.ts";
 import { type CheckTable, camelCase, Names } from "./checks.ts";
 import { type Action, type Edge, type Heading, IDLE, type NodeConfig, RUNNING } from "./config.ts";
-import { descendantFrom, targetFrom } from "./targets.ts";
-import { postponed, startCall, stopCall } from "./waiting.ts";
+import { absolute, descendantFrom, targetFrom } from "./targets.ts";
+import { deadlinesOf, postponed, startCall, stopCall } from "./waiting.ts";
 
 export interface Lowering {
   chart: Chart;
@@ -24,8 +24,10 @@ export const needsActor = (transition: Transition): boolean => gatesOf(transitio
 export const keysSetOnExit = (states: State[]): string[] =>
   states.flatMap((state) => state.onExit.flatMap((hook) => Object.keys(hook.setContext ?? {})));
 
-export const entryActions = ({ assignments }: Lowering, { onEnter, path }: State): Action[] =>
-  assignments.ofHooks(onEnter, "enter", path);
+export const entryActions = ({ assignments }: Lowering, state: State): Action[] => [
+  ...assignments.ofHooks(state.onEnter, "enter", state.path),
+  ...deadlinesOf(state).map(({ id }): Action => ({ type: "startDeadline", params: id })),
+];
 
 export function exitActions({ assignments, looksBack }: Lowering, { onExit, path }: State): Action[] {
   return [
@@ -55,7 +57,14 @@ export class EdgeBuilder {
   readonly #names = new Names();
   readonly #openings = new Map<Transition, string>();
 
-  constructor(lowering: Lowering, state: State) {
+  readonly #whileRunning: boolean;
+
+  /**
+   * With `whileRunning`, the edges are for the signals that cancel the leaf's action. They and their substates lie
+   * inside the one in which the action runs, so that it goes on until a gate has passed.
+   */
+  constructor(lowering: Lowering, state: State, whileRunning = false) {
+    this.#whileRunning = whileRunning;
     this.#lowering = lowering;
     this.#state = state;
   }
@@ -137,7 +146,7 @@ export class EdgeBuilder {
     const { emits } = this.#lowering;
     // Hooks are handled before the leaf's runtime action, so after refusing one's signal that is still to run.
     const resumingAction = (edges: Edge[]): Edge[] =>
-      emits && this.#state.action ? edges.flatMap(alsoForHooks) : edges;
+      emits && this.#state.action && !this.#whileRunning ? edges.flatMap(alsoForHooks) : edges;
     const later = postponed(this.#lowering.chart, this.#state);
     this.substates[name] = {
       tags: ["deciding"],
@@ -181,7 +190,7 @@ export class EdgeBuilder {
     const lowering = this.#lowering;
     const { chart, assignments } = lowering;
     const move: Edge = { target: this.#target(heading.to, site), actions, meta: { kind: "move", ...heading } };
-    if (!chart.model.variables) return [move];
+    if (!chart.model.variables && !chart.hasDeadlines) return [move];
     const { exits, entries } = chart.crossing(this.#state.path, chart.entryLeaf(heading.to));
     const params = assignments.toTry([
       ...exits.flatMap((state) => exitActions(lowering, state)),
@@ -198,6 +207,10 @@ export class EdgeBuilder {
   #target(to: StatePath, site: Site): string | undefined {
     const { chart } = this.#lowering;
     const { path, action } = this.#state;
+    if (this.#whileRunning) {
+      const isAgain = chart.entryLeaf(to) === path;
+      return isAgain ? absolute(chart, `${path}.${RUNNING}`) : targetFrom(chart, `${path}.${RUNNING}.${IDLE}`, to);
+    }
     if (chart.entryLeaf(to) !== path) return targetFrom(chart, site === "state" ? path : `${path}.${IDLE}`, to);
     if (action) return this.#substate(RUNNING, site);
     return site === "substate" ? IDLE : undefined;
@@ -205,6 +218,8 @@ export class EdgeBuilder {
 
   #substate(name: string, site: Site): string {
     const { path } = this.#state;
-    return site === "substate" ? name : descendantFrom(this.#lowering.chart, path, `${path}.${name}`);
+    return site === "substate" || this.#whileRunning
+      ? name
+      : descendantFrom(this.#lowering.chart, path, `${path}.${name}`);
   }
 }

@@ -1,5 +1,7 @@
 import type { Model, State, Transition } from "@rsa/schemas";
+import { keepsAttempt } from "../actors/retries.ts";
 import { runningNode } from "../actors/runtime-action.ts";
+import { evaluatorOf } from "../guards/evaluate.ts";
 import { ANSWER_KEYS, branchesOf, type Chart, chartOf, isWithin } from "../model/chart.ts";
 import { AssignmentTable, assignsByLeaf, evaluated, writes } from "./assignments.ts";
 import { CheckTable, readsLeaf } from "./checks.ts";
@@ -16,7 +18,7 @@ import {
 import { EdgeBuilder, entryActions, exitActions, keysSetOnExit, type Lowering, needsActor } from "./edges.ts";
 import { type Rules, runtimeOf } from "./runtime.ts";
 import { machineId } from "./targets.ts";
-import { callEdges, postponed, startCall, stopCall, timerEdges } from "./waiting.ts";
+import { callEdges, postponed, startCall, stopCall, timerEdges, timeSources } from "./waiting.ts";
 
 const lowered = new WeakMap<Model, LoweredMachine>();
 
@@ -47,6 +49,7 @@ export function lower(model: Model): LoweredMachine {
       "$pending",
       "__proto__",
       ...(history ? ["$history"] : []),
+      ...(keepsAttempt(model) ? ["$attempt"] : []),
       ...chart.ownedKeys(),
       ...chart.protectedKeys().filter((key) => !isInput(key)),
     ],
@@ -57,6 +60,7 @@ export function lower(model: Model): LoweredMachine {
     asks: answerKeys.length > 0 || undefined,
     inputKeys: model.closedContext && [...chart.protectedKeys().filter(isInput), ...model.contextKeys],
     ...evaluated(model, assignments),
+    deadlines: chart.hasDeadlines ? Object.fromEntries(timeSources(model, evaluatorOf)) : undefined,
   };
   const { checks } = lowering.checks;
   machine = {
@@ -143,7 +147,10 @@ function lowerLeaf(lowering: Lowering, leaf: State): NodeConfig {
       ...node,
       initial: RUNNING,
       states: {
-        [RUNNING]: runningNode(leaf.path, leaf.action, lowering.emits, postponed(chart, leaf)),
+        [RUNNING]: {
+          ...runningNode(leaf.path, leaf.action, lowering.emits, postponed(chart, leaf)),
+          ...cancellations(lowering, leaf),
+        },
         [IDLE]: {},
         ...edges.substates,
       },
@@ -153,15 +160,28 @@ function lowerLeaf(lowering: Lowering, leaf: State): NodeConfig {
   return waits ? { ...node, initial: IDLE, states: { [IDLE]: {}, ...edges.substates } } : node;
 }
 
+/** The substates in which a running action's leaf takes the signals of `cancel_on`. */
+function cancellations(lowering: Lowering, leaf: State): NodeConfig | undefined {
+  if (!leaf.action?.cancelOn) return undefined;
+  const edges = new EdgeBuilder(lowering, leaf, true);
+  const on = leaf.action.cancelOn.map((signal) => [
+    signal,
+    edges.tries(lowering.chart.transitionsOn(signal, leaf.path), true),
+  ]);
+  return { initial: IDLE, states: { [IDLE]: { on: Object.fromEntries(on) }, ...edges.substates } };
+}
+
 /** Whether XState, left to take an ancestor's transition from this leaf, would do anything but what the format says. */
 function dependsOnLeaf({ chart, fieldKeys }: Lowering, transition: Transition, leaf: State): boolean {
   if (needsActor(transition) || readsLeaf(transition.guard) || assignsByLeaf(transition)) return true;
   if (chart.requiredOrigin(transition, leaf.path) === "action") return true;
   const below = chart.lineage(leaf.path).filter((state) => !isWithin(transition.from, state.path));
   if (keysSetOnExit(below).some((key) => fieldKeys.has(key))) return true;
-  if (chart.model.variables && below.some(({ onExit }) => onExit.some(writes))) return true;
+  if ((chart.model.variables || chart.hasDeadlines) && below.some(({ onExit }) => onExit.some(writes))) return true;
   // XState leaves and enters everything below the declaring state, even what the move stays inside.
-  const hooked = below.filter((state) => state.onEnter.length + state.onExit.length > 0 || state.timers || state.call);
+  const hooked = below.filter(
+    (state) => state.onEnter.length + state.onExit.length > 0 || state.timers || state.deadlines || state.call,
+  );
   return branchesOf(transition).some(
     ({ to }) =>
       hooked.some((state) => isWithin(chart.entryLeaf(to), state.path)) ||

@@ -4,6 +4,7 @@
 import { assign, enqueueActions, fromPromise, raise, stopChild } from "xstate";
 import type { Loose } from "../guards/runtime/loose.ts";
 import { type Data, type GateInput, guardScope, payloadOf, type Scope } from "../guards/scope.ts";
+import { timeIn } from "./attempts.ts";
 
 export interface Rules {
   defaults: Data;
@@ -24,9 +25,15 @@ export interface Rules {
   assignments?: Record<string, Assigner>;
   /** `context.$history` holds the leaf at which each state with history was left. */
   history?: true;
+  deadlines?: Record<string, TimeSource>;
+  /** Only in a generated machine: `context.$attempt` holds the key and the number of an action's attempt. */
+  keepsAttempt?: true;
   /** Only in a generated machine. The interpreter starts children itself. */
   calls?: Record<string, Caller>;
 }
+
+/** A deadline's expression, and the words with which a fault in it begins. */
+export type TimeSource = { value: (scope: Pick<Scope, "context">) => unknown; about: string };
 
 export type Caller = Data & { inputs: (scope: Pick<Scope, "context">) => Loose };
 
@@ -34,9 +41,22 @@ export type Caller = Data & { inputs: (scope: Pick<Scope, "context">) => Loose }
 export type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 export type Update = string | { type: string; params?: Loose };
 
-export type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+export type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 export type Args = { context: Data; event: Sent };
 export type Guard = (args: Args, params?: Loose) => boolean;
+
+export function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
 
 export function runtimeOf(rules: Rules) {
   const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
@@ -85,6 +105,7 @@ export function runtimeOf(rules: Rules) {
     const { type: signal, payload, id: eventId } = signalOf(args);
     const context = { ...args.context, ...fieldsOf(signalOf(args)) };
     if (rules.history) delete context.$history;
+    if (rules.keepsAttempt) delete context.$attempt;
     if (rules.waits) {
       if ("$pending" in context) {
         const settled = given({ ...context, ...context.$pending?.changes, $pending: undefined });
@@ -159,6 +180,21 @@ export function runtimeOf(rules: Rules) {
     return checked(values(guardScope(told)));
   }
 
+  /** When a deadline is due, in milliseconds since 1970. Throws if the context gives no time. */
+  function deadlineOf({ context }: Args, id: string): number {
+    const { value, about } = (rules.deadlines as Record<string, TimeSource>)[id] as TimeSource;
+    let found: unknown;
+    try {
+      found = value(gateInput({ context, event: { type: "" } }, "", ""));
+    } catch {
+      // The message below says that there is no value.
+    }
+    const time = timeIn(found);
+    if (time !== undefined) return time;
+    const wanted = 'an ISO time with a zone, such as "2030-01-31T12:00:00Z", or milliseconds since 1970';
+    throw new Error(`${about} is ${JSON.stringify(found)?.slice(0, 80) ?? "missing"}. It must be ${wanted}.`);
+  }
+
   function patchOf(args: Args, update: Update): Data {
     const { type, params } = typeof update === "string" ? { type: update, params: undefined } : update;
     if (rules.waits) {
@@ -166,7 +202,16 @@ export function runtimeOf(rules: Rules) {
       if (type === "keepChanges") return withModuleChanges(args);
       if (type === "recordVerdict") return withVerdict(args, params);
     }
-    return type === "store" ? assigned(args, params) : type === "commit" ? committed(args, params) : params;
+    if (rules.variables) {
+      if (type === "store") return assigned(args, params);
+    }
+    if (rules.deadlines) {
+      if (type === "startDeadline") {
+        deadlineOf(args, params);
+        return {};
+      }
+    }
+    return type === "commit" ? committed(args, params) : params;
   }
 
   /** The context as these actions would leave it. */
@@ -176,7 +221,7 @@ export function runtimeOf(rules: Rules) {
     return now;
   }
 
-  /** Why a move cannot be made, if one of its assignments would fail. */
+  /** Why a move cannot be made, if one of its assignments would fail, or a deadline would have no time. */
   function assignmentFault(args: Args, updates: Update[]): string | undefined {
     try {
       return void updated(args, updates);
@@ -196,7 +241,11 @@ export function runtimeOf(rules: Rules) {
   }
 
   function unprovided<Output, Input>(name: string) {
-    return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+    return fromPromise<Output, Input>(async () => {
+      const error = missingActor(`Provide "${name}" with machine.provide().`);
+      (globalThis as Loose).console.error(error.message);
+      throw error;
+    });
   }
 
   const config = {
@@ -243,12 +292,16 @@ export function runtimeOf(rules: Rules) {
     ),
     resumeDeferred: enqueueActions((args) => {
       const deferred = args.context.$pending?.deferred ?? [];
-      for (const signal of deferred) args.enqueue.raise(signal);
+      // A timer first lets a few microsteps pass, since what came before it may leave the timer's state.
+      for (const [index, signal] of deferred.entries())
+        args.enqueue.raise(signal.origin ? signal : { ...signal, turns: 8 * (index + 1) });
       if (deferred.length > 0) args.enqueue.assign(withPending(args, { deferred: [] }));
     }),
     markLeaf: assign(({ context }: Args, leaves: Data) => ({ $history: { ...context.$history, ...leaves } })),
     // setTimeout cannot wait longer than 24 days, so a longer delay has `more`.
     fireTimer: enqueueActions(({ event, enqueue }, timer: { signal: string; more?: number }) => {
+      const { turns } = event as Sent;
+      if (turns) return enqueue.raise({ ...event, turns: turns - 1 } as Sent);
       const more = (event as Sent).output ?? timer.more ?? 0;
       const delay = Math.min(more, 2 ** 31 - 1);
       if (more > 0) enqueue.raise({ type: event.type, output: more - delay } as Sent, { id: event.type, delay });
@@ -289,7 +342,8 @@ export function runtimeOf(rules: Rules) {
   };
 
   const reasons = { objection, assignmentFault, reservedChange };
-  return { config, guards, actions, ...reasons, given, reservedIn, gateInput, updated, when, afterModule, unprovided };
+  const helpers = { given, reservedIn, gateInput, updated, deadlineOf, withPending, when, afterModule, unprovided };
+  return { config, guards, actions, ...reasons, ...helpers };
 }
 
 export type Runtime = ReturnType<typeof runtimeOf>;

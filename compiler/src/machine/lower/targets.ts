@@ -26,4 +26,4 @@ export function descendantFrom(chart: Chart, source: StatePath, target: string):
   return source.includes("\\") ? absolute(chart, target) : escaped(target.slice(source.length));
 }
 
-const absolute = (chart: Chart, target: string): string => `#${machineId(chart.model.name)}.${escaped(target)}`;
+export const absolute = (chart: Chart, target: string): string => `#${machineId(chart.model.name)}.${escaped(target)}`;

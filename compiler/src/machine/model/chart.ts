@@ -1,4 +1,4 @@
-import type { Call, Model, RuntimeAction, State, StatePath, Transition, Variable } from "@rsa/schemas";
+import type { Call, Deadline, Model, RuntimeAction, State, StatePath, Timer, Transition, Variable } from "@rsa/schemas";
 import { memoized } from "@rsa/schemas";
 import { isSuccessName } from "./names.ts";
 
@@ -25,7 +25,9 @@ export class Chart {
   /** Only the answer at a gate sets `ANSWER_KEYS`.  */
   readonly guardsAnswers: boolean;
   readonly hasHistory: boolean;
+  /** Of either kind: with a delay, or with a deadline from the context. */
   readonly hasTimers: boolean;
+  readonly hasDeadlines: boolean;
   readonly #states = new Map<StatePath, State>();
   readonly #children = new Map<StatePath | undefined, State[]>();
   readonly #lineages = new Map<StatePath, State[]>();
@@ -37,7 +39,8 @@ export class Chart {
     this.model = model;
     this.leaves = model.states.filter((state) => state.initial === undefined);
     this.hasHistory = model.states.some(({ history }) => history);
-    this.hasTimers = model.states.some(({ timers }) => timers);
+    this.hasDeadlines = model.states.some(({ deadlines }) => deadlines);
+    this.hasTimers = this.hasDeadlines || model.states.some(({ timers }) => timers);
     this.guardsAnswers = !model.openAnswers && model.states.some(({ humanGate }) => humanGate?.requirePerson);
     for (const state of model.states) {
       this.#states.set(state.path, state);
@@ -49,7 +52,7 @@ export class Chart {
       for (const one of this.successTransitions(path)) if (!one.openToSiblings) this.#closed.set(one, "action");
     }
     for (const { path } of this.hasTimers ? this.leaves : []) {
-      for (const { signal } of this.lineage(path).flatMap(({ timers = [] }) => timers))
+      for (const { signal } of this.lineage(path).flatMap(timersAndDeadlinesOf))
         for (const one of this.transitionsOn(signal, path)) this.#closed.set(one, "timer");
     }
   }
@@ -99,6 +102,11 @@ export class Chart {
   workOf(leaf: StatePath): RuntimeAction | Call | undefined {
     const { action, call } = this.state(leaf);
     return action ?? call;
+  }
+
+  /** Whether a leaf takes this signal before its action has ended. */
+  cancels(signal: string, leaf: StatePath): boolean {
+    return this.state(leaf).action?.cancelOn?.includes(signal) ?? false;
   }
 
   /** The transitions that take the success of a leaf's action or call, the nearest first. */
@@ -211,6 +219,11 @@ export class Chart {
 }
 
 export const chartOf = /* @__PURE__ */ memoized((model: Model) => new Chart(model));
+
+export const timersAndDeadlinesOf = ({ timers = [], deadlines = [] }: State): (Timer | Deadline)[] => [
+  ...timers,
+  ...deadlines,
+];
 
 export const isRuntimes = (origin: string | undefined): boolean => origin === "action" || origin === "timer";
 

@@ -17,7 +17,7 @@ const { createMachine } = setup({
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
   },
-  actors: { judge: unprovided<Ruling, JudgmentRequest>("judge") },
+  actors: { judge: unprovided<Ruling, Data>("judge") },
 });
 
 /** Write a release note, have it judged, and publish it once it is reviewed. */
@@ -28,6 +28,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     if (reserved) throw new Error(`Only the runtime sets "${reserved}". Leave it out of the input.`);
     return { ...rules.defaults, ...given(input) };
   },
+  output: ({ context }) => context,
   initial: "DRAFT",
   states: {
     DRAFT: {
@@ -65,7 +66,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         SENT_BACK: { guard: "accepted", target: "DRAFT", actions: "commit" },
       },
     },
-    PUBLISHED: { description: "The note is out.", tags: ["finished"] },
+    PUBLISHED: { type: "final", description: "The note is out.", tags: ["finished"] },
   },
 }) as unknown as SkillMachine;
 
@@ -96,10 +97,10 @@ export type SkillActor =
 /** Spelled out, since the type that XState infers grows too large to export. */
 export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<string, XState.AnyActorRef | undefined>,
   SkillActor, never, never, never, SkillStateValue, "deciding" | "running" | "finished", SkillInput | undefined,
-  unknown, XState.EventObject, XState.MetaObject, XState.StateSchema>;
+  SkillContext, XState.EventObject, XState.MetaObject, XState.StateSchema>;
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
-  Record<"payload" | "context", Record<string, unknown>>;
+  { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 export type ParsedExpression = { source: string; ast: unknown };
 export type JudgmentRequest = ActorRequest & { judgment: Judgment };
 export interface Judgment {
@@ -132,9 +133,23 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
-type Sent = { type: string; id?: string; payload?: Data; origin?: string; answer?: Data; output?: Loose };
+type Sent = {
+  type: string;
+  id?: string;
+  payload?: Data;
+  origin?: string;
+  answer?: Data;
+  output?: Loose;
+  error?: Loose;
+  turns?: number;
+};
 type Args = { context: Data; event: Sent };
 type Guard = (args: Args, params?: Loose) => boolean;
+
+function missingActor(message: string): Error {
+  return Object.assign(Error(message), { name: "MissingActorError" });
+}
+
 const signalOf = ({ context, event }: Args): Sent => context.$pending?.signal ?? event;
 const reservedIn = (values: Data): string | undefined => rules.reservedKeys.find((key) => Object.hasOwn(values, key));
 const given = (data: Data): Data => Object.fromEntries(Object.entries(data).filter((one) => one[1] !== undefined));
@@ -197,7 +212,11 @@ function committed(args: Args, keep: readonly string[] | undefined): Data {
 }
 
 function unprovided<Output, Input>(name: string) {
-  return fromPromise<Output, Input>(() => Promise.reject(Error(`Provide "${name}" with machine.provide().`)));
+  return fromPromise<Output, Input>(async () => {
+    const error = missingActor(`Provide "${name}" with machine.provide().`);
+    (globalThis as Loose).console.error(error.message);
+    throw error;
+  });
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

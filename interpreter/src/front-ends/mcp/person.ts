@@ -81,7 +81,14 @@ export function ask(
 
 async function unchanged(run: Run, refusal_reason: string): Promise<SignalReply> {
   const view = await run.view();
-  return signalReply({ transitioned: false, previous_state: view.state, refusal_reason, changed: [], view });
+  return signalReply({
+    outcome: "refused",
+    transitioned: false,
+    previous_state: view.state,
+    refusal_reason,
+    changed: [],
+    view,
+  });
 }
 
 /** The one place in the server where a word counts as a person's. */

@@ -1,8 +1,8 @@
 import { suggestPayload } from "@rsa/compiler/checker";
 import { branchesOf, chartOf, delayOf } from "@rsa/compiler/machine";
 import type { Transition } from "@rsa/schemas";
-import { type Checkpoint, fold, positionOf } from "../../history/checkpoint.ts";
-import { timersOf } from "../../history/due.ts";
+import { type Checkpoint, fold, owedAction, positionOf } from "../../history/checkpoint.ts";
+import { signalsTaken, timersOf } from "../../history/due.ts";
 import { endingsOf } from "./endings.ts";
 import type { Controls, Sendable } from "./protocol.ts";
 import type { Simulated } from "./simulation.ts";
@@ -24,7 +24,7 @@ function sendableAt(built: Built, checkpoint: Checkpoint): Sendable[] {
   const leaf = checkpoint.state;
   const gate = chart.gateState(leaf)?.humanGate;
   const mapped = new Map(gate?.signals);
-  return chart.openSignals(leaf).map((signal) => {
+  return signalsTaken({ model: built.model, checkpoint }).map((signal) => {
     const tries = chart.transitionsOn(signal, leaf);
     return {
       signal,
@@ -39,7 +39,8 @@ function sendableAt(built: Built, checkpoint: Checkpoint): Sendable[] {
 export function controlsOf(built: Built, simulated: Simulated): Controls {
   const { events, input, plays, misfit, question, waiting, now } = simulated;
   const made = { input, plays, misfit };
-  if (question) return { ...made, question, sendable: [], endings: [], waits: [], interrupts: [] };
+  if (question && !simulated.mayCancel)
+    return { ...made, question, sendable: [], endings: [], waits: [], interrupts: [] };
   const { model } = built;
   const chart = chartOf(model);
   const checkpoint = fold(events);
@@ -47,14 +48,21 @@ export function controlsOf(built: Built, simulated: Simulated): Controls {
     { kind: "bypass", to: chart.bypassTarget(checkpoint.state) },
     { kind: "preempt", to: chart.preemptTarget(checkpoint.state) },
   ] as const;
+  const { due: retry } = owedAction(checkpoint) ?? {};
+  const timers = [...(retry ? [{ signal: "the next attempt", due: retry }] : []), ...timersOf({ model, checkpoint })];
   return {
     ...made,
+    question,
     sendable: sendableAt(built, checkpoint),
     endings: waiting ? endingsOf(model, checkpoint.state, waiting) : [],
-    waits: timersOf({ model, checkpoint }).map(({ signal, due }) => ({
-      signal,
-      delay: delayOf(Date.parse(due) - now),
-    })),
-    interrupts: interrupts.flatMap(({ kind, to }) => (to === undefined ? [] : [{ kind, to }])),
+    waits: timers
+      .filter(({ due }) => Date.parse(due) > now)
+      .map(({ signal, due }) => ({
+        signal,
+        delay: delayOf(Date.parse(due) - now),
+      })),
+    interrupts: interrupts.flatMap(({ kind, to }) =>
+      to === undefined || owedAction(checkpoint) ? [] : [{ kind, to }],
+    ),
   };
 }

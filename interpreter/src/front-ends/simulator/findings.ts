@@ -37,6 +37,9 @@ function toneOf({ type, payload }: RunEvent): Tone {
     case "BYPASS_DETECTED":
     case "TIMER_FIRED":
     case "RUNTIME_ACTION_PAUSED":
+    case "RUNTIME_ACTION_RETRYING":
+    case "RUNTIME_ACTION_CANCELLED":
+    case "RUNTIME_ACTION_STOPPED":
       return "doubt";
     default:
       return "plain";
@@ -99,6 +102,18 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
       return { title: `Action of ${payload.state} started` };
     case "RUNTIME_ACTION_COMPLETED":
       return describeAction(payload);
+    case "RUNTIME_ACTION_RETRYING":
+      return {
+        ...describeAction(payload),
+        title: `Attempt ${payload.attempt} of ${payload.state} failed, and another follows`,
+      };
+    case "RUNTIME_ACTION_CANCELLED":
+      return { title: `Action of ${payload.state} cancelled` };
+    case "RUNTIME_ACTION_STOPPED":
+      return {
+        ...describeAction(payload),
+        title: `The cancelled action of ${payload.state} ended in ${payload.result.outcome}`,
+      };
     case "RUNTIME_ACTION_PAUSED":
       return { title: `Action of ${payload.state} paused`, reason };
     case "APPROVAL_REQUESTED":

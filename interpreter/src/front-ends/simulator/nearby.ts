@@ -1,5 +1,5 @@
 import { isAlternative, type Label, type Move, outcomeLabel, traitsOf, triggerLabel } from "@rsa/compiler/diagram";
-import { branchesOf, type Chart } from "@rsa/compiler/machine";
+import { branchesOf, type Chart, timersAndDeadlinesOf } from "@rsa/compiler/machine";
 import type { StatePath } from "@rsa/schemas";
 import type { Checkpoint } from "../../history/checkpoint.ts";
 import type { RunEvent } from "../../history/events.ts";
@@ -17,7 +17,7 @@ function endOf(chart: Chart, { state, history }: Checkpoint, to: StatePath): Sta
 
 function waysOut(chart: Chart, checkpoint: Checkpoint): WayOut[] {
   const lineage = chart.lineage(checkpoint.state);
-  const timers = lineage.flatMap((state) => state.timers ?? []);
+  const timers = lineage.flatMap((state) => timersAndDeadlinesOf(state));
   const target = (to: StatePath, outcome: string[] = []): WayOut["targets"][number] => ({
     to: endOf(chart, checkpoint, to),
     outcome: outcome.join(", "),
@@ -29,7 +29,9 @@ function waysOut(chart: Chart, checkpoint: Checkpoint): WayOut[] {
       return {
         signal,
         conditions: [
-          ...timers.flatMap((timer) => (timer.signal === signal ? `after ${timer.delay}` : [])),
+          ...timers.flatMap((timer) =>
+            timer.signal === signal ? ("at" in timer ? `at ${timer.at.source}` : `after ${timer.delay}`) : [],
+          ),
           ...(isAlternative(transitions, index) ? ["otherwise"] : []),
           ...plain(triggerLabel(transition).slice(1)),
         ],

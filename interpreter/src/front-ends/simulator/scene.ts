@@ -1,6 +1,7 @@
 import { branchesOf, chartOf, describeRule, isPass } from "@rsa/compiler/machine";
 import type { Model, RunKey } from "@rsa/schemas";
 import { fold } from "../../history/checkpoint.ts";
+import { signalsTaken } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
 import { emptyHead } from "../../history/head.ts";
 import { outcomeOf } from "../../operations/send/outcome.ts";
@@ -41,7 +42,7 @@ export async function sceneOf(history: History, wanted: Pick<SceneRequest, "at" 
   const head = { ...emptyHead(history, { model }), archived: history.archived, seq: at, checkpoint };
   const view = wordView(await viewOf(head), COMMAND_NAMES);
   const request = lastRequestIn(past);
-  const names = chart.openSignals(checkpoint.state);
+  const names = signalsTaken(head);
   const risk = riskOf(events);
   return {
     at,

@@ -9,9 +9,10 @@ import {
   type TraceEntry,
 } from "@rsa/compiler/machine";
 import { type Model, RsaError } from "@rsa/schemas";
-import { dueWork } from "../../history/due.ts";
+import { dueWork, wakesAt } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
+import type { Journal } from "../../history/journal.ts";
 import { composeAnswer } from "../../operations/send/person.ts";
 import { recordOpening, recordSent, recordTimer } from "../../step/causes.ts";
 import { parsePayload } from "../../workspace/payload.ts";
@@ -37,6 +38,8 @@ export interface Simulated extends History {
   /** The time on its own clock. */
   now: number;
   question?: Question;
+  /** The question is about an action that a signal or a timer may cancel instead. */
+  mayCancel?: boolean;
   waiting?: WaitingCall;
 }
 
@@ -80,15 +83,21 @@ class Simulation {
   /** Takes one turn: work that is due, or else the next play. Returns false if there is none that fits. */
   async takeTurn(): Promise<boolean> {
     const run = this.#run;
-    const work = dueWork(run.head, this.#until);
-    if (work?.kind === "action") return this.#take(() => "action");
-    // A call that starts no child ends at once, before any time passes.
-    const waiting = dueWork(run.head, run.now)?.kind === "call" ? run.waitingCall() : undefined;
-    if (waiting?.inputs.length === 0) return this.#take(callEnd(waiting));
-    run.now = work?.kind === "timer" ? Date.parse(work.due) : this.#until;
-    this.result.now = run.now;
-    if (work?.kind === "timer") return this.#take((journal) => recordTimer(journal, work));
+    const work = dueWork(run.head, run.now);
     const play = this.#script.next;
+    if (work?.kind === "timer") return this.#take((journal) => recordTimer(journal, work));
+    if (work?.kind === "action" && work.due !== undefined) return this.#keep(run.startAttempt());
+    // An action with `cancel_on` goes on running while time passes or a signal is sent.
+    const goesOn = run.isCancellable && (run.now < this.#until || (play !== undefined && !("outcome" in play)));
+    if (work?.kind === "action" && !goesOn) return this.#take(() => "action");
+    // A call that starts no child ends at once, before any time passes.
+    const waiting = work?.kind === "call" ? run.waitingCall() : undefined;
+    if (waiting?.inputs.length === 0) return this.#take(callEnd(waiting));
+    if (run.now < this.#until) {
+      run.now = Math.min(wakesAt(run.head) ?? Infinity, this.#until);
+      this.result.now = run.now;
+      return true;
+    }
     if (play && (await this.#make(play, waiting))) return true;
     this.result.waiting = waiting;
     return false;
@@ -116,7 +125,10 @@ class Simulation {
   }
 
   async #take(opening: Opening): Promise<true> {
-    const { journal } = await this.#answered(opening);
+    return this.#keep((await this.#answered(opening)).journal);
+  }
+
+  #keep(journal: Journal): true {
     const events = JSON.parse(JSON.stringify(journal.events)) as RunEvent[];
     this.result.events.push(...events);
     this.#run.keep(journal);
@@ -138,6 +150,7 @@ class Simulation {
       if (!picked) {
         const previews = outcomes.map((outcome) => this.#preview(opening, answers, outcome));
         this.result.question = { ...heading, outcomes: await Promise.all(previews) };
+        this.result.mayCancel = actor === "runtimeAction" && this.#run.isCancellable;
         return turn;
       }
       answers.push(await this.#play(() => picked.answer));
@@ -155,7 +168,9 @@ class Simulation {
     answers: ActorAnswer[],
     { label, answer }: { label: string; answer: ActorAnswer },
   ): Promise<Question["outcomes"][number]> {
-    const { trace } = await this.#attempt(opening, [...answers, answer]);
+    const { trace, journal } = await this.#attempt(opening, [...answers, answer]);
+    if (journal.events[0]?.type === "RUNTIME_ACTION_RETRYING")
+      return { label, tone: "doubt", consequence: "is tried again" };
     const after = trace.slice(trace.findIndex((entry) => entry.kind === "answer" && entry.answer === answer) + 1);
     return { label, ...consequenceOf(after.find(({ kind }) => kind === "move" || kind === "refusal")) };
   }

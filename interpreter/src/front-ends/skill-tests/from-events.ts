@@ -1,10 +1,11 @@
 // Turns a history into a test. Each step is played as it is written, so the test is known to pass.
-import { type ActorAnswer, BYPASS, chartOf, delayOf, kindOf, PREEMPT } from "@rsa/compiler/machine";
+
+import { type ActorAnswer, BYPASS, chartOf, delayOf, kindOf, PREEMPT, timeIn } from "@rsa/compiler/machine";
 import type { SkillTest, TestStep } from "@rsa/compiler/reader";
 import { type Json, type JsonObject, type Model, messageOf, RsaError } from "@rsa/schemas";
 import { Document, visit } from "yaml";
 import { applyEvent, NOT_STARTED } from "../../history/checkpoint.ts";
-import { type RunEvent, type Turn, turnsOf } from "../../history/events.ts";
+import { type RunEvent, startsAction, type Turn, turnsOf } from "../../history/events.ts";
 import { answerOf } from "./given.ts";
 import { checkStep, playStep, refusalIn } from "./steps.ts";
 import { type Answers, type Question, TestRun } from "./test-run.ts";
@@ -28,7 +29,7 @@ function stepOf(turn: Turn, model: Model): TestStep | undefined {
   const first = turn.find((event) => event.type === "STATE_TRANSITION")?.payload.signal;
   if (first === BYPASS || first === PREEMPT) return { interrupt: first === BYPASS ? "bypass" : "preempt" };
   const [{ type }] = turn;
-  if (type === "RUNTIME_ACTION_STARTED" || type === "CALL_STARTED") return { resume: true };
+  if (startsAction(turn[0]) || type === "CALL_STARTED") return { resume: true };
   const sent = turn.find((event) => event.type === "SIGNAL_EMITTED");
   // Supervision or git stopped it, so the machine never saw it.
   const isStopped = turn.some((event) => event.type === "SIGNAL_REFUSED" && event.payload.by);
@@ -51,6 +52,7 @@ const nonEmpty = (key: string, map: object): object => (Object.keys(map).length 
 
 function episodesOf(events: RunEvent[], model: Model): Episode[] {
   const episodes: Episode[] = [];
+  let waitsUntil: string | undefined;
   for (const turn of turnsOf(events)) {
     const [{ type, payload }] = turn;
     const last = episodes.at(-1);
@@ -59,6 +61,18 @@ function episodesOf(events: RunEvent[], model: Model): Episode[] {
       episodes.push({ step: {}, events: turn, due: payload.due });
     else if (step || !last) episodes.push({ step: step ?? {}, events: turn });
     else last.events.push(...turn);
+    // What follows a failed attempt happens once the wait is over, unless a signal or a timer comes first.
+    const again = turn.findLast(
+      (event) => event.type === "RUNTIME_ACTION_STARTED" && event.payload.attempt !== undefined,
+    );
+    waitsUntil = type === "RUNTIME_ACTION_RETRYING" ? payload.due : turn.some(startsAction) ? undefined : waitsUntil;
+    if (again && waitsUntil !== undefined) {
+      const { events: before } = episodes.at(-1) as Episode;
+      const isAtOnce =
+        type === "RUNTIME_ACTION_RETRYING" && Date.parse(payload.due) - Date.parse(turn[0].timestamp) <= 0;
+      if (!isAtOnce) episodes.push({ step: {}, events: before.splice(before.indexOf(again)) as Turn, due: waitsUntil });
+      waitsUntil = undefined;
+    }
   }
   return episodes;
 }
@@ -72,7 +86,8 @@ class RecordedAnswers implements Answers {
 
   constructor(model: Model, events: RunEvent[], inFull: boolean) {
     this.#model = model;
-    this.#unused = [...events];
+    // The machine never hears how a cancelled action ended.
+    this.#unused = events.filter(({ type }) => type !== "RUNTIME_ACTION_STOPPED");
     this.#inFull = inFull;
   }
 
@@ -119,13 +134,17 @@ function variablesOf(model: Model, context: JsonObject, start: JsonObject): Json
   return Object.fromEntries(names.map((name) => [name, context[name] ?? null]));
 }
 
+/** A deadline from the context is a time of day, so such a test starts when the run did. */
+const startOf = (model: Model, [first]: Episode[]): string | undefined =>
+  chartOf(model).hasDeadlines ? first?.events[0].timestamp : undefined;
+
 async function stepsOf(
   model: Model,
   episodes: Episode[],
   input: JsonObject,
   inFull: boolean,
 ): Promise<{ steps: TestStep[]; cutShort?: string }> {
-  const run = new TestRun(model);
+  const run = new TestRun(model, timeIn(startOf(model, episodes)));
   const steps: TestStep[] = [];
   let [recorded, clockStart] = [NOT_STARTED, 0];
   for (const episode of episodes) {
@@ -184,6 +203,12 @@ export async function testFromEvents(model: Model, events: RunEvent[], name: str
   const { steps, cutShort } = full.steps.length > lean.steps.length ? full : lean;
   if (steps.length === 0) throw new RsaError("not-testable", `This run gives no step of a test. ${cutShort}`);
   const isStartPlain = steps.length > 1 && !steps[0]?.given && !steps[0]?.paused;
-  const test = { name, ...nonEmpty("input", input), steps: steps.slice(isStartPlain ? 1 : 0) };
+  const start = startOf(model, episodes);
+  const test = {
+    name,
+    ...nonEmpty("input", input),
+    ...(start && { starts_at: start }),
+    steps: steps.slice(isStartPlain ? 1 : 0),
+  };
   return { yaml: yamlOf(test), steps: test.steps.length, ...(cutShort && { cutShort }) };
 }

@@ -10,6 +10,7 @@ import { Journal } from "../../history/journal.ts";
 import { computeAction } from "../../performers/runtime-action.ts";
 import { advance } from "../../step/advance.ts";
 import type { Cause } from "../../step/causes.ts";
+import { recordActionStart } from "../../step/causes.ts";
 import type { AnswerGate } from "../../step/settle.ts";
 
 // A run that no ledger holds, as the simulator and `rsa test` play it. It moves by the same `advance` as a stored run,
@@ -53,6 +54,7 @@ export class MemoryRun {
   turns = 0;
   /** The inputs of the call that was last started. */
   #inputs: JsonObject[] = [];
+  #lastEvent: string | undefined;
 
   constructor(key: RunKey, model: Model, now: number) {
     this.head = emptyHead(key, { model });
@@ -85,8 +87,22 @@ export class MemoryRun {
     }
     if (events.some(({ type }) => type === "CALL_STARTED"))
       this.#inputs = events.flatMap(({ type, payload }) => (type === "CALL_INPUT" ? [payload.input] : []));
+    this.#lastEvent = events.at(-1)?.id;
     const owed = head.checkpoint.owed.filter(({ kind }) => kind !== "child" && kind !== "stop");
     this.head = { ...head, checkpoint: { ...head.checkpoint, owed } };
+  }
+
+  /** Starts the attempt that the run has waited for. As in a stored run, that opens no turn of its own. */
+  startAttempt(): Journal {
+    const journal = new Journal(this.head, this.#lastEvent, () => this.now);
+    recordActionStart(journal);
+    return journal;
+  }
+
+  /** Whether a signal can move the run before its action has ended. */
+  get isCancellable(): boolean {
+    const { model, checkpoint } = this.head;
+    return chartOf(model).state(checkpoint.state).action?.cancelOn !== undefined;
   }
 
   waitingCall(): WaitingCall {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { displayPath, failing } from "@rsa/compiler/diagnostics";
-import { type Branch, branchesOf, type Move } from "@rsa/compiler/machine";
+import { type Branch, branchesOf, type Move, timeIn } from "@rsa/compiler/machine";
 import { type ReadResult, readSkill, readTests, type SkillTest, type TestFile } from "@rsa/compiler/reader";
 import { type Diagnostic, type Model, messageOf, type Place, RsaError, type Transition } from "@rsa/schemas";
 import { GivenAnswers, StepFailure } from "./given.ts";
@@ -33,11 +33,11 @@ const keyOf = (transition: Transition | undefined, branch: Branch | undefined): 
 /** Gives the moves of a test that passes. It ends at the first step that fails, since the rest would follow from it. */
 async function runTest(
   model: Model,
-  { name, input = {}, steps }: SkillTest,
+  { name, input = {}, starts_at: start, steps }: SkillTest,
   at: string,
   file: TestFile,
 ): Promise<Move[] | Diagnostic> {
-  const run = new TestRun(model);
+  const run = new TestRun(model, timeIn(start));
   for (const [index, step] of steps.entries()) {
     try {
       const answers = new GivenAnswers(model, step.given);

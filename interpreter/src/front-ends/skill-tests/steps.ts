@@ -1,4 +1,5 @@
 // What one step of a test does, and what it holds the run to.
+
 import {
   chartOf,
   checkSignalName,
@@ -7,10 +8,13 @@ import {
   millisecondsIn,
   quote,
   suggest,
+  timeIn,
   valueAt,
 } from "@rsa/compiler/machine";
 import type { TestStep } from "@rsa/compiler/reader";
 import { canonicalJson, isJsonObject, type JsonObject } from "@rsa/schemas";
+import { owedAction } from "../../history/checkpoint.ts";
+import { timersOf } from "../../history/due.ts";
 import { composeAnswer } from "../../operations/send/person.ts";
 import type { Compose } from "../../operations/send/send.ts";
 import { checkPayload, flattenInput } from "../../workspace/payload.ts";
@@ -49,9 +53,14 @@ export async function playStep(run: TestRun, step: TestStep, answers: Answers, i
   if (input) await run.start(run.head.model.closedContext ? checkPayload(input) : flattenInput(checkPayload(input)));
   const time = step.given?.time;
   if (time !== undefined) {
-    if (run.nextDue === undefined)
+    if (run.nextDue === undefined && timersOf(run.head).length === 0 && !chartOf(run.head.model).hasDeadlines)
       throw new StepFailure("/given/time", `No timer runs in ${run.head.checkpoint.state}.`, "Remove `time`.");
-    await run.wait(millisecondsIn(time) ?? 0);
+    const passing = millisecondsIn(time) ?? (timeIn(time) as number) - run.now;
+    if (passing < 0) {
+      const message = `The test's clock is at ${new Date(run.now).toISOString()} already.`;
+      throw new StepFailure("/given/time", message, "Give a later time.");
+    }
+    await run.wait(passing);
   }
   const compose = composerOf(step);
   if (compose) await send(run, step, compose);
@@ -89,8 +98,13 @@ function checkState({ head: { model, checkpoint } }: TestRun, expected: string):
   if (isWithin(checkpoint.state, expected)) return;
   const paths = model.states.map(({ path }) => path);
   if (paths.includes(expected)) {
-    const waits =
-      chartOf(model).state(checkpoint.state).call && "It waits for its children until a step gives `children`.";
+    const action = owedAction(checkpoint);
+    const acts = action?.due
+      ? "It waits to try its action again until a step gives `time`."
+      : "Its action goes on until a step gives `action`.";
+    const waits = chartOf(model).state(checkpoint.state).call
+      ? "It waits for its children until a step gives `children`."
+      : action && acts;
     throw new StepFailure("/expect", `The run is in ${checkpoint.state}, not ${expected}.`, waits || MEND_EITHER);
   }
   const inner = paths.filter((path) => path.endsWith(`.${expected}`));

@@ -7,11 +7,12 @@ import {
   type Move,
   type Signal,
 } from "@rsa/compiler/machine";
-import type { JsonObject, Model } from "@rsa/schemas";
-import { dueWork, timersOf } from "../../history/due.ts";
+import type { JsonObject, Model, RuntimeAction } from "@rsa/schemas";
+import { dueWork, wakesAt } from "../../history/due.ts";
 import { Journal } from "../../history/journal.ts";
 import { outcomeOf } from "../../operations/send/outcome.ts";
 import type { Compose } from "../../operations/send/send.ts";
+import { isComputed } from "../../performers/runtime-action.ts";
 import { recordOpening, recordResumption, recordSent, recordTimer } from "../../step/causes.ts";
 import { callEnd, interruption, MemoryRun, type Opening } from "./memory-run.ts";
 
@@ -40,14 +41,13 @@ export class TestRun extends MemoryRun {
   refusals: Refusals = {};
   #answers!: Answers;
 
-  constructor(model: Model) {
-    super({ skill: model.name, runId: "test" }, model, 0);
+  constructor(model: Model, now = 0) {
+    super({ skill: model.name, runId: "test" }, model, now);
   }
 
-  /** When the next timer falls due. */
+  /** When the next timer or attempt falls due. */
   get nextDue(): number | undefined {
-    const [timer] = timersOf(this.head);
-    return timer && Date.parse(timer.due);
+    return wakesAt(this.head);
   }
 
   beginStep(answers: Answers): void {
@@ -65,7 +65,7 @@ export class TestRun extends MemoryRun {
   async wait(ms: number): Promise<void> {
     const until = this.now + ms;
     for (let due = this.nextDue; due !== undefined && due <= until; due = this.nextDue) {
-      this.now = due;
+      this.now = Math.max(this.now, due);
       await this.rest(false);
     }
     this.now = until;
@@ -94,7 +94,8 @@ export class TestRun extends MemoryRun {
     this.keep(journal);
   }
 
-  /** Does the work that is due. A call goes on waiting unless `endsCalls`, and the step says how it ends. */
+  /** Does the work that is due. A call goes on waiting unless `endsCalls`, and the step says how it ends.
+   * An action with `cancel_on` goes on running unless the step says how it ends. */
   async rest(endsCalls: boolean): Promise<void> {
     for (;;) {
       const work = dueWork(this.head, this.now);
@@ -104,11 +105,20 @@ export class TestRun extends MemoryRun {
         this.refusals.timer ??= refusal;
         continue;
       }
-      const opening = work.kind === "action" ? () => "action" as const : await this.#callEnd(endsCalls);
+      if (work.kind === "action" && work.due !== undefined) this.keep(this.startAttempt());
+      const opening = work.kind === "action" ? this.#actionEnd() : await this.#callEnd(endsCalls);
       if (!opening) return;
       await this.#take(opening);
       this.refusals.outcome ??= this.head.checkpoint.actionStopped;
     }
+  }
+
+  #actionEnd(): Opening | undefined {
+    const { model, checkpoint } = this.head;
+    const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
+    const question = { actor: "runtimeAction", input: {}, state: checkpoint.state, about: "" };
+    const goesOn = this.isCancellable && !isComputed(task) && !this.#answers.has(question);
+    return goesOn ? undefined : () => "action";
   }
 
   async #callEnd(isAllowed: boolean): Promise<Opening | undefined> {

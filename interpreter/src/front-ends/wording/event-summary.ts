@@ -25,7 +25,12 @@ function gist({ type, payload }: RunEvent): string {
     case "EVENT_BUBBLED":
       return `${payload.signal} to ${payload.handledAt}`;
     case "RUNTIME_ACTION_COMPLETED":
+    case "RUNTIME_ACTION_STOPPED":
       return JSON.stringify(payload.result);
+    case "RUNTIME_ACTION_RETRYING":
+      return `attempt ${payload.attempt} failed, next at ${payload.due}: ${JSON.stringify(payload.result)}`;
+    case "RUNTIME_ACTION_CANCELLED":
+      return `by ${payload.signal ?? "archiving"}`;
     case "CALL_STARTED":
       return payload.error ?? `${payload.count} × ${payload.skill}`;
     case "CALL_CHILDREN_STARTED":

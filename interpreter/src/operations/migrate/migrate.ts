@@ -1,7 +1,7 @@
 import { chartOf, isSameModel, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import { advice, canonicalJson, RsaError, type StatePath, stepOn } from "@rsa/schemas";
-import { owedAction } from "../../history/checkpoint.ts";
+import { owedAction, patched } from "../../history/checkpoint.ts";
 import type { Definition } from "../../history/definition.ts";
 import { definitionBody } from "../../history/definition.ts";
 import { dueWork } from "../../history/due.ts";
@@ -33,7 +33,8 @@ type Target = Pick<Head, "definition" | "model"> & { hash: string; body: string;
 function checkResting(head: Head): void {
   checkWritable(head);
   const { awaiting, supervised } = head.checkpoint;
-  if (dueWork(head, 0) || owedAction(head.checkpoint)) {
+  const action = owedAction(head.checkpoint);
+  if (dueWork(head, 0) || (action && action.due === undefined)) {
     const next = advice`${stepOn(head, "resume")} sees to that.`;
     throw new RsaError(
       "cannot-migrate",
@@ -85,9 +86,16 @@ async function migrationOf(
   const [before, after] = [chartOf(head.model), chartOf(target.model)];
   const { state: from, skillDir, actionStopped } = head.checkpoint;
   const to = placeState(before, after, from, states);
-  const patch = placeContext(before, after, (await withContents(store, head)).checkpoint.context, variables);
+  const { context } = (await withContents(store, head)).checkpoint;
+  const patch = placeContext(before, after, context, variables);
   const project = await projectFor(request, target);
   const [task, next] = [before.state(from), after.state(to)].map(({ action }) => action?.task);
+  const isSameTask = canonicalJson(task) === canonicalJson(next);
+  const waitsToRetry = owedAction(head.checkpoint) !== undefined;
+  if (waitsToRetry && !isSameTask)
+    throw unfit(
+      `The action of ${from} waits to be tried again, and the edited skill has another. Let it end, or cancel it.`,
+    );
   return {
     from,
     to,
@@ -97,10 +105,10 @@ async function migrationOf(
     ...patch,
     project,
     files: await filesFor(request, target, to, project, states),
-    same_action: (actionStopped !== undefined && canonicalJson(task) === canonicalJson(next)) || undefined,
+    same_action: ((actionStopped !== undefined || waitsToRetry) && isSameTask) || undefined,
     same_call: await keepsCall(request, after, to),
     history: placeHistory(after, head.checkpoint.history, states, to),
-    timers: placeTimers(head, after, to, states),
+    timers: placeTimers(head, after, to, states, patched(context, patch)),
     unsupervised: !target.model.supervision || undefined,
   };
 }
@@ -143,7 +151,7 @@ export async function migrate(
     const migration = await migrationOf(request, target, isEdited ? options : {});
     journal.add("RUN_MIGRATED", migration, "caller");
     const goesOnWaiting = migration.same_call && head.checkpoint.actionStopped === undefined;
-    if (chartOf(model).workOf(migration.to) && !goesOnWaiting) {
+    if (chartOf(model).workOf(migration.to) && !goesOnWaiting && !owedAction(journal.head.checkpoint)) {
       journal.add("RUNTIME_ACTION_PAUSED", { state: migration.to, reason: "A migration starts no action." });
     }
     await checkEvidence(request, journal.head);

@@ -1,10 +1,20 @@
 // Where a run's state and context go in an edited skill, or why they have no place there.
-
-import { type Chart, chartOf, faultsOf, isWithin, listFaults } from "@rsa/compiler/machine";
+import {
+  type Chart,
+  chartOf,
+  deadlinesOf,
+  evaluatorOf,
+  faultsOf,
+  isWithin,
+  listFaults,
+  timeIn,
+  timersAndDeadlinesOf,
+} from "@rsa/compiler/machine";
+import type { Deadline } from "@rsa/schemas";
 import { type Advice, advice, type JsonObject, type NextStep, RsaError, type StatePath } from "@rsa/schemas";
 import type { ContextPatch, StartedTimer } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
-import { timersStarted } from "../../step/waits.ts";
+import { isoTime, timersStarted } from "../../step/waits.ts";
 
 export const unfit = (message: string, next?: Advice): RsaError =>
   new RsaError("cannot-migrate", `${message} Nothing was changed.`, { next });
@@ -67,25 +77,37 @@ export function placeHistory(
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
-/** A timer that both skills have keeps its deadline, or stays fired. A new one starts now. */
+/** A timer that both skills have keeps its deadline, or stays fired. A new one starts now, and an edited `at` is read anew. */
 export function placeTimers(
   { model, checkpoint }: Head,
   after: Chart,
   to: StatePath,
   states: Record<string, string>,
+  context: JsonObject,
 ): StartedTimer[] | undefined {
-  const nameOf = (state: StatePath, signal: string): string => JSON.stringify([state, signal]);
+  const nameOf = (state: StatePath, timer: { signal: string; at?: unknown }): string =>
+    JSON.stringify([state, timer.signal, timer.at !== undefined]);
   const had = chartOf(model)
     .lineage(checkpoint.state)
-    .flatMap(({ path, timers = [] }) => timers.map(({ signal }) => nameOf(renamed(path, states), signal)));
+    .flatMap((state) => timersAndDeadlinesOf(state).map((timer) => nameOf(renamed(state.path, states), timer)));
   const pending = checkpoint.owed.filter((work) => work.kind === "timer");
+  const entered = after.lineage(to).toReversed();
+  const deadlines = entered.flatMap(deadlinesOf);
+  const timeOf = ({ state, at }: StartedTimer): string => {
+    const { at: expression } = deadlines.find((one) => one.state === state && one.at.source === at) as Deadline;
+    const time = timeIn(evaluatorOf(expression)({ context }));
+    if (time === undefined) throw unfit(`The deadline of ${state}, \`${at}\`, is no time in this run's context.`);
+    return isoTime(Math.max(time, Date.now()));
+  };
   // Where a state has several for one signal, the longest are those still to fire.
-  const fresh = timersStarted({ enteredAt: Date.now() }, after.lineage(to).toReversed())?.reverse();
+  const fresh = timersStarted({ enteredAt: Date.now() }, entered)?.reverse();
   const kept = fresh?.flatMap((timer) => {
-    const name = nameOf(timer.state, timer.signal);
-    const index = pending.findLastIndex(({ state, signal }) => nameOf(renamed(state, states), signal) === name);
-    if (index >= 0) return { ...timer, due: pending.splice(index, 1)[0]?.due as string };
-    return had.includes(name) ? [] : timer;
+    const name = nameOf(timer.state, timer);
+    const index = pending.findLastIndex((one) => nameOf(renamed(one.state, states), one) === name);
+    const [earlier] = index >= 0 ? pending.splice(index, 1) : [];
+    if (earlier && earlier.at === timer.at) return { ...timer, due: earlier.due };
+    if (!earlier && had.includes(name)) return [];
+    return timer.at === undefined ? timer : { ...timer, due: timeOf(timer) };
   });
   return kept?.reverse();
 }

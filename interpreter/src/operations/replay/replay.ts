@@ -14,6 +14,7 @@ import { type Call, canonicalJson, type JsonObject, type Model, messageOf, type 
 import { applyEvent, type Checkpoint, NOT_STARTED } from "../../history/checkpoint.ts";
 import { readDefinition } from "../../history/definition.ts";
 import type { RunEvent, Turn } from "../../history/events.ts";
+import { startsAction } from "../../history/events.ts";
 import { emptyHead, type Head } from "../../history/head.ts";
 import { Journal } from "../../history/journal.ts";
 import { advance } from "../../step/advance.ts";
@@ -35,6 +36,8 @@ interface TurnResult {
   /** The skills of the child runs that it starts. */
   children: string[];
   actionDue: boolean;
+  /** The turn is a failed attempt that another follows. */
+  retries: boolean;
   call?: StartedCall;
   refusal?: string;
 }
@@ -113,7 +116,7 @@ export function causeOf(journal: Journal, { model, original }: Against, turn: Tu
     checkOutcome(call as Call, made as Call, payload.result);
     return { kind: "call", result: payload.result };
   }
-  if (type === "RUNTIME_ACTION_COMPLETED") {
+  if (type === "RUNTIME_ACTION_COMPLETED" || type === "RUNTIME_ACTION_RETRYING") {
     const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
     if (task && canonicalJson(task) !== canonicalJson(performed))
       throw new Error(`${describeTask(task).join(" ")} as an edited action, of which the history has no result`);
@@ -135,24 +138,27 @@ function resultOf(turn: RunEvent[], after: Checkpoint, model: Model): TurnResult
   const moves = turn.filter((event) => event.type === "STATE_TRANSITION").map(({ payload }) => payload);
   const children = moves.flatMap(({ child }) => child?.skill ?? []);
   const refusal = turn.find((event) => event.type === "SIGNAL_REFUSED")?.payload.reason;
-  const actionDue = turn.some(({ type }) => type === "RUNTIME_ACTION_STARTED");
+  const actionDue = turn.some(startsAction);
   return {
     states: [turn[0]?.state ?? after.state, ...moves.map(({ to }) => to)],
     context: after.context,
     children,
     actionDue,
+    retries: turn[0]?.type === "RUNTIME_ACTION_RETRYING",
     call: callRecordedIn(turn, model),
     refusal,
   };
 }
 
-function describe({ states, refusal }: TurnResult): string {
+function describe({ states, refusal, retries }: TurnResult): string {
+  if (retries) return "tries the action again";
   if (states.length > 1) return `moves ${states.join(" → ")}`;
   return refusal === undefined ? `is in ${states[0]}` : `refuses it: ${refusal}`;
 }
 
 function compare(recorded: TurnResult, replayed: TurnResult): [string, string] | undefined {
-  if (recorded.states.join("\n") !== replayed.states.join("\n")) return [describe(recorded), describe(replayed)];
+  if (recorded.retries !== replayed.retries || recorded.states.join("\n") !== replayed.states.join("\n"))
+    return [describe(recorded), describe(replayed)];
   const keys = new Set([...Object.keys(recorded.context), ...Object.keys(replayed.context)]);
   const shown = ({ context }: TurnResult, key: string): string =>
     Object.hasOwn(context, key) ? canonicalJson(context[key]) : "unset";
@@ -186,13 +192,13 @@ async function differenceIn(
     if (objection !== undefined) return [describe(recorded), objection];
     const { seq } = turn[0];
     const checkpoint = seq === 1 ? emptyHead(run, { model }).checkpoint : { ...before, history: against.history };
-    const journal = new Journal({ ...run, model, checkpoint, seq: seq - 1 });
+    const journal = new Journal({ ...run, model, checkpoint, seq: seq - 1 }, null, () => Date.parse(turn[0].timestamp));
     const cause = causeOf(journal, against, turn);
     if (!cause) return undefined;
     const { rest } = await advance(journal, cause, { store, answer: recordedAnswers(turn, against) });
     against.history = rest?.history ?? against.history;
     const difference = compare(recorded, resultOf(journal.events, journal.head.checkpoint, model));
-    if (!difference) against.timers?.follow(turn);
+    if (!difference) against.timers?.follow(journal.events);
     return difference;
   } catch (error) {
     return [describe(recorded), messageOf(error)];

@@ -1,6 +1,5 @@
 // What a replay has to know of calls and timers.
-
-import { type CallResult, chartOf } from "@rsa/compiler/machine";
+import { type CallResult, chartOf, delayOf } from "@rsa/compiler/machine";
 import { type Call, canonicalJson, type Model, type StatePath, type Timer } from "@rsa/schemas";
 import type { RunEvent, StartedTimer, Turn } from "../../history/events.ts";
 import type { StartedCall } from "../../step/waits.ts";
@@ -58,13 +57,21 @@ export class EditedTimers {
   }
 
   /** A migration keeps a deadline, whatever the delay. */
-  #carried({ state, signal, due }: StartedTimer): Pending[] {
+  #carried({ state, signal, due, at }: StartedTimer): Pending[] {
+    if (at !== undefined) return this.#deadline({ state, signal, due, at }, Date.parse(due));
     const timer = this.#model.states.find(({ path }) => path === state)?.timers?.find((one) => one.signal === signal);
     return timer ? [{ ...timer, state, entered: Date.parse(due) - timer.delayMs, isEdited: false }] : [];
   }
 
-  /** Takes note of a turn whose moves the edited skill has made too. */
-  follow(turn: Turn): void {
+  #deadline({ state, signal, due, at }: StartedTimer, entered: number): Pending[] {
+    const before = this.#original.states.find(({ path }) => path === state)?.deadlines ?? [];
+    const isEdited = !before.some((one) => one.signal === signal && one.at.source === at);
+    const delayMs = Date.parse(due) - entered;
+    return at === undefined ? [] : [{ state, signal, entered, delayMs, delay: delayOf(delayMs), isEdited }];
+  }
+
+  /** Takes note of a migration, or of the events with which the edited skill has made the moves of a turn. */
+  follow(turn: RunEvent[]): void {
     const chart = chartOf(this.#model);
     for (const { type, payload, timestamp } of turn) {
       if (type === "RUN_MIGRATED") this.#pending = (payload.timers ?? []).flatMap((timer) => this.#carried(timer));
@@ -74,6 +81,7 @@ export class EditedTimers {
           ? chart.crossing(payload.from, payload.to)
           : { exits: [], entries: chart.lineage(payload.initial_state).toReversed() };
       this.#pending = this.#pending.filter(({ state }) => !exits.some(({ path }) => path === state));
+      this.#pending.push(...(payload.timers ?? []).flatMap((timer) => this.#deadline(timer, Date.parse(timestamp))));
       for (const { path, timers = [] } of entries) {
         const before = this.#original.states.find((state) => state.path === path)?.timers ?? [];
         for (const timer of timers) {

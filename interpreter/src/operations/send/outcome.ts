@@ -1,5 +1,6 @@
 import { chartOf } from "@rsa/compiler/machine";
 import { type Advice, advice, type Notice, type NoticeCode, stepOn } from "@rsa/schemas";
+import { owedAction } from "../../history/checkpoint.ts";
 import { dueWork } from "../../history/due.ts";
 import { isCausedBy, type RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
@@ -7,10 +8,14 @@ import type { Request } from "../../step/request.ts";
 import { keepAgreements } from "../../store/agreements.ts";
 import { doOwedWork, UNFINISHED } from "../../work/worker.ts";
 
+/** `released` is a person's verdict that lets a held run go on, which involves no signal. */
+export type SignalOutcome = "moved" | "refused" | "fell_back" | "released";
+
 /** What became of a signal. */
 export interface Outcome {
   /** The run as it stood when the request ended. */
   head: Head;
+  kind: SignalOutcome;
   transitioned: boolean;
   previousState: string;
   refusal?: Notice;
@@ -40,6 +45,12 @@ function adviceOn(head: Head, events: RunEvent[]): Advice | undefined {
   return needsPerson ? advice`Ask them to answer with ${stepOn(head, "respond")}.` : undefined;
 }
 
+function signalOutcome(decisive: RunEvent | undefined, [first]: RunEvent[]): SignalOutcome {
+  if (first?.type === "APPROVAL_DECIDED" && first.payload.kind === "hold") return "released";
+  if (decisive?.type !== "STATE_TRANSITION") return "refused";
+  return (decisive.payload.fallbackReason ?? decisive.payload.filesReason) === undefined ? "moved" : "fell_back";
+}
+
 export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
   const decisive = events.find(({ type }) => type === "STATE_TRANSITION" || type === "SIGNAL_REFUSED");
   const diversions = events.flatMap(({ type, payload }) =>
@@ -54,6 +65,7 @@ export function outcomeOf(head: Head, events: RunEvent[]): Outcome {
   return {
     head,
     events,
+    kind: signalOutcome(decisive, events),
     transitioned: decisive?.type === "STATE_TRANSITION",
     previousState: events[0]?.state ?? head.checkpoint.state,
     refusal: decisive?.type === "SIGNAL_REFUSED" ? notice("refused", decisive.payload.reason) : undefined,
@@ -75,7 +87,9 @@ export async function finish(request: Request, first: RunEvent): Promise<Outcome
   await request.afterCommit(UNFINISHED, async () => {
     const agreed = events.flatMap(({ type, payload }) => (type === "DECISION_RECORDED" && payload.agreed) || []);
     if (agreed.length > 0) await keepAgreements(request.store, agreed);
-    await doOwedWork(request, "wait");
+    // A signal that failed to cancel an action does not wait for it.
+    const isOthers = (owedAction(request.head.checkpoint)?.seq ?? Infinity) < first.seq;
+    await doOwedWork(request, isOthers ? "leave" : "wait");
     if (!owesWork) return;
     // Another process may have done part of the work.
     const later = await request.store.events(request.head, { after: first.seq - 1 });

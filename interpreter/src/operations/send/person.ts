@@ -118,7 +118,8 @@ export async function decide(request: Request, verdict: Verdict, askedAt?: numbe
     const { awaiting, supervised } = head.checkpoint;
     if (!awaiting || (askedAt !== undefined && askedAt !== awaiting.seq))
       return awaiting || askedAt ? MOVED_ON : "Nothing awaits a person's verdict.";
-    if (owedAction(head.checkpoint)) return MOVED_ON;
+    const isTaken = awaiting.kind === "hold" || chartOf(head.model).cancels(awaiting.signal, head.checkpoint.state);
+    if (owedAction(head.checkpoint) && !isTaken) return MOVED_ON;
     if (awaiting.kind === "hold" && !approved) return "The run stays held.";
 
     const cleared = supervised && approved ? clearedByPerson(supervised) : undefined;

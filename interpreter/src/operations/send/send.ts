@@ -1,4 +1,4 @@
-import { checkSignalName, type Signal } from "@rsa/compiler/machine";
+import { chartOf, checkSignalName, type Signal } from "@rsa/compiler/machine";
 import { advice, type LedgerEvent, RsaError, stepOn } from "@rsa/schemas";
 import { owedAction } from "../../history/checkpoint.ts";
 import { dueWork, timersOf } from "../../history/due.ts";
@@ -14,6 +14,7 @@ import type { Request } from "../../step/request.ts";
 import { supervisorOf } from "../../step/supervise.ts";
 import type { Store } from "../../store/store.ts";
 import { readChild } from "../../work/child.ts";
+import type { Skips } from "../../work/worker.ts";
 import { recover } from "../../work/worker.ts";
 import { throwIfCancelled } from "../../workspace/cancellation.ts";
 import { finish, type Outcome, turnedAway } from "./outcome.ts";
@@ -41,6 +42,9 @@ type Attempt =
 const firstEventOf = async (store: Store, run: Head, key: string | undefined): Promise<LedgerEvent | undefined> =>
   key === undefined ? undefined : (await store.ledger()).eventByKey(run, key);
 
+const cancels = ({ model, checkpoint }: Head, sent: ReturnType<Compose>): boolean =>
+  "signal" in sent && chartOf(model).cancels(sent.signal.type, checkpoint.state);
+
 /** Sends a caller's signal, and returns when the run is at rest. */
 export async function send(request: Request, compose: Compose, options: EmitOptions): Promise<Outcome> {
   const { store } = request;
@@ -51,7 +55,12 @@ export async function send(request: Request, compose: Compose, options: EmitOpti
   const seqSeen = request.head.seq;
   // A known key is answered before timers fire.
   const isRetry = timersOf(request.head).length > 0 && (await firstEventOf(store, request.head, idempotencyKey));
-  await recover(request, "leave", isRetry ? (_, { kind }) => kind === "timer" : undefined);
+  // An action that nobody is running must not be started by the very signal that would cancel it.
+  const skips: Skips = (run, { kind }) =>
+    kind === "timer"
+      ? Boolean(isRetry)
+      : kind === "action" && run.token === request.head.token && cancels(run, compose(run));
+  await recover(request, "leave", skips);
   checkWritable(request.head);
   const supervise = request.head.model.supervision && supervisorOf(request);
 
@@ -98,14 +107,17 @@ async function objectionTo({ store, head, actor }: Request, sent: ReturnType<Com
   if ("refusal" in sent) return turnedAway(head, sent.refusal);
   const objection = (await callersObjection(store, head, actor)) ?? (await evidenceObjection(store, head, sent.signal));
   if (objection !== undefined) return turnedAway(head, objection);
-  if (!owedAction(head.checkpoint)) return undefined;
+  const action = owedAction(head.checkpoint);
+  if (!action || cancels(head, sent)) return undefined;
 
   const { state, isPausedFork } = head.checkpoint;
   if (isPausedFork) return turnedAway(head, `The action of ${state} has not run in this fork.`);
   const missing = missingFunction(head.model, state, store.options.actions);
-  const busy = missing
-    ? `The action of ${state} is left to a process that has the function ${missing}`
-    : `Another process is running the action of ${state}`;
+  const busy = action.due
+    ? `The action of ${state} waits to be tried again at ${action.due}`
+    : missing
+      ? `The action of ${state} is left to a process that has the function ${missing}`
+      : `Another process is running the action of ${state}`;
   const next = advice`Send ${sent.signal.type} once ${stepOn(head, "view")} shows it done.`;
   return turnedAway(head, `${busy}. Its outcome comes from the runtime.`, next);
 }
