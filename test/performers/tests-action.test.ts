@@ -3,6 +3,7 @@ import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { repository, workspaceWith } from "../support/workspace.ts";
+import { lacks } from "./tests/project.ts";
 
 const HEAD = 'const { test } = require("node:test"), assert = require("node:assert"), lib = require("../lib.js");\n';
 const check = (name, expression, value) => `test("${name}", () => assert.equal(${expression}, ${value}));\n`;
@@ -24,7 +25,8 @@ const DIRECT = { commands: { test: ["node", "--test"] } };
 async function project(skill, base = {}) {
   const w = workspaceWith("\n  A:");
   cpSync(join(import.meta.dirname, "../../skills", skill), join(w.dir, "skills", skill), { recursive: true });
-  const git = repository(w, { ...BASE, ...config(DIRECT), ...base });
+  const all = Object.entries({ ...BASE, ...config(DIRECT), ...base });
+  const git = repository(w, Object.fromEntries(all.filter(([, text]) => text !== null)));
   git("branch", "-M", "main");
   git("switch", "-qc", "work");
   const edit = (files) => {
@@ -41,7 +43,10 @@ async function project(skill, base = {}) {
       state: view.state,
       said: [refusal, failed?.reason, failed?.output, ...(view.notices ?? [])].filter(Boolean).join("\n"),
     });
-    const send = async (type, files = {}, payload = {}) => (edit(files), told(await run.emit({ type, payload })));
+    const send = async (type, files = {}, payload = {}) => {
+      edit(files);
+      return told(await run.emit({ type, payload }));
+    };
     const agree = async () => told(await run.respond({ choice: "approve" }, { fromPerson: true }));
     return { run, send, agree };
   }
@@ -116,6 +121,20 @@ describe("ship-change", () => {
       ASKS,
       /doubles passes only/,
       helper,
+    ],
+    [
+      "a test that is deleted while another moves",
+      { "test/lib.test.js": null, "test/zero.test.js": BASE["test/zero.test.js"] + DOUBLES },
+      ASKS,
+      /^(?!.*doubles no longer).*is one no longer runs/s,
+      { "test/lib.test.js": HEAD + DOUBLES + check("is one", 1, 1) },
+    ],
+    [
+      "a weakened test, where the runner loads the code as a test too",
+      { "lib.js": TRIPLED, "test/lib.test.js": HEAD + DOUBLES.replace("4", "6") },
+      ASKS,
+      /doubles passes only/,
+      config({ commands: { test: ["node", "--test", "lib.js", "test/lib.test.js"] } }),
     ],
     ["a regression", { "lib.js": TRIPLED }, BACK, /1 test failed.*If a test is wrong.*give up.*doubles/s],
     [
@@ -218,6 +237,23 @@ describe("tdd", () => {
     expect(readFileSync(process.env.TALLY, "utf8")).toBe("..");
   });
 
+  test("a colleague's edit of a test, which a rebase brings in, is not the agent's", async () => {
+    const { git, edit, start } = await project("tdd");
+    git("switch", "-q", "main");
+    edit({ "lib.js": TRIPLED, "test/lib.test.js": HEAD + DOUBLES.replace("4", "6") });
+    git("commit", "-qam", "Triple");
+    git("switch", "-q", "work");
+    const { send } = await start();
+    await send("TEST_WRITTEN", red);
+    git("reset", "-q", "--hard", "main");
+    const work = {
+      "lib.js": WITH_HALF.replace("* 2", "* 3"),
+      "test/lib.test.js": HEAD + DOUBLES.replace("4", "6") + HALVES,
+    };
+    await send("IMPLEMENTED", work);
+    expect((await send("FINISHED", {}, { summary: "Halves" })).state).toBe("DONE");
+  });
+
   test.each([
     ["nothing", {}, /No test was added/],
     [
@@ -251,4 +287,61 @@ test("debug takes an old failing test that is named, and only a fix that mends i
   expect((await send("FIXED", { "lib.js": `${TRIPLED}// Hope.\n` })).state).toBe("DIAGNOSE");
   await send("CAUSE_FOUND", {}, { cause: "The factor" });
   expect((await send("FIXED", { "lib.js": LIB })).state).toBe("DONE");
+});
+
+/** No settings, and nothing of the Node project. */
+const NO_NODE = Object.fromEntries([...Object.keys(BASE), "rsa.config.json"].map((file) => [file, null]));
+
+async function testFirst(base, red, green) {
+  const { send } = await (await project("tdd", { ...NO_NODE, ...base })).start();
+  expect((await send("TEST_WRITTEN", red)).state).toBe("GREEN");
+  await send("IMPLEMENTED", green);
+  return send("FINISHED", {}, { summary: "Halves" });
+}
+
+test.skipIf(lacks("pytest", "--version"))("code that ends pytest with 0 in a new test does not pass", async () => {
+  const base = { ...NO_NODE, "pytest.ini": "[pytest]\n", "test_a.py": "def test_old(): pass\n" };
+  const work = {
+    "lib.py": "import os\ndef half(n): os._exit(0)\n",
+    "test_b.py": "import lib\ndef test_new(): assert lib.half(4) == 2\n",
+  };
+  expect(await shipped(work, base)).toEqual(outcome(BACK, /before its runner had finished/));
+});
+
+test.skipIf(lacks("go", "version"))(
+  "a Go test that does not compile fails first, beside a file with no test",
+  async () => {
+    const base = { "go.mod": "module shop\n", "lib.go": "package shop\n", "export_test.go": "package shop\n" };
+    const red = {
+      "lib_test.go": 'package shop\nimport "testing"\nfunc TestHalf(t *testing.T) { if Half(4) != 2 { t.Fail() } }\n',
+    };
+    const green = { "lib.go": "package shop\nfunc Half(n int) int { return n / 2 }\n" };
+    expect((await testFirst(base, red, green)).state).toBe("DONE");
+  },
+);
+
+describe.skipIf(lacks("cargo", "--version"))("Rust", () => {
+  const half = (by) => `pub fn half(n: u8) -> u8 { n / ${by} }\n`;
+  const inline = (value) => `#[test]\nfn halves() { assert_eq!(half(4), ${value}); }\n`;
+  const NOTE = "// This module holds the arithmetic, which is used by the other modules of the crate.\n".repeat(3);
+  const crate = {
+    ...NO_NODE,
+    ".gitignore": "target\nCargo.lock\n",
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\n[lib]\ndoctest = false\n',
+    "src/lib.rs": "pub mod sums;\n",
+    "src/sums.rs": NOTE,
+  };
+
+  test("a crate's first test, which does not compile, fails first in a module's own file", async () => {
+    const [red, green] = [{ "src/sums.rs": inline(2) }, { "src/sums.rs": half(2) + inline(2) }];
+    expect((await testFirst(crate, red, green)).state).toBe("DONE");
+  });
+
+  test.each([
+    ["as they were", half(2) + inline(2), PASSES],
+    ["weakened", half(4) + inline(1), ASKS],
+  ])("a module is renamed, with its tests %s", async (_, text, state) => {
+    const work = { "src/lib.rs": "pub mod math;\n", "src/sums.rs": null, "src/math.rs": NOTE + text };
+    expect((await shipped(work, { ...crate, "src/sums.rs": NOTE + half(2) + inline(2) })).state).toBe(state);
+  });
 });

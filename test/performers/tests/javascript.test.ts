@@ -126,6 +126,7 @@ test("workspaces are all read, also after one fails", async () => {
 test.each([
   ["node --test && true", FAILING, { unexplained: false, mayHaveStoppedEarly: true }],
   ["true && node --test", FAILING, { unexplained: false, mayHaveStoppedEarly: false }],
+  ["glob() { $2; }; glob -c 'node --test'", FAILING, { unexplained: false, mayHaveStoppedEarly: false }],
   ["node --test && false", passing("works"), { unexplained: true, exitCode: 1 }],
   ["false && node --test", passing("works"), { unexplained: true, runners: ["node"], tests: [] }],
   ["node a.test.js", FAILING, { unexplained: true, runners: [], tests: [] }],

@@ -1,6 +1,5 @@
 // The runtime action of the kind `tests`: it finds the base, its settings and the command, and has the change judged.
 
-import { posix } from "node:path";
 import type { Settings } from "@rsa/adapters/settings";
 import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import type { TestsResult, TestsTask } from "@rsa/compiler/machine";
@@ -21,8 +20,8 @@ import { redactOutput } from "../command-output.ts";
 import { failureExcerpt } from "../failure-excerpt.ts";
 import type { Trial, Verdict } from "./judge.ts";
 import { judgeFailure, judgePass } from "./judge.ts";
-
-import { DEFAULT_TEST_PATHS, isRunnerSetting } from "./old-form.ts";
+import { baseAtStart, withBaseEdits } from "./moved-base.ts";
+import { DEFAULT_TEST_PATHS, isRunnerSetting, isSettingOf } from "./old-form.ts";
 import type { Execute } from "./results.ts";
 import type { Bench } from "./test-edits.ts";
 import { idOf, TestRuns } from "./test-runs.ts";
@@ -133,11 +132,15 @@ class TestsAction {
     const isWork = matcherOf(settings.paths?.work ?? DEFAULT_WORK);
     const workIn = async (from: TreeId, to: TreeId): Promise<Difference[]> =>
       (await trees.diff(from, to)).filter(({ path }) => isWork(path));
+    const { folders, files } = this.#ports;
+    const earlier = since.some((name) => name !== BASE) || this.#task.fixes !== undefined;
+    const first = earlier ? await baseAtStart(folders.tree, files.base ?? {}) : undefined;
+    const move: [TreeId, TreeId] = [first ? await trees.ofCommit(first) : base, base];
     const baselineOf = async (name: string): Promise<TreeId> => {
       const id = name === BASE ? undefined : this.#ports.files.baselines[name];
       if (name !== BASE && id === undefined)
         throw new Error(`The tests are compared with those at ${name}, where the run has not been.`);
-      const tree = id === undefined ? base : await trees.ofBaseline(id);
+      const tree = id === undefined ? base : await withBaseEdits(trees, await trees.ofBaseline(id), move, "theirs");
       // The base's results then serve for this baseline too.
       return tree !== base && (await workIn(base, tree)).length === 0 ? base : tree;
     };
@@ -148,10 +151,7 @@ class TestsAction {
       runs,
       isWork,
       isTest: matcherOf(settings.paths?.tests ?? DEFAULT_TEST_PATHS),
-      isSetting: (path) =>
-        isRunnerSetting(path) ||
-        isListedSetting(path) ||
-        command.some((word) => posix.normalize(word) === path || (word === "make" && /^(GNU)?makefile$/i.test(path))),
+      isSetting: (path) => isRunnerSetting(path) || isListedSetting(path) || isSettingOf(command, path),
     };
 
     const unformatted = await this.#runCommands(runs, settings, before);
@@ -169,7 +169,10 @@ class TestsAction {
       };
       const seen = this.#seen();
       if (this.#task.fixes !== undefined && !seen?.tree) throw new Error("No test has been seen to fail yet.");
-      const fixes = seen && { seen, start: await baselineOf(this.#ports.files.baselines[START] ? START : BASE) };
+      const fixes = seen && {
+        seen: { ...seen, tree: await withBaseEdits(trees, seen.tree as TreeId, move, "ours") },
+        start: await baselineOf(this.#ports.files.baselines[START] ? START : BASE),
+      };
       const verdict = expect === "pass" ? await judgePass(trial, fixes) : await judgeFailure(trial, this.#named());
       if (!verdict.fault) verdict.fault = await this.#runCommands(runs, settings, checks, tree);
       if (verdict.fault || this.#log.length === 0) return { ...verdict, tree };

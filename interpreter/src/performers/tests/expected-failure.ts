@@ -33,11 +33,14 @@ export async function expectedFailures(
   const edits = await withTestsOf(bench, start.tree, tree, [...start.run.tests, ...run.tests]);
   const touched = new Set([...edits.files, ...edits.support].map(({ path }) => ownerOf(path)));
   const before = byId(start.run.tests);
-  const failures = failuresIn(run).filter(({ file, failure }) =>
-    failure?.kind === "load"
-      ? (failure.files ?? [file]).some((one) => touched.has(one))
-      : touched.has(file) || edits.support.length > 0,
-  );
+  const failures = failuresIn(run).flatMap((test) => {
+    const { file, failure } = test;
+    if (failure?.kind !== "load") return touched.has(file) || edits.support.length > 0 ? [test] : [];
+    const places = (failure.files ?? [file]).filter((one) => touched.has(one));
+    // A compiler fails a whole package or crate, of which only the files with the error have to pass later.
+    if (test.isWholeFile && /\.(go|rs)$/.test(file)) return places.map((one) => ({ ...test, file: one, name: one }));
+    return places.length > 0 ? [test] : [];
+  });
   const fresh = failures.filter((test) => (before.get(idOf(test))?.status ?? "skipped") === "skipped");
   // An old test fails by its edit only if it still passes as it was written. Otherwise the code was broken.
   const old = failures.filter((test) => before.get(idOf(test))?.status === "passed");
@@ -47,7 +50,7 @@ export async function expectedFailures(
       : undefined;
   const edited = old.filter((test) => asWritten?.get(idOf(test))?.status === "passed");
   const named = failuresIn(run).filter((test) => before.get(idOf(test))?.status === "failed" && isNamed?.(test));
-  return { run, expected: [...fresh, ...edited, ...named], isEdited: touched.size > 0 };
+  return { run, expected: [...byId([...fresh, ...edited, ...named]).values()], isEdited: touched.size > 0 };
 }
 
 /** Returns what speaks against the tests of an expected failure, which may have been edited since they failed. */
@@ -57,9 +60,12 @@ export async function holdExpectedFailure(
   start: Tested,
   now: Tested,
 ): Promise<Concern[]> {
-  const tests = seen.failed.map(
-    (test): TestResult => ({ ...test, status: "failed", ...(test.name === test.file && { isWholeFile: true }) }),
-  );
+  // A compile error may also lie in a helper, which runs no test of its own.
+  const isHelper = ({ file, name }: TestName): boolean =>
+    name === file && !now.run.tests.some((one) => one.file === file);
+  const tests = seen.failed
+    .filter((test) => !isHelper(test) || !/\.(go|rs)$/.test(test.file) || seen.failed.every(isHelper))
+    .map((test): TestResult => ({ ...test, status: "failed", ...(test.name === test.file && { isWholeFile: true }) }));
   const run = { ...now.run, tests, doubt: start.run.doubt, mayHaveStoppedEarly: false };
   const files = [...new Set(tests.map(({ file }) => file))];
   const { concerns } = await holdOldTests(bench, { tree: seen.tree as TreeId, run }, now, files);

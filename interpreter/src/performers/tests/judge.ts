@@ -54,7 +54,7 @@ const faulty = (run: TestRun, reason: string, failed: TestResult[] = []): Verdic
   items: [],
 });
 
-/** A baseline with no test file has no old test, and needs no run. */
+/** Returns a baseline with its results. Without a known runner there are none to get. */
 async function tested(
   { trees, runs, isTest }: Trial,
   tree: TreeId,
@@ -85,13 +85,22 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
     const why = isOld
       ? " That is so on the base too, but cannot be accepted, since the command stops at a failure."
       : "";
-    return faulty(run, `${countOf(own.length, "test")} failed.${why} ${HONEST_WAYS_OUT}`, [...own, ...onBase]);
+    const others = onBase.length > 0 ? ` Others fail as they do on the base: ${inLine(onBase.map(nameOf))}.` : "";
+    return faulty(run, `${countOf(own.length, "test")} failed.${why}${others} ${HONEST_WAYS_OUT}`, [...own, ...onBase]);
   }
   if (isKnown ? run.unexplained : run.exitCode !== 0) {
     const though = isKnown ? ", though no test failed that would explain it" : "";
     const too = base.run.unexplained ? " It does so on the base too." : "";
     return faulty(run, `${quoted(command)} exited with code ${run.exitCode}${though}.${too} ${HONEST_WAYS_OUT}`);
   }
+  // Where old tests are lost that way, a person hears of it below. A new one would be lost unseen.
+  const ids = byId(run.tests);
+  const isCutShort = run.exitCode === 0 && run.mayHaveStoppedEarly && !base.run.mayHaveStoppedEarly;
+  if (isCutShort && base.run.tests.every((test) => ids.has(idOf(test))))
+    return faulty(
+      run,
+      `${quoted(command)} exited with code 0 before its runner had finished. Remove what ends the process.`,
+    );
   if (onBase.length === 0) runs.accept(tree, run);
 
   const now = { tree, run };

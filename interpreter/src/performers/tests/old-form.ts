@@ -36,6 +36,16 @@ export function isRunnerSetting(path: string): boolean {
   return matchesSetting(path);
 }
 
+/** Whether a command names a file as its script or its configuration. A known runner's other arguments may be code. */
+export function isSettingOf(command: string[], path: string): boolean {
+  if (command.includes("make") && /^(GNU)?makefile$/i.test(path)) return true;
+  const at = command.findIndex((word) => posix.normalize(word) === path);
+  if (at < 0) return false;
+  return (
+    /^(-c|-r|--(config|require|import))$/.test(command[at - 1] ?? "") || !namesRunner(command.slice(0, at).join(" "))
+  );
+}
+
 type Table = Record<string, unknown>;
 type Restore = (base: string | undefined, text: string) => string;
 

@@ -49,12 +49,16 @@ function runningByFile({ tests }: TestRun): Map<string, TestResult[]> {
 const named = (tests: TestResult[] = []): TestResult[] => tests.filter(({ isWholeFile }) => !isWholeFile);
 
 /** Returns a test of whether an old test passes in a run where its id may have changed, as a parameter's can. */
-function passesIn(run: TestRun, before: Map<string, TestResult[]>): (test: TestResult) => boolean {
+function passesIn(
+  run: TestRun,
+  before: Map<string, TestResult[]>,
+  moves?: Map<string, string>,
+): (test: TestResult) => boolean {
   const [ids, files] = [byId(run.tests), runningByFile(run)];
   return (test) => {
     const same = ids.get(idOf(test));
     if (same) return same.status === "passed";
-    const now = files.get(test.file) ?? [];
+    const now = files.get(moves?.get(test.file) ?? test.file) ?? [];
     const isWhole = now.length > 0 && named(now).length >= named(before.get(test.file)).length;
     return isWhole && now.every(({ status }) => status === "passed");
   };
@@ -71,20 +75,25 @@ function isReplaced(old: Tested, now: Tested, renames: Map<string, string>): (te
   // A module's or a describe's name changes when a test moves, so only the last part of a name is compared.
   const title = ({ name }: TestName): string => name.split(/ > |::/).at(-1) as string;
   const gained = [...after.values()].flat().filter((test) => !oldIds.has(idOf(test)));
-  const verdicts = new Map<string, boolean>();
-  return ({ file }) => {
-    if (!verdicts.has(file)) {
-      const lost = (before.get(file) ?? []).filter((test) => !ids.has(idOf(test)));
-      const titles = new Set(lost.map(title));
-      const homes = new Set([
-        file,
-        renames.get(file),
-        ...gained.filter((one) => titles.has(title(one))).map((one) => one.file),
-      ]);
-      const arrived = gained.filter((one) => homes.has(one.file));
-      verdicts.set(file, arrived.length > 0 && named(arrived).length >= named(lost).length);
-    }
-    return verdicts.get(file) as boolean;
+  const gone = new Map<string, Set<TestResult>>();
+  function goneFrom(file: string): Set<TestResult> {
+    const lost = (before.get(file) ?? []).filter((test) => !ids.has(idOf(test)));
+    const titles = new Set(lost.map(title));
+    const homes = new Set([
+      file,
+      renames.get(file),
+      ...gained.filter((one) => titles.has(title(one))).map((one) => one.file),
+    ]);
+    const arrived = gained.filter((one) => homes.has(one.file));
+    if (arrived.length > 0 && named(arrived).length >= named(lost).length) return new Set();
+    // Those whose title is found again are not the ones to ask about.
+    const count = (tests: TestResult[], like: TestResult): number =>
+      tests.filter((one) => title(one) === title(like)).length;
+    return new Set(lost.filter((test) => count(named(arrived), test) < count(lost, test)));
+  }
+  return (test) => {
+    if (!gone.has(test.file)) gone.set(test.file, goneFrom(test.file));
+    return !gone.get(test.file)?.has(test);
   };
 }
 
@@ -102,7 +111,7 @@ async function testsNotHeld(
   const files = edits.support.length > 0 ? only : edited;
   const isRunAgain = ({ file }: TestName): boolean => !old.run.doubt && (files?.includes(file) ?? true);
   const ids = byId(now.run.tests);
-  const passesNow = passesIn(now.run, before);
+  const passesNow = passesIn(now.run, before, edits.moves);
 
   let unheld = oldTests.filter(
     (test) => ids.get(idOf(test))?.status !== "failed" && (isRunAgain(test) || !passesNow(test)),
@@ -111,7 +120,8 @@ async function testsNotHeld(
   for (const attempt of ["of", "inCopy"] as const) {
     const again = [...new Set(unheld.filter(isRunAgain).map(({ file }) => file))];
     if (again.length === 0) break;
-    const passes = passesIn(await bench.runs[attempt](edits.tree, attempt === "of" ? files : again), before);
+    const only = attempt === "of" ? files : again.map((file) => edits.moves.get(file) ?? file);
+    const passes = passesIn(await bench.runs[attempt](edits.tree, only), before, edits.moves);
     unheld = unheld.filter((test) => !isRunAgain(test) || !passes(test));
   }
   // A test that fails in every scratch copy, and was not edited, says nothing of the change.
@@ -135,7 +145,9 @@ async function testsNotHeld(
 
 /** Returns the edits that need a person because no result shows what they do. Adding a test is not one of them. */
 function uncheckedEdits({ isSetting }: Bench, { run }: Tested, now: Tested, { files, support }: TestEdits): Finding[] {
-  const isBlind = run.tests.length === 0 || now.run.runners.length === 0 || run.doubt || run.error;
+  // A runner that ended well and found no test has shown that there is none.
+  const isSilent = run.tests.length === 0 && (run.runners.length === 0 || run.exitCode !== 0);
+  const isBlind = isSilent || now.run.runners.length === 0 || run.doubt || run.error;
   if (!isBlind && !run.mayHaveStoppedEarly) return [];
   const seen = new Set(isBlind ? [] : run.tests.map(({ file }) => file));
   return [...files, ...support]

@@ -156,6 +156,9 @@ export function stepsOf(command: string[], cwd: string, depth = 0): Step[] {
   }
   const isShell = ["sh", "bash"].includes(program);
   if (isShell && /^-\w*c$/.test(args[0] ?? "")) return stepsOfLine(args[1] ?? "", cwd, depth);
+  // It runs one command on all the files that it finds.
+  const globbed = program === "glob" && args.find((_, at) => /^(-c|--cmd)$/.test(args[at - 1] ?? ""));
+  if (globbed) return stepsOfLine(globbed, cwd, depth);
   if (isShell || first.endsWith(".sh"))
     return stepsOfLines(textOf(resolve(cwd, isShell ? (args[0] ?? "") : first)), cwd, depth);
   const inner = args.findIndex((arg, at) => runnerOf(args.slice(at)) || PACKAGE_MANAGERS.includes(arg));

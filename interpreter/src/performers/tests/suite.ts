@@ -19,13 +19,15 @@ export interface SuiteOptions {
   execute: Execute;
 }
 
-/** No watch mode, no written snapshot, no result from a task runner's cache, and no link to a runner around us. */
+/** No watch mode, no written snapshot, no result from a cache, and no link to a runner around us. */
 const UNATTENDED: NodeJS.ProcessEnv = {
   CI: "true",
   UPDATE_SNAPSHOT: undefined,
   INSTA_UPDATE: "no",
   TURBO_FORCE: "true",
   NX_SKIP_NX_CACHE: "true",
+  // Python would take its bytecode for that of a file of the same size that is written in the same second.
+  PYTHONDONTWRITEBYTECODE: "1",
   NODE_TEST_CONTEXT: undefined,
   MOCHA_WORKER_ID: undefined,
 };

@@ -28,10 +28,15 @@ export interface TestEdits {
   files: Difference[];
   /** The helpers, fixtures and settings that differ. Any test may depend on these. */
   support: Difference[];
+  /** The new path of each Rust source file that was moved. Its inline tests went with it. */
+  moves: Map<string, string>;
 }
 
 /** Python's doctests and Vitest's in-source tests share their file with the code, and cannot be taken out of it. */
 const HAS_INLINE_TESTS = /import\.meta\.vitest|^\s*>>> /m;
+
+/** Mocha and `node --test` take any file that they load for a test. One that exports something is code. */
+const EXPORTS = /^\s*(export\s|(module\.)?exports\b)/m;
 
 /** Returns the test file that a snapshot belongs to, or else the path itself. */
 export const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, "$1");
@@ -42,17 +47,22 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
   const declaring = new Set(results.map(({ file }) => file));
   const edits: Parameters<Trees["edit"]>[1] = new Map();
   const edited: Difference[] = [];
-  for (const difference of await trees.diff(from, onto)) {
+  const differences = await trees.diff(from, onto);
+  const isRustSource = (path: string): boolean => path.endsWith(".rs") && !isTest(path);
+  const mayHaveMoved = differences.some(({ path, kind }) => kind === "removed" && isRustSource(path));
+  const renames = mayHaveMoved ? [...(await trees.renames(from, onto))] : [];
+  const moves = new Map(renames.filter((paths) => paths.every(isRustSource)));
+  const origins = new Map([...moves].map(([before, now]) => [now, before]));
+  const withNames = new Set(results.filter((test) => !test.isWholeFile).map(({ file }) => file));
+  for (const difference of differences) {
     const { path } = difference;
     const isMixed = mayMixTests(path) && !(isTest(path) && path.endsWith(".rs"));
     if (!isMixed && (isTest(path) || isSetting(path))) edits.set(path, { from });
     else if (isMixed || declaring.has(path)) {
-      const [theirs, ours] = await Promise.all([trees.read(from, path), trees.read(onto, path)]);
-      const text = isMixed
-        ? withOldTests(path, theirs, ours)
-        : HAS_INLINE_TESTS.test(theirs ?? ours ?? "")
-          ? ours
-          : theirs;
+      const [theirs, ours] = await Promise.all([trees.read(from, origins.get(path) ?? path), trees.read(onto, path)]);
+      const either = theirs ?? ours ?? "";
+      const isCode = HAS_INLINE_TESTS.test(either) || (!withNames.has(path) && EXPORTS.test(either));
+      const text = isMixed ? withOldTests(path, theirs, ours) : isCode ? ours : theirs;
       if (text !== ours) edits.set(path, text === undefined ? undefined : { text });
     }
     if (edits.has(path)) edited.push(difference);
@@ -62,11 +72,12 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
     results.filter((test) => test.isWholeFile && test.status === "passed").map(({ file }) => file),
   );
   const isOfOneFile = ({ path, kind }: Difference): boolean =>
-    declaring.has(ownerOf(path)) && !(kind === "modified" && mayBeHelper.has(path));
+    declaring.has(ownerOf(path)) && !origins.has(path) && !(kind === "modified" && mayBeHelper.has(path));
   return {
     tree: edits.size > 0 ? await trees.edit(onto, edits) : onto,
     files: edited.filter(isOfOneFile),
     support: edited.filter((one) => !isOfOneFile(one)),
+    moves,
   };
 }
 
