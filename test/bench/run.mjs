@@ -25,6 +25,7 @@ const MODULES = {
   find: "./finding.mjs",
   files: "./files.mjs",
   verify: "./verify.mjs",
+  tests: "./tests.mjs",
   tick: "./flow.mjs",
   retries: "./flow.mjs",
   call: "./flow.mjs",
