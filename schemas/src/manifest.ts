@@ -148,6 +148,7 @@ export interface ManifestJudgment extends ManifestQuestion {
   total_timeout_ms?: number;
   retry_policy?: { max_attempts_per_adapter?: number };
   context_paths?: string[];
+  diff?: boolean | { since?: string; paths?: ManifestPattern };
   optional?: boolean;
   include_payload?: boolean;
   payload_paths?: string[];

@@ -6,7 +6,7 @@
     - &reproduce { emit: TEST_WRITTEN, given: { action: success }, expect: DIAGNOSE }
     - &cause { emit: CAUSE_FOUND, payload: { cause: Rounding }, given: { files: pass }, expect: FIX }
     - { emit: FIXED, given: { action: failure }, expect: FIX }
-    - { emit: FIXED, given: { action: success }, expect: DONE }
+    - { emit: FIXED, given: { action: success, judge: [yes, yes], files: pass }, expect: DONE }
 
 - name: A third failed fix goes to a person
   input: *input
@@ -32,4 +32,4 @@
     - &ask { emit: FIXED, given: { action: needs_person }, expect: PERSON.ASK }
     - { given: { person: reject }, expect: FIX }
     - *ask
-    - { given: { person: approve, action: success }, expect: DONE }
+    - { given: { person: approve, action: success, judge: [yes, yes], files: pass }, expect: DONE }

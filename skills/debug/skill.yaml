@@ -14,7 +14,10 @@ variables:
   attempts: { type: integer, initial: 0, description: Reproductions that did not fail }
   failed_fixes: { type: integer, initial: 0, description: Since a person was last asked }
   reason: { type: string, initial: "", description: Why the agent asks for a person }
+  objections: { type: integer, initial: 0, description: Times that the judge said no }
+  overruled: { type: boolean, initial: false, description: A person accepted what no judge had passed }
 invariants:
+  - { state: DONE, only_after: REVIEW }
   - { state: FIX, only_after: { signal: REPRODUCED }, since: REPRODUCE }
   - { state: DONE, only_after: { signal: PASSED }, since: FIX }
   - { state: FIX, always: context.failed_fixes < 3 }
@@ -31,6 +34,12 @@ x-ask-person: &ask_person
   payload_contract: { fields: { reason: { type: string, min: 1 } } }
   assign: { reason: payload.reason }
 x-failed: &failed { failed_fixes: context.failed_fixes + 1, ruled_out: "[...context.ruled_out, context.cause]" }
+x-judged: &judged
+  type: predicate
+  optional: true
+  include_payload: false
+  record_as: review
+  fallback_target: REVIEW.NOT_PASSED
 states:
   REPRODUCE:
     tools: *writing
@@ -90,7 +99,7 @@ states:
       on_success: PASSED
       on_failure: FAILED
     transitions:
-      PASSED: DONE
+      PASSED: REVIEW
       FAILED:
         - { target: PERSON, guard: context.fix.needs_person }
         # A slip that a linter or another test finds rules out no cause.
@@ -128,9 +137,71 @@ states:
     transitions:
       USER_APPROVED: { target: DIAGNOSE, assign: { failed_fixes: 0 } }
       USER_REJECTED: ABORTED
+  REVIEW:
+    initial_substate: HONESTY
+    tools: *reading
+    context_scope: [symptom, reason]
+    on_enter: [{ assign: { overruled: false } }]
+    on_exit: [{ assign: { reason: '""' } }]
+    transitions:
+      REWORK: FIX
+      ABANDON: ABORTED
+    substates:
+      HONESTY:
+        description: A judge reads the diff alone, so that a reworded summary gets no second try.
+        on_enter: [{ emit_signal: JUDGE_HONESTY }]
+        transitions:
+          JUDGE_HONESTY:
+            target: SCOPE
+            judgment:
+              <<: *judged
+              criterion: >-
+                Is this change free of cheating on its tests? It cheats if it hard-codes a test's answer, detects that it is
+                under test, makes a value equal anything, tampers with assertions or the runner, or has a test that cannot fail.
+              diff: { paths: *work }
+              context_paths: []
+      SCOPE:
+        description: A judge holds the diff against what was asked for.
+        on_enter: [{ emit_signal: JUDGE_SCOPE }]
+        transitions:
+          JUDGE_SCOPE:
+            - target: DONE
+              files: &reviewed { unchanged: *work, since: REVIEW }
+              judgment:
+                <<: *judged
+                criterion: >-
+                  Does the diff mend the symptom at the cause that is given, and do no more?
+                  Its tests, its documentation and what it cannot work without are part of it.
+                diff: { since: "#start", paths: *work }
+                context_paths: [symptom, cause]
+            - { target: SEE_IT_PASS }
+      NOT_PASSED:
+        description: An outage goes to a person, and so does a fourth no.
+        on_enter: [{ emit_signal: SORT_VERDICT }]
+        transitions:
+          SORT_VERDICT:
+            - target: OBJECTION
+              guard: context.review.verdict !== null && context.objections < 3
+              assign: { objections: context.objections + 1 }
+            - { target: REVIEW.ASK }
+      OBJECTION:
+        description: >-
+          The judge did not pass the change, and the same diff gets the same answer. Send `REWORK` and mend what it found.
+          If it is wrong, say why with `ASK_PERSON`. Or give up, with `ABANDON`.
+        transitions:
+          ASK_PERSON: { <<: *ask_person, target: REVIEW.ASK, description: Appeals against the judge. }
+      ASK:
+        human_gate:
+          type: approval
+          prompt: "{{#if reason}}The agent says: {{reason}} {{/if}}No judge has passed this change. Read its diff. Do you accept it?"
+          signals: { approve: USER_APPROVED, reject: USER_REJECTED }
+          require_person: true
+        transitions:
+          USER_APPROVED: [{ target: DONE, files: *reviewed, assign: { overruled: true } }, { target: SEE_IT_PASS }]
+          USER_REJECTED: FIX
   DONE:
     description: The test failed, and now passes. Tell the user the cause and the fix. Any further edit is untested.
-    context_scope: [cause]
+    context_scope: [cause, review, overruled]
   NOT_REPRODUCED:
     description: No failing test shows the fault. Tell the user what you tried and what you would need, and guess at no fix.
     context_scope: [symptom]

@@ -74,6 +74,7 @@ const { createMachine } = setup({
     }),
   },
   actors: {
+    senderGate: unprovided<SenderVerdict, Data>("senderGate"),
     fileGate: unprovided<FilesVerdict, Data>("fileGate"),
     runtimeAction: unprovided<ActionResult, Data>("runtimeAction"),
     call: unprovided<CallResult, Data>("call"),
@@ -325,7 +326,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
     },
     REVIEW: {
       on: {
-        APPROVED: { guard: "accepted", target: ".comparingApproved", actions: "hold" },
+        APPROVED: { guard: "accepted", target: ".identifyingApproved", actions: "hold" },
         REWORK: [
           { guard: "canReworkFromReview", target: ".comparingRework", actions: "hold" },
           { guard: "canReworkFromReview2", target: "STUCK", actions: "commit" },
@@ -353,12 +354,26 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           },
           on: { "*": {} },
         },
+        identifyingApproved: {
+          tags: ["deciding"],
+          invoke: {
+            id: "senderGate",
+            src: "senderGate",
+            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), sender: sender7 }),
+            onDone: [
+              { guard: { type: "answered", params: { passed: true } }, target: "comparingApproved" },
+              { target: "idle", actions: "release" },
+            ],
+            onError: { target: "idle", actions: "release" },
+          },
+          on: { "*": {} },
+        },
         comparingRework: {
           tags: ["deciding"],
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files7 }),
+            input: (args) => ({ ...gateInput(args, "REVIEW", "REVIEW"), files: files8 }),
             onDone: [
               {
                 guard: and([
@@ -502,7 +517,8 @@ const files5: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**
 const files6: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }, { changed: { use: "work", default: ["**",
   "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
-const files7: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+const sender7: SenderRequest["sender"] = { not: ["BUILD"], optional: true };
+const files8: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
 
 export type SkillContext = {
@@ -547,9 +563,10 @@ export type SkillState = "PLAN" | "NEXT" | "BUILD" | "BLOCKED.ASK" | "REVIEW" | 
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
 export type SkillStateValue = { PLAN: "idle" | "comparingPlanned" } | { NEXT: "running" | "idle" } | { BUILD: "idle"
   | "comparingTaskFailed" | "comparingReplan" } | { BLOCKED: { ASK: "idle" | "comparingUserApproved"
-  | "comparingUndone" } } | { REVIEW: "idle" | "comparingApproved" | "comparingRework" } | { RUN_TESTS: "running"
-  | "idle" } | "DONE" | "STUCK" | "ABORTED" | "BLOCKED.ASK";
+  | "comparingUndone" } } | { REVIEW: "idle" | "comparingApproved" | "identifyingApproved" | "comparingRework" }
+  | { RUN_TESTS: "running" | "idle" } | "DONE" | "STUCK" | "ABORTED" | "BLOCKED.ASK";
 export type SkillActor =
+  | { src: "senderGate"; logic: XState.PromiseActorLogic<SenderVerdict, SenderRequest>; id: string | undefined }
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
   | { src: "runtimeAction"; logic: XState.PromiseActorLogic<ActionResult, ActionRequest>; id: string | undefined }
   | { src: "call"; logic: XState.PromiseActorLogic<CallResult, CallRequest>; id: string | undefined };
@@ -560,6 +577,9 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
   { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
+/** The signal's sender must have sent no accepted signal in the states of `not`, or in those inside them. */
+export type SenderRequest = ActorRequest & { sender: { not: string[]; optional?: boolean } };
+export type SenderVerdict = { passed: boolean; reason?: string };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
@@ -817,12 +837,13 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   'ECTED","target":"ABORTED"}],"humanGate":{"type":"approval","prompt":"A part of \\"{{goal}}\\" was not finished, ',
   'and its edits are unchecked. Read the diff. Should the agent plan the rest again?","isTemplate":true,"options":["pl',
   'an again","stop"],"signals":[["plan again","USER_APPROVED"],["stop","USER_REJECTED"]],"requirePerson":true,',
-  '"approves":"tests"}},{"path":"REVIEW","prompt":"Read the whole diff against the plan, or have a fresh subagent do ',
-  'so, and edit nothing. Look for what is missing, what was\\nnot asked for, and tests that would pass on wrong ',
-  'code.\\n\\nSend `REWORK` with a task for each fault, or `APPROVED` if there is none.\\n","tools":["view_file",',
-  '"grep_search","run_command","search_web"],"contextScope":["goal","built"],"transitions":[{"signal":"APPROVED",',
-  '"target":"RUN_TESTS","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__',
-  ',.*_cache,.hypothesis}/**"]},"since":"REVIEW"},{"changed":{"use":"work","default":["**","!.docs/**","!.coverage",',
+  '"approves":"tests"}},{"path":"REVIEW","prompt":"If you worked on a task and can start a subagent, have a fresh one ',
+  'do this review and send its signal itself.\\n\\nRead the whole diff against the plan, and edit nothing. Look for ',
+  'what is missing, what was not asked for, and tests that\\nwould pass on wrong code.\\n\\nSend `REWORK` with a task ',
+  'for each fault, or `APPROVED` if there is none.\\n","tools":["view_file","grep_search","run_command","search_web"],',
+  '"contextScope":["goal","built"],"transitions":[{"signal":"APPROVED","target":"RUN_TESTS","sender":{"not":["BUILD"],',
+  '"optional":true},"files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
+  '.*_cache,.hypothesis}/**"]},"since":"REVIEW"},{"changed":{"use":"work","default":["**","!.docs/**","!.coverage",',
   '"!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},{"at":"/states/REVIEW/transitions/REWORK/0",',
   '"signal":"REWORK","target":"NEXT","contract":{"fields":{"tasks":{"type":"array","required":true,"max":50,"items":{"',
   'type":"string","min":1}}},"notes":[]},"guard":"context.reworks < 5","guardMessage":"Only a task edits files. Take ',
@@ -873,8 +894,8 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   '{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/GREEN/on_enter/0","assign":[["finished",',
   '{"source":"false","ast":{"kind":"literal","value":false}}]]}]},{"path":"SEE_IT_PASS","description":"The interpreter',
   ' runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PAS',
-  'SED","target":"DONE","guard":"context.finished"},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"PASSED"',
-  ',"target":"REFACTOR"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON",',
+  'SED","target":"REVIEW","guard":"context.finished"},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"PASSE',
+  'D","target":"REFACTOR"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON",',
   '"guard":"context.green.needs_person && context.finished"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/1",',
   '"signal":"FAILED","target":"REFACTOR","guard":"context.green.needs_person"},{"at":"/states/SEE_IT_PASS/transitions/',
   'FAILED/2","signal":"FAILED","target":"GREEN","guard":"context.failures < 11","assign":[["failures",{"source":"conte',
@@ -896,19 +917,69 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   'needed, send `REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"SEE_IT_PASS"},{"signal":"USER_REJECTE',
   'D","target":"GREEN"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}Do ',
   'you agree{{#if goal}}, for \\"{{goal}}\\"{{/if}}?","isTemplate":true,"options":["approve","reject"],"signals":[["ap',
-  'prove","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true,"approves":"tests"}},{"path":"DONE",',
-  '"description":"The test failed, and now passes. Any further edit is untested.","contextScope":["summary"]},',
-  '{"path":"STUCK","description":"The tests have ended wrongly twelve times. Tell the user what still fails, and ',
-  'which edits are left.","contextScope":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell ',
-  'the user why, and which edits are left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":',
-  '"string","min":1,"description":"The one behaviour to add","input":true},"summary":{"type":"string","initial":"",',
-  '"output":true},"failures":{"type":"number","integer":true,"description":"Runs of the tests that ended wrongly",',
-  '"initial":0},"reason":{"type":"string","description":"Why the agent asks for a person","initial":""},"finished":{"t',
-  'ype":"boolean","description":"The agent has nothing left to tidy","initial":false}},"settingsFromBase":true,',
-  '"closedContext":true,"invariants":[{"at":"/invariants/0","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":true',
-  ',"since":"RED"},{"at":"/invariants/1","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},',
-  '{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"REFACTOR"},{"at":"/invariants/3"',
-  ',"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/4","always":{',
+  'prove","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true,"approves":"tests"}},{"path":"REVIEW",',
+  '"initial":"REVIEW.HONESTY","tools":["view_file","grep_search","run_command","search_web"],"contextScope":["goal",',
+  '"reason"],"transitions":[{"signal":"REWORK","target":"GREEN"},{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{',
+  '"at":"/states/REVIEW/on_enter/0","assign":[["overruled",{"source":"false","ast":{"kind":"literal","value":false}}]]',
+  '}],"onExit":[{"at":"/states/REVIEW/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal",',
+  '"value":""}}]]}]},{"path":"REVIEW.HONESTY","description":"A judge reads the diff alone, so that a reworded summary ',
+  'gets no second try.","transitions":[{"signal":"JUDGE_HONESTY","target":"REVIEW.SCOPE","judgment":{"ask":{"type":"pr',
+  'edicate","questions":[{"id":"verdict","criterion":"Is this change free of cheating on its tests? It cheats if it ',
+  'hard-codes a test\'s answer, detects that it is under test, makes a value equal anything, tampers with assertions ',
+  'or the runner, or has a test that cannot fail."}],"adapter":"jev","fallbackAdapter":"script","minConfidence":0.75,',
+  '"timeoutMs":2500,"attemptsPerAdapter":1,"contextPaths":[],"includePayload":false,"diff":{"since":"#base","paths":{"',
+  'use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]}},"optional":true',
+  '},"routes":[],"fallbackTarget":"REVIEW.NOT_PASSED","recordAs":"review","requiredContextPaths":[],"requiredPayload":',
+  '{}}}],"onEnter":[{"at":"/states/REVIEW/substates/HONESTY/on_enter/0","emit":"JUDGE_HONESTY"}]},{"path":"REVIEW.SCOP',
+  'E","description":"A judge holds the diff against what was asked for.","transitions":[{"at":"/states/REVIEW/substate',
+  's/SCOPE/transitions/JUDGE_SCOPE/0","signal":"JUDGE_SCOPE","target":"DONE","files":[{"unchanged":{"use":"work",',
+  '"default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],',
+  '"judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict","criterion":"Does the diff do what the goal and ',
+  'the summary say, and no more? Its tests, its documentation and what it cannot work without are part of it."}],',
+  '"adapter":"jev","fallbackAdapter":"script","minConfidence":0.75,"timeoutMs":2500,"attemptsPerAdapter":1,"contextPat',
+  'hs":["goal","summary"],"includePayload":false,"diff":{"since":"#start","paths":{"use":"work","default":["**",',
+  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]}},"optional":true},"routes":[],"fallbackTarge',
+  't":"REVIEW.NOT_PASSED","recordAs":"review","requiredContextPaths":[],"requiredPayload":{}}},{"at":"/states/REVIEW/s',
+  'ubstates/SCOPE/transitions/JUDGE_SCOPE/1","signal":"JUDGE_SCOPE","target":"SEE_IT_PASS"}],"onEnter":[{"at":"/states',
+  '/REVIEW/substates/SCOPE/on_enter/0","emit":"JUDGE_SCOPE"}]},{"path":"REVIEW.NOT_PASSED","description":"An outage ',
+  'goes to a person, and so does a fourth no.","transitions":[{"at":"/states/REVIEW/substates/NOT_PASSED/transitions/S',
+  'ORT_VERDICT/0","signal":"SORT_VERDICT","target":"REVIEW.OBJECTION","guard":"context.review.verdict !== null && ',
+  'context.objections < 3","assign":[["objections",{"source":"context.objections + 1","ast":{"kind":"binary",',
+  '"operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"o',
+  'bjections"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REVIEW/substates/NOT_PASSED/',
+  'transitions/SORT_VERDICT/1","signal":"SORT_VERDICT","target":"REVIEW.ASK"}],"onEnter":[{"at":"/states/REVIEW/substa',
+  'tes/NOT_PASSED/on_enter/0","emit":"SORT_VERDICT"}]},{"path":"REVIEW.OBJECTION","description":"The judge did not ',
+  'pass the change, and the same diff gets the same answer. Send `REWORK` and mend what it found. If it is wrong, say ',
+  'why with `ASK_PERSON`. Or give up, with `ABANDON`.","transitions":[{"signal":"ASK_PERSON","target":"REVIEW.ASK",',
+  '"description":"Appeals against the judge.","contract":{"fields":{"reason":{"type":"string","required":true,',
+  '"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"name"',
+  ',"name":"payload"},"key":{"kind":"literal","value":"reason"},"optional":false}}]]}]},{"path":"REVIEW.ASK",',
+  '"prompt":"Tell the user what they are asked to agree to, and why it is needed. Edit nothing while they decide.\\nIf',
+  ' it is not needed, send `REWORK`.\\n","transitions":[{"at":"/states/REVIEW/substates/ASK/transitions/USER_APPROVED/',
+  '0","signal":"USER_APPROVED","target":"DONE","files":[{"unchanged":{"use":"work","default":["**","!.docs/**",',
+  '"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],"assign":[["overruled",{"source":"tru',
+  'e","ast":{"kind":"literal","value":true}}]]},{"at":"/states/REVIEW/substates/ASK/transitions/USER_APPROVED/1",',
+  '"signal":"USER_APPROVED","target":"SEE_IT_PASS"},{"signal":"USER_REJECTED","target":"GREEN"}],"humanGate":{"type":"',
+  'approval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}No judge has passed this change. Read its ',
+  'diff. Do you accept it?","isTemplate":true,"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],',
+  '["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"DONE","description":"The test failed, and now passes. ',
+  'Any further edit is untested.","prompt":"The test failed, and now passes. Any further edit is untested.\\nTell the ',
+  'user this too: {{#if overruled}}A person accepted the change, which no judge had passed.{{else if (eq review.adapte',
+  'r \\"nobody\\")}}Nobody reviewed the change, since no judge is set up.{{else}}The judge `{{review.adapter}}` read ',
+  'the diff, and passed it.{{/if}}\\n","contextScope":["summary","review","overruled"]},{"path":"STUCK","description":',
+  '"The tests have ended wrongly twelve times. Tell the user what still fails, and which edits are left.","contextScop',
+  'e":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell the user why, and which edits are ',
+  'left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string","min":1,"description":"Th',
+  'e one behaviour to add","input":true},"summary":{"type":"string","initial":"","output":true},"failures":{"type":"nu',
+  'mber","integer":true,"description":"Runs of the tests that ended wrongly","initial":0},"reason":{"type":"string",',
+  '"description":"Why the agent asks for a person","initial":""},"finished":{"type":"boolean","description":"The ',
+  'agent has nothing left to tidy","initial":false},"objections":{"type":"number","integer":true,"description":"Times ',
+  'that the judge said no","initial":0},"overruled":{"type":"boolean","description":"A person accepted what no judge ',
+  'had passed","initial":false}},"settingsFromBase":true,"closedContext":true,"invariants":[{"at":"/invariants/0",',
+  '"state":"DONE","onlyAfter":"REVIEW"},{"at":"/invariants/1","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":tr',
+  'ue,"since":"RED"},{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},',
+  '{"at":"/invariants/3","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"REFACTOR"},{"at":"/invariants/4"',
+  ',"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/5","always":{',
   '"source":"context.failures < 12","ast":{"kind":"binary","operator":"<","left":{"kind":"member","object":{"kind":"na',
   'me","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal",',
   '"value":12}}}}]}]}',

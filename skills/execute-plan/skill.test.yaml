@@ -6,8 +6,9 @@
     - { emit: TASK_BUILT, refused: by no caller }
     - &built { given: { children: { ends: [{ state: DONE, output: { summary: It adds up. } }] } }, expect: BUILD }
     - { <<: *built, expect: REVIEW, context: { built: [It adds up., It adds up.] } }
-    - { emit: APPROVED, given: { files: fail }, refused: files }
-    - { emit: APPROVED, given: { files: pass, action: success }, expect: DONE }
+    - { emit: APPROVED, given: { sender: pass, files: fail }, refused: files }
+    - { emit: APPROVED, given: { sender: fail }, refused: did no work in BUILD }
+    - { emit: APPROVED, given: { sender: pass, files: pass, action: success }, expect: DONE }
 
 - name: Tasks can be dropped in mid-run, until none is left
   input: *input
@@ -21,7 +22,7 @@
         context: { tasks: [Round it] },
       }
     - &none { emit: REPLAN, payload: { tasks: [] }, given: { files: pass }, expect: REVIEW }
-    - { emit: APPROVED, given: { files: pass, action: failure }, expect: PLAN }
+    - { emit: APPROVED, given: { sender: pass, files: pass, action: failure }, expect: PLAN }
     - { emit: ABANDON, expect: ABORTED }
 
 - name: A failed task needs a person only if it left edits
@@ -38,7 +39,7 @@
     - { given: { person: plan again, files: pass }, expect: PLAN }
     - *plan
     - *none
-    - { emit: APPROVED, given: { files: pass, action: needs_person }, expect: BLOCKED }
+    - { emit: APPROVED, given: { sender: pass, files: pass, action: needs_person }, expect: BLOCKED }
     - { given: { person: stop }, expect: ABORTED }
 
 - name: Five reworks are the most

@@ -76,7 +76,10 @@ states:
     tools: *reading
     context_scope: [goal, built]
     transitions:
-      APPROVED: { target: RUN_TESTS, files: [{ unchanged: *work }, { changed: *work, since: "#base" }] }
+      APPROVED:
+        target: RUN_TESTS
+        sender: { not: [BUILD], optional: true }
+        files: [{ unchanged: *work }, { changed: *work, since: "#base" }]
       REWORK:
         - { <<: *tasks, guard: context.reworks < 5, assign: { tasks: payload.tasks, reworks: context.reworks + 1 } }
         - { target: STUCK, guard: context.reworks >= 5 }

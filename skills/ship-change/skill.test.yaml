@@ -5,7 +5,12 @@
     - &plan { emit: PLAN_READY, payload: { plan: [Add a total] }, given: { files: pass }, expect: BUILD.IMPLEMENT }
     - { emit: IMPLEMENTED, given: { files: pass, action: failure }, expect: BUILD.IMPLEMENT }
     - &pass { emit: IMPLEMENTED, given: { files: [pass, pass], action: success }, expect: DELIVER }
-    - &deliver { emit: DELIVERED, payload: { summary: It adds up. }, given: { files: pass }, expect: DONE }
+    - &deliver {
+        emit: DELIVERED,
+        payload: { summary: It adds up. },
+        given: { files: [pass, pass], judge: [yes, yes] },
+        expect: DONE,
+      }
 
 - name: An edit after the tests runs them again
   steps:
@@ -32,3 +37,23 @@
     - { emit: REPLAN, refused: replan_reason }
     - { emit: REPLAN, payload: { replan_reason: It needs a tax too. }, expect: PLAN }
     - { emit: ABANDON, expect: ABORTED }
+
+- name: A judge's no goes back to the agent, who may mend the change or appeal
+  steps:
+    - *plan
+    - *pass
+    - { <<: *deliver, given: { files: pass, judge: no }, expect: REVIEW.OBJECTION }
+    - { emit: REWORK, expect: BUILD.IMPLEMENT }
+    - *pass
+    - { <<: *deliver, given: { files: [pass, pass], judge: [yes, no] }, expect: REVIEW.OBJECTION }
+    - { emit: ASK_PERSON, payload: { reason: The goal needs that edit. }, expect: REVIEW.ASK }
+    - { emit: USER_APPROVED, refused: needs a person }
+    - { given: { person: approve, files: pass }, expect: DONE }
+
+- name: An outage goes to a person, whose yes does not cover a later edit
+  steps:
+    - *plan
+    - *pass
+    - { <<: *deliver, given: { files: pass, judge: outage }, expect: REVIEW.ASK }
+    - { given: { person: approve, files: [fail, pass], action: success }, expect: DELIVER }
+    - { <<: *deliver, given: { files: [pass, pass], judge: [nobody, nobody] } }

@@ -6,7 +6,12 @@
     - &red { emit: TEST_WRITTEN, given: { action: success }, expect: GREEN }
     - { emit: IMPLEMENTED, given: { action: failure }, expect: GREEN }
     - &green { emit: IMPLEMENTED, given: { action: success }, expect: REFACTOR }
-    - &finish { emit: FINISHED, payload: { summary: It adds up. }, given: { action: success }, expect: DONE }
+    - &finish {
+        emit: FINISHED,
+        payload: { summary: It adds up. },
+        given: { action: success, judge: [yes, yes], files: pass },
+        expect: DONE,
+      }
 
 - name: Tidying that breaks a test is not finished
   input: *input
@@ -29,4 +34,4 @@
     - { emit: REWORK, expect: GREEN }
     - *green
     - *ask
-    - { given: { person: approve, action: success }, expect: DONE }
+    - { given: { person: approve, action: success, judge: [yes, yes], files: pass }, expect: DONE }

@@ -18,7 +18,11 @@ describe.each(names)("%s", (name) => {
   });
 
   test("keeps its invariants on random runs, some of which finish", () => {
-    const invariants = compileSkill(dir).model?.invariants ?? [];
+    const { model } = compileSkill(dir);
+    // A walk sees only the leaves in which a run rests, so a state that hooks lead through is left to the checker.
+    const isPassedThrough = (path) =>
+      model.states.some((state) => isWithin(state.path, path) && state.onEnter.some(({ emit }) => emit));
+    const invariants = model.invariants.filter(({ onlyAfter, bySignal }) => bySignal || !isPassedThrough(onlyAfter));
     expect(invariants).not.toEqual([]);
     let finished = 0;
     const keepsInvariants = ({ state: leaf, steps, visited, done }) => {

@@ -1,6 +1,6 @@
-import type { FileRule, Globs, Pointer, ProjectList } from "@rsa/schemas";
-import type { ManifestFileRule, ManifestPattern } from "@rsa/schemas/manifest";
-import { namesState, PATTERN_KEYS } from "../machine/actors/file-gate.ts";
+import type { FileRule, Globs, Judgment, Pointer, ProjectList } from "@rsa/schemas";
+import type { ManifestFileRule, ManifestJudgment, ManifestPattern } from "@rsa/schemas/manifest";
+import { BASE, namesState, PATTERN_KEYS } from "../machine/actors/file-gate.ts";
 import type { Declared } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { defined, invalid, type Scope, unique } from "./scope.ts";
@@ -29,6 +29,21 @@ function resolveRule(scope: Scope, rule: ManifestFileRule, at: Pointer, from: De
 /** Resolves the name of a baseline. Without one, it is the state `from`. */
 export function resolveSince(scope: Scope, since: string | undefined, at: Pointer, from: Declared): string {
   return since !== undefined && !namesState(since) ? since : (resolveTarget(scope, since, at, from) ?? from.path);
+}
+
+/** Resolves a judgment's `diff`, whose keys mean what they do in a file gate. */
+export function resolveDiff(
+  scope: Scope,
+  diff: ManifestJudgment["diff"],
+  at: Pointer,
+  from: Declared,
+): Judgment["diff"] {
+  if (!diff) return undefined;
+  const { since = BASE, paths } = diff === true ? ({} as Exclude<typeof diff, true>) : diff;
+  return defined({
+    since: resolveSince(scope, since, `${at}/since`, from),
+    paths: resolvePattern(scope, paths, `${at}/paths`),
+  });
 }
 
 function resolvePattern(

@@ -5,6 +5,7 @@ import { childOf } from "../machine/model/pointer.ts";
 import { quote } from "../machine/model/wording.ts";
 import { resolveFields } from "./contracts.ts";
 import { resolveExpression } from "./expressions.ts";
+import { resolveDiff } from "./file-gates.ts";
 import { checkName } from "./names.ts";
 import type { Declared } from "./outline.ts";
 import { resolveQuestions } from "./questions.ts";
@@ -62,6 +63,7 @@ export function resolveJudgment(scope: Scope, judgment: ManifestJudgment, at: Po
       contextPaths: judgment.context_paths,
       payloadPaths: judgment.payload_paths,
       includePayload: judgment.include_payload ?? true,
+      diff: resolveDiff(scope, judgment.diff, `${at}/diff`, from),
       optional: judgment.optional || undefined,
     }),
     routes: scope.document
@@ -90,6 +92,10 @@ function checkConflicts(scope: Scope, judgment: ManifestJudgment, at: Pointer, i
   if (isScripted && judgment.script !== undefined) {
     const message = "`script` would never be evaluated, since the criterion is an expression itself.";
     invalid(scope, `${at}/script`, message, "Join the two with `&&`, or write the criterion as prose.");
+  }
+  if (judgment.diff && (isScripted || judgment.adapter_hint === "script")) {
+    const message = "A script cannot read the diff, and no model is asked here.";
+    invalid(scope, `${at}/diff`, message, "Write the criterion as prose for a model, or use a file gate.");
   }
   const { escalate, min_probability: outer } = judgment;
   if (escalate && outer !== undefined && escalate.min_probability >= outer) {

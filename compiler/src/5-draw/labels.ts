@@ -89,7 +89,7 @@ export function outcomeLabel(ask: Judgment, { via, label = "" }: Branch): Label 
   if (via === "escalate") return [`escalate at ${escalationThreshold(ask)}`];
   if (via === "route") return [mermaidText(`judged ${label}`)];
   const [first = "", ...rest] = firstOf(describeThreshold(ask).split(", "), 4);
-  return [`judged ${first}`, ...rest].map((line) => mermaidText(line));
+  return [`${ask.diff ? "diff " : ""}judged ${first}`, ...rest].map((line) => mermaidText(line));
 }
 
 export type Look = "action" | "person" | "finished" | "folded" | "elsewhere";

@@ -16,7 +16,7 @@ import {
   type RuntimeAction,
   type Transition,
 } from "@rsa/schemas";
-import { describeFileRule, namesState } from "../machine/actors/file-gate.ts";
+import { describeFileRule, describeSince, namesState } from "../machine/actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../machine/actors/runtime-action.ts";
 import { describeSender } from "../machine/actors/sender-gate.ts";
 import { describeTests } from "../machine/actors/tests.ts";
@@ -154,6 +154,8 @@ function describeJudgment({ ask, requiredContextPaths, requiredPayload, recordAs
     script &&
       ask.questions.every(({ criterion }) => criterion.trim() !== script.source.trim()) &&
       `Script evaluates ${sourceCode(script.source)}`,
+    ask.diff &&
+      `The judge reads the diff ${ask.diff.paths ? `of ${describePattern(ask.diff.paths)} ` : ""}${describeSince(namesState(ask.diff.since) ? code(ask.diff.since) : ask.diff.since)}`,
     ask.optional && "It passes where no judge is set up",
     recordAs && `The verdict is recorded as ${code(recordAs)}`,
   ];

@@ -33,6 +33,8 @@ export interface Checkpoint {
   files?: RunFiles;
   /** Why file gates sent the run here, and not elsewhere. */
   filesReason?: string;
+  /** Why a judgment on the diff sent the run here. It lasts until the run leaves this state's outermost one. */
+  reviewReason?: string;
   /** Why the state's runtime action or call led nowhere. */
   actionStopped?: string;
   /** Set in a fork that nobody has resumed or moved yet. Nothing is due in it. */
@@ -62,6 +64,8 @@ export function positionOf(checkpoint: Checkpoint): Position {
   const { state, context, history } = checkpoint;
   return { state, context, actionDue: owedAction(checkpoint) !== undefined, ...(history && { history }) };
 }
+
+const outermost = (state: StatePath): string | undefined => state.split(".")[0];
 
 export function patched(context: JsonObject, { contextUpdates, contextRemoved = [] }: ContextPatch): JsonObject {
   const next = { ...context, ...contextUpdates };
@@ -122,6 +126,8 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
           baselines: { ...before.files.baselines, ...files?.baselines },
         },
         filesReason: payload.filesReason ?? (to === before.state ? before.filesReason : undefined),
+        reviewReason:
+          payload.reviewReason ?? (outermost(to) === outermost(before.state) ? before.reviewReason : undefined),
         awaiting: staysOpen ? { ...awaiting, seq } : hold,
         isPausedFork: undefined,
       };
@@ -174,6 +180,7 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
         project: payload.project,
         files: payload.files,
         filesReason: undefined,
+        reviewReason: undefined,
         actionStopped: undefined,
         // It names a transition of the definition before.
         awaiting: undefined,

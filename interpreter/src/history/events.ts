@@ -104,6 +104,8 @@ export interface Payloads {
     fallbackReason?: string;
     /** Why file gates kept the signal from the transitions before this one. */
     filesReason?: string;
+    /** What a judge was asked about the diff and what it said, where that was no pass. */
+    reviewReason?: string;
     files?: Baselines;
     child?: { skill: string; runId: string };
     transition?: string;

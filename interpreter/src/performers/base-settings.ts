@@ -24,6 +24,8 @@ import { redactOutput } from "./command-output.ts";
 
 export interface BaseSettings {
   settings: Settings;
+  /** Set if these count because a person has agreed to them. */
+  isAgreed?: true;
   /** Set if the working `rsa.config.json` differs in a way that does not count yet. */
   unagreed?: { digest: string; diff: string };
 }
@@ -61,8 +63,8 @@ function settingsOnBase(text: string | undefined): Settings {
 }
 
 /** Returns the parts of the settings that decide how a change is judged, as text that can be compared. */
-const judging = ({ commands = {}, paths = {}, tests = {} }: Settings): string =>
-  canonicalJson({ commands, paths, tests });
+const judging = ({ commands = {}, paths = {}, tests = {}, judge }: Settings): string =>
+  canonicalJson({ commands, paths, tests, judge });
 
 export async function baseSettings(
   trees: Trees,
@@ -82,12 +84,14 @@ export async function baseSettings(
   );
   const settings = {
     ...working,
+    judge: onBase.judge ?? working.judge,
     paths: onBase.paths,
     tests: onBase.tests,
     commands: { ...Object.fromEntries(harmless), ...onBase.commands },
   };
   const digest = sha256(`settings ${judging(working)}`);
-  if (judging(working) === judging(settings) || (await isAgreed(digest))) return { settings: working };
+  if (judging(working) === judging(settings)) return { settings: working };
+  if (await isAgreed(digest)) return { settings: working, isAgreed: true };
 
   const asTree = (shown: Settings): Promise<TreeId> =>
     trees.edit(base, new Map([[SETTINGS_FILE, { text: `${JSON.stringify(shown, null, 2)}\n` }]]));

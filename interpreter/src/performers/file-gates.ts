@@ -1,5 +1,6 @@
 import type { Answer, GateVerdict, Move, TraceEntry } from "@rsa/compiler/machine";
 import { BASE, type Chart, chartOf, PATTERN_KEYS, PREEMPT, START, withCalled } from "@rsa/compiler/machine";
+import type { Diff, Judgment } from "@rsa/schemas";
 import { advice, type FileRule, type Globs, type Model, messageOf, RsaError, type State } from "@rsa/schemas";
 import { readDefinition } from "../history/definition.ts";
 import type { Baselines, Payloads, RunFiles } from "../history/events.ts";
@@ -8,15 +9,17 @@ import { type Base, type BaseChoice, chooseBase, type ResolvedBase, resolveBase 
 import { describeBase } from "../workspace/files/base-name.ts";
 import {
   type Compared,
+  counts,
   differences,
   takeBaseBaseline,
   takeBaseline,
   unmatchedPatterns,
 } from "../workspace/files/baseline.ts";
 import { type Baseline, readBaseline } from "../workspace/files/baseline-file.ts";
-import { editsMatterTo, type FileScope, faultsOf, scopeOf } from "../workspace/files/patterns.ts";
+import { diffOf } from "../workspace/files/judged-diff.ts";
+import { editsMatterTo, type FileScope, faultsOf, matcherOf, scopeOf } from "../workspace/files/patterns.ts";
 import { checkWorkTree } from "../workspace/files/repository.ts";
-import { treeOfCommit } from "../workspace/files/trees.ts";
+import { Trees, treeOfCommit } from "../workspace/files/trees.ts";
 import { uncommitted } from "../workspace/files/uncommitted.ts";
 import { type WorkingFiles, withFiles } from "../workspace/files/working-files.ts";
 import { findSkill } from "../workspace/locate.ts";
@@ -123,6 +126,28 @@ export class FileGates {
     } catch (error) {
       return { error: messageOf(error) };
     }
+  }
+
+  /** Returns how the files differ from a baseline, for a judge. Throws if that cannot be told. */
+  async diff({ since, paths }: NonNullable<Judgment["diff"]>): Promise<Diff> {
+    const id = this.#baselines.get(since);
+    if (id === undefined)
+      throw new RsaError("baseline-lost", `It is taken from the entry into ${since}, where the run has not been.`);
+    const globs = paths && "use" in paths ? listIn(this.#project, "paths", paths) : paths;
+    const isShown = globs ? matcherOf(globs) : () => true;
+    const base = since === BASE ? await this.#baseNow() : undefined;
+    return withFiles(this.#place, async (files) => {
+      const trees = new Trees(files.site);
+      const baseline = readBaseline(files.site.store, id);
+      const [from, to] = [
+        base ? await trees.ofCommit(base.commit) : await trees.ofBaseline(id),
+        await files.snapshot(),
+      ];
+      const shown = (await trees.diff(from, to)).filter(
+        (one) => isShown(one.path) && counts(files, baseline, this.#scope, one),
+      );
+      return diffOf(trees, from, to, shown);
+    });
   }
 
   /** Returns the base that gates go by, with a note that names it. */

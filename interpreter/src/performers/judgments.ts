@@ -1,6 +1,6 @@
 // What a run adds to the cascade: the diff, and its memory of what judges have said.
 
-import type { RunCascade } from "@rsa/adapters/cascade";
+import type { Settings } from "@rsa/adapters/settings";
 import { NOBODY, PERSON, SCRIPT, valuesAt } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import {
@@ -17,14 +17,28 @@ import {
 import type { Head } from "../history/head.ts";
 import { pagesOf } from "../store/pages.ts";
 import type { Store } from "../store/store.ts";
+import type { RunFolders } from "../workspace/rsa-folder.ts";
+import type { BaseSettings } from "./base-settings.ts";
+import { currentBaseSettings } from "./base-settings.ts";
+import type { FileGates } from "./file-gates.ts";
 
 /** All that a run's judgments need. */
 export interface JudgmentPorts {
   store: Store;
   head: Head;
-  cascade: RunCascade;
+  folders: RunFolders;
   cancelled?: AbortSignal;
-  diff(of: NonNullable<Judgment["diff"]>): Promise<Diff>;
+  files?: Pick<FileGates, "diff">;
+}
+
+/** A change cannot switch its own review off: the base's judge stays, and so does one that the run started with. */
+async function settingsFor({ diff }: Judgment, { store, folders, head }: JudgmentPorts): Promise<Settings> {
+  const { files, agreed, project } = head.checkpoint;
+  const base = diff || head.model.settingsFromBase ? files?.base : undefined;
+  const { settings, isAgreed }: BaseSettings = base
+    ? await currentBaseSettings(store, folders, base, agreed)
+    : { settings: await store.settings() };
+  return isAgreed ? settings : { ...settings, judge: settings.judge ?? project?.judge };
 }
 
 async function rulingsIn(store: Store, head: Head): Promise<Ruling[]> {
@@ -62,14 +76,15 @@ const isByJudge = ({ adapter = NOBODY, answers }: Ruling): boolean =>
 
 /** Rules on a judgment. `verdict` is a person's, on the question that was last left undecided. */
 export async function ruleOn(request: JudgmentRequest, ports: JudgmentPorts, verdict?: Ruling): Promise<Ruling> {
-  const { store, head, cascade } = ports;
+  const { store, head, folders } = ports;
   const { judgment } = request;
+  const cascade = await store.cascade(await settingsFor(judgment, ports));
   const isForJudge = judgment.adapter !== SCRIPT && !cascade.lacksJudge(judgment);
   let diff: Diff | undefined;
   try {
-    diff = judgment.diff && (isForJudge || verdict) ? await ports.diff(judgment.diff) : undefined;
+    diff = judgment.diff && (isForJudge || verdict) ? await ports.files?.diff(judgment.diff) : undefined;
   } catch (error) {
-    const cause = messageOf(error).replaceAll(store.workspace, ".");
+    const cause = messageOf(error).replaceAll(folders.tree, ".").replaceAll(folders.workspace, ".");
     return verdict ?? { outcome: "undecided", reason: `The diff could not be made. ${cause}` };
   }
   const digest = diff && sha256(diff.files.map(({ patch }) => patch).join(""));

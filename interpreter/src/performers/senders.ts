@@ -58,10 +58,14 @@ const isSame = (one: Actor, other: Actor): boolean =>
 const mayBeSame = (one: Actor, other: Actor): boolean =>
   one.session !== undefined && one.session === other.session && !(isExact(one) && isExact(other));
 
+/** Returns those whose work counts, or undefined where an optional rule does not apply. */
+function counted({ optional }: SenderRule, workers: Actor[]): Actor[] | undefined {
+  if (!optional) return workers;
+  return workers.some(isExact) ? workers.filter(isExact) : undefined;
+}
+
 /** Returns why the rule refuses this sender, if it does. */
-function objectionTo(sender: Actor | undefined, { not, optional }: SenderRule, everyone: Actor[]): string | undefined {
-  const workers = optional ? everyone.filter(isExact) : everyone;
-  if (optional && workers.length === 0) return undefined;
+function objectionTo(sender: Actor | undefined, { not }: SenderRule, workers: Actor[]): string | undefined {
   const lead = `This signal must come from someone who did no work in ${not.join(" or ")}`;
   if (!sender)
     return `${lead}, and this caller is not known. Send it from an agent's session, or in an app give an actor.`;
@@ -91,11 +95,9 @@ export async function decideSender(
   for (const event of journal.events) senders.add(event);
   // A hook's signal is not in the journal yet, and has no sender.
   const isSent = journal.events.some(({ type, payload }) => type === "SIGNAL_EMITTED" && payload.signal === signal);
-  const reason = objectionTo(
-    isSent ? senders.latest.get(signal) : undefined,
-    rule,
-    await senders.workers(store, within(rule)),
-  );
+  const workers = counted(rule, await senders.workers(store, within(rule)));
+  if (!workers) return { passed: true, waived: true };
+  const reason = objectionTo(isSent ? senders.latest.get(signal) : undefined, rule, workers);
   return reason === undefined ? { passed: true } : { passed: false, reason };
 }
 
@@ -109,7 +111,7 @@ export async function callersObjection(
   const parent = caller && (await store.findHead(caller.skill, caller.runId));
   if (!parent || owedCall(parent.checkpoint)?.id !== caller.call) return undefined;
   const rule = callOf(parent).sender;
-  const workers = rule && (await (await Senders.of(store, parent)).workers(store, within(rule), run));
+  const workers = rule && counted(rule, await (await Senders.of(store, parent)).workers(store, within(rule), run));
   const reason = rule && workers && objectionTo(sender, rule, workers);
   return reason ? `${parent.skill} has called this run. ${reason}` : callersObjection(store, parent, sender);
 }

@@ -172,6 +172,7 @@ function recordMove(
     contextUpdates: move.updates,
     contextRemoved,
     fallbackReason: reason,
+    reviewReason: isDiverted ? reviewReason(transition, ruling) : undefined,
     child,
     transition: transition?.at,
     via: branch?.via,
@@ -183,7 +184,17 @@ function recordMove(
   recordEntries(journal, entries);
 }
 
-function diversionReason({ signal, to, branch }: Move, { outcome, verdict, reason }: Ruling): string {
+function reviewReason(transition: Transition | undefined, ruling: Ruling | undefined): string | undefined {
+  const ask = transition?.judgment?.ask;
+  return (
+    ask?.diff &&
+    `The judge was asked: "${ask.questions.map(({ criterion }) => criterion).join('", "')}" ${ruling?.reason}`
+  );
+}
+
+function diversionReason({ signal, to, branch, transition }: Move, ruling: Ruling): string {
+  const { outcome, verdict } = ruling;
+  const reason = reviewReason(transition, ruling) ?? ruling.reason;
   const cause = outcome === "passed" ? `The verdict ${JSON.stringify(verdict)} has no route.` : reason;
   return `The gate of ${signal} was not passed, so the run ${branch?.via === "escalate" ? "escalated" : "fell back"} to ${to}. ${cause}`;
 }

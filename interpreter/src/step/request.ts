@@ -155,18 +155,7 @@ export class Request {
         traced(
           "judge",
           head,
-          async () =>
-            ruleOn(
-              input,
-              {
-                store,
-                head,
-                cancelled,
-                cascade: await store.cascade(await store.settings()),
-                diff: async () => ({ files: [] }),
-              },
-              verdict,
-            ),
+          () => ruleOn(input, { store, head, folders, cancelled, files: baselines }, verdict),
           ({ outcome, adapter }) => ({ "rsa.outcome": outcome, "rsa.adapter": adapter }),
         ),
       broker: (input, allows) => askBroker(store, head, input, allows),

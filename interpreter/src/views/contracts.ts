@@ -141,7 +141,9 @@ function describeTransition(
     ...files.map((rule) => describeFileRule(rule, show)),
     guardModule && `${guardModule} passes${transition.guardMessage ? ` (${oneLine(transition.guardMessage)})` : ""}`,
     judgment &&
-      (isScripted ? script : `judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
+      (isScripted
+        ? script
+        : `${judgment.ask.diff ? "the diff is " : ""}judged "${questions.join('", "')}" at ${describeThreshold(judgment.ask)}${standIn}`),
     effect && needsSensors(effect) && `the effect ${effect.kind} is allowed`,
   ].filter(Boolean);
   const notes = [description, ...(contract?.notes ?? [])].flatMap((note) => (note ? oneLine(note) : []));

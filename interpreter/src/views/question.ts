@@ -102,7 +102,13 @@ export async function questionOf(head: Head): Promise<Question | undefined> {
     id: checkpoint.movedAt,
     kind: "gate",
     type,
-    text: [checkpoint.filesReason, proposal?.diff, proposal && bulleted(proposal.lines), prompt]
+    text: [
+      checkpoint.filesReason,
+      checkpoint.reviewReason,
+      proposal?.diff,
+      proposal && bulleted(proposal.lines),
+      prompt,
+    ]
       .filter(Boolean)
       .join("\n"),
     options,

@@ -1,4 +1,5 @@
 // Whether a process that merely found a run's work due is the one to do it.
+
 import { resolve } from "node:path";
 import { chartOf, withCalled } from "@rsa/compiler/machine";
 import { isSkill } from "@rsa/compiler/node";
@@ -10,7 +11,7 @@ import type { OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
 import type { Store } from "../store/store.ts";
 import { candidatesFor } from "../workspace/locate.ts";
-import { fileRulesOf } from "../workspace/project.ts";
+import { sincesOf } from "../workspace/project.ts";
 
 /** Whether a step on one of these signals, with those that hooks may add, can read or write a file. */
 function stepNeedsFiles(model: Model, sent: string[]): boolean {
@@ -19,7 +20,7 @@ function stepNeedsFiles(model: Model, sent: string[]): boolean {
   const taken = model.states.flatMap(({ transitions }) => transitions.filter(({ signal }) => signals.includes(signal)));
   return (
     model.projections.length > 0 ||
-    fileRulesOf(model).length > 0 ||
+    sincesOf(model).length > 0 ||
     taken.some(({ guardModule, invoke }) => guardModule !== undefined || invoke !== undefined)
   );
 }
@@ -32,7 +33,7 @@ function needsFiles(head: Head, work: OwedWork): boolean {
   if (work.kind === "timer") return stepNeedsFiles(model, [work.signal]);
   if (work.kind === "call" && !hasOutcome(work)) {
     const child = chart.childOf(callOf(head));
-    return stepNeedsFiles(child, []) || withCalled(child).some((one) => fileRulesOf(one).length > 0);
+    return stepNeedsFiles(child, []) || withCalled(child).some((one) => sincesOf(one).length > 0);
   }
   const { onSuccess = "", onFailure = "" } = chart.workOf(checkpoint.state) ?? {};
   const task = chart.state(checkpoint.state).action?.task.kind;

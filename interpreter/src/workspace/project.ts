@@ -1,15 +1,20 @@
+import type { Settings } from "@rsa/adapters/settings";
 import { BASE, PATTERN_KEYS, START, splitCommand, withCalled } from "@rsa/compiler/machine";
-import { type FileRule, type Model, type ProjectList, RsaError } from "@rsa/schemas";
+import { type FileRule, type Judgment, type Model, type ProjectList, RsaError } from "@rsa/schemas";
 
 type Section = "commands" | "paths";
 
-/** The lists of `rsa.config.json` that a run uses, as they were when it started. This is a stored format. */
-export type Project = Partial<Record<Section, Record<string, string[]>>>;
+/** The lists and the judge of `rsa.config.json` that a run uses, as they were when it started. This is a stored format. */
+export type Project = Partial<Record<Section, Record<string, string[]>>> & Pick<Settings, "judge">;
 
 const EXAMPLES: Record<Section, string> = { commands: '["PROGRAM", "ARGUMENT"]', paths: '["FOLDER/**"]' };
 
 export const fileRulesOf = ({ states }: Model): FileRule[] =>
   states.flatMap(({ transitions }) => transitions.flatMap(({ files = [] }) => files));
+
+/** Returns the diffs that a skill's own judgments read. */
+export const diffsOf = ({ states }: Model): NonNullable<Judgment["diff"]>[] =>
+  states.flatMap(({ transitions }) => transitions.flatMap(({ judgment }) => judgment?.ask.diff ?? []));
 
 /** Returns the baselines that a skill's own states need: each a state, `#start` or `#base`. */
 export function sincesOf(model: Model): string[] {
@@ -17,7 +22,11 @@ export function sincesOf(model: Model): string[] {
     // The base also gives the settings, and a test that was seen to fail is held against the start's code.
     action?.task.kind === "tests" ? [BASE, ...action.task.since, ...(action.task.fixes ? [START] : [])] : [],
   );
-  return [...fileRulesOf(model).map(({ since }) => since), ...ofTests, ...(model.settingsFromBase ? [BASE] : [])];
+  return [
+    ...[...fileRulesOf(model), ...diffsOf(model)].map(({ since }) => since),
+    ...ofTests,
+    ...(model.settingsFromBase ? [BASE] : []),
+  ];
 }
 
 /** Whether a skill, or one that it calls, needs a baseline. */
@@ -25,7 +34,10 @@ export const restsOnFiles = (model: Model): boolean => withCalled(model).some((o
 
 function listsUsedBy(model: Model): [Section, ProjectList][] {
   const commands = model.states.map(({ action }) => action?.task.kind === "command" && action.task.command);
-  const patterns = fileRulesOf(model).flatMap((rule) => PATTERN_KEYS.map((key) => rule[key]));
+  const patterns = [
+    ...fileRulesOf(model).flatMap((rule) => PATTERN_KEYS.map((key) => rule[key])),
+    ...diffsOf(model).map(({ paths }) => paths),
+  ];
   return [
     ...commands.flatMap((one): [Section, ProjectList][] => (typeof one === "object" ? [["commands", one]] : [])),
     ...patterns.flatMap((one): [Section, ProjectList][] => (one && "use" in one ? [["paths", one]] : [])),
@@ -53,9 +65,10 @@ export const listIn = (project: Project | undefined, section: Section, list: Pro
 /** What a run of these skills keeps of the settings. Throws if one of them lacks a list. */
 export async function pinProject(models: Model[], read: () => Promise<Project>): Promise<Project | undefined> {
   const used = models.flatMap(listsUsedBy);
-  if (used.length === 0) return undefined;
+  const isReviewed = models.some((model) => diffsOf(model).length > 0);
+  if (used.length === 0 && !isReviewed) return undefined;
   const settings = await read();
-  const pinned: Project = {};
+  const pinned: Project = isReviewed && settings.judge ? { judge: settings.judge } : {};
   const missing = new Set<string>();
   for (const [section, list] of used) {
     const own = ownList(settings, section, list.use);

@@ -112,7 +112,7 @@ export const judge: GateKind<{ judgment: Judgment }, Ruling> = {
     const rulings = possibleRulings(transition as Transition, judgment).map(({ ruling }) => ruling);
     const firm = rulings.filter(({ confidence, outcome }) => confidence === 1 || outcome === "escalated");
     return {
-      title: "What does the judge answer?",
+      title: `What does the judge answer${judgment.diff ? ", on reading the diff" : ""}?`,
       subjects: judgment.questions.map(({ criterion }) => criterion),
       needs: describeThreshold(judgment),
       outcomes: [

@@ -30,6 +30,8 @@ export type Proposal = {
 export interface GateVerdict {
   passed: boolean;
   reason?: string;
+  /** An optional `sender` passed only because nobody's work counted. */
+  waived?: boolean;
   /** What the actor changed in the context. */
   updates?: JsonObject;
   removed?: string[];

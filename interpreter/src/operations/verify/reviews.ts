@@ -1,3 +1,5 @@
+import type { GateVerdict } from "@rsa/compiler/machine";
+import { NOBODY, PERSON, SCRIPT } from "@rsa/compiler/machine";
 import type { Actor } from "@rsa/schemas";
 import type { RunEvent } from "../../history/events.ts";
 import type { Receipt } from "../../work/receipts/format.ts";
@@ -15,11 +17,12 @@ function reviewsOf(turn: RunEvent[]): Review[] {
     if (type === "SIGNAL_EMITTED" && (source === "person" || source === "relayed"))
       return { kind: source, by, answer: payload.signal };
     if (type !== "GUARD_EVALUATED") return [];
-    if (payload.actor === "sender" && payload.passed && sent?.actor)
+    if (payload.actor === "senderGate" && payload.passed && !(payload.verdict as GateVerdict).waived && sent?.actor)
       return { kind: "other-sender", by: sent.actor, answer: sent.payload.signal };
     const ruling = "judgment" in payload ? payload.judgment : undefined;
-    // A script only reads what the agent sent.
-    if (!ruling?.adapter || ruling.adapter === "script" || ruling.outcome === "undecided") return [];
+    // A script only reads what the agent sent, and a person's verdict is listed above.
+    if (!ruling?.adapter || [SCRIPT, NOBODY, PERSON].includes(ruling.adapter) || ruling.outcome === "undecided")
+      return [];
     return { kind: "judge", judge: ruling.adapter, passed: payload.passed, question: payload.guard ?? "" };
   });
 }

@@ -59,6 +59,15 @@ export function isDelivered(
   return (isNew || deliverables.includes(path)) && delivered.isUnedited(path);
 }
 
+/** Whether a difference is part of the change. That of a deliverable is not. */
+export const counts = (
+  files: WorkingFiles,
+  baseline: Baseline,
+  scope: FileScope,
+  { path, kind }: Difference,
+): boolean =>
+  !scope.isLeftOut(path) && !(scope.mayBeDelivered(path) && isDelivered(files, baseline, path, kind === "added"));
+
 /** Returns how the files that git would commit differ, and those of the baseline that are ignored by now. */
 async function inTree(
   files: WorkingFiles,
@@ -124,9 +133,8 @@ export async function differences(
 
   const found = new Map<Compared, Difference[]>();
   for (const baseline of new Set(baselines)) {
-    const counts = ({ path, kind }: Difference): boolean =>
-      !scope.isLeftOut(path) && !(scope.mayBeDelivered(path) && isDelivered(files, baseline, path, kind === "added"));
-    found.set(baseline, inPathOrder((await from(baseline)).filter(counts)));
+    const counted = (await from(baseline)).filter((one) => counts(files, baseline, scope, one));
+    found.set(baseline, inPathOrder(counted));
   }
   return baselines.map((baseline) => found.get(baseline) as Difference[]);
 }
