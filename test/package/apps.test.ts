@@ -10,19 +10,23 @@ afterAll(() => postgres?.stop());
 describe("the examples of docs/apps.md", () => {
   // Each begins with its file's name, and says what it prints after an arrow.
   const page = readFileSync(new URL("../../docs/apps.md", import.meta.url), "utf8");
-  const examples = [...page.matchAll(/^```[jt]s\r?\n(.*?)^```/gms)].map(([, code]) => ({
+  const examples = [...page.matchAll(/^```[jt]sx?\r?\n(.*?)^```/gms)].map(([, code]) => ({
     code,
     name: /^\/\/ (\S+)\.ts/.exec(code)[1],
+    file: /^\/\/ (\S+)/.exec(code)[1],
     prints: [...code.matchAll(/\/\/ → (.*)/g)].map(([, line]) => `${line}\n`).join(""),
   }));
   let app: Folder;
 
   beforeAll(async () => {
-    app = (await packedApp(["vite", "pg", "@types/node"])).copy(`${EXAMPLE}/skills`, "skills");
+    const react = ["react", "react-dom", "@types/react", "@types/react-dom", "@xstate/react"];
+    app = (await packedApp(["vite", "pg", "@types/node", ...react])).copy(`${EXAMPLE}/skills`, "skills");
+    app.copy(`${EXAMPLE}/../order-approval/skills`, "skills");
     await app.output(app.bin("rsa-compile"), []);
-    for (const { name, code } of examples) app.write(`${name}.ts`, code);
-    const options = "--strict --module nodenext --types node --rewriteRelativeImportExtensions --outDir out";
-    await app.output(process.execPath, [TSC, ...options.split(" "), ...examples.map(({ name }) => `${name}.ts`)]);
+    for (const { file, code } of examples) app.write(file, code);
+    const options =
+      "--strict --module nodenext --types node --jsx react-jsx --rewriteRelativeImportExtensions --outDir out";
+    await app.output(process.execPath, [TSC, ...options.split(" "), ...examples.map(({ file }) => file)]);
     rmSync(app.path("skills"), { recursive: true });
   });
 

@@ -71,6 +71,7 @@ export async function runAgain(subject: Subject, models: Model[]): Promise<Rerun
     context: {},
     folder: folders.tree,
     lost: new AbortController().signal,
+    abandoned: new AbortController().signal,
     variables: {},
     commandOf: () => undefined,
     call: () => undefined,
