@@ -2,6 +2,8 @@ import { getOrMake, LIMITS, type Model, memoized, type Remark } from "@rsa/schem
 import { layeredFiles, readLayers } from "./1-parse/extends.ts";
 import { folderInMemory, folderNamed, folderOnDisk, type SkillFolder } from "./1-parse/folders.ts";
 import { validate } from "./1-parse/validate.ts";
+import type { RuleList } from "./2-resolve/original.ts";
+import { readOriginal } from "./2-resolve/original.ts";
 import { resolve } from "./2-resolve/resolve.ts";
 import type { Scope } from "./2-resolve/scope.ts";
 import { Templates } from "./2-resolve/templates.ts";
@@ -16,6 +18,10 @@ import { NOTE_RULES } from "./notes/index.ts";
 export interface ReadResult extends Remarks {
   /** Only where there is no error. */
   model?: Model;
+  /** Where the manifest enforces a plain skill. */
+  rules?: RuleList;
+  /** The manifest's `module`. */
+  wantsModule?: boolean;
   ignores: Ignores;
   /** Finds a pointer's line, or that of its nearest ancestor that exists. */
   locate(finding: Finding): Remark;
@@ -79,15 +85,24 @@ function read(folder: SkillFolder, callers: string[] = [], known = new Map<strin
   const files = layeredFiles(layers);
   const manifest = validate(document);
   const templates = new Templates(document, files, layers);
-  const resolved = manifest && resolve(manifest, document, { files, layers, templates, readChild });
-  const model = hasError(report.remarks.diagnostics) ? undefined : resolved;
+  const original = manifest?.original && readOriginal(manifest.original, document, layers);
+  const resolved = manifest && resolve(manifest, document, { files, layers, original, templates, readChild });
+  const model = hasError(report.remarks.diagnostics) ? undefined : resolved?.model;
   if (model) for (const rule of NOTE_RULES) rule({ model, document, files, templates, dir });
   return {
     ...(model && { model }),
+    rules: resolved?.rules,
+    wantsModule: manifest?.module,
     ...report.remarks,
     ignores,
     locate: (finding) => document.locate(finding),
-    inputs: [...new Set([...files.inputs, ...[...children].flatMap(({ inputs }) => inputs)])],
+    inputs: [
+      ...new Set([
+        ...files.inputs,
+        ...(original?.files.inputs ?? []),
+        ...[...children].flatMap(({ inputs }) => inputs),
+      ]),
+    ],
     children: [...children],
   };
 }

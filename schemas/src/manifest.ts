@@ -9,6 +9,9 @@ export interface Manifest {
   version?: string;
   schema_version?: string;
   internal?: boolean;
+  paths?: Record<string, string | string[] | { add: string | string[] }>;
+  module?: boolean;
+  original?: ManifestOriginal;
   initial_state: string;
   states: Record<string, ManifestState>;
   context_keys?: string[];
@@ -26,6 +29,11 @@ export interface Manifest {
   supervision?: { task: string; narrowed_tools?: string[]; preempt_target: string };
 }
 
+export interface ManifestOriginal {
+  skill: string;
+  rules?: { says: string; gate?: string; unenforced?: string }[];
+}
+
 export interface ManifestInvariant {
   state?: string;
   only_after?: string | { signal: string };
@@ -36,6 +44,7 @@ export interface ManifestInvariant {
 export interface ManifestState {
   description?: string;
   prompt_template?: string;
+  quotes?: boolean | string[];
   tools?: string[];
   context_scope?: string[];
   model?: string | JsonObject;
@@ -105,7 +114,8 @@ export interface ManifestTransition {
   invoke?: string;
 }
 
-export type ManifestPattern = string | string[] | { use: string; default?: string | string[] };
+export type ManifestPatternPart = string | { use?: string; default?: string | string[]; from?: string };
+export type ManifestPattern = ManifestPatternPart | (ManifestPatternPart | string[])[];
 export type ManifestFileRule = Partial<FileRule<ManifestPattern>>;
 
 export interface ManifestContract {
@@ -176,20 +186,25 @@ export type ManifestAction = {
   | ManifestCommand
   | ManifestTests
   | { kind: "function"; name: string; timeout_ms: number; returns?: ManifestRule }
-  | { kind: "path_exists"; path: string; type?: Task<"path_exists">["type"] }
+  | { kind: "read"; path: ManifestPath; as?: Task<"read">["as"]; match?: string }
+  | { kind: "path_exists"; path: ManifestPath; type?: Task<"path_exists">["type"] }
   | Task<"json_schema">
   | { kind: "expression"; expression: string }
 );
 
+export type ManifestPath = string | { from: string };
+
 /** It has `command` or `use`. */
 export interface ManifestCommand {
   kind: "command";
-  command?: string;
+  command?: string | { skill_file: string };
   use?: string;
   default?: string | string[];
-  args?: (string | { from: string })[];
+  args?: (string | { from?: string; skill_file?: string })[];
+  stdout?: Task<"command">["stdout"];
+  match?: string;
   timeout_ms: number;
-  cwd?: string;
+  cwd?: ManifestPath;
   expect_exit?: Task<"command">["expectExit"];
 }
 

@@ -154,8 +154,20 @@ export type FileChange = "added" | "modified" | "removed";
 /** Globs, relative to the workspace. Those with a leading `!` take matches away, wherever they stand. */
 export type Globs = string[];
 
+/** A value that an expression gives while a run goes on. As a path it is literal, and may be a list. */
+export interface Computed {
+  from: Expression;
+}
+
+/** Matches what any part matches. A `!` among the parts holds for all, and one in a project's list for that list. */
+export interface JoinedPattern {
+  parts: (string | ProjectList | Computed)[];
+}
+
+export type FilePattern = Globs | ProjectList | JoinedPattern;
+
 /** What must hold of the files that differ from a baseline. */
-export interface FileRule<Pattern = Globs | ProjectList> {
+export interface FileRule<Pattern = FilePattern> {
   changed?: Pattern;
   unchanged?: Pattern;
   only?: Pattern;
@@ -282,13 +294,26 @@ export interface Deadline {
   signal: string;
 }
 
+/** A path inside the skill's folder, with forward slashes. */
+export interface SkillFile {
+  skillFile: string;
+}
+
+/** How a text becomes a result's `value`. `match` beside it is a regular expression that picks lines. */
+export type ValueForm = "text" | "lines" | "json" | "yaml";
+
 export type ActionTask =
   | {
       kind: "command";
-      command: string | ProjectList;
-      args: (string | { from: Expression })[];
+      command: string | ProjectList | SkillFile;
+      args: (string | Computed | SkillFile)[];
       timeoutMs: number;
-      cwd?: string;
+      cwd?: string | Computed;
+      /** Its standard output is the result's `value`, in this form. */
+      stdout?: Exclude<ValueForm, "yaml">;
+      match?: string;
+      /** An expression reads the result's `output`, which is therefore not cut. */
+      wholeOutput?: true;
       expectExit: "zero" | "nonzero" | number[];
     }
   | {
@@ -306,7 +331,8 @@ export type ActionTask =
       timeoutMs: number;
     }
   | { kind: "function"; name: string; timeoutMs: number; returns?: ValueRule }
-  | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
+  | { kind: "read"; path: string | Computed; as: ValueForm; match?: string }
+  | { kind: "path_exists"; path: string | Computed; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: JsonObject }
   | { kind: "expression"; expression: Expression };
 

@@ -415,15 +415,16 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
   { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
+export type ParsedExpression = { source: string; ast: unknown };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
   kinds?: ("added" | "modified" | "removed")[]; since: string };
-export type FilePattern = string[] | { use: string; default?: string[] };
+export type FilePattern = string[] | PathList | { parts: (string | PathList | { from: ParsedExpression })[] };
+export type PathList = { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
 export type EffectRequest = ActorRequest & { effect: { kind: string; class: 0 | 1 | 2 | 3 | 4 } };
 export type EffectVerdict = { allowed: boolean; reason?: string };
-export type ParsedExpression = { source: string; ast: unknown };
 export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
   key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;

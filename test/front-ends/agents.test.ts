@@ -58,7 +58,9 @@ describe("init", () => {
     const check = [join(dirname(RSA), "rsa-compile.js"), "--check", "--strict", `skills/${name}`];
     expect((await w.launch(process.execPath, check).ended).code).toBe(0);
     expect(frontMatterOf(w.read(`skills/${name}/SKILL.md`)).name).toBe(name);
-    expect(fs.existsSync(schemaOf(join(w.dir, "skills", name, "skill.yaml")))).toBe(true);
+    for (const file of ["skill.yaml", "skill.test.yaml"])
+      expect(fs.existsSync(schemaOf(join(w.dir, "skills", name, file)))).toBe(true);
+    expect((await rsa(w, "test", name)).code).toBe(0);
     w.write("rsa.config.json", '{"commands": {"test": ["test", "-e", "mended"]}}');
     const run = await w.interpreter().start(name);
     const claim = async () => (await run.emit({ type: "WORK_DONE", payload: { summary: "It works" } })).view.state;

@@ -19,7 +19,7 @@ export interface Layer {
   /** From the skill's own folder. */
   reference: string;
   source: SourceText;
-  files: SkillFiles;
+  folder: SkillFolder;
 }
 
 export interface Layered {
@@ -34,14 +34,14 @@ export function readLayers(own: SkillFolder, ownSource: SourceText, report: Repo
   const seen: string[] = [];
 
   function read(folder: SkillFolder, source: SourceText, reference: string): Tree | null {
-    layers.push({ reference, source, files: folder.files });
+    layers.push({ reference, source, folder });
     seen.push(folder.id);
     const tree = readTree(source, report);
     const data = tree?.data;
     if (!tree || !isJsonObject(data)) return tree;
     if (folder !== own) {
       report.ignores.excuse(source);
-      dropEntry(tree, data, "internal");
+      for (const key of ["internal", "module"]) dropEntry(tree, data, key);
       moveCalls(data.states, reference);
     }
     const document = new Document(source, report, tree);
@@ -91,7 +91,7 @@ function moveCalls(states: unknown, reference: string): void {
 
 /** Returns the files of a skill, with those of the skills that it extends where it has none of the same path. */
 export function layeredFiles(layers: Layer[]): SkillFiles {
-  const all = layers.map(({ files }) => files);
+  const all = layers.map(({ folder }) => folder.files);
   const own = all[0] as SkillFiles;
   const holderOf = (path: string): SkillFiles =>
     all.length === 1 ? own : (all.find((files) => files.check(path)?.code !== "missing-file") ?? own);

@@ -47,6 +47,9 @@ const NEWER_KEYS = [
   "named",
   "before",
   "checks",
+  "module",
+  "original",
+  "quotes",
 ];
 
 /** Keys that are meant to restrict something, in places where they would be ignored. */

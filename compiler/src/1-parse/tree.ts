@@ -21,7 +21,7 @@ export interface Tree {
   slots: Map<object, Map<string, Slot>>;
 }
 
-export const EXPRESSION_KEYS = new Set(["guard", "criterion", "script", "expression", "always", "for_each"]);
+export const EXPRESSION_KEYS = new Set(["guard", "criterion", "script", "expression", "always", "for_each", "from"]);
 
 /** YAML's own limit for a key that is not introduced by `?`. */
 const LONGEST_KEY = 1024;

@@ -1,9 +1,9 @@
-import type { FileRule, Globs, Judgment, Pointer, ProjectList } from "@rsa/schemas";
-import type { ManifestFileRule, ManifestJudgment, ManifestPattern } from "@rsa/schemas/manifest";
+import type { FileRule, Judgment, Pointer } from "@rsa/schemas";
+import type { ManifestFileRule, ManifestJudgment } from "@rsa/schemas/manifest";
 import { BASE, namesState, PATTERN_KEYS } from "../machine/actors/file-gate.ts";
+import { resolvePattern } from "./file-patterns.ts";
 import type { Declared } from "./outline.ts";
-import { checkWorkspacePath } from "./paths.ts";
-import { defined, invalid, type Scope, unique } from "./scope.ts";
+import { defined, invalid, type Scope } from "./scope.ts";
 import { resolveTarget } from "./targets.ts";
 
 export function resolveFileGate(
@@ -40,28 +40,13 @@ export function resolveDiff(
 ): Judgment["diff"] {
   if (!diff) return undefined;
   const { since = BASE, paths } = diff === true ? ({} as Exclude<typeof diff, true>) : diff;
-  return defined({
-    since: resolveSince(scope, since, `${at}/since`, from),
-    paths: resolvePattern(scope, paths, `${at}/paths`),
-  });
-}
-
-function resolvePattern(
-  scope: Scope,
-  pattern: ManifestPattern | undefined,
-  at: Pointer,
-): Globs | ProjectList | undefined {
-  if (typeof pattern !== "object" || Array.isArray(pattern)) return resolveGlobs(scope, pattern, at);
-  return defined({ use: pattern.use, default: resolveGlobs(scope, pattern.default, `${at}/default`) });
-}
-
-function resolveGlobs(scope: Scope, written: string | string[] | undefined, at: Pointer): Globs | undefined {
-  if (written === undefined) return undefined;
-  const globs = unique([written].flat());
-  for (const glob of globs) checkWorkspacePath(scope.document, glob.replace(/^!|\\/g, ""), at);
-  if (globs.length > 0 && globs.every((glob) => glob.startsWith("!"))) {
-    const help = 'Put "**" before it, to mean every other file.';
-    invalid(scope, at, "A `!` only takes matches away, so this matches no file.", help);
-  }
-  return globs;
+  const pattern = resolvePattern(scope, paths, `${at}/paths`);
+  if (!pattern || !("parts" in pattern))
+    return defined({ since: resolveSince(scope, since, `${at}/since`, from), paths: pattern });
+  return void invalid(
+    scope,
+    `${at}/paths`,
+    "A diff's `paths` cannot be computed or mixed.",
+    "Write globs, or one `{ use: NAME }`.",
+  );
 }

@@ -4,9 +4,12 @@ import { innerPath } from "../1-parse/files.ts";
 import { inspectTemplate } from "../1-parse/template.ts";
 import type { SoundManifest } from "../1-parse/validate.ts";
 import { hasError } from "../diagnostics/report.ts";
+import { checkBraces } from "./braces.ts";
 import { resolveEvidence } from "./evidence.ts";
 import { resolveInvariants } from "./invariants.ts";
 import { checkContextKeys, checkName } from "./names.ts";
+import type { RuleList } from "./original.ts";
+import { checkRules } from "./original.ts";
 import { outlineOf } from "./outline.ts";
 import { checkWorkspacePath } from "./paths.ts";
 import { checkRelease } from "./release.ts";
@@ -15,13 +18,14 @@ import { resolveStates } from "./states.ts";
 import { resolveSuccesses } from "./successes.ts";
 import { resolveInitialState, resolveTarget } from "./targets.ts";
 import { resolveVariables } from "./variables.ts";
+import { keepOutputsWhole } from "./whole-output.ts";
 
 /** Applies defaults, resolves targets, parses guards and reads templates. The result is whole only if no error was reported. */
 export function resolve(
   manifest: SoundManifest,
   document: Document,
-  readers: Pick<Scope, "files" | "layers" | "templates" | "readChild">,
-): Model | undefined {
+  readers: Pick<Scope, "files" | "layers" | "original" | "templates" | "readChild">,
+): { model: Model; rules?: RuleList } | undefined {
   const outline = outlineOf(document, manifest.states);
   if (!outline) return undefined;
   const scope: Scope = { document, manifest, outline, ...readers, children: new Map(), expressions: new Map() };
@@ -63,8 +67,15 @@ export function resolve(
     manifest: scope.templates.readsManifest ? (manifest as unknown as JsonObject) : undefined,
   });
   // Only a whole model tells which states are finished.
-  if (!manifest.succeeds_in || hasError(document.report.remarks.diagnostics)) return model;
-  return { ...model, succeedsIn: resolveSuccesses(scope, manifest.succeeds_in, model, "", "The skill") };
+  if (hasError(document.report.remarks.diagnostics)) return { model };
+  checkBraces(scope, model);
+  keepOutputsWhole(scope, model);
+  const rules = scope.original && checkRules(scope, model, scope.original);
+  if (!manifest.succeeds_in) return { model, rules };
+  return {
+    model: { ...model, succeedsIn: resolveSuccesses(scope, manifest.succeeds_in, model, "", "The skill") },
+    rules,
+  };
 }
 
 function resolveContextSchema({ document, manifest }: Scope): Record<string, ContextField> {

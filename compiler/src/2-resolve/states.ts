@@ -5,6 +5,7 @@ import { resolveAction } from "./actions.ts";
 import { resolveCall } from "./calls.ts";
 import { resolveHumanGate } from "./human-gates.ts";
 import { checkContextKeys, checkName } from "./names.ts";
+import { promptWithQuotes } from "./original.ts";
 import type { Declared } from "./outline.ts";
 import { defined, ignored, type Scope, unique } from "./scope.ts";
 import { resolveInitialSubstate, resolveTarget } from "./targets.ts";
@@ -30,7 +31,7 @@ export function resolveStates(scope: Scope): State[] {
       initial: resolveInitialSubstate(scope, state),
       final: resolveFinal(scope, state),
       description: body.description,
-      prompt: scope.templates.prompt(state),
+      prompt: promptWithQuotes(scope, state),
       tools: unique(body.tools),
       contextScope: body.context_scope && unique(body.context_scope),
       modelHint: typeof body.model === "string" ? { tier: body.model } : body.model,

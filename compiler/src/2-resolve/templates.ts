@@ -41,7 +41,7 @@ export class Templates {
   constructor(document: Document, files: SkillFiles, layers: Layer[]) {
     this.#document = document;
     this.#files = files;
-    this.#layers = layers.map(({ source, files: own }) => ({ source, names: new Set(own.list("states")) }));
+    this.#layers = layers.map(({ source, folder }) => ({ source, names: new Set(folder.files.list("states")) }));
   }
 
   /** The nearest skill that gives the state a prompt file or a description decides. */

@@ -1,5 +1,7 @@
 // What a module has for a skill's `function` actions: their types, and the actor that calls them in memory.
+
 import type { ActionTask, Model, RuntimeAction } from "@rsa/schemas";
+import { valueRuleOf } from "../machine/actors/action-data.ts";
 import { machineId } from "../machine/lower/targets.ts";
 import { block, Code, literal, memberName, quote, SOFT } from "./literals.ts";
 import { printArrow } from "./rules.ts";
@@ -11,12 +13,12 @@ export const functionsOf = ({ states }: Model): FunctionTask[] =>
   states.flatMap(({ action }) => (action?.task.kind === "function" ? action.task : []));
 
 /** The type of what `record_as` holds. */
-export const resultTypeOf = ({ task }: RuntimeAction): string =>
-  task.kind === "function" && task.returns
-    ? `FunctionResult<${typeOfRule(task.returns)}>`
-    : task.kind === "tests"
-      ? "TestsResult"
-      : "ActionResult";
+export function resultTypeOf({ task }: RuntimeAction): string {
+  if (task.kind === "function" && task.returns) return `FunctionResult<${typeOfRule(task.returns)}>`;
+  const value = valueRuleOf(task);
+  if (value) return `ActionResult & { value?: ${value.type} }`;
+  return task.kind === "tests" ? "TestsResult" : "ActionResult";
+}
 
 const RESULT = `export type FunctionResult<Value> = ActionResult &
   ({ outcome: "success"; value: Value } | { outcome: "failure"; value?: undefined; error: string });`;

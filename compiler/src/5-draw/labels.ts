@@ -6,7 +6,7 @@ import {
   type State,
   type Transition,
 } from "@rsa/schemas";
-import { PATTERN_KEYS } from "../machine/actors/file-gate.ts";
+import { PATTERN_KEYS, wordsOfPattern } from "../machine/actors/file-gate.ts";
 import { describeTask } from "../machine/actors/runtime-action.ts";
 import { pathsRead, withoutEvent } from "../machine/guards/walk.ts";
 import type { Branch, Chart } from "../machine/model/chart.ts";
@@ -48,7 +48,13 @@ function filesSummary(rule: FileRule): string[] {
   return PATTERN_KEYS.flatMap((key) => {
     const pattern = rule[key];
     if (!pattern) return [];
-    const files = "use" in pattern ? pattern.use : shortList(pattern, 1);
+    const files =
+      "use" in pattern
+        ? pattern.use
+        : shortList(
+            wordsOfPattern(pattern, ({ use }) => use),
+            1,
+          );
     return key === "only" ? `only ${files} changed` : `${files} ${key}`;
   });
 }

@@ -1,21 +1,20 @@
-import type { Retry, SenderRule } from "@rsa/schemas";
+import type { FilePattern, Retry, SenderRule } from "@rsa/schemas";
 import {
   type Assignments,
   type Call,
   describeThreshold,
   type Effect,
   type FieldRule,
-  type Globs,
   type HumanGate,
   type JudgmentGate,
   type Model,
   needsPerson,
   needsSensors,
-  type ProjectList,
   type Question,
   type RuntimeAction,
   type Transition,
 } from "@rsa/schemas";
+import { describeData, valueRuleOf } from "../machine/actors/action-data.ts";
 import { describeFileRule, describeSince, namesState } from "../machine/actors/file-gate.ts";
 import { commandLine, describeExit, describeTask } from "../machine/actors/runtime-action.ts";
 import { describeSender } from "../machine/actors/sender-gate.ts";
@@ -127,7 +126,17 @@ function gateRows(transition: Transition, index: number, siblings: Transition[])
 const senderLine = (lead: string, rule: SenderRule): string =>
   `${lead}: ${describeSender(rule, code)}${rule.optional ? ", where the host names subagents" : ""}`;
 
-function describePattern(pattern: Globs | ProjectList): string {
+function describePattern(pattern: FilePattern): string {
+  if ("parts" in pattern) {
+    const parts = pattern.parts.map((part) =>
+      typeof part === "string"
+        ? code(part)
+        : "use" in part
+          ? describePattern(part)
+          : `the path ${sourceCode(part.from.source)}`,
+    );
+    return parts.join(", ");
+  }
   if (Array.isArray(pattern)) return pattern.map(code).join(" ");
   return `the project's ${code(pattern.use)}${pattern.default ? ` (by default ${describePattern(pattern.default)})` : ""}`;
 }
@@ -183,12 +192,16 @@ function describeAction({ task, onSuccess, onFailure, recordAs, retry, cancelOn 
   const [verb, subject] = describeTask(task);
   const expectation =
     task.kind === "command" &&
-    `${task.cwd ? ` in ${code(task.cwd)}` : ""}, and expects ${describeExit(task)} within ${task.timeoutMs} ms`;
-  const usual = task.kind === "command" && typeof task.command !== "string" && task.command.default;
+    `${task.cwd ? ` in ${code(describeData(task.cwd))}` : ""}, and expects ${describeExit(task)} within ${task.timeoutMs} ms`;
+  const usual =
+    task.kind === "command" && typeof task.command === "object" && "use" in task.command && task.command.default;
+  const value = valueRuleOf(task);
   return [
     `The interpreter ${verb} ${task.kind === "tests" ? subject : sourceCode(subject)}${expectation || ""}`,
     ...(task.kind === "tests" ? describeTests(task).map(prose) : []),
     usual && `By default that is ${code(commandLine(usual))}`,
+    value && `${task.kind === "read" ? "The file" : "Its standard output"} gives the value: ${value.noun}`,
+    "match" in task && task.match !== undefined && `Only the lines that match ${code(task.match)} are kept`,
     task.kind === "function" && `It is a function of the app, and has ${task.timeoutMs} ms`,
     task.kind === "function" && task.returns && `It must return ${code(describeRule(task.returns, "shape"))}`,
     retry && describeRetry(retry),

@@ -28,7 +28,10 @@ export async function build(dir: string, read: ReadResult, options: Options): Pr
   const outputs = await outputsOf(result, options.check ? existsSync(join(target, OUTPUT_FILES.svg)) : options.svg);
   try {
     if (options.check) return { ...built, diagnostics: [...diagnostics, ...findStaleOutputs(target, outputs)] };
-    return { ...built, written: writeOutputs(target, outputs).map(displayPath) };
+    // A module that is there already is kept current, whatever the manifest says.
+    const skipsModule = read.wantsModule === false && !options.out && !existsSync(join(target, OUTPUT_FILES.source));
+    const wanted = skipsModule ? { diagram: outputs.diagram, svg: outputs.svg } : outputs;
+    return { ...built, written: writeOutputs(target, wanted).map(displayPath) };
   } catch (error) {
     if (error instanceof RsaError) return { ...built, failure: error.message };
     throw error;

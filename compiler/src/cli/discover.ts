@@ -1,7 +1,8 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
 import { orNothing, RsaError } from "@rsa/schemas";
-import { folderOf, isInside, isSkill, MANIFEST_FILE, misnamedManifest, realPath } from "../node/disk.ts";
+import { displayPath } from "../diagnostics/source-text.ts";
+import { folderOf, isInside, isPlainSkill, isSkill, MANIFEST_FILE, misnamedManifest, realPath } from "../node/disk.ts";
 
 const SKIPPED = new Set(["node_modules", ".git", ".rsa"]);
 
@@ -10,6 +11,15 @@ export function findSkills(paths: string[]): string[] {
   const found = paths.flatMap((path) => {
     const skills = skillsAt(path);
     if (skills.length > 0) return skills;
+    const plain = foldersIn(folderOf(path)).find(isPlainSkill);
+    if (plain !== undefined && misnamedSkills([path]).length === 0) {
+      const folder = `./${displayPath(plain)}`.replace(/^\.\/(?=\.$|\.\.)/, "");
+      const next = `\`rsa init ${folder}\` starts one from its words, and \`rsa install enforce-skill\` lets your agent draft the gates.`;
+      throw new RsaError(
+        "no-skill",
+        `${displayPath(plain)} is a plain skill, with no ${MANIFEST_FILE} to check. ${next}`,
+      );
+    }
     const usual = `Name a folder that holds a ${MANIFEST_FILE} (not skill.yml), or create one with \`rsa init NAME\`.`;
     const mend = misnamedSkills([path]).join(" ") || usual;
     throw new RsaError("no-skill", `There is no skill in ${path}. ${mend}`);

@@ -28,7 +28,7 @@ async function buildOrRecall(dir: string, options: Options): Promise<Built> {
   const { readSkill } = await import("../read.ts");
   const read = readSkill(dir);
   const built = await build(dir, read, options);
-  if (read.model && !looksOutside(dir, read.model)) cached?.keep?.(built, read.model);
+  if (read.model && !read.rules && !looksOutside(dir, read.model)) cached?.keep?.(built, read.model);
   return built;
 }
 

@@ -1,4 +1,4 @@
-import type { Pointer, Remark, Severity } from "@rsa/schemas";
+import type { Pointer, Remark } from "@rsa/schemas";
 
 interface Entry {
   severity: Remark["severity"];
@@ -240,6 +240,20 @@ export const CATALOGUE = {
       "A state's prompt is found by the state's name. After a rename the file is no longer read, and the agent is told nothing.",
     help: "Rename the file after the state, or name it in `prompt_template`.",
   },
+  "changed-rule": {
+    severity: "warning",
+    summary: "A listed rule is not in the original",
+    explanation:
+      "Each `says` under `original.rules` quotes the plain skill. An update to that skill may have changed the rule.",
+    help: "Read what the original says now. Quote that, and see whether the gate still fits.",
+  },
+  "unlisted-rule": {
+    severity: "warning",
+    summary: "The original has a rule that the manifest does not list",
+    explanation:
+      "A line of the plain skill holds must, never, always, do not or don't, and no entry of `original.rules` quotes that word.",
+    help: "Add its sentence to `original.rules`, with a `gate`, or with the reason why it is `unenforced`.",
+  },
   "unexpanded-braces": {
     severity: "error",
     summary: "`{{key}}` stands where nothing is expanded",
@@ -247,7 +261,7 @@ export const CATALOGUE = {
       "Only prompt files, a gate's `prompt` and deliverables are templates. In a pattern, a path or an argument the braces would be taken as written, and a gate could stand open. In a description, a message or an option it is a note.",
     help: "Write `{ from: EXPRESSION }`, as in `{ from: 'context.dir + \"/spec.md\"' }`.",
   },
-  "cut-output": {
+  "reads-output": {
     severity: "note",
     summary: "An expression reads a command's `output`",
     explanation:
@@ -296,7 +310,7 @@ export interface Fault {
   message: string;
   help?: string;
   /** Where it is not the catalogue's. */
-  severity?: Severity;
+  severity?: Remark["severity"];
 }
 
 /** A fault, placed by pointer. `locate` turns it into a diagnostic with a line and a column. */

@@ -1,5 +1,6 @@
 // What runs, also in a browser: the model, guards, kinds of actor, and the engine.
 
+export { skillFilesOf, valueRuleOf } from "./actors/action-data.ts";
 export { type CallResult, type ChildResult, call, evaluateInputs, recordedBy } from "./actors/call.ts";
 export {
   BASE,
@@ -9,6 +10,8 @@ export {
   describePattern,
   describeSince,
   PATTERN_KEYS,
+  partsOf,
+  STANDARD_PATHS,
   START,
 } from "./actors/file-gate.ts";
 export { NOBODY, PERSON, personsRuling, unreviewedRuling } from "./actors/judge-given.ts";
@@ -37,6 +40,7 @@ export { describeSender } from "./actors/sender-gate.ts";
 export { plainTestsResult, type TestName, type TestsResult, type TestsTask } from "./actors/tests.ts";
 export { engineOf, openingOf, openingPosition } from "./engine/engine.ts";
 export type { DeadlineTimes, Engine, Move, Position, Signal, Step, TraceEntry } from "./engine/types.ts";
+export { PAYLOAD } from "./guards/build.ts";
 export { evaluate, evaluatorOf, valueAt, valuesAt } from "./guards/evaluate.ts";
 export { type GateInput, guardScope } from "./guards/scope.ts";
 export { isScripted, SCRIPT, scriptRuling } from "./guards/script.ts";
@@ -62,6 +66,7 @@ export { DELAY_UNITS, delayOf, MEND_DELAY, millisecondsIn } from "./model/delays
 export { describeInput, describeRule } from "./model/describe-rule.ts";
 export { isMediaType, PROJECTIONS } from "./model/media-types.ts";
 export { checkSignalName, isSuccessName } from "./model/names.ts";
+export { onPattern } from "./model/patterns.ts";
 export { childOf, follow, keysOf } from "./model/pointer.ts";
 export { isSameModel, loadModel, type StoredModel, storeModel, withCalled } from "./model/stored.ts";
 export { subschemasOf } from "./model/subschemas.ts";

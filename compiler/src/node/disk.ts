@@ -2,10 +2,14 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { orNothing } from "@rsa/schemas";
+import { ENTRY_FILE } from "./entry-file.ts";
 
 export const MANIFEST_FILE = "skill.yaml";
 
 export const isSkill = (dir: string): boolean => existsSync(join(dir, MANIFEST_FILE));
+
+/** Whether a folder holds a skill of prose alone. */
+export const isPlainSkill = (dir: string): boolean => !isSkill(dir) && existsSync(join(dir, ENTRY_FILE));
 
 /** A manifest's path stands for its folder. */
 export const folderOf = (path: string): string => resolve(basename(path) === MANIFEST_FILE ? dirname(path) : path);

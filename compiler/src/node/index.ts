@@ -5,6 +5,7 @@ export {
   changedAt,
   folderOf,
   isInside,
+  isPlainSkill,
   isSkill,
   MANIFEST_FILE,
   misnamedManifest,
@@ -12,7 +13,14 @@ export {
   realPath,
   writeAtomically,
 } from "./disk.ts";
-export { ENTRY_FILE, isSkillName, LONGEST_DESCRIPTION, NAME_RULE } from "./entry-file.ts";
+export {
+  BOOTLOADER_END,
+  BOOTLOADER_START,
+  ENTRY_FILE,
+  isSkillName,
+  LONGEST_DESCRIPTION,
+  NAME_RULE,
+} from "./entry-file.ts";
 export { sha256 } from "./hash.ts";
-export { bundledSkillsFolder, folderHolding, isBundled, referencedFolder } from "./skill-references.ts";
+export { bundledSkillsFolder, folderHolding, isBundled, referencedFolder, referencedName } from "./skill-references.ts";
 export { doubtAbout, findWorkspace } from "./workspace.ts";

@@ -1,7 +1,7 @@
 // One skill names another by a path from its own folder, or as `rsa:NAME` if the other comes with this package.
 
 import { existsSync } from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Model } from "@rsa/schemas";
 
@@ -29,6 +29,10 @@ export function joinReferences(from: string, reference: string): string {
 export function referencedFolder(dir: string, reference: string): string {
   return isBundled(reference) ? join(bundledSkillsFolder(), reference.slice(BUNDLED.length)) : join(dir, reference);
 }
+
+/** Returns the name of the folder that the skill in `dir` means by a reference. It asks nothing of the disk. */
+export const referencedName = (dir: string, reference: string): string =>
+  basename(isBundled(reference) ? reference.slice(BUNDLED.length) : resolve("/", dir, reference));
 
 /** Returns the folder that holds one of a skill's files: its own, or else that of the nearest skill that it extends. */
 export function folderHolding(path: string, dir: string, { bases = [] }: Pick<Model, "bases">): string {

@@ -1,4 +1,5 @@
 import type { Expression, Pointer, State } from "@rsa/schemas";
+import { PATTERN_KEYS, partsOf } from "../machine/actors/file-gate.ts";
 import { pathsRead } from "../machine/guards/walk.ts";
 import { chartOf } from "../machine/model/chart.ts";
 import { listOf } from "../machine/model/wording.ts";
@@ -28,7 +29,13 @@ function gatesOf({ at, action, transitions }: State): { at: Pointer; expression?
       at: `${at}/runtime_action/expression`,
       expression: action?.task.kind === "expression" ? action.task.expression : undefined,
     },
-    ...transitions.flatMap(({ at, guard, judgment }) => [
+    ...transitions.flatMap(({ at, guard, files = [], judgment }) => [
+      ...files
+        .flatMap((rule) => PATTERN_KEYS.flatMap((key) => partsOf(rule[key] ?? [])))
+        .map((part) => ({
+          at: `${at}/files`,
+          expression: typeof part === "object" && "from" in part ? part.from : undefined,
+        })),
       { at: `${at}/guard`, expression: guard },
       { at: `${at}/judgment`, expression: judgment?.ask.script },
     ]),

@@ -1,6 +1,5 @@
-import type { Model } from "@rsa/schemas";
+import { declaredKeys } from "../2-resolve/declared-keys.ts";
 import type { VariableRead } from "../2-resolve/templates.ts";
-import { chartOf } from "../machine/model/chart.ts";
 import { closest, quote } from "../machine/model/wording.ts";
 import type { ReadSkill } from "./rule.ts";
 
@@ -49,19 +48,4 @@ export function unknownVariable({ model, document, templates }: ReadSkill): void
 function looksForeign({ source, span: [start, end] }: VariableRead): boolean {
   const before = source.text.slice(Math.max(0, start - 4), start);
   return /([$=]\{\{|\{\{ )$/.test(before) && /^ ?\}\}/.test(source.text.slice(end, end + 3));
-}
-
-function declaredKeys(model: Model): Set<string> {
-  const ofStates = model.states.flatMap(({ onEnter, onExit, contextScope = [], humanGate }) => [
-    ...[...onEnter, ...onExit].flatMap(({ setContext = {} }) => Object.keys(setContext)),
-    ...contextScope,
-    ...(humanGate ? ["user_choice", "user_feedback"] : []),
-  ]);
-  return new Set([
-    ...model.contextKeys,
-    ...Object.keys({ ...model.defaultContext, ...model.contextSchema, ...model.variables }),
-    ...chartOf(model).ownedKeys(),
-    ...(model.supervision ? [model.supervision.task] : []),
-    ...ofStates,
-  ]);
 }

@@ -1,15 +1,20 @@
 import { existsSync, readFileSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
 import type { StoredModel } from "@rsa/compiler/machine";
 import { loadModel, storeModel } from "@rsa/compiler/machine";
-import { ENTRY_FILE, sha256 } from "@rsa/compiler/node";
+import { calledFolders, ENTRY_FILE, isBundled, isInside, referencedFolder, sha256 } from "@rsa/compiler/node";
 import { type Model, RsaError } from "@rsa/schemas";
 
 /** What a run keeps of its skill. The ledger holds `definitionBody` of it, under that text's hash. */
 export interface Definition {
   model: Model;
-  /** The files that the model was read from, relative to the skill folder, and their digest. */
-  source?: { files: string[]; digest: string };
+  /** The files that the model was read from, relative to the skill folder or as `rsa:NAME/FILE`, and their digest. */
+  source?: {
+    files: string[];
+    digest: string;
+    /** The digest without the manifest's link to the schema, which differs in an installed copy. */
+    unlinked?: string;
+  };
 }
 
 /** A definition as JSON holds it, in the ledger and in an export. */
@@ -18,9 +23,19 @@ export type StoredDefinition = StoredModel & Pick<Definition, "source">;
 /** The text that each definition was parsed from. */
 const bodies = new WeakMap<Definition, string>();
 
-function digestOf(dir: string, files: string[]): string {
-  return sha256(files.map((file) => sha256(readFileSync(resolve(dir, file)))).join());
+/** The comment that points an editor to a file's schema. */
+export const SCHEMA_LINK = /^# yaml-language-server: \$schema=.*\r?\n/;
+
+function digestOf(dir: string, files: string[], skipsLink = false): string {
+  const contents = files.map((file) => readFileSync(referencedFolder(dir, file)));
+  return sha256(
+    contents.map((bytes) => sha256(skipsLink ? bytes.toString("latin1").replace(SCHEMA_LINK, "") : bytes)).join(),
+  );
 }
+
+/** Whether two definitions were read from the same files, wherever those were installed. */
+export const hasSameSource = ({ source: a }: Definition, { source: b }: Definition): boolean =>
+  !!a && !!b && (a.digest === b.digest || (a.unlinked !== undefined && a.unlinked === b.unlinked));
 
 /** Compiles a skill folder. Findings about its graph do not stop a run, so the checker is not asked. */
 export async function readDefinition(dir: string): Promise<Definition> {
@@ -31,11 +46,17 @@ export async function readDefinition(dir: string): Promise<Definition> {
     const errors = diagnostics.filter(({ severity }) => severity === "error");
     throw new RsaError("bad-skill", `The skill cannot be built.\n\n${formatPretty(errors).trimEnd()}`);
   }
+  // The package may be somewhere else when the run goes on.
+  const bundled = calledFolders(model).filter(isBundled);
+  const nameOf = (file: string): string => {
+    const skill = bundled.find((reference) => isInside(referencedFolder(dir, reference), file));
+    return skill ? `${skill}/${relative(referencedFolder(dir, skill), file)}` : relative(dir, file);
+  };
   const files = inputs
-    .map((file) => relative(dir, file).replaceAll("\\", "/"))
+    .filter((file) => existsSync(file))
+    .map((file) => nameOf(file).replaceAll("\\", "/"))
     .filter((file) => file !== "skill-release.json" && file !== ENTRY_FILE);
-  const present = files.filter((file) => existsSync(resolve(dir, file)));
-  return { model, source: { files: present, digest: digestOf(dir, present) } };
+  return { model, source: { files, digest: digestOf(dir, files), unlinked: digestOf(dir, files, true) } };
 }
 
 /** Returns a stored definition, with its model in today's format. */

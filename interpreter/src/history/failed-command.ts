@@ -18,7 +18,7 @@ export function failedCommandIn(model: Model, events: RunEvent[]): FailedCommand
   const ends = events.filter((event) => event.type === "RUNTIME_ACTION_COMPLETED").map(({ payload }) => payload);
   const failed = ends.findLast(
     ({ state, result }, index) =>
-      (result.kind === "command" || result.kind === "tests") &&
+      (result.kind === "command" || result.kind === "tests" || result.kind === "read") &&
       result.outcome === "failure" &&
       !result.needs_person &&
       ends.findLastIndex((end) => end.state === state) === index,

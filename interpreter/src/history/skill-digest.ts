@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { storeModel } from "@rsa/compiler/machine";
+import { skillFilesOf, storeModel } from "@rsa/compiler/machine";
 import { folderHolding, referencedFolder, sha256 } from "@rsa/compiler/node";
 import { canonicalJson, type Model } from "@rsa/schemas";
 
@@ -13,10 +13,13 @@ const withoutLayout = (model: Model): Model => ({
   projections: model.projections.map((one) => ({ ...one, template: wordsOf(one.template) })),
 });
 
-/** Returns the files of a skill's guard modules, as far as they are there. */
+/** Returns the files of a skill's guard modules and those that its commands use, as far as they are there. */
 export const moduleFiles = (model: Model, dir: string): string[] =>
   model.states
-    .flatMap(({ transitions }) => transitions.flatMap(({ guardModule }) => guardModule ?? []))
+    .flatMap(({ transitions, action }) => [
+      ...transitions.flatMap(({ guardModule }) => guardModule ?? []),
+      ...(action ? skillFilesOf(action.task) : []),
+    ])
     .map((path) => join(folderHolding(path, dir, model), path))
     .filter(existsSync);
 

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redact } from "@rsa/adapters/redact";
 import type { Settings } from "@rsa/adapters/settings";
@@ -7,8 +8,9 @@ import { type CommandTask, evaluate, isExpectedExit, splitCommand } from "@rsa/c
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
 import type { RunFiles } from "../history/events.ts";
 import type { IsAgreed } from "../store/agreements.ts";
-import { resolveInside } from "../workspace/paths.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
+import type { SkillFileAt } from "./command-data.ts";
+import { checkWhole, folderOfCommand, programWords, StandardOutput, skillFileDigests } from "./command-data.ts";
 import { CommandOutput, redactOutput } from "./command-output.ts";
 import { confinement } from "./confinement.ts";
 import { failureExcerpt } from "./failure-excerpt.ts";
@@ -31,6 +33,7 @@ export interface ActionPorts {
   /** Aborts when its result cannot be stored, since another process has taken it over or its caller has given up. */
   abandoned: AbortSignal;
   commandOf(list: ProjectList): string[] | undefined;
+  skillFile: SkillFileAt;
   variables: NodeJS.ProcessEnv;
   /** Calls one of the app's functions. */
   call(name: string, context: JsonObject, signal: AbortSignal): unknown;
@@ -91,17 +94,33 @@ const shownAs = ({ source }: Expression, word: string): string =>
   redactOutput(Object.values(redact({ [source]: word }) as JsonObject)[0] as string);
 
 export async function executeCommand(task: CommandTask, ports: ActionPorts): Promise<Attempt> {
-  const program = typeof task.command === "string" ? [task.command] : (ports.commandOf(task.command) as string[]);
+  const { command: named } = task;
+  const program =
+    typeof named === "object" && "use" in named
+      ? (ports.commandOf(named) as string[])
+      : programWords(named, ports.skillFile);
   const written = [...program, ...task.args].map((word) =>
-    typeof word === "string" ? word : { ...word, values: argumentsFrom(word.from, ports.context) },
+    typeof word === "string"
+      ? word
+      : "from" in word
+        ? { ...word, values: argumentsFrom(word.from, ports.context) }
+        : ports.skillFile(word.skillFile),
   );
+  const digests = skillFileDigests(task, ports.skillFile);
+  const stdout = new StandardOutput();
   const began = performance.now();
-  const cwd = resolveInside(ports.folder, task.cwd ?? ".");
+  const cwd = folderOfCommand(task, ports.context, ports.folder);
   const {
     code,
     error,
     output: text,
-  } = await runCommand(written, { cwd, env: ports.variables, timeoutMs: task.timeoutMs, lost: ports.lost });
+  } = await runCommand(written, {
+    cwd,
+    env: ports.variables,
+    timeoutMs: task.timeoutMs,
+    lost: ports.lost,
+    onStdout: task.stdout && stdout.add,
+  });
   const duration_ms = Math.round(performance.now() - began);
   const log = ports.keepLog(text);
   const passed = code !== null && isExpectedExit(task, code);
@@ -110,12 +129,24 @@ export async function executeCommand(task: CommandTask, ports: ActionPorts): Pro
       typeof word === "string" ? redactOutput(word) : word.values.map((one) => shownAs(word.from, one)),
     ),
   );
-  const details = { command, exit_code: code, duration_ms, output: text.slice(-RESULT_CHARACTERS) };
-  return {
-    passed,
-    details: { ...details, ...(log && { log }), ...(error && { error: redactOutput(error) }) },
-    excerpt: passed ? undefined : failureExcerpt(text),
+  const output = text.slice(-RESULT_CHARACTERS);
+  const details = {
+    command,
+    ...digests,
+    exit_code: code,
+    duration_ms,
+    output,
+    ...(log && { log }),
+    ...(error && { error: redactOutput(error) }),
   };
+  const excerpt = passed ? undefined : failureExcerpt(text);
+  try {
+    if (task.wholeOutput) checkWhole(text);
+    const data = { ...(task.wholeOutput && { output: text }), ...(passed && (await stdout.details(task))) };
+    return { passed, details: { ...details, ...data }, excerpt };
+  } catch (fault) {
+    return { passed: false, details: { error: redactOutput(messageOf(fault)), ...details }, excerpt };
+  }
 }
 
 interface RunOptions {
@@ -124,6 +155,7 @@ interface RunOptions {
   timeoutMs: number;
   /** Stops the command. */
   lost: AbortSignal;
+  onStdout?(chunk: Buffer): void;
 }
 
 /** Runs a command's programs in turn until one fails. A word with `values` stands for those, and is never an operator. */
@@ -160,7 +192,7 @@ async function whenThereIsRoom(start: () => Promise<Ending>, lost: AbortSignal):
 /** Runs one program, and takes the time that it used off `time`. */
 async function run(
   [command = "", ...args]: string[],
-  { cwd, env, timeoutMs, lost }: RunOptions,
+  { cwd, env, timeoutMs, lost, onStdout }: RunOptions,
   output: CommandOutput,
   time: { leftMs: number },
 ): Promise<Ending> {
@@ -178,8 +210,11 @@ async function run(
 
   const { child } = group;
   const began = performance.now();
-  for (const stream of [child.stdout, child.stderr])
-    stream?.setEncoding("utf8").on("data", (text: string) => output.add(text));
+  for (const stream of [child.stdout, child.stderr]) {
+    const decoder = new StringDecoder();
+    stream?.on("data", (chunk: Buffer) => output.add(decoder.write(chunk)));
+  }
+  if (onStdout) child.stdout?.on("data", onStdout);
   let error: string | undefined;
   const timer = setTimeout(
     () => {

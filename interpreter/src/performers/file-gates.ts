@@ -1,10 +1,11 @@
-import type { Answer, GateVerdict, Move, TraceEntry } from "@rsa/compiler/machine";
-import { BASE, type Chart, chartOf, PATTERN_KEYS, PREEMPT, START, withCalled } from "@rsa/compiler/machine";
-import type { Diff, Judgment } from "@rsa/schemas";
-import { advice, type FileRule, type Globs, type Model, messageOf, RsaError, type State } from "@rsa/schemas";
+import type { Answer, GateInput, GateVerdict, Move, TraceEntry } from "@rsa/compiler/machine";
+import { BASE, type Chart, chartOf, guardScope, PREEMPT, START, withCalled } from "@rsa/compiler/machine";
+import type { Computed, Diff, Judgment } from "@rsa/schemas";
+import { advice, type FileRule, type Model, messageOf, RsaError, type State } from "@rsa/schemas";
 import { readDefinition } from "../history/definition.ts";
 import type { Baselines, Payloads, RunFiles } from "../history/events.ts";
 import type { IsAgreed } from "../store/agreements.ts";
+import { computedPaths } from "../workspace/computed-paths.ts";
 import { type Base, type BaseChoice, chooseBase, type ResolvedBase, resolveBase } from "../workspace/files/base.ts";
 import { describeBase } from "../workspace/files/base-name.ts";
 import {
@@ -17,6 +18,7 @@ import {
 } from "../workspace/files/baseline.ts";
 import { type Baseline, readBaseline } from "../workspace/files/baseline-file.ts";
 import { diffOf } from "../workspace/files/judged-diff.ts";
+import type { FilledRule } from "../workspace/files/patterns.ts";
 import { editsMatterTo, type FileScope, faultsOf, matcherOf, scopeOf } from "../workspace/files/patterns.ts";
 import { checkWorkTree } from "../workspace/files/repository.ts";
 import { Trees, treeOfCommit } from "../workspace/files/trees.ts";
@@ -27,6 +29,7 @@ import { resolveInside } from "../workspace/paths.ts";
 import { fileRulesOf, listIn, type Project, restsOnFiles, sincesOf } from "../workspace/project.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
 import { baseDigest } from "./base-settings.ts";
+import { emptyGuards, fillRule, guardingThroughLinks } from "./filled-rules.ts";
 
 /** Names the baseline that is taken when a run finishes: the digest of all the files, which `rsa verify` rests on. */
 export const END = "#end";
@@ -44,7 +47,7 @@ export class FileGates {
   readonly #place: RunFolders;
   readonly #model: Model;
   readonly #project: Project | undefined;
-  readonly #rules: FileRule<Globs>[];
+  readonly #rules: FilledRule[];
   readonly #scope: FileScope;
   readonly #baselines: Map<string, string>;
   readonly #base: BaseChoice | undefined;
@@ -62,7 +65,7 @@ export class FileGates {
     this.#place = place;
     this.#model = model;
     this.#project = project;
-    this.#rules = fileRulesOf(model).map((rule) => this.#pinned(rule));
+    this.#rules = fileRulesOf(model).map((rule) => fillRule(rule, project));
     this.#scope = scopeOf(this.#rules, files.outputs);
     this.#baselines = new Map(Object.entries(files.baselines));
   }
@@ -99,16 +102,20 @@ export class FileGates {
     return undefined;
   }
 
-  async decide(rules: FileRule[]): Promise<Answer<GateVerdict>> {
+  async decide(input: GateInput & { files: FileRule[] }): Promise<Answer<GateVerdict>> {
+    const { files: rules } = input;
+    const { tree: root } = this.#place;
     const unentered = rules.find(({ since }) => !this.#baselines.has(since));
     if (unentered) {
       const reason = `The files are compared with those at the entry into ${unentered.since}, where the run has not been.`;
       return { output: { passed: false, reason } };
     }
-    const pinned = rules.map((rule) => this.#pinned(rule));
     try {
+      const pathsOf = (part: Computed): string[] => computedPaths(part, guardScope(input), root);
+      const filled = rules.map((rule) => fillRule(rule, this.#project, pathsOf));
+      const pinned = filled.map((rule) => guardingThroughLinks(rule, root));
       const base = rules.some(({ since }) => since === BASE) ? await this.#baseNow() : undefined;
-      const found = await withFiles(this.#place, async (files) => {
+      const faults = await withFiles(this.#place, async (files) => {
         const baselines = new Map<string, Compared>();
         for (const since of new Set(rules.map((rule) => rule.since))) {
           const baseline = readBaseline(files.site.store, this.#baselines.get(since) as string);
@@ -116,9 +123,12 @@ export class FileGates {
           baselines.set(since, { ...baseline, tree, isBase: since === BASE });
         }
         const compared = rules.map(({ since }) => baselines.get(since) as Compared);
-        return differences(files, compared, this.#scope, editsMatterTo(pinned));
+        const found = await differences(files, compared, this.#scope, editsMatterTo(pinned));
+        return found.map((some, index) => [
+          ...faultsOf(pinned[index] as FilledRule, some, rules[index]),
+          ...emptyGuards(filled[index] as FilledRule, files, some),
+        ]);
       });
-      const faults = pinned.map((rule, index) => faultsOf(rule, found[index] ?? [], rules[index]));
       if (faults.flat().length === 0) return { output: { passed: true } };
       const isAgainstBase = faults.some((some, index) => some.length > 0 && rules[index]?.since === BASE);
       const reason = [...faults.flat(), ...(base && isAgainstBase ? [base.note] : [])].join(" ");
@@ -158,14 +168,6 @@ export class FileGates {
     return { ...base, note: describeBase(base.name, isUsed ? undefined : given?.name) };
   }
 
-  #pinned(rule: FileRule): FileRule<Globs> {
-    const [changed, unchanged, only] = PATTERN_KEYS.map((key) => {
-      const pattern = rule[key];
-      return pattern && "use" in pattern ? listIn(this.#project, "paths", pattern) : pattern;
-    });
-    return { ...rule, changed, unchanged, only };
-  }
-
   #needed(states: string[]): string[] {
     const sinces = sincesOf(this.#model);
     return states.filter((state) => sinces.includes(state));
@@ -176,7 +178,7 @@ export class FileGates {
     for (const state of states) this.#baselines.set(state, id);
     // A rule against additions alone is there for files that do not exist.
     const guarding = this.#rules.filter(({ kinds }) => kinds?.some((kind) => kind !== "added") ?? true);
-    const patterns = guarding.flatMap(({ unchanged }) => (unchanged ? [unchanged] : []));
+    const patterns = guarding.flatMap(({ unchanged }) => (Array.isArray(unchanged) ? [unchanged] : []));
     const unmatched = unmatchedPatterns(files, patterns, this.#scope);
     return { baselines: Object.fromEntries(states.map((state) => [state, id])), unmatched };
   }

@@ -11,7 +11,7 @@ export interface ActorPorts extends SkillPlace {
   tree: string;
   askPerson?: boolean;
   cancelled?: AbortSignal;
-  files?: { decide(rules: FileRule[]): Promise<ActorAnswer> };
+  files?: { decide(input: GateInput & { files: FileRule[] }): Promise<ActorAnswer> };
   sender(signal: string, rule: SenderRule): Promise<GateVerdict>;
   /** `verdict` is a person's, in the judge's place. */
   judge(input: JudgmentRequest, verdict?: Ruling): Promise<Ruling>;
@@ -30,7 +30,7 @@ type Performer<Name extends GateName> = (input: GateRequest<Name>["input"], port
 /** What really answers for each gate in a run. */
 const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
   senderGate: async ({ signal, sender }, ports) => ({ output: await ports.sender(signal, sender) }),
-  fileGate: async (input, { files }) => files?.decide(input.files) ?? { error: "This run has no baselines." },
+  fileGate: async (input, { files }) => files?.decide(input) ?? { error: "This run has no baselines." },
   async guardModule(input, ports) {
     const found = folderOfSkillFile(input.module, ports);
     if ("error" in found) return found;

@@ -1,16 +1,15 @@
-import { statSync } from "node:fs";
 import type { ActionResult, Answer } from "@rsa/compiler/machine";
 import { evaluate, heldToReturns, plainTestsResult, valueAt } from "@rsa/compiler/machine";
 import { type ActionTask, type JsonObject, messageOf } from "@rsa/schemas";
-import { resolveInside } from "../workspace/paths.ts";
 import { type ActionPorts, type Attempt, executeCommand, OutOfResources } from "./command.ts";
 import { redactOutput } from "./command-output.ts";
+import { lookFor, readFiles } from "./file-actions.ts";
 import { callFunction } from "./function.ts";
 
 type ContextTask = Extract<ActionTask, { kind: "expression" | "json_schema" }>;
 
 async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
-  const { context, folder } = ports;
+  const { context } = ports;
   switch (task.kind) {
     case "command":
       return executeCommand(task, ports);
@@ -19,12 +18,10 @@ async function attempt(task: ActionTask, ports: ActionPorts): Promise<Attempt> {
       return (await import("./tests/action.ts")).runTests(task, ports);
     case "function":
       return callFunction(task, ports);
-    case "path_exists": {
-      const found = statSync(resolveInside(folder, task.path), { throwIfNoEntry: false });
-      const passed =
-        task.type === "file" ? found?.isFile() : task.type === "directory" ? found?.isDirectory() : !!found;
-      return { passed: passed === true, details: { path: task.path, exists: !!found } };
-    }
+    case "read":
+      return readFiles(task, ports);
+    case "path_exists":
+      return lookFor(task, ports);
     default:
       return attemptOnContext(task, context);
   }

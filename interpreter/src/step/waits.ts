@@ -1,9 +1,8 @@
 // The timers, the retry and the call that a step starts.
 
-import { basename, resolve } from "node:path";
 import type { ActionResult, ActorAnswer, DeadlineTimes } from "@rsa/compiler/machine";
 import { chartOf, deadlinesOf, evaluateInputs, waitAfter } from "@rsa/compiler/machine";
-import { referencedFolder } from "@rsa/compiler/node";
+import { referencedName } from "@rsa/compiler/node";
 import type { Call, JsonObject, Model, State, StatePath } from "@rsa/schemas";
 import { owedAction } from "../history/checkpoint.ts";
 import type { StartedTimer } from "../history/events.ts";
@@ -89,7 +88,7 @@ export function callStarted(model: Model, { trace, rest }: Settled, isFirst: boo
 export function recordCallStart(journal: Journal, { call, inputs }: StartedCall): void {
   const { model, checkpoint } = journal.head;
   const [items, error] = typeof inputs === "string" ? [[], inputs] : [inputs];
-  const folder = basename(referencedFolder(resolve("/", checkpoint.skillDir ?? ""), call.skill));
+  const folder = referencedName(checkpoint.skillDir ?? "", call.skill);
   journal.add("CALL_STARTED", {
     state: checkpoint.state,
     id: newRunId(),

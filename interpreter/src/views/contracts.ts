@@ -117,7 +117,7 @@ function fixedFields(node: Node): WantedField[] | undefined {
 const patternsFor =
   (project?: Project): typeof describePattern =>
   (pattern) =>
-    describeList(pattern, Array.isArray(pattern) ? pattern : listIn(project, "paths", pattern));
+    describeList(pattern, "use" in pattern ? listIn(project, "paths", pattern) : undefined);
 
 /** Its payload, and the rest. */
 function describeTransition(

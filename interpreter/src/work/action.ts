@@ -17,7 +17,9 @@ import type { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
 import { eitherSignal, unlessCancelled } from "../workspace/cancellation.ts";
 import { keepLog } from "../workspace/logs.ts";
+import { resolveInside } from "../workspace/paths.ts";
 import { listIn } from "../workspace/project.ts";
+import { folderOfSkillFile } from "../workspace/skill-files.ts";
 import { whileWanted } from "./cancellation.ts";
 
 /** A function may ignore that it was told to stop. Waits for such a call, so that two attempts do not overlap. */
@@ -63,6 +65,16 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
     context: position.context,
     folder: folders.tree,
     abandoned: lost,
+    skillFile(path) {
+      const found = folderOfSkillFile(path, {
+        workspace: store.workspace,
+        skill,
+        skillDir: checkpoint.skillDir,
+        model,
+      });
+      if ("error" in found) throw new Error(found.error);
+      return resolveInside(found.dir, path, "the skill folder");
+    },
     commandOf: (list) => listIn(project, "commands", list),
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
     call(name, context, signal) {

@@ -38,7 +38,11 @@ function needsFiles(head: Head, work: OwedWork): boolean {
   const { onSuccess = "", onFailure = "" } = chart.workOf(checkpoint.state) ?? {};
   const task = chart.state(checkpoint.state).action?.task.kind;
   return (
-    task === "command" || task === "tests" || task === "path_exists" || stepNeedsFiles(model, [onSuccess, onFailure])
+    task === "command" ||
+    task === "tests" ||
+    task === "path_exists" ||
+    task === "read" ||
+    stepNeedsFiles(model, [onSuccess, onFailure])
   );
 }
 

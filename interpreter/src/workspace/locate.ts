@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { folderOf, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/node";
+import { folderOf, isPlainSkill, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/node";
 import { advice, RsaError } from "@rsa/schemas";
 import { pluginSkillHomes } from "./plugins.ts";
 
@@ -35,6 +35,11 @@ export function findSkill(workspace: string, skill: string): string {
   if (found !== undefined) return found;
   const misnamed = candidates.map(misnamedManifest).find(Boolean);
   if (misnamed) throw new RsaError("no-skill", misnamed);
+  const plain = candidates.find(isPlainSkill);
+  if (plain !== undefined) {
+    const next = advice`Give that folder to ${{ do: "init" }}, or let an agent draft the gates with the bundled skill enforce-skill.`;
+    throw new RsaError("no-skill", `${plain} is a plain skill, with no ${MANIFEST_FILE} yet.`, { next });
+  }
   if (isPath(skill)) throw new RsaError("no-skill", `There is no ${MANIFEST_FILE} in ${folderOf(skill)}.`);
   const known = [...listSkills(workspace).keys()];
   const mend =

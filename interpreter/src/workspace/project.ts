@@ -1,5 +1,5 @@
 import type { Settings } from "@rsa/adapters/settings";
-import { BASE, PATTERN_KEYS, START, splitCommand, withCalled } from "@rsa/compiler/machine";
+import { BASE, PATTERN_KEYS, partsOf, START, splitCommand, withCalled } from "@rsa/compiler/machine";
 import { type FileRule, type Judgment, type Model, type ProjectList, RsaError } from "@rsa/schemas";
 
 type Section = "commands" | "paths";
@@ -37,10 +37,14 @@ function listsUsedBy(model: Model): [Section, ProjectList][] {
   const patterns = [
     ...fileRulesOf(model).flatMap((rule) => PATTERN_KEYS.map((key) => rule[key])),
     ...diffsOf(model).map(({ paths }) => paths),
-  ];
+  ].flatMap((pattern) => partsOf(pattern ?? []));
   return [
-    ...commands.flatMap((one): [Section, ProjectList][] => (typeof one === "object" ? [["commands", one]] : [])),
-    ...patterns.flatMap((one): [Section, ProjectList][] => (one && "use" in one ? [["paths", one]] : [])),
+    ...commands.flatMap((one): [Section, ProjectList][] =>
+      typeof one === "object" && "use" in one ? [["commands", one]] : [],
+    ),
+    ...patterns.flatMap((one): [Section, ProjectList][] =>
+      typeof one === "object" && "use" in one ? [["paths", one]] : [],
+    ),
   ];
 }
 

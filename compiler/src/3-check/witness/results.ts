@@ -8,6 +8,7 @@ import {
   type Model,
   type StatePath,
 } from "@rsa/schemas";
+import { valueRuleOf } from "../../machine/actors/action-data.ts";
 import { type CallResult, type ChildResult, evaluateInputs, resultRule } from "../../machine/actors/call.ts";
 import { type ActionResult, isExpectedExit } from "../../machine/actors/runtime-action.ts";
 import { failureFlagsOf } from "../../machine/actors/tests.ts";
@@ -23,11 +24,20 @@ const isCount: Test = (value) => Number.isInteger(value) && (value as number) >=
 /** What a real result of a task can hold beside its kind and its outcome. */
 function detailsOf(task: ActionTask, succeeds: boolean): Record<string, Test> {
   const error: Test = (value) => !succeeds && isText(value);
+  const given: Test = (value) => succeeds && !!valueRuleOf(task)?.fits(value);
   switch (task.kind) {
     case "command": {
       const code: Test = (value) =>
         value === null ? !succeeds : isCount(value) && isExpectedExit(task, value as number) === succeeds;
-      return { error, exit_code: code, output: isText, log: isText, command: isTexts, duration_ms: isCount };
+      return {
+        error,
+        value: given,
+        exit_code: code,
+        output: isText,
+        log: isText,
+        command: isTexts,
+        duration_ms: isCount,
+      };
     }
     case "tests": {
       const flags = Object.keys(failureFlagsOf(task)).map((flag) => [
@@ -38,6 +48,8 @@ function detailsOf(task: ActionTask, succeeds: boolean): Record<string, Test> {
       const isFlag: Test = (value) => typeof value === "boolean";
       return { error, passed: isCount, fails_without_change: isFlag, ...texts, ...Object.fromEntries(flags) };
     }
+    case "read":
+      return { error, value: given };
     case "function":
       return {
         error,
@@ -50,7 +62,7 @@ function detailsOf(task: ActionTask, succeeds: boolean): Record<string, Test> {
     case "path_exists":
       return {
         error,
-        path: (value) => value === task.path,
+        path: (value) => (typeof task.path === "string" ? value === task.path : isText(value)),
         exists: (value) => value === succeeds || (value === true && task.type !== "any"),
       };
     case "json_schema":

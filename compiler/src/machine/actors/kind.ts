@@ -49,6 +49,8 @@ export interface Offer<Output> {
   subjects: string[];
   /** What an answer needs in order to pass, in words. */
   needs?: string;
+  /** An example, as JSON, of the value that a success gives. A person may type another. */
+  value?: string;
   outcomes: { label: string; answer: Answer<Output> }[];
 }
 

@@ -13,6 +13,7 @@ import { evaluate } from "../guards/evaluate.ts";
 import { type Action, type Edge, IDLE, type NodeConfig } from "../lower/config.ts";
 import { faultsOf, listFaults } from "../lower/value-rules.ts";
 import { plainValueOf } from "../model/example-value.ts";
+import { dataTypesOf, describeData, valueRuleOf } from "./action-data.ts";
 import { type ActionInput, type ActorKind, PARSED_EXPRESSION } from "./kind.ts";
 
 import { failureFlagsOf, plainTestsResult, TESTS_TASK_TYPE, TESTS_TYPES } from "./tests.ts";
@@ -27,9 +28,13 @@ export type CommandTask = Extract<ActionTask, { kind: "command" }>;
 function typesOf({ states }: Model): string[] {
   const commands = states.flatMap(({ action }) => (action?.task.kind === "command" ? action.task : []));
   const ifAny = (has: (task: CommandTask) => boolean, text: string): string => (commands.some(has) ? text : "");
-  const project = ifAny(({ command }) => typeof command !== "string", " | { use: string; default?: string[] }");
+  const data = dataTypesOf(states.flatMap(({ action }) => action?.task ?? []));
+  const project = ifAny(
+    ({ command }) => typeof command === "object" && "use" in command,
+    " | { use: string; default?: string[] }",
+  );
   const computed = commands.some(({ args }) => args.some((arg) => typeof arg !== "string"));
-  const args = computed ? "(string | { from: ParsedExpression })[]" : "string[]";
+  const args = computed ? `(string | { from: ParsedExpression }${data.file})[]` : "string[]";
   const codes = ifAny(({ expectExit }) => Array.isArray(expectExit), " | number[]");
   const gap = project || computed || codes ? "\n    " : " ";
   const names = new Set(states.flatMap(({ action }) => (action?.task.kind === "function" ? action.task.name : [])));
@@ -39,8 +44,8 @@ function typesOf({ states }: Model): string[] {
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;
   [detail: string]: unknown };
 export type ActionTask =
-  { kind: "command"; command: string${project};${gap}args: ${args}; timeoutMs: number; cwd?: string;${gap}expectExit: "zero" | "nonzero"${codes} }
-  | { kind: "path_exists"; path: string; type: "file" | "directory" | "any" }
+  { kind: "command"; command: string${project}${data.file};${gap}args: ${args}; timeoutMs: number; cwd?: string${data.cwd};${gap}expectExit: "zero" | "nonzero"${codes}${data.output} }${data.read}
+  | { kind: "path_exists"; path: string${data.path}; type: "file" | "directory" | "any" }
   | { kind: "json_schema"; value: string; schema: Record<string, unknown> }
   | { kind: "expression"; expression: ParsedExpression }${hasTests ? `\n  | ${TESTS_TASK_TYPE}` : ""}${names.size > 0 ? `\n  | { kind: "function"; name: keyof SkillActions; timeoutMs: number }` : ""};`;
   return [PARSED_EXPRESSION, types, ...(hasTests ? [TESTS_TYPES] : [])];
@@ -82,16 +87,21 @@ export function describeTask(task: ActionTask): [verb: string, subject: string] 
   switch (task.kind) {
     case "command": {
       const { command } = task;
-      const program = typeof command === "string" ? commandLine([command]) : `the project's ${command.use} command`;
-      const args = task.args.map((arg) => (typeof arg === "string" ? commandLine([arg]) : `{${arg.from.source}}`));
+      const wordOf = (word: CommandTask["args"][number]): string =>
+        typeof word === "string" ? commandLine([word]) : describeData(word);
+      const program =
+        typeof command === "object" && "use" in command ? `the project's ${command.use} command` : wordOf(command);
+      const args = task.args.map(wordOf);
       return ["runs", [program, ...args].join(" ")];
     }
     case "tests":
       return ["runs", task.expect === "pass" ? "the tests" : "the tests for a failure"];
     case "function":
       return ["calls", task.name];
+    case "read":
+      return ["reads", describeData(task.path)];
     case "path_exists":
-      return ["looks for", task.path];
+      return ["looks for", describeData(task.path)];
     case "json_schema":
       return ["validates", task.value];
     case "expression":
@@ -114,7 +124,8 @@ export function assumedResult(
   const computed = ast && evaluate({ ast }, { context });
   if (computed && ("value" in computed && computed.value) !== succeeds) return undefined;
   if (task.kind === "tests") return plainTestsResult(outcome);
-  const result: ActionResult = { kind: task.kind, outcome };
+  const value = succeeds ? valueRuleOf(task)?.example : undefined;
+  const result: ActionResult = { kind: task.kind, outcome, ...(value !== undefined && { value }) };
   if (task.kind === "function") {
     if (!succeeds) return { ...result, name: task.name, error: "It failed." };
     return { ...result, name: task.name, ...(task.returns && { value: plainValueOf(task.returns) }) };
@@ -148,7 +159,9 @@ function givenResult(value: Json, { task, context }: ActionInput<ActionTask>): A
   const { exit_code: code } = details as JsonObject;
   const byCode = task.kind === "command" && typeof code === "number" && OUTCOMES[isExpectedExit(task, code) ? 0 : 1];
   if (byCode && said !== undefined && said !== byCode) throw new Error(`The exit code ${code} is a ${byCode} here.`);
-  const outcome = OUTCOMES.find((one) => one === (byCode || said));
+  const rule = "value" in details ? valueRuleOf(task) : undefined;
+  if (rule && !rule.fits(details.value as Json)) throw new Error(`The value of this action is ${rule.noun}.`);
+  const outcome = OUTCOMES.find((one) => one === (byCode || (said ?? (rule && "success"))));
   const assumed = outcome && assumedResult(task, outcome, context);
   const result = assumed && { ...assumed, ...details };
   return result && "value" in details ? heldToReturns(task, result) : result;
@@ -163,18 +176,22 @@ export const runtimeAction: ActorKind<ActionInput<ActionTask>, ActionResult> = {
       ...OUTCOMES,
       ...flaggedFailures(task).map(({ flag }) => flag),
       task.kind === "command" ? "{exit_code: 2}" : "{outcome: success, …}",
+      ...(valueRuleOf(task) ? ["{value: …}"] : []),
     ],
     read(value, input) {
       const output = givenResult(value, input);
       return output && { output };
     },
     write: ({ kind: _kind, duration_ms: _ms, log: _log, ...result }, inFull) =>
-      inFull ? result : (["needs_person", "still_failing"].find((flag) => result[flag] === true) ?? result.outcome),
+      inFull || (result.value !== undefined && _kind !== "function")
+        ? result
+        : (["needs_person", "still_failing"].find((flag) => result[flag] === true) ?? result.outcome),
   },
   outputs: () => OUTCOMES.map((outcome) => ({ outcome })),
   offer: ({ task, context }) => ({
     title: "How does the action end?",
     subjects: [describeTask(task).join(" ")],
+    value: JSON.stringify(valueRuleOf(task)?.example),
     outcomes: [
       ...OUTCOMES.flatMap((outcome) => {
         const output = assumedResult(task, outcome, context);

@@ -9,15 +9,23 @@ import { addCommand, addRunCommand, type CommonOptions, perform, table, workspac
 
 /** The commands that bring an agent to a skill. Each loads its own work, which a signal should not pay for. */
 export function addAgentCommands(program: Command): void {
-  addCommand(program, "init <name>", "Create a skill in skills/<name>, or at a path").action(
-    perform(async ({ interpreter: { workspace }, skill, sayDoubt }) => {
-      sayDoubt();
-      const created = (await import("../hosts/init.ts")).initSkill(workspace, skill);
-      const dir = relative("", created.path) || ".";
-      const next = `Edit skill.yaml and states/, run \`rsa-compile ${dir}\`, and try it with \`rsa invoke ${skill}\`.`;
-      return { data: created, text: () => `Created ${dir}: ${created.files.join(", ")}\n${next}` };
-    }),
-  );
+  addCommand(program, "init <name>", "Create a skill in skills/<name> or at a path, or start from the SKILL.md there")
+    .option("--from <skill>", "enforce this plain skill, and leave its folder as it is")
+    .action(
+      perform<{ from?: string }>(async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
+        sayDoubt();
+        const created = (await import("../hosts/init.ts")).initSkill(workspace, skill, options.from);
+        const dir = relative("", created.path) || ".";
+        const next = created.original
+          ? `It enforces nothing yet. Add gates to skill.yaml, and see with \`rsa rules ${skill}\` which rules are left.`
+          : `Edit skill.yaml and states/, run \`rsa-compile ${dir}\`, and try it with \`rsa invoke ${skill}\`.`;
+        return {
+          data: created,
+          text: () =>
+            `${created.original === created.path ? "Wrote in" : "Created"} ${dir}: ${created.files.join(", ")}\n${next}`,
+        };
+      }),
+    );
 
   addCommand(program, "bootloader <skill>", "Print how an agent drives a skill").action(
     perform(async ({ interpreter: { workspace }, skill }) => {

@@ -15,7 +15,7 @@ const GROUPS: Record<string, string[]> = {
     "preflight",
   ],
   "For a person:": ["approve", "receipt", "view", "jobs", "events", "reset", "render"],
-  "For a skill's author:": ["init", "validate", "inspect", "test", "replay", "fork"],
+  "For a skill's author:": ["init", "validate", "inspect", "rules", "test", "replay", "fork"],
   "For a team or an operator:": ["stats", "export", "verify", "tick", "migrate", "purge"],
   [SETTING_UP]: ["install", "doctor", "uninstall", "mcp", "hook"],
 };

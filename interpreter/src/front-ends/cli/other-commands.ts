@@ -7,6 +7,7 @@ import { addHistoryCommands } from "./history-commands.ts";
 import { addMigrateCommand } from "./migrate-command.ts";
 import { addPurgeCommand } from "./purge-command.ts";
 import { addReceiptCommand } from "./receipt-command.ts";
+import { addRulesCommand } from "./rules-command.ts";
 import { addSetupCommands } from "./setup-commands.ts";
 import { addTestCommand } from "./test-command.ts";
 import { addTickCommand } from "./tick-command.ts";
@@ -19,6 +20,7 @@ export function addOtherCommands(program: Command): void {
   addTickCommand(program);
   addHistoryCommands(program);
   addTestCommand(program);
+  addRulesCommand(program);
   addExportCommands(program);
   addVerifyCommand(program);
   addReceiptCommand(program);

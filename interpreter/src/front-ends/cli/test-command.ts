@@ -9,11 +9,11 @@ import { findSkill, isPath } from "../../workspace/locate.ts";
 import type { TestReport } from "../skill-tests/report.ts";
 import { addRunCommand, type Invocation, perform, type Result } from "./command.ts";
 
-type Options = { format: string; save?: string };
+type Options = { format: string; save?: string; strict?: boolean };
 
 const TEST_FILE_NAME = /^skill\.test\.ya?ml$/;
 
-async function runTests(workspace: string, operands: string[], format: string): Promise<Result> {
+async function runTests(workspace: string, operands: string[], { format, strict }: Options): Promise<Result> {
   const { findSkills } = await import("@rsa/compiler/command");
   const { displayPath } = await import("@rsa/compiler/diagnostics");
   const { testSkill } = await import("../skill-tests/run-tests.ts");
@@ -35,8 +35,9 @@ async function runTests(workspace: string, operands: string[], format: string): 
     const mend = "Write one beside skill.yaml, or save a run as a test with `rsa test SKILL --save NAME`.";
     throw new RsaError("no-tests", `There is no skill.test.yaml in ${data.without_tests.join(", ")}. ${mend}`);
   }
+  const hasUntested = data.without_tests.length > 0 || data.skills.some(({ untested }) => untested.length > 0);
   const text = (): string => (format === "json" ? JSON.stringify(data) : reportText(data, format));
-  return { data, text, no: data.skills.some((skill) => faultsIn(skill).length > 0) };
+  return { data, text, no: data.skills.some((skill) => faultsIn(skill).length > 0) || (!!strict && hasUntested) };
 }
 
 async function saveRun({ session, options }: Invocation<Options>, skill: string, name: string): Promise<Result> {
@@ -54,15 +55,16 @@ async function saveRun({ session, options }: Invocation<Options>, skill: string,
 export function addTestCommand(program: Command): void {
   addRunCommand(program, "test [path...]", "Run each skill's skill.test.yaml, or save a run as a test")
     .addOption(new Option("--format <format>", "how to report").choices(["pretty", "github", "json"]).default("pretty"))
+    .option("--strict", "fail also if no test takes some transition")
     .option("--save <name>", "add a run of the skill to its tests, under this name")
     .action(function (this: Command, operands: string[]) {
       return perform<Options>(async (invocation) => {
-        const { save, format, workspace } = invocation.options;
+        const { save, workspace } = invocation.options;
         const [skill, another] = operands;
         if (save === undefined && this.getOptionValueSource("job") === "cli")
           throw new RsaError("usage", "--job names the run to save. Add --save NAME.");
         if (save === undefined)
-          return runTests(invocation.store.workspace, skill ? operands : [workspace ?? "."], format);
+          return runTests(invocation.store.workspace, skill ? operands : [workspace ?? "."], invocation.options);
         if (skill === undefined || another !== undefined)
           throw new RsaError("usage", "Name the one skill whose run it is: rsa test SKILL --save NAME.");
         return saveRun(invocation, skill, save);

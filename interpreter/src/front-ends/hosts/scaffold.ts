@@ -5,13 +5,15 @@ const SCHEMA_VERSION = "2.2.0";
 const DESCRIPTION =
   "Carry out a task, then check the result. Replace this with what the skill does, and when to use it.";
 
-const manifestOf = (name: string, schema: string): string => `# yaml-language-server: $schema=${schema}
-schema_version: "${SCHEMA_VERSION}"
+/** The lines of a new skill that depend on the project: the links to the schemas, and the key `module`. */
+export type Heads = Record<"manifest" | "tests" | "module", string>;
+
+const manifestOf = (name: string, heads: Heads): string => `${heads.manifest}schema_version: "${SCHEMA_VERSION}"
 name: ${JSON.stringify(name)}
 version: "${VERSION}"
 description: ${DESCRIPTION}
 initial_state: WORK
-# A caller sets only these context keys. The variables are the skill's own.
+${heads.module}# A caller sets only these context keys. The variables are the skill's own.
 context_updates: false
 context_keys: [goal, summary]
 variables:
@@ -61,8 +63,15 @@ const WORK = `{{#if goal}}Goal: {{goal}}{{else}}Take the goal from the user's re
 Do the work, then send \`WORK_DONE\` with a summary of it. The interpreter then runs the tests.
 `;
 
+const TEST = `# \`rsa test\` plays these runs in memory. \`given\` answers in place of the real tests.
+- name: work is done only once the tests pass
+  steps:
+    - { emit: WORK_DONE, payload: { summary: A first try }, given: { action: failure }, expect: WORK }
+    - { emit: WORK_DONE, payload: { summary: Mended }, given: { action: success }, expect: DONE }
+`;
+
 /** The files of a new skill that its author edits, by their paths in its folder. */
-export function scaffoldOf(name: string, schema: string): Record<string, string> {
+export function scaffoldOf(name: string, heads: Heads): Record<string, string> {
   const release = {
     schemaVersion: 1,
     skillId: name,
@@ -72,7 +81,8 @@ export function scaffoldOf(name: string, schema: string): Record<string, string>
     type: "reactive",
   };
   return {
-    "skill.yaml": manifestOf(name, schema),
+    "skill.yaml": manifestOf(name, heads),
+    "skill.test.yaml": heads.tests + TEST,
     "states/work.md": WORK,
     [ENTRY_FILE]: entryPointOf(name, DESCRIPTION),
     "skill-release.json": `${JSON.stringify(release, null, 2)}\n`,

@@ -141,6 +141,8 @@ export interface Question {
   subjects: string[];
   /** What a pass takes. */
   needs?: string;
+  /** An example of the value that a success gives, as JSON. */
+  value?: string;
   outcomes: { label: string; tone: Tone; consequence: string }[];
 }
 

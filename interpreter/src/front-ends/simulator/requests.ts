@@ -4,7 +4,8 @@ import { z } from "zod";
 /** One thing that the person did in a simulation. An outcome is named by its label. */
 const PLAY = z
   .union([
-    z.object({ outcome: z.string() }),
+    /** `value` is the JSON that was typed for an action's value. */
+    z.object({ outcome: z.string(), value: z.string().optional() }),
     z.object({ interrupt: z.enum(["bypass", "preempt"]) }),
     /** A delay, as a timer's is written. */
     z.object({ wait: z.string() }),

@@ -1,4 +1,5 @@
 import { exampleInput } from "@rsa/compiler/checker";
+import type { ActionResult } from "@rsa/compiler/machine";
 import {
   type ActorAnswer,
   checkSignalName,
@@ -7,7 +8,9 @@ import {
   MEND_DELAY,
   millisecondsIn,
   type TraceEntry,
+  valueRuleOf,
 } from "@rsa/compiler/machine";
+import type { ActionTask } from "@rsa/schemas";
 import { type Model, RsaError } from "@rsa/schemas";
 import { dueWork, wakesAt } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
@@ -15,7 +18,7 @@ import type { Head } from "../../history/head.ts";
 import type { Journal } from "../../history/journal.ts";
 import { composeAnswer } from "../../operations/send/person.ts";
 import { recordOpening, recordSent, recordTimer } from "../../step/causes.ts";
-import { parsePayload } from "../../workspace/payload.ts";
+import { parseJson, parsePayload } from "../../workspace/payload.ts";
 import {
   callEnd,
   interruption,
@@ -153,7 +156,8 @@ class Simulation {
         this.result.mayCancel = actor === "runtimeAction" && this.#run.isCancellable;
         return turn;
       }
-      answers.push(await this.#play(() => picked.answer));
+      const typed = play && "outcome" in play ? play.value : undefined;
+      answers.push(await this.#play(() => withValue(picked.answer, typed, input as object)));
     }
   }
 
@@ -174,6 +178,16 @@ class Simulation {
     const after = trace.slice(trace.findIndex((entry) => entry.kind === "answer" && entry.answer === answer) + 1);
     return { label, ...consequenceOf(after.find(({ kind }) => kind === "move" || kind === "refusal")) };
   }
+}
+
+/** Returns an action's success with the value that the person typed. Any other answer stays as it is. */
+function withValue(answer: ActorAnswer, typed: string | undefined, { task }: { task?: ActionTask }): ActorAnswer {
+  const rule = task && valueRuleOf(task);
+  if (!rule || typed === undefined || !("output" in answer) || !Object.hasOwn(answer.output as object, "value"))
+    return answer;
+  const value = parseJson(typed, "The value");
+  if (!rule.fits(value)) throw new RsaError("bad-request", `The value of this action is ${rule.noun}.`);
+  return { output: { ...(answer.output as ActionResult), value } };
 }
 
 function timeIn(delay: string): number {

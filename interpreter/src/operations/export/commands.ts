@@ -18,7 +18,8 @@ export async function commandsFault(
   const shown = (words: string[]): string => commandLine(redact(words.map(redactOutput)) as string[]);
   for (const [state, words] of ran) {
     const task = chartOf(model).state(state).action?.task;
-    const list = task?.kind === "command" && typeof task.command !== "string" ? task.command : undefined;
+    const list =
+      task?.kind === "command" && typeof task.command === "object" && "use" in task.command ? task.command : undefined;
     if (!list && task?.kind !== "tests") continue;
     const settings = readSettings(checkout);
     const own = list

@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { displayPath } from "@rsa/compiler/diagnostics";
-import { chartOf, countOf, isSameModel, listOf, withCalled } from "@rsa/compiler/machine";
+import { chartOf, countOf, isSameModel, listOf, skillFilesOf, withCalled } from "@rsa/compiler/machine";
 import type { Model } from "@rsa/schemas";
 import { type Ledger, messageOf, RsaError } from "@rsa/schemas";
-import { type Definition, readDefinition } from "../../history/definition.ts";
+import { type Definition, hasSameSource, readDefinition } from "../../history/definition.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
 import { skillDigest } from "../../history/skill-digest.ts";
@@ -48,13 +48,16 @@ function storeOfExport({ definition, evidence = {} }: ExportedRun, workspace: st
 }
 
 const hasModules = ({ states }: Model): boolean =>
-  states.some(({ transitions }) => transitions.some(({ guardModule }) => guardModule));
+  states.some(
+    ({ transitions, action }) =>
+      transitions.some(({ guardModule }) => guardModule) || (action && skillFilesOf(action.task).length > 0),
+  );
 
 function skillFault({ definition: used }: Head, now: Definition, dir: string): string | undefined {
   // Only the digest of the files covers a called skill's modules. A replay holds the skill's own to their digests.
   const callsModules = withCalled(now.model).slice(1).some(hasModules);
   if (!callsModules && skillDigest(used.model, dir) === skillDigest(now.model, dir)) return undefined;
-  const isSameSource = used.source && used.source.digest === now.source?.digest;
+  const isSameSource = hasSameSource(used, now);
   if (used.source && !isSameSource) return `The run used another skill than ${dir}, or another version of its files.`;
   if (isSameModel(used.model, now.model)) return undefined;
   return isSameSource

@@ -1,6 +1,5 @@
-import { basename } from "node:path";
 import { type Chart, chartOf } from "@rsa/compiler/machine";
-import { referencedFolder } from "@rsa/compiler/node";
+import { referencedName } from "@rsa/compiler/node";
 import type { StatePath } from "@rsa/schemas";
 import { hasOutcome, isUnstarted, running } from "../../history/call-progress.ts";
 import { owedCall } from "../../history/checkpoint.ts";
@@ -9,7 +8,7 @@ import type { Request } from "../../step/request.ts";
 import { findChild } from "../../work/family.ts";
 import { unfit } from "./placing.ts";
 
-const nameOf = (reference: string): string => basename(referencedFolder("/", reference));
+const nameOf = (reference: string): string => referencedName("", reference);
 
 /**
  * Returns true if the run waits for children, and can go on waiting for them in the state `to` of the edited skill.

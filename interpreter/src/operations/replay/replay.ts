@@ -108,7 +108,7 @@ export function recordedAnswers(
 }
 
 /** Records what set this turn going, and returns it. A turn such as a fetched view sets nothing going. */
-export function causeOf(journal: Journal, { model, original }: Against, turn: Turn): Cause | undefined {
+export function causeOf(journal: Journal, { model, original, dir }: Against, turn: Turn): Cause | undefined {
   const [{ type, payload }] = turn;
   if (type === "SKILL_INITIALIZED") return recordOpening(journal, payload.input);
   if (type === "CALL_ENDED") {
@@ -120,6 +120,10 @@ export function causeOf(journal: Journal, { model, original }: Against, turn: Tu
     const [task, performed] = [model, original].map((one) => chartOf(one).state(payload.state).action?.task);
     if (task && canonicalJson(task) !== canonicalJson(performed))
       throw new Error(`${describeTask(task).join(" ")} as an edited action, of which the history has no result`);
+    const edited = Object.entries(payload.result.skill_files ?? {}).find(
+      ([path, digest]) => dir && digestOfSkillFile(path, dir, model) !== digest,
+    );
+    if (edited) throw new Error(`runs ${edited[0]} after an edit, of which the history has no result`);
     return { kind: "action", answer: { output: payload.result } };
   }
   const signal = signalOf(turn, journal.head.checkpoint);

@@ -74,6 +74,7 @@ export async function runAgain(subject: Subject, models: Model[]): Promise<Rerun
     abandoned: new AbortController().signal,
     variables: {},
     commandOf: () => undefined,
+    skillFile: (path) => path,
     call: () => undefined,
     keepLog: () => undefined,
   };

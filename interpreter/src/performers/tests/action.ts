@@ -3,8 +3,9 @@
 import type { Settings } from "@rsa/adapters/settings";
 import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import type { TestsResult, TestsTask } from "@rsa/compiler/machine";
-import { BASE, commandLine, countOf, evaluate, START } from "@rsa/compiler/machine";
+import { BASE, commandLine, countOf, evaluate, STANDARD_PATHS, START } from "@rsa/compiler/machine";
 import { isInside } from "@rsa/compiler/node";
+import type { Globs } from "@rsa/schemas";
 import type { IsAgreed } from "../../store/agreements.ts";
 import { resolveBase } from "../../workspace/files/base.ts";
 import type { TreeId } from "../../workspace/files/objects.ts";
@@ -31,8 +32,6 @@ const NO_COMMAND = `No test command was found. Add a test script to the project,
 
 const NO_TESTS_TO_RUN = "The project has no test command, so no test was run.";
 
-/** Files that are no part of the work, unless the settings say otherwise. */
-const DEFAULT_WORK = ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"];
 const MOST_RECORDED = 100;
 
 /** One performance of the action. */
@@ -129,7 +128,7 @@ class TestsAction {
   ): Promise<Partial<Verdict> & { tree?: TreeId }> {
     const trees = this.#trees;
     const { expect, since, before, checks } = this.#task;
-    const isWork = matcherOf(settings.paths?.work ?? DEFAULT_WORK);
+    const isWork = matcherOf(settings.paths?.work ?? (STANDARD_PATHS.get("work") as Globs));
     const workIn = async (from: TreeId, to: TreeId): Promise<Difference[]> =>
       (await trees.diff(from, to)).filter(({ path }) => isWork(path));
     const { folders, files } = this.#ports;

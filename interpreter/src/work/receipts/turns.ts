@@ -82,7 +82,15 @@ export function turnShortener(model: Model, skillDir: string, folders: RunFolder
   function shortened(event: RunEvent): ReceiptEvent {
     const { type, source, actor } = event;
     const payload = only(relocated(redactEvent(event).payload), (key) => FIELDS[type]?.includes(key) ?? true);
-    if (event.type === "RUNTIME_ACTION_COMPLETED") payload.result = only(Object(payload.result), isRead);
+    if (event.type === "RUNTIME_ACTION_COMPLETED") {
+      // The skill's digest stands for its files too, unless one has been edited since it ran.
+      const isEdited = Object.values(event.payload.result.skill_files ?? {}).some(
+        (one) => !moduleDigests.includes(one),
+      );
+      payload.result = only(Object(payload.result), (key, value) =>
+        key === "skill_files" ? isEdited : isRead(key, value),
+      );
+    }
     if (event.type === "GUARD_EVALUATED" || event.type === "EFFECT_DECIDED") {
       // The question is the skill's own text, by which a replay finds its answer.
       payload.guard = event.payload.guard ?? null;

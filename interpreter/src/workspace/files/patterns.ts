@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { describeKinds, describeList, describeSince } from "@rsa/compiler/machine";
-import type { FileChange, FileRule, Globs } from "@rsa/schemas";
+import { describeKinds, describeList, describePattern, describeSince, partsOf } from "@rsa/compiler/machine";
+import type { FileChange, FilePattern, FileRule, Globs } from "@rsa/schemas";
 import picomatch from "picomatch";
 import { isTemplated, outputMatcher } from "../delivered.ts";
 
@@ -15,6 +15,16 @@ export interface FileScope {
   /** The paths that patterns name without a wildcard. */
   named: string[];
 }
+
+/** A pattern of several parts, with the project's lists and the computed paths filled in. */
+export interface FilledPattern {
+  globs: Globs;
+  lists: Globs[];
+  /** Literal, and from the tree. */
+  paths: string[];
+}
+
+export type FilledRule = FileRule<Globs | FilledPattern>;
 
 const MAX_FILES_NAMED = 10;
 /** Without the flag, a line break in its name would hide a file from `**`. */
@@ -49,7 +59,8 @@ const isPlainPath = (glob: string): boolean => !picomatch.scan(glob.replace(/\\.
  * Returns a test for paths. A folder stands for all that is in it. Only `src/*` is in doubt, since it may mean the files
  * directly in `src`. It takes in the folders there where that makes a gate stricter, which `guards` tells.
  */
-export function matcherOf(globs: Globs, guards = true): (path: string) => boolean {
+export function matcherOf(pattern: Globs | FilledPattern, guards = true): (path: string) => boolean {
+  const { globs, lists, paths } = Array.isArray(pattern) ? { globs: pattern, lists: [], paths: [] } : pattern;
   function anyOf(some: Globs, isWide: boolean): (path: string) => boolean {
     const withContents = (glob: string): string[] =>
       glob.endsWith("/") ? [`${glob}**/*`] : isWide || !/(^|\/)\*$/.test(glob) ? [glob, `${glob}/**/*`] : [glob];
@@ -63,13 +74,29 @@ export function matcherOf(globs: Globs, guards = true): (path: string) => boolea
     globs.filter(isNegative).map((glob) => glob.slice(1)),
     !guards,
   );
-  return (path) => takes(path.normalize()) && !spares(path.normalize());
+  const tests = [takes, ...lists.map((list) => matcherOf(list, guards)), ...paths.map(isAtOrBelow)];
+  return (path) => tests.some((test) => test(path.normalize())) && !spares(path.normalize());
+}
+
+/** Returns a test for a literal path and all that is in it. */
+export function isAtOrBelow(literal: string): (path: string) => boolean {
+  const top = literal.normalize();
+  return (path) => top === "." || `${path.normalize()}/`.startsWith(`${top}/`);
+}
+
+const globsIn = (pattern: Globs | FilledPattern): Globs =>
+  Array.isArray(pattern) ? pattern : [...pattern.globs, ...pattern.lists.flat()];
+
+function describeFilled(pattern: Globs | FilledPattern, written?: FilePattern): string {
+  if (Array.isArray(pattern)) return describeList(written ?? pattern, pattern);
+  const named = partsOf(written ?? []).filter((part) => typeof part === "string" || "use" in part);
+  return describePattern({ parts: [...pattern.paths.map((path) => JSON.stringify(path)), ...named] });
 }
 
 /** The scope for all the rules of a skill, and the `output` of its deliverables and its children's. */
-export function scopeOf(rules: Omit<FileRule<Globs>, "since">[], outputs: string[]): FileScope {
+export function scopeOf(rules: Omit<FilledRule, "since">[], outputs: string[]): FileScope {
   const named = rules
-    .flatMap(({ changed = [], unchanged = [], only = [] }) => [...changed, ...unchanged, ...only])
+    .flatMap(({ changed = [], unchanged = [], only = [] }) => [changed, unchanged, only].flatMap(globsIn))
     .filter((glob) => !isNegative(glob))
     .flatMap(readingsOf)
     .filter((glob) => isPlainPath(glob) && !glob.endsWith("/"))
@@ -94,7 +121,7 @@ export function listed(faults: Difference[]): string {
 }
 
 /** Returns a test for whether an edit to a file could change what these rules say. */
-export function editsMatterTo(rules: Omit<FileRule<Globs>, "since">[]): (path: string) => boolean {
+export function editsMatterTo(rules: Omit<FilledRule, "since">[]): (path: string) => boolean {
   const tests = rules
     .filter(({ kinds }) => kinds?.includes("modified") ?? true)
     .map(({ changed = [], unchanged = [], only }) => {
@@ -110,12 +137,12 @@ export function editsMatterTo(rules: Omit<FileRule<Globs>, "since">[]): (path: s
 
 /** A sentence for each part of a rule that these differences break. It reads no file. */
 export function faultsOf(
-  { changed, unchanged, only, kinds, since }: FileRule<Globs>,
+  { changed, unchanged, only, kinds, since }: FilledRule,
   found: Difference[],
   written?: FileRule,
 ): string[] {
   const counted = found.filter(({ kind }) => kinds?.includes(kind) ?? true);
-  const where = (globs: Globs, isMatch: boolean, guards = false): Difference[] => {
+  const where = (globs: Globs | FilledPattern, isMatch: boolean, guards = false): Difference[] => {
     const matches = matcherOf(globs, guards);
     return counted.filter(({ path }) => matches(path) === isMatch);
   };
@@ -124,10 +151,10 @@ export function faultsOf(
   return [
     changed &&
       where(changed, true).length === 0 &&
-      `No file in ${describeList(written?.changed ?? changed, changed)} was ${verb} ${when}.`,
+      `No file in ${describeFilled(changed, written?.changed)} was ${verb} ${when}.`,
     guarded.length > 0 && `These files must not be ${verb} ${when}: ${listed(guarded)}.`,
     only &&
       outside.length > 0 &&
-      `Only files in ${describeList(written?.only ?? only, only)} may be ${verb} ${when}, not ${listed(outside)}.`,
+      `Only files in ${describeFilled(only, written?.only)} may be ${verb} ${when}, not ${listed(outside)}.`,
   ].filter((fault) => typeof fault === "string");
 }

@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
-import { calledFolders, isBundled, isInside, isSkill, sha256 } from "@rsa/compiler/node";
+import { calledFolders, isBundled, isInside, isSkill, MANIFEST_FILE, sha256 } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
-import { readDefinition } from "../../../history/definition.ts";
+import { hasSameSource, readDefinition, SCHEMA_LINK } from "../../../history/definition.ts";
 import { resolveInside } from "../../../workspace/paths.ts";
 import { BOOTLOADER_START, bootloaderSection, ENTRY_FILE, entryPointOf } from "../entry-point.ts";
+import { schemaLink } from "../schema-link.ts";
 
 export interface Changes {
   /** What was written or removed, relative to the workspace. */
@@ -23,6 +24,17 @@ function digestOf(dir: string): string {
   const names = fs.readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
   const files = names.filter((name) => name !== INSTALL_MARK && fs.lstatSync(join(dir, name)).isFile());
   return sha256(files.map((name) => name + sha256(fs.readFileSync(join(dir, name)))).join());
+}
+
+/** A copy's link to the schema must lead there from its new folder. One that holds only on this machine is left out. */
+function relink(workspace: string, manifest: string, folder: string): void {
+  const { line, isRelative } = schemaLink(workspace, folder, "skill.schema.json");
+  const text = fs.readFileSync(manifest, "utf8");
+  if (!/^.*=https?:/.test(text) && fs.lstatSync(manifest).isFile())
+    fs.writeFileSync(
+      manifest,
+      text.replace(SCHEMA_LINK, () => (isRelative ? line : "")),
+    );
 }
 
 /** The project's own skill is linked, so that it has one source. Any other is copied, so that the project owns it. */
@@ -44,6 +56,7 @@ function place(workspace: string, source: string, target: string, isInternal = f
       !(FOR_AUTHORS.includes(basename(path)) && isSkill(dirname(path))) &&
       !(hidesEntry && path === entry);
     fs.cpSync(source, join(draft, "skill"), { recursive: true, verbatimSymlinks: true, filter });
+    relink(workspace, join(draft, "skill", MANIFEST_FILE), target);
     fs.renameSync(join(draft, "skill"), target);
   } finally {
     fs.rmSync(draft, { recursive: true, force: true });
@@ -57,14 +70,15 @@ const targetOf = (workspace: string, folder: string): string =>
 async function addSkill(workspace: string, source: string, folder: string, into: Changes): Promise<void> {
   const skill = basename(folder);
   const target = targetOf(workspace, folder);
-  const { model, source: read } = await readDefinition(source);
+  const definition = await readDefinition(source);
+  const { model } = definition;
   const isNew = !fs.lstatSync(target, { throwIfNoEntry: false });
   if (isNew) {
     place(workspace, source, target, model.internal);
     into.changed.push(folder);
   } else if (!isSkill(target)) {
     throw new RsaError("exists", `${folder} is in the way, and holds no skill.yaml. Move it, and install again.`);
-  } else if ((await readDefinition(target)).source?.digest !== read?.digest) {
+  } else if (!hasSameSource(definition, await readDefinition(target))) {
     into.notes.push(`${folder} differs from ${source}, and was kept. To replace it, remove it and install again.`);
   }
 

@@ -78,6 +78,7 @@ function SignalForm(props: SignalProps): JSX.Element {
 
 function Outcomes({ question, onPlay }: { question: Question; onPlay(play: Play): void }): JSX.Element {
   const { title, subjects, needs, outcomes } = question;
+  const [value, setValue] = useState(question.value);
   return (
     <fieldset class="question">
       <legend>{title}</legend>
@@ -85,8 +86,9 @@ function Outcomes({ question, onPlay }: { question: Question; onPlay(play: Play)
         <blockquote key={subject}>{subject}</blockquote>
       ))}
       {needs && <p class="muted">A pass needs {needs}.</p>}
+      {value !== undefined && <JsonField label="The value of a success" text={value} onText={setValue} />}
       {outcomes.map(({ label, tone, consequence }) => (
-        <button type="button" key={label} class={tone} onClick={() => onPlay({ outcome: label })} data-first>
+        <button type="button" key={label} class={tone} onClick={() => onPlay({ outcome: label, value })} data-first>
           <strong>{label}</strong> <span>{consequence}</span>
         </button>
       ))}
