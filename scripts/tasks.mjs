@@ -5,7 +5,10 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1" };
+// A global installation from a git URL builds here, and its options would have npm install our tools globally too.
+const GLOBAL_OPTIONS = /^npm_config_(global|location|prefix|install_links)$/i;
+const inherited = Object.entries(process.env).filter(([name]) => !GLOBAL_OPTIONS.test(name));
+const env = { ...Object.fromEntries(inherited), TURBO_TELEMETRY_DISABLED: "1" };
 const tasks = process.argv.slice(2).filter((argument) => argument !== "--with-sqlite");
 
 function node(...args) {

@@ -12,6 +12,7 @@ export interface Settings {
   base?: string;
   commands?: Record<string, string[]>;
   paths?: Record<string, string[]>;
+  env?: string[];
   require?: Requirement[];
   judge?: "claude" | "codex" | "jev" | "model";
   tests?: { report?: string; known_failures?: string[] };
@@ -29,7 +30,7 @@ export interface Settings {
 }
 
 export type ResolvedSettings = Required<
-  Omit<Settings, "base" | "judge" | "model" | "require" | "commands" | "paths" | "tests">
+  Omit<Settings, "base" | "env" | "judge" | "model" | "require" | "commands" | "paths" | "tests">
 > &
   Pick<Settings, "model">;
 
@@ -106,7 +107,14 @@ function testsFaults(value: unknown): string[] {
   });
 }
 
+/** The message repeats nothing, since a mistaken entry may hold a secret. */
+const envFaults = (value: unknown): string[] =>
+  isWords(value) && value.every((name) => RegExp(properties.env.items.pattern).test(name))
+    ? []
+    : ['"env" must list the names of variables, without values, such as ["DATABASE_URL"].'];
+
 function faultOf(key: string, value: unknown): string[] {
+  if (key === "env") return envFaults(value);
   if (key === "require") return requireFaults(value);
   if (key === "tests") return testsFaults(value);
   if (key === "commands" || key === "paths") return listFaults(key, value);

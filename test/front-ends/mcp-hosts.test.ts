@@ -51,7 +51,7 @@ test("the server introduces itself, hints truly, and names a command that runs a
   const commandIn = async () => /`(.*? approve .*?)`/.exec((await emit("USER_APPROVED")).receipt.refusalReason)[1];
   expect((await w.launch("sh", ["-c", await commandIn()]).ended).stderr).toContain("needs a terminal");
   w.write("node_modules/.bin/rsa", "");
-  expect(await commandIn()).toMatch(/^npx rsa approve demo/);
+  expect(await commandIn()).toMatch(/^npx --no -- rsa approve demo/);
 });
 
 test("a form's first choice opens no gate", async () => {

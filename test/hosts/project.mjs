@@ -67,7 +67,7 @@ export async function drive(host, project, script, { args = [], ...options } = {
   const personal = { trust: true, trustHooks: true, args: [...(USERS_OWN[host] ?? []), ...args] };
   const run = await runHost({ host, project, script, ...personal, ...options });
   assert.equal(run.code, 0, run.output);
-  assert.deepEqual(run.refused, [], "the host asks for nothing but its model");
+  if (!options.plugin) assert.deepEqual(run.refused, [], "the host asks for nothing but its model");
   const named = Object.fromEntries(run.steps.filter(({ step }) => step.as).map((one) => [one.step.as, one]));
   return { ...run, ...named, turns: run.requests.filter(({ aside }) => !aside) };
 }

@@ -1,7 +1,7 @@
 // npm run test:hosts. Real agents, with a scripted model, on what a fresh `rsa install` writes.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import {
@@ -375,18 +375,62 @@ states: { WORK: { transitions: { FINISHED: DONE } }, DONE: }`,
     assert.equal(read(project, "a.txt"), "Free.\n");
   });
 
-  on(["claude"], "a plugin's skill is found", async (host) => {
-    const project = newProject();
-    const plugin = tempDir({
-      ".claude-plugin/plugin.json": { name: "fixer" },
-      ".mcp.json": { mcpServers: { rsa: { command: process.execPath, args: [RSA, "mcp"] } } },
+  on(BOTH, "a plugin from a team's marketplace brings the skill, the server and the hooks", async (host) => {
+    const marketplace = newProject({
+      ".claude-plugin/marketplace.json": {
+        name: "team",
+        owner: { name: "Team" },
+        plugins: [{ name: "fixer", source: "./plugins/fixer" }],
+      },
     });
-    cpSync(join(project, "skills"), join(plugin, "skills"), { recursive: true });
-    rmSync(join(project, "skills"), { recursive: true });
-    const script = [{ ...call("invoke_skill", { skill: "fixer:fix" }, "started"), server: "plugin_fixer_rsa" }];
+    rsa(marketplace, "install", "fix", "--plugin", "plugins/fixer");
+    const bin = tempDir();
+    symlinkSync(RSA, join(bin, "rsa"));
+    const project = tempProject({ "test.sh": "grep -q 42 answer.txt\n", "answer.txt": "42\n" });
+    const server = host === "claude" ? "plugin_fixer_rsa" : "rsa";
+    const script = [
+      call("invoke_skill", { skill: "fixer:fix" }, "started"),
+      { write: "early.txt", text: "No.\n", as: "denied" },
+      emit("PLANNED"),
+      emit("BUILT", "passed"),
+    ].map((step) => ({ ...step, server }));
     const run = await drive(host, project, script, {
-      args: ["--plugin-dir", plugin, "--allowedTools=mcp__plugin_fixer_rsa"],
+      plugin: { marketplace, id: "fixer@team" },
+      path: bin,
+      args:
+        host === "claude"
+          ? ["--allowedTools=mcp__plugin_fixer_rsa"]
+          : ["-c", 'plugins.fixer@team.mcp_servers.rsa.default_tools_approval_mode="approve"'],
     });
-    assert.equal(stateAfter(run.started), "PLAN");
+    assert.match(run.turns[0].text, /fixer:fix/);
+    assert.match(run.denied.result, /fix is in PLAN/);
+    assert.deepEqual([run.started, run.passed].map(stateAfter), ["PLAN", "REVIEW"]);
+    assert.ok(existsSync(join(project, ".rsa")));
   });
+
+  on(HOSTS, "a command gets the variables that the settings name, and none that is not set", async (host) => {
+    const env = { DATABASE_URL: "postgres://me:word@db/app", NODE_ENV: "test", TYPESAFE_API_KEY: "stand-in" };
+    const test = 'echo "$DATABASE_URL $NODE_ENV $TYPESAFE_API_KEY ${APP_TOKEN-unset} ${RSA_JUDGE_MODEL-unset}" > seen';
+    const project = installed(host, ["--allow", "--env", "DATABASE_URL", "NODE_ENV", "APP_TOKEN"], { "test.sh": test });
+    await drive(host, project, [...START, emit("BUILT")], { env });
+    assert.equal(read(project, "seen"), `${Object.values(env).join(" ")} unset unset\n`);
+  });
+
+  on(
+    HOSTS.filter((host) => host !== "opencode"),
+    "a Node that has gone locks nobody out",
+    async (host) => {
+      const project = installed(host);
+      const file = {
+        claude: ".claude/settings.local.json",
+        codex: ".codex/hooks.json",
+        gemini: ".gemini/settings.json",
+      };
+      const hooks = join(project, file[host] ?? ".github/hooks/rsa.json");
+      writeFileSync(hooks, read(hooks).replaceAll(`"${process.execPath} `, '"/gone/node '));
+      const run = await drive(host, project, [{ write: "a.txt", text: "Free.\n" }]);
+      assert.equal(read(project, "a.txt"), "Free.\n");
+      if (host === "claude") assert.match(run.output, /rsa enforces nothing/);
+    },
+  );
 });

@@ -3,6 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { redact } from "@rsa/adapters/redact";
 import type { Settings } from "@rsa/adapters/settings";
+import { spawnerFor } from "@rsa/adapters/spawner";
 import type { Proposal } from "@rsa/compiler/machine";
 import { type CommandTask, evaluate, isExpectedExit, splitCommand } from "@rsa/compiler/machine";
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
@@ -199,7 +200,8 @@ async function run(
   const [program, ...words] = confinement.getStore()?.([command, ...args], cwd) ?? [command, ...args];
   let group: ProcessGroup;
   try {
-    group = spawnGroup(program, words, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+    const start = await spawnerFor(program, words, cwd, { ...process.env, ...env });
+    group = spawnGroup(program, words, { cwd, env, stdio: ["ignore", "pipe", "pipe"] }, start);
     if (group.child.pid === undefined) await once(group.child, "spawn");
   } catch (cause) {
     const failed = `${command} could not start in ${cwd} (${messageOf(cause)}).`;
@@ -223,6 +225,7 @@ async function run(
     },
     Math.max(1, time.leftMs),
   );
+  if (lost.aborted) group.kill();
   lost.addEventListener("abort", group.kill);
   const closed = new Promise((resolve) => child.on("close", resolve));
   running++;

@@ -1,5 +1,6 @@
-import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { type ChildProcess, execFile, type SpawnOptions, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import type { Spawner } from "@rsa/adapters/spawner";
 import { inheritedEnv } from "../workspace/environment.ts";
 
 const POSIX = process.platform !== "win32";
@@ -32,7 +33,12 @@ export interface ProcessGroup {
  * Starts a process in a group of its own, which ends if this process dies. Else a command would live on
  * after a crash, beside the one that the next interpreter starts. `options.env` adds to the inherited environment.
  */
-export function spawnGroup(command: string, args: string[], options: SpawnOptions): ProcessGroup {
+export function spawnGroup(
+  command: string,
+  args: string[],
+  options: SpawnOptions,
+  start: Spawner = spawn,
+): ProcessGroup {
   const mark = randomUUID();
   const env = { ...inheritedEnv(), ...options.env, RSA_PROCESS_GROUP: mark };
   const watcher = POSIX
@@ -44,7 +50,7 @@ export function spawnGroup(command: string, args: string[], options: SpawnOption
   let child: ChildProcess;
   let pid: number | undefined;
   try {
-    child = spawn(command, args, { ...options, env, detached: POSIX, windowsHide: true });
+    child = start(command, args, { ...options, env, detached: POSIX, windowsHide: true });
     pid = child.pid;
   } finally {
     if (pid === undefined) watcher?.stdin?.end("\n");
@@ -54,8 +60,10 @@ export function spawnGroup(command: string, args: string[], options: SpawnOption
     child,
     kill() {
       if (pid === undefined) return;
-      if (!POSIX) spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" }).on("error", ignore);
-      else {
+      if (!POSIX) {
+        // Where `taskkill` fails, at least the process itself ends.
+        execFile("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true }, () => child.kill());
+      } else {
         try {
           process.kill(-pid, "SIGKILL");
         } catch {

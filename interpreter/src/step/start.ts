@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { chartOf, openingPosition, withCalled } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import type { Actor, RunKey } from "@rsa/schemas";
@@ -21,6 +22,8 @@ import { checkWorkTree } from "../workspace/files/repository.ts";
 import { storedPath } from "../workspace/paths.ts";
 import { type Project, pinProject } from "../workspace/project.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
+import { rsaFolderOf } from "../workspace/rsa-folder.ts";
+import { checkFilesAreFree } from "../workspace/run-names.ts";
 import { recordOpening } from "./causes.ts";
 import { Request } from "./request.ts";
 
@@ -40,6 +43,7 @@ export function newRun(
   beginning: Beginning,
 ): { head: Head; create(commit: Commit, activate?: NewRun["activate"]): Promise<boolean> } {
   const { skill, runId, parentRunId, tree } = beginning;
+  checkFilesAreFree(join(rsaFolderOf(store.workspace), skill), runId);
   const body = definitionBody(beginning.definition);
   const hash = sha256(body);
   const definition = store.intern(hash, body);

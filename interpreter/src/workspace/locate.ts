@@ -3,10 +3,16 @@ import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { folderOf, isPlainSkill, isSkill, MANIFEST_FILE, misnamedManifest } from "@rsa/compiler/node";
 import { advice, RsaError } from "@rsa/schemas";
+import { claudeHome, codexHome, copilotHome, geminiHome, opencodeHome } from "./host-homes.ts";
 import { pluginSkillHomes } from "./plugins.ts";
 
 export const SKILL_HOMES = ["skills", ".claude/skills", ".agents/skills"];
-const PERSONAL_HOMES = [...SKILL_HOMES, ".codex/skills", ".gemini/config/skills"];
+const personalHomes = (): string[] => [
+  ...SKILL_HOMES.map((home) => join(homedir(), home)),
+  ...[claudeHome(), codexHome(), join(geminiHome(), "config"), geminiHome(), copilotHome(), opencodeHome()].map(
+    (home) => join(home, "skills"),
+  ),
+];
 
 export const isPath = (skill: string): boolean => /[/\\]|^\.\.?$/.test(skill) || skill === MANIFEST_FILE;
 
@@ -19,7 +25,7 @@ export function skillId(skill: string): string {
 
 const homesOf = (workspace: string): string[] => [
   ...SKILL_HOMES.map((home) => join(workspace, home)),
-  ...PERSONAL_HOMES.map((home) => join(homedir(), home)),
+  ...personalHomes(),
   ...pluginSkillHomes(workspace),
 ];
 

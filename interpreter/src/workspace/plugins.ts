@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { isInside } from "@rsa/compiler/node";
+import { claudeHome, codexHome } from "./host-homes.ts";
 
 type Installations = Record<string, { installPath: string; projectPath?: string }[]>;
 
 function claudePlugins(workspace: string): string[] {
-  const list = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "plugins/installed_plugins.json");
+  const list = join(claudeHome(), "plugins/installed_plugins.json");
   try {
     const { plugins } = JSON.parse(readFileSync(list, "utf8")) as { plugins: Installations };
     return Object.values(plugins)
@@ -25,7 +25,7 @@ const foldersIn = (dir: string): string[] =>
 
 /** Its cache is laid out by marketplace, plugin and version. The latest installed comes first. */
 const codexPlugins = (): string[] =>
-  foldersIn(join(process.env.CODEX_HOME || join(homedir(), ".codex"), "plugins/cache"))
+  foldersIn(join(codexHome(), "plugins/cache"))
     .flatMap(foldersIn)
     .flatMap(foldersIn)
     .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);

@@ -82,7 +82,11 @@ export async function runHost(options) {
     const env = { ...options.env, ...isolation(home, model.url), ...launch.env };
     const bin = binOf(name, hostsDir);
     // A host that is asked to judge must be the rig's, and never the developer's own.
-    env.PATH = `${dirname(bin)}${delimiter}${env.PATH}`;
+    env.PATH = [dirname(bin), options.path ?? [], env.PATH].flat().join(delimiter);
+    for (const args of options.plugin ? host.addPlugin(options.plugin) : []) {
+      const { code, output } = await run(bin, args, { cwd, env }, timeout);
+      if (code !== 0) throw new Error(`${name} ${args.join(" ")} failed: ${output}`);
+    }
     if (options.trustHooks) await host.trustHooks?.(bin, { cwd, env });
     const { code, output } = await run(bin, launch.args, { cwd, env }, timeout);
     const { errors, ...seen } = model.seen;

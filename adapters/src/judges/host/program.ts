@@ -1,6 +1,7 @@
-import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
+import { spawnerFor } from "../../spawner.ts";
 import type { Completion, Prompt } from "../model/prompt.ts";
 import type { Environment } from "../outgoing.ts";
 
@@ -33,7 +34,8 @@ export async function runProgram(
   { dir, env, signal }: Place,
   input = "",
 ): Promise<Ended> {
-  const child = spawn(program, args, { cwd: dir, env, signal, windowsHide: true });
+  const spawn = await spawnerFor(program, args, dir, env);
+  const child = spawn(program, args, { cwd: dir, env, signal, windowsHide: true }) as ChildProcessWithoutNullStreams;
   // If the program ends before it has read all, its output tells why.
   child.stdin.on("error", () => {}).end(input);
   const [[code], stdout, stderr] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);

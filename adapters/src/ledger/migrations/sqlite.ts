@@ -7,7 +7,8 @@ import { FORMAT, migrationsAfter } from "./list.ts";
 export function prepareLedger(db: Database): void {
   const missing = () => migrationsAfter(formatOf(db), db.name);
   const isCurrent = db.transaction(missing)().length === 0;
-  db.exec("PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL");
+  // On macOS a plain `fsync` leaves the data in the drive's cache. Elsewhere `fullfsync` changes nothing.
+  db.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL");
   if (isCurrent) return;
   db.transaction(() => {
     // Asked again under the write lock, since another process may have been first.

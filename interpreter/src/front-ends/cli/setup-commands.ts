@@ -23,26 +23,47 @@ export function addSetupCommands(program: Command): void {
     .option("--allow", "approve the server's tools beforehand, which lets an agent run any skill's commands")
     .option("--enforce", "add hooks that hold an agent to its run")
     .option("--review", "have the host itself judge changes, on your own login")
+    .option("--env <names...>", "pass these environment variables on to a run's commands")
     .option("--shared", "write settings that a team can commit, with no path of this machine")
     .option("--require [globs...]", "let these files change only in a run of the skill (default: the code); adds hooks")
     .option("--workflow", "write a GitHub workflow that checks the skills and verifies each pull request")
     .option("--checks", "have runs use the format, lint and typecheck commands that are found")
+    .option(
+      "--plugin <folder>",
+      "write the skill, the server and the hooks there, as a plugin for Claude Code and Codex",
+    )
     .action(
-      perform<InstallOptions>(async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
-        sayDoubt();
-        const installed = await (await import("../hosts/install.ts")).installSkill(workspace, skill, options);
-        const { changed, found, notes, grants, steps, hosts } = installed;
-        const titles = hosts.map((host) => HOSTS[host].title).join(", ");
-        const lines = [
-          ...labelled("Wrote", changed),
-          ...found,
-          ...labelled("Granted:", grants),
-          ...labelled("Note:", notes),
-          ...labelled("Left for you:", steps),
-          changed.length > 0 ? `Restart ${titles} to use ${installed.skill ?? "the server"}.` : "Nothing to change.",
-        ];
-        return { data: installed, text: () => lines.join("\n") };
-      }),
+      perform<InstallOptions & { plugin?: string }>(
+        async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
+          if (options.plugin !== undefined) {
+            const data = await (await import("../hosts/plugin.ts")).writePlugin(
+              workspace,
+              skill,
+              options.plugin,
+              options,
+            );
+            const lines = [
+              ...labelled("Wrote", data.changed),
+              ...labelled("Note:", data.notes),
+              ...labelled("Left for you:", data.steps),
+            ];
+            return { data, text: () => lines.join("\n") };
+          }
+          sayDoubt();
+          const installed = await (await import("../hosts/install.ts")).installSkill(workspace, skill, options);
+          const { changed, found, notes, grants, steps, hosts } = installed;
+          const titles = hosts.map((host) => HOSTS[host].title).join(", ");
+          const lines = [
+            ...labelled("Wrote", changed),
+            ...found,
+            ...labelled("Granted:", grants),
+            ...labelled("Note:", notes),
+            ...labelled("Left for you:", steps),
+            changed.length > 0 ? `Restart ${titles} to use ${installed.skill ?? "the server"}.` : "Nothing to change.",
+          ];
+          return { data: installed, text: () => lines.join("\n") };
+        },
+      ),
     );
 
   addCommand(program, "uninstall [skill]", "Take back what install wrote, for one skill or all. Runs stay")

@@ -16,6 +16,10 @@ import type { Write } from "./writes.ts";
 
 const STOPS = ["Stop", "AfterAgent", "SubagentStop"];
 
+const unseenRun = (skill: string): string =>
+  `rsa does not enforce this session's run of ${skill}, since the hook's ledger does not have it. ` +
+  "If only the server has RSA_DATABASE_URL, set it in the environment that starts the host.";
+
 /** A subagent with no run is held to its parent's state, but has to finish only a run of its own. */
 function boundFor({ hook_event_name: event, agent_id: agent }: HookInput, bindings: Binding[]): Binding[] {
   const own = bindings.filter((one) => one.agent === agent);
@@ -81,19 +85,22 @@ export async function enforce(
   const isStop = STOPS.includes(event);
   // Only the host's word that this stop was not blocked before rules a loop out.
   if (isStop && input.stop_hook_active !== false) return undefined;
+  const missing: string[] = [];
   const held = await unfinished(
     boundFor(
       input,
       bindings.filter(({ isOnlyRead }) => !isOnlyRead),
     ),
+    (skill) => missing.push(skill),
   );
+  const warning = missing[0] === undefined ? undefined : { systemMessage: unseenRun(missing[0]) };
   const [run] = held;
   if (tool !== undefined) {
     let reason = writes.length === 0 && run ? whyStateDenies(host, tool, run) : undefined;
     for (const write of writes) reason ??= await whyNoWrite(host, tool, write, policies, held);
-    return reason === undefined ? undefined : denial(host, input, reason);
+    return reason === undefined ? warning : { ...warning, ...denial(host, input, reason) };
   }
-  if (!run) return undefined;
+  if (!run) return warning;
   const briefing = await briefingOn(host, run.head, run.workspace);
   if (isStop) return briefing.isWaiting ? undefined : blockedStop(briefing.stop);
   return event === "SessionStart" ? addedContext(host, input, briefing.reminder) : undefined;

@@ -13,8 +13,14 @@ export interface HeldRun {
   tree: string;
 }
 
-/** Returns those of these runs that are unfinished, in the same order. Without `runId`, a skill's active run is meant. */
-export async function unfinished(runs: { workspace: string; skill: string; runId?: string }[]): Promise<HeldRun[]> {
+/**
+ * Returns those of these runs that are unfinished, in the same order. Without `runId`, a skill's active run is meant.
+ * `onMissing` hears of each that the ledger does not have.
+ */
+export async function unfinished(
+  runs: { workspace: string; skill: string; runId?: string }[],
+  onMissing?: (skill: string) => void,
+): Promise<HeldRun[]> {
   const stores = new Map<string, Store>();
   const found: HeldRun[] = [];
   try {
@@ -22,6 +28,7 @@ export async function unfinished(runs: { workspace: string; skill: string; runId
       const store = stores.get(workspace) ?? new Store({ workspace });
       stores.set(workspace, store);
       const head = await store.findHead(skill, runId);
+      if (!head) onMissing?.(skill);
       if (!head || isOver(head)) continue;
       const tree = realPath(lastTreeOf(store, head));
       found.push({ head: head.model.evidence ? await withContents(store, head) : head, workspace, tree });

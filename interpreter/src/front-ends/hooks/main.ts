@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { bindingsOf } from "../../workspace/session-bindings.ts";
 import type { HostName } from "../hosts/hosts.ts";
 import { isWriteTool } from "../hosts/tools.ts";
+import { fromCursor, toCursor } from "./cursor.ts";
 import { policiesOver } from "./policies.ts";
 import { type HookInput, OWN_TOOLS, rewrite } from "./protocol.ts";
 import { writesOf } from "./writes.ts";
@@ -25,12 +26,17 @@ async function answer(host: HostName, input: HookInput): Promise<object | undefi
 /** Whatever goes wrong, the exit code is 0 and nothing is denied: a broken hook must not lock a user out. */
 export async function answerHook(host: string): Promise<void> {
   let output: object | undefined;
+  let input: HookInput | undefined;
   try {
-    output = await answer(host as HostName, JSON.parse(readFileSync(0, "utf8")));
+    // PowerShell may put a byte order mark first, which the decoder drops.
+    const given = JSON.parse(new TextDecoder().decode(readFileSync(0)));
+    input = host === "cursor" ? fromCursor(given) : (given as HookInput);
+    output = await answer(host as HostName, input);
   } catch (error) {
     const cause = error instanceof Error ? error.message : error;
     output = { systemMessage: `rsa enforces nothing, since its hook failed: ${cause} Run \`rsa doctor\`.` };
   }
+  if (host === "cursor") output = toCursor(input?.hook_event_name, output);
   // Setting `process.stdout` up takes several milliseconds.
   if (output) writeFileSync(1, `${JSON.stringify(output)}\n`);
 }

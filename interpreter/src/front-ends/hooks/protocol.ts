@@ -25,6 +25,7 @@ export const OWN_TOOLS: Partial<Record<HostName, RegExp>> = {
   claude: /^mcp__(plugin_.+_)?rsa__reactive_/,
   gemini: /^mcp_rsa_reactive_/,
   opencode: /^rsa_reactive_/,
+  cursor: /^MCP:reactive_/,
 };
 
 const specific = ({ hook_event_name }: HookInput, fields: object): object => ({

@@ -13,10 +13,22 @@ const CAPABILITIES = [
   "runtime.accepted_update_replay",
   "state.runtime_actions",
   "state.payload_contracts",
+  "context.routing",
+  "judgment",
+  "judgment.script",
+  "judgment.adapter_evidence",
   "judgment.probability_thresholds",
   "judgment.context_paths",
+  "judgment.payload_selection",
+  "judgment.total_deadline",
   "evidence.local_registry",
   "evidence.reference_submission",
+];
+
+/** Jev counts only where it can be asked. */
+const capabilitiesHere = (): string[] => [
+  ...CAPABILITIES,
+  ...(process.env.TYPESAFE_API_KEY?.trim() ? ["judgment.jev"] : []),
 ];
 
 interface Capabilities {
@@ -34,7 +46,7 @@ export function capabilitiesOf(transport: Transport, workspace: string): Capabil
     package_version: packageJson.version,
     transport,
     launcher: "rsa",
-    capabilities: CAPABILITIES,
+    capabilities: capabilitiesHere(),
     workspace,
   };
 }
@@ -65,10 +77,11 @@ function versionProblem(wanted: string): string | undefined {
 /** Holds what a skill requires against what this runtime has. */
 export function preflight({ requirements }: Model): Preflight {
   const { minRuntimeVersion, capabilities } = requirements;
-  const missing = capabilities.filter((name) => !CAPABILITIES.includes(name));
+  const missing = capabilities.filter((name) => !capabilitiesHere().includes(name));
   const problems = [
     minRuntimeVersion !== undefined && versionProblem(minRuntimeVersion),
     missing.length > 0 && `This runtime lacks ${missing.join(", ")}.`,
+    missing.includes("judgment.jev") && "Jev needs TYPESAFE_API_KEY.",
   ].filter((problem) => typeof problem === "string");
   return {
     compatible: problems.length === 0,

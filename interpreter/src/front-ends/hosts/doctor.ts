@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../history/definition.ts";
 import { Store } from "../../store/store.ts";
@@ -12,14 +12,18 @@ import { type Finding, note, ok, problem } from "./findings.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
 import { checkProject } from "./project/check-commands.ts";
 import { isAllowed } from "./setup/approval.ts";
-import { hasHooks, hookCommandsOf } from "./setup/hook-entries.ts";
+import { isCopy } from "./setup/copy-marks.ts";
+import { eventsMissed, hookCommandsOf } from "./setup/hook-entries.ts";
 import { codexCallSeconds } from "./setup/host-config.ts";
 import { formOf } from "./setup/launcher.ts";
 import { personalSteps } from "./setup/personal-steps.ts";
 import { probeHook, probeServer } from "./setup/probes.ts";
-import { CLAUDE_SETTINGS, ProjectSettings } from "./setup/project-settings.ts";
-import { entryPath, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
+import { ProjectSettings } from "./setup/project-settings.ts";
+import { SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
 import { skillsIn } from "./setup/skill-copies.ts";
+import { switchedOff } from "./setup/switches.ts";
+import { driftOf, sourceOf } from "./setup/upgrades.ts";
+import { hasOwnLedger, lostVariables, unpassedVariables } from "./setup/variable-gaps.ts";
 
 const LONGEST_COMMAND_SECONDS = 600;
 const SEEN_BY_GIT =
@@ -43,28 +47,62 @@ async function checkLedger(workspace: string): Promise<Finding> {
 
 async function checkSkill(workspace: string, folder: string, install: string): Promise<Finding> {
   const dir = join(workspace, folder);
+  if (!existsSync(dir))
+    return problem(`${folder} leads to a skill that is gone. \`rsa uninstall ${basename(folder)}\` removes it.`);
   const definition = await readDefinition(dir).catch(() => undefined);
   if (!definition) return problem(`${folder} cannot be built. \`rsa-compile --check ${folder}\` says why.`);
   const entry = join(dir, ENTRY_FILE);
-  if (!existsSync(entry) || !readFileSync(entry, "utf8").includes(BOOTLOADER_START))
+  if (!definition.model.internal && (!existsSync(entry) || !readFileSync(entry, "utf8").includes(BOOTLOADER_START)))
     return problem(`${folder}/${ENTRY_FILE} does not lead an agent to the runtime. ${install} says what to add.`);
+  const drift = isCopy(dir) && (await driftOf(workspace, folder, sourceOf(workspace, basename(folder))));
+  if (drift) return note(drift.message);
   const { problems } = preflight(definition.model);
   return problems.length > 0 ? note(`${folder}: ${problems.join(" ")}`) : ok(`${folder} builds.`);
 }
 
-/** Settings of the user's that undo ours. */
-function switchedOff(project: ProjectSettings, host: HostName, hasOurHooks: boolean): Finding[] {
+async function checkVariables(project: ProjectSettings, host: HostName, install: string): Promise<Finding[]> {
   const { settings } = HOSTS[host];
-  const claudeFiles = host === "claude" ? Object.values(CLAUDE_SETTINGS).map((name) => project.file(name)) : [];
+  const [unpassed, lost] = [unpassedVariables(project, host), await lostVariables(project, host)];
   return [
-    project.file(settings).get(...entryPath(host), "enabled") === false &&
-      `${settings} has the server switched off. Remove its "enabled".`,
-    ...claudeFiles.flatMap((file) => [
-      file.list("disabledMcpjsonServers").includes(SERVER_NAME) &&
-        `${file.name} has the server switched off. Take it out of disabledMcpjsonServers.`,
-      hasOurHooks && file.get("disableAllHooks") === true && `${file.name} has disableAllHooks. Remove it.`,
-    ]),
-  ].flatMap((message) => (message ? problem(message) : []));
+    unpassed.length > 0 &&
+      problem(`${settings} does not pass ${unpassed.join(", ")} on to the server. Run ${install}.`),
+    lost.length > 0 &&
+      note(
+        `A run's commands will not get ${lost.join(", ")}, so what passes in this terminal may fail at a gate. ` +
+          `\`rsa install --host ${host} --env ${lost.join(" ")}\` passes them on.`,
+      ),
+  ].filter((finding) => finding !== false);
+}
+
+/** The hooks are called sound only if nothing in `obstacles` keeps the host from running them. */
+function checkHooks(
+  project: ProjectSettings,
+  host: HostName,
+  obstacles: Finding[],
+  mend: string,
+  install: string,
+): Finding[] {
+  const hooks = hookCommandsOf(project, host);
+  if (hooks.length === 0) {
+    const isRequired = project.file("rsa.config.json").list("require").length > 0;
+    return [(isRequired ? problem : note)(`Nothing is enforced. ${install} adds hooks.`)];
+  }
+  const missed = eventsMissed(project, host);
+  const faults = [
+    ...hooks
+      .flatMap((hook) => probeHook(hook, project.workspace) ?? [])
+      .map((fault) => `The hooks fail: ${fault}\n${mend}`),
+    ...(missed.length > 0 ? [`The hooks are missing or narrowed for ${missed.join(", ")}. Run ${install}.`] : []),
+    ...(hasOwnLedger(project, host)
+      ? [
+          `${HOSTS[host].settings} sets RSA_DATABASE_URL for the server alone, so the hooks see none of its runs. Set it in the environment that starts the host instead.`,
+        ]
+      : []),
+  ];
+  if (faults.length > 0 || obstacles.length > 0) return faults.map(problem);
+  return [
+    host === "cursor" ? note("The hooks answer, but were never tried in Cursor itself.") : ok("The hooks answer."),
+  ];
 }
 
 async function checkHost(project: ProjectSettings, host: HostName, isAsked: boolean): Promise<Finding[]> {
@@ -78,9 +116,17 @@ async function checkHost(project: ProjectSettings, host: HostName, isAsked: bool
     return isAsked || hooks.length > 0 ? [problem(`${settings} has no ${SERVER_NAME} server. Run ${install()}.`)] : [];
 
   const form = formOf(command);
-  const mend = form === "shared" ? "Install the project's packages." : form ? `Run ${install()}.` : `Mend ${settings}.`;
+  const mend =
+    form === "shared"
+      ? command[0] === "rsa"
+        ? "Install rsa-statecharts globally."
+        : "Install the project's packages."
+      : form
+        ? `Run ${install()}.`
+        : `Mend ${settings}.`;
   const served = command[command.indexOf("--workspace") + 1] as string;
   const fault = command.length > 0 ? await probeServer(command, workspace, skills[0]) : undefined;
+  const obstacles = [...switchedOff(project, host), ...personalSteps(project, host)].map(problem);
   const seconds = host === "codex" ? codexCallSeconds(workspace) : Infinity;
   const isMoved = form === "local" && !worktreesOf(workspace).some(({ dir }) => dir === served) && served !== workspace;
   return [
@@ -98,15 +144,9 @@ async function checkHost(project: ProjectSettings, host: HostName, isAsked: bool
     ...(isAllowed(project, host) === false
       ? [note(`A headless run is refused our tools. ${install(" --allow")} approves them.`)]
       : []),
-    ...hooks.map((hook) => {
-      const failure = probeHook(hook, workspace);
-      return failure === undefined ? ok("The hooks answer.") : problem(`The hooks fail: ${failure}\n${mend}`);
-    }),
-    ...(hooks.length === 0 && hasHooks(host)
-      ? [note(`Nothing is enforced. ${install(" --enforce")} adds hooks.`)]
-      : []),
-    ...switchedOff(project, host, hooks.length > 0),
-    ...personalSteps(project, host).map(problem),
+    ...(await checkVariables(project, host, install())),
+    ...checkHooks(project, host, obstacles, mend, install(" --enforce")),
+    ...obstacles,
   ];
 }
 

@@ -100,7 +100,14 @@ export const HOSTS: Record<HostName, AgentHost> = {
     },
     mcpTool: /^(?!plan_).+?_(.+)/,
   },
-  cursor: { title: "Cursor", skills: ".agents/skills", settings: ".cursor/mcp.json", client: /^cursor/, tools: {} },
+  cursor: {
+    title: "Cursor",
+    skills: ".agents/skills",
+    settings: ".cursor/mcp.json",
+    client: /^cursor/,
+    tools: {},
+    mcpTool: /^MCP:(.+)/,
+  },
 };
 
 export const HOST_NAMES = Object.keys(HOSTS) as HostName[];

@@ -1,19 +1,19 @@
-import { realpathSync } from "node:fs";
-import { join } from "node:path";
-import { isSkill } from "@rsa/compiler/node";
+import { cpSync, existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { checkSettings } from "@rsa/adapters/settings";
 import { RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../history/definition.ts";
 import { readProjectFiles } from "../../performers/tests/project-files.ts";
-import { findSkill, isPath, listSkills, skillId } from "../../workspace/locate.ts";
+import { skillId } from "../../workspace/locate.ts";
 import { commandsUsedBy } from "../../workspace/project.ts";
 import { checkSkillName } from "./entry-point.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
-import { packageFile } from "./package-files.ts";
 import { hideFromGit, hideFromPrettier } from "./project/ignore-lists.ts";
 import type { ProjectOptions, ProjectReport } from "./project/set-up.ts";
 import { addWorkflow, offerCommands, requireRuns } from "./project/set-up.ts";
 import { allow, isAllowed } from "./setup/approval.ts";
-import { addHooks, hasHooks, hookCommandsOf } from "./setup/hook-entries.ts";
+import { isCopy } from "./setup/copy-marks.ts";
+import { addHooks, hookCommandsOf } from "./setup/hook-entries.ts";
 import { findHosts } from "./setup/host-config.ts";
 import { formOf, launcherFor } from "./setup/launcher.ts";
 import { personalSteps } from "./setup/personal-steps.ts";
@@ -21,6 +21,10 @@ import { ProjectSettings } from "./setup/project-settings.ts";
 import { addJudge } from "./setup/review.ts";
 import { addServer, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
 import { addSkillWithChildren, type Changes, copiesIn } from "./setup/skill-copies.ts";
+import { switchedOff } from "./setup/switches.ts";
+import { comesWithPackage, driftOf, sourceOf } from "./setup/upgrades.ts";
+import { passVariables } from "./setup/variables.ts";
+import { writablePath } from "./setup/writable-path.ts";
 
 export interface InstallOptions extends ProjectOptions {
   host?: HostName[];
@@ -29,6 +33,8 @@ export interface InstallOptions extends ProjectOptions {
   allow?: boolean;
   enforce?: boolean;
   review?: boolean;
+  /** Variables to name in the project's settings, and so to pass on to the server. */
+  env?: string[];
 }
 
 interface Installed extends Changes, ProjectReport {
@@ -40,13 +46,6 @@ interface Installed extends Changes, ProjectReport {
   grants: string[];
   /** What only a person can do. */
   steps: string[];
-}
-
-/** The user's own skills come before those that ship with the package. */
-function sourceOf(workspace: string, skill: string): string {
-  const bundled = packageFile(join("skills", skillId(skill)));
-  const isBundled = !isPath(skill) && !listSkills(workspace).has(skill) && isSkill(bundled);
-  return realpathSync(isBundled ? bundled : findSkill(workspace, skill));
 }
 
 function grantOf(host: HostName): string {
@@ -71,7 +70,10 @@ function configure(project: ProjectSettings, host: HostName, options: InstallOpt
   if (isUsers) {
     const mend = "It should run `rsa mcp`. Remove it to have one written.";
     into.notes.push(`${settings} has your own server named "${SERVER_NAME}", which was kept as it is. ${mend}`);
-  } else addServer(file, host, launcher, isSandboxed);
+  } else {
+    addServer(file, host, launcher, isSandboxed);
+    passVariables(project, host);
+  }
 
   if (options.allow && (!isUsers || host === "claude")) allow(project, host, isShared);
   if (options.allow && isAllowed(project, host)) into.grants.push(grantOf(host));
@@ -79,15 +81,51 @@ function configure(project: ProjectSettings, host: HostName, options: InstallOpt
     into.steps.push(`Start ${title} with --allow-tool=${SERVER_NAME}: a project cannot approve tools for it.`);
   if (options.allow && host === "cursor") into.steps.push(`Approve the rsa tools in ${title}'s own settings.`);
 
-  if (options.enforce && !hasHooks(host)) into.notes.push(`No hooks are written for ${title}, so it enforces nothing.`);
-  const hookCommands = hookCommandsOf(project, host).join();
-  if (options.enforce || hookCommands !== "") addHooks(project, host, launcher, isShared);
+  if (options.enforce || hookCommandsOf(project, host).length > 0) addHooks(project, host, launcher);
+  into.steps.push(...switchedOff(project, host));
   into.steps.push(...personalSteps(project, host));
-  if (host === "codex" && ![hookCommandsOf(project, host).join(), ""].includes(hookCommands))
-    into.steps.push("The hooks have changed, so review them in Codex again with /hooks.");
 }
 
-/** Puts a skill where hosts find it, and the MCP server in their settings for this workspace. Without a skill, only the server. */
+function nameVariables(project: ProjectSettings, names: string[]): void {
+  const settings = project.file("rsa.config.json");
+  if (names.length > 0) settings.set(["env"], [...new Set([...settings.list("env"), ...names])]);
+  checkSettings({ env: settings.list("env") }, names.length > 0 ? "--env" : settings.name);
+}
+
+const SKILL_FOLDERS = [...new Set(HOST_NAMES.map((host) => HOSTS[host].skills))];
+
+/** Every host must have the same skill, so the copies of other hosts are upgraded too, and a new one gets any edits. */
+async function addToFolders(
+  workspace: string,
+  source: string,
+  skill: string,
+  folders: string[],
+  into: Changes,
+): Promise<void> {
+  const copies = SKILL_FOLDERS.map((folder) => `${folder}/${skill}`).filter((path) => isCopy(join(workspace, path)));
+  const others = folders.map((folder) => `${folder}/${skill}`).filter((path) => !copies.includes(path));
+  const isNew = (path: string): boolean => !existsSync(join(workspace, path));
+  for (const path of others.filter(isNew)) writablePath(workspace, dirname(path), "folder");
+  for (const path of copies) await addSkillWithChildren(workspace, source, path, into);
+  const [first] = copies;
+  const isKept = first !== undefined && comesWithPackage(source) && (await driftOf(workspace, first, source));
+  for (const path of others) {
+    if (isKept && isNew(path)) {
+      cpSync(join(workspace, first), join(workspace, path), { recursive: true, verbatimSymlinks: true });
+      into.changed.push(path);
+    } else await addSkillWithChildren(workspace, source, path, into);
+  }
+}
+
+async function upgradeCopies(workspace: string, into: Changes): Promise<void> {
+  for (const path of SKILL_FOLDERS.flatMap((folder) => copiesIn(workspace, folder))) {
+    const source = sourceOf(workspace, basename(path));
+    if (!isCopy(source) && !(await readDefinition(source)).model.internal)
+      await addSkillWithChildren(workspace, source, path, into);
+  }
+}
+
+/** Puts a skill where hosts find it, and the MCP server in their settings. Without a skill, it upgrades those that are there. */
 export async function installSkill(
   workspace: string,
   given: string | undefined,
@@ -102,6 +140,8 @@ export async function installSkill(
   const installed: Installed = { skill, host, hosts, changed: [], notes: [], found: [], grants: [], steps: [] };
   const project = new ProjectSettings(workspace);
   const enforce = options.enforce || options.require !== undefined;
+  if (options.review) installed.notes.push(addJudge(project, hosts));
+  nameVariables(project, options.env ?? []);
   for (const one of hosts) configure(project, one, { ...options, enforce }, installed);
   const model = source === undefined ? undefined : (await readDefinition(source)).model;
   const files = await readProjectFiles(workspace);
@@ -110,8 +150,9 @@ export async function installSkill(
   if (options.require) requireRuns(project, files, skill, options.require, installed);
 
   const folders = [...new Set(hosts.map((one) => HOSTS[one].skills))];
-  for (const folder of folders)
-    if (source !== undefined) await addSkillWithChildren(workspace, source, `${folder}/${skill}`, installed);
+  project.checkPaths();
+  if (source !== undefined) await addToFolders(workspace, source, skill as string, folders, installed);
+  else await upgradeCopies(workspace, installed);
   if (options.workflow) addWorkflow(project, await readProjectFiles(workspace), installed);
   hideFromPrettier(
     project,
@@ -119,7 +160,7 @@ export async function installSkill(
     folders.flatMap((folder) => copiesIn(workspace, folder)),
     model,
   );
-  if (options.review) installed.notes.push(addJudge(project, hosts));
+
   installed.changed.push(...project.save());
   await hideFromGit(project, installed);
   return installed;

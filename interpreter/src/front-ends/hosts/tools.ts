@@ -6,7 +6,7 @@ const NAMES: Record<ToolKind, string> = {
   search: "grep_search find_by_name list_dir list_directory codebase_search search_file_content grep glob ls",
   write:
     "write_to_file replace_file_content multi_replace_file_content write write_file create create_file edit edit_file " +
-    "multiedit notebookedit replace apply_patch patch str_replace_editor delete_file",
+    "multiedit notebookedit replace apply_patch patch str_replace_editor delete_file delete",
   shell: "run_command run_shell_command run_terminal_cmd exec_command bash shell powershell",
   web: "search_web read_url_content web_search web_fetch websearch webfetch google_web_search",
   ask: "ask_question ask_user askuserquestion request_user_input notify_user question",

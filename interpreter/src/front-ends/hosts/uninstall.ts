@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { realPath } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { skillId } from "../../workspace/locate.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
@@ -37,11 +38,14 @@ export function uninstall(workspace: string, given: string | undefined, hosts: H
     const command = commandOf(host);
     if (command && formOf(command)) removeServer(project.file(settings), host);
     else if (command) result.notes.push(`${settings} has your own server named "${SERVER_NAME}", which was kept.`);
-    revoke(project, host);
+    if (!command || formOf(command)) revoke(project, host);
     removeHooks(project, host);
   }
   const folders = [...new Set(affected.map((host) => HOSTS[host].skills))].filter((folder) => {
-    const user = HOST_NAMES.find((host) => !hosts.includes(host) && HOSTS[host].skills === folder && commandOf(host));
+    // One host's folder may be a link to another's.
+    const reads = (host: HostName): boolean =>
+      realPath(join(workspace, HOSTS[host].skills)) === realPath(join(workspace, folder));
+    const user = HOST_NAMES.find((host) => !hosts.includes(host) && reads(host) && commandOf(host));
     if (user) result.notes.push(`${folder} was kept, since ${HOSTS[user].title} uses it too.`);
     return !user;
   });

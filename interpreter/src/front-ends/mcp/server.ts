@@ -2,6 +2,7 @@ import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { LIMITS } from "@rsa/schemas";
 import packageJson from "../../../../package.json" with { type: "json" };
+import { unsetPlaceholders } from "../hosts/setup/variables.ts";
 import { Workspaces } from "../sessions/workspaces.ts";
 import { stdout } from "../wording/stdout.ts";
 import { SANDBOX_CAPABILITY } from "./codex-sandbox.ts";
@@ -30,6 +31,7 @@ export function serve(workspace: string | undefined, options: ServerOptions): vo
   const startedIn = process.cwd();
   // A caller's relative path must mean the same wherever the host started the server.
   process.chdir(workspaces.at().workspace);
+  unsetPlaceholders(workspaces.at().workspace);
   const calls = new Set<Promise<unknown>>();
   process.stdin.once("close", () => void Promise.allSettled(calls).then(() => workspaces.close()));
 

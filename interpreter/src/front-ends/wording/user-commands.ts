@@ -21,7 +21,8 @@ export function userCommand(
 ): string {
   const isDependency = !isElsewhere && existsSync(join(workspace, "node_modules/.bin", name));
   const inFull = `node ${shellWord(join(dirname(commandFile()), name))}`;
-  const program = isDependency ? `npx ${name}` : isOnPath(name) ? name : inFull;
+  // On the registry these names are strangers', which npx would fetch when run from another folder.
+  const program = isDependency ? `npx --no -- ${name}` : isOnPath(name) ? name : inFull;
   return `${program} ${words}${isElsewhere ? ` --workspace ${shellWord(workspace)}` : ""}`;
 }
 

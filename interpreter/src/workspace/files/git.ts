@@ -20,6 +20,9 @@ export interface Git {
   raw(args: string[], input?: string): Promise<string>;
 }
 
+/** Git takes this name on every system, and refuses the one that Node has for it on Windows. */
+export const NO_FILE = "/dev/null";
+
 /** The other `GIT_` variables change how git reads paths, or what it prints. */
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_)/i;
 /** Git passes over a file that it may not look at, and succeeds. */
@@ -37,7 +40,8 @@ const SETTINGS = [
   "core.protectNTFS=false",
   "core.protectHFS=false",
   "core.splitIndex=false",
-  "core.hooksPath=/dev/null",
+  `core.hooksPath=${NO_FILE}`,
+  "core.longpaths=true",
   "log.showSignature=false",
   "protocol.allow=never",
 ];
@@ -46,7 +50,7 @@ const VARIABLES = { LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", GIT_NO_LAZY_FETCH:
 export function gitIn(cwd: string, variables: NodeJS.ProcessEnv = {}, settings: string[] = []): Git {
   const inherited = Object.entries(inheritedEnv()).filter(([name]) => INHERITED.test(name));
   const env = { ...Object.fromEntries(inherited), ...VARIABLES, ...variables };
-  const options = { cwd, env, encoding: "latin1", maxBuffer: Number.POSITIVE_INFINITY } as const;
+  const options = { cwd, env, encoding: "latin1", maxBuffer: Number.POSITIVE_INFINITY, windowsHide: true } as const;
   const flags = [...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
   const raw = (args: string[], input = ""): Promise<string> =>
     new Promise((resolve, reject) => {

@@ -6,11 +6,10 @@
 
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
-import { devNull } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { writeAtomically } from "@rsa/compiler/node";
 import { rsaFolderOf } from "../rsa-folder.ts";
-import { type Digest, digestsIn, type Git, gitIn, idOf, isGitlink, type RawPath, sidesOf } from "./git.ts";
+import { type Digest, digestsIn, type Git, gitIn, idOf, isGitlink, NO_FILE, type RawPath, sidesOf } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 export type TreeId = string;
@@ -26,7 +25,7 @@ const EMPTY_TREES: Record<string, TreeId> = {
   sha256: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 };
 const SHA256_CONFIG = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n";
-const NO_USER_SETTINGS = { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_COUNT: "0" };
+const NO_USER_SETTINGS = { GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: NO_FILE, GIT_CONFIG_COUNT: "0" };
 const DURABLE = ["core.fsync=loose-object,pack,pack-metadata,index", "core.fsyncMethod=batch"];
 const WHOLE_INDEX = ["core.sparseCheckout=false", "index.sparse=false"];
 
@@ -71,7 +70,7 @@ export class Objects {
   /** Runs git on the store's own objects, with none of the user's settings. */
   own(index = this.scratchFile(), variables: NodeJS.ProcessEnv = {}): Git {
     const place = { GIT_DIR: this.folder, GIT_INDEX_FILE: index, GIT_ATTR_NOSYSTEM: "1" };
-    const settings = [...DURABLE, `core.attributesFile=${devNull}`, "core.quotePath=false"];
+    const settings = [...DURABLE, `core.attributesFile=${NO_FILE}`, "core.quotePath=false"];
     return gitIn(this.folder, { ...NO_USER_SETTINGS, ...place, ...variables }, settings);
   }
 

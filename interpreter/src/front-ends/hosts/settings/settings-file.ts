@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { writeAtomically } from "@rsa/compiler/node";
+import { existsSync, lstatSync, readFileSync, rmSync, statSync } from "node:fs";
+import { realPath, writeAtomically } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import type { Edit, Format, Path } from "./format.ts";
 import { jsonFormat } from "./json.ts";
@@ -26,7 +26,7 @@ export class SettingsFile {
     this.name = name;
     this.#file = file;
     this.#format = name.endsWith(".toml") ? tomlFormat : jsonFormat(indent);
-    const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+    const bytes = existsSync(file) && statSync(file).isFile() ? readFileSync(file) : Buffer.alloc(0);
     if (!isUtf8(bytes)) throw this.#fault("is not saved as UTF-8");
     const text = bytes.toString();
     this.#bom = text.startsWith(BOM) ? BOM : "";
@@ -65,11 +65,17 @@ export class SettingsFile {
     this.#text = text;
   }
 
-  /** Writes the file, or deletes it if nothing is left. False if there was no change. */
+  get isChanged(): boolean {
+    return this.#text.replaceAll("\r\n", "\n") !== this.#before.replaceAll("\r\n", "\n");
+  }
+
+  /** Writes the file, or deletes it if nothing is left and no link leads to it. False if there was no change. */
   save(): boolean {
-    if (this.#text.replaceAll("\r\n", "\n") === this.#before.replaceAll("\r\n", "\n")) return false;
-    if (/^\s*(\{\s*\}\s*)?$/.test(this.#text)) rmSync(this.#file, { force: true });
-    else writeAtomically(this.#file, this.#bom + this.#text, statSync(this.#file, { throwIfNoEntry: false })?.mode);
+    if (!this.isChanged) return false;
+    const isLink = lstatSync(this.#file, { throwIfNoEntry: false })?.isSymbolicLink();
+    const file = realPath(this.#file);
+    if (/^\s*(\{\s*\}\s*)?$/.test(this.#text) && !isLink) rmSync(file, { force: true });
+    else writeAtomically(file, this.#bom + this.#text, statSync(file, { throwIfNoEntry: false })?.mode);
     return true;
   }
 

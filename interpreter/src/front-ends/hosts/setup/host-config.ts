@@ -1,20 +1,19 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { codexHome } from "../../../workspace/host-homes.ts";
 import { foldersWith } from "../../wording/user-commands.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts.ts";
 import { SettingsFile } from "../settings/settings-file.ts";
 
-export const codexHome = (): string => process.env.CODEX_HOME || join(homedir(), ".codex");
-
-/** What a host leaves in a project or a home folder. */
+/** What a host leaves in a project or a home folder. Only a folder counts, since Codex's sandbox leaves a file named `.codex`. */
 const TRACES: Record<HostName, string[]> = {
-  claude: [".claude"],
-  codex: [".codex"],
-  gemini: [".gemini"],
-  copilot: [".copilot", ".github/copilot-instructions.md"],
-  opencode: [".opencode", ".config/opencode"],
-  cursor: [".cursor"],
+  claude: [".claude/"],
+  codex: [".codex/"],
+  gemini: [".gemini/"],
+  copilot: [".copilot/", ".github/copilot-instructions.md"],
+  opencode: [".opencode/", ".config/opencode/"],
+  cursor: [".cursor/"],
 };
 
 /** The hosts that this project or this user has. */

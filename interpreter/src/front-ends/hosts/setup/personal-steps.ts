@@ -1,13 +1,14 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { sha256 } from "@rsa/compiler/node";
+import { codexHome, copilotHome, geminiHome } from "../../../workspace/host-homes.ts";
 import { foldersUpFrom, worktreesOf } from "../../../workspace/worktrees.ts";
 import { HOSTS, type HostName } from "../hosts.ts";
 import { SettingsFile } from "../settings/settings-file.ts";
 import { handlersOf } from "./hook-entries.ts";
-import { codexHome } from "./host-config.ts";
 import type { ProjectSettings } from "./project-settings.ts";
 
-const inHome = (path: string): SettingsFile => new SettingsFile(join(homedir(), path));
+const fileIn = (home: string, name: string): SettingsFile => new SettingsFile(join(home, name));
 const codexConfig = (): SettingsFile => new SettingsFile(join(codexHome(), "config.toml"));
 
 /** Reads whether a person has trusted any of these folders. We never write it. */
@@ -19,17 +20,29 @@ const TRUSTS: Partial<Record<HostName, (dirs: string[]) => boolean>> = {
   },
   codex: (dirs) => dirs.some((dir) => codexConfig().get("projects", dir, "trust_level") === "trusted"),
   gemini: (dirs) =>
-    dirs.flatMap(foldersUpFrom).some((dir) => /^TRUST/.test(`${inHome(".gemini/trustedFolders.json").get(dir)}`)),
+    dirs.flatMap(foldersUpFrom).some((dir) => /^TRUST/.test(`${fileIn(geminiHome(), "trustedFolders.json").get(dir)}`)),
   copilot: (dirs) =>
-    dirs.flatMap(foldersUpFrom).some((dir) => inHome(".copilot/config.json").list("trustedFolders").includes(dir)),
+    dirs
+      .flatMap(foldersUpFrom)
+      .some((dir) => fileIn(copilotHome(), "config.json").list("trustedFolders").includes(dir)),
 };
 
-/** Codex records a review under the hook's file, event and place. Only Codex can tell whether it is of the hook as it is now. */
+/** Codex records a review under the hook's file, event and place, with a digest of the hook in its own normal form. */
 function areHooksReviewed(project: ProjectSettings, dirs: string[]): boolean {
   const reviews = Object(codexConfig().get("hooks", "state"));
   return handlersOf(project, "codex").every(({ file, event, path }) => {
-    const place = `${event.replace(/\B[A-Z]/g, "_$&").toLowerCase()}:${path[2]}:${path[4]}`;
-    return dirs.some((dir) => reviews[`${join(dir, file.name)}:${place}`]?.trusted_hash !== undefined);
+    const event_name = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+    const hook = {
+      event_name,
+      matcher: file.get(...path.slice(0, 3), "matcher"),
+      hooks: [{ async: false, ...Object(file.get(...path)) }],
+    };
+    const keys = [...Object.keys(hook), ...Object.keys(hook.hooks[0])].sort();
+    const digest = `sha256:${sha256(JSON.stringify(hook, keys))}`;
+    return dirs.some((dir) => {
+      const { trusted_hash, enabled } = Object(reviews[`${join(dir, file.name)}:${event_name}:${path[2]}:${path[4]}`]);
+      return trusted_hash === digest && enabled !== false;
+    });
   });
 }
 
@@ -55,6 +68,6 @@ export function personalSteps(project: ProjectSettings, host: HostName): string[
       `Start ${title} here once, and trust the project. Until then it ignores these settings.`,
     host === "codex" &&
       !isDone(() => areHooksReviewed(project, dirs)) &&
-      "Review the hooks in Codex with /hooks. Until then it skips them without a word.",
+      "Review the hooks in Codex with /hooks, and leave them on. It skips new or changed hooks without a word.",
   ].filter((step) => typeof step === "string");
 }

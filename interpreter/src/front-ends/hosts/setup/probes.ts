@@ -1,7 +1,9 @@
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { spawnerFor } from "@rsa/adapters/spawner";
 import { messageOf } from "@rsa/schemas";
+import { hasPowerShellHooks } from "./launcher.ts";
 
 const PATIENCE_MS = 20_000;
 
@@ -15,7 +17,8 @@ export async function probeServer(
   skill: string | undefined,
 ): Promise<string | undefined> {
   const [command = "", ...args] = words;
-  const server = spawn(command, args, { cwd, timeout: PATIENCE_MS });
+  const spawn = await spawnerFor(command, args, cwd, process.env);
+  const server = spawn(command, args, { cwd, timeout: PATIENCE_MS }) as ChildProcessWithoutNullStreams;
   let stderr = "";
   server.stderr.on("data", (text) => {
     stderr += text;
@@ -48,6 +51,7 @@ export async function probeServer(
 /** Runs a hook's command as a host would. Gives what went wrong, if anything. */
 export function probeHook(command: string, cwd: string): string | undefined {
   const input = JSON.stringify({ hook_event_name: "Probe" });
-  const { stdout, stderr } = spawnSync(command, { cwd, input, shell: true, encoding: "utf8", timeout: PATIENCE_MS });
+  const shell = hasPowerShellHooks() ? "powershell.exe" : true;
+  const { stdout, stderr } = spawnSync(command, { cwd, input, shell, encoding: "utf8", timeout: PATIENCE_MS });
   return stdout?.includes('"alive"') ? undefined : gistOf(stderr ?? "");
 }

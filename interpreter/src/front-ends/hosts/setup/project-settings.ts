@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { resolveInside } from "../../../workspace/paths.ts";
 import { SettingsFile } from "../settings/settings-file.ts";
+import { writablePath } from "./writable-path.ts";
 
 /** Claude Code's settings for a team, and for one person. */
 export const CLAUDE_SETTINGS = { shared: ".claude/settings.json", local: ".claude/settings.local.json" };
@@ -25,7 +25,7 @@ export class ProjectSettings {
   }
 
   file(name: string): SettingsFile {
-    const file = this.#files.get(name) ?? new SettingsFile(resolveInside(this.workspace, name), name, this.#indent);
+    const file = this.#files.get(name) ?? new SettingsFile(join(this.workspace, name), name, this.#indent);
     this.#files.set(name, file);
     return file;
   }
@@ -35,8 +35,14 @@ export class ProjectSettings {
     return [...this.#files.keys()];
   }
 
+  /** Throws if a file that has changed may not be written. Any file may be read, wherever its link leads. */
+  checkPaths(): void {
+    for (const { name, isChanged } of this.#files.values()) if (isChanged) writablePath(this.workspace, name, "file");
+  }
+
   /** Gives the names of the files that changed. */
   save(): string[] {
+    this.checkPaths();
     return [...this.#files.values()].filter((file) => file.save()).map(({ name }) => name);
   }
 }

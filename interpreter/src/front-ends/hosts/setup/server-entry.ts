@@ -7,23 +7,11 @@ import type { Launcher } from "./launcher.ts";
 export const SERVER_NAME = "rsa";
 
 /** One signal may set off several commands of 600 s each. */
-const CALL_SECONDS = 3600;
-
-/** Codex hands a server only the variables that its entry names. */
-const FORWARDED = [
-  "TYPESAFE_API_KEY",
-  "TYPESAFE_BASE_URL",
-  "RSA_JUDGE_MODEL",
-  "RSA_JUDGE_BASE_URL",
-  "RSA_JUDGE_API_KEY",
-  "RSA_JUDGE_TIMEOUT_MS",
-  "RSA_DATABASE_URL",
-  "CODEX_HOME",
-];
+export const CALL_SECONDS = 3600;
 
 /** What an entry gets beside its command, unless the user has set it. On the other hosts progress keeps a call alive. */
 const DEFAULTS: Partial<Record<HostName, object>> = {
-  codex: { env_vars: FORWARDED, tool_timeout_sec: CALL_SECONDS },
+  codex: { tool_timeout_sec: CALL_SECONDS },
   gemini: { timeout: CALL_SECONDS * 1000 },
   opencode: { type: "local" },
 };

@@ -1,29 +1,19 @@
 import fs from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
-import { calledFolders, isBundled, isInside, isSkill, MANIFEST_FILE, sha256 } from "@rsa/compiler/node";
-import { RsaError } from "@rsa/schemas";
-import { hasSameSource, readDefinition, SCHEMA_LINK } from "../../../history/definition.ts";
-import { resolveInside } from "../../../workspace/paths.ts";
+import { calledFolders, isBundled, isInside, isSkill, MANIFEST_FILE, namesIn } from "@rsa/compiler/node";
+import { orNothing, RsaError } from "@rsa/schemas";
+import { readDefinition, SCHEMA_LINK } from "../../../history/definition.ts";
 import { BOOTLOADER_START, bootloaderSection, ENTRY_FILE, entryPointOf } from "../entry-point.ts";
 import { schemaLink } from "../schema-link.ts";
+import { isCopied, isCopy, isOurLink, isUneditedCopy, LINK_ENDING, markCopy } from "./copy-marks.ts";
+import { comesWithPackage, driftOf } from "./upgrades.ts";
+import { writablePath } from "./writable-path.ts";
 
 export interface Changes {
   /** What was written or removed, relative to the workspace. */
   changed: string[];
   /** What was left as the user has it. */
   notes: string[];
-}
-
-/** Holds the digest of a copy as it was made, so that `uninstall` deletes nobody's edits. */
-const INSTALL_MARK = ".rsa-installed";
-
-/** No run reads these files of a skill, and a project's linter would. */
-const FOR_AUTHORS = ["skill.machine.ts", "STATECHART.md", "skill.test.yaml", "skill-release.json"];
-
-function digestOf(dir: string): string {
-  const names = fs.readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
-  const files = names.filter((name) => name !== INSTALL_MARK && fs.lstatSync(join(dir, name)).isFile());
-  return sha256(files.map((name) => name + sha256(fs.readFileSync(join(dir, name)))).join());
 }
 
 /** A copy's link to the schema must lead there from its new folder. One that holds only on this machine is left out. */
@@ -40,21 +30,19 @@ function relink(workspace: string, manifest: string, folder: string): void {
 /** The project's own skill is linked, so that it has one source. Any other is copied, so that the project owns it. */
 function place(workspace: string, source: string, target: string, isInternal = false): void {
   // A host offers whatever has a SKILL.md, so an internal skill that has one is copied without it.
-  const entry = join(source, ENTRY_FILE);
-  const hidesEntry = isInternal && fs.existsSync(entry);
+  const hidesEntry = isInternal && fs.existsSync(join(source, ENTRY_FILE));
   const root = fs.realpathSync(workspace);
   const isOwn = isInside(root, source) && !relative(root, source).split(sep).includes("node_modules");
   fs.mkdirSync(dirname(target), { recursive: true });
-  if ((isOwn && !hidesEntry) || isInside(source, root)) {
-    fs.symlinkSync(relative(dirname(target), source), target, "junction");
+  // On Windows a link needs a privilege, and a junction holds a path of this machine.
+  const isLinked = isOwn && !hidesEntry && process.platform !== "win32" && !isCopy(source);
+  if (isLinked || isInside(source, root)) {
+    fs.symlinkSync(relative(dirname(target), source) + LINK_ENDING, target, "junction");
     return;
   }
   const draft = fs.mkdtempSync(join(dirname(dirname(target)), ".rsa-"));
   try {
-    const filter = (path: string): boolean =>
-      ![".git", ".rsa"].includes(basename(path)) &&
-      !(FOR_AUTHORS.includes(basename(path)) && isSkill(dirname(path))) &&
-      !(hidesEntry && path === entry);
+    const filter = (path: string): boolean => isCopied(path) && !(hidesEntry && path === join(source, ENTRY_FILE));
     fs.cpSync(source, join(draft, "skill"), { recursive: true, verbatimSymlinks: true, filter });
     relink(workspace, join(draft, "skill", MANIFEST_FILE), target);
     fs.renameSync(join(draft, "skill"), target);
@@ -63,36 +51,52 @@ function place(workspace: string, source: string, target: string, isInternal = f
   }
 }
 
+/** `folder` is a path in the workspace that ends in the skill's name. */
 const targetOf = (workspace: string, folder: string): string =>
-  join(resolveInside(workspace, dirname(folder)), basename(folder));
+  join(writablePath(workspace, dirname(folder), "folder"), basename(folder));
 
-/** Puts the skill in `source` at `folder`, a path in the workspace that ends in the skill's name. */
+/** Puts a skill in place of an unedited copy, which is put back if that fails. */
+function replace(target: string, put: () => void): void {
+  const aside = fs.mkdtempSync(join(dirname(dirname(target)), ".rsa-"));
+  try {
+    fs.renameSync(target, join(aside, "skill"));
+    put();
+  } finally {
+    if (!fs.lstatSync(target, { throwIfNoEntry: false })) fs.renameSync(join(aside, "skill"), target);
+    fs.rmSync(aside, { recursive: true, force: true });
+  }
+}
+
+/** Puts the skill in `source` at `folder`, or upgrades the copy that is there. */
 async function addSkill(workspace: string, source: string, folder: string, into: Changes): Promise<void> {
   const skill = basename(folder);
-  const target = targetOf(workspace, folder);
-  const definition = await readDefinition(source);
-  const { model } = definition;
-  const isNew = !fs.lstatSync(target, { throwIfNoEntry: false });
-  if (isNew) {
-    place(workspace, source, target, model.internal);
-    into.changed.push(folder);
-  } else if (!isSkill(target)) {
+  const target = join(workspace, folder);
+  const { model } = await readDefinition(source);
+  const put = (): void => place(workspace, source, targetOf(workspace, folder), model.internal);
+  const isNew = !fs.existsSync(target);
+  if (isNew && isOurLink(target)) fs.unlinkSync(targetOf(workspace, folder));
+  if (orNothing(() => fs.lstatSync(target)) && !isSkill(target))
     throw new RsaError("exists", `${folder} is in the way, and holds no skill.yaml. Move it, and install again.`);
-  } else if (!hasSameSource(definition, await readDefinition(target))) {
-    into.notes.push(`${folder} differs from ${source}, and was kept. To replace it, remove it and install again.`);
-  }
+  const drift = isNew ? undefined : await driftOf(workspace, folder, source);
+  if (drift?.kind === "outdated") {
+    replace(targetOf(workspace, folder), put);
+    into.notes.push(`${folder} was upgraded: ${drift.files.join(", ")}.`);
+  } else if (drift) into.notes.push(drift.message);
+  else if (isNew) put();
+  const isWritten = isNew || drift?.kind === "outdated";
+  if (isWritten) into.changed.push(folder);
 
   const entry = join(target, ENTRY_FILE);
   if (!model.internal && !fs.existsSync(entry)) {
-    fs.writeFileSync(entry, entryPointOf(skill, model.description || `Run the ${skill} workflow.`), { flag: "wx" });
+    const text = entryPointOf(skill, model.description || `Run the ${skill} workflow.`);
+    fs.writeFileSync(writablePath(workspace, `${folder}/${ENTRY_FILE}`, "file"), text, { flag: "wx" });
     into.changed.push(`${folder}/${ENTRY_FILE}`);
   } else if (!model.internal && !fs.readFileSync(entry, "utf8").includes(BOOTLOADER_START)) {
     into.notes.push(
       `${folder}/${ENTRY_FILE} does not lead an agent to the runtime. Add this:\n${bootloaderSection(skill)}`,
     );
   }
-  if (isNew && fs.lstatSync(target).isDirectory())
-    fs.writeFileSync(join(target, INSTALL_MARK), `${digestOf(target)}\n`);
+  if (isWritten && fs.lstatSync(target).isDirectory()) markCopy(target, comesWithPackage(source));
 }
 
 /** A call or `extends` finds its skill by a relative path, so each of those goes to that path from the new place. */
@@ -114,27 +118,28 @@ export async function addSkillWithChildren(
   await addSkill(workspace, source, folder, into);
 }
 
-/** Removes a link, or a copy that is as it was made. */
+/** Removes a link that `install` made, or a copy that is as it was made. */
 export function removeSkill(workspace: string, folder: string, into: Changes): void {
-  const target = targetOf(workspace, folder);
-  const mark = join(target, INSTALL_MARK);
-  const isUntouched = (): boolean => fs.existsSync(mark) && fs.readFileSync(mark, "utf8").trim() === digestOf(target);
-  if (fs.lstatSync(target).isSymbolicLink() || isUntouched()) {
-    fs.rmSync(target, { recursive: true });
+  const target = join(workspace, folder);
+  if (isOurLink(target) || isUneditedCopy(target)) {
+    if (isOurLink(target)) fs.unlinkSync(targetOf(workspace, folder));
+    else fs.rmSync(targetOf(workspace, folder), { recursive: true });
     into.changed.push(folder);
+  } else if (fs.lstatSync(target).isSymbolicLink()) {
+    into.notes.push(`${folder} is a link without the mark of rsa install, and was kept.`);
   } else {
     into.notes.push(`${folder} may hold work of yours, and was kept. Delete it if it does not.`);
   }
 }
 
-/** The names of the reactive skills in one of a host's folders. */
+/** The names of the reactive skills in one of a host's folders, and of our links to skills that have gone. */
 export function skillsIn(workspace: string, folder: string): string[] {
   const dir = join(workspace, folder);
-  return fs.existsSync(dir) ? fs.readdirSync(dir).filter((name) => isSkill(join(dir, name))) : [];
+  return namesIn(dir).filter((name) => isSkill(join(dir, name)) || isOurLink(join(dir, name)));
 }
 
 /** Returns the folders of the skills that were copied into one of a host's folders. */
 export const copiesIn = (workspace: string, folder: string): string[] =>
   skillsIn(workspace, folder)
     .map((name) => `${folder}/${name}`)
-    .filter((path) => fs.existsSync(join(workspace, path, INSTALL_MARK)));
+    .filter((path) => isCopy(join(workspace, path)));
