@@ -64,7 +64,7 @@ export async function questionOf(head: Head): Promise<Question | undefined> {
       kind,
       payload,
       labels: questions[0]?.options,
-      text: `${context}No judge could decide ${signal}. ${reason}\n${asked.join("\n")}`,
+      text: `${context}No judge could decide ${signal}. ${reason}\n${asked.join("\n")}${judgment?.ask.diff ? "\nRead the change's diff before you answer." : ""}`,
     };
   }
 

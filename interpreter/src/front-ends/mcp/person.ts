@@ -9,6 +9,7 @@ import {
 import { sha256 } from "@rsa/compiler/node";
 import { canonicalJson, type JsonObject, RsaError } from "@rsa/schemas";
 import type { Reply, Run } from "../../api/run.ts";
+import { RunHandle } from "../../api/run-handle.ts";
 import type { GateWay, Question } from "../../views/question.ts";
 import { checkPayload } from "../../workspace/payload.ts";
 import type { Session } from "../sessions/session.ts";
@@ -103,11 +104,15 @@ export async function takeAnswer(
     throw new RsaError("bad-answer", "The payload is not the one that the person was shown. Ask again.");
   const run = await session.open(ticket.skill, ticket.run, "read");
   const filled = acceptedContent(mcpReq.inputResponses, FORM);
-  if (!filled || [filled.answer, filled.choice].includes(NO_ANSWER))
+  if (!filled || [filled.answer, filled.choice].includes(NO_ANSWER)) {
+    // The form took the place of the refusal, so the agent has yet to learn why no judge decided.
+    const { awaiting } = (await RunHandle.stored(run)).head.checkpoint;
+    const cause = awaiting?.kind === "judgment" ? `${awaiting.reason} ` : "";
     return unchanged(
       run,
-      `The person gave no answer. Wait for them: they can also run ${session.names({ do: "respond", skill: run.skill, runId: run.id })}.`,
+      `${cause}The person gave no answer. Wait for them: they can also run ${session.names({ do: "respond", skill: run.skill, runId: run.id })}.`,
     );
+  }
   const question = await run.question();
   if (question?.id !== ticket.question)
     return unchanged(run, "That question is no longer open. reactive_state shows where the run is.");
