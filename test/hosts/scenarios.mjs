@@ -410,10 +410,10 @@ states: { WORK: { transitions: { FINISHED: DONE } }, DONE: }`,
 
   on(HOSTS, "a command gets the variables that the settings name, and none that is not set", async (host) => {
     const env = { DATABASE_URL: "postgres://me:word@db/app", NODE_ENV: "test", TYPESAFE_API_KEY: "stand-in" };
-    const test = 'echo "$DATABASE_URL $NODE_ENV $TYPESAFE_API_KEY ${APP_TOKEN-unset} ${RSA_JUDGE_MODEL-unset}" > seen';
+    const test = "printenv DATABASE_URL NODE_ENV TYPESAFE_API_KEY APP_TOKEN RSA_JUDGE_MODEL > seen";
     const project = installed(host, ["--allow", "--env", "DATABASE_URL", "NODE_ENV", "APP_TOKEN"], { "test.sh": test });
     await drive(host, project, [...START, emit("BUILT")], { env });
-    assert.equal(read(project, "seen"), `${Object.values(env).join(" ")} unset unset\n`);
+    assert.equal(read(project, "seen"), `${Object.values(env).join("\n")}\n`);
   });
 
   on(
