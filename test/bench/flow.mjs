@@ -20,19 +20,24 @@ const timed = (name, delay) => ({
   },
 });
 
-/** All but `DUE` of the runs have a timer that is a year off. Those are copies of one, made in SQL to save minutes. */
+/** Makes `count` runs of the ledger's only one, in SQL to save minutes. */
+function multiply(workspace, count) {
+  const db = new Database(join(workspace, ".rsa/ledger.db"));
+  db.exec(`
+    WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})
+    INSERT INTO runs (skill, run_id, token, definition, created_at, seq, state, done, waiting, due, checkpoint)
+    SELECT skill, 'run-' || i, token, definition, created_at, seq, state, done, waiting, due + i, checkpoint FROM runs, n;
+    INSERT INTO events (id, type, body) SELECT runs.id << 32 | 1, type, body FROM runs, events WHERE runs.id > 1 AND events.id & 0xffffffff = 1;`);
+  db.close();
+}
+
+/** All but `DUE` of the runs have a timer that is a year off. */
 async function tickerAmong(workspace, runs) {
   writeSkill(workspace, timed("soon", "1ms"));
   writeSkill(workspace, timed("later", "365d"));
   const interpreter = createInterpreter({ workspace, mirror: false });
   await interpreter.start("later", { job: "first" });
-  const db = new Database(join(workspace, ".rsa/ledger.db"));
-  db.exec(`
-    WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ${runs - DUE})
-    INSERT INTO runs (skill, run_id, token, definition, created_at, seq, state, done, waiting, due, checkpoint)
-    SELECT skill, 'run-' || i, token, definition, created_at, seq, state, done, waiting, due + i, checkpoint FROM runs, n;
-    INSERT INTO events (id, type, body) SELECT runs.id << 32 | 1, type, body FROM runs, events WHERE runs.id > 1;`);
-  db.close();
+  multiply(workspace, runs - DUE);
   for (let count = 0; count < DUE; count++) await interpreter.start("soon", { job: `soon-${count}` });
   return interpreter;
 }
@@ -73,7 +78,8 @@ async function retryingAmong(workspace, runs) {
   const model = compileSkill(writeSkill(workspace, RETRYING)).model;
   const skill = { name: RETRYING.name, definition: JSON.stringify({ model }) };
   const interpreter = createInterpreter({ workspace, mirror: false, actions: { charge: () => assert.fail("down") } });
-  for (let count = 0; count < runs; count++) await interpreter.start(skill, { job: `run-${count}` });
+  await interpreter.start(skill, { job: "first" });
+  if (runs > 1) multiply(workspace, runs);
   assert.equal((await interpreter.runs(skill, { waiting: "timer" })).length, runs);
   return interpreter;
 }
