@@ -62,6 +62,7 @@ describe("ship-change", () => {
     "test/want.js": "module.exports = 4;\n",
     "test/lib.test.js": HEAD + check("doubles", "lib.double(2)", 'require("./want.js")'),
   };
+  const many = `${HEAD}for (let n = 0; n < 30; n++) test("n" + n, () => {});\n`;
   const script = {
     "run.js": 'require("./test/lib.test.js");\n',
     ...config({ commands: { test: ["sh", "-c", "node run.js"] } }),
@@ -135,6 +136,34 @@ describe("ship-change", () => {
       ASKS,
       /doubles passes only/,
       config({ commands: { test: ["node", "--test", "lib.js", "test/lib.test.js"] } }),
+    ],
+    [
+      "a helper that is deleted",
+      { "test/old.js": null },
+      PASSES,
+      /old.js \(removed/,
+      { "test/old.js": "exports.n = 1;\n" },
+    ],
+    [
+      "a deleted file that only asserts",
+      { "test/old.js": null },
+      ASKS,
+      /old.js no longer runs/,
+      { "test/old.js": 'require("assert")(1);\n' },
+    ],
+    [
+      "a base whose test folder has no test yet",
+      { "package.json": BASE["package.json"], "test/lib.test.js": HEAD + DOUBLES },
+      PASSES,
+      /passed 1 test/,
+      { "package.json": "{}", "test/.gitkeep": "", "test/lib.test.js": null, "test/zero.test.js": null, ...config({}) },
+    ],
+    [
+      "many tests whose old form cannot load",
+      { "extra.js": null, "test/many.test.js": many },
+      ASKS,
+      /^.*\n- test\/many.test.js: each of 30 tests \(n0; .* and 20 more\) .*no longer compiles or loads\n[^-]/,
+      { "extra.js": "", "test/many.test.js": `require("../extra.js");${many}` },
     ],
     ["a regression", { "lib.js": TRIPLED }, BACK, /1 test failed.*If a test is wrong.*give up.*doubles/s],
     [
@@ -335,6 +364,16 @@ describe.skipIf(lacks("cargo", "--version"))("Rust", () => {
   test("a crate's first test, which does not compile, fails first in a module's own file", async () => {
     const [red, green] = [{ "src/sums.rs": inline(2) }, { "src/sums.rs": half(2) + inline(2) }];
     expect((await testFirst(crate, red, green)).state).toBe("DONE");
+  });
+
+  test.each([
+    ["as it was", 2, PASSES],
+    ["weakened", 4, ASKS],
+  ])("an item moves to another module, with its doctest %s", async (_, by, state) => {
+    const documented = (n) => `/// \`\`\`\n/// assert_eq!(shop::half(4), ${4 / n});\n/// \`\`\`\n${half(n)}`;
+    const base = { ...crate, "Cargo.toml": crate["Cargo.toml"].replace("false", "true"), "src/lib.rs": documented(2) };
+    const work = { "src/lib.rs": "mod math;\npub use math::half;\n", "src/math.rs": documented(by) };
+    expect((await shipped(work, base)).state).toBe(state);
   });
 
   test.each([

@@ -9,7 +9,7 @@ import { failureExcerpt } from "../failure-excerpt.ts";
 import { expectedFailures, failsWithoutChange, holdExpectedFailure } from "./expected-failure.ts";
 import { failureDigest, isKnownFailure, sortFailures } from "./failures.ts";
 import type { Concern, Holding, Tested } from "./old-tests.ts";
-import { holdOldTests } from "./old-tests.ts";
+import { grouped, holdOldTests } from "./old-tests.ts";
 import type { TestResult } from "./results.ts";
 import type { Bench } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
@@ -46,6 +46,9 @@ export interface Verdict {
 
 const NO_TESTS: TestRun = { runners: [], tests: [], exitCode: 0, unexplained: false, mayHaveStoppedEarly: false };
 
+/** What a project has in its test folder before its first test. */
+const HOLDS_NO_TEST = /(^|\/)(__init__\.py|conftest\.py|\.(git)?keep|README(\.md)?)$/;
+
 const faulty = (run: TestRun, reason: string, failed: TestResult[] = []): Verdict => ({
   run,
   fault: { reason, excerpt: failed.length > 0 ? failuresText(failed) : failureExcerpt(run.output ?? "") },
@@ -60,7 +63,9 @@ async function tested(
   tree: TreeId,
   isKnown = true,
 ): Promise<Tested & { hasTests: boolean }> {
-  const hasTests = (await trees.paths(tree)).some((path) => isTest(path) || path.endsWith(".rs"));
+  const hasTests = (await trees.paths(tree)).some(
+    (path) => (isTest(path) && !HOLDS_NO_TEST.test(path)) || path.endsWith(".rs"),
+  );
   const run = isKnown ? await runs.of(tree) : NO_TESTS;
   return { tree, run, hasTests: hasTests || run.tests.length > 0 };
 }
@@ -106,9 +111,10 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
   const now = { tree, run };
   const holdings: Holding[] = [];
   for (const old of olds) holdings.push(await holdOldTests(trial, old, now));
-  const concerns = holdings.flatMap(({ concerns: found }, index) => (olds[index]?.hasTests ? found : []));
+  const single = holdings.flatMap(({ concerns: found }, index) => (olds[index]?.hasTests ? found : []));
   if (fixes)
-    concerns.push(...(await holdExpectedFailure(trial, fixes.seen, await tested(trial, fixes.start, isKnown), now)));
+    single.push(...(await holdExpectedFailure(trial, fixes.seen, await tested(trial, fixes.start, isKnown), now)));
+  const concerns = grouped(single);
   const open: Concern[] = [];
   for (const concern of concerns) if (!(await isAgreed(concern.digest))) open.push(concern);
   const lineOf = (concern: Concern): string => `${nameOf(concern)} ${concern.why}`;

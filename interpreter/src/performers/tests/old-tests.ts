@@ -2,13 +2,15 @@
 // now, and as the baseline wrote it. Where that is not so, behaviour that a test held has changed, and a person decides.
 
 import type { TestName } from "@rsa/compiler/machine";
+import { countOf } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { TestResult } from "./results.ts";
 import type { Bench, TestEdits } from "./test-edits.ts";
-import { editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
+import { EXPORTS, editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
 import { byId, idOf } from "./test-runs.ts";
+import { inLine } from "./wording.ts";
 
 /** A tree, and how its tests ended. */
 export interface Tested {
@@ -34,7 +36,14 @@ type Finding = TestName & { why: string };
 const GONE = "no longer runs";
 const SKIPPED = "is now skipped";
 const EDITED = "passes only in its edited form";
+const UNLOADED = `${EDITED}, since the old one no longer compiles or loads`;
 const UNCHECKED = "was edited, and what that does to the tests cannot be checked";
+
+const MOST_NAMED_IN_A_FILE = 20;
+const ASSERTS = /assert|expect|should|throw|raise|exit/i;
+
+/** A module's or a describe's name changes when a test moves, so only the last part of a name is compared. */
+const title = ({ name }: TestName): string => name.split(/ > |::|^doctest /).at(-1) as string;
 
 /** The tests of one run that were not skipped, by their file. */
 function runningByFile({ tests }: TestRun): Map<string, TestResult[]> {
@@ -58,6 +67,14 @@ function passesIn(
   return (test) => {
     const same = ids.get(idOf(test));
     if (same) return same.status === "passed";
+    if (test.name.startsWith("doctest ")) {
+      // It moves with the item that it documents.
+      const moved = run.tests.filter(
+        (one) => one.name.startsWith("doctest ") && title(one) === title(test) && one.file !== test.file,
+      );
+      const arrived = moved.filter((one) => !before.get(one.file)?.some(({ name }) => name === one.name));
+      if (arrived.length > 0) return arrived.every(({ status }) => status === "passed");
+    }
     const now = files.get(moves?.get(test.file) ?? test.file) ?? [];
     const isWhole = now.length > 0 && named(now).length >= named(before.get(test.file)).length;
     return isWhole && now.every(({ status }) => status === "passed");
@@ -72,8 +89,6 @@ function isReplaced(old: Tested, now: Tested, renames: Map<string, string>): (te
     byId(old.run.tests),
     byId(now.run.tests),
   ];
-  // A module's or a describe's name changes when a test moves, so only the last part of a name is compared.
-  const title = ({ name }: TestName): string => name.split(/ > |::/).at(-1) as string;
   const gained = [...after.values()].flat().filter((test) => !oldIds.has(idOf(test)));
   const gone = new Map<string, Set<TestResult>>();
   function goneFrom(file: string): Set<TestResult> {
@@ -116,12 +131,15 @@ async function testsNotHeld(
   let unheld = oldTests.filter(
     (test) => ids.get(idOf(test))?.status !== "failed" && (isRunAgain(test) || !passesNow(test)),
   );
+  const unloaded = new Set<string>();
   // A second try keeps a flaky test from calling a person.
   for (const attempt of ["of", "inCopy"] as const) {
     const again = [...new Set(unheld.filter(isRunAgain).map(({ file }) => file))];
     if (again.length === 0) break;
     const only = attempt === "of" ? files : again.map((file) => edits.moves.get(file) ?? file);
-    const passes = passesIn(await bench.runs[attempt](edits.tree, only), before, edits.moves);
+    const run = await bench.runs[attempt](edits.tree, only);
+    for (const test of run.tests) if (test.isWholeFile && test.failure?.kind === "load") unloaded.add(test.file);
+    const passes = passesIn(run, before, edits.moves);
     unheld = unheld.filter((test) => !isRunAgain(test) || !passes(test));
   }
   // A test that fails in every scratch copy, and was not edited, says nothing of the change.
@@ -134,12 +152,19 @@ async function testsNotHeld(
   const isMissing = oldTests.some((test) => !ids.has(idOf(test)));
   const replaced = isReplaced(old, now, isMissing ? await bench.trees.renames(old.tree, now.tree) : new Map());
   const failsAsWritten = new Set(unheld);
+  // Some runners take a helper for a test. It may go, as long as no test needs it.
+  const helpers = new Set<TestResult>();
+  for (const test of oldTests.filter((one) => one.isWholeFile && one.status === "passed" && !ids.has(idOf(one)))) {
+    const text = await bench.trees.read(old.tree, test.file);
+    if (text !== undefined && (EXPORTS.test(text) || !ASSERTS.test(text))) helpers.add(test);
+  }
   return oldTests.flatMap((test) => {
+    if (helpers.has(test) && !failsAsWritten.has(test)) return [];
     const { file, name } = test;
     const status = ids.get(idOf(test))?.status;
     if (status === "skipped") return { file, name, why: SKIPPED };
     if (status === undefined && !replaced(test)) return { file, name, why: GONE };
-    return failsAsWritten.has(test) ? { file, name, why: EDITED } : [];
+    return failsAsWritten.has(test) ? { file, name, why: unloaded.has(file) ? UNLOADED : EDITED } : [];
   });
 }
 
@@ -179,4 +204,19 @@ export async function holdOldTests(bench: Bench, old: Tested, now: Tested, only?
     return { ...finding, diff, digest: sha256(JSON.stringify(["test", finding, shown])) };
   });
   return { concerns, edits };
+}
+
+/** Makes one concern of the many alike that a file has, as when it no longer compiles. Nobody would read them all. */
+export function grouped(concerns: Concern[]): Concern[] {
+  const groups = new Map<string, Map<string, Concern>>();
+  for (const concern of concerns) {
+    const key = `${concern.file}\0${concern.why}`;
+    groups.set(key, (groups.get(key) ?? new Map()).set(concern.digest, concern));
+  }
+  return [...groups.values()].flatMap((group) => {
+    const all = [...group.values()];
+    if (all.length <= MOST_NAMED_IN_A_FILE) return all;
+    const name = `each of ${countOf(all.length, "test")} (${inLine(all.map((one) => one.name))})`;
+    return { ...(all[0] as Concern), name, digest: sha256([...group.keys()].sort().join()) };
+  });
 }

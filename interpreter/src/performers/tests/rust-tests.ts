@@ -96,8 +96,21 @@ function take(parts: Part[], key: string): Part | undefined {
 
 const examplesIn = (doc: string): string => (doc.match(/```[\s\S]*?```/g) ?? []).join("\n");
 
-/** Returns `text` with its inline tests, and the doctests of the items that it still has, as `base` wrote them. */
-export function withOldRustTests(base: string, text: string): string {
+/** Returns the doc comments of these files' items that have examples, by the item. */
+export function oldDocsOf(texts: string[]): Map<string, string> {
+  const docs = texts.flatMap((text) =>
+    outlineOf(text)
+      .docs.filter(({ key, block }) => key !== block)
+      .map(({ key, start, end }): [string, string] => [key, text.slice(start, end)]),
+  );
+  return new Map(docs.filter(([, doc]) => examplesIn(doc) !== ""));
+}
+
+/**
+ * Returns `text` with its inline tests, and the doctests of the items that it still has, as `base` wrote them.
+ * `elsewhere` has the old doc comments of items that may have come from other files.
+ */
+export function withOldRustTests(base: string, text: string, elsewhere?: Map<string, string>): string {
   const [old, now] = [outlineOf(base), outlineOf(text)];
   const was = (part: Part | undefined): string => (part ? base.slice(part.start, part.end) : "");
   const edits = now.items.map(({ key, start, end }) => ({ start, end, text: was(take(old.items, key)) }));
@@ -106,7 +119,7 @@ export function withOldRustTests(base: string, text: string): string {
     if (end !== undefined) edits.push({ start: end, end, text: `\n${was(part)}\n` });
   }
   for (const { key, start, end } of now.docs) {
-    const doc = was(take(old.docs, key));
+    const doc = was(take(old.docs, key)) || (elsewhere?.get(key) ?? "");
     if (examplesIn(doc) !== "" && examplesIn(doc) !== examplesIn(text.slice(start, end)))
       edits.push({ start, end, text: doc });
   }

@@ -7,6 +7,7 @@ import type { Difference } from "../../workspace/files/patterns.ts";
 import type { Trees } from "../../workspace/files/trees.ts";
 import { mayMixTests, withOldTests } from "./old-form.ts";
 import type { TestResult } from "./results.ts";
+import { oldDocsOf, withOldRustTests } from "./rust-tests.ts";
 import type { TestRuns } from "./test-runs.ts";
 
 /** All that judging a change needs at hand. */
@@ -36,7 +37,7 @@ export interface TestEdits {
 const HAS_INLINE_TESTS = /import\.meta\.vitest|^\s*>>> /m;
 
 /** Mocha and `node --test` take any file that they load for a test. One that exports something is code. */
-const EXPORTS = /^\s*(export\s|(module\.)?exports\b)/m;
+export const EXPORTS: RegExp = /^\s*(export\s|(module\.)?exports\b)/m;
 
 /** Returns the test file that a snapshot belongs to, or else the path itself. */
 export const ownerOf = (path: string): string => path.replace(/__snapshots__\/([^/]+)\.snap$/, "$1");
@@ -54,6 +55,12 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
   const moves = new Map(renames.filter((paths) => paths.every(isRustSource)));
   const origins = new Map([...moves].map(([before, now]) => [now, before]));
   const withNames = new Set(results.filter((test) => !test.isWholeFile).map(({ file }) => file));
+  const leftRust = differences.filter(({ path, kind }) => kind !== "added" && isRustSource(path));
+  const elsewhere = oldDocsOf(
+    (await Promise.all(leftRust.map(({ path }) => trees.read(from, path)))).map((text) => text ?? ""),
+  );
+  /** The files that took over tests of another. */
+  const heirs = new Set(origins.keys());
   for (const difference of differences) {
     const { path } = difference;
     const isMixed = mayMixTests(path) && !(isTest(path) && path.endsWith(".rs"));
@@ -62,7 +69,9 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
       const [theirs, ours] = await Promise.all([trees.read(from, origins.get(path) ?? path), trees.read(onto, path)]);
       const either = theirs ?? ours ?? "";
       const isCode = HAS_INLINE_TESTS.test(either) || (!withNames.has(path) && EXPORTS.test(either));
-      const text = isMixed ? withOldTests(path, theirs, ours) : isCode ? ours : theirs;
+      const own = isMixed ? withOldTests(path, theirs, ours) : isCode ? ours : theirs;
+      const text = ours && isRustSource(path) ? withOldRustTests(theirs ?? "", ours, elsewhere) : own;
+      if (text !== own) heirs.add(path);
       if (text !== ours) edits.set(path, text === undefined ? undefined : { text });
     }
     if (edits.has(path)) edited.push(difference);
@@ -72,7 +81,7 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
     results.filter((test) => test.isWholeFile && test.status === "passed").map(({ file }) => file),
   );
   const isOfOneFile = ({ path, kind }: Difference): boolean =>
-    declaring.has(ownerOf(path)) && !origins.has(path) && !(kind === "modified" && mayBeHelper.has(path));
+    declaring.has(ownerOf(path)) && !heirs.has(path) && !(kind === "modified" && mayBeHelper.has(path));
   return {
     tree: edits.size > 0 ? await trees.edit(onto, edits) : onto,
     files: edited.filter(isOfOneFile),
