@@ -101,7 +101,10 @@ export async function ruleOn(request: JudgmentRequest, ports: JudgmentPorts, ver
   if (same) return stamped(repeated(judgment, same));
 
   // A run that has had a judge cannot lose it, as when a signal is sent again from a shell that lacks the key.
-  const hasHadJudge = earlier.some((ruling) => isByJudge(ruling) || ruling.outcome === "undecided");
+  // A diff is made only for a judge, so its digest shows one that was set up and failed.
+  const hasHadJudge = earlier.some(
+    (ruling) => isByJudge(ruling) || (ruling.outcome === "undecided" && ruling.diff !== undefined),
+  );
   const asked = {
     ...request,
     diff,
