@@ -1,5 +1,7 @@
 import type { Diagnostic, Model, Note } from "@rsa/schemas";
 import { type Coverage, checkModel, type Witness } from "./3-check/check.ts";
+import type { Grounds } from "./3-check/grounds/grounds.ts";
+import { footingOf } from "./3-check/grounds/grounds.ts";
 import { printMachine } from "./4-print/machine.ts";
 import { drawStatechart } from "./5-draw/document.ts";
 import { failing, hasError, sortRemarks } from "./diagnostics/report.ts";
@@ -17,6 +19,8 @@ export interface CompileResult {
   readonly diagram?: string;
   witnesses: Witness[];
   coverage: Coverage;
+  /** What every way to each successful end must pass. */
+  restsOn: Grounds[];
   /** The absolute paths of the files that were read. */
   inputs: string[];
 }
@@ -26,11 +30,19 @@ export function compile(read: ReadResult): CompileResult {
   const { model, ignores, inputs } = read;
   if (!model) {
     const { diagnostics, notes } = read;
-    return { diagnostics, notes, witnesses: [], coverage: { witnessed: 0, assumed: 0, unproven: 0 }, inputs };
+    return {
+      diagnostics,
+      notes,
+      witnesses: [],
+      coverage: { witnessed: 0, assumed: 0, unproven: 0 },
+      restsOn: [],
+      inputs,
+    };
   }
 
   const { findings, witnesses, coverage } = checkModel(model);
-  const found = findings.map(read.locate).filter((remark) => !ignores.silence(remark));
+  const { grounds: restsOn, notes: claims } = footingOf(model);
+  const found = [...findings, ...claims].map(read.locate).filter((remark) => !ignores.silence(remark));
   const { diagnostics, notes } = sortRemarks([
     ...read.diagnostics,
     ...read.notes,
@@ -38,7 +50,7 @@ export function compile(read: ReadResult): CompileResult {
     ...errorsBelow(read),
     ...ignores.unused(),
   ]);
-  const checked = { model, diagnostics, notes, witnesses, coverage, inputs };
+  const checked = { model, diagnostics, notes, witnesses, coverage, restsOn, inputs };
   if (hasError(diagnostics)) return checked;
 
   // Made on first use, since a check often needs neither.
@@ -61,6 +73,8 @@ export function compile(read: ReadResult): CompileResult {
 function errorsBelow({ children }: ReadResult): Diagnostic[] {
   const below = new Set(children);
   for (const child of below) for (const next of child.children) below.add(next);
-  const remarks = [...below].flatMap(({ model, locate }) => (model ? checkModel(model).findings.map(locate) : []));
+  const remarks = [...below].flatMap(({ model, locate }) =>
+    model ? checkModel(model).findings.map(({ run: _ofTheChild, ...finding }) => locate(finding)) : [],
+  );
   return failing(sortRemarks(remarks).diagnostics);
 }

@@ -3,6 +3,7 @@ import { type ManifestOptions, readManifest, readSkill } from "./read.ts";
 
 export type { Diagnostic, Model, Note } from "@rsa/schemas";
 export type { Coverage, Witness } from "./3-check/check.ts";
+export type { Grounds, PassedGate } from "./3-check/grounds/grounds.ts";
 export type { CompileResult } from "./compile.ts";
 export type { ManifestOptions } from "./read.ts";
 

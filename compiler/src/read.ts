@@ -1,5 +1,6 @@
 import { getOrMake, LIMITS, type Model, memoized, type Remark } from "@rsa/schemas";
 import { layeredFiles, readLayers } from "./1-parse/extends.ts";
+import type { SkillFiles } from "./1-parse/files.ts";
 import { folderInMemory, folderNamed, folderOnDisk, type SkillFolder } from "./1-parse/folders.ts";
 import { validate } from "./1-parse/validate.ts";
 import type { RuleList } from "./2-resolve/original.ts";
@@ -29,6 +30,9 @@ export interface ReadResult extends Remarks {
   inputs: string[];
   /** The skills that it calls. */
   children: ReadResult[];
+  folder: SkillFolder;
+  /** Its own files, and those of the skills that it extends. */
+  files: SkillFiles;
 }
 
 export interface ManifestOptions {
@@ -42,6 +46,9 @@ export interface ManifestOptions {
 export function readSkill(dir: string): ReadResult {
   return read(folderOnDisk(dir));
 }
+
+/** Reads a skill from any kind of folder. */
+export const readFolder = (folder: SkillFolder): ReadResult => read(folder);
 
 /** Reads a manifest's text into a model, without touching the disk. */
 export function readManifest(text: string, { file = MANIFEST_FILE, files = {} }: ManifestOptions = {}): ReadResult {
@@ -66,7 +73,15 @@ function read(folder: SkillFolder, callers: string[] = [], known = new Map<strin
   if (!(source instanceof SourceText)) {
     const locate = (fault: Fault): Remark => new SourceText(file, "").diagnose(fault);
     report.add(locate(source));
-    return { ...report.remarks, ignores, locate, inputs: [...folder.files.inputs], children: [] };
+    return {
+      ...report.remarks,
+      ignores,
+      locate,
+      inputs: [...folder.files.inputs],
+      children: [],
+      folder,
+      files: folder.files,
+    };
   }
   const children = new Set<ReadResult>();
   const readChild: Scope["readChild"] = (name) => {
@@ -104,5 +119,7 @@ function read(folder: SkillFolder, callers: string[] = [], known = new Map<strin
       ]),
     ],
     children: [...children],
+    folder,
+    files,
   };
 }

@@ -1,3 +1,5 @@
+import type { JsonObject } from "./json.ts";
+
 export type Severity = "error" | "warning";
 
 export interface Place {
@@ -7,6 +9,14 @@ export interface Place {
   line: number;
   column: number;
 }
+
+/** One thing that moves a run on, or answers its gate or its action. */
+export type Cue =
+  | { signal: string; payload: JsonObject; asPerson?: boolean; choice?: string }
+  | { interrupt: "bypass" | "preempt" }
+  | { waitMs: number }
+  | { ends: { state: string; output: JsonObject }[] }
+  | { answer: JsonObject };
 
 export interface Diagnostic extends Place {
   code: string;
@@ -18,6 +28,13 @@ export interface Diagnostic extends Place {
   excerpt?: { text: string; length: number };
   /** The steps of a run that shows the fault. */
   path?: (Place & { message: string })[];
+  /** The input and the signals of that run, where the checker has played it. */
+  run?: {
+    input: JsonObject;
+    steps: { signal: string; payload: JsonObject; assumes?: string }[];
+    /** The same run for the simulator, with each answer from outside. */
+    cues?: Cue[];
+  };
 }
 
 /** Advice on a skill that is legal. It fails nothing, and never stands in a list of diagnostics. */

@@ -39,6 +39,7 @@ export type ErrorCode =
   | "no-host"
   | "no-question"
   | "no-run"
+  | "no-revision"
   | "no-skill"
   | "no-terminal"
   | "no-tests"

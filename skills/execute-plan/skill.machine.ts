@@ -580,13 +580,14 @@ export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
 /** The signal's sender must have sent no accepted signal in the states of `not`, or in those inside them. */
 export type SenderRequest = ActorRequest & { sender: { not: string[]; optional?: boolean } };
 export type SenderVerdict = { passed: boolean; reason?: string };
+export type ParsedExpression = { source: string; ast: unknown };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
   kinds?: ("added" | "modified" | "removed")[]; since: string };
-export type FilePattern = string[] | { use: string; default?: string[] };
+export type FilePattern = string[] | PathList | { parts: (string | PathList | { from: ParsedExpression })[] };
+export type PathList = { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
-export type ParsedExpression = { source: string; ast: unknown };
 export type ActionRequest = { task: ActionTask; context: SkillContext & Record<string, unknown>; state: string;
   key?: string };
 export type ActionResult = { kind: string; outcome: "success" | "failure"; exit_code?: number | null;

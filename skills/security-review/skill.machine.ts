@@ -1031,5 +1031,5 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   '{"at":"/invariants/3","state":"APPROVED","onlyAfter":"ALL_READ","bySignal":true,"since":"SECURITY_AUDIT"}],',
   '"assertions":[{"at":"/invariants/4","always":{"source":"context.retries <= 5","ast":{"kind":"binary","operator":"<=',
   '","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"retries"},',
-  '"optional":false},"right":{"kind":"literal","value":5}}}}]}}',
+  '"optional":false},"right":{"kind":"literal","value":5}}}}],"succeedsIn":["APPROVED"]}}',
 ].join("") };

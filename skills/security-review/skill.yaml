@@ -4,6 +4,7 @@ name: security-review
 version: "3.0.0"
 description: Review a code change for security faults, then against its specification.
 initial_state: SCOPE
+succeeds_in: [APPROVED]
 context_updates: false
 settings_from: "#base"
 context_keys: [findings, gaps]

@@ -618,13 +618,14 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
 /** `state` declares the transition, and `leaf` is active. */
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
   { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
+export type ParsedExpression = { source: string; ast: unknown };
 /** Each rule must hold of the files that differ from its baseline: the entry into `since`, "#start" or "#base". */
 export type FilesRequest = ActorRequest & { files: FileRule[] };
 export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: FilePattern;
   kinds?: ("added" | "modified" | "removed")[]; since: string };
-export type FilePattern = string[] | { use: string; default?: string[] };
+export type FilePattern = string[] | PathList | { parts: (string | PathList | { from: ParsedExpression })[] };
+export type PathList = { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
-export type ParsedExpression = { source: string; ast: unknown };
 export type JudgmentRequest = ActorRequest & { judgment: Judgment };
 export interface Judgment {
   type: "predicate" | "categorical" | "evaluation";

@@ -18,6 +18,7 @@ const MODULES = {
   check: "./commands.mjs",
   scale: "./commands.mjs",
   counters: "./checker.mjs",
+  growth: "./checker.mjs",
   cascade: "./cascade.mjs",
   types: "./generated.mjs",
   resume: "./runs.mjs",

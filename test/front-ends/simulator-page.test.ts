@@ -88,6 +88,22 @@ async function open(place, url = shared.url) {
 }
 
 describe.skipIf(!browser)("simulating", () => {
+  test("steps through the run of a diagnostic", async () => {
+    const states = `
+  A: { transitions: { GO: { target: RUN, guard: payload.n > 4 } } }
+  RUN:
+    runtime_action: { kind: command, command: make, timeout_ms: 1000, on_success: PASSED, on_failure: FAILED }
+    transitions: { PASSED: DONE, FAILED: DONE }
+  DONE:`;
+    shared.skill("broken", states, "invariants: [{ state: DONE, only_after: { signal: PASSED } }]");
+    const { page, click, isIn } = await open("skill=broken");
+    await page.getByRole("button", { name: "Step through this run" }).first().click();
+    await click("Step forward (0 of 2)");
+    await isIn("RUN");
+    await click("Step forward (1 of 2)");
+    await isIn("DONE");
+  });
+
   test("shows each guard, where a signal bubbled, and the arrow it took, and steps back", async () => {
     shared.skill("nested", NESTED);
     const { page, click, isIn, shows, marked, alerts } = await open("skill=nested");

@@ -146,3 +146,139 @@ export function evenModule({ payload }) {
   if (payload.n === 3) throw new Error("crashed");
   return { passed: (payload.n ?? 0) % 2 === 0, updates: { m: payload.n ?? 0, x: 9 } };
 }
+
+const PLACES = ["A", "B", "H", "H.X", "H.Y", "W"];
+export const SMALL_SIGNALS = ["GO", "NEXT"];
+
+const smallGuard = fc.constantFrom(
+  "context.n < 2",
+  "context.n >= 2",
+  "context.n < context.most",
+  "context.flag",
+  "!context.flag",
+  "context.score >= 50",
+  "context.score < 50",
+  "payload.ok === true",
+  "payload.score >= 50",
+  "payload.ok === context.flag",
+  "context.k === 1",
+);
+const smallAssign = fc.constantFrom(
+  { n: "context.n + 1" },
+  { n: "context.n + 1" },
+  { n: 0 },
+  { flag: true },
+  { flag: "!context.flag" },
+  { flag: "payload.ok" },
+  { score: "payload.score" },
+);
+const smallTarget = fc.constantFrom(...PLACES, "DONE", "DONE", "ABORTED");
+const smallTries = fc.array(
+  fc.record({
+    target: smallTarget,
+    guard: maybe(smallGuard, 2),
+    assign: maybe(smallAssign, 2),
+    files: maybe(fc.constantFrom({ unchanged: "test/**" }, { changed: "src/**" }), 6),
+    judgment: maybe(
+      fc.record({
+        type: fc.constant("predicate"),
+        criterion: fc.constantFrom("Is it done?", "context.flag === true", "payload.ok === true"),
+        fallback_target: maybe(smallTarget, 2),
+      }),
+      6,
+    ),
+  }),
+  { minLength: 1, maxLength: 2 },
+);
+const smallHooks = maybe(
+  fc.array(
+    fc.constantFrom(
+      { emit_signal: "GO" },
+      { assign: { n: "context.n + 1" } },
+      { assign: { flag: false } },
+      { set_context: { k: 1 } },
+    ),
+    { minLength: 1, maxLength: 1 },
+  ),
+  7,
+);
+const smallState = fc
+  .record({
+    on_enter: smallHooks,
+    on_exit: smallHooks,
+    GO: smallTries,
+    NEXT: maybe(smallTries, 2),
+    LATE: maybe(smallTries, 6),
+    asks: maybe(fc.constant(true), 6),
+  })
+  .map(({ GO, NEXT, LATE, asks, ...hooks }) => ({
+    ...hooks,
+    after: LATE && { delay: "1s", signal: "LATE" },
+    human_gate: asks && { type: "approval", require_person: true, signals: { approve: "GO" } },
+    transitions: { GO, NEXT, LATE },
+  }));
+const outcomes = { on_success: "OK", on_failure: "FAILED" };
+const smallWork = fc.constantFrom(
+  { runtime_action: { kind: "command", command: "make", timeout_ms: 1000, ...outcomes } },
+  { runtime_action: { kind: "expression", expression: "context.flag === true", ...outcomes } },
+  { runtime_action: { kind: "expression", expression: "context.n >= 1", ...outcomes } },
+  { call: { skill: "part", ...outcomes } },
+);
+
+/** The files of a `smallManifests` skill. Its child succeeds only if a command does. */
+export const SMALL_FILES = {
+  "part/skill.yaml": JSON.stringify({
+    name: "part",
+    initial_state: "A",
+    states: {
+      A: {
+        runtime_action: { kind: "command", command: "make", timeout_ms: 1000, ...outcomes },
+        transitions: { OK: "DONE", FAILED: "ABORTED" },
+      },
+      DONE: {},
+      ABORTED: {},
+    },
+  }),
+};
+
+/** Between them, these values bring about all that a payload or an input can in such a skill. */
+export const SMALL_PAYLOAD = { ok: [true, false, undefined], score: [0, 60, undefined], k: [0, 1] };
+export const SMALL_INPUT = { most: [1, 2, 9], k: [0, 1] };
+
+/**
+ * Manifests, as objects, with few enough runs to try all. They have variables that a payload or an input sets, judgments,
+ * file gates, human gates, actions, calls, history and timers.
+ */
+export const smallManifests = fc
+  .record({
+    states: fc.array(smallState, { minLength: 4, maxLength: 4 }),
+    work: smallWork,
+    OK: smallTries,
+    FAILED: smallTries,
+    leave: maybe(smallTries, 2),
+    history: fc.boolean(),
+  })
+  .map(({ states: [A, B, X, Y], work, OK, FAILED, leave, history }) =>
+    JSON.parse(
+      JSON.stringify({
+        name: "small",
+        initial_state: "A",
+        context_keys: ["k"],
+        context_updates: false,
+        variables: {
+          n: { type: "integer", initial: 0, max: 3 },
+          most: { type: "integer", min: 1, input: true },
+          score: { type: "integer", min: 0, max: 100, initial: 0 },
+          flag: { type: "boolean", initial: false },
+        },
+        states: {
+          A: { ...A, on_enter: undefined },
+          B,
+          H: { history, initial_substate: "X", substates: { X, Y }, transitions: { NEXT: leave } },
+          W: { ...work, transitions: { OK, FAILED } },
+          DONE: {},
+          ABORTED: {},
+        },
+      }),
+    ),
+  );

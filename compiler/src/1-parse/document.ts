@@ -68,7 +68,7 @@ export class Document {
       const [file, [start] = [0]] = this.#place(at, "key");
       return { ...file.place(start), message };
     });
-    return path ? { ...diagnostic, path } : diagnostic;
+    return { ...diagnostic, ...(path && { path }), ...(finding.run && { run: finding.run }) };
   }
 
   #place(at: Pointer, on?: Finding["on"], within?: Span): [SourceText, Span?] {

@@ -63,6 +63,8 @@ export class Choices {
   readonly #choices = new Map<Transition | undefined, Choice[]>();
   readonly #refuted = new Map<Need[] | Transition, boolean>();
 
+  readonly #confirmed = new Set<Need[]>();
+
   readonly #canEndIn: (child: Model, state: StatePath) => boolean;
 
   /** `canEndIn` is false only for a state that no run of a called skill reaches. */
@@ -140,6 +142,18 @@ export class Choices {
   /** Records that concrete values meet a choice's needs, so the prover need not look at it. */
   confirm({ transition, checks, needs }: Choice): void {
     for (const subject of [transition ?? checks, checks, needs]) this.#refuted.set(subject, false);
+    this.#confirmed.add(needs);
+  }
+
+  isConfirmed({ needs }: Choice): boolean {
+    return this.#confirmed.has(needs);
+  }
+
+  /** What a choice needs of the transitions that come too long before it to be among its own needs. */
+  farRivals(leaf: StatePath, { signal, transition }: Choice): Need[] {
+    const chain = this.#chainsAt(leaf).get(signal) ?? [];
+    const at = transition ? chain.indexOf(transition) : chain.length;
+    return at > RIVALS ? refusal(signal, chain.slice(0, at - RIVALS)).checks : [];
   }
 
   /** Who has to send a signal for it to get as far as this transition. Undefined means anyone. */

@@ -5,6 +5,8 @@ import type { Branch, Chart } from "../machine/model/chart.ts";
 import { childOf } from "../machine/model/pointer.ts";
 import { quote } from "../machine/model/wording.ts";
 import type { BareMove } from "./moves.ts";
+import type { Breach } from "./order/breach.ts";
+import { shownRun } from "./witness/shown-run.ts";
 
 export const nameOf = ({ signal, from }: Transition): string => `${quote(signal)} in ${quote(from)}`;
 
@@ -37,19 +39,20 @@ export function routeOf(moves: BareMove[]): string {
   return [moves[0]?.from, ...hops].join(" ");
 }
 
-/** An invariant that a run breaks, or that the graph does not prove and no run was found to break. */
-export function breachOf(
-  chart: Chart,
-  at: Pointer,
-  subject: string,
-  claim: string,
-  proof: BareMove[] | undefined,
-  suspect: BareMove[],
-): Finding {
-  const moves = proof ?? suspect;
+/** The part of a finding that shows a breach. */
+export function shownBreach(chart: Chart, { moves, run }: Breach): Pick<Finding, "path" | "run"> {
+  return { path: pathOf(chart, moves), ...(run && { run: shownRun(run) }) };
+}
+
+/** Says that `subject` can do what `claim` says, or only that it may, and by which moves. */
+export function breachText(subject: string, claim: string, { moves, run }: Breach): string {
   const route = moves.length === 0 ? "a run starts there" : routeOf(moves);
-  const path = pathOf(chart, moves);
-  if (proof) return { code: "invariant-violated", message: `${subject} can ${claim}: ${route}.`, at, path };
-  const message = `${subject} may ${claim}: ${route}. No run along this path was found, and none was ruled out.`;
-  return { code: "unproven-invariant", message, at, path };
+  if (run) return `${subject} can ${claim}: ${route}.`;
+  return `${subject} may ${claim}: ${route}. No run along this path was found, and none was ruled out.`;
+}
+
+/** An invariant that a run breaks, or that the graph does not prove and no run was found to break. */
+export function brokenInvariant(chart: Chart, at: Pointer, subject: string, claim: string, breach: Breach): Finding {
+  const code = breach.run ? "invariant-violated" : "unproven-invariant";
+  return { code, message: breachText(subject, claim, breach), at, ...shownBreach(chart, breach) };
 }

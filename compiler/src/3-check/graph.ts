@@ -2,6 +2,7 @@ import type { State, StatePath, Transition } from "@rsa/schemas";
 import { getAdjacencyMap } from "@xstate/graph";
 import type { AnyActorLogic, AnyActorScope, AnyMachineSnapshot } from "xstate";
 import { gateOf, gatesOf, kindOf } from "../machine/actors/kinds.ts";
+import type { ActionResult } from "../machine/actors/runtime-action.ts";
 import { invocationIn, stateValue } from "../machine/engine/engine.ts";
 import { buildMachine } from "../machine/engine/machine.ts";
 import { inertScope } from "../machine/engine/scope.ts";
@@ -17,7 +18,20 @@ export interface Vertex {
   leaf: StatePath;
   /** A run may be seen here: no signal of its own is still to be handled, and none is being decided. */
   atRest: boolean;
+  /** What the run does here. It is `lost` once too many of its own signals were waiting to follow them. */
+  phase: "idle" | "running" | "deciding" | "due" | "lost";
   edges: GraphEdge[];
+}
+
+/** What sets an edge off. `result` is the signal that the `end` of an action or a call sends. */
+export interface Cause {
+  by: "caller" | "hook" | "timer" | "end" | "result" | "gate" | "resume";
+  signal: string;
+  /** The transition whose checks pass. */
+  aim?: Transition;
+  outcome?: ActionResult["outcome"];
+  /** A paused call sends again the outcome that it has kept. */
+  isKept?: boolean;
 }
 
 export interface GraphEdge {
@@ -28,8 +42,8 @@ export interface GraphEdge {
   /** What the context and the payload must meet. */
   condition?: Pick<Choice, "signal" | "checks">;
   fires?: TimerOf;
-  /** A paused action starts again. No witness does that. */
-  restarts?: boolean;
+  /** Absent where no run can count on the edge, as with a crash, a bypass or a preemption. */
+  cause?: Cause;
   /** Script never rules this way here, though another judge might. */
   unscripted?: boolean;
 }
@@ -42,13 +56,15 @@ interface Configuration {
   leaf: StatePath;
   /** The signals that the run has sent itself, in order. Absent once there were too many to follow. */
   due?: Sent[];
-  /** How it came about. */
+  /** How it came about. Absent if another probe has the same result. */
   arrival?: Omit<GraphEdge, "to">;
 }
 
 /** An event, and the one transition whose checks are to pass. */
 interface Probe extends Sent {
   aim?: Transition;
+  by?: Cause["by"];
+  isKept?: boolean;
   isDue?: boolean;
   assignmentsFail?: boolean;
   fires?: TimerOf;
@@ -60,7 +76,7 @@ interface Probe extends Sent {
 const LONGEST_QUEUE = 4;
 
 /** A paused action is started again without a move, perhaps after timers that nothing took. */
-const RESUME: Probe = { type: "#resume" };
+const RESUME: Probe = { type: "#resume", by: "resume" };
 
 /**
  * Traverses the skill's XState machine through every signal and every outcome of every actor. A guard is open
@@ -81,6 +97,7 @@ export function traverse(chart: Chart, choices: Choices): Vertex[] {
         probe.fires?.state.path,
         probe.fires?.index,
         probe.resumes,
+        probe.isKept,
       ]),
   }) as unknown as Record<string, { state: Configuration; transitions: Record<string, { state: Configuration }> }>;
 
@@ -88,17 +105,27 @@ export function traverse(chart: Chart, choices: Choices): Vertex[] {
   const vertices = new Map(
     entries.map(([key, { state }]): [string, Vertex] => [
       key,
-      { leaf: state.leaf, atRest: !state.due?.length && !state.snapshot.hasTag("deciding"), edges: [] },
+      {
+        leaf: state.leaf,
+        atRest: !state.due?.length && !state.snapshot.hasTag("deciding"),
+        phase: phaseOf(state),
+        edges: [],
+      },
     ]),
   );
   const vertexAt = (key: string): Vertex => vertices.get(key) as Vertex;
   for (const [key, { transitions }] of entries) {
-    vertexAt(key).edges = Object.values(transitions).map(({ state }) => ({
-      to: vertexAt(keyOf(state)),
-      ...state.arrival,
-    }));
+    vertexAt(key).edges = Object.values(transitions).flatMap(({ state }) =>
+      state.arrival ? { to: vertexAt(keyOf(state)), ...state.arrival } : [],
+    );
   }
   return [...vertices.values()];
+}
+
+function phaseOf({ snapshot, due }: Configuration): Vertex["phase"] {
+  if (!due) return "lost";
+  if (snapshot.hasTag("deciding")) return "deciding";
+  return due.length > 0 ? "due" : snapshot.hasTag("running") ? "running" : "idle";
 }
 
 function keyOf({ snapshot, due }: Configuration): string {
@@ -120,8 +147,10 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
     machine.implementations.actions[name] = ignore;
   // The context is left out, so there is no input to check.
   Object.assign(machine.config, { context: {} });
+  const taken = new Set(chart.model.states.flatMap(({ transitions }) => transitions.map(({ signal }) => signal)));
   const actionExecutor: AnyActorScope["actionExecutor"] = ({ type, info, params }) => {
-    if (type === "emitSignal") raised.push({ type: params as unknown as string, origin: "hook" });
+    // A signal that no transition takes changes nothing, and would only fill the queue.
+    if (type === "emitSignal" && taken.has(String(params))) raised.push({ type: String(params), origin: "hook" });
     if (type !== "reportOutcome" && type !== "reportCall") return;
     raised.push({
       type: (params as Record<string, string>)[(info.event as Sent).output.outcome] as string,
@@ -140,7 +169,7 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
     transition(from: Configuration, probe: Probe): Configuration {
       if (probe === RESUME) {
         const snapshot = machine.resolveState({ value: stateValue(from.leaf, RUNNING), context: {} });
-        return { snapshot, leaf: from.leaf, due: from.due, arrival: { restarts: true } };
+        return { snapshot, leaf: from.leaf, due: from.due, arrival: { cause: causeOf(probe) } };
       }
       [probed, raised, meanings] = [probe, [], []];
       const snapshot = machine.transition(from.snapshot, probe, scope);
@@ -166,10 +195,16 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
           : meaning?.kind === "outcome" && probe.output && chart.state(from.leaf).action
             ? outcomeDemand(chart, from.leaf, probe.output.outcome)
             : undefined;
-      return { snapshot, leaf: move?.to ?? from.leaf, due, arrival: { move, undone, condition, fires: probe.fires } };
+      const arrival = { move, undone, condition, fires: probe.fires, cause: causeOf(probe) };
+      const isRepeat = probe.assignmentsFail && !undone;
+      return { snapshot, leaf: move?.to ?? from.leaf, due, arrival: isRepeat ? undefined : arrival };
     },
   };
   return logic as unknown as AnyActorLogic;
+}
+
+function causeOf({ by, type: signal, aim, output, isKept }: Probe): Cause | undefined {
+  return by && { by, signal, aim, outcome: by === "end" ? output.outcome : undefined, isKept };
 }
 
 /** A failed assignment uses up a signal that the run sent itself. After a caller's, the run is where it was. */
@@ -201,7 +236,12 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
   ];
   // A hook's signal is handled after a gate has answered, and before a runtime action starts.
   if (next && !snapshot.hasTag("deciding")) {
-    return aimsOf(next.type).map((aim) => ({ ...next, aim, isDue: true }));
+    return aimsOf(next.type).map((aim) => ({
+      ...next,
+      aim,
+      isDue: true,
+      by: next.origin === "hook" ? "hook" : "result",
+    }));
   }
   const invocation = invocationIn(snapshot);
   const answers = invocation && [...outcomesOf(invocation, choices), { type: `xstate.error.actor.${invocation.src}` }];
@@ -215,7 +255,7 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
   const hasOutcome = chart.workOf(leaf) !== undefined && !due;
   const timers = (chart.isFinished(leaf) ? [] : chart.lineage(leaf)).flatMap((state) =>
     timersAndDeadlinesOf(state).flatMap(({ signal: type }, index) =>
-      aimsOf(type).map((aim) => ({ type, aim, origin: "timer", fires: { state, index } })),
+      aimsOf(type).map((aim) => ({ type, aim, origin: "timer", by: "timer" as const, fires: { state, index } })),
     ),
   );
   // A timer's signal that was left to a person is sent again with their verdict, however many timers have fired since.
@@ -223,14 +263,17 @@ function probesAt(chart: Chart, choices: Choices, { snapshot, leaf, due }: Confi
     timers.some((timer) => timer.type === type) && gatesOf(aim as Transition).some(({ kind }) => kind.leftToPerson);
   const ends = chart.state(leaf).call ? choices.outcomesOfCall(leaf) : [];
   const sent = [
-    ...signals.filter(({ origin }) => !isRuntimes(origin) || (origin === "action" && hasOutcome)),
+    ...signals.filter(({ origin }) => !isRuntimes(origin)).map((probe): Probe => ({ ...probe, by: "caller" })),
+    ...signals.filter(({ origin }) => origin === "action" && hasOutcome),
     ...timers,
     ...signals.filter((probe) => probe.origin === "timer" && mayAwaitVerdict(probe)),
   ];
   if (answers) return [...answers, ...sent.filter(({ type }) => chart.cancels(type, leaf))];
   return [
     ...sent,
-    ...ends.map((outcome) => ({ type: callEnded(leaf), output: { outcome } })),
+    ...ends.flatMap((outcome) =>
+      [false, true].map((isKept): Probe => ({ type: callEnded(leaf), output: { outcome }, by: "end", isKept })),
+    ),
     ...(chart.state(leaf).action ? [RESUME] : []),
     ...runtimeEdges(chart, leaf),
   ];
@@ -243,5 +286,5 @@ function outcomesOf({ src, leaf, transition }: Invocation, choices: Choices): Pr
   const type = `xstate.done.actor.${src}`;
   return kindOf(src)
     .outputs(transition)
-    .flatMap((output) => [undefined, ...others].map((aim) => ({ type, output, aim })));
+    .flatMap((output) => [undefined, ...others].map((aim) => ({ type, output, aim, by: transition ? "gate" : "end" })));
 }

@@ -13,7 +13,7 @@ export interface Write {
 
 const nodesIn = (assign: Assignments): Write["values"] => assign.map(([name, { ast }]) => [name, ast]);
 
-function writesOfHooks(hooks: Hook[]): Write[] {
+export function writesOfHooks(hooks: Hook[]): Write[] {
   return hooks.flatMap(({ setContext, assign }): Write[] => [
     ...(setContext
       ? [{ values: Object.entries(setContext).map(([key, value]): [string, Node] => [key, literal(value)]) }]
@@ -28,8 +28,16 @@ export function openingWrites(chart: Chart): Write[] {
   return writesOfHooks(entered.flatMap(({ onEnter }) => onEnter));
 }
 
+const known = new WeakMap<object, Write[]>();
+
 /** What the skill itself writes on a move, in order. */
-export function writesOf(chart: Chart, { from, to, transition, branch }: Omit<BareMove, "signal">): Write[] {
+export function writesOf(chart: Chart, move: Omit<BareMove, "signal">): Write[] {
+  const writes = known.get(move) ?? writesOn(chart, move);
+  known.set(move, writes);
+  return writes;
+}
+
+function writesOn(chart: Chart, { from, to, transition, branch }: Omit<BareMove, "signal">): Write[] {
   const { exits, entries } = chart.crossing(from, to);
   const own = transition && branch && isPass(branch) ? transition.assign : undefined;
   const values = own?.map(([name, value]): [string, Node] => [
@@ -44,7 +52,7 @@ export function writesOf(chart: Chart, { from, to, transition, branch }: Omit<Ba
 }
 
 /** Each use of a value repeats its expression, so a long row of hooks could spell out one of exponential size. */
-const LONGEST_ROW = 8;
+export const LONGEST_ROW = 8;
 
 /** The variables after these writes, in terms of the payload and the context before them, and what keeps each in its rule. */
 export function composed(chart: Chart, writes: Write[]): { values: Map<string, Node>; needs: Need[] } {

@@ -1,6 +1,7 @@
 import type { Model } from "@rsa/schemas";
 import { chartOf } from "../machine/model/chart.ts";
 import { markdownText } from "./escape.ts";
+import { drawGrounds } from "./grounds.ts";
 import { BEGIN, END, findMarkers } from "./markers.ts";
 import { drawPages } from "./split.ts";
 import { drawTables } from "./tables.ts";
@@ -14,6 +15,8 @@ export function drawStatechart(model: Model): string {
   const pages = drawPages(model);
   const blocks = [
     `${BEGIN}\n${NOTICE}`,
+    ...drawGrounds(model),
+    "## The chart",
     ...(pages.length > 1 ? [HOW_TO_READ] : []),
     ...pages.flatMap(({ title, text }) => [
       ...(title ? [`## ${markdownText(title)}`] : []),

@@ -67,7 +67,7 @@ export function drawTables(chart: Chart): string[] {
   ];
 }
 
-function table(title: string, headings: string[], rows: Cell[][]): string[] {
+export function table(title: string, headings: string[], rows: Cell[][]): string[] {
   if (rows.length === 0) return [];
   const cells = rows.map((row) => row.map((cell) => cell.filter(Boolean).join("<br>")));
   const lines = [headings, headings.map(() => "---"), ...cells].map((row) => `| ${row.join(" | ")} |`);

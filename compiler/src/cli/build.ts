@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Model, RsaError } from "@rsa/schemas";
 import type { Coverage, Witness } from "../3-check/check.ts";
+import type { Grounds } from "../3-check/grounds/grounds.ts";
 import { findStaleOutputs, OUTPUT_FILES, type Outputs, writeOutputs } from "../6-write/outputs.ts";
 import { type CompileResult, compile } from "../compile.ts";
 import type { Remarks } from "../diagnostics/report.ts";
@@ -15,6 +16,7 @@ export interface Built extends Remarks {
   path: string;
   witnesses: Witness[];
   coverage: Coverage;
+  restsOn: Grounds[];
   written: string[];
   /** Why its generated files could not be read or written. */
   failure?: string;
@@ -22,8 +24,17 @@ export interface Built extends Remarks {
 
 export async function build(dir: string, read: ReadResult, options: Options): Promise<Built> {
   const result = compile(read);
-  const { diagnostics, notes, witnesses, coverage } = result;
-  const built = { name: basename(dir), path: displayPath(dir), diagnostics, notes, witnesses, coverage, written: [] };
+  const { diagnostics, notes, witnesses, coverage, restsOn } = result;
+  const built = {
+    name: basename(dir),
+    path: displayPath(dir),
+    diagnostics,
+    notes,
+    witnesses,
+    coverage,
+    restsOn,
+    written: [],
+  };
   const target = outputDir(dir, options);
   const outputs = await outputsOf(result, options.check ? existsSync(join(target, OUTPUT_FILES.svg)) : options.svg);
   try {

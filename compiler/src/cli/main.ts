@@ -13,6 +13,9 @@ const command = new Command("rsa-compile")
   .option("--out <dir>", "write to <dir>/<skill folder's name>/")
   .option("--check", "write nothing; generated files that exist must be current")
   .option("--strict", "fail on warnings too")
+  .addOption(
+    new Option("--against <ref>", "fail if a skill is weaker than it was at this git revision").conflicts("watch"),
+  )
   .addOption(new Option("--format <format>", "how to report").choices(FORMATS).default("pretty"))
   .option("--witnesses", "also print a concrete run for each transition")
   .option("--svg", "also draw STATECHART.svg")

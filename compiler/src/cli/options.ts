@@ -8,6 +8,8 @@ export interface Options {
   out?: string;
   check?: boolean;
   strict?: boolean;
+  /** A git revision. */
+  against?: string;
   format: (typeof FORMATS)[number];
   witnesses?: boolean;
   svg?: boolean;

@@ -55,10 +55,18 @@ function* asText(skills: Built[], options: Options): Iterable<string> {
 
 function* asJson(skills: Built[], options: Options): Iterable<string> {
   const separator = (index: number): string => (index === 0 ? "\n" : ",\n");
-  const bare = ({ excerpt: _forTerminals, ...remark }: Remark): Remark => remark;
+  const bare = ({ excerpt: _forTerminals, run, ...remark }: Remark): Remark =>
+    run ? { ...remark, run: { input: run.input, steps: run.steps } } : remark;
   yield '{"skills":[';
-  for (const [index, { name, path, diagnostics, notes, coverage, witnesses }] of skills.entries()) {
-    const listed = { name, path, diagnostics: diagnostics.map(bare), notes: notes.map(bare), coverage };
+  for (const [index, { name, path, diagnostics, notes, coverage, restsOn, witnesses }] of skills.entries()) {
+    const listed = {
+      name,
+      path,
+      diagnostics: diagnostics.map(bare),
+      notes: notes.map(bare),
+      coverage,
+      rests_on: restsOn,
+    };
     const withoutClosingBrace = JSON.stringify(listed).slice(0, -1);
     yield separator(index) + withoutClosingBrace;
     if (options.witnesses) {

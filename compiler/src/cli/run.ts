@@ -14,7 +14,11 @@ export async function compilePaths(given: string[], options: Options): Promise<v
   if (options.watch) return (await import("./watch.ts")).watch(paths, options);
 
   const skills: Built[] = [];
-  for (const dir of dirs) skills.push(await buildOrRecall(dir, options));
+  for (const dir of dirs) {
+    const built = await buildOrRecall(dir, options);
+    const { against } = options;
+    skills.push(against === undefined ? built : (await import("./against.ts")).heldAgainst(built, dir, against));
+  }
   // The process is left to end by itself, since `process.exit` would cut off what a pipe has not yet taken.
   process.exitCode = exitCodeOf(skills, options);
   await print(skills, options);

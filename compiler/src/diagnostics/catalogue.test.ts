@@ -12,7 +12,8 @@ nothing: in JSON and in the library's result it stands in \`notes\`, apart from 
 The graph is checked once the manifest reads without an error. Reading reports at most 200 findings of each severity
 for each skill.
 
-A comment silences a warning or a note on its own line, or on the next if it stands alone. It never silences an error.
+A comment silences a warning or a note on its own line, or on the next if it stands alone. It silences no error but
+[\`weakened\`](checking.md#an-edit-does-not-weaken-a-skill).
 
 | In | Write |
 |---|---|

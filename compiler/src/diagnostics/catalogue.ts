@@ -163,6 +163,13 @@ export const CATALOGUE = {
     explanation: "The state is reachable, and no finished state is reachable from it.",
     help: "Add a transition that leads out, towards a finished state. If a run is done there, add `final: true`.",
   },
+  "unproven-finish": {
+    severity: "warning",
+    summary: "A run may get where it cannot finish",
+    explanation:
+      "Every way out of a state depends on the context, and the checker could neither show that one is always open nor prove a run stuck for good.",
+    help: "Add a transition without a guard, such as one that gives up or asks a person.",
+  },
   "never-finishes": {
     severity: "warning",
     summary: "The skill has no finished state",
@@ -186,6 +193,26 @@ export const CATALOGUE = {
     summary: "An invariant could be neither proved nor broken",
     explanation: "A path skips `only_after`, and the checker could neither find a run along it nor rule one out.",
     help: "Remove or retarget a transition on the path, or simplify its guard so that the checker can decide.",
+  },
+  weakened: {
+    severity: "error",
+    summary: "An edit has weakened the skill",
+    explanation:
+      "Held against the revision that `--against` names, the skill no longer keeps an invariant, or a way to a successful end misses a fact, a judgment or a person that every way passed, or such a gate lets more through or is changed so that the checker cannot tell.",
+    help: "Undo the change. If it is meant, put `# rsa-ignore weakened: REASON` on this line or the one before.",
+  },
+  "not-compared": {
+    severity: "note",
+    summary: "`--against` could not hold the whole skill against its earlier form",
+    explanation: "The skill has errors at that revision, or none of its ends is a success.",
+    help: "Review the edit by hand. `succeeds_in` names the ends that are a success.",
+  },
+  "rests-on-claims": {
+    severity: "note",
+    summary: "A successful end can be reached on the agent's word alone",
+    explanation:
+      "Some way to the end passes no fact, no model's judgment and no person. A guard on the payload checks only what the agent says.",
+    help: "Put a command, a file gate, a guard module, a judgment or a gate with `require_person` on that way.",
   },
   "stale-output": {
     severity: "error",
@@ -322,4 +349,5 @@ export interface Finding extends Fault {
   within?: readonly [start: number, end: number];
   /** The steps of a run that shows the fault. */
   path?: { at: Pointer; message: string }[];
+  run?: Remark["run"];
 }

@@ -4,12 +4,15 @@ import { CATALOGUE, type Code } from "./catalogue.ts";
 import type { SourceText, Span } from "./source-text.ts";
 
 export const IGNORE = "rsa-ignore";
-const DIRECTIVE = /^(?:#|\{\{~?!-*)\s*rsa-ignore(?![\w-])[ \t]*([\w-]*)/;
+const DIRECTIVE = /^(?:#|\{\{~?!-*)\s*rsa-ignore(?![\w-])[ \t]*([\w-]*)[\s:]*(.*)/;
+/** The one error that a comment silences. Only `--against` can tell whether such a comment is used. */
+const WEAKENED = "weakened";
 /** The most unused comments that are reported. */
 const MOST_UNUSED = 200;
 
 interface Ignore {
   code: string;
+  reason: string;
   source: SourceText;
   span: Span;
   isUsed: boolean;
@@ -30,10 +33,17 @@ export class Ignores {
       const around =
         source.text.slice(source.lineStart(line), span[0]) + source.text.slice(span[1], source.lineStart(next));
       if (!/\S/.test(around)) targets.set(line, targets.get(next) ?? next);
-      const code = DIRECTIVE.exec(source.text.slice(...span))?.[1];
+      const [, code, reason = ""] = DIRECTIVE.exec(source.text.slice(...span)) ?? [];
       if (code === undefined) continue;
       const key = keyOf(source.file, targets.get(line) ?? line, code);
-      if (!this.#byTarget.has(key)) this.#byTarget.set(key, { code, source, span, isUsed: false });
+      if (!this.#byTarget.has(key))
+        this.#byTarget.set(key, {
+          code,
+          reason: reason.trim().replace(/\s+/g, " "),
+          source,
+          span,
+          isUsed: code === WEAKENED,
+        });
     }
   }
 
@@ -42,6 +52,16 @@ export class Ignores {
     const ignore = severity === "error" ? undefined : this.#byTarget.get(keyOf(file, line, code));
     if (ignore) ignore.isUsed = true;
     return ignore !== undefined;
+  }
+
+  /** The reason of the comment that is for this weakening, if there is one. */
+  reasonFor({ file, line }: Remark): string | undefined {
+    return this.#byTarget.get(keyOf(file, line, WEAKENED))?.reason;
+  }
+
+  /** The reasons of all comments that are for a weakening. */
+  reasons(): string[] {
+    return [...this.#byTarget.values()].flatMap(({ code, reason }) => (code === WEAKENED ? reason : []));
   }
 
   /** Counts a file's comments as used. A skill that extends another may have replaced the lines that they are for. */

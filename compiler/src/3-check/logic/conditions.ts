@@ -1,7 +1,9 @@
 import type { Node, Transition } from "@rsa/schemas";
 import { allOf } from "../../machine/guards/build.ts";
+import type { Need } from "../../machine/guards/needs.ts";
 import { inPlace } from "../../machine/guards/needs.ts";
 import { conditionsOf } from "../../machine/lower/conditions.ts";
+import { THROWS } from "./syntax.ts";
 
 const conditions = new WeakMap<Transition, Node>();
 
@@ -14,3 +16,17 @@ export function conditionOf(transition: Transition): Node {
   }
   return condition;
 }
+
+/** Splits a need into smaller ones that together mean exactly the same. */
+export function partsOf(need: Need): Need[] {
+  const { node, want } = need;
+  if (want === "fails") return [need];
+  if (node.kind === "unary" && node.operator === "!")
+    return partsOf({ node: node.operand, want: want === "truthy" ? "falsy" : "truthy" });
+  if (node.kind !== "logical" || node.operator !== (want === "truthy" ? "&&" : "||")) return [need];
+  return [...partsOf({ node: node.left, want }), ...partsOf({ node: node.right, want })];
+}
+
+/** Whether a need's expression, which came to this result, meets it. */
+export const isMetBy = ({ want }: Need, result: unknown): boolean =>
+  result === THROWS ? want === "fails" : Boolean(result) === (want === "truthy");

@@ -26,11 +26,12 @@ const LONGEST_LIST = 1000;
 const SIGNAL_KEY = JSON.stringify(["payload", "signal"]);
 
 /**
- * True only if no payload and no context meet all the needs, by JavaScript's own rules.
+ * True only if no payload and no context meet all the needs, by JavaScript's own rules. With `unless`, they must also
+ * miss a need of each of those lists.
  * Whatever the prover does not take apart is an unknown that can be anything, so doubt never becomes proof.
  */
-export function isImpossible(needs: Need[], signal: string): boolean {
-  if (needs.every(({ node }) => node.kind === "literal")) {
+export function isImpossible(needs: Need[], signal: string, unless: Need[][] = []): boolean {
+  if (unless.length === 0 && needs.every(({ node }) => node.kind === "literal")) {
     return needs.some(({ node, want }) => Boolean(resultOf(node, {})) !== (want === "truthy"));
   }
   const unknowns = new Unknowns();
@@ -106,9 +107,9 @@ export function isImpossible(needs: Need[], signal: string): boolean {
     return meaning ?? about(node, [], Boolean);
   }
 
-  const formulas = needs.map(({ node, want }) =>
-    want === "fails" ? not(meaningOf(node).truthy) : meaningOf(node)[want],
-  );
+  const formulaOf = ({ node, want }: Need): Formula =>
+    want === "fails" ? not(meaningOf(node).truthy) : meaningOf(node)[want];
+  const formulas = [...needs.map(formulaOf), ...unless.map((list) => not({ all: list.map(formulaOf) }))];
   return isContradiction({ all: [...formulas, ...unknowns.facts] });
 }
 

@@ -5,6 +5,7 @@ import type { Chart } from "../../machine/model/chart.ts";
 import type { Rule } from "../analysis.ts";
 import { pathOf, routeOf } from "../describe.ts";
 import { emittersOf } from "../moves.ts";
+import { shownRun } from "../witness/shown-run.ts";
 import { movesOf, type Trial } from "../witness/trials.ts";
 
 /** No signal sets off hooks that emit for ever, or past the limit. The proof is a run that does. */
@@ -12,7 +13,7 @@ export const hooksComeToRest: Rule = ({ chart, runaways }) => {
   const findings = new Map<Pointer, Finding>();
   for (const run of runaways) {
     const finding = explain(chart, run);
-    if (!findings.has(finding.at)) findings.set(finding.at, finding);
+    if (!findings.has(finding.at)) findings.set(finding.at, { ...finding, run: shownRun(run) });
   }
   return [...findings.values()];
 };

@@ -22,7 +22,7 @@ describe("reachability", () => {
 
   test("a guard that is neither proved nor witnessed only warns", () => {
     const { findings, coverage } = check({ A: on({ GO: { target: "B", guard: HARD } }), B: on({ GO: "C" }), C: {} });
-    expect(findings.map(({ code }) => code)).toEqual(["unproven-transition", "unproven-transition"]);
+    expect(findings.map(({ code }) => code)).toEqual(["unproven-transition"]);
     expect(coverage).toEqual({ witnessed: 0, assumed: 0, unproven: 2 });
   });
 

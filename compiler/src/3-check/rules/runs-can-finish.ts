@@ -2,85 +2,86 @@ import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
 import { pathOf, routeOf } from "../describe.ts";
-import type { Vertex } from "../graph.ts";
-import { type BareMove, isSameMove } from "../moves.ts";
-import { movesOn, shortestRoutes } from "../routes.ts";
-import { ANY, isKnown } from "../values/domain.ts";
-import { isMemory } from "../values/memory.ts";
-import { follow } from "../witness/follower.ts";
+import { type Doubt, Doubts, withPathToEnd } from "../finish/doubts.ts";
+import { runsTo, type Stuck, stuckRun } from "../finish/stuck.ts";
+import { movesOn } from "../routes.ts";
+import { shownRun } from "../witness/shown-run.ts";
+import { contextKeysIn } from "../witness/solutions.ts";
 import { historyOf, movesOf } from "../witness/trials.ts";
 
+/** Each further cause takes a proof of its own. */
+const MOST_CAUSES = 10;
+const LONGEST_VALUE = 60;
+
 /**
- * The skill has a finished state, and one can be reached from every reachable state.
+ * The skill has a finished state, and every run has a way to one, wherever it stands.
  * A bypass or a preemption is no way out, since no run can choose it.
  */
 export const runsCanFinish: Rule = (analysis) => {
-  const { chart, vertices, reachable } = analysis;
-  const finished = new Set(chart.leaves.map(({ path }) => path).filter((leaf) => chart.isFinished(leaf)));
-  if (finished.size === 0) {
+  const { chart, unfolder, reachable } = analysis;
+  if (!chart.leaves.some(({ path }) => chart.isFinished(path))) {
     return [{ code: "never-finishes", message: "The skill has no finished state.", at: "/states", on: "key" }];
   }
-
-  const sources = new Map(vertices.map((vertex): [Vertex, Vertex[]] => [vertex, []]));
-  for (const vertex of vertices) {
-    for (const { to, move } of vertex.edges) if (!move || move.transition) sources.get(to)?.push(vertex);
-  }
-  const canFinish = new Set(vertices.filter(({ leaf }) => finished.has(leaf)));
-  for (const vertex of canFinish) for (const source of sources.get(vertex) ?? []) canFinish.add(source);
-
-  const free = new Set([...canFinish].map(({ leaf }) => leaf));
-  const traps = chart.leaves
-    .filter(({ path }) => reachable.has(path) && !free.has(path))
+  const hopeful = new Set([...withPathToEnd(analysis, unfolder.plain())].map(({ base }) => base.leaf));
+  const findings = chart.leaves
+    .filter(({ path }) => reachable.has(path) && !hopeful.has(path))
     .map(({ path, at }): Finding => {
       const message = `A run that enters ${quote(path)} can never finish: no path leads from it to a finished state.`;
       return { code: "trap-state", message, at, on: "key" };
     });
-  const isStuck = (vertex: Vertex): boolean => vertex.atRest && !canFinish.has(vertex) && free.has(vertex.leaf);
-  return traps.length === 0 && analysis.unfolder && vertices.some(isStuck) ? stuckRuns(analysis, isStuck) : traps;
+  if (findings.length > 0 || analysis.runaways.length > 0) return findings;
+
+  const doubts = new Doubts(analysis);
+  for (let causes = doubts.next(); causes[0] && findings.length < MOST_CAUSES; causes = doubts.next()) {
+    const stuck = stuckRun(analysis, causes);
+    if (stuck) findings.push(trap(analysis, stuck));
+    else if (!hasUnprovenExit(analysis, causes[0])) findings.push(unproven(analysis, causes[0]));
+    doubts.waive(stuck?.leaves ?? new Set([causes[0].leaf]));
+  }
+  return findings;
 };
 
-/** A state may be a trap only for some values of the variables. The proof is a run that gets there with them. */
-function stuckRuns({ chart, choices, vertices }: Analysis, isStuck: (vertex: Vertex) => boolean): Finding[] {
-  const routes = shortestRoutes(vertices, ({ unscripted, restarts }) => !unscripted && !restarts);
-  const stuck = [...routes].filter(([vertex]) => isStuck(vertex));
-  const nearest = new Map(
-    stuck.reverse().map(([vertex, route]) => [vertex.leaf, { values: [...(vertex.values ?? [])], route }]),
+/** Then no way out of the leaf has a witness, and the warning about those transitions names the cause. */
+function hasUnprovenExit({ chart, statuses, visited }: Analysis, { leaf }: Doubt): boolean {
+  const open = chart.openTransitions(leaf);
+  const exits = statuses.filter(
+    ({ transition, branch, possible }) => possible && branch.to !== leaf && open.includes(transition),
   );
-  const findings = new Map<string, Finding>();
-  for (const run of follow(
-    chart,
-    choices,
-    [...nearest.values()].map(({ route }) => route),
-  )) {
-    const {
-      position: { state, context },
-      waitingFor,
-      runaway,
-    } = run.step;
-    const known = nearest.get(state)?.values.filter(([, value]) => value !== ANY) ?? [];
-    const moves = known.length > 0 && !waitingFor && !runaway ? historyOf(run).flatMap(movesOf) : undefined;
-    const route = movesOn(nearest.get(state)?.route);
-    const isThere =
-      moves?.length === route.length && route.every((move, index) => isSameMove(move, moves[index] as BareMove));
-    if (
-      !isThere ||
-      findings.has(state) ||
-      !known.every(([name, value]) => !isKnown(value) || isMemory(name) || context[name] === value)
-    )
-      continue;
-    const values = known
-      .flatMap(([name]) => (isMemory(name) ? [] : ` and ${name} is ${JSON.stringify(context[name])}`))
-      .join("");
-    const message = `A run can never finish once it is in ${quote(state)}${values || " by this way"}: ${routeOf(moves) || "it starts so"}.`;
-    const help = "Add a transition for these values, such as one that gives up or asks a person.";
-    findings.set(state, {
-      code: "trap-state",
-      message,
-      help,
-      at: chart.state(state).at,
-      on: "key",
-      path: pathOf(chart, moves),
-    });
-  }
-  return [...findings.values()];
+  return visited.has(leaf) && exits.length > 0 && exits.every(({ path }) => !path);
+}
+
+function trap({ chart }: Analysis, { run, names }: Stuck): Finding {
+  const { state, context } = run.step.position;
+  const moves = historyOf(run).flatMap(movesOf);
+  const facts = [
+    ...names.map((name) => ` and ${name} is ${JSON.stringify(context[name]).slice(0, LONGEST_VALUE)}`),
+    ...(run.keptCall ? [` and its call has ended in ${run.keptCall.outcome}`] : []),
+  ];
+  return {
+    code: "trap-state",
+    message: `A run can never finish once it is in ${quote(state)}${facts.join("") || " by this way"}: ${routeOf(moves) || "it starts so"}.`,
+    help: "Add a transition for these values, such as one that gives up or asks a person.",
+    at: chart.state(state).at,
+    on: "key",
+    path: pathOf(chart, moves),
+    run: shownRun(run),
+  };
+}
+
+function unproven(analysis: Analysis, doubt: Doubt): Finding {
+  const { chart } = analysis;
+  const [run] = runsTo(analysis, doubt);
+  const moves = run ? historyOf(run).flatMap(movesOf) : movesOn(doubt.route);
+  const read = [...contextKeysIn(doubt.conditions.flat()), ...doubt.names];
+  const keys = [...new Set(read)].filter((key) => key !== "" && !key.startsWith("$pending")).slice(0, 4);
+  const cause =
+    keys.length > 0 ? `, since its way out depends on ${keys.map((key) => quote(`context.${key}`)).join(", ")}` : "";
+  return {
+    code: "unproven-finish",
+    message: `A run in ${quote(doubt.leaf)} may be unable to finish${cause}${moves.length > 0 ? `: ${routeOf(moves)}` : ""}.`,
+    at: chart.state(doubt.leaf).at,
+    on: "key",
+    path: pathOf(chart, moves),
+    ...(run && { run: shownRun(run) }),
+  };
 }

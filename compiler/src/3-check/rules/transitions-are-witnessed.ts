@@ -7,7 +7,10 @@ import { nameOf, placeOf } from "../describe.ts";
 export const transitionsAreWitnessed: Rule = (analysis) => {
   // Hooks that run away undo the whole call, so nothing at or behind them can have a witness.
   if (analysis.runaways.length > 0) return [];
-  return analysis.statuses.filter(({ possible, path }) => possible && !path).map((one) => explain(analysis, one));
+  const unproven = analysis.statuses.filter(({ possible, path }) => possible && !path);
+  // What lies behind an unproven transition has the same cause.
+  const first = unproven.filter(({ transition }) => analysis.visited.has(transition.from));
+  return (first.length > 0 ? first : unproven.slice(0, 1)).map((one) => explain(analysis, one));
 };
 
 function explain({ chart, visited }: Analysis, { transition, branch }: BranchStatus): Finding {
@@ -15,7 +18,7 @@ function explain({ chart, visited }: Analysis, { transition, branch }: BranchSta
   const { at, from, guard } = transition;
   const lead = `No run was found in which ${nameOf(transition)} leads to ${quote(branch.to)}`;
   if (!visited.has(from)) {
-    const help = `Look first at the unproven transitions that lead to ${quote(from)}.`;
+    const help = `Look at the hooks, the inputs and the history that lead to ${quote(from)}.`;
     return { code, message: `${lead}, since none was found that enters ${quote(from)}.`, help, at, on: "key" };
   }
   const { action } = chart.state(from);
@@ -25,5 +28,9 @@ function explain({ chart, visited }: Analysis, { transition, branch }: BranchSta
     return { code, message: `${lead}: the runtime action's outcome moves the run on first.`, help, at, on: "key" };
   }
   const place = branch.via !== "target" ? placeOf(transition, branch) : guard ? `${at}/guard` : at;
-  return { code, message: `${lead}, and none was ruled out.`, at: place };
+  const message = `${lead}, and none was ruled out.`;
+  if (guard || transition.contract || transition.judgment) return { code, message, at: place };
+  const help =
+    "Check that a run can get past the transitions before this one, and give each variable on its way a value that the variable's rule allows.";
+  return { code, message, help, at: place };
 }

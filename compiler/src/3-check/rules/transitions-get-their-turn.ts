@@ -6,6 +6,7 @@ import { isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
 import { nameOf } from "../describe.ts";
+import type { Vertex } from "../graph.ts";
 import { conditionOf } from "../logic/conditions.ts";
 
 /** Every transition of a reachable state can be tried: no earlier transition or hook always moves the run first. */
@@ -40,18 +41,23 @@ export const transitionsGetTheirTurn: Rule = (analysis) => {
 
 /** Whether the variables have values, somewhere in the transition's state, with which the needs there may be met. */
 function isAdmitted(
-  { unfolder, vertices }: Analysis,
-  { from, signal }: Transition,
+  { chart, unfolder, followed }: Analysis,
+  transition: Transition,
   needsAt: (leaf: StatePath) => Need[],
 ): boolean {
-  return vertices.some(({ leaf, values = new Map() }) => {
-    if (!isWithin(leaf, from)) return false;
-    const needs = needsAt(leaf);
-    const names = needs.flatMap(({ node }) => unfolder?.valuations.readsOf(node).names ?? []);
-    return (
-      unfolder?.valuations.cases(values, names).some((one) => unfolder.valuations.admit(needs, signal, one)) ?? true
-    );
-  });
+  const { from, signal } = transition;
+  const { valuations } = unfolder.effects;
+  const namesAt = (leaf: StatePath): string[] => needsAt(leaf).flatMap(({ node }) => valuations.readsOf(node).names);
+  const names = chart.leaves.flatMap(({ path }) => (isWithin(path, from) ? namesAt(path) : []));
+  const isAt = ({ leaf }: Vertex): boolean => isWithin(leaf, from);
+  const vertices =
+    names.length > 0 && unfolder.unfold([...names, ...(followed.get(transition) ?? [])], { names, isAt });
+  if (!vertices) return true;
+  return vertices.some(
+    ({ base, values }) =>
+      isAt(base) &&
+      valuations.cases(values, namesAt(base.leaf)).some((one) => valuations.admit(needsAt(base.leaf), signal, one)),
+  );
 }
 
 function isOutdone(analysis: Analysis, transition: Transition): boolean {
@@ -63,7 +69,7 @@ function isOutdone(analysis: Analysis, transition: Transition): boolean {
 function starvedBy(analysis: Analysis, transition: Transition): Finding | undefined {
   const { at, guard, assign } = transition;
   const code = "dead-transition";
-  if (analysis.unfolder?.failing.has(transition)) {
+  if (analysis.unfolder.effects.failing.has(transition)) {
     const message = `${nameOf(transition)} is always refused: its move gives a variable a value that breaks its rule.`;
     return {
       code,
@@ -73,7 +79,10 @@ function starvedBy(analysis: Analysis, transition: Transition): Finding | undefi
     };
   }
   if (isAdmitted(analysis, transition, () => [passing(conditionOf(transition))])) return undefined;
-  const message = `The guard of ${nameOf(transition)} is false for every value that the variables can have there.`;
+  const fault = guard
+    ? `The guard of ${nameOf(transition)} is false`
+    : `The judgment of ${nameOf(transition)} lacks its evidence`;
+  const message = `${fault} for every value that the variables can have there.`;
   return {
     code,
     message,

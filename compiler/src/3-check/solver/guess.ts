@@ -58,7 +58,8 @@ export class Guess implements Solution {
   canChange(node: Node): boolean {
     const { fixedPayload } = this.#problem;
     return pathsRead(node).some(([root, key]) => {
-      if (root !== "context") return !fixedPayload || "runtime_result" in fixedPayload;
+      const isResult = root !== "payload" || key === undefined || key === "runtime_result";
+      if (root !== "context") return !fixedPayload || ("runtime_result" in fixedPayload && isResult);
       return key === undefined || this.#settable(key) || this.#isPayloadField(key);
     });
   }

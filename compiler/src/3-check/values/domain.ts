@@ -26,7 +26,10 @@ const WIDEST_RANGE = 64;
 /** How far a counter is followed past its constants, where it is not merely compared with them. */
 const SLACK = 16;
 
-const isField = (node: Node, name: string): boolean => pathOf(node)?.join(".") === `context.${name}`;
+/** A counter is followed all the way to a `min` or a `max` of up to this size. */
+const FARTHEST_LIMIT = 256;
+
+export const isField = (node: Node, name: string): boolean => pathOf(node)?.join(".") === `context.${name}`;
 const constantOf = (node: Node): unknown => (pathsRead(node).length === 0 ? resultOf(node, {}) : undefined);
 
 /** What `name + 1` and the like add. */
@@ -71,7 +74,10 @@ export class Domain {
       return typeof bound === "number" ? Math.abs(bound) : [];
     });
     const steps = assigned.map((node) => stepOf(name, node) ?? constantOf(node));
-    const known = [rule.initial, ...(this.options ?? []), ...steps].filter((value) => typeof value === "number");
+    const limits = [rule.min, rule.max].filter((limit) => Math.abs(limit ?? 0) <= FARTHEST_LIMIT);
+    const known = [rule.initial, ...(this.options ?? []), ...limits, ...steps].filter(
+      (value) => typeof value === "number",
+    );
     const slack = reads.length > bounds.length ? [widest + SLACK] : [];
     this.#horizon = [...bounds, ...known, ...slack].reduce((most, value) => Math.max(most, Math.abs(value)), 0);
     this.#isWhole = rule.integer ?? (!rule.input && [rule.initial, ...steps].every(Number.isInteger));
@@ -114,4 +120,14 @@ function optionsOf({ type, integer, const: only, enum: listed, min, max }: Varia
   if (type === "boolean") return [false, true];
   if (!integer || min === undefined || max === undefined || max - min > WIDEST_RANGE) return undefined;
   return Array.from({ length: Math.floor(max) - Math.ceil(min) + 1 }, (_, index) => Math.ceil(min) + index);
+}
+
+const nameOf = (value: Value | undefined): string =>
+  typeof value === "string" ? JSON.stringify(value) : value === undefined || value === ANY ? "" : String(value);
+
+/** A text that is the same for two valuations if they agree on these variables. */
+export function keyOf(names: Iterable<string>, values: Values): string {
+  let key = "";
+  for (const name of names) key += `${nameOf(values.get(name))},`;
+  return key;
 }

@@ -1,12 +1,14 @@
 // What a run remembers beside its context, as variables, so that the checker follows it as it does the skill's own.
 
-import type { Node, State, Variable } from "@rsa/schemas";
+import type { Node, State, StatePath, Variable } from "@rsa/schemas";
+import { OUTCOMES } from "../../machine/actors/runtime-action.ts";
 import { binary, CONTEXT, isOneOf, literal, member } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
 import { type Chart, isWithin, timersAndDeadlinesOf } from "../../machine/model/chart.ts";
 import { timersMayOvertake } from "../deadlines.ts";
 import type { GraphEdge } from "../graph.ts";
 import { runtimeEdges } from "../moves.ts";
+import type { Trial } from "../witness/trials.ts";
 import type { Write } from "../writes.ts";
 
 /** The leaf at which a state with history was left, and how many of a state's timers have fired since it was entered. */
@@ -18,6 +20,9 @@ const firedAlone = ({ path }: State, index: number): string => `$pending fired $
 const unordered = (chart: Chart, state: State): number[] =>
   [...timersAndDeadlinesOf(state).keys()].slice(timersMayOvertake(chart) ? 0 : (state.timers?.length ?? 0));
 
+/** The outcome that a leaf's call has come to since it was started. A paused call keeps it. */
+const kept = ({ path }: State): string => `$pending kept ${path}`;
+
 export const isMemory = (name: string): boolean => name.startsWith("$pending ");
 
 export function memoryOf(chart: Chart): [string, Variable][] {
@@ -27,17 +32,46 @@ export function memoryOf(chart: Chart): [string, Variable][] {
       memory.push([fired(state), { type: "number", integer: true, min: 0, max: state.timers.length, initial: 0 }]);
     for (const index of unordered(chart, state))
       memory.push([firedAlone(state, index), { type: "boolean", initial: false }]);
+    if (state.call) memory.push([kept(state), { type: "string", enum: ["", ...OUTCOMES], initial: "" }]);
     if (!state.history) return memory;
     const leaves = chart.leaves.flatMap(({ path }) => (isWithin(path, state.path) ? path : []));
     return [...memory, [leftAt(state), { type: "string", enum: ["", ...leaves], initial: "" }]];
   });
 }
 
-/** What an edge needs of that memory, and writes to it. */
-export function memoryOn(chart: Chart, { move, undone, fires }: GraphEdge): { needs: Need[]; writes: Write[] } {
+/** The value of each part of that memory in a concrete run. */
+export function memoryIn(chart: Chart, { step, timers, keptCall }: Trial): [string, string | number | boolean][] {
+  const { state: leaf, history = {} } = step.position;
+  return [
+    ...Object.entries(history).map(([path, left]): [string, string] => [leftAt(chart.state(path)), left]),
+    ...chart.lineage(leaf).flatMap((state): [string, number | boolean][] => {
+      const pending = timers.filter((timer) => timer.state === state.path);
+      const all = timersAndDeadlinesOf(state);
+      const alone = unordered(chart, state).map((index): [string, boolean] => [
+        firedAlone(state, index),
+        !pending.some(({ signal }) => signal === all[index]?.signal),
+      ]);
+      const count = (state.timers?.length ?? 0) - pending.filter((timer) => "delayMs" in timer).length;
+      return state.timers ? [[fired(state), count], ...alone] : alone;
+    }),
+    ...(keptCall ? [[kept(chart.state(leaf)), keptCall.outcome] as [string, string]] : []),
+  ];
+}
+
+/** What an edge from this leaf needs of that memory, and writes to it. */
+export function memoryOn(
+  chart: Chart,
+  leaf: StatePath,
+  { move, undone, fires, cause }: GraphEdge,
+): { needs: Need[]; writes: Write[] } {
   const needs: Node[] = [];
   const writes: Write[] = [];
   const read = (name: string): Node => member(CONTEXT, name);
+  if (cause?.outcome && chart.state(leaf).call) {
+    const name = kept(chart.state(leaf));
+    needs.push(binary(read(name), "===", literal(cause.isKept ? cause.outcome : "")));
+    if (!cause.isKept) writes.push({ values: [[name, literal(cause.outcome)]] });
+  }
   if (fires && unordered(chart, fires.state).includes(fires.index)) {
     needs.push(binary(read(firedAlone(fires.state, fires.index)), "===", literal(false)));
     writes.push({ values: [[firedAlone(fires.state, fires.index), literal(true)]] });
@@ -70,6 +104,7 @@ export function memoryOn(chart: Chart, { move, undone, fires }: GraphEdge): { ne
         unordered(chart, state).map((index): Write["values"][number] => [firedAlone(state, index), literal(false)]),
       ),
     ];
+    if (chart.startsCall(move)) values.push([kept(chart.state(move.to)), literal("")]);
     if (values.length > 0) writes.push({ values });
   }
   return { needs: needs.map(passing), writes };

@@ -1,8 +1,9 @@
 import type { Node, Variable } from "@rsa/schemas";
-import { literal } from "../../machine/guards/build.ts";
+import { CONTEXT, equals, literal, member } from "../../machine/guards/build.ts";
 import type { Need } from "../../machine/guards/needs.ts";
-import { substitute } from "../../machine/guards/needs.ts";
+import { passing, substitute } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
+import { isMetBy, partsOf } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import { isImpossible } from "../prover/prove.ts";
 import type { Write } from "../writes.ts";
@@ -15,7 +16,7 @@ interface Reads {
 }
 
 /** Into how many cases what is unknown may be split at once. */
-const MOST_CASES = 4096;
+const MOST_CASES = 512;
 
 /** How writes can come out. */
 export interface Outcomes {
@@ -27,7 +28,8 @@ export interface Outcomes {
 export class Valuations {
   readonly #domains = new Map<string, Domain>();
   readonly #rules: Map<string, Variable>;
-  readonly #reads = new Map<Node, Reads>();
+  readonly #reads = new WeakMap<Node, Reads>();
+  readonly #parts = new WeakMap<Need, Need[]>();
 
   /** `conditions` and `writes` are all that the skill has. */
   constructor(rules: Map<string, Variable>, conditions: Node[], writes: Write[]) {
@@ -40,11 +42,15 @@ export class Valuations {
       ...[...readers, ...others].flatMap(magnitudesIn),
       ...limits.filter((one) => typeof one === "number"),
     ].reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-    for (const [name, rule] of rules) {
-      const assigned = new Set(values.flatMap(([target, node]) => (target === name ? node : [])));
-      const own = readers.filter((node) => this.readsOf(node).names.includes(name));
-      this.#domains.set(name, new Domain(name, rule, [...assigned], own, widest));
-    }
+    const readersOf = new Map([...rules.keys()].map((name): [string, Node[]] => [name, []]));
+    const assigned = new Map([...rules.keys()].map((name) => [name, new Set<Node>()]));
+    for (const node of readers) for (const name of this.readsOf(node).names) readersOf.get(name)?.push(node);
+    for (const [name, node] of values) assigned.get(name)?.add(node);
+    for (const [name, rule] of rules)
+      this.#domains.set(
+        name,
+        new Domain(name, rule, [...(assigned.get(name) ?? [])], readersOf.get(name) ?? [], widest),
+      );
   }
 
   readsOf(node: Node): Reads {
@@ -60,9 +66,31 @@ export class Valuations {
     return reads;
   }
 
+  /** The parts of a need. They are kept, so that each expression is compiled once. */
+  partsOf(need: Need): Need[] {
+    const parts = this.#parts.get(need) ?? partsOf(need);
+    this.#parts.set(need, parts);
+    return parts;
+  }
+
   initial(): Values {
     const starts = [...this.#rules].filter(([, { input }]) => !input);
     return new Map(starts.map(([name, { initial }]) => [name, this.#domain(name).stored(initial) ?? ANY]));
+  }
+
+  /** What is known of variables that hold these concrete values. */
+  holding(concrete: [string, unknown][]): Values {
+    return new Map(concrete.map(([name, value]) => [name, this.#domain(name).stored(value) ?? ANY]));
+  }
+
+  /** What a variable with this abstract value obeys. */
+  factsOf(name: string, value: Value | undefined): Need[] {
+    return isKnown(value) ? [passing(equals(member(CONTEXT, name), value))] : this.#domain(name).facts(value);
+  }
+
+  /** Whether these values decide a need, and leave it unmet. */
+  miss(need: Need, values: Values): boolean {
+    return this.#isSettled(need.node, values) && !isMetBy(need, this.#resultOf(need.node, values));
   }
 
   /** Splits a valuation into one case for each value of its unknown variables that have only a few values. */
@@ -76,16 +104,21 @@ export class Valuations {
     return cases;
   }
 
-  /** False only if no payload and no context with these values meet the needs, which taken alone can be met. */
-  admit(needs: Need[], signal: string, values: Values): boolean {
-    const open = needs.filter(({ node }) => !this.#isSettled(node, values));
-    const isMet = ({ node, want }: Need): boolean => {
-      const result = this.#resultOf(node, values);
-      return result === THROWS ? want === "fails" : Boolean(result) === (want === "truthy");
+  /**
+   * False only if no payload and no context with these values meet the needs, which taken alone can be met. With
+   * `unless`, they must also miss a need of each of those lists.
+   */
+  admit(needs: Need[], signal: string, values: Values, unless?: Need[][]): boolean {
+    const stillOpen = (list: Need[]): Need[] | undefined => {
+      const parts = list.flatMap((need) => this.partsOf(need));
+      if (parts.some((need) => this.miss(need, values))) return undefined;
+      return parts.filter(({ node }) => !this.#isSettled(node, values));
     };
-    if (!needs.every((need) => open.includes(need) || isMet(need))) return false;
-    const names = [...new Set(open.flatMap(({ node }) => this.readsOf(node).names))];
-    if (names.length === 0) return true;
+    const open = stillOpen(needs);
+    const others = (unless ?? []).map(stillOpen).filter((list) => list !== undefined);
+    if (!open || others.some((list) => list.length === 0)) return false;
+    const names = [...new Set([open, ...others].flat().flatMap(({ node }) => this.readsOf(node).names))];
+    if (unless ? open.length + others.length === 0 : names.length === 0) return true;
     const bindings = new Map<string, Node>();
     const facts: Need[] = [];
     for (const name of names) {
@@ -93,10 +126,8 @@ export class Valuations {
       if (isKnown(value)) bindings.set(`context.${name}`, literal(value));
       else facts.push(...this.#domain(name).facts(value));
     }
-    return !isImpossible(
-      [...open.map(({ node, want }) => ({ node: substitute(node, bindings), want })), ...facts],
-      signal,
-    );
+    const bound = (list: Need[]): Need[] => list.map(({ node, want }) => ({ node: substitute(node, bindings), want }));
+    return !isImpossible([...bound(open), ...facts], signal, others.map(bound));
   }
 
   after(writes: Write[], before: Values): Outcomes {

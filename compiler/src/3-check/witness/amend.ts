@@ -1,7 +1,8 @@
 // A guard may need context that only an earlier step can set. The run is then played again with that step changed.
+
 import { isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
-import { equals } from "../../machine/guards/build.ts";
-import { passing } from "../../machine/guards/needs.ts";
+import { equals, member, PAYLOAD } from "../../machine/guards/build.ts";
+import { passing, substitute } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import { lower } from "../../machine/lower/lower.ts";
 import { ANSWER_KEYS, type Chart } from "../../machine/model/chart.ts";
@@ -64,7 +65,8 @@ function owning(chart: Chart, run: Trial, key: string, value: Json): Input | und
   if ("start" in input || !before) return chart.takesInput(key) ? carrying(chart, run, { [key]: value }) : undefined;
   const { position } = before.step;
   if ("outcome" in input) {
-    return chart.workOf(position.state)?.recordAs === key ? { ...input, result: value } : undefined;
+    const result = chart.workOf(position.state)?.recordAs === key ? value : resultGiving(chart, run, key, value);
+    return result === undefined ? undefined : { ...input, result };
   }
   if (!isCallers(input)) return undefined;
   const { signal } = input;
@@ -85,6 +87,43 @@ function owning(chart: Chart, run: Trial, key: string, value: Json): Input | und
     solve({ machine: lower(chart.model), position, signal: signal.type, needs: all }, () => false)?.payload;
   const payload = solved([...needs, ...kept]) ?? solved(needs);
   return payload && { signal: { ...signal, payload: { ...signal.payload, ...payload } } };
+}
+
+/** A result with which the action or the call that this step ends assigns a value to a variable. */
+function resultGiving(chart: Chart, run: Trial, key: string, value: Json): Json | undefined {
+  const [move] = movesOf(run);
+  const position = run.before?.step.position;
+  if (!move || !position) return undefined;
+  const { values, needs: fitting } = composed(chart, writesOf(chart, move));
+  const assigned = values.get(key);
+  const { action, call } = chart.state(position.state);
+  const recordAs = (action ?? call)?.recordAs ?? "";
+  const sent = run.trace.find((entry) => entry.kind === "signal")?.signal.payload?.runtime_result;
+  const result = action ? sent : run.recorded?.[recordAs];
+  if (!assigned || result === undefined) return undefined;
+  const bindings = new Map([[`context.${recordAs}`, member(PAYLOAD, "runtime_result")]]);
+  const needs = [passing(equals(assigned, value)), ...fitting].map(({ node, want }) => ({
+    node: substitute(node, bindings),
+    want,
+  }));
+  // A command's output is a text, which the solver has to know.
+  const plain = action?.task.kind === "command" && isJsonObject(result) ? { output: "", ...result } : result;
+  const problem = {
+    machine: lower(chart.model),
+    position,
+    signal: move.signal,
+    needs,
+    fixedPayload: { runtime_result: plain },
+  };
+  const texts = [String(value), JSON.stringify(value)];
+  const guesses = isJsonObject(plain)
+    ? texts.map((output) => ({ ...problem, fixedPayload: { runtime_result: { ...plain, output } } }))
+    : [];
+  for (const one of [...(action?.task.kind === "command" ? guesses : []), problem]) {
+    const solved = solve(one, () => false)?.payload.runtime_result;
+    if (solved !== undefined) return solved;
+  }
+  return undefined;
 }
 
 /** Yields the run with one step changed, trying the latest step first. The final step is given these aims. */

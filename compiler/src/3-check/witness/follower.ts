@@ -26,15 +26,16 @@ function treeOf(routes: Route[]): Fork {
     for (let step = route; step && !forks.has(step); step = step.before) fresh.push(step);
     for (const step of fresh.reverse()) {
       const parent = forks.get(step.before) as Fork;
-      if (!branchOf(parent, step.move)) parent.next.push([step.move, { next: [], taken: new Set() }]);
-      forks.set(step, branchOf(parent, step.move) as Fork);
+      const { move } = step.edge;
+      if (move && !branchOf(parent, move)) parent.next.push([move, { next: [], taken: new Set() }]);
+      forks.set(step, move ? (branchOf(parent, move) as Fork) : parent);
     }
   }
   return root;
 }
 
-/** Concrete runs of the real machine along routes of the graph, as far as each can be followed, the shortest first. */
-export function* follow(chart: Chart, choices: Choices, routes: Route[]): Generator<Trial> {
+/** Concrete runs of the real machine along routes of the graph, as far as each can be followed, the shortest first. The routes begin where the run `start` stands, or else at the start. */
+export function* follow(chart: Chart, choices: Choices, routes: Route[], start?: Trial): Generator<Trial> {
   const driver = new Driver(chart, choices);
 
   function onward(run: Trial, move: BareMove): Trial | undefined {
@@ -74,10 +75,10 @@ export function* follow(chart: Chart, choices: Choices, routes: Route[]): Genera
   }
 
   const root = treeOf(routes);
-  const queue = diverted(driver.start()).map((run): [Trial, Fork] => [run, root]);
+  const queue = (start ? [start] : diverted(driver.start())).map((run): [Trial, Fork] => [run, root]);
   for (const [run, from] of queue) {
     yield run;
-    const fork = run.step.runaway ? undefined : movesOf(run).reduce(branchOf, from);
+    const fork = run.step.runaway ? undefined : run === start ? from : movesOf(run).reduce(branchOf, from);
     const waits = run.step.waitingFor !== undefined;
     if (!fork || fork.taken.has(waits)) continue;
     fork.taken.add(waits);

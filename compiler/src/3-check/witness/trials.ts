@@ -8,6 +8,7 @@ import {
   type StatePath,
   type Transition,
 } from "@rsa/schemas";
+import type { CallResult } from "../../machine/actors/call.ts";
 import { gateOf, gatesOf } from "../../machine/actors/kinds.ts";
 import { type ActionResult, assumedResult } from "../../machine/actors/runtime-action.ts";
 import { engineOf } from "../../machine/engine/engine.ts";
@@ -66,6 +67,12 @@ export interface Trial {
   /** What the action or the call that the last step ended wrote to its `record_as`. */
   recorded?: JsonObject;
   timers: PendingTimer[];
+  /** How the leaf's call has ended, if the run is paused because no transition took that outcome. */
+  keptCall?: CallResult;
+  /** How the last step ended a call. */
+  ended?: CallResult;
+  /** The timer that the last step fired. */
+  fired?: PendingTimer;
   /** How many steps lie before the last. */
   depth: number;
 }
@@ -81,6 +88,7 @@ interface Opening {
   assumes: string[];
   recorded?: Json;
   fired?: PendingTimer;
+  ended?: CallResult;
 }
 
 function open(model: Model, before: Trial | undefined, input: Input): Opening | undefined {
@@ -135,15 +143,15 @@ function open(model: Model, before: Trial | undefined, input: Input): Opening | 
   const signalOf = ({ onSuccess, onFailure }: RuntimeAction | Call): string =>
     input.outcome === "success" ? onSuccess : onFailure;
   if (call) {
-    const ended = assumedChildren(call, chart.childOf(call), position.context, input);
-    return (
-      ended && {
-        step: engine.endCall(before.step, ended),
-        signal: { type: signalOf(call) },
-        assumes: [`the call of ${position.state} ends in ${input.outcome}, and the runtime sends this signal`],
-        recorded: call.forEach ? ended.children : (ended.children[0] ?? null),
-      }
-    );
+    const ended = before.keptCall ?? assumedChildren(call, chart.childOf(call), position.context, input);
+    if (ended?.outcome !== input.outcome) return undefined;
+    return {
+      ended,
+      step: engine.endCall(before.step, ended),
+      signal: { type: signalOf(call) },
+      assumes: [`the call of ${position.state} ends in ${input.outcome}, and the runtime sends this signal`],
+      recorded: call.forEach ? ended.children : (ended.children[0] ?? null),
+    };
   }
   const plain = action && waitingFor && assumedResult(action.task, input.outcome, position.context);
   const result = plain && withDetails(action.task, plain, input.result ?? {});
@@ -213,7 +221,23 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
     before?.timers.filter((timer) => timer !== opening.fired) ??
     timersOf(chart.lineage(chart.entryLeaf(model.initial)).toReversed(), 0);
   const timers = chart.hasTimers ? afterMoves(chart, pending, movesOf({ trace }), depth) : pending;
-  return { before, input, aims, step, trace, path, hooksAssumed, recorded, timers, depth };
+  const staysInCall = movesOf({ trace }).every((move) => move.from === move.to && !chart.startsCall(move));
+  const keptCall = staysInCall ? (opening.ended ?? before?.keptCall) : undefined;
+  return {
+    before,
+    input,
+    aims,
+    step,
+    trace,
+    path,
+    hooksAssumed,
+    recorded,
+    timers,
+    keptCall,
+    ended: opening.ended,
+    fired: opening.fired,
+    depth,
+  };
 }
 
 function extended(before: WitnessPath, { type, payload = {} }: Signal, assumes: string[]): WitnessPath {

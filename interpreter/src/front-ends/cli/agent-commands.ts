@@ -49,12 +49,18 @@ export function addAgentCommands(program: Command): void {
       await compilePaths(paths, { check: true, strict: options.strict, format: options.json ? "json" : "pretty" });
     });
 
-  addCommand(program, "inspect <skill>", "Print a skill's states and signals").action(
+  addCommand(program, "inspect <skill>", "Print what a skill's success rests on, and its states and signals").action(
     perform(async ({ interpreter: { workspace }, skill }) => {
       const { outlineOf, readModel } = await import("../hosts/catalogue.ts");
-      const data = outlineOf(await readModel(workspace, skill));
+      const { describeGrounds, footingOf } = await import("@rsa/compiler/checker");
+      const model = await readModel(workspace, skill);
+      const data = { ...outlineOf(model), rests_on: footingOf(model).grounds };
       const states = Object.entries(data.states).map(([state, signals]) => [state, ...signals].join("\n  "));
-      return { data, text: () => [`${data.name} starts in ${data.initial_state}.`, ...states].join("\n\n") };
+      return {
+        data,
+        text: () =>
+          [`${data.name} starts in ${data.initial_state}.`, ...describeGrounds(data.rests_on), ...states].join("\n\n"),
+      };
     }),
   );
 

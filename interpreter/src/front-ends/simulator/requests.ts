@@ -6,6 +6,8 @@ const PLAY = z
   .union([
     /** `value` is the JSON that was typed for an action's value. */
     z.object({ outcome: z.string(), value: z.string().optional() }),
+    /** An actor's output, as a run that the checker has found gives it. */
+    z.object({ answer: z.string() }),
     z.object({ interrupt: z.enum(["bypass", "preempt"]) }),
     /** A delay, as a timer's is written. */
     z.object({ wait: z.string() }),

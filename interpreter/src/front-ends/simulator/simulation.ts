@@ -10,8 +10,7 @@ import {
   type TraceEntry,
   valueRuleOf,
 } from "@rsa/compiler/machine";
-import type { ActionTask } from "@rsa/schemas";
-import { type Model, RsaError } from "@rsa/schemas";
+import { type ActionTask, type JsonObject, type Model, RsaError } from "@rsa/schemas";
 import { dueWork, wakesAt } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
@@ -108,7 +107,7 @@ class Simulation {
 
   async #make(play: Play, waiting: WaitingCall | undefined): Promise<boolean> {
     const { head } = this.#run;
-    if ("outcome" in play) return false;
+    if ("outcome" in play || "answer" in play) return false;
     if ("ends" in play)
       return (
         !!waiting && this.#take(callEnd(waiting, await this.#play(() => readEnds(head.model, waiting, play.ends))))
@@ -149,7 +148,10 @@ class Simulation {
       const { actor, input, transition } = turn.unanswered;
       const { outcomes, ...heading } = await kindOf(actor).offer(input, transition, outage);
       const play = this.#script.next;
-      const picked = outcomes.find(({ label }) => play && "outcome" in play && play.outcome === label);
+      const picked =
+        play && "answer" in play
+          ? outcomeLike(outcomes, parsePayload(play.answer), transition === undefined)
+          : outcomes.find(({ label }) => play && "outcome" in play && play.outcome === label);
       if (!picked) {
         const previews = outcomes.map((outcome) => this.#preview(opening, answers, outcome));
         this.result.question = { ...heading, outcomes: await Promise.all(previews) };
@@ -188,6 +190,20 @@ function withValue(answer: ActorAnswer, typed: string | undefined, { task }: { t
   const value = parseJson(typed, "The value");
   if (!rule.fits(value)) throw new RsaError("bad-request", `The value of this action is ${rule.noun}.`);
   return { output: { ...(answer.output as ActionResult), value } };
+}
+
+/** The offered outcome that decides as `output` does. An action's result keeps its details, which guards may read. */
+function outcomeLike(
+  outcomes: { answer: ActorAnswer }[],
+  output: JsonObject,
+  isAction: boolean,
+): { answer: ActorAnswer } | undefined {
+  const decisionOf = ({ passed, allowed, outcome, verdict }: JsonObject): string =>
+    JSON.stringify([passed, allowed, outcome, verdict]);
+  const offered = outcomes.find(
+    ({ answer }) => "output" in answer && decisionOf(answer.output as JsonObject) === decisionOf(output),
+  );
+  return offered && isAction ? { answer: { output } as ActorAnswer } : offered;
 }
 
 function timeIn(delay: string): number {

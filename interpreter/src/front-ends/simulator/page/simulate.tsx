@@ -2,6 +2,7 @@ import { countOf } from "@rsa/compiler/machine";
 import type { Remark } from "@rsa/schemas";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { scenarioOf } from "../counterexample.ts";
 import type { Play, Scenario, Scope } from "../protocol.ts";
 import { Controls } from "./controls.tsx";
 import { Alert, Empty } from "./parts.tsx";
@@ -12,7 +13,13 @@ import { Stage } from "./stage.tsx";
 
 const TONES = { error: "bad", warning: "doubt", note: "move" };
 
-function Diagnostics({ list, isStale }: { list: Remark[]; isStale: boolean }): JSX.Element {
+interface DiagnosticsProps {
+  list: Remark[];
+  isStale: boolean;
+  onOpen(scenario: Scenario): void;
+}
+
+function Diagnostics({ list, isStale, onOpen }: DiagnosticsProps): JSX.Element {
   const count = (wanted: string): number => list.filter(({ severity }) => severity === wanted).length;
   const tone = TONES[count("error") ? "error" : count("warning") ? "warning" : "note"];
   return (
@@ -25,9 +32,14 @@ function Diagnostics({ list, isStale }: { list: Remark[]; isStale: boolean }): J
         {isStale && ". Below is the last version that could be built."}
       </summary>
       <ul aria-label="Diagnostics">
-        {list.map(({ code, severity, message, help, file, line, column, excerpt }, index) => (
+        {list.map(({ code, severity, message, help, file, line, column, excerpt, run }, index) => (
           <li key={index} class={TONES[severity]}>
-            <strong>{code}</strong> {message} <span class="muted">{help}</span>
+            <strong>{code}</strong> {message} <span class="muted">{help}</span>{" "}
+            {run && (
+              <button type="button" onClick={() => onOpen(scenarioOf(run))}>
+                Step through this run
+              </button>
+            )}
             <pre>
               <span class="muted">{`${file}:${line}:${column}`}</span> {excerpt?.text.trim()}
             </pre>
@@ -43,6 +55,8 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
   const [scenario, setScenario] = useScenario(skill);
   const [isSaving, setSaving] = useState(false);
   const [at, setAt] = useState<number>();
+  /** The plays of a diagnostic's run, for as long as the simulation keeps to them. */
+  const [opened, setOpened] = useState<Play[]>();
   const [scope, setScope] = useState<Scope>();
   const drafts = useRef(new Map<string, string>()).current;
   const folder = useServer("skill", isShown ? { skill } : undefined, { poll: true });
@@ -63,7 +77,13 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
     if (controls?.misfit) throw new Error(controls.misfit);
     show({ ...next, plays: controls?.plays ?? [] });
   };
-  const play = (next: Play): Promise<void> => tryOut({ input, plays: [...plays, next] });
+  const leaveFor = (next: Scenario): Promise<void> => tryOut(next).then(() => setOpened(undefined));
+  const play = (next: Play): Promise<void> => leaveFor({ input, plays: [...plays, next] });
+  const open = (run: Scenario): void => {
+    setOpened(run.plays);
+    show({ input: run.input, plays: [] });
+  };
+  const made = scenario.plays.length;
 
   return (
     <>
@@ -76,6 +96,15 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
         >
           Step back
         </button>
+        {opened && (
+          <button
+            type="button"
+            aria-disabled={made >= opened.length}
+            onClick={() => show({ input: scenario.input, plays: opened.slice(0, made + 1) })}
+          >
+            Step forward ({made} of {opened.length})
+          </button>
+        )}
         <button type="button" onClick={() => show({ input: shown.error ? undefined : input, plays: [] })}>
           Restart
         </button>
@@ -86,7 +115,7 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
       </nav>
       <div class="banners">
         <Alert text={folder.error ?? (scene || builds ? shown.error : undefined)} />
-        <Diagnostics list={remarks} isStale={!builds && scene !== undefined} />
+        <Diagnostics list={remarks} isStale={!builds && scene !== undefined} onOpen={open} />
         {misfit && (
           <p class="notice" role="status">
             The simulation stops after step {plays.length} of {all.length}. {misfit}
@@ -106,7 +135,7 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
             controls={scene.controls}
             drafts={drafts}
             onPlay={play}
-            onInput={(text) => tryOut({ input: text, plays: [] })}
+            onInput={(text) => leaveFor({ input: text, plays: [] })}
           />
         </Stage>
       ) : (

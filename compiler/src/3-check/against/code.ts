@@ -1,0 +1,33 @@
+// The code that a gate runs is a part of the gate.
+import { posix } from "node:path";
+import type { SourceText } from "../../diagnostics/source-text.ts";
+import type { Version } from "./version.ts";
+
+const RELATIVE_PATH = /["'`](\.{1,2}\/[^"'`\n]*)["'`]/g;
+const ENDINGS = ["", ".js", ".cjs", ".mjs", ".json", "/index.js"];
+const MOST_FILES = 200;
+
+/** The texts of a file of the skill, and of the files that it names by a relative path, as an import does. */
+export function codeOf({ textOf }: Version, file: string): string[] {
+  const paths = new Set([posix.normalize(file)]);
+  const texts: string[] = [];
+  for (const path of paths) {
+    const source = ENDINGS.reduce<SourceText | undefined>((found, ending) => found ?? textOf(path + ending), undefined);
+    if (!source || texts.length >= MOST_FILES) continue;
+    texts.push(source.text.replaceAll("\r\n", "\n"));
+    for (const [, named = ""] of source.text.matchAll(RELATIVE_PATH)) paths.add(posix.join(posix.dirname(path), named));
+  }
+  return texts;
+}
+
+/** The skill's files that a task names, with `skill_file` or by a path through the skill's folder. */
+export function filesNamedIn(folderName: string, part: unknown, key = ""): string[] {
+  if (typeof part === "object" && part !== null)
+    return Object.entries(part).flatMap(([name, inner]) => filesNamedIn(folderName, inner, name));
+  if (typeof part !== "string") return [];
+  if (key === "skillFile") return [part];
+  return part.split(/[\s"';&|]+/).flatMap((word) => {
+    const steps = word.split("/");
+    return steps.slice(0, -1).includes(folderName) ? steps.slice(steps.indexOf(folderName) + 1).join("/") : [];
+  });
+}

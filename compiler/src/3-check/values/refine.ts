@@ -1,0 +1,105 @@
+// Answers a question on as few variables as it needs: where the route that it finds is closed to the other variables,
+// those that close it are followed too, and the question is asked again.
+import type { Need } from "../../machine/guards/needs.ts";
+import type { Vertex } from "../graph.ts";
+import { edgesOn, type Route } from "../routes.ts";
+import type { Value } from "./domain.ts";
+import type { Effects } from "./effects.ts";
+import type { Watch } from "./liveness.ts";
+import { sampleOf } from "./search.ts";
+import type { Unfolder, ValuedVertex } from "./unfold.ts";
+
+/** How many valuations are carried along one route. */
+const WIDEST_FRONT = 16;
+/** With more variables than this to follow, cheaper ways to an answer are tried first. */
+const FEW = 2;
+
+export interface Obstacles {
+  /** The variables that close a route, in groups of which the first is the likeliest cause. None if it may be open. */
+  groups: string[][];
+  /** The needs on it that their values leave unmet. */
+  missed: Need[];
+}
+
+export function obstaclesOn(effects: Effects, route: Route): Obstacles {
+  const { valuations } = effects;
+  const seen = new Set<string>();
+  const [groups, missed]: [string[][], Need[]] = [[], []];
+  let front: Map<string, Value>[] = [new Map(effects.opening)];
+  for (const edge of edgesOn(route)) {
+    const effect = effects.of(edge);
+    if (!effect) continue;
+    for (const name of effect.tested) seen.add(name);
+    const split = new Set(effect.tested.length > FEW ? [] : effect.tested);
+    const next = front.flatMap((values) => {
+      const passings = effects.through(edge, values, split);
+      return passings.map(({ values: changed }) => {
+        const result = passings.length > 1 ? new Map(values) : values;
+        for (const [name, value] of changed) result.set(name, value);
+        return result;
+      });
+    });
+    if (next.length > WIDEST_FRONT) {
+      // Keep only what they agree on.
+      const [first = new Map()] = next;
+      front = [new Map([...first].filter(([name, value]) => next.every((other) => other.get(name) === value)))];
+    } else if (next.length > 0) front = next;
+    else {
+      const parts = effect.needs.flatMap((need) => valuations.partsOf(need));
+      const unmet = parts.filter((part) => front.every((values) => valuations.miss(part, values)));
+      missed.push(...unmet);
+      // The obstacle nearest to the route's end has the most to do with the question.
+      groups.unshift(
+        unmet.flatMap(({ node }) => valuations.readsOf(node).names),
+        effect.touched,
+      );
+      for (const values of front) for (const name of effect.touched) values.delete(name);
+    }
+  }
+  return { groups: groups.length > 0 ? [...groups, [...seen]] : [], missed };
+}
+
+export interface Suspicion {
+  /** The routes that could not be ruled out, the likeliest first. With none, the question is settled. */
+  routes: Route[];
+  /** The variables that were followed. */
+  names: string[];
+}
+
+/** `find` gives the routes that a question is about, in a graph that follows at least `names`. */
+export function suspects(
+  unfolder: Unfolder,
+  names: string[],
+  find: (vertices: ValuedVertex[]) => Route[],
+  watch?: Watch,
+): Suspicion {
+  const ask = (followed: string[]): Suspicion | undefined => {
+    const vertices = unfolder.unfold(followed, watch);
+    return vertices && { routes: find(vertices), names: followed };
+  };
+  let answer = ask(names) ?? { routes: find(unfolder.plain()), names: [] };
+  let isSampled = false;
+  while (answer.routes.length > 0) {
+    const { routes, names: followed } = answer;
+    const known = unfolder.effects.withSources(followed);
+    const { groups, missed } = obstaclesOn(unfolder.effects, routes[0]);
+    const fresh = groups
+      .map((group) => [...new Set(group)].filter((name) => !known.has(name)))
+      .find((group) => group.length > 0);
+    if (!fresh) break;
+    if (known.size + fresh.length > FEW && !isSampled) {
+      // A route that is open to all variables ends the search, however many they are.
+      isSampled = true;
+      const open = find(sampleOf(unfolder.effects, unfolder.graph[0] as Vertex, missed));
+      if (open.length > 0) return { routes: open, names: followed };
+    }
+    for (const name of fresh.length > FEW ? fresh : []) {
+      const alone = ask([...followed, name]);
+      if (alone?.routes.length === 0) return alone;
+    }
+    const finer = ask([...followed, ...fresh]);
+    if (!finer) break;
+    answer = finer;
+  }
+  return answer;
+}

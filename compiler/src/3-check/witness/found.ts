@@ -1,0 +1,44 @@
+import type { StatePath, Transition } from "@rsa/schemas";
+import type { Branch } from "../../machine/model/chart.ts";
+import { branchKey } from "../choices.ts";
+import type { BareMove } from "../moves.ts";
+import { movesOf, type Trial, type WitnessPath } from "./trials.ts";
+
+const keys = new WeakMap<BareMove, string>();
+
+/** The key of the branch that a move takes. Empty for a bypass or a preemption. */
+export function branchOfMove(move: BareMove | undefined): string {
+  if (!move?.transition) return "";
+  const key = keys.get(move) ?? branchKey(move.transition as Transition, move.branch as Branch);
+  keys.set(move, key);
+  return key;
+}
+
+/** What the concrete runs so far have shown. */
+export class Found {
+  /** A run whose last step takes each branch. */
+  readonly paths = new Map<string, WitnessPath>();
+  readonly entered = new Set<StatePath>();
+  /** The first and the latest run that stood at each leaf. */
+  readonly standing = new Map<StatePath, Trial[]>();
+  /** Runs whose hooks went past the limit without any assumed answer. */
+  readonly runaways: Trial[] = [];
+
+  add(runs: Iterable<Trial>): void {
+    for (const run of runs) {
+      if (run.step.runaway) {
+        if (!run.hooksAssumed) this.runaways.push(run);
+        continue;
+      }
+      const leaf = run.step.position.state;
+      this.standing.set(leaf, [...(this.standing.get(leaf)?.slice(0, 1) ?? []), run]);
+      for (const { to, transition, branch } of movesOf(run)) {
+        this.entered.add(to);
+        if (!transition || !branch) continue;
+        const key = branchKey(transition, branch);
+        const known = this.paths.get(key);
+        if (!known || (known.assumed && !run.path.assumed)) this.paths.set(key, run.path);
+      }
+    }
+  }
+}
