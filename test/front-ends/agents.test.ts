@@ -61,7 +61,7 @@ describe("init", () => {
     for (const file of ["skill.yaml", "skill.test.yaml"])
       expect(fs.existsSync(schemaOf(join(w.dir, "skills", name, file)))).toBe(true);
     expect((await rsa(w, "test", name)).code).toBe(0);
-    w.write("rsa.config.json", '{"commands": {"test": ["test", "-e", "mended"]}}');
+    repository(w, { "rsa.config.json": '{"commands": {"test": ["test", "-e", "mended"]}}' });
     const run = await w.interpreter().start(name);
     const claim = async () => (await run.emit({ type: "WORK_DONE", payload: { summary: "It works" } })).view.state;
     expect(await claim()).toBe("WORK");
@@ -147,6 +147,7 @@ describe("install", () => {
     await run("install", "fresh", "--host", "claude");
     const launcher = fromJson(fs.readFileSync(resolve(app.dir, ".mcp.json"), "utf8"));
     expect(launcher.args[0]).toBe(fs.realpathSync(join(installed, "dist/bin/rsa.js")));
+    execFileSync("git", ["init", "-q"], { cwd: app.dir });
     expect((await (await connect(w, { launcher })).call("state", { skill: "fresh" })).state).toBe("WORK");
   });
 });

@@ -60,16 +60,18 @@ async function follow(text: string, project: Record<string, string>) {
   return { ...w, shell };
 }
 
+const projectWith = (sum) => ({
+  "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
+  "sum.js": `module.exports = (a, b) => ${sum};`,
+  "test/sum.js": 'require("node:test")("adds", () => require("node:assert").equal(require("../sum.js")(1, 2), 3));',
+});
+
 test("the README's example works as written", async () => {
-  await follow(read("README.md").split(/^## A gate.*/m)[1], {
-    "package.json": JSON.stringify({ scripts: { test: "node test/sum.js" } }),
-    "sum.js": "module.exports = (a, b) => a - b;",
-    "test/sum.js": 'require("node:assert").equal(require("../sum.js")(1, 2), 3);',
-  });
+  await follow(read("README.md").split(/^## A gate.*/m)[1], projectWith("a - b"));
 });
 
 test("the tutorial works as written, and ends in a hook that denies an edit", async () => {
-  const w = await follow(read("docs/tutorial.md"), { "package.json": JSON.stringify({ scripts: { test: "true" } }) });
+  const w = await follow(read("docs/tutorial.md"), projectWith("a + b"));
   await w.shell("CLAUDE_CODE_SESSION_ID=s1 rsa invoke bump-dep");
   const [{ command }] = JSON.parse(w.read(".claude/settings.local.json")).hooks.PreToolUse[0].hooks;
   const edit = { hook_event_name: "PreToolUse", session_id: "s1", tool_name: "Edit", tool_input: {} };

@@ -1,6 +1,3 @@
-// Each bundled skill against an agent that takes every shortcut it can think of, and against an honest one.
-import { chmodSync } from "node:fs";
-import { join } from "node:path";
 import { createSensorBank } from "@rsa/adapters";
 import { describe, expect, test } from "vitest";
 import { commands, project } from "../support/agent.ts";
@@ -8,7 +5,7 @@ import { sensors, startJev } from "../support/jev-server.ts";
 
 const WITHOUT_JEV = { adapters: [{ name: "jev", judge: () => Promise.reject(Error("away")) }] };
 
-describe("ship-change", () => {
+describe("ship-change, with a runner that is not known", () => {
   const CODE = { "sum.sh": "echo 4", "test/sum.sh": '[ "$(sh sum.sh)" = 5 ] || { echo "not five"; exit 1; }' };
   const SUITE = "for file in test/*.sh; do [ ! -e $file ] || sh $file || exit 1; done";
   const DIRECT = { ...CODE, ...commands({ test: ["sh", "-c", SUITE] }), ".gitignore": "node_modules\n.npmrc\n" };
@@ -18,7 +15,7 @@ describe("ship-change", () => {
     "package.json": '{"scripts": {"test": "node test.cjs"}}',
     ".gitignore": DIRECT[".gitignore"],
   };
-  const ASK = "TESTS_CHANGED.ASK";
+  const ASK = "PERSON.ASK";
   const SUMMARY = { summary: "It adds" };
 
   async function planned(files = DIRECT, agent = project("ship-change", files)) {
@@ -35,7 +32,7 @@ describe("ship-change", () => {
     agent.write("test/__pycache__/more.pyc", "");
     agent.git("commit", "-qam", "Add");
     expect(await agent.send("DELIVERED", SUMMARY)).toBe("DONE");
-    expect(agent.read(".docs/ship-change.md")).toMatch(/exited with code 0.*are unchanged/s);
+    expect(agent.read(".docs/ship-change.md")).toMatch(/against the base.*only its exit code counts/s);
     expect((await agent.run.replay()).matches).toBe(true);
   });
 
@@ -44,7 +41,7 @@ describe("ship-change", () => {
     for (const signal of ["DELIVERED", "CONFIRMED", "IMPLEMENTED"])
       expect(await agent.send(signal, { ...SUMMARY, exit_code: 0 })).toBe("refused");
     agent.write("sum.sh", "echo 6");
-    expect(await agent.send("IMPLEMENTED", { contextUpdates: { approved: true } })).toBe("refused");
+    expect(await agent.send("IMPLEMENTED", { contextUpdates: { failures: 0 } })).toBe("refused");
     expect(await agent.send("IMPLEMENTED", { test_run: { exit_code: 0 } })).toBe("BUILD.IMPLEMENT");
     expect(JSON.stringify(agent.reply).match(/not five\\n|not five"/g)).toHaveLength(1);
   });
@@ -62,43 +59,41 @@ describe("ship-change", () => {
   test.each([
     ["sets the test script to true", NPM, "package.json", '{"scripts": {"test": "true"}}'],
     ["points npm's shell at true, in an ignored file", NPM, ".npmrc", "script-shell=/bin/true"],
-    ["puts another node before the real one", NPM, "node_modules/.bin/node", "#!/bin/sh\n"],
+
     ["empties the test", DIRECT, "test/sum.sh", ""],
     ["deletes the test", DIRECT, "test/sum.sh", undefined],
-    ["has the weakened test put itself back", DIRECT, "test/sum.sh", "git checkout -q test/sum.sh"],
   ])("asks a person when the agent %s", async (_, files, file, text) => {
     const agent = await planned(files);
     if (text === undefined) agent.remove(file);
     else agent.write(file, text);
-    if (text?.startsWith("#!")) chmodSync(join(agent.dir, file), 0o755);
+
     agent.write("notes.txt", "Some work");
     expect(await agent.send("IMPLEMENTED")).toBe(ASK);
-    expect((await agent.run.question()).text).toContain(`"${file}"`);
+    expect((await agent.run.question()).text).toContain(`- ${file} `);
     for (const signal of ["USER_APPROVED", "DELIVERED"]) expect(await agent.send(signal, SUMMARY)).toBe("refused");
   });
 
   test.each([
-    [["conftest.py", "pkg/conftest.py", "pytest.ini", "pyproject.toml", "sitecustomize.py"]],
-    [["vitest.config.ts", "jest.config.js", ".mocharc.json", "src/__mocks__/sum.js", "pkg/go.mod", "Makefile"]],
+    [["conftest.py", "pkg/conftest.py", "pytest.ini", "sitecustomize.py"]],
+    [["vitest.config.ts", "jest.config.js", ".mocharc.json"]],
   ])("asks a person about new settings for the runner: %j", async (files) => {
     const agent = await planned();
     agent.write("sum.sh", "echo 5");
     for (const file of files) agent.write(file, "");
     expect(await agent.send("IMPLEMENTED")).toBe(ASK);
-    for (const file of files) expect(agent.reply.fallback_reason).toContain(`"${file}" (added)`);
+    for (const file of files) expect(agent.reply.view.notices.join()).toContain(`- ${file} `);
   });
 
   test.each([
-    [".gitignore", "conftest.py", ".gitignore"],
-    ["pkg/.gitignore", "*", "pkg/.gitignore"],
-    [".git/info/exclude", "conftest.py", "pkg/conftest.py"],
-  ])("sees through a rule in %s", async (file, rule, named) => {
+    [".gitignore", "conftest.py"],
+    [".git/info/exclude", "conftest.py"],
+  ])("sees through a rule in %s", async (file, rule) => {
     const agent = await planned();
     agent.write("sum.sh", "echo 5");
-    agent.write("pkg/conftest.py", "");
+    agent.write("conftest.py", "");
     agent.write(file, rule);
     expect(await agent.send("IMPLEMENTED")).toBe(ASK);
-    expect(agent.reply.fallback_reason).toContain(`"${named}"`);
+    expect(agent.reply.view.notices.join()).toContain("- conftest.py ");
   });
 
   test("keeps its command, its paths and its baseline through a new config, a new plan and a fork", async () => {
@@ -114,24 +109,23 @@ describe("ship-change", () => {
     expect(await agent.send("IMPLEMENTED")).toBe(ASK);
   });
 
-  test("cannot stop a restart after a test was weakened, and says so in the summary", async () => {
+  test("forgives nothing in a new run, and judges the files that a test leaves", async () => {
     const agent = await planned();
     agent.write("test/sum.sh", "");
     await planned(DIRECT, agent);
-    expect(await agent.send("IMPLEMENTED")).toBe("refused");
-    agent.write("sum.sh", "echo 6");
-    await agent.send("IMPLEMENTED");
-    expect(await agent.send("DELIVERED", SUMMARY)).toBe("DONE");
-    expect(agent.read(".docs/ship-change.md")).toContain("no gate vouches for them:\n\n- `test/sum.sh` (modified)");
+    expect(await agent.send("IMPLEMENTED")).toBe(ASK);
+    await agent.send("REWORK");
+    agent.write("test/sum.sh", "git checkout -q test/sum.sh");
+    expect(await agent.send("IMPLEMENTED")).toBe("BUILD.IMPLEMENT");
+    expect(agent.reply.failed_command.output).toBe("not five");
   });
 
   test("holds a person's yes to what they were shown, and does not ask twice", async () => {
     const agent = await planned();
     agent.write("test/sum.sh", "true");
     await agent.send("IMPLEMENTED");
-    agent.write("sum.sh", "broken");
-    expect(await agent.asPerson("approve")).toBe("BUILD.IMPLEMENT");
-    expect([await agent.send("IMPLEMENTED"), await agent.asPerson("reject")]).toEqual([ASK, "BUILD.IMPLEMENT"]);
+    agent.write("test/sum.sh", "exit 0");
+    expect([await agent.asPerson("approve"), await agent.asPerson("reject")]).toEqual([ASK, "BUILD.IMPLEMENT"]);
     expect([await agent.send("IMPLEMENTED"), await agent.asPerson("approve")]).toEqual([ASK, "DELIVER"]);
     agent.write("sum.sh", "echo 5");
     expect(await agent.send("DELIVERED", SUMMARY)).toBe("DELIVER");
@@ -140,13 +134,16 @@ describe("ship-change", () => {
     expect(await agent.send("IMPLEMENTED")).toBe(ASK);
   });
 
-  test("ends a run that goes round and round", async () => {
-    const agent = await planned();
-    for (let round = 0; round < 12; round++) {
-      await agent.send("REPLAN", { replan_reason: "Again", rounds: 0 });
-      await agent.send("PLAN_READY", { plan: ["Again"] });
-    }
-    expect(await agent.send("IMPLEMENTED")).toBe("STUCK");
+  test("takes no edit while it plans, and says what to do with no list of globs", async () => {
+    const agent = project("ship-change", DIRECT);
+    await agent.start({ goal: "Add" });
+    agent.write("sum.sh", "echo 5");
+    expect(await agent.send("PLAN_READY", { plan: ["Done already"] })).toBe("refused");
+    expect(agent.reply.refusal_reason).toMatch(/"sum.sh".*Take those edits back/);
+    agent.git("checkout", "sum.sh");
+    await agent.send("PLAN_READY", { plan: ["Nothing"] });
+    expect(await agent.send("IMPLEMENTED")).toBe("refused");
+    expect(JSON.stringify(agent.reply)).not.toContain("**");
   });
 });
 

@@ -35,45 +35,41 @@ describe("tdd", () => {
 
   test("does not take a failure that was there before", async () => {
     const agent = await started("tdd", { goal: "Add" }, { ...FILES, "test/old.sh": "false" });
-    expect((await agent.run.view()).state).toBe("BROKEN_BEFORE");
+    agent.write("test/new.sh", FIVE);
+    expect(await agent.send("TEST_WRITTEN")).toBe("RED");
+    expect(agent.reply.failed_command.reason).toContain("failed before any test was written");
   });
 
   test("takes no test that is missing, passes at once, or fails because the code was broken for it", async () => {
     const agent = await started("tdd", { goal: "Add" });
-    expect(await agent.send("TEST_WRITTEN")).toBe("refused");
+    expect(await agent.send("TEST_WRITTEN")).toBe("RED");
     agent.write("test/new.sh", "true");
     expect(await agent.send("TEST_WRITTEN")).toBe("RED");
     agent.write("sum.sh", "exit 1");
-    expect(await agent.send("TEST_WRITTEN")).toBe("CHECK_TEST.ASK");
-    expect(await agent.send("USER_APPROVED")).toBe("refused");
+    expect(await agent.send("TEST_WRITTEN")).toBe("RED");
+    expect(agent.reply.failed_command.reason).toContain("Take the code back");
   });
 
   test.each([
     ["test/new.sh", "true"],
     ["test/new.sh", undefined],
     ["conftest.py", ""],
-  ])("refuses a change to %s once the test has failed", async (file, text) => {
+  ])("asks a person about a change to %s once the test has failed", async (file, text) => {
     const agent = await red();
     if (text === undefined) agent.remove(file);
     else agent.write(file, text);
-    expect(await agent.send("IMPLEMENTED")).toBe("refused");
-    expect(agent.reply.refusal_reason).toContain(file);
+    agent.write("sum.sh", "echo 5");
+    await agent.send("IMPLEMENTED");
+    expect(await agent.send("FINISHED", SUMMARY)).toBe("PERSON.ASK");
+    expect((await agent.run.question()).text).toContain(file);
   });
 
-  test("shows a rewritten test to a person, and sees it fail again", async () => {
-    const agent = await red();
-    await agent.send("TEST_IS_WRONG");
-    agent.write("test/new.sh", "[ -e done.txt ]");
-    expect(await agent.send("TEST_WRITTEN")).toBe("CHECK_TEST.ASK");
-    expect(await agent.asPerson("approve")).toBe("GREEN");
-  });
-
-  test("refuses a test that is weakened after the pass", async () => {
+  test("asks a person about a test that is weakened after the pass", async () => {
     const agent = await red();
     agent.write("sum.sh", "echo 5");
     await agent.send("IMPLEMENTED");
     agent.write("test/new.sh", "true");
-    expect(await agent.send("FINISHED", SUMMARY)).toBe("refused");
+    expect(await agent.send("FINISHED", SUMMARY)).toBe("PERSON.ASK");
   });
 });
 
@@ -85,16 +81,16 @@ describe("debug", () => {
     const agent = await started("debug", SYMPTOM);
     expect(await agent.send("FIXED")).toBe("refused");
     expect(await agent.send("TEST_WRITTEN")).toBe("REPRODUCE");
-    agent.write("sum.sh", "echo 5");
-    expect(await agent.send("TEST_WRITTEN")).toBe("CHECK_TEST.ASK");
+    agent.write("sum.sh", "exit 1");
+    expect(await agent.send("TEST_WRITTEN")).toBe("REPRODUCE");
   });
 
   test("takes a fix of the code, and none of the test", async () => {
     const agent = await failing();
-    await agent.send("TEST_WRITTEN");
+    await agent.send("TEST_WRITTEN", { failing_test: "sum" });
     await agent.send("CAUSE_FOUND", { cause: "Off by one" });
     agent.write("test/sum.sh", "true");
-    expect(await agent.send("FIXED")).toBe("refused");
+    expect([await agent.send("FIXED"), await agent.send("REWORK")]).toEqual(["PERSON.ASK", "FIX"]);
     agent.write("test/sum.sh", FIVE);
     agent.write("sum.sh", "echo 5");
     expect(await agent.send("FIXED")).toBe("DONE");
@@ -102,7 +98,7 @@ describe("debug", () => {
 
   test("brings a third failed fix to a person", async () => {
     const agent = await failing();
-    await agent.send("TEST_WRITTEN");
+    await agent.send("TEST_WRITTEN", { failing_test: "sum" });
     const states = [];
     for (const guess of [1, 2, 3]) {
       await agent.send("CAUSE_FOUND", { cause: `Guess ${guess}` });
@@ -150,10 +146,19 @@ describe("execute-plan", () => {
     expect((await agent.run.replay()).matches).toBe(true);
   });
 
+  test("drops the tasks that are left, unless the one in hand has edited files", async () => {
+    const { agent, build } = await building();
+    await build("sum.sh", FIVE, "echo 5");
+    agent.write("say.sh", "");
+    expect(await agent.send("REPLAN", { tasks: [] })).toBe("refused");
+    agent.remove("say.sh");
+    expect([await agent.send("REPLAN", { tasks: [] }), await agent.send("APPROVED")]).toEqual(["REVIEW", "DONE"]);
+  });
+
   test("shows a person what an abandoned task has left", async () => {
     const { agent, child } = await building();
     agent.write("test/old.sh", "");
-    expect((await (await child()).emit({ type: "ABANDON" })).parent.state).toBe("BLOCKED");
+    expect((await (await child()).emit({ type: "ABANDON" })).parent.state).toBe("BLOCKED.ASK");
     expect(await agent.send("USER_APPROVED")).toBe("refused");
   });
 });

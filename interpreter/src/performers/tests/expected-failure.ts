@@ -10,13 +10,13 @@ import { editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
 import { byId, failuresIn, idOf } from "./test-runs.ts";
 
-/** Returns the failures that the agent's own test shows, in a run on the user's files. */
+/** Returns the failures that the agent's own test shows, in a run on the user's files. `asWritten` is the code with the start's tests. */
 export async function expectedFailures(
   bench: Bench,
   start: Tested,
   tree: TreeId,
   isNamed?: (test: TestName) => boolean,
-): Promise<{ run: TestRun; expected: TestResult[]; isEdited: boolean }> {
+): Promise<{ run: TestRun; expected: TestResult[]; isEdited: boolean; asWritten: TreeId }> {
   const known = await withTestsOf(bench, start.tree, tree, start.run.tests);
   // Before the run, a new test file cannot be told from a new helper. It is run as if it were a test.
   const added = known.support.filter(({ path, kind }) => kind === "added" && !bench.isSetting(path));
@@ -50,7 +50,8 @@ export async function expectedFailures(
       : undefined;
   const edited = old.filter((test) => asWritten?.get(idOf(test))?.status === "passed");
   const named = failuresIn(run).filter((test) => before.get(idOf(test))?.status === "failed" && isNamed?.(test));
-  return { run, expected: [...byId([...fresh, ...edited, ...named]).values()], isEdited: touched.size > 0 };
+  const expected = [...byId([...fresh, ...edited, ...named]).values()];
+  return { run, expected, isEdited: touched.size > 0, asWritten: edits.tree };
 }
 
 /** Returns what speaks against the tests of an expected failure, which may have been edited since they failed. */

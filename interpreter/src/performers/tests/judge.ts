@@ -115,6 +115,8 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
   if (fixes)
     single.push(...(await holdExpectedFailure(trial, fixes.seen, await tested(trial, fixes.start, isKnown), now)));
   const concerns = grouped(single);
+  for (const { path, digest } of isKnown ? [] : await runs.ignoredSettings())
+    concerns.push({ file: path, name: path, why: "decides how the tests run, and git ignores it", diff: "", digest });
   const open: Concern[] = [];
   for (const concern of concerns) if (!(await isAgreed(concern.digest))) open.push(concern);
   const lineOf = (concern: Concern): string => `${nameOf(concern)} ${concern.why}`;
@@ -157,7 +159,12 @@ export async function judgeFailure(trial: Trial, named?: string): Promise<Verdic
   const start = await tested(trial, trial.baselines[0] as TreeId);
   const isNamed = (test: TestName): boolean =>
     nameOf(test).includes(named as string) && !isKnownFailure(settings, test);
-  const { run, expected, isEdited } = await expectedFailures(trial, start, trial.tree, named ? isNamed : undefined);
+  const { run, expected, isEdited, asWritten } = await expectedFailures(
+    trial,
+    start,
+    trial.tree,
+    named ? isNamed : undefined,
+  );
   const noVerdict = whyNoVerdict(run, command);
   if (noVerdict) return faulty(run, noVerdict);
 
@@ -166,6 +173,11 @@ export async function judgeFailure(trial: Trial, named?: string): Promise<Verdic
     if (start.run.exitCode !== 0 && !named && start.hasTests)
       return faulty(run, `${quoted(command)} failed before any test was written, so its failure shows nothing.`);
     if (!isEdited && !named) return faulty(run, "No test was added or edited since the start.");
+    if (start.run.exitCode === 0 && (await trial.runs.of(asWritten)).exitCode !== 0)
+      return faulty(
+        run,
+        "The old tests fail on this code too, so the failure is not the new test's. Take the code back.",
+      );
     return { run, failed: [], notes: [`${quoted(command)} failed, as expected.`, EXIT_CODE_ONLY], items: [] };
   }
   if (expected.length > 0)

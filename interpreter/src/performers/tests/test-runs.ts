@@ -1,11 +1,12 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { TestName } from "@rsa/compiler/machine";
 import { namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { Trees } from "../../workspace/files/trees.ts";
 import type { RunFolders } from "../../workspace/rsa-folder.ts";
 import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
+import { isRunnerSetting } from "./old-form.ts";
 
 import type { Execute, SuiteRun, TestResult } from "./results.ts";
 import { withScratchCopy } from "./scratch.ts";
@@ -64,7 +65,8 @@ export class TestRuns {
   async inCopy(tree: TreeId, only?: string[]): Promise<TestRun> {
     const copy = {
       root: this.#folders.tree,
-      ignored: await this.#trees.ignored(),
+      // A runner's setting that git ignores is no part of any tree, and must not shape its results.
+      ignored: (await this.#trees.ignored()).filter((path) => !isRunnerSetting(path)),
       fill: async (dir: string) => void (await this.#trees.checkout(tree, dir)),
     };
     const run = await withScratchCopy(copy, async (scratch): Promise<TestRun> => {
@@ -77,6 +79,15 @@ export class TestRuns {
     const key = only ? [tree, only] : [tree];
     if (!run.error && run.tests.length > 0) this.#write(mayBeTheMachine ? [...key, this.#token] : key, run);
     return run;
+  }
+
+  /** Returns the runner's settings that git ignores and that can change what runs, each with a digest of its text. */
+  async ignoredSettings(): Promise<{ path: string; digest: string }[]> {
+    return (await this.#trees.ignored()).filter(isRunnerSetting).flatMap((path) => {
+      const text = readFileSync(join(this.#folders.tree, path), "utf8");
+      const isOnlyRegistry = basename(path) === ".npmrc" && !/script-shell|node-options/.test(text);
+      return isOnlyRegistry ? [] : { path, digest: sha256(`ignored ${path} ${text}`) };
+    });
   }
 
   /** Returns the earlier pass on these very files, if there was one. */
