@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -7,7 +8,7 @@ import { parse } from "yaml";
 import { bootloaderSection } from "../../interpreter/src/front-ends/hosts/entry-point.ts";
 import { connect } from "../support/mcp.ts";
 import { packedApp } from "../support/packed.ts";
-import { RSA, workspaceWith } from "../support/workspace.ts";
+import { RSA, repository, workspaceWith } from "../support/workspace.ts";
 
 const SKILLS = join(import.meta.dirname, "../../skills");
 const STATES = "\n  A: { transitions: { GO: DONE } }\n  DONE:";
