@@ -5,6 +5,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { diagnose } from "../../interpreter/src/front-ends/hosts/doctor.ts";
 import { HOST_NAMES } from "../../interpreter/src/front-ends/hosts/hosts.ts";
 import { installSkill } from "../../interpreter/src/front-ends/hosts/install.ts";
+import { checkProject } from "../../interpreter/src/front-ends/hosts/project/check-commands.ts";
 import { uninstall } from "../../interpreter/src/front-ends/hosts/uninstall.ts";
 import { repository, workspaceWith } from "../support/workspace.ts";
 
@@ -180,4 +181,20 @@ describe("in a repository, install", () => {
       ],
     });
   });
+});
+
+test("doctor tries the test command, and names what no skill uses or nobody installed", async () => {
+  const w = project();
+  const rules = [{ paths: ["src"], skills: ["debug"] }];
+  const configure = (test) =>
+    w.write("rsa.config.json", JSON.stringify({ commands: { test, lnt: ["x"] }, require: rules }));
+  repository(w, { "a.test.js": 'require("node:test")("works", () => {});' });
+  await w.install({ host: ["claude"] }, "tdd");
+  const said = async () => (await checkProject(w.dir)).map(({ status, message }) => `${status} ${message}`).join("\n");
+  configure(["node", "--test"]);
+  expect(await said()).toMatch(
+    /^ok .* passes 1 test.\nnote No skill uses commands.lnt.*\nproblem "require" names debug/,
+  );
+  configure(["no-such-program"]);
+  expect(await said()).toMatch(/^problem .*no-such-program/);
 });

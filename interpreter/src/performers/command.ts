@@ -53,8 +53,8 @@ export interface TestsPorts {
   isAgreed: IsAgreed;
   /** An app's own settings, which take the place of the base's. */
   settings?: Settings;
-  /** Set if a finished change is judged again, outside any run. Without `needsTests`, the project may have none. */
-  verifies?: { needsTests: boolean };
+  /** Set if the finished change in `tree` is judged again, outside any run. Without `needsTests`, the project may have none. */
+  verifies?: { tree: string; needsTests: boolean };
 }
 
 export interface Attempt {

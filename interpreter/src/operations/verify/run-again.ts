@@ -32,6 +32,8 @@ export interface Subject {
   ref: string;
   tip: TreeId;
   base: string;
+  /** The checkout's files. */
+  now: TreeId;
   isAgreed: IsAgreed;
 }
 
@@ -60,18 +62,26 @@ async function settingsFor({
 
 /** `models` are the skills of the change's receipts, which may name checks of their own. */
 export async function runAgain(subject: Subject, models: Model[]): Promise<Rerun> {
-  const { folders, trees, ref, base, isAgreed } = subject;
+  const { folders, trees, ref, base, now, isAgreed } = subject;
   const { settings, isOwn } = await settingsFor(subject);
   const tasks = models.flatMap(testsTasksOf);
   const checks = [...new Set([...ADDED_CHECKS, ...tasks.flatMap((one) => one.checks)])];
   const task: TestsTask = { kind: "tests", expect: "pass", since: [BASE], before: [], checks, timeoutMs: TIMEOUT_MS };
   const files = { outputs: [], baselines: {}, unmatched: [], base: { startedAt: base, ref, target: { commit: base } } };
+  const never = new AbortController().signal;
   const ports: ActionPorts = {
-    tests: { folders, files, token: "verify", isAgreed, settings, verifies: { needsTests: tasks.length > 0 } },
+    tests: {
+      folders,
+      files,
+      token: "verify",
+      isAgreed,
+      settings,
+      verifies: { tree: now, needsTests: tasks.length > 0 },
+    },
     context: {},
     folder: folders.tree,
-    lost: new AbortController().signal,
-    abandoned: new AbortController().signal,
+    lost: never,
+    abandoned: never,
     variables: {},
     commandOf: () => undefined,
     skillFile: (path) => path,

@@ -5,9 +5,10 @@ import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import { withTemporaryFolder } from "../../performers/tests/temporary.ts";
 import { textAt } from "../../workspace/files/committed.ts";
 import { allEnded } from "../../workspace/files/git.ts";
-import { withTrees } from "../../workspace/files/trees.ts";
+import { withSite } from "../../workspace/files/working-files.ts";
 import { type Requirement, requiredSkills, requirementsIn } from "../../workspace/requirements.ts";
 import { mergeBasesOf, tipOf } from "./bases.ts";
+import { CheckoutTrees } from "./checkout-trees.ts";
 import { Coverage, type Uncovered } from "./coverage.ts";
 import { type HeldReceipt, holdToSkill, isAgreedAt, receiptsOfChange } from "./receipts.ts";
 import type { Review } from "./reviews.ts";
@@ -65,20 +66,17 @@ export async function verifyChange(tree: string, ref: string): Promise<ChangeVer
     }
     // A store of its own keeps the results of earlier runs out.
     const folders = { workspace: join(scratch, "store"), tree };
-    return withTrees(folders, async (trees) => {
-      async function treesOfChange(): Promise<[tip: string, base: string, now: string]> {
-        const before = await trees.ofCommit(base);
-        trees.borrow(before);
-        return [tip === base ? before : await trees.ofCommit(tip), before, await trees.snapshot()];
-      }
-      const [receipts, [tipTree, baseTree, now]] = await allEnded([heldReceipts(), treesOfChange()]);
+    return withSite(folders, async (site) => {
+      const trees = new CheckoutTrees(site);
+      const ofChange = allEnded([trees.ofCommit(tip), trees.ofCommit(base), trees.snapshot()]);
+      const [receipts, [tipTree, baseTree, now]] = await allEnded([heldReceipts(), ofChange]);
       const { governed, uncovered } = await new Coverage(trees, baseTree, now).check(rules, receipts);
 
       const valid = receipts.filter(({ fault }) => fault === undefined);
       const agreed = new Set(valid.flatMap(({ receipt }) => receipt?.agreed ?? []));
       const isAgreed = async (digest: string): Promise<boolean> => agreed.has(digest) || isAgreedAt(tree, tip, digest);
       const models = valid.flatMap(({ skill }) => skill?.model ?? []);
-      const tests = await runAgain({ folders, trees, ref, tip: tipTree, base, isAgreed }, models);
+      const tests = await runAgain({ folders, trees, ref, tip: tipTree, base, now, isAgreed }, models);
       const verified = uncovered.length === 0 && tests.passed;
       return { verified, base: ref, rules, governed, uncovered, receipts: receipts.map(findingOf), tests };
     });

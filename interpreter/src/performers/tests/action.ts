@@ -155,7 +155,7 @@ class TestsAction {
 
     const unformatted = await this.#runCommands(runs, settings, before);
     if (unformatted) return { fault: unformatted };
-    let tree = await trees.snapshot();
+    let tree = this.#ports.verifies?.tree ?? (await trees.snapshot());
     for (let isSecond = false; ; isSecond = true) {
       const trial: Trial = {
         ...bench,

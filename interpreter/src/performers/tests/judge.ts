@@ -62,12 +62,12 @@ async function tested(
   { trees, runs, isTest }: Trial,
   tree: TreeId,
   isKnown = true,
-): Promise<Tested & { hasTests: boolean }> {
-  const hasTests = (await trees.paths(tree)).some(
-    (path) => (isTest(path) && !HOLDS_NO_TEST.test(path)) || path.endsWith(".rs"),
-  );
+): Promise<Tested & { hasTests(): Promise<boolean> }> {
   const run = isKnown ? await runs.of(tree) : NO_TESTS;
-  return { tree, run, hasTests: hasTests || run.tests.length > 0 };
+  const hasTests = async (): Promise<boolean> =>
+    run.tests.length > 0 ||
+    (await trees.paths(tree)).some((path) => (isTest(path) && !HOLDS_NO_TEST.test(path)) || path.endsWith(".rs"));
+  return { tree, run, hasTests };
 }
 
 /** `seen` is the result of an earlier expected failure, and `start` the tree that it was new since. */
@@ -111,7 +111,9 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
   const now = { tree, run };
   const holdings: Holding[] = [];
   for (const old of olds) holdings.push(await holdOldTests(trial, old, now));
-  const single = holdings.flatMap(({ concerns: found }, index) => (olds[index]?.hasTests ? found : []));
+  const single: Concern[] = [];
+  for (const [index, { concerns: found }] of holdings.entries())
+    if (found.length > 0 && (await olds[index]?.hasTests())) single.push(...found);
   if (fixes)
     single.push(...(await holdExpectedFailure(trial, fixes.seen, await tested(trial, fixes.start, isKnown), now)));
   const concerns = grouped(single);
@@ -170,7 +172,7 @@ export async function judgeFailure(trial: Trial, named?: string): Promise<Verdic
 
   if (run.runners.length === 0) {
     if (run.exitCode === 0) return { ...faulty(NO_TESTS, `${quoted(command)} passed. Write a test that fails.`), run };
-    if (start.run.exitCode !== 0 && !named && start.hasTests)
+    if (start.run.exitCode !== 0 && !named && (await start.hasTests()))
       return faulty(run, `${quoted(command)} failed before any test was written, so its failure shows nothing.`);
     if (!isEdited && !named) return faulty(run, "No test was added or edited since the start.");
     if (start.run.exitCode === 0 && (await trial.runs.of(asWritten)).exitCode !== 0)

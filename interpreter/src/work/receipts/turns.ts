@@ -12,23 +12,26 @@ import { moduleFiles } from "../../history/skill-digest.ts";
 import type { RunFolders } from "../../workspace/rsa-folder.ts";
 import type { ReceiptEvent } from "./format.ts";
 
-/** A turn with none of these left the run where it was, as a refusal does. */
-const MOVING: EventType[] = [
+/** What sets a turn going, apart from a signal. */
+const NOT_SIGNALS: EventType[] = [
   "SKILL_INITIALIZED",
-  "STATE_TRANSITION",
+  "RUNTIME_ACTION_RETRYING",
   "RUNTIME_ACTION_COMPLETED",
   "CALL_ENDED",
-  "APPROVAL_REQUESTED",
 ];
+
+/** A turn with none of these left the run where it was, as a refusal does. */
+const MOVING: EventType[] = [...NOT_SIGNALS, "STATE_TRANSITION", "APPROVAL_REQUESTED"];
 
 /** A replay works these out again, or has no use for them. */
 const DERIVED =
-  /_HOOK$|^(HUMAN_GATE_ENTERED|EVENT_BUBBLED|GUARD_FALLBACK_TRIGGERED|RUNTIME_ACTION_STARTED|APPROVAL_REQUESTED|SENSORS_OBSERVED|PROJECTION_FAILED|CHILD_RUN_.*|CALL_(?!ENDED).*)$/;
+  /_HOOK$|^(HUMAN_GATE_ENTERED|EVENT_BUBBLED|GUARD_FALLBACK_TRIGGERED|RUNTIME_ACTION_(STARTED|CANCELLED|STOPPED)|APPROVAL_REQUESTED|SENSORS_OBSERVED|PROJECTION_FAILED|CHILD_RUN_.*|CALL_(?!ENDED).*)$/;
 
 /** Of these events, it reads only these fields. */
 const FIELDS: Partial<Record<EventType, string[]>> = {
   SKILL_INITIALIZED: ["input"],
   STATE_TRANSITION: ["signal", "to"],
+  RUNTIME_ACTION_RETRYING: ["state", "result"],
   RUNTIME_ACTION_COMPLETED: ["state", "result"],
   CALL_ENDED: ["state", "result"],
 };
@@ -82,7 +85,7 @@ export function turnShortener(model: Model, skillDir: string, folders: RunFolder
   function shortened(event: RunEvent): ReceiptEvent {
     const { type, source, actor } = event;
     const payload = only(relocated(redactEvent(event).payload), (key) => FIELDS[type]?.includes(key) ?? true);
-    if (event.type === "RUNTIME_ACTION_COMPLETED") {
+    if (event.type === "RUNTIME_ACTION_RETRYING" || event.type === "RUNTIME_ACTION_COMPLETED") {
       // The skill's digest stands for its files too, unless one has been edited since it ran.
       const isEdited = Object.values(event.payload.result.skill_files ?? {}).some(
         (one) => !moduleDigests.includes(one),
@@ -100,7 +103,14 @@ export function turnShortener(model: Model, skillDir: string, folders: RunFolder
     const isSent = type === "SIGNAL_EMITTED" || type === "APPROVAL_DECIDED";
     return isSent ? { type, source, actor: actor && shortActor(actor), payload } : { type, payload };
   }
-  const isKept = ({ type, payload }: RunEvent): boolean =>
-    !DERIVED.test(type) && (type !== "GUARD_EVALUATED" || payload.actor !== undefined);
-  return (turn) => (turn.some(({ type }) => MOVING.includes(type)) ? turn.filter(isKept).map(shortened) : []);
+  return (turn) => {
+    if (!turn.some(({ type }) => MOVING.includes(type))) return [];
+    // The machine itself sends any other signal of a turn.
+    const cause = NOT_SIGNALS.includes(turn[0].type) ? undefined : turn.find(({ type }) => type === "SIGNAL_EMITTED");
+    const isKept = (event: RunEvent): boolean => {
+      if (event.type === "SIGNAL_EMITTED") return event === cause;
+      return event.type === "GUARD_EVALUATED" ? event.payload.actor !== undefined : !DERIVED.test(event.type);
+    };
+    return turn.filter(isKept).map(shortened);
+  };
 }

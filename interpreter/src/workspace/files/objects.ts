@@ -87,8 +87,10 @@ export class Objects {
     return gitIn(folder, place, [...DURABLE, ...WHOLE_INDEX, lfs, ...settings]);
   }
 
-  async entries(tree: TreeId): Promise<Map<RawPath, Digest>> {
-    return digestsIn(await this.all()(["ls-tree", "-rz", tree]));
+  /** Returns a tree's files, or only those at `path`. */
+  async entries(tree: TreeId, path?: string): Promise<Map<RawPath, Digest>> {
+    const only = path === undefined ? [] : ["--", `:(literal)${path}`];
+    return digestsIn(await this.all()(["ls-tree", "-rz", tree, ...only]));
   }
 
   /** Returns the entries that differ, each with its digest in `from` and in `to`. */

@@ -9,7 +9,6 @@ import type { RunFolders } from "../rsa-folder.ts";
 import { worktreesOf } from "../worktrees.ts";
 import { allBaselines, readBaseline } from "./baseline-file.ts";
 import { type Digest, gitIn, idOf, isGitlink, type RawPath, toRaw, toText } from "./git.ts";
-import { keep } from "./kept.ts";
 import type { Edits, Objects, TreeId } from "./objects.ts";
 import { type Difference, differenceOf, inPathOrder } from "./patterns.ts";
 import { isOurs, type Site, WorkingFiles, withSite } from "./working-files.ts";
@@ -96,11 +95,6 @@ export class Trees {
     return text === undefined ? undefined : (await objects.own().raw(["hash-object", "-w", "--stdin"], text)).trim();
   }
 
-  /** Spares the store a copy of what a commit's tree holds. This is only for a store that is soon thrown away. */
-  borrow(tree: TreeId): void {
-    keep(this.#objects, tree);
-  }
-
   /** Returns the new path of each file that was moved, by its old path. */
   async renames(from: TreeId, to: TreeId): Promise<Map<string, string>> {
     const { before, after } = await this.#narrowed(from, to, () => true);
@@ -115,9 +109,11 @@ export class Trees {
 
   /** Returns a file's text as git would commit it. Throws for a file that was too large to keep. */
   async read(tree: TreeId, path: string): Promise<string | undefined> {
-    const digest = (await this.#entriesOf(tree)).get(toRaw(path));
+    // One file is not worth listing a large tree for.
+    const entries = this.#entries.get(tree) ?? (await this.#objects.entries(tree, path));
+    const digest = entries.get(toRaw(path));
     if (digest === undefined || isGitlink(digest)) return undefined;
-    await this.#files();
+    await this.findRepositories();
     return toText(await this.#objects.all().raw(["cat-file", "blob", idOf(digest)]));
   }
 
@@ -172,7 +168,11 @@ export class Trees {
       .flatMap(withoutWorktrees);
   }
 
-  /** The contents of a submodule's commit are at hand only once its repository has been found. */
+  /** Makes the contents of submodules' commits readable, which they are once their repositories have been found. */
+  protected async findRepositories(): Promise<void> {
+    await this.#files();
+  }
+
   #files(): Promise<WorkingFiles> {
     this.#latest ??= WorkingFiles.of(this.#site);
     return this.#latest;
@@ -189,7 +189,7 @@ export class Trees {
     to: TreeId,
     isWanted: (path: RawPath) => boolean,
   ): Promise<{ before: TreeId; after: TreeId; unkept: RawPath[] }> {
-    await this.#files();
+    await this.findRepositories();
     const objects = this.#objects;
     const sides = [...(await objects.compare(from, to))].filter(([path]) => isWanted(path));
     const blobsOf = (digests: (Digest | undefined)[]): string[] =>

@@ -28,6 +28,13 @@ const MANY_BYTES = 4 << 20;
 /** Whether a path is in a folder that holds runs or their receipts. Those are no part of any change. */
 export const isOurs = (path: RawPath): boolean => /^\.(rsa|changes)(\/|$)/.test(path);
 
+/** Returns a tree or a commit without those folders. `prefix` is where it lies in the run's tree. */
+export async function withoutOurs(objects: Objects, tree: string, prefix: RawPath = ""): Promise<TreeId> {
+  const top = await objects.all()(["ls-tree", "-z", tree]);
+  const records = top.filter((record) => !isOurs(prefix + record.slice(record.indexOf("\t") + 1)));
+  return (await objects.own()(["mktree", "-z", "--missing"], records))[0] as TreeId;
+}
+
 /** A run's tree, with the store that holds its trees. */
 export interface Site {
   folders: RunFolders;
@@ -187,9 +194,7 @@ export class WorkingFiles {
     const { objects } = this.site;
     const git = objects.all();
     const { above } = (this.#scans.get(prefix) as RepositoryScan).repository;
-    const top = await git(["ls-tree", "-z", await objects.subtree(commit, above)]);
-    const records = top.filter((record) => !isOurs(prefix + record.slice(record.indexOf("\t") + 1)));
-    const tree = (await objects.own()(["mktree", "-z", "--missing"], records))[0] as TreeId;
+    const tree = await withoutOurs(objects, await objects.subtree(commit, above), prefix);
 
     const inner = [...this.#scans.keys()].filter((one) => one !== prefix && one.startsWith(prefix));
     const folders = inner.map((one) => toText(one.slice(prefix.length, -1)));
