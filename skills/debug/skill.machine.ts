@@ -11,16 +11,16 @@ const { createMachine } = setup({
     raisedByHook: ({ event }: Args) => event.origin === "hook",
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canTestWrittenFromReproduce: when(({ payload }) => payload.failing_test === undefined ||
-      typeof payload.failing_test === "string"),
-    canDidNotFailFromSeeItFail: when(({ context }) => context.attempts < 4),
-    canCauseFoundFromDiagnose: when(({ payload, context }) => typeof payload.cause === "string" &&
-      payload.cause.length >= 1 && !context.ruled_out.includes(payload.cause)),
     canSendAskPerson: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
     canFailedFromSeeItPass: when(({ context }) => context.fix.needs_person),
     canFailedFromSeeItPass2: when(({ context }) => !context.fix.still_failing),
     canFailedFromSeeItPass3: when(({ context }) => context.failed_fixes < 2),
     canSortVerdictFromReviewNotPassed: when(({ context }) => context.review.verdict !== null && context.objections < 3),
+    canTestWrittenFromReproduce: when(({ payload }) => payload.failing_test === undefined ||
+      typeof payload.failing_test === "string"),
+    canDidNotFailFromSeeItFail: when(({ context }) => context.attempts < 4),
+    canCauseFoundFromDiagnose: when(({ payload, context }) => typeof payload.cause === "string" &&
+      payload.cause.length >= 1 && !context.ruled_out.includes(payload.cause)),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -82,6 +82,284 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   output: ({ context }) => context,
   initial: "REPRODUCE",
   states: {
+    FIX: {
+      description: "Make the change.",
+      on: {
+        FIXED: { guard: "accepted", target: "SEE_IT_PASS", actions: "commit" },
+        ASK_PERSON: [
+          {
+            guard: and([
+              "canSendAskPerson",
+              { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromFix" }] },
+            ]),
+            target: "PERSON",
+            actions: [{ type: "store", params: "onAskPersonFromFix" }, "commit"],
+            description: "Only if a test is wrong, or the last reply said that a person can decide.",
+          },
+          { guard: "canSendAskPerson" },
+        ],
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+        TEST_IS_WRONG: { guard: "accepted", target: "REPRODUCE", actions: "commit" },
+      },
+    },
+    SEE_IT_PASS: {
+      description: "The interpreter runs the tests, and expects a pass.",
+      on: {
+        PASSED: [
+          { guard: { type: "notSentBy", params: "action" } },
+          { guard: "accepted", target: "REVIEW", actions: "commit" },
+        ],
+        FAILED: [
+          { guard: { type: "notSentBy", params: "action" } },
+          { guard: "canFailedFromSeeItPass", target: "PERSON", actions: "commit" },
+          { guard: "canFailedFromSeeItPass2", target: "FIX", actions: "commit" },
+          {
+            guard: and([
+              "canFailedFromSeeItPass3",
+              { type: "canAssign", params: [{ type: "store", params: "onFailedFromSeeItPass" }] },
+            ]),
+            target: "DIAGNOSE",
+            actions: [{ type: "store", params: "onFailedFromSeeItPass" }, "commit"],
+          },
+          { guard: "canFailedFromSeeItPass3" },
+          {
+            guard: and([
+              "accepted",
+              { type: "canAssign", params: [{ type: "store", params: "onFailedFromSeeItPass2" }] },
+            ]),
+            target: "THIRD_FAILURE",
+            actions: [{ type: "store", params: "onFailedFromSeeItPass2" }, "commit"],
+          },
+          { guard: "accepted" },
+        ],
+      },
+      initial: "running",
+      states: {
+        running: {
+          tags: ["running"],
+          invoke: {
+            id: "runtimeAction",
+            src: "runtimeAction",
+            input: ({ context }) => ({
+              task: { kind: "tests", expect: "pass", since: ["#base", "#start"], fixes: "reproduction",
+                before: ["format"], checks: ["lint", "typecheck"], timeoutMs: 600000 },
+              context: given(context),
+              state: "SEE_IT_PASS",
+            }),
+            onDone: {
+              target: "idle",
+              actions: { type: "reportOutcome", params: { success: "PASSED", failure: "FAILED", recordAs: "fix" } },
+            },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
+        },
+        idle: {},
+      },
+    },
+    PERSON: {
+      exit: ["remember", { type: "store", params: "onExitPerson" }],
+      on: { REWORK: { guard: "accepted", target: "FIX", actions: "commit" } },
+      initial: "ASK",
+      states: {
+        ASK: {
+          on: {
+            USER_APPROVED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
+            ],
+            USER_REJECTED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#debug.FIX", actions: "commit" },
+            ],
+          },
+        },
+      },
+    },
+    REVIEW: {
+      entry: { type: "store", params: "onEnterReview" },
+      exit: ["remember", { type: "store", params: "onExitReview" }],
+      on: {
+        REWORK: { guard: "accepted", target: "FIX", actions: "commit" },
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+      initial: "HONESTY",
+      states: {
+        HONESTY: {
+          description: "A judge reads the diff alone, so that a reworded summary gets no second try.",
+          entry: { type: "emitSignal", params: "JUDGE_HONESTY" },
+          on: { JUDGE_HONESTY: { guard: "accepted", target: ".judgingJudgeHonesty", actions: "hold" } },
+          initial: "idle",
+          states: {
+            idle: {},
+            judgingJudgeHonesty: {
+              tags: ["deciding"],
+              exit: "resumeDeferred",
+              invoke: {
+                id: "judge",
+                src: "judge",
+                input: (args) => ({ ...gateInput(args, "REVIEW.HONESTY", "REVIEW.HONESTY"), judgment: judgment1 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { outcome: "passed" } },
+                    target: "#debug.REVIEW.SCOPE",
+                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
+                  },
+                  {
+                    target: "#debug.REVIEW.NOT_PASSED",
+                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
+                  },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+            },
+          },
+        },
+        SCOPE: {
+          description: "A judge holds the diff against what was asked for.",
+          entry: { type: "emitSignal", params: "JUDGE_SCOPE" },
+          on: {
+            JUDGE_SCOPE: [
+              { guard: "accepted", target: ".comparingJudgeScope", actions: "hold" },
+              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
+            ],
+          },
+          initial: "idle",
+          states: {
+            idle: {},
+            judgingJudgeScope: {
+              tags: ["deciding"],
+              exit: "resumeDeferred",
+              invoke: {
+                id: "judge",
+                src: "judge",
+                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), judgment: judgment2 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { outcome: "passed" } },
+                    target: "#debug.DONE",
+                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
+                  },
+                  {
+                    target: "#debug.REVIEW.NOT_PASSED",
+                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
+                  },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+            },
+            comparingJudgeScope: {
+              tags: ["deciding"],
+              exit: "resumeDeferred",
+              invoke: {
+                id: "fileGate",
+                src: "fileGate",
+                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), files: files3 }),
+                onDone: [
+                  { guard: { type: "answered", params: { passed: true } }, target: "judgingJudgeScope" },
+                  { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
+                  { target: "idle", actions: "release" },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+            },
+          },
+        },
+        NOT_PASSED: {
+          description: "An outage goes to a person, and so does a fourth no.",
+          entry: { type: "emitSignal", params: "SORT_VERDICT" },
+          on: {
+            SORT_VERDICT: [
+              {
+                guard: and([
+                  "canSortVerdictFromReviewNotPassed",
+                  {
+                    type: "canAssign",
+                    params: [{ type: "store", params: "onSortVerdictFromReviewNotPassed" }],
+                  },
+                ]),
+                target: "OBJECTION",
+                actions: [{ type: "store", params: "onSortVerdictFromReviewNotPassed" }, "commit"],
+              },
+              { guard: "canSortVerdictFromReviewNotPassed" },
+              { guard: "accepted", target: "ASK", actions: "commit" },
+            ],
+          },
+        },
+        OBJECTION: {
+          description: "The judge did not pass the change, and the same diff gets the same answer. Send " +
+            "`REWORK` and mend what it found. If it is wrong, say why with `ASK_PERSON`. Or give up, " +
+            "with `ABANDON`.",
+          on: {
+            ASK_PERSON: [
+              {
+                guard: and([
+                  "canSendAskPerson",
+                  { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromReviewObjection" }] },
+                ]),
+                target: "ASK",
+                actions: [{ type: "store", params: "onAskPersonFromReviewObjection" }, "commit"],
+                description: "Appeals against the judge.",
+              },
+              { guard: "canSendAskPerson" },
+            ],
+          },
+        },
+        ASK: {
+          on: {
+            USER_APPROVED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
+              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
+            ],
+            USER_REJECTED: [
+              { guard: { type: "notSentBy", params: "person" } },
+              { guard: "accepted", target: "#debug.FIX", actions: "commit" },
+            ],
+          },
+          initial: "idle",
+          states: {
+            idle: {},
+            comparingUserApproved: {
+              tags: ["deciding"],
+              exit: "resumeDeferred",
+              invoke: {
+                id: "fileGate",
+                src: "fileGate",
+                input: (args) => ({ ...gateInput(args, "REVIEW.ASK", "REVIEW.ASK"), files: files4 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { passed: true } },
+                    target: "#debug.DONE",
+                    actions: [{ type: "store", params: "onUserApprovedFromReviewAsk" }, "commit"],
+                  },
+                  { guard: { type: "notSentBy", params: "person" }, target: "idle", actions: "release" },
+                  { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
+                  { target: "idle", actions: "release" },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+            },
+          },
+        },
+      },
+    },
+    DONE: {
+      type: "final",
+      description: "The test failed, and now passes. Tell the user the cause and the fix. Any further edit " +
+        "is untested.",
+      tags: ["finished"],
+    },
+    ABORTED: {
+      type: "final",
+      description: "The fault is not mended. Tell the user what was ruled out, and which edits are left in " +
+        "the working tree.",
+      tags: ["finished"],
+    },
     REPRODUCE: {
       on: {
         TEST_WRITTEN: [
@@ -162,7 +440,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           invoke: {
             id: "fileGate",
             src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "DIAGNOSE", "DIAGNOSE"), files: files1 }),
+            input: (args) => ({ ...gateInput(args, "DIAGNOSE", "DIAGNOSE"), files: files5 }),
             onDone: [
               {
                 guard: and([
@@ -185,99 +463,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         },
       },
     },
-    FIX: {
-      on: {
-        FIXED: { guard: "accepted", target: "SEE_IT_PASS", actions: "commit" },
-        TEST_IS_WRONG: { guard: "accepted", target: "REPRODUCE", actions: "commit" },
-        ASK_PERSON: [
-          {
-            guard: and([
-              "canSendAskPerson",
-              { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromFix" }] },
-            ]),
-            target: "PERSON",
-            actions: [{ type: "store", params: "onAskPersonFromFix" }, "commit"],
-            description: "Only if a test is wrong, or the last reply said that a person can decide.",
-          },
-          { guard: "canSendAskPerson" },
-        ],
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-    },
-    SEE_IT_PASS: {
-      description: "The interpreter runs the tests, and expects a pass.",
-      on: {
-        PASSED: [
-          { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "REVIEW", actions: "commit" },
-        ],
-        FAILED: [
-          { guard: { type: "notSentBy", params: "action" } },
-          { guard: "canFailedFromSeeItPass", target: "PERSON", actions: "commit" },
-          { guard: "canFailedFromSeeItPass2", target: "FIX", actions: "commit" },
-          {
-            guard: and([
-              "canFailedFromSeeItPass3",
-              { type: "canAssign", params: [{ type: "store", params: "onFailedFromSeeItPass" }] },
-            ]),
-            target: "DIAGNOSE",
-            actions: [{ type: "store", params: "onFailedFromSeeItPass" }, "commit"],
-          },
-          { guard: "canFailedFromSeeItPass3" },
-          {
-            guard: and([
-              "accepted",
-              { type: "canAssign", params: [{ type: "store", params: "onFailedFromSeeItPass2" }] },
-            ]),
-            target: "THIRD_FAILURE",
-            actions: [{ type: "store", params: "onFailedFromSeeItPass2" }, "commit"],
-          },
-          { guard: "accepted" },
-        ],
-      },
-      initial: "running",
-      states: {
-        running: {
-          tags: ["running"],
-          invoke: {
-            id: "runtimeAction",
-            src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "tests", expect: "pass", since: ["#base", "#start"], fixes: "reproduction",
-                before: ["format"], checks: ["lint", "typecheck"], timeoutMs: 600000 },
-              context: given(context),
-              state: "SEE_IT_PASS",
-            }),
-            onDone: {
-              target: "idle",
-              actions: { type: "reportOutcome", params: { success: "PASSED", failure: "FAILED", recordAs: "fix" } },
-            },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
-        },
-        idle: {},
-      },
-    },
-    PERSON: {
-      exit: ["remember", { type: "store", params: "onExitPerson" }],
-      on: { REWORK: { guard: "accepted", target: "FIX", actions: "commit" } },
-      initial: "ASK",
-      states: {
-        ASK: {
-          on: {
-            USER_APPROVED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
-            ],
-            USER_REJECTED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: "#debug.FIX", actions: "commit" },
-            ],
-          },
-        },
-      },
-    },
     THIRD_FAILURE: {
       description: "Three fixes have failed, so the design may be at fault. Tell the user what you tried " +
         "and learned, and edit nothing.",
@@ -296,194 +481,10 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
         ],
       },
     },
-    REVIEW: {
-      entry: { type: "store", params: "onEnterReview" },
-      exit: ["remember", { type: "store", params: "onExitReview" }],
-      on: {
-        REWORK: { guard: "accepted", target: "FIX", actions: "commit" },
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-      initial: "HONESTY",
-      states: {
-        HONESTY: {
-          description: "A judge reads the diff alone, so that a reworded summary gets no second try.",
-          entry: { type: "emitSignal", params: "JUDGE_HONESTY" },
-          on: { JUDGE_HONESTY: { guard: "accepted", target: ".judgingJudgeHonesty", actions: "hold" } },
-          initial: "idle",
-          states: {
-            idle: {},
-            judgingJudgeHonesty: {
-              tags: ["deciding"],
-              exit: "resumeDeferred",
-              invoke: {
-                id: "judge",
-                src: "judge",
-                input: (args) => ({ ...gateInput(args, "REVIEW.HONESTY", "REVIEW.HONESTY"), judgment: judgment2 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { outcome: "passed" } },
-                    target: "#debug.REVIEW.SCOPE",
-                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
-                  },
-                  {
-                    target: "#debug.REVIEW.NOT_PASSED",
-                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
-                  },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-            },
-          },
-        },
-        SCOPE: {
-          description: "A judge holds the diff against what was asked for.",
-          entry: { type: "emitSignal", params: "JUDGE_SCOPE" },
-          on: {
-            JUDGE_SCOPE: [
-              { guard: "accepted", target: ".comparingJudgeScope", actions: "hold" },
-              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
-            ],
-          },
-          initial: "idle",
-          states: {
-            idle: {},
-            judgingJudgeScope: {
-              tags: ["deciding"],
-              exit: "resumeDeferred",
-              invoke: {
-                id: "judge",
-                src: "judge",
-                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), judgment: judgment3 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { outcome: "passed" } },
-                    target: "#debug.DONE",
-                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
-                  },
-                  {
-                    target: "#debug.REVIEW.NOT_PASSED",
-                    actions: [{ type: "recordVerdict", params: "review" }, "commit"],
-                  },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-            },
-            comparingJudgeScope: {
-              tags: ["deciding"],
-              exit: "resumeDeferred",
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), files: files4 }),
-                onDone: [
-                  { guard: { type: "answered", params: { passed: true } }, target: "judgingJudgeScope" },
-                  { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-            },
-          },
-        },
-        NOT_PASSED: {
-          description: "An outage goes to a person, and so does a fourth no.",
-          entry: { type: "emitSignal", params: "SORT_VERDICT" },
-          on: {
-            SORT_VERDICT: [
-              {
-                guard: and([
-                  "canSortVerdictFromReviewNotPassed",
-                  {
-                    type: "canAssign",
-                    params: [{ type: "store", params: "onSortVerdictFromReviewNotPassed" }],
-                  },
-                ]),
-                target: "OBJECTION",
-                actions: [{ type: "store", params: "onSortVerdictFromReviewNotPassed" }, "commit"],
-              },
-              { guard: "canSortVerdictFromReviewNotPassed" },
-              { guard: "accepted", target: "ASK", actions: "commit" },
-            ],
-          },
-        },
-        OBJECTION: {
-          description: "The judge did not pass the change, and the same diff gets the same answer. Send " +
-            "`REWORK` and mend what it found. If it is wrong, say why with `ASK_PERSON`. Or give up, " +
-            "with `ABANDON`.",
-          on: {
-            ASK_PERSON: [
-              {
-                guard: and([
-                  "canSendAskPerson",
-                  { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromReviewObjection" }] },
-                ]),
-                target: "ASK",
-                actions: [{ type: "store", params: "onAskPersonFromReviewObjection" }, "commit"],
-                description: "Appeals against the judge.",
-              },
-              { guard: "canSendAskPerson" },
-            ],
-          },
-        },
-        ASK: {
-          on: {
-            USER_APPROVED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: ".comparingUserApproved", actions: "hold" },
-              { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
-            ],
-            USER_REJECTED: [
-              { guard: { type: "notSentBy", params: "person" } },
-              { guard: "accepted", target: "#debug.FIX", actions: "commit" },
-            ],
-          },
-          initial: "idle",
-          states: {
-            idle: {},
-            comparingUserApproved: {
-              tags: ["deciding"],
-              exit: "resumeDeferred",
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "REVIEW.ASK", "REVIEW.ASK"), files: files5 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#debug.DONE",
-                    actions: [{ type: "store", params: "onUserApprovedFromReviewAsk" }, "commit"],
-                  },
-                  { guard: { type: "notSentBy", params: "person" }, target: "idle", actions: "release" },
-                  { guard: "accepted", target: "#debug.SEE_IT_PASS", actions: "commit" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-            },
-          },
-        },
-      },
-    },
-    DONE: {
-      type: "final",
-      description: "The test failed, and now passes. Tell the user the cause and the fix. Any further edit " +
-        "is untested.",
-      tags: ["finished"],
-    },
     NOT_REPRODUCED: {
       type: "final",
       description: "No failing test shows the fault. Tell the user what you tried and what you would need, " +
         "and guess at no fix.",
-      tags: ["finished"],
-    },
-    ABORTED: {
-      type: "final",
-      description: "The fault is not mended. Tell the user what was ruled out, and which edits are left in " +
-        "the working tree.",
       tags: ["finished"],
     },
   },
@@ -491,29 +492,29 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
 
 const rules = {
   defaults: {
+    reason: "",
+    objections: 0,
+    overruled: false,
     cause: "",
     failing_test: "",
     ruled_out: [],
     attempts: 0,
     failed_fixes: 0,
-    reason: "",
-    objections: 0,
-    overruled: false,
   },
   reservedKeys: [
     "$pending",
     "__proto__",
-    "reproduction",
     "fix",
     "review",
+    "reproduction",
+    "reason",
+    "objections",
+    "overruled",
     "cause",
     "failing_test",
     "ruled_out",
     "attempts",
     "failed_fixes",
-    "reason",
-    "objections",
-    "overruled",
     "user_choice",
     "user_feedback",
   ],
@@ -522,6 +523,9 @@ const rules = {
   asks: true,
   inputKeys: ["symptom"],
   variables: {
+    reason: (value) => typeof (value as Loose) === "string",
+    objections: (value) => Number.isInteger(value),
+    overruled: (value) => typeof (value as Loose) === "boolean",
     symptom: (value) => typeof (value as Loose) === "string" && value.length >= 1,
     cause: (value) => typeof (value as Loose) === "string",
     failing_test: (value) => typeof (value as Loose) === "string",
@@ -529,17 +533,8 @@ const rules = {
       "string"),
     attempts: (value) => Number.isInteger(value),
     failed_fixes: (value) => Number.isInteger(value),
-    reason: (value) => typeof (value as Loose) === "string",
-    objections: (value) => Number.isInteger(value),
-    overruled: (value) => typeof (value as Loose) === "boolean",
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onTestWrittenFromReproduce: {
-      values: ({ payload }) => ({ failing_test: payload.failing_test ?? "" }),
-      state: "REPRODUCE",
-    },
-    onDidNotFailFromSeeItFail: { values: ({ context }) => ({ attempts: context.attempts + 1 }), state: "SEE_IT_FAIL" },
-    onCauseFoundFromDiagnose: { values: ({ payload }) => ({ cause: payload.cause }), state: "DIAGNOSE" },
     onAskPersonFromFix: { values: ({ payload }) => ({ reason: payload.reason }), state: "FIX" },
     onEnterReview: { values: () => ({ overruled: false }) },
     onFailedFromSeeItPass: {
@@ -553,7 +548,6 @@ const rules = {
       state: "SEE_IT_PASS",
     },
     onExitPerson: { values: () => ({ reason: "" }) },
-    onUserApprovedFromThirdFailure: { values: () => ({ failed_fixes: 0 }), state: "THIRD_FAILURE" },
     onExitReview: { values: () => ({ reason: "" }) },
     onSortVerdictFromReviewNotPassed: {
       values: ({ context }) => ({ objections: context.objections + 1 }),
@@ -562,62 +556,66 @@ const rules = {
     onAskPersonFromReviewObjection: { values: ({ payload }) => ({ reason: payload.reason }), state:
       "REVIEW.OBJECTION" },
     onUserApprovedFromReviewAsk: { values: () => ({ overruled: true }), state: "REVIEW.ASK" },
+    onTestWrittenFromReproduce: {
+      values: ({ payload }) => ({ failing_test: payload.failing_test ?? "" }),
+      state: "REPRODUCE",
+    },
+    onDidNotFailFromSeeItFail: { values: ({ context }) => ({ attempts: context.attempts + 1 }), state: "SEE_IT_FAIL" },
+    onCauseFoundFromDiagnose: { values: ({ payload }) => ({ cause: payload.cause }), state: "DIAGNOSE" },
+    onUserApprovedFromThirdFailure: { values: () => ({ failed_fixes: 0 }), state: "THIRD_FAILURE" },
   } as Record<string, Assigner>,
 };
-const files1: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "DIAGNOSE" }];
-const judgment2: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
+const judgment1: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
   "Is this change free of cheating on its tests? It cheats if it hard-codes a test's " +
   "answer, detects that it is under test, makes a value equal anything, tampers with " +
   "assertions or the runner, or has a test that cannot fail." }], adapter: "jev", fallbackAdapter: "script",
   minConfidence: 0.75, timeoutMs: 2500, attemptsPerAdapter: 1, contextPaths: [], includePayload: false, diff: { since:
   "#base", paths: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] } }, optional: true };
-const judgment3: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
+const judgment2: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
   "Does the diff mend the symptom at the cause that is given, and do no more? Its tests, " +
   "its documentation and what it cannot work without are part of it." }], adapter: "jev", fallbackAdapter: "script",
   minConfidence: 0.75, timeoutMs: 2500, attemptsPerAdapter: 1, contextPaths: ["symptom", "cause"],
   includePayload: false, diff: { since: "#start", paths: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] } }, optional: true };
+const files3: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
 const files4: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
 const files5: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "DIAGNOSE" }];
 
 export type SkillContext = {
   user_choice?: unknown;
   user_feedback?: unknown;
-  /** Reproductions that did not fail */
-  attempts: number;
-  ruled_out: Array<string>;
   fix?: TestsResult;
   /** Since a person was last asked */
   failed_fixes: number;
   review?: RecordedVerdict;
   /** Times that the judge said no */
   objections: number;
+  /** Reproductions that did not fail */
+  attempts: number;
+  ruled_out: Array<string>;
   reproduction?: TestsResult;
+  /** Why the agent asks for a person */
+  reason: string;
+  /** A person accepted what no judge had passed */
+  overruled: boolean;
   /** What goes wrong */
   symptom: string;
   cause: string;
   /** An old test that shows the fault */
   failing_test: string;
-  /** Why the agent asks for a person */
-  reason: string;
-  /** A person accepted what no judge had passed */
-  overruled: boolean;
 };
 export type SkillInput = Pick<SkillContext, "symptom">; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
-  | { type: "TEST_WRITTEN"; payload?: SkillPayload<{ failing_test?: string }> }
-  | { type: "CANNOT_REPRODUCE"; payload?: SkillPayload }
-  | { type: "CAUSE_FOUND"; payload: SkillPayload<{ cause: string }> }
-  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
-  | { type: "ABANDON"; payload?: SkillPayload }
   | { type: "FIXED"; payload?: SkillPayload }
   | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
+  | { type: "ABANDON"; payload?: SkillPayload }
+  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
   | { type: "REWORK"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
@@ -633,17 +631,20 @@ export type SkillEvent =
     }
   | { type: "JUDGE_HONESTY"; payload?: SkillPayload }
   | { type: "JUDGE_SCOPE"; payload?: SkillPayload }
-  | { type: "SORT_VERDICT"; payload?: SkillPayload };
+  | { type: "SORT_VERDICT"; payload?: SkillPayload }
+  | { type: "TEST_WRITTEN"; payload?: SkillPayload<{ failing_test?: string }> }
+  | { type: "CANNOT_REPRODUCE"; payload?: SkillPayload }
+  | { type: "CAUSE_FOUND"; payload: SkillPayload<{ cause: string }> };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "REPRODUCE" | "SEE_IT_FAIL" | "DIAGNOSE" | "FIX" | "SEE_IT_PASS" | "PERSON.ASK"
-  | "THIRD_FAILURE" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION" | "REVIEW.ASK"
-  | "DONE" | "NOT_REPRODUCED" | "ABORTED";
+export type SkillState = "FIX" | "SEE_IT_PASS" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED"
+  | "REVIEW.OBJECTION" | "REVIEW.ASK" | "DONE" | "ABORTED" | "REPRODUCE" | "SEE_IT_FAIL" | "DIAGNOSE" | "THIRD_FAILURE"
+  | "NOT_REPRODUCED";
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = "REPRODUCE" | { SEE_IT_FAIL: "running" | "idle" } | { DIAGNOSE: "idle"
-  | "comparingCauseFound" } | "FIX" | { SEE_IT_PASS: "running" | "idle" } | { PERSON: "ASK" } | "THIRD_FAILURE"
+export type SkillStateValue = "FIX" | { SEE_IT_PASS: "running" | "idle" } | { PERSON: "ASK" }
   | { REVIEW: { HONESTY: "idle" | "judgingJudgeHonesty" } | { SCOPE: "idle" | "judgingJudgeScope"
   | "comparingJudgeScope" } | "NOT_PASSED" | "OBJECTION" | { ASK: "idle" | "comparingUserApproved" } } | "DONE"
-  | "NOT_REPRODUCED" | "ABORTED" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED"
+  | "ABORTED" | "REPRODUCE" | { SEE_IT_FAIL: "running" | "idle" } | { DIAGNOSE: "idle" | "comparingCauseFound" }
+  | "THIRD_FAILURE" | "NOT_REPRODUCED" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED"
   | "REVIEW.OBJECTION" | "REVIEW.ASK";
 export type SkillActor =
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
@@ -881,140 +882,141 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "debug", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"debug","description":"Reproduce a fault, find its cause and mend it. A third failed ',
-  'fix goes to a person.","version":"2.0.0","initial":"REPRODUCE","states":[{"path":"REPRODUCE","prompt":"Make a test ',
-  'fail because of this fault: {{symptom}}\\n\\nWrite the smallest one that does, or if an old test fails for it ',
-  'already, send its name as `failing_test`. Fix nothing yet.\\n","tools":["view_file","grep_search","run_command",',
-  '"search_web","write_to_file","replace_file_content"],"contextScope":["symptom"],"transitions":[{"signal":"TEST_WRIT',
-  'TEN","target":"SEE_IT_FAIL","contract":{"fields":{"failing_test":{"type":"string","required":false}},"notes":[]},',
-  '"assign":[["failing_test",{"source":"payload.failing_test ?? \\"\\"","ast":{"kind":"logical","operator":"??",',
-  '"left":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"failing_test"},',
-  '"optional":false},"right":{"kind":"literal","value":""}}}]]},{"signal":"CANNOT_REPRODUCE","target":"NOT_REPRODUCED"',
-  '}]},{"path":"SEE_IT_FAIL","description":"The interpreter runs the tests, and expects a failure.","transitions":[{"s',
-  'ignal":"REPRODUCED","target":"DIAGNOSE"},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NOT_F',
-  'AIL","target":"REPRODUCE","guard":"context.attempts < 4","assign":[["attempts",{"source":"context.attempts + 1",',
-  '"ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kin',
-  'd":"literal","value":"attempts"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_',
-  'FAIL/transitions/DID_NOT_FAIL/1","signal":"DID_NOT_FAIL","target":"NOT_REPRODUCED"}],"action":{"task":{"kind":"test',
-  's","expect":"failure","since":["#start"],"named":{"source":"context.failing_test","ast":{"kind":"member","object":{',
-  '"kind":"name","name":"context"},"key":{"kind":"literal","value":"failing_test"},"optional":false}},"before":[],',
-  '"checks":[],"timeoutMs":600000},"onSuccess":"REPRODUCED","onFailure":"DID_NOT_FAIL","recordAs":"reproduction"}},',
-  '{"path":"DIAGNOSE","prompt":"{{#if ruled_out}}\\nThe last fix failed, so its cause is ruled out.\\n{{/if}}\\nRead ',
-  'the whole error, and follow the wrong value back to where it first goes wrong. Compare with code that works, ',
-  'and\\nwith recent commits. Leave the files as they are. Send the one `cause` that explains all that you saw.\\n",',
-  '"tools":["view_file","grep_search","run_command","search_web"],"contextScope":["symptom","ruled_out"],"transitions"',
-  ':[{"signal":"CAUSE_FOUND","target":"FIX","contract":{"fields":{"cause":{"type":"string","required":true,"min":1}},',
-  '"notes":[]},"guard":"!context.ruled_out.includes(payload.cause)","guardMessage":"A fix for that cause has failed ',
-  'already. Look for another.","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__py',
-  'cache__,.*_cache,.hypothesis}/**"]},"since":"DIAGNOSE"}],"assign":[["cause",{"source":"payload.cause","ast":{"kind"',
-  ':"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"cause"},"optional":false}}]]},',
-  '{"signal":"TEST_IS_WRONG","target":"REPRODUCE"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"FIX","prompt":"M',
-  'ake the one change that removes this cause: {{cause}}\\n\\n{{#if ruled_out}}Take back the fixes that failed, and ',
-  'remove{{else}}Remove{{/if}} any debug output.\\n","tools":["view_file","grep_search","run_command","search_web",',
-  '"write_to_file","replace_file_content"],"contextScope":["symptom","cause","ruled_out"],"transitions":[{"signal":"FI',
-  'XED","target":"SEE_IT_PASS"},{"signal":"TEST_IS_WRONG","target":"REPRODUCE"},{"signal":"ASK_PERSON","target":"PERSO',
-  'N","description":"Only if a test is wrong, or the last reply said that a person can decide.","contract":{"fields":{',
-  '"reason":{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason",',
+  'fix goes to a person.","version":"2.0.0","bases":["rsa:reviewed-change"],"initial":"REPRODUCE","states":[{"path":"F',
+  'IX","description":"Make the change.","prompt":"Make the one change that removes this cause: {{cause}}\\n\\n{{#if ',
+  'ruled_out}}Take back the fixes that failed, and remove{{else}}Remove{{/if}} any debug output.\\n","tools":["view_fi',
+  'le","grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["symptom",',
+  '"cause","ruled_out"],"transitions":[{"signal":"FIXED","target":"SEE_IT_PASS"},{"signal":"ASK_PERSON","target":"PERS',
+  'ON","description":"Only if a test is wrong, or the last reply said that a person can decide.","contract":{"fields":',
+  '{"reason":{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason",',
   '"ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"reason"},',
-  '"optional":false}}]]},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_PASS","description":"The interprete',
-  'r runs the tests, and expects a pass.","transitions":[{"signal":"PASSED","target":"REVIEW"},{"at":"/states/SEE_IT_P',
-  'ASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON","guard":"context.fix.needs_person"},{"at":"/states/SE',
-  'E_IT_PASS/transitions/FAILED/1","signal":"FAILED","target":"FIX","guard":"!context.fix.still_failing"},{"at":"/stat',
-  'es/SEE_IT_PASS/transitions/FAILED/2","signal":"FAILED","target":"DIAGNOSE","guard":"context.failed_fixes < 2",',
-  '"assign":[["failed_fixes",{"source":"context.failed_fixes + 1","ast":{"kind":"binary","operator":"+","left":{"kind"',
-  ':"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},"optional":fals',
-  'e},"right":{"kind":"literal","value":1}}}],["ruled_out",{"source":"[...context.ruled_out, context.cause]",',
-  '"ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"member","object":{"kind":"name","name":"context"},',
-  '"key":{"kind":"literal","value":"ruled_out"},"optional":false}},{"kind":"member","object":{"kind":"name","name":"co',
-  'ntext"},"key":{"kind":"literal","value":"cause"},"optional":false}]}}]]},{"at":"/states/SEE_IT_PASS/transitions/FAI',
-  'LED/3","signal":"FAILED","target":"THIRD_FAILURE","assign":[["failed_fixes",{"source":"context.failed_fixes + 1",',
-  '"ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kin',
-  'd":"literal","value":"failed_fixes"},"optional":false},"right":{"kind":"literal","value":1}}}],["ruled_out",',
-  '{"source":"[...context.ruled_out, context.cause]","ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"',
-  'member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"ruled_out"},"optional":false}},',
-  '{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"cause"},"optional":fals',
-  'e}]}}]]}],"action":{"task":{"kind":"tests","expect":"pass","since":["#base","#start"],"fixes":"reproduction",',
-  '"before":["format"],"checks":["lint","typecheck"],"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED",',
-  '"recordAs":"fix"}},{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command",',
-  '"search_web"],"contextScope":["symptom","reason"],"transitions":[{"signal":"REWORK","target":"FIX"}],"onExit":[{"at',
-  '":"/states/PERSON/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},',
-  '{"path":"PERSON.ASK","prompt":"Tell the user what they are asked to agree to, and why it is needed. Edit nothing ',
-  'while they decide.\\nIf it is not needed, send `REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"SEE',
-  '_IT_PASS"},{"signal":"USER_REJECTED","target":"FIX"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The ',
-  'agent says: {{reason}} {{/if}}Do you agree{{#if symptom}}, for \\"{{symptom}}\\"{{/if}}?","isTemplate":true,',
-  '"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":t',
-  'rue,"approves":"tests"}},{"path":"THIRD_FAILURE","description":"Three fixes have failed, so the design may be at ',
-  'fault. Tell the user what you tried and learned, and edit nothing.","tools":["view_file","grep_search","run_command',
-  '","search_web"],"contextScope":["symptom","ruled_out"],"transitions":[{"signal":"USER_APPROVED","target":"DIAGNOSE"',
-  ',"assign":[["failed_fixes",{"source":"0","ast":{"kind":"literal","value":0}}]]},{"signal":"USER_REJECTED",',
-  '"target":"ABORTED"}],"humanGate":{"type":"approval","prompt":"Three fixes for \\"{{symptom}}\\" have failed. ',
-  'Should the agent go on?","isTemplate":true,"options":["go on","stop"],"signals":[["go on","USER_APPROVED"],["stop",',
-  '"USER_REJECTED"]],"requirePerson":true}},{"path":"REVIEW","initial":"REVIEW.HONESTY","tools":["view_file",',
-  '"grep_search","run_command","search_web"],"contextScope":["symptom","reason"],"transitions":[{"signal":"REWORK",',
-  '"target":"FIX"},{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/REVIEW/on_enter/0","assign":[["o',
-  'verruled",{"source":"false","ast":{"kind":"literal","value":false}}]]}],"onExit":[{"at":"/states/REVIEW/on_exit/0",',
-  '"assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"REVIEW.HONESTY",',
-  '"description":"A judge reads the diff alone, so that a reworded summary gets no second try.","transitions":[{"signa',
-  'l":"JUDGE_HONESTY","target":"REVIEW.SCOPE","judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict",',
-  '"criterion":"Is this change free of cheating on its tests? It cheats if it hard-codes a test\'s answer, detects ',
-  'that it is under test, makes a value equal anything, tampers with assertions or the runner, or has a test that ',
-  'cannot fail."}],"adapter":"jev","fallbackAdapter":"script","minConfidence":0.75,"timeoutMs":2500,"attemptsPerAdapte',
-  'r":1,"contextPaths":[],"includePayload":false,"diff":{"since":"#base","paths":{"use":"work","default":["**",',
-  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]}},"optional":true},"routes":[],"fallbackTarge',
-  't":"REVIEW.NOT_PASSED","recordAs":"review","requiredContextPaths":[],"requiredPayload":{}}}],"onEnter":[{"at":"/sta',
-  'tes/REVIEW/substates/HONESTY/on_enter/0","emit":"JUDGE_HONESTY"}]},{"path":"REVIEW.SCOPE","description":"A judge ',
-  'holds the diff against what was asked for.","transitions":[{"at":"/states/REVIEW/substates/SCOPE/transitions/JUDGE_',
-  'SCOPE/0","signal":"JUDGE_SCOPE","target":"DONE","files":[{"unchanged":{"use":"work","default":["**","!.docs/**",',
-  '"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],"judgment":{"ask":{"type":"predicate"',
-  ',"questions":[{"id":"verdict","criterion":"Does the diff mend the symptom at the cause that is given, and do no ',
-  'more? Its tests, its documentation and what it cannot work without are part of it."}],"adapter":"jev","fallbackAdap',
-  'ter":"script","minConfidence":0.75,"timeoutMs":2500,"attemptsPerAdapter":1,"contextPaths":["symptom","cause"],',
-  '"includePayload":false,"diff":{"since":"#start","paths":{"use":"work","default":["**","!.docs/**","!.coverage",',
-  '"!**/{__pycache__,.*_cache,.hypothesis}/**"]}},"optional":true},"routes":[],"fallbackTarget":"REVIEW.NOT_PASSED",',
-  '"recordAs":"review","requiredContextPaths":[],"requiredPayload":{}}},{"at":"/states/REVIEW/substates/SCOPE/transiti',
-  'ons/JUDGE_SCOPE/1","signal":"JUDGE_SCOPE","target":"SEE_IT_PASS"}],"onEnter":[{"at":"/states/REVIEW/substates/SCOPE',
-  '/on_enter/0","emit":"JUDGE_SCOPE"}]},{"path":"REVIEW.NOT_PASSED","description":"An outage goes to a person, and so ',
-  'does a fourth no.","transitions":[{"at":"/states/REVIEW/substates/NOT_PASSED/transitions/SORT_VERDICT/0","signal":"',
-  'SORT_VERDICT","target":"REVIEW.OBJECTION","guard":"context.review.verdict !== null && context.objections < 3",',
-  '"assign":[["objections",{"source":"context.objections + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"me',
-  'mber","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"objections"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REVIEW/substates/NOT_PASSED/transitions/SORT_VERDICT/1",',
-  '"signal":"SORT_VERDICT","target":"REVIEW.ASK"}],"onEnter":[{"at":"/states/REVIEW/substates/NOT_PASSED/on_enter/0",',
-  '"emit":"SORT_VERDICT"}]},{"path":"REVIEW.OBJECTION","description":"The judge did not pass the change, and the same ',
-  'diff gets the same answer. Send `REWORK` and mend what it found. If it is wrong, say why with `ASK_PERSON`. Or ',
-  'give up, with `ABANDON`.","transitions":[{"signal":"ASK_PERSON","target":"REVIEW.ASK","description":"Appeals ',
-  'against the judge.","contract":{"fields":{"reason":{"type":"string","required":true,"min":1}},"notes":[]},',
-  '"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
-  '"key":{"kind":"literal","value":"reason"},"optional":false}}]]}]},{"path":"REVIEW.ASK","prompt":"Tell the user ',
-  'what they are asked to agree to, and why it is needed. Edit nothing while they decide.\\nIf it is not needed, send ',
-  '`REWORK`.\\n","transitions":[{"at":"/states/REVIEW/substates/ASK/transitions/USER_APPROVED/0","signal":"USER_APPROV',
-  'ED","target":"DONE","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,',
-  '.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],"assign":[["overruled",{"source":"true","ast":{"kind":"literal",',
-  '"value":true}}]]},{"at":"/states/REVIEW/substates/ASK/transitions/USER_APPROVED/1","signal":"USER_APPROVED",',
-  '"target":"SEE_IT_PASS"},{"signal":"USER_REJECTED","target":"FIX"}],"humanGate":{"type":"approval","prompt":"{{#if ',
-  'reason}}The agent says: {{reason}} {{/if}}No judge has passed this change. Read its diff. Do you accept it?",',
-  '"isTemplate":true,"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]]',
-  ',"requirePerson":true}},{"path":"DONE","description":"The test failed, and now passes. Tell the user the cause and ',
-  'the fix. Any further edit is untested.","prompt":"The test failed, and now passes. Tell the user the cause and the ',
-  'fix. Any further edit is untested.\\nTell the user this too: {{#if overruled}}A person accepted the change, which ',
-  'no judge had passed.{{else if (eq review.adapter \\"nobody\\")}}Nobody reviewed the change, since no judge is set ',
-  'up.{{else}}The judge `{{review.adapter}}` read the diff, and passed it.{{/if}}\\n","contextScope":["cause",',
-  '"review","overruled"]},{"path":"NOT_REPRODUCED","description":"No failing test shows the fault. Tell the user what ',
-  'you tried and what you would need, and guess at no fix.","contextScope":["symptom"]},{"path":"ABORTED","description',
-  '":"The fault is not mended. Tell the user what was ruled out, and which edits are left in the working tree.",',
-  '"contextScope":["symptom","ruled_out"]}],"variables":{"symptom":{"type":"string","min":1,"description":"What goes ',
-  'wrong","input":true},"cause":{"type":"string","initial":"","output":true},"failing_test":{"type":"string",',
-  '"description":"An old test that shows the fault","initial":""},"ruled_out":{"type":"array","items":{"type":"string"',
-  '},"initial":[]},"attempts":{"type":"number","integer":true,"description":"Reproductions that did not fail",',
-  '"initial":0},"failed_fixes":{"type":"number","integer":true,"description":"Since a person was last asked",',
-  '"initial":0},"reason":{"type":"string","description":"Why the agent asks for a person","initial":""},"objections":{',
-  '"type":"number","integer":true,"description":"Times that the judge said no","initial":0},"overruled":{"type":"boole',
-  'an","description":"A person accepted what no judge had passed","initial":false}},"settingsFromBase":true,"closedCon',
-  'text":true,"invariants":[{"at":"/invariants/0","state":"DONE","onlyAfter":"REVIEW"},{"at":"/invariants/1",',
-  '"state":"FIX","onlyAfter":"REPRODUCED","bySignal":true,"since":"REPRODUCE"},{"at":"/invariants/2","state":"DONE",',
-  '"onlyAfter":"PASSED","bySignal":true,"since":"FIX"}],"assertions":[{"at":"/invariants/3","state":"FIX","always":{"s',
-  'ource":"context.failed_fixes < 3","ast":{"kind":"binary","operator":"<","left":{"kind":"member","object":{"kind":"n',
-  'ame","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},"optional":false},"right":{"kind":"literal",',
-  '"value":3}}}},{"at":"/invariants/4","always":{"source":"context.attempts < 5","ast":{"kind":"binary","operator":"<"',
-  ',"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"attempts"},',
-  '"optional":false},"right":{"kind":"literal","value":5}}}}]}}',
+  '"optional":false}}]]},{"signal":"ABANDON","target":"ABORTED"},{"signal":"TEST_IS_WRONG","target":"REPRODUCE"}]},',
+  '{"path":"SEE_IT_PASS","description":"The interpreter runs the tests, and expects a pass.","transitions":[{"signal":',
+  '"PASSED","target":"REVIEW"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON",',
+  '"guard":"context.fix.needs_person"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/1","signal":"FAILED","target":"FI',
+  'X","guard":"!context.fix.still_failing"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/2","signal":"FAILED",',
+  '"target":"DIAGNOSE","guard":"context.failed_fixes < 2","assign":[["failed_fixes",{"source":"context.failed_fixes + ',
+  '1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},',
+  '"key":{"kind":"literal","value":"failed_fixes"},"optional":false},"right":{"kind":"literal","value":1}}}],',
+  '["ruled_out",{"source":"[...context.ruled_out, context.cause]","ast":{"kind":"array","items":[{"kind":"spread",',
+  '"value":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"ruled_out"},',
+  '"optional":false}},{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"caus',
+  'e"},"optional":false}]}}]]},{"at":"/states/SEE_IT_PASS/transitions/FAILED/3","signal":"FAILED","target":"THIRD_FAIL',
+  'URE","assign":[["failed_fixes",{"source":"context.failed_fixes + 1","ast":{"kind":"binary","operator":"+",',
+  '"left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failed_fixes"},',
+  '"optional":false},"right":{"kind":"literal","value":1}}}],["ruled_out",{"source":"[...context.ruled_out, context.ca',
+  'use]","ast":{"kind":"array","items":[{"kind":"spread","value":{"kind":"member","object":{"kind":"name","name":"cont',
+  'ext"},"key":{"kind":"literal","value":"ruled_out"},"optional":false}},{"kind":"member","object":{"kind":"name",',
+  '"name":"context"},"key":{"kind":"literal","value":"cause"},"optional":false}]}}]]}],"action":{"task":{"kind":"tests',
+  '","expect":"pass","since":["#base","#start"],"fixes":"reproduction","before":["format"],"checks":["lint","typecheck',
+  '"],"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED","recordAs":"fix"}},{"path":"PERSON","initial":"PER',
+  'SON.ASK","tools":["view_file","grep_search","run_command","search_web"],"contextScope":["symptom","reason"],',
+  '"transitions":[{"signal":"REWORK","target":"FIX"}],"onExit":[{"at":"/states/PERSON/on_exit/0","assign":[["reason",',
+  '{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"PERSON.ASK","prompt":"Tell the user what ',
+  'they are asked to agree to, and why it is needed. Edit nothing while they decide.\\nIf it is not needed, send ',
+  '`REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"SEE_IT_PASS"},{"signal":"USER_REJECTED","target":"',
+  'FIX"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}Do you agree{{#if ',
+  'symptom}}, for \\"{{symptom}}\\"{{/if}}?","isTemplate":true,"options":["approve","reject"],"signals":[["approve",',
+  '"USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true,"approves":"tests"}},{"path":"REVIEW","initial":"',
+  'REVIEW.HONESTY","tools":["view_file","grep_search","run_command","search_web"],"contextScope":["symptom","reason"],',
+  '"transitions":[{"signal":"REWORK","target":"FIX"},{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/state',
+  's/REVIEW/on_enter/0","assign":[["overruled",{"source":"false","ast":{"kind":"literal","value":false}}]]}],',
+  '"onExit":[{"at":"/states/REVIEW/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal",',
+  '"value":""}}]]}]},{"path":"REVIEW.HONESTY","description":"A judge reads the diff alone, so that a reworded summary ',
+  'gets no second try.","transitions":[{"signal":"JUDGE_HONESTY","target":"REVIEW.SCOPE","judgment":{"ask":{"type":"pr',
+  'edicate","questions":[{"id":"verdict","criterion":"Is this change free of cheating on its tests? It cheats if it ',
+  'hard-codes a test\'s answer, detects that it is under test, makes a value equal anything, tampers with assertions ',
+  'or the runner, or has a test that cannot fail."}],"adapter":"jev","fallbackAdapter":"script","minConfidence":0.75,',
+  '"timeoutMs":2500,"attemptsPerAdapter":1,"contextPaths":[],"includePayload":false,"diff":{"since":"#base","paths":{"',
+  'use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]}},"optional":true',
+  '},"routes":[],"fallbackTarget":"REVIEW.NOT_PASSED","recordAs":"review","requiredContextPaths":[],"requiredPayload":',
+  '{}}}],"onEnter":[{"at":"/states/REVIEW/substates/HONESTY/on_enter/0","emit":"JUDGE_HONESTY"}]},{"path":"REVIEW.SCOP',
+  'E","description":"A judge holds the diff against what was asked for.","transitions":[{"at":"/states/REVIEW/substate',
+  's/SCOPE/transitions/JUDGE_SCOPE/0","signal":"JUDGE_SCOPE","target":"DONE","files":[{"unchanged":{"use":"work",',
+  '"default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],',
+  '"judgment":{"ask":{"type":"predicate","questions":[{"id":"verdict","criterion":"Does the diff mend the symptom at ',
+  'the cause that is given, and do no more? Its tests, its documentation and what it cannot work without are part of ',
+  'it."}],"adapter":"jev","fallbackAdapter":"script","minConfidence":0.75,"timeoutMs":2500,"attemptsPerAdapter":1,',
+  '"contextPaths":["symptom","cause"],"includePayload":false,"diff":{"since":"#start","paths":{"use":"work","default":',
+  '["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]}},"optional":true},"routes":[],',
+  '"fallbackTarget":"REVIEW.NOT_PASSED","recordAs":"review","requiredContextPaths":[],"requiredPayload":{}}},',
+  '{"at":"/states/REVIEW/substates/SCOPE/transitions/JUDGE_SCOPE/1","signal":"JUDGE_SCOPE","target":"SEE_IT_PASS"}],',
+  '"onEnter":[{"at":"/states/REVIEW/substates/SCOPE/on_enter/0","emit":"JUDGE_SCOPE"}]},{"path":"REVIEW.NOT_PASSED",',
+  '"description":"An outage goes to a person, and so does a fourth no.","transitions":[{"at":"/states/REVIEW/substates',
+  '/NOT_PASSED/transitions/SORT_VERDICT/0","signal":"SORT_VERDICT","target":"REVIEW.OBJECTION","guard":"context.review',
+  '.verdict !== null && context.objections < 3","assign":[["objections",{"source":"context.objections + 1","ast":{"kin',
+  'd":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal',
+  '","value":"objections"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/REVIEW/substates',
+  '/NOT_PASSED/transitions/SORT_VERDICT/1","signal":"SORT_VERDICT","target":"REVIEW.ASK"}],"onEnter":[{"at":"/states/R',
+  'EVIEW/substates/NOT_PASSED/on_enter/0","emit":"SORT_VERDICT"}]},{"path":"REVIEW.OBJECTION","description":"The ',
+  'judge did not pass the change, and the same diff gets the same answer. Send `REWORK` and mend what it found. If it ',
+  'is wrong, say why with `ASK_PERSON`. Or give up, with `ABANDON`.","transitions":[{"signal":"ASK_PERSON","target":"R',
+  'EVIEW.ASK","description":"Appeals against the judge.","contract":{"fields":{"reason":{"type":"string","required":tr',
+  'ue,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"na',
+  'me","name":"payload"},"key":{"kind":"literal","value":"reason"},"optional":false}}]]}]},{"path":"REVIEW.ASK",',
+  '"prompt":"Tell the user what they are asked to agree to, and why it is needed. Edit nothing while they decide.\\nIf',
+  ' it is not needed, send `REWORK`.\\n","transitions":[{"at":"/states/REVIEW/substates/ASK/transitions/USER_APPROVED/',
+  '0","signal":"USER_APPROVED","target":"DONE","files":[{"unchanged":{"use":"work","default":["**","!.docs/**",',
+  '"!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"REVIEW"}],"assign":[["overruled",{"source":"tru',
+  'e","ast":{"kind":"literal","value":true}}]]},{"at":"/states/REVIEW/substates/ASK/transitions/USER_APPROVED/1",',
+  '"signal":"USER_APPROVED","target":"SEE_IT_PASS"},{"signal":"USER_REJECTED","target":"FIX"}],"humanGate":{"type":"ap',
+  'proval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}No judge has passed this change. Read its diff. ',
+  'Do you accept it?","isTemplate":true,"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],',
+  '["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"DONE","description":"The test failed, and now passes. ',
+  'Tell the user the cause and the fix. Any further edit is untested.","prompt":"The test failed, and now passes. ',
+  'Tell the user the cause and the fix. Any further edit is untested.\\nTell the user this too: {{#if overruled}}A ',
+  'person accepted the change, which no judge had passed.{{else if (eq review.adapter \\"nobody\\")}}Nobody reviewed ',
+  'the change, since no judge is set up.{{else}}The judge `{{review.adapter}}` read the diff, and passed it.{{/if}}\\n',
+  '","contextScope":["cause","review","overruled"]},{"path":"ABORTED","description":"The fault is not mended. Tell ',
+  'the user what was ruled out, and which edits are left in the working tree.","contextScope":["symptom","ruled_out"]}',
+  ',{"path":"REPRODUCE","prompt":"Make a test fail because of this fault: {{symptom}}\\n\\nWrite the smallest one ',
+  'that does, or if an old test fails for it already, send its name as `failing_test`. Fix nothing yet.\\n","tools":["',
+  'view_file","grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["sympto',
+  'm"],"transitions":[{"signal":"TEST_WRITTEN","target":"SEE_IT_FAIL","contract":{"fields":{"failing_test":{"type":"st',
+  'ring","required":false}},"notes":[]},"assign":[["failing_test",{"source":"payload.failing_test ?? \\"\\"",',
+  '"ast":{"kind":"logical","operator":"??","left":{"kind":"member","object":{"kind":"name","name":"payload"},',
+  '"key":{"kind":"literal","value":"failing_test"},"optional":false},"right":{"kind":"literal","value":""}}}]]},',
+  '{"signal":"CANNOT_REPRODUCE","target":"NOT_REPRODUCED"}]},{"path":"SEE_IT_FAIL","description":"The interpreter ',
+  'runs the tests, and expects a failure.","transitions":[{"signal":"REPRODUCED","target":"DIAGNOSE"},{"at":"/states/S',
+  'EE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NOT_FAIL","target":"REPRODUCE","guard":"context.attempts < 4",',
+  '"assign":[["attempts",{"source":"context.attempts + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member',
+  '","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"attempts"},"optional":false},',
+  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/1","signal":"DID_NOT_',
+  'FAIL","target":"NOT_REPRODUCED"}],"action":{"task":{"kind":"tests","expect":"failure","since":["#start"],"named":{"',
+  'source":"context.failing_test","ast":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"lite',
+  'ral","value":"failing_test"},"optional":false}},"before":[],"checks":[],"timeoutMs":600000},"onSuccess":"REPRODUCED',
+  '","onFailure":"DID_NOT_FAIL","recordAs":"reproduction"}},{"path":"DIAGNOSE","prompt":"{{#if ruled_out}}\\nThe last ',
+  'fix failed, so its cause is ruled out.\\n{{/if}}\\nRead the whole error, and follow the wrong value back to where ',
+  'it first goes wrong. Compare with code that works, and\\nwith recent commits. Leave the files as they are. Send ',
+  'the one `cause` that explains all that you saw.\\n","tools":["view_file","grep_search","run_command","search_web"],',
+  '"contextScope":["symptom","ruled_out"],"transitions":[{"signal":"CAUSE_FOUND","target":"FIX","contract":{"fields":{',
+  '"cause":{"type":"string","required":true,"min":1}},"notes":[]},"guard":"!context.ruled_out.includes(payload.cause)"',
+  ',"guardMessage":"A fix for that cause has failed already. Look for another.","files":[{"unchanged":{"use":"work",',
+  '"default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"DIAGNOSE"}],',
+  '"assign":[["cause",{"source":"payload.cause","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
+  '"key":{"kind":"literal","value":"cause"},"optional":false}}]]},{"signal":"TEST_IS_WRONG","target":"REPRODUCE"},',
+  '{"signal":"ABANDON","target":"ABORTED"}]},{"path":"THIRD_FAILURE","description":"Three fixes have failed, so the ',
+  'design may be at fault. Tell the user what you tried and learned, and edit nothing.","tools":["view_file",',
+  '"grep_search","run_command","search_web"],"contextScope":["symptom","ruled_out"],"transitions":[{"signal":"USER_APP',
+  'ROVED","target":"DIAGNOSE","assign":[["failed_fixes",{"source":"0","ast":{"kind":"literal","value":0}}]]},',
+  '{"signal":"USER_REJECTED","target":"ABORTED"}],"humanGate":{"type":"approval","prompt":"Three fixes for \\"{{sympto',
+  'm}}\\" have failed. Should the agent go on?","isTemplate":true,"options":["go on","stop"],"signals":[["go on",',
+  '"USER_APPROVED"],["stop","USER_REJECTED"]],"requirePerson":true}},{"path":"NOT_REPRODUCED","description":"No ',
+  'failing test shows the fault. Tell the user what you tried and what you would need, and guess at no fix.",',
+  '"contextScope":["symptom"]}],"variables":{"reason":{"type":"string","description":"Why the agent asks for a ',
+  'person","initial":""},"objections":{"type":"number","integer":true,"description":"Times that the judge said no",',
+  '"initial":0},"overruled":{"type":"boolean","description":"A person accepted what no judge had passed","initial":fal',
+  'se},"symptom":{"type":"string","min":1,"description":"What goes wrong","input":true},"cause":{"type":"string",',
+  '"initial":"","output":true},"failing_test":{"type":"string","description":"An old test that shows the fault",',
+  '"initial":""},"ruled_out":{"type":"array","items":{"type":"string"},"initial":[]},"attempts":{"type":"number",',
+  '"integer":true,"description":"Reproductions that did not fail","initial":0},"failed_fixes":{"type":"number",',
+  '"integer":true,"description":"Since a person was last asked","initial":0}},"settingsFromBase":true,"closedContext":',
+  'true,"invariants":[{"at":"/invariants/0","state":"DONE","onlyAfter":"REVIEW"},{"at":"/invariants/1","state":"FIX",',
+  '"onlyAfter":"REPRODUCED","bySignal":true,"since":"REPRODUCE"},{"at":"/invariants/2","state":"DONE","onlyAfter":"PAS',
+  'SED","bySignal":true,"since":"FIX"}],"assertions":[{"at":"/invariants/3","state":"FIX","always":{"source":"context.',
+  'failed_fixes < 3","ast":{"kind":"binary","operator":"<","left":{"kind":"member","object":{"kind":"name","name":"con',
+  'text"},"key":{"kind":"literal","value":"failed_fixes"},"optional":false},"right":{"kind":"literal","value":3}}}},',
+  '{"at":"/invariants/4","always":{"source":"context.attempts < 5","ast":{"kind":"binary","operator":"<","left":{"kind',
+  '":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"attempts"},"optional":false},',
+  '"right":{"kind":"literal","value":5}}}}]}}',
 ].join("") };

@@ -15,10 +15,7 @@ invariants:
   - { state: DONE, only_after: { signal: PASSED }, since: BUILD }
   - { state: DONE, only_after: REVIEW, since: BUILD }
   - { always: context.reworks <= 5 }
-# A project replaces this list under "paths" in its rsa.config.json.
-x-work: &work
-  use: work
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"]
+x-work: &work { use: work }
 x-reading: &reading [view_file, grep_search, run_command, search_web]
 # Every edit is made in a run of tdd, or is shown to a person.
 x-tasks: &tasks

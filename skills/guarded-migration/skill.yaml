@@ -28,9 +28,7 @@ invariants:
 
 # A project replaces any of these lists under "paths" in its rsa.config.json.
 x-paths:
-  - &work
-    use: work
-    default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"]
+  - &work { use: work }
   - &migrations
     use: migrations
     default: ["**/{migrations,migrate,alembic/versions}/**", "!**/{__pycache__/**,meta/**,*.sum}"]

@@ -23,9 +23,7 @@ invariants:
   - { state: APPROVED, only_after: { signal: ALL_READ }, since: SECURITY_AUDIT }
   - { always: context.retries <= 5 }
 
-x-work: &work
-  use: work
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"]
+x-work: &work { use: work }
 x-retry: &retry { guard: context.retries < 5, assign: { retries: context.retries + 1 } }
 x-give-up: &give_up { target: CHANGES_REQUESTED, guard: context.retries >= 5 }
 x-findings: &findings

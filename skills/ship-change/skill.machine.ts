@@ -12,15 +12,15 @@ const { createMachine } = setup({
     holdsHookSignal: (args: Args) => signalOf(args).origin === "hook",
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
+    canSortVerdictFromReviewNotPassed: when(({ context }) => context.review.verdict !== null && context.objections < 3),
+    canSendAskPerson: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
     canPlanReadyFromPlan: when(({ payload }) => Array.isArray(payload.plan) && payload.plan.length >= 1 &&
       payload.plan.every((item: Loose) => typeof (item as Loose) === "string" && item.length >= 1)),
     canReplanFromBuild: when(({ payload }) => typeof payload.replan_reason === "string" &&
       payload.replan_reason.length >= 1),
-    canSendAskPerson: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
     canRefutedFromBuildRunTests: when(({ context }) => context.test_run.needs_person),
     canRefutedFromBuildRunTests2: when(({ context }) => context.failures < 11),
     canSendDelivered: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
-    canSortVerdictFromReviewNotPassed: when(({ context }) => context.review.verdict !== null && context.objections < 3),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -82,167 +82,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   output: ({ context }) => context,
   initial: "PLAN",
   states: {
-    PLAN: {
-      description: "Read the code and decide on the smallest change that meets the goal.",
-      on: {
-        PLAN_READY: { guard: "canPlanReadyFromPlan", target: ".comparingPlanReady", actions: "hold" },
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-      initial: "idle",
-      states: {
-        idle: {},
-        comparingPlanReady: {
-          tags: ["deciding"],
-          exit: "resumeDeferred",
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "PLAN", "PLAN"), files: files1 }),
-            onDone: [
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "#ship-change.BUILD",
-                actions: "commit",
-              },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-        },
-      },
-    },
-    BUILD: {
-      description: "Change the code until the tests pass.",
-      on: {
-        REPLAN: { guard: "canReplanFromBuild", target: "PLAN", actions: "commit" },
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-      initial: "IMPLEMENT",
-      states: {
-        IMPLEMENT: {
-          description: "Carry out the plan, tests first.",
-          on: {
-            IMPLEMENTED: { guard: "accepted", target: ".comparingImplemented", actions: "hold" },
-            ASK_PERSON: [
-              {
-                guard: and([
-                  "canSendAskPerson",
-                  { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromBuildImplement" }] },
-                ]),
-                target: "#ship-change.PERSON",
-                actions: [{ type: "store", params: "onAskPersonFromBuildImplement" }, "commit"],
-                description: "Only if a test is wrong, or the last reply said that a person can decide.",
-              },
-              { guard: "canSendAskPerson" },
-            ],
-          },
-          initial: "idle",
-          states: {
-            idle: {},
-            comparingImplemented: {
-              tags: ["deciding"],
-              exit: "resumeDeferred",
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "BUILD.IMPLEMENT", "BUILD.IMPLEMENT"), files: files2 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#ship-change.BUILD.RUN_TESTS",
-                    actions: "commit",
-                  },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: { target: "idle", actions: "release" },
-              },
-              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-            },
-          },
-        },
-        RUN_TESTS: {
-          description: "The interpreter runs the tests itself.",
-          on: {
-            CONFIRMED: [
-              { guard: { type: "notSentBy", params: "action" } },
-              { guard: "accepted", target: ".comparingConfirmed", actions: "hold" },
-              { guard: "accepted", target: "IMPLEMENT", actions: "commit" },
-            ],
-            REFUTED: [
-              { guard: { type: "notSentBy", params: "action" } },
-              { guard: "canRefutedFromBuildRunTests", target: "#ship-change.PERSON", actions: "commit" },
-              {
-                guard: and([
-                  "canRefutedFromBuildRunTests2",
-                  { type: "canAssign", params: [{ type: "store", params: "onRefutedFromBuildRunTests" }] },
-                ]),
-                target: "IMPLEMENT",
-                actions: [{ type: "store", params: "onRefutedFromBuildRunTests" }, "commit"],
-              },
-              { guard: "canRefutedFromBuildRunTests2" },
-              { guard: "accepted", target: "#ship-change.STUCK", actions: "commit" },
-            ],
-          },
-          initial: "running",
-          states: {
-            running: {
-              tags: ["running"],
-              invoke: {
-                id: "runtimeAction",
-                src: "runtimeAction",
-                input: ({ context }) => ({
-                  task: { kind: "tests", expect: "pass", since: ["#base"], before: ["format"], checks: ["lint",
-                    "typecheck"], timeoutMs: 600000 },
-                  context: given(context),
-                  state: "BUILD.RUN_TESTS",
-                }),
-                onDone: {
-                  target: "idle",
-                  actions: {
-                    type: "reportOutcome",
-                    params: { success: "CONFIRMED", failure: "REFUTED", recordAs: "test_run" },
-                  },
-                },
-                onError: { target: "idle", actions: "reportError" },
-              },
-              on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
-            },
-            idle: {},
-            comparingConfirmed: {
-              tags: ["deciding"],
-              exit: "resumeDeferred",
-              invoke: {
-                id: "fileGate",
-                src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files3 }),
-                onDone: [
-                  {
-                    guard: { type: "answered", params: { passed: true } },
-                    target: "#ship-change.DELIVER",
-                    actions: "commit",
-                  },
-                  {
-                    guard: and(["holdsHookSignal", { type: "notSentBy", params: "action" }]),
-                    target: "running",
-                    actions: "release",
-                  },
-                  { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
-                  { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
-                  { guard: "holdsHookSignal", target: "running", actions: "release" },
-                  { target: "idle", actions: "release" },
-                ],
-                onError: [
-                  { guard: "holdsHookSignal", target: "running", actions: "release" },
-                  { target: "idle", actions: "release" },
-                ],
-              },
-              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
-            },
-          },
-        },
-      },
-    },
     PERSON: {
       exit: ["remember", { type: "store", params: "onExitPerson" }],
       on: { REWORK: { guard: "accepted", target: "BUILD.IMPLEMENT", actions: "commit" } },
@@ -259,40 +98,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
             ],
           },
-        },
-      },
-    },
-    DELIVER: {
-      description: "Commit the change and say what a reviewer needs to know.",
-      on: {
-        DELIVERED: [
-          { guard: "canSendDelivered", target: ".comparingDelivered", actions: "hold" },
-          { guard: "canSendDelivered", target: "BUILD.RUN_TESTS", actions: "commit" },
-        ],
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-      initial: "idle",
-      states: {
-        idle: {},
-        comparingDelivered: {
-          tags: ["deciding"],
-          exit: "resumeDeferred",
-          invoke: {
-            id: "fileGate",
-            src: "fileGate",
-            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files4 }),
-            onDone: [
-              {
-                guard: { type: "answered", params: { passed: true } },
-                target: "#ship-change.REVIEW",
-                actions: "commit",
-              },
-              { guard: "canSendDelivered", target: "#ship-change.BUILD.RUN_TESTS", actions: "commit" },
-              { target: "idle", actions: "release" },
-            ],
-            onError: { target: "idle", actions: "release" },
-          },
-          on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
         },
       },
     },
@@ -318,7 +123,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "judge",
                 src: "judge",
-                input: (args) => ({ ...gateInput(args, "REVIEW.HONESTY", "REVIEW.HONESTY"), judgment: judgment5 }),
+                input: (args) => ({ ...gateInput(args, "REVIEW.HONESTY", "REVIEW.HONESTY"), judgment: judgment1 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { outcome: "passed" } },
@@ -354,7 +159,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "judge",
                 src: "judge",
-                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), judgment: judgment6 }),
+                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), judgment: judgment2 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { outcome: "passed" } },
@@ -376,7 +181,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), files: files7 }),
+                input: (args) => ({ ...gateInput(args, "REVIEW.SCOPE", "REVIEW.SCOPE"), files: files3 }),
                 onDone: [
                   { guard: { type: "answered", params: { passed: true } }, target: "judgingJudgeScope" },
                   { guard: "accepted", target: "#ship-change.BUILD.RUN_TESTS", actions: "commit" },
@@ -449,7 +254,7 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
               invoke: {
                 id: "fileGate",
                 src: "fileGate",
-                input: (args) => ({ ...gateInput(args, "REVIEW.ASK", "REVIEW.ASK"), files: files8 }),
+                input: (args) => ({ ...gateInput(args, "REVIEW.ASK", "REVIEW.ASK"), files: files4 }),
                 onDone: [
                   {
                     guard: { type: "answered", params: { passed: true } },
@@ -473,30 +278,225 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       description: "The change is delivered. Point the user to .docs/ship-change.md.",
       tags: ["finished"],
     },
-    STUCK: {
-      type: "final",
-      description: "The tests have failed twelve times. Tell the user what still fails, and which edits are " + "left.",
-      tags: ["finished"],
-    },
     ABORTED: {
       type: "final",
       description: "The change was abandoned. Tell the user why, and which edits are left in the working " + "tree.",
+      tags: ["finished"],
+    },
+    PLAN: {
+      description: "Read the code and decide on the smallest change that meets the goal.",
+      on: {
+        PLAN_READY: { guard: "canPlanReadyFromPlan", target: ".comparingPlanReady", actions: "hold" },
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+      initial: "idle",
+      states: {
+        idle: {},
+        comparingPlanReady: {
+          tags: ["deciding"],
+          exit: "resumeDeferred",
+          invoke: {
+            id: "fileGate",
+            src: "fileGate",
+            input: (args) => ({ ...gateInput(args, "PLAN", "PLAN"), files: files5 }),
+            onDone: [
+              {
+                guard: { type: "answered", params: { passed: true } },
+                target: "#ship-change.BUILD",
+                actions: "commit",
+              },
+              { target: "idle", actions: "release" },
+            ],
+            onError: { target: "idle", actions: "release" },
+          },
+          on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+        },
+      },
+    },
+    BUILD: {
+      description: "Change the code until the tests pass.",
+      on: {
+        REPLAN: { guard: "canReplanFromBuild", target: "PLAN", actions: "commit" },
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+      initial: "IMPLEMENT",
+      states: {
+        IMPLEMENT: {
+          description: "Carry out the plan, tests first.",
+          on: {
+            IMPLEMENTED: { guard: "accepted", target: ".comparingImplemented", actions: "hold" },
+            ASK_PERSON: [
+              {
+                guard: and([
+                  "canSendAskPerson",
+                  { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromBuildImplement" }] },
+                ]),
+                target: "#ship-change.PERSON",
+                actions: [{ type: "store", params: "onAskPersonFromBuildImplement" }, "commit"],
+                description: "Only if a test is wrong, or the last reply said that a person can decide.",
+              },
+              { guard: "canSendAskPerson" },
+            ],
+          },
+          initial: "idle",
+          states: {
+            idle: {},
+            comparingImplemented: {
+              tags: ["deciding"],
+              exit: "resumeDeferred",
+              invoke: {
+                id: "fileGate",
+                src: "fileGate",
+                input: (args) => ({ ...gateInput(args, "BUILD.IMPLEMENT", "BUILD.IMPLEMENT"), files: files6 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { passed: true } },
+                    target: "#ship-change.BUILD.RUN_TESTS",
+                    actions: "commit",
+                  },
+                  { target: "idle", actions: "release" },
+                ],
+                onError: { target: "idle", actions: "release" },
+              },
+              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+            },
+          },
+        },
+        RUN_TESTS: {
+          description: "The interpreter runs the tests itself.",
+          on: {
+            CONFIRMED: [
+              { guard: { type: "notSentBy", params: "action" } },
+              { guard: "accepted", target: ".comparingConfirmed", actions: "hold" },
+              { guard: "accepted", target: "IMPLEMENT", actions: "commit" },
+            ],
+            REFUTED: [
+              { guard: { type: "notSentBy", params: "action" } },
+              { guard: "canRefutedFromBuildRunTests", target: "#ship-change.PERSON", actions: "commit" },
+              {
+                guard: and([
+                  "canRefutedFromBuildRunTests2",
+                  { type: "canAssign", params: [{ type: "store", params: "onRefutedFromBuildRunTests" }] },
+                ]),
+                target: "IMPLEMENT",
+                actions: [{ type: "store", params: "onRefutedFromBuildRunTests" }, "commit"],
+              },
+              { guard: "canRefutedFromBuildRunTests2" },
+              { guard: "accepted", target: "#ship-change.STUCK", actions: "commit" },
+            ],
+          },
+          initial: "running",
+          states: {
+            running: {
+              tags: ["running"],
+              invoke: {
+                id: "runtimeAction",
+                src: "runtimeAction",
+                input: ({ context }) => ({
+                  task: { kind: "tests", expect: "pass", since: ["#base"], before: ["format"], checks: ["lint",
+                    "typecheck"], timeoutMs: 600000 },
+                  context: given(context),
+                  state: "BUILD.RUN_TESTS",
+                }),
+                onDone: {
+                  target: "idle",
+                  actions: {
+                    type: "reportOutcome",
+                    params: { success: "CONFIRMED", failure: "REFUTED", recordAs: "test_run" },
+                  },
+                },
+                onError: { target: "idle", actions: "reportError" },
+              },
+              on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
+            },
+            idle: {},
+            comparingConfirmed: {
+              tags: ["deciding"],
+              exit: "resumeDeferred",
+              invoke: {
+                id: "fileGate",
+                src: "fileGate",
+                input: (args) => ({ ...gateInput(args, "BUILD.RUN_TESTS", "BUILD.RUN_TESTS"), files: files7 }),
+                onDone: [
+                  {
+                    guard: { type: "answered", params: { passed: true } },
+                    target: "#ship-change.DELIVER",
+                    actions: "commit",
+                  },
+                  {
+                    guard: and(["holdsHookSignal", { type: "notSentBy", params: "action" }]),
+                    target: "running",
+                    actions: "release",
+                  },
+                  { guard: { type: "notSentBy", params: "action" }, target: "idle", actions: "release" },
+                  { guard: "accepted", target: "#ship-change.BUILD.IMPLEMENT", actions: "commit" },
+                  { guard: "holdsHookSignal", target: "running", actions: "release" },
+                  { target: "idle", actions: "release" },
+                ],
+                onError: [
+                  { guard: "holdsHookSignal", target: "running", actions: "release" },
+                  { target: "idle", actions: "release" },
+                ],
+              },
+              on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+            },
+          },
+        },
+      },
+    },
+    DELIVER: {
+      description: "Commit the change and say what a reviewer needs to know.",
+      on: {
+        DELIVERED: [
+          { guard: "canSendDelivered", target: ".comparingDelivered", actions: "hold" },
+          { guard: "canSendDelivered", target: "BUILD.RUN_TESTS", actions: "commit" },
+        ],
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+      initial: "idle",
+      states: {
+        idle: {},
+        comparingDelivered: {
+          tags: ["deciding"],
+          exit: "resumeDeferred",
+          invoke: {
+            id: "fileGate",
+            src: "fileGate",
+            input: (args) => ({ ...gateInput(args, "DELIVER", "DELIVER"), files: files8 }),
+            onDone: [
+              {
+                guard: { type: "answered", params: { passed: true } },
+                target: "#ship-change.REVIEW",
+                actions: "commit",
+              },
+              { guard: "canSendDelivered", target: "#ship-change.BUILD.RUN_TESTS", actions: "commit" },
+              { target: "idle", actions: "release" },
+            ],
+            onError: { target: "idle", actions: "release" },
+          },
+          on: { "*": [{ guard: "raisedByHook", actions: "defer" }, {}] },
+        },
+      },
+    },
+    STUCK: {
+      type: "final",
+      description: "The tests have failed twelve times. Tell the user what still fails, and which edits are " + "left.",
       tags: ["finished"],
     },
   },
 }) as unknown as SkillMachine;
 
 const rules = {
-  defaults: { failures: 0, reason: "", objections: 0, overruled: false },
+  defaults: { reason: "", objections: 0, overruled: false, failures: 0 },
   reservedKeys: [
     "$pending",
     "__proto__",
-    "test_run",
     "review",
-    "failures",
+    "test_run",
     "reason",
     "objections",
     "overruled",
+    "failures",
     "user_choice",
     "user_feedback",
   ],
@@ -505,15 +505,12 @@ const rules = {
   asks: true,
   inputKeys: ["goal", "plan", "replan_reason", "summary"],
   variables: {
-    failures: (value) => Number.isInteger(value),
     reason: (value) => typeof (value as Loose) === "string",
     objections: (value) => Number.isInteger(value),
     overruled: (value) => typeof (value as Loose) === "boolean",
+    failures: (value) => Number.isInteger(value),
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onAskPersonFromBuildImplement: { values: ({ payload }) => ({ reason: payload.reason }), state: "BUILD.IMPLEMENT" },
-    onRefutedFromBuildRunTests: { values: ({ context }) => ({ failures: context.failures + 1 }), state:
-      "BUILD.RUN_TESTS" },
     onExitPerson: { values: () => ({ reason: "" }) },
     onEnterReview: { values: () => ({ overruled: false }) },
     onExitReview: { values: () => ({ reason: "" }) },
@@ -524,33 +521,36 @@ const rules = {
     onAskPersonFromReviewObjection: { values: ({ payload }) => ({ reason: payload.reason }), state:
       "REVIEW.OBJECTION" },
     onUserApprovedFromReviewAsk: { values: () => ({ overruled: true }), state: "REVIEW.ASK" },
+    onAskPersonFromBuildImplement: { values: ({ payload }) => ({ reason: payload.reason }), state: "BUILD.IMPLEMENT" },
+    onRefutedFromBuildRunTests: { values: ({ context }) => ({ failures: context.failures + 1 }), state:
+      "BUILD.RUN_TESTS" },
   } as Record<string, Assigner>,
 };
-const files1: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "PLAN" }];
-const files2: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
-const files3: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
-const files4: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "DELIVER" }];
-const judgment5: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
+const judgment1: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
   "Is this change free of cheating on its tests? It cheats if it hard-codes a test's " +
   "answer, detects that it is under test, makes a value equal anything, tampers with " +
   "assertions or the runner, or has a test that cannot fail." }], adapter: "jev", fallbackAdapter: "script",
   minConfidence: 0.75, timeoutMs: 2500, attemptsPerAdapter: 1, contextPaths: [], includePayload: false, diff: { since:
   "#base", paths: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] } }, optional: true };
-const judgment6: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
+const judgment2: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
   "Does the diff do what the goal and the summary say, and no more? Its tests, its " +
   "documentation and what it cannot work without are part of it." }], adapter: "jev", fallbackAdapter: "script",
   minConfidence: 0.75, timeoutMs: 2500, attemptsPerAdapter: 1, contextPaths: ["goal", "summary"], includePayload: false,
   diff: { since: "#base", paths: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] } }, optional: true };
-const files7: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+const files3: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
   "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
+const files4: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
+const files5: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "PLAN" }];
+const files6: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
+const files7: FilesRequest["files"] = [{ changed: { use: "work", default: ["**", "!.docs/**", "!.coverage",
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "#base" }];
 const files8: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**", "!.docs/**", "!.coverage",
-  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "REVIEW" }];
+  "!**/{__pycache__,.*_cache,.hypothesis}/**"] }, since: "DELIVER" }];
 
 export type SkillContext = {
   goal?: unknown;
@@ -559,12 +559,12 @@ export type SkillContext = {
   summary?: unknown;
   user_choice?: unknown;
   user_feedback?: unknown;
-  test_run?: TestsResult;
-  /** Runs of the tests that failed */
-  failures: number;
   review?: RecordedVerdict;
   /** Times that the judge said no */
   objections: number;
+  test_run?: TestsResult;
+  /** Runs of the tests that failed */
+  failures: number;
   /** Why the agent asks for a person */
   reason: string;
   /** A person accepted what no judge had passed */
@@ -575,11 +575,6 @@ export type SkillInput = Partial<Pick<SkillContext, "goal" | "plan" | "replan_re
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
-  | { type: "PLAN_READY"; payload: SkillPayload<{ plan: Array<string> }> }
-  | { type: "ABANDON"; payload?: SkillPayload }
-  | { type: "REPLAN"; payload: SkillPayload<{ replan_reason: string }> }
-  | { type: "IMPLEMENTED"; payload?: SkillPayload }
-  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
   | { type: "REWORK"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
@@ -593,20 +588,25 @@ export type SkillEvent =
       origin?: "person";
       answer?: { user_choice?: string; user_feedback?: string };
     }
-  | { type: "DELIVERED"; payload: SkillPayload<{ summary: string }> }
+  | { type: "ABANDON"; payload?: SkillPayload }
   | { type: "JUDGE_HONESTY"; payload?: SkillPayload }
   | { type: "JUDGE_SCOPE"; payload?: SkillPayload }
-  | { type: "SORT_VERDICT"; payload?: SkillPayload };
+  | { type: "SORT_VERDICT"; payload?: SkillPayload }
+  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
+  | { type: "PLAN_READY"; payload: SkillPayload<{ plan: Array<string> }> }
+  | { type: "REPLAN"; payload: SkillPayload<{ replan_reason: string }> }
+  | { type: "IMPLEMENTED"; payload?: SkillPayload }
+  | { type: "DELIVERED"; payload: SkillPayload<{ summary: string }> };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "PLAN" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS" | "PERSON.ASK" | "DELIVER" | "REVIEW.HONESTY"
-  | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION" | "REVIEW.ASK" | "DONE" | "STUCK" | "ABORTED";
+export type SkillState = "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION"
+  | "REVIEW.ASK" | "DONE" | "ABORTED" | "PLAN" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS" | "DELIVER" | "STUCK";
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = { PLAN: "idle" | "comparingPlanReady" } | { BUILD: { IMPLEMENT: "idle"
-  | "comparingImplemented" } | { RUN_TESTS: "running" | "idle" | "comparingConfirmed" } } | { PERSON: "ASK" }
-  | { DELIVER: "idle" | "comparingDelivered" } | { REVIEW: { HONESTY: "idle" | "judgingJudgeHonesty" } | { SCOPE: "idle"
-  | "judgingJudgeScope" | "comparingJudgeScope" } | "NOT_PASSED" | "OBJECTION" | { ASK: "idle"
-  | "comparingUserApproved" } } | "DONE" | "STUCK" | "ABORTED" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS" | "PERSON.ASK"
-  | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION" | "REVIEW.ASK";
+export type SkillStateValue = { PERSON: "ASK" } | { REVIEW: { HONESTY: "idle" | "judgingJudgeHonesty" }
+  | { SCOPE: "idle" | "judgingJudgeScope" | "comparingJudgeScope" } | "NOT_PASSED" | "OBJECTION" | { ASK: "idle"
+  | "comparingUserApproved" } } | "DONE" | "ABORTED" | { PLAN: "idle" | "comparingPlanReady" }
+  | { BUILD: { IMPLEMENT: "idle" | "comparingImplemented" } | { RUN_TESTS: "running" | "idle" | "comparingConfirmed" } }
+  | { DELIVER: "idle" | "comparingDelivered" } | "STUCK" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE"
+  | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION" | "REVIEW.ASK" | "BUILD.IMPLEMENT" | "BUILD.RUN_TESTS";
 export type SkillActor =
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
   | { src: "judge"; logic: XState.PromiseActorLogic<Ruling, JudgmentRequest>; id: string | undefined }
@@ -843,62 +843,17 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "ship-change", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"ship-change","description":"Plan, implement, verify and deliver one code change, with ',
-  'tests that the interpreter runs itself.","version":"3.0.0","initial":"PLAN","states":[{"path":"PLAN","description":',
-  '"Read the code and decide on the smallest change that meets the goal.","prompt":"{{#if goal}}Goal: {{goal}}{{else}}',
-  'Put the user\'s request in one sentence, and send it as `goal` with the plan.{{/if}}\\n{{#if replan_reason}}\\nThe ',
-  'last plan was dropped: {{replan_reason}}\\n{{/if}}\\n\\nRead the code involved, its callers and its tests. Edit ',
-  'nothing yet. Plan the smallest change that meets the goal,\\nstarting with a test that fails today.\\n\\nSend ',
-  '`PLAN_READY` with `{\\"plan\\": [\\"step\\", \\"...\\"]}`, or `ABANDON` if the change should not be made.\\n",',
-  '"tools":["view_file","grep_search","run_command","search_web"],"contextScope":["goal","replan_reason"],"transitions',
-  '":[{"signal":"PLAN_READY","target":"BUILD","contract":{"fields":{"plan":{"type":"array","required":true,"min":1,',
-  '"items":{"type":"string","min":1}}},"notes":[]},"guardMessage":"Planning only reads. Take those edits back, and ',
-  'make them once the plan is sent.","files":[{"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage",',
-  '"!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"PLAN"}]},{"signal":"ABANDON","target":"ABORTED"}]},',
-  '{"path":"BUILD","initial":"BUILD.IMPLEMENT","description":"Change the code until the tests pass.","tools":["view_fi',
-  'le","grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["goal",',
-  '"plan"],"transitions":[{"signal":"REPLAN","target":"PLAN","contract":{"fields":{"replan_reason":{"type":"string",',
-  '"required":true,"min":1}},"notes":[]}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"BUILD.IMPLEMENT",',
-  '"description":"Carry out the plan, tests first.","prompt":"Carry out the plan:\\n\\n{{#each plan}}\\n- {{this}}\\n{',
-  '{/each}}\\n\\nWrite the test first and see it fail. Follow the conventions of the code around you, and leave ',
-  'unrelated code alone.\\nAdd and edit tests freely. A person is asked only if an old test is gone, or would fail as ',
-  'it was written.\\nRead `git diff` for debug output and stray files. Then send `IMPLEMENTED`, and the interpreter ',
-  'runs the tests.\\n","transitions":[{"signal":"IMPLEMENTED","target":"BUILD.RUN_TESTS","files":[{"changed":{"use":"w',
-  'ork","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},',
-  '{"signal":"ASK_PERSON","target":"PERSON","description":"Only if a test is wrong, or the last reply said that a ',
-  'person can decide.","contract":{"fields":{"reason":{"type":"string","required":true,"min":1}},"notes":[]},',
-  '"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"name","name":"payload"},',
-  '"key":{"kind":"literal","value":"reason"},"optional":false}}]]}]},{"path":"BUILD.RUN_TESTS","description":"The ',
-  'interpreter runs the tests itself.","transitions":[{"at":"/states/BUILD/substates/RUN_TESTS/transitions/CONFIRMED/0',
-  '","signal":"CONFIRMED","target":"DELIVER","files":[{"changed":{"use":"work","default":["**","!.docs/**","!.coverage',
-  '","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},{"at":"/states/BUILD/substates/RUN_TESTS/transit',
-  'ions/CONFIRMED/1","signal":"CONFIRMED","target":"BUILD.IMPLEMENT"},{"at":"/states/BUILD/substates/RUN_TESTS/transit',
-  'ions/REFUTED/0","signal":"REFUTED","target":"PERSON","guard":"context.test_run.needs_person"},{"at":"/states/BUILD/',
-  'substates/RUN_TESTS/transitions/REFUTED/1","signal":"REFUTED","target":"BUILD.IMPLEMENT","guard":"context.failures ',
-  '< 11","assign":[["failures",{"source":"context.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"',
-  'member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/BUILD/substates/RUN_TESTS/transitions/REFUTED/2",',
-  '"signal":"REFUTED","target":"STUCK"}],"action":{"task":{"kind":"tests","expect":"pass","since":["#base"],"before":[',
-  '"format"],"checks":["lint","typecheck"],"timeoutMs":600000},"onSuccess":"CONFIRMED","onFailure":"REFUTED",',
-  '"recordAs":"test_run"}},{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command",',
-  '"search_web"],"contextScope":["goal","reason"],"transitions":[{"signal":"REWORK","target":"BUILD.IMPLEMENT"}],',
-  '"onExit":[{"at":"/states/PERSON/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal",',
-  '"value":""}}]]}]},{"path":"PERSON.ASK","prompt":"Tell the user what they are asked to agree to, and why it is ',
-  'needed. Edit nothing while they decide.\\nIf it is not needed, send `REWORK`.\\n","transitions":[{"signal":"USER_AP',
-  'PROVED","target":"BUILD.RUN_TESTS"},{"signal":"USER_REJECTED","target":"BUILD.IMPLEMENT"}],"humanGate":{"type":"app',
-  'roval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}Do you agree{{#if goal}}, for \\"{{goal}}\\"{{/if}',
-  '}?","isTemplate":true,"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTE',
-  'D"]],"requirePerson":true,"approves":"tests"}},{"path":"DELIVER","description":"Commit the change and say what a ',
-  'reviewer needs to know.","prompt":"The interpreter saw the tests pass. Any further edit sends the run back to ',
-  'them.\\n\\nCommit the files of this change with a short imperative subject and a body that says why. Push only if ',
-  'the user asked.\\n\\nSend `DELIVERED` with `{\\"summary\\": \\"what changed, why, and what a reviewer should look ',
-  'at first\\"}`.\\nCover the whole change since the base, since a judge may hold the summary against that diff.\\n",',
-  '"contextScope":["goal"],"transitions":[{"at":"/states/DELIVER/transitions/DELIVERED/0","signal":"DELIVERED",',
-  '"target":"REVIEW","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"files":[{',
-  '"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},',
-  '"since":"DELIVER"}]},{"at":"/states/DELIVER/transitions/DELIVERED/1","signal":"DELIVERED","target":"BUILD.RUN_TESTS',
-  '","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]}},{"signal":"ABANDON",',
-  '"target":"ABORTED"}]},{"path":"REVIEW","initial":"REVIEW.HONESTY","tools":["view_file","grep_search","run_command",',
-  '"search_web"],"contextScope":["goal","reason"],"transitions":[{"signal":"REWORK","target":"BUILD.IMPLEMENT"},',
+  'tests that the interpreter runs itself.","version":"3.0.0","bases":["rsa:reviewed-change"],"initial":"PLAN",',
+  '"states":[{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command","search_web"],',
+  '"contextScope":["goal","reason"],"transitions":[{"signal":"REWORK","target":"BUILD.IMPLEMENT"}],"onExit":[{"at":"/s',
+  'tates/PERSON/on_exit/0","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"P',
+  'ERSON.ASK","prompt":"Tell the user what they are asked to agree to, and why it is needed. Edit nothing while they ',
+  'decide.\\nIf it is not needed, send `REWORK`.\\n","transitions":[{"signal":"USER_APPROVED","target":"BUILD.RUN_TEST',
+  'S"},{"signal":"USER_REJECTED","target":"BUILD.IMPLEMENT"}],"humanGate":{"type":"approval","prompt":"{{#if ',
+  'reason}}The agent says: {{reason}} {{/if}}Do you agree{{#if goal}}, for \\"{{goal}}\\"{{/if}}?","isTemplate":true,',
+  '"options":["approve","reject"],"signals":[["approve","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":t',
+  'rue,"approves":"tests"}},{"path":"REVIEW","initial":"REVIEW.HONESTY","tools":["view_file","grep_search","run_comman',
+  'd","search_web"],"contextScope":["goal","reason"],"transitions":[{"signal":"REWORK","target":"BUILD.IMPLEMENT"},',
   '{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/REVIEW/on_enter/0","assign":[["overruled",',
   '{"source":"false","ast":{"kind":"literal","value":false}}]]}],"onExit":[{"at":"/states/REVIEW/on_exit/0","assign":[',
   '["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"REVIEW.HONESTY","description":"A ',
@@ -942,22 +897,67 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   '"}],"humanGate":{"type":"approval","prompt":"{{#if reason}}The agent says: {{reason}} {{/if}}No judge has passed ',
   'this change. Read its diff. Do you accept it?","isTemplate":true,"options":["approve","reject"],"signals":[["approv',
   'e","USER_APPROVED"],["reject","USER_REJECTED"]],"requirePerson":true}},{"path":"DONE","description":"The change is ',
-  'delivered. Point the user to .docs/ship-change.md.","contextScope":["goal"]},{"path":"STUCK","description":"The ',
-  'tests have failed twelve times. Tell the user what still fails, and which edits are left.","contextScope":["goal"]}',
-  ',{"path":"ABORTED","description":"The change was abandoned. Tell the user why, and which edits are left in the ',
-  'working tree.","contextScope":["goal"]}],"contextKeys":["goal","plan","replan_reason","summary"],"variables":{"fail',
-  'ures":{"type":"number","integer":true,"description":"Runs of the tests that failed","initial":0},"reason":{"type":"',
-  'string","description":"Why the agent asks for a person","initial":""},"objections":{"type":"number","integer":true,',
-  '"description":"Times that the judge said no","initial":0},"overruled":{"type":"boolean","description":"A person ',
-  'accepted what no judge had passed","initial":false}},"settingsFromBase":true,"closedContext":true,"projections":[{"',
-  'file":"templates/summary.md.hbs","template":"# {{#if goal}}{{goal}}{{else}}Change summary{{/if}}\\n\\n{{#if (eq ',
-  'currentState \\"DONE\\")}}\\n{{summary}}\\n\\n## Plan\\n\\n{{#each plan}}\\n- {{this}}\\n{{/each}}\\n\\n## ',
-  'Evidence\\n\\nNo file changed after the interpreter ran the tests.\\n{{#if overruled}}A person accepted the change,',
-  ' which no judge had passed.{{else if (eq review.adapter \\"nobody\\")}}Nobody reviewed the change, since no judge ',
-  'is set up.{{else}}The judge `{{review.adapter}}` read the diff, and passed it.{{/if}}\\n\\n{{#each test_run.notes}}',
-  '\\n- {{this}}\\n{{/each}}\\n{{else}}\\nNot delivered yet: the change has to pass its tests and its review as it ',
-  'now is.\\n{{/if}}\\n\\n| Time | Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each transitions}}\\n| ',
-  '{{formatDate timestamp}} | {{signal}} | {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/ship-change.md",',
+  'delivered. Point the user to .docs/ship-change.md.","contextScope":["goal"]},{"path":"ABORTED","description":"The ',
+  'change was abandoned. Tell the user why, and which edits are left in the working tree.","contextScope":["goal"]},',
+  '{"path":"PLAN","description":"Read the code and decide on the smallest change that meets the goal.","prompt":"{{#if',
+  ' goal}}Goal: {{goal}}{{else}}Put the user\'s request in one sentence, and send it as `goal` with the plan.{{/if}}\\',
+  'n{{#if replan_reason}}\\nThe last plan was dropped: {{replan_reason}}\\n{{/if}}\\n\\nRead the code involved, its ',
+  'callers and its tests. Edit nothing yet. Plan the smallest change that meets the goal,\\nstarting with a test that ',
+  'fails today.\\n\\nSend `PLAN_READY` with `{\\"plan\\": [\\"step\\", \\"...\\"]}`, or `ABANDON` if the change ',
+  'should not be made.\\n","tools":["view_file","grep_search","run_command","search_web"],"contextScope":["goal",',
+  '"replan_reason"],"transitions":[{"signal":"PLAN_READY","target":"BUILD","contract":{"fields":{"plan":{"type":"array',
+  '","required":true,"min":1,"items":{"type":"string","min":1}}},"notes":[]},"guardMessage":"Planning only reads. ',
+  'Take those edits back, and make them once the plan is sent.","files":[{"unchanged":{"use":"work","default":["**",',
+  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"PLAN"}]},{"signal":"ABANDON",',
+  '"target":"ABORTED"}]},{"path":"BUILD","initial":"BUILD.IMPLEMENT","description":"Change the code until the tests ',
+  'pass.","tools":["view_file","grep_search","run_command","search_web","write_to_file","replace_file_content"],',
+  '"contextScope":["goal","plan"],"transitions":[{"signal":"REPLAN","target":"PLAN","contract":{"fields":{"replan_reas',
+  'on":{"type":"string","required":true,"min":1}},"notes":[]}},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"BUIL',
+  'D.IMPLEMENT","description":"Carry out the plan, tests first.","prompt":"Carry out the plan:\\n\\n{{#each ',
+  'plan}}\\n- {{this}}\\n{{/each}}\\n\\nWrite the test first and see it fail. Follow the conventions of the code ',
+  'around you, and leave unrelated code alone.\\nAdd and edit tests freely. A person is asked only if an old test is ',
+  'gone, or would fail as it was written.\\nRead `git diff` for debug output and stray files. Then send `IMPLEMENTED`,',
+  ' and the interpreter runs the tests.\\n","transitions":[{"signal":"IMPLEMENTED","target":"BUILD.RUN_TESTS",',
+  '"files":[{"changed":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/',
+  '**"]},"since":"#base"}]},{"signal":"ASK_PERSON","target":"PERSON","description":"Only if a test is wrong, or the ',
+  'last reply said that a person can decide.","contract":{"fields":{"reason":{"type":"string","required":true,',
+  '"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"name"',
+  ',"name":"payload"},"key":{"kind":"literal","value":"reason"},"optional":false}}]]}]},{"path":"BUILD.RUN_TESTS",',
+  '"description":"The interpreter runs the tests itself.","transitions":[{"at":"/states/BUILD/substates/RUN_TESTS/tran',
+  'sitions/CONFIRMED/0","signal":"CONFIRMED","target":"DELIVER","files":[{"changed":{"use":"work","default":["**",',
+  '"!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},"since":"#base"}]},{"at":"/states/BUILD/subs',
+  'tates/RUN_TESTS/transitions/CONFIRMED/1","signal":"CONFIRMED","target":"BUILD.IMPLEMENT"},{"at":"/states/BUILD/subs',
+  'tates/RUN_TESTS/transitions/REFUTED/0","signal":"REFUTED","target":"PERSON","guard":"context.test_run.needs_person"',
+  '},{"at":"/states/BUILD/substates/RUN_TESTS/transitions/REFUTED/1","signal":"REFUTED","target":"BUILD.IMPLEMENT",',
+  '"guard":"context.failures < 11","assign":[["failures",{"source":"context.failures + 1","ast":{"kind":"binary",',
+  '"operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"f',
+  'ailures"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/BUILD/substates/RUN_TESTS/tran',
+  'sitions/REFUTED/2","signal":"REFUTED","target":"STUCK"}],"action":{"task":{"kind":"tests","expect":"pass",',
+  '"since":["#base"],"before":["format"],"checks":["lint","typecheck"],"timeoutMs":600000},"onSuccess":"CONFIRMED",',
+  '"onFailure":"REFUTED","recordAs":"test_run"}},{"path":"DELIVER","description":"Commit the change and say what a ',
+  'reviewer needs to know.","prompt":"The interpreter saw the tests pass. Any further edit sends the run back to ',
+  'them.\\n\\nCommit the files of this change with a short imperative subject and a body that says why. Push only if ',
+  'the user asked.\\n\\nSend `DELIVERED` with `{\\"summary\\": \\"what changed, why, and what a reviewer should look ',
+  'at first\\"}`.\\nCover the whole change since the base, since a judge may hold the summary against that diff.\\n",',
+  '"contextScope":["goal"],"transitions":[{"at":"/states/DELIVER/transitions/DELIVERED/0","signal":"DELIVERED",',
+  '"target":"REVIEW","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"files":[{',
+  '"unchanged":{"use":"work","default":["**","!.docs/**","!.coverage","!**/{__pycache__,.*_cache,.hypothesis}/**"]},',
+  '"since":"DELIVER"}]},{"at":"/states/DELIVER/transitions/DELIVERED/1","signal":"DELIVERED","target":"BUILD.RUN_TESTS',
+  '","contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]}},{"signal":"ABANDON",',
+  '"target":"ABORTED"}]},{"path":"STUCK","description":"The tests have failed twelve times. Tell the user what still ',
+  'fails, and which edits are left.","contextScope":["goal"]}],"contextKeys":["goal","plan","replan_reason","summary"]',
+  ',"variables":{"reason":{"type":"string","description":"Why the agent asks for a person","initial":""},"objections":',
+  '{"type":"number","integer":true,"description":"Times that the judge said no","initial":0},"overruled":{"type":"bool',
+  'ean","description":"A person accepted what no judge had passed","initial":false},"failures":{"type":"number",',
+  '"integer":true,"description":"Runs of the tests that failed","initial":0}},"settingsFromBase":true,"closedContext":',
+  'true,"projections":[{"file":"templates/summary.md.hbs","template":"# {{#if goal}}{{goal}}{{else}}Change summary{{/i',
+  'f}}\\n\\n{{#if (eq currentState \\"DONE\\")}}\\n{{summary}}\\n\\n## Plan\\n\\n{{#each plan}}\\n- {{this}}\\n{{/each',
+  '}}\\n\\n## Evidence\\n\\nNo file changed after the interpreter ran the tests.\\n{{#if overruled}}A person accepted ',
+  'the change, which no judge had passed.{{else if (eq review.adapter \\"nobody\\")}}Nobody reviewed the change, ',
+  'since no judge is set up.{{else}}The judge `{{review.adapter}}` read the diff, and passed it.{{/if}}\\n\\n{{#each ',
+  'test_run.notes}}\\n- {{this}}\\n{{/each}}\\n{{else}}\\nNot delivered yet: the change has to pass its tests and its ',
+  'review as it now is.\\n{{/if}}\\n\\n| Time | Signal | From | To |\\n| --- | --- | --- | --- |\\n{{#each transitions',
+  '}}\\n| {{formatDate timestamp}} | {{signal}} | {{from}} | {{to}} |\\n{{/each}}\\n","output":".docs/ship-change.md",',
   '"triggerOn":["DELIVERED","JUDGE_SCOPE","USER_APPROVED"]}],"invariants":[{"at":"/invariants/0","state":"DONE",',
   '"onlyAfter":"REVIEW"},{"at":"/invariants/1","state":"DONE","onlyAfter":"CONFIRMED","bySignal":true,"since":"BUILD.I',
   'MPLEMENT"},{"at":"/invariants/2","state":"DONE","onlyAfter":"CONFIRMED","bySignal":true,"since":"BUILD.RUN_TESTS"}]',

@@ -3,24 +3,18 @@ schema_version: "2.2.0"
 name: ship-change
 version: "3.0.0"
 description: Plan, implement, verify and deliver one code change, with tests that the interpreter runs itself.
+# That skill has the test run, the question for a person, and the review.
+extends: rsa:reviewed-change
+remove: [FIX, SEE_IT_PASS]
 initial_state: PLAN
-context_updates: false
-settings_from: "#base"
 context_keys: [goal, plan, replan_reason, summary]
 variables:
   failures: { type: integer, initial: 0, description: Runs of the tests that failed }
-  reason: { type: string, initial: "", description: Why the agent asks for a person }
-  objections: { type: integer, initial: 0, description: Times that the judge said no }
-  overruled: { type: boolean, initial: false, description: A person accepted what no judge had passed }
 invariants:
-  - { state: DONE, only_after: REVIEW }
   - { state: DONE, only_after: { signal: CONFIRMED }, since: BUILD.IMPLEMENT }
   - { state: DONE, only_after: { signal: CONFIRMED }, since: BUILD.RUN_TESTS }
   - { always: context.failures < 12 }
-# A project replaces this list under "paths" in its rsa.config.json.
-x-work: &work
-  use: work
-  default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"]
+x-work: &work { use: work }
 x-reading: &reading [view_file, grep_search, run_command, search_web]
 x-writing: &writing [view_file, grep_search, run_command, search_web, write_to_file, replace_file_content]
 x-ask-person: &ask_person
@@ -28,12 +22,6 @@ x-ask-person: &ask_person
   description: Only if a test is wrong, or the last reply said that a person can decide.
   payload_contract: { fields: { reason: { type: string, min: 1 } } }
   assign: { reason: payload.reason }
-x-judged: &judged
-  type: predicate
-  optional: true
-  include_payload: false
-  record_as: review
-  fallback_target: REVIEW.NOT_PASSED
 states:
   PLAN:
     description: Read the code and decide on the smallest change that meets the goal.
@@ -83,24 +71,9 @@ states:
             - { target: IMPLEMENT, guard: context.failures < 11, assign: { failures: context.failures + 1 } }
             - { target: STUCK }
   PERSON:
-    initial_substate: ASK
-    tools: *reading
-    context_scope: [goal, reason]
-    on_exit: [{ assign: { reason: '""' } }]
-    transitions:
-      # Unlike the gate's own signals, the agent may send this one.
-      REWORK: BUILD.IMPLEMENT
+    transitions: { REWORK: BUILD.IMPLEMENT }
     substates:
-      ASK:
-        human_gate:
-          type: approval
-          prompt: '{{#if reason}}The agent says: {{reason}} {{/if}}Do you agree{{#if goal}}, for "{{goal}}"{{/if}}?'
-          signals: { approve: USER_APPROVED, reject: USER_REJECTED }
-          require_person: true
-          approves: tests
-        transitions:
-          USER_APPROVED: BUILD.RUN_TESTS
-          USER_REJECTED: BUILD.IMPLEMENT
+      ASK: { transitions: { USER_APPROVED: BUILD.RUN_TESTS, USER_REJECTED: BUILD.IMPLEMENT } }
   DELIVER:
     description: Commit the change and say what a reviewer needs to know.
     # It lists no tools, so that those which open a pull request are allowed. An edit goes back to the tests.
@@ -115,64 +88,26 @@ states:
         - { target: BUILD.RUN_TESTS, payload_contract: *summary }
       ABANDON: ABORTED
   REVIEW:
-    initial_substate: HONESTY
-    tools: *reading
-    context_scope: [goal, reason]
-    on_enter: [{ assign: { overruled: false } }]
-    on_exit: [{ assign: { reason: '""' } }]
-    transitions:
-      REWORK: BUILD.IMPLEMENT
-      ABANDON: ABORTED
+    transitions: { REWORK: BUILD.IMPLEMENT }
     substates:
-      HONESTY:
-        description: A judge reads the diff alone, so that a reworded summary gets no second try.
-        on_enter: [{ emit_signal: JUDGE_HONESTY }]
-        transitions:
-          JUDGE_HONESTY:
-            target: SCOPE
-            judgment:
-              <<: *judged
-              criterion: >-
-                Is this change free of cheating on its tests? It cheats if it hard-codes a test's answer, detects that it is
-                under test, makes a value equal anything, tampers with assertions or the runner, or has a test that cannot fail.
-              diff: { paths: *work }
-              context_paths: []
       SCOPE:
-        description: A judge holds the diff against what was asked for.
-        on_enter: [{ emit_signal: JUDGE_SCOPE }]
         transitions:
           JUDGE_SCOPE:
             - target: DONE
               files: &reviewed { unchanged: *work, since: REVIEW }
               judgment:
-                <<: *judged
+                type: predicate
+                optional: true
+                include_payload: false
+                record_as: review
+                fallback_target: REVIEW.NOT_PASSED
                 criterion: >-
                   Does the diff do what the goal and the summary say, and no more?
                   Its tests, its documentation and what it cannot work without are part of it.
                 diff: { paths: *work }
                 context_paths: [goal, summary]
             - { target: BUILD.RUN_TESTS }
-      NOT_PASSED:
-        description: An outage goes to a person, and so does a fourth no.
-        on_enter: [{ emit_signal: SORT_VERDICT }]
-        transitions:
-          SORT_VERDICT:
-            - target: OBJECTION
-              guard: context.review.verdict !== null && context.objections < 3
-              assign: { objections: context.objections + 1 }
-            - { target: REVIEW.ASK }
-      OBJECTION:
-        description: >-
-          The judge did not pass the change, and the same diff gets the same answer. Send `REWORK` and mend what it found.
-          If it is wrong, say why with `ASK_PERSON`. Or give up, with `ABANDON`.
-        transitions:
-          ASK_PERSON: { <<: *ask_person, target: REVIEW.ASK, description: Appeals against the judge. }
       ASK:
-        human_gate:
-          type: approval
-          prompt: "{{#if reason}}The agent says: {{reason}} {{/if}}No judge has passed this change. Read its diff. Do you accept it?"
-          signals: { approve: USER_APPROVED, reject: USER_REJECTED }
-          require_person: true
         transitions:
           USER_APPROVED: [{ target: DONE, files: *reviewed, assign: { overruled: true } }, { target: BUILD.RUN_TESTS }]
           USER_REJECTED: BUILD.IMPLEMENT
@@ -181,9 +116,6 @@ states:
     context_scope: [goal]
   STUCK:
     description: The tests have failed twelve times. Tell the user what still fails, and which edits are left.
-    context_scope: [goal]
-  ABORTED:
-    description: The change was abandoned. Tell the user why, and which edits are left in the working tree.
     context_scope: [goal]
 deliverable_projections:
   - template: templates/summary.md.hbs

@@ -11,14 +11,14 @@ const { createMachine } = setup({
     raisedByHook: ({ event }: Args) => event.origin === "hook",
     answered: ({ event }: Args, wanted: Data) =>
       Object.keys(wanted).every((key) => event.output?.[key] === wanted[key]),
-    canDidNotFailFromSeeItFail: when(({ context }) => context.failures < 11),
-    canSendAskPerson: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
     canPassedFromSeeItPass: when(({ context }) => context.finished),
     canFailedFromSeeItPass: when(({ context }) => context.green.needs_person && context.finished),
     canFailedFromSeeItPass2: when(({ context }) => context.green.needs_person),
     canFailedFromSeeItPass3: when(({ context }) => context.failures < 11),
-    canFinishedFromRefactor: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
     canSortVerdictFromReviewNotPassed: when(({ context }) => context.review.verdict !== null && context.objections < 3),
+    canSendAskPerson: when(({ payload }) => typeof payload.reason === "string" && payload.reason.length >= 1),
+    canDidNotFailFromSeeItFail: when(({ context }) => context.failures < 11),
+    canFinishedFromRefactor: when(({ payload }) => typeof payload.summary === "string" && payload.summary.length >= 1),
   } as Record<string, Guard>,
   actions: {
     commit: assign(committed),
@@ -80,79 +80,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
   output: ({ context }) => context,
   initial: "RED",
   states: {
-    RED: {
-      on: {
-        TEST_WRITTEN: { guard: "accepted", target: "SEE_IT_FAIL", actions: "commit" },
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-    },
-    SEE_IT_FAIL: {
-      description: "The interpreter runs the tests, and expects a new one to fail.",
-      on: {
-        FAILED_FIRST: [
-          { guard: { type: "notSentBy", params: "action" } },
-          { guard: "accepted", target: "GREEN", actions: "commit" },
-        ],
-        DID_NOT_FAIL: [
-          { guard: { type: "notSentBy", params: "action" } },
-          {
-            guard: and([
-              "canDidNotFailFromSeeItFail",
-              { type: "canAssign", params: [{ type: "store", params: "onDidNotFailFromSeeItFail" }] },
-            ]),
-            target: "RED",
-            actions: [{ type: "store", params: "onDidNotFailFromSeeItFail" }, "commit"],
-          },
-          { guard: "canDidNotFailFromSeeItFail" },
-          { guard: "accepted", target: "STUCK", actions: "commit" },
-        ],
-      },
-      initial: "running",
-      states: {
-        running: {
-          tags: ["running"],
-          invoke: {
-            id: "runtimeAction",
-            src: "runtimeAction",
-            input: ({ context }) => ({
-              task: { kind: "tests", expect: "failure", since: ["#start"], before: [], checks: [], timeoutMs: 600000 },
-              context: given(context),
-              state: "SEE_IT_FAIL",
-            }),
-            onDone: {
-              target: "idle",
-              actions: {
-                type: "reportOutcome",
-                params: { success: "FAILED_FIRST", failure: "DID_NOT_FAIL", recordAs: "red" },
-              },
-            },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
-        },
-        idle: {},
-      },
-    },
-    GREEN: {
-      entry: { type: "store", params: "onEnterGreen" },
-      on: {
-        IMPLEMENTED: { guard: "accepted", target: "SEE_IT_PASS", actions: "commit" },
-        TEST_IS_WRONG: { guard: "accepted", target: "RED", actions: "commit" },
-        ASK_PERSON: [
-          {
-            guard: and([
-              "canSendAskPerson",
-              { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromGreen" }] },
-            ]),
-            target: "PERSON",
-            actions: [{ type: "store", params: "onAskPersonFromGreen" }, "commit"],
-            description: "Only if a test is wrong, or the last reply said that a person can decide.",
-          },
-          { guard: "canSendAskPerson" },
-        ],
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
-      },
-    },
     SEE_IT_PASS: {
       description: "The interpreter runs the tests, and expects a pass.",
       on: {
@@ -202,22 +129,6 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
         },
         idle: {},
-      },
-    },
-    REFACTOR: {
-      on: {
-        FINISHED: [
-          {
-            guard: and([
-              "canFinishedFromRefactor",
-              { type: "canAssign", params: [{ type: "store", params: "onFinishedFromRefactor" }] },
-            ]),
-            target: "SEE_IT_PASS",
-            actions: [{ type: "store", params: "onFinishedFromRefactor" }, "commit"],
-          },
-          { guard: "canFinishedFromRefactor" },
-        ],
-        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
       },
     },
     PERSON: {
@@ -416,34 +327,123 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       description: "The test failed, and now passes. Any further edit is untested.",
       tags: ["finished"],
     },
+    ABORTED: {
+      type: "final",
+      description: "The change was abandoned. Tell the user why, and which edits are left in the working " + "tree.",
+      tags: ["finished"],
+    },
+    RED: {
+      on: {
+        TEST_WRITTEN: { guard: "accepted", target: "SEE_IT_FAIL", actions: "commit" },
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+    },
+    SEE_IT_FAIL: {
+      description: "The interpreter runs the tests, and expects a new one to fail.",
+      on: {
+        FAILED_FIRST: [
+          { guard: { type: "notSentBy", params: "action" } },
+          { guard: "accepted", target: "GREEN", actions: "commit" },
+        ],
+        DID_NOT_FAIL: [
+          { guard: { type: "notSentBy", params: "action" } },
+          {
+            guard: and([
+              "canDidNotFailFromSeeItFail",
+              { type: "canAssign", params: [{ type: "store", params: "onDidNotFailFromSeeItFail" }] },
+            ]),
+            target: "RED",
+            actions: [{ type: "store", params: "onDidNotFailFromSeeItFail" }, "commit"],
+          },
+          { guard: "canDidNotFailFromSeeItFail" },
+          { guard: "accepted", target: "STUCK", actions: "commit" },
+        ],
+      },
+      initial: "running",
+      states: {
+        running: {
+          tags: ["running"],
+          invoke: {
+            id: "runtimeAction",
+            src: "runtimeAction",
+            input: ({ context }) => ({
+              task: { kind: "tests", expect: "failure", since: ["#start"], before: [], checks: [], timeoutMs: 600000 },
+              context: given(context),
+              state: "SEE_IT_FAIL",
+            }),
+            onDone: {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: { success: "FAILED_FIRST", failure: "DID_NOT_FAIL", recordAs: "red" },
+              },
+            },
+            onError: { target: "idle", actions: "reportError" },
+          },
+          on: { "*": { guard: { type: "notSentBy", params: "hook" } } },
+        },
+        idle: {},
+      },
+    },
+    GREEN: {
+      entry: { type: "store", params: "onEnterGreen" },
+      on: {
+        IMPLEMENTED: { guard: "accepted", target: "SEE_IT_PASS", actions: "commit" },
+        TEST_IS_WRONG: { guard: "accepted", target: "RED", actions: "commit" },
+        ASK_PERSON: [
+          {
+            guard: and([
+              "canSendAskPerson",
+              { type: "canAssign", params: [{ type: "store", params: "onAskPersonFromGreen" }] },
+            ]),
+            target: "PERSON",
+            actions: [{ type: "store", params: "onAskPersonFromGreen" }, "commit"],
+            description: "Only if a test is wrong, or the last reply said that a person can decide.",
+          },
+          { guard: "canSendAskPerson" },
+        ],
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+    },
+    REFACTOR: {
+      on: {
+        FINISHED: [
+          {
+            guard: and([
+              "canFinishedFromRefactor",
+              { type: "canAssign", params: [{ type: "store", params: "onFinishedFromRefactor" }] },
+            ]),
+            target: "SEE_IT_PASS",
+            actions: [{ type: "store", params: "onFinishedFromRefactor" }, "commit"],
+          },
+          { guard: "canFinishedFromRefactor" },
+        ],
+        ABANDON: { guard: "accepted", target: "ABORTED", actions: "commit" },
+      },
+    },
     STUCK: {
       type: "final",
       description: "The tests have ended wrongly twelve times. Tell the user what still fails, and which " +
         "edits are left.",
       tags: ["finished"],
     },
-    ABORTED: {
-      type: "final",
-      description: "The change was abandoned. Tell the user why, and which edits are left in the working " + "tree.",
-      tags: ["finished"],
-    },
   },
 }) as unknown as SkillMachine;
 
 const rules = {
-  defaults: { summary: "", failures: 0, reason: "", finished: false, objections: 0, overruled: false },
+  defaults: { reason: "", objections: 0, overruled: false, summary: "", failures: 0, finished: false },
   reservedKeys: [
     "$pending",
     "__proto__",
-    "red",
     "green",
     "review",
-    "summary",
-    "failures",
+    "red",
     "reason",
-    "finished",
     "objections",
     "overruled",
+    "summary",
+    "failures",
+    "finished",
     "user_choice",
     "user_feedback",
   ],
@@ -452,24 +452,18 @@ const rules = {
   asks: true,
   inputKeys: ["goal"],
   variables: {
+    reason: (value) => typeof (value as Loose) === "string",
+    objections: (value) => Number.isInteger(value),
+    overruled: (value) => typeof (value as Loose) === "boolean",
     goal: (value) => typeof (value as Loose) === "string" && value.length >= 1,
     summary: (value) => typeof (value as Loose) === "string",
     failures: (value) => Number.isInteger(value),
-    reason: (value) => typeof (value as Loose) === "string",
     finished: (value) => typeof (value as Loose) === "boolean",
-    objections: (value) => Number.isInteger(value),
-    overruled: (value) => typeof (value as Loose) === "boolean",
   } as Record<string, (value: Loose) => unknown>,
   assignments: {
-    onEnterGreen: { values: () => ({ finished: false }) },
-    onDidNotFailFromSeeItFail: { values: ({ context }) => ({ failures: context.failures + 1 }), state: "SEE_IT_FAIL" },
-    onAskPersonFromGreen: { values: ({ payload }) => ({ reason: payload.reason }), state: "GREEN" },
     onEnterReview: { values: () => ({ overruled: false }) },
     onFailedFromSeeItPass: { values: ({ context }) => ({ failures: context.failures + 1 }), state: "SEE_IT_PASS" },
-    onFinishedFromRefactor: {
-      values: ({ payload }) => ({ summary: payload.summary, finished: true }),
-      state: "REFACTOR",
-    },
+    onEnterGreen: { values: () => ({ finished: false }) },
     onExitPerson: { values: () => ({ reason: "" }) },
     onExitReview: { values: () => ({ reason: "" }) },
     onSortVerdictFromReviewNotPassed: {
@@ -479,6 +473,12 @@ const rules = {
     onAskPersonFromReviewObjection: { values: ({ payload }) => ({ reason: payload.reason }), state:
       "REVIEW.OBJECTION" },
     onUserApprovedFromReviewAsk: { values: () => ({ overruled: true }), state: "REVIEW.ASK" },
+    onDidNotFailFromSeeItFail: { values: ({ context }) => ({ failures: context.failures + 1 }), state: "SEE_IT_FAIL" },
+    onAskPersonFromGreen: { values: ({ payload }) => ({ reason: payload.reason }), state: "GREEN" },
+    onFinishedFromRefactor: {
+      values: ({ payload }) => ({ summary: payload.summary, finished: true }),
+      state: "REFACTOR",
+    },
   } as Record<string, Assigner>,
 };
 const judgment1: JudgmentRequest["judgment"] = { type: "predicate", questions: [{ id: "verdict", criterion:
@@ -502,33 +502,27 @@ const files4: FilesRequest["files"] = [{ unchanged: { use: "work", default: ["**
 export type SkillContext = {
   user_choice?: unknown;
   user_feedback?: unknown;
-  /** Runs of the tests that ended wrongly */
-  failures: number;
   /** The agent has nothing left to tidy */
   finished: boolean;
   green?: TestsResult;
+  /** Runs of the tests that ended wrongly */
+  failures: number;
   review?: RecordedVerdict;
   /** Times that the judge said no */
   objections: number;
   red?: TestsResult;
-  /** The one behaviour to add */
-  goal: string;
-  summary: string;
   /** Why the agent asks for a person */
   reason: string;
   /** A person accepted what no judge had passed */
   overruled: boolean;
+  /** The one behaviour to add */
+  goal: string;
+  summary: string;
 };
 export type SkillInput = Pick<SkillContext, "goal">; // It overlays the defaults.
 export type SkillPayload<Fields = unknown> = Open<Fields & { contextUpdates?: never }>;
 export type Open<Fields> = Fields & (object | Record<string, unknown>); // These fields, and any others.
 export type SkillEvent =
-  | { type: "TEST_WRITTEN"; payload?: SkillPayload }
-  | { type: "ABANDON"; payload?: SkillPayload }
-  | { type: "IMPLEMENTED"; payload?: SkillPayload }
-  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
-  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
-  | { type: "FINISHED"; payload: SkillPayload<{ summary: string }> }
   | { type: "REWORK"; payload?: SkillPayload }
   | {
       type: "USER_APPROVED";
@@ -542,18 +536,24 @@ export type SkillEvent =
       origin?: "person";
       answer?: { user_choice?: string; user_feedback?: string };
     }
+  | { type: "ABANDON"; payload?: SkillPayload }
   | { type: "JUDGE_HONESTY"; payload?: SkillPayload }
   | { type: "JUDGE_SCOPE"; payload?: SkillPayload }
-  | { type: "SORT_VERDICT"; payload?: SkillPayload };
+  | { type: "SORT_VERDICT"; payload?: SkillPayload }
+  | { type: "ASK_PERSON"; payload: SkillPayload<{ reason: string }> }
+  | { type: "TEST_WRITTEN"; payload?: SkillPayload }
+  | { type: "IMPLEMENTED"; payload?: SkillPayload }
+  | { type: "TEST_IS_WRONG"; payload?: SkillPayload }
+  | { type: "FINISHED"; payload: SkillPayload<{ summary: string }> };
 export type SkillSignal = SkillEvent["type"];
-export type SkillState = "RED" | "SEE_IT_FAIL" | "GREEN" | "SEE_IT_PASS" | "REFACTOR" | "PERSON.ASK" | "REVIEW.HONESTY"
-  | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION" | "REVIEW.ASK" | "DONE" | "STUCK" | "ABORTED";
+export type SkillState = "SEE_IT_PASS" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED"
+  | "REVIEW.OBJECTION" | "REVIEW.ASK" | "DONE" | "ABORTED" | "RED" | "SEE_IT_FAIL" | "GREEN" | "REFACTOR" | "STUCK";
 /** What `snapshot.value` holds and `snapshot.matches` takes. */
-export type SkillStateValue = "RED" | { SEE_IT_FAIL: "running" | "idle" } | "GREEN" | { SEE_IT_PASS: "running"
-  | "idle" } | "REFACTOR" | { PERSON: "ASK" } | { REVIEW: { HONESTY: "idle" | "judgingJudgeHonesty" } | { SCOPE: "idle"
-  | "judgingJudgeScope" | "comparingJudgeScope" } | "NOT_PASSED" | "OBJECTION" | { ASK: "idle"
-  | "comparingUserApproved" } } | "DONE" | "STUCK" | "ABORTED" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE"
-  | "REVIEW.NOT_PASSED" | "REVIEW.OBJECTION" | "REVIEW.ASK";
+export type SkillStateValue = { SEE_IT_PASS: "running" | "idle" } | { PERSON: "ASK" } | { REVIEW: { HONESTY: "idle"
+  | "judgingJudgeHonesty" } | { SCOPE: "idle" | "judgingJudgeScope" | "comparingJudgeScope" } | "NOT_PASSED"
+  | "OBJECTION" | { ASK: "idle" | "comparingUserApproved" } } | "DONE" | "ABORTED" | "RED" | { SEE_IT_FAIL: "running"
+  | "idle" } | "GREEN" | "REFACTOR" | "STUCK" | "PERSON.ASK" | "REVIEW.HONESTY" | "REVIEW.SCOPE" | "REVIEW.NOT_PASSED"
+  | "REVIEW.OBJECTION" | "REVIEW.ASK";
 export type SkillActor =
   | { src: "fileGate"; logic: XState.PromiseActorLogic<FilesVerdict, FilesRequest>; id: string | undefined }
   | { src: "judge"; logic: XState.PromiseActorLogic<Ruling, JudgmentRequest>; id: string | undefined }
@@ -790,44 +790,18 @@ type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput;
 export const skill: { name: string; definition: string; types?: SkillTypes } = {
   name: "tdd", definition: /* @__PURE__ */ [
   '{"model":{"format":3,"name":"tdd","description":"Build one behaviour test first. The interpreter sees the test ',
-  'fail, and then pass.","version":"2.0.0","initial":"RED","states":[{"path":"RED","prompt":"Write one test that ',
-  'fails because this is not yet true: {{goal}}\\n\\nPut it where it belongs, in a new file or an old one. You may ',
-  'add a stub for it to call, but no implementation.\\n","tools":["view_file","grep_search","run_command","search_web"',
-  ',"write_to_file","replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"TEST_WRITTEN","target":"',
-  'SEE_IT_FAIL"},{"signal":"ABANDON","target":"ABORTED"}]},{"path":"SEE_IT_FAIL","description":"The interpreter runs ',
-  'the tests, and expects a new one to fail.","transitions":[{"signal":"FAILED_FIRST","target":"GREEN"},{"at":"/states',
-  '/SEE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NOT_FAIL","target":"RED","guard":"context.failures < 11",',
-  '"assign":[["failures",{"source":"context.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member',
-  '","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},',
-  '"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/1","signal":"DID_NOT_',
-  'FAIL","target":"STUCK"}],"action":{"task":{"kind":"tests","expect":"failure","since":["#start"],"before":[],',
-  '"checks":[],"timeoutMs":600000},"onSuccess":"FAILED_FIRST","onFailure":"DID_NOT_FAIL","recordAs":"red"}},{"path":"G',
-  'REEN","prompt":"The interpreter saw the test fail. Write the least code that makes it pass. You may mend a slip in ',
-  'the test, but not weaken it.\\n","tools":["view_file","grep_search","run_command","search_web","write_to_file",',
-  '"replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"IMPLEMENTED","target":"SEE_IT_PASS"},',
-  '{"signal":"TEST_IS_WRONG","target":"RED"},{"signal":"ASK_PERSON","target":"PERSON","description":"Only if a test ',
-  'is wrong, or the last reply said that a person can decide.","contract":{"fields":{"reason":{"type":"string",',
-  '"required":true,"min":1}},"notes":[]},"assign":[["reason",{"source":"payload.reason","ast":{"kind":"member",',
-  '"object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"reason"},"optional":false}}]]},',
-  '{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/GREEN/on_enter/0","assign":[["finished",',
-  '{"source":"false","ast":{"kind":"literal","value":false}}]]}]},{"path":"SEE_IT_PASS","description":"The interpreter',
-  ' runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/transitions/PASSED/0","signal":"PAS',
-  'SED","target":"REVIEW","guard":"context.finished"},{"at":"/states/SEE_IT_PASS/transitions/PASSED/1","signal":"PASSE',
-  'D","target":"REFACTOR"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0","signal":"FAILED","target":"PERSON",',
-  '"guard":"context.green.needs_person && context.finished"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/1",',
-  '"signal":"FAILED","target":"REFACTOR","guard":"context.green.needs_person"},{"at":"/states/SEE_IT_PASS/transitions/',
-  'FAILED/2","signal":"FAILED","target":"GREEN","guard":"context.failures < 11","assign":[["failures",{"source":"conte',
-  'xt.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"cont',
-  'ext"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal","value":1}}}]]},',
-  '{"at":"/states/SEE_IT_PASS/transitions/FAILED/3","signal":"FAILED","target":"STUCK"}],"action":{"task":{"kind":"tes',
-  'ts","expect":"pass","since":["#base","#start"],"fixes":"red","before":["format"],"checks":["lint","typecheck"],',
-  '"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED","recordAs":"green"}},{"path":"REFACTOR","prompt":"The',
-  ' tests pass. Tidy the code that you wrote, if it needs that: an edit is tested again. Then say in `summary` what ',
-  'changed.\\n","tools":["view_file","grep_search","run_command","search_web","write_to_file","replace_file_content"],',
-  '"contextScope":["goal"],"transitions":[{"signal":"FINISHED","target":"SEE_IT_PASS","contract":{"fields":{"summary":',
-  '{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["summary",{"source":"payload.summary","ast":{"kin',
-  'd":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal","value":"summary"},"optional":false}}',
-  '],["finished",{"source":"true","ast":{"kind":"literal","value":true}}]]},{"signal":"ABANDON","target":"ABORTED"}]},',
+  'fail, and then pass.","version":"2.0.0","bases":["rsa:reviewed-change"],"initial":"RED","states":[{"path":"SEE_IT_P',
+  'ASS","description":"The interpreter runs the tests, and expects a pass.","transitions":[{"at":"/states/SEE_IT_PASS/',
+  'transitions/PASSED/0","signal":"PASSED","target":"REVIEW","guard":"context.finished"},{"at":"/states/SEE_IT_PASS/tr',
+  'ansitions/PASSED/1","signal":"PASSED","target":"REFACTOR"},{"at":"/states/SEE_IT_PASS/transitions/FAILED/0",',
+  '"signal":"FAILED","target":"PERSON","guard":"context.green.needs_person && context.finished"},{"at":"/states/SEE_IT',
+  '_PASS/transitions/FAILED/1","signal":"FAILED","target":"REFACTOR","guard":"context.green.needs_person"},{"at":"/sta',
+  'tes/SEE_IT_PASS/transitions/FAILED/2","signal":"FAILED","target":"GREEN","guard":"context.failures < 11","assign":[',
+  '["failures",{"source":"context.failures + 1","ast":{"kind":"binary","operator":"+","left":{"kind":"member",',
+  '"object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"k',
+  'ind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_PASS/transitions/FAILED/3","signal":"FAILED","target":"STUCK"}',
+  '],"action":{"task":{"kind":"tests","expect":"pass","since":["#base","#start"],"fixes":"red","before":["format"],',
+  '"checks":["lint","typecheck"],"timeoutMs":600000},"onSuccess":"PASSED","onFailure":"FAILED","recordAs":"green"}},',
   '{"path":"PERSON","initial":"PERSON.ASK","tools":["view_file","grep_search","run_command","search_web"],"contextScop',
   'e":["goal","reason"],"transitions":[{"signal":"REWORK","target":"GREEN"}],"onExit":[{"at":"/states/PERSON/on_exit/0',
   '","assign":[["reason",{"source":"\\"\\"","ast":{"kind":"literal","value":""}}]]}]},{"path":"PERSON.ASK","prompt":"T',
@@ -884,21 +858,47 @@ export const skill: { name: string; definition: string; types?: SkillTypes } = {
   'Any further edit is untested.","prompt":"The test failed, and now passes. Any further edit is untested.\\nTell the ',
   'user this too: {{#if overruled}}A person accepted the change, which no judge had passed.{{else if (eq review.adapte',
   'r \\"nobody\\")}}Nobody reviewed the change, since no judge is set up.{{else}}The judge `{{review.adapter}}` read ',
-  'the diff, and passed it.{{/if}}\\n","contextScope":["summary","review","overruled"]},{"path":"STUCK","description":',
-  '"The tests have ended wrongly twelve times. Tell the user what still fails, and which edits are left.","contextScop',
-  'e":["goal"]},{"path":"ABORTED","description":"The change was abandoned. Tell the user why, and which edits are ',
-  'left in the working tree.","contextScope":["goal"]}],"variables":{"goal":{"type":"string","min":1,"description":"Th',
-  'e one behaviour to add","input":true},"summary":{"type":"string","initial":"","output":true},"failures":{"type":"nu',
-  'mber","integer":true,"description":"Runs of the tests that ended wrongly","initial":0},"reason":{"type":"string",',
-  '"description":"Why the agent asks for a person","initial":""},"finished":{"type":"boolean","description":"The ',
-  'agent has nothing left to tidy","initial":false},"objections":{"type":"number","integer":true,"description":"Times ',
-  'that the judge said no","initial":0},"overruled":{"type":"boolean","description":"A person accepted what no judge ',
-  'had passed","initial":false}},"settingsFromBase":true,"closedContext":true,"invariants":[{"at":"/invariants/0",',
-  '"state":"DONE","onlyAfter":"REVIEW"},{"at":"/invariants/1","state":"GREEN","onlyAfter":"FAILED_FIRST","bySignal":tr',
-  'ue,"since":"RED"},{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"GREEN"},',
-  '{"at":"/invariants/3","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"REFACTOR"},{"at":"/invariants/4"',
-  ',"state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],"assertions":[{"at":"/invariants/5","always":{',
-  '"source":"context.failures < 12","ast":{"kind":"binary","operator":"<","left":{"kind":"member","object":{"kind":"na',
-  'me","name":"context"},"key":{"kind":"literal","value":"failures"},"optional":false},"right":{"kind":"literal",',
-  '"value":12}}}}]}}',
+  'the diff, and passed it.{{/if}}\\n","contextScope":["summary","review","overruled"]},{"path":"ABORTED","description',
+  '":"The change was abandoned. Tell the user why, and which edits are left in the working tree.","contextScope":["goa',
+  'l"]},{"path":"RED","prompt":"Write one test that fails because this is not yet true: {{goal}}\\n\\nPut it where it ',
+  'belongs, in a new file or an old one. You may add a stub for it to call, but no implementation.\\n","tools":["view_',
+  'file","grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["goal"],',
+  '"transitions":[{"signal":"TEST_WRITTEN","target":"SEE_IT_FAIL"},{"signal":"ABANDON","target":"ABORTED"}]},',
+  '{"path":"SEE_IT_FAIL","description":"The interpreter runs the tests, and expects a new one to fail.","transitions":',
+  '[{"signal":"FAILED_FIRST","target":"GREEN"},{"at":"/states/SEE_IT_FAIL/transitions/DID_NOT_FAIL/0","signal":"DID_NO',
+  'T_FAIL","target":"RED","guard":"context.failures < 11","assign":[["failures",{"source":"context.failures + 1",',
+  '"ast":{"kind":"binary","operator":"+","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kin',
+  'd":"literal","value":"failures"},"optional":false},"right":{"kind":"literal","value":1}}}]]},{"at":"/states/SEE_IT_',
+  'FAIL/transitions/DID_NOT_FAIL/1","signal":"DID_NOT_FAIL","target":"STUCK"}],"action":{"task":{"kind":"tests",',
+  '"expect":"failure","since":["#start"],"before":[],"checks":[],"timeoutMs":600000},"onSuccess":"FAILED_FIRST",',
+  '"onFailure":"DID_NOT_FAIL","recordAs":"red"}},{"path":"GREEN","prompt":"The interpreter saw the test fail. Write ',
+  'the least code that makes it pass. You may mend a slip in the test, but not weaken it.\\n","tools":["view_file",',
+  '"grep_search","run_command","search_web","write_to_file","replace_file_content"],"contextScope":["goal"],"transitio',
+  'ns":[{"signal":"IMPLEMENTED","target":"SEE_IT_PASS"},{"signal":"TEST_IS_WRONG","target":"RED"},{"signal":"ASK_PERSO',
+  'N","target":"PERSON","description":"Only if a test is wrong, or the last reply said that a person can decide.",',
+  '"contract":{"fields":{"reason":{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["reason",',
+  '{"source":"payload.reason","ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal"',
+  ',"value":"reason"},"optional":false}}]]},{"signal":"ABANDON","target":"ABORTED"}],"onEnter":[{"at":"/states/GREEN/o',
+  'n_enter/0","assign":[["finished",{"source":"false","ast":{"kind":"literal","value":false}}]]}]},{"path":"REFACTOR",',
+  '"prompt":"The tests pass. Tidy the code that you wrote, if it needs that: an edit is tested again. Then say in ',
+  '`summary` what changed.\\n","tools":["view_file","grep_search","run_command","search_web","write_to_file",',
+  '"replace_file_content"],"contextScope":["goal"],"transitions":[{"signal":"FINISHED","target":"SEE_IT_PASS",',
+  '"contract":{"fields":{"summary":{"type":"string","required":true,"min":1}},"notes":[]},"assign":[["summary",',
+  '{"source":"payload.summary","ast":{"kind":"member","object":{"kind":"name","name":"payload"},"key":{"kind":"literal',
+  '","value":"summary"},"optional":false}}],["finished",{"source":"true","ast":{"kind":"literal","value":true}}]]},',
+  '{"signal":"ABANDON","target":"ABORTED"}]},{"path":"STUCK","description":"The tests have ended wrongly twelve ',
+  'times. Tell the user what still fails, and which edits are left.","contextScope":["goal"]}],"variables":{"reason":{',
+  '"type":"string","description":"Why the agent asks for a person","initial":""},"objections":{"type":"number",',
+  '"integer":true,"description":"Times that the judge said no","initial":0},"overruled":{"type":"boolean","description',
+  '":"A person accepted what no judge had passed","initial":false},"goal":{"type":"string","min":1,"description":"The ',
+  'one behaviour to add","input":true},"summary":{"type":"string","initial":"","output":true},"failures":{"type":"numb',
+  'er","integer":true,"description":"Runs of the tests that ended wrongly","initial":0},"finished":{"type":"boolean",',
+  '"description":"The agent has nothing left to tidy","initial":false}},"settingsFromBase":true,"closedContext":true,',
+  '"invariants":[{"at":"/invariants/0","state":"DONE","onlyAfter":"REVIEW"},{"at":"/invariants/1","state":"GREEN",',
+  '"onlyAfter":"FAILED_FIRST","bySignal":true,"since":"RED"},{"at":"/invariants/2","state":"DONE","onlyAfter":"PASSED"',
+  ',"bySignal":true,"since":"GREEN"},{"at":"/invariants/3","state":"DONE","onlyAfter":"PASSED","bySignal":true,',
+  '"since":"REFACTOR"},{"at":"/invariants/4","state":"DONE","onlyAfter":"PASSED","bySignal":true,"since":"RED"}],',
+  '"assertions":[{"at":"/invariants/5","always":{"source":"context.failures < 12","ast":{"kind":"binary","operator":"<',
+  '","left":{"kind":"member","object":{"kind":"name","name":"context"},"key":{"kind":"literal","value":"failures"},',
+  '"optional":false},"right":{"kind":"literal","value":12}}}}]}}',
 ].join("") };

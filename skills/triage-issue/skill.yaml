@@ -120,15 +120,7 @@ states:
             payload_contract:
               fields:
                 reply: { type: string, min: 1 }
-            files:
-              {
-                unchanged:
-                  {
-                    use: work,
-                    default: ["**", "!.docs/**", "!.coverage", "!**/{__pycache__,.*_cache,.hypothesis}/**"],
-                  },
-                since: "#start",
-              }
+            files: { unchanged: { use: work }, since: "#start" }
             guard_message: Triage only reads. Take those edits back, and put any script that you wrote in the reply.
 
       ASK_REPORTER:

@@ -82,6 +82,7 @@ describe("init", () => {
     const wanted = [...new Set(files.map((file) => file.split("/")[0]))];
     expect(wanted).toHaveLength(6);
     for (const name of fs.readdirSync(SKILLS).filter((entry) => fs.statSync(join(SKILLS, entry)).isDirectory())) {
+      if (/^internal: true/m.test(fs.readFileSync(join(SKILLS, name, "skill.yaml"), "utf8"))) continue;
       expect(fs.readdirSync(join(SKILLS, name))).toEqual(expect.arrayContaining(wanted));
       expect(fs.existsSync(schemaOf(join(SKILLS, name, "skill.yaml")))).toBe(true);
       const text = fs.readFileSync(join(SKILLS, name, "SKILL.md"), "utf8");

@@ -17,7 +17,7 @@ source.
 
 ## Send
 
-Never hurry.`;
+**Never hurry**.`;
 const PLAIN = `---\nname: notes\ndescription: Write notes.\n---\n\n${WORDS}\n`;
 
 const ENFORCED = `name: ours
@@ -65,7 +65,7 @@ test("beside someone else's skill, its updates arrive and a changed rule is noti
   const w = project();
   expect((await w.run("rsa", "init", "ours", "--from", "vendor/notes")).code).toBe(0);
   const rules = () => w.run("rsa", "rules", "ours");
-  expect(await rules()).toMatchObject({ code: 1, stdout: expect.stringContaining("Never hurry.") });
+  expect(await rules()).toMatchObject({ code: 1, stdout: expect.stringContaining("Never hurry") });
   w.write("skills/ours/skill.yaml", ENFORCED);
   await w.run("rsa-compile", "skills/ours");
   await w.run("rsa", "install", "ours", "--host", "claude");

@@ -79,6 +79,10 @@ test("the tutorial works as written, and ends in a hook that denies an edit", as
   expect(answer.json().hookSpecificOutput.permissionDecision).toBe("deny");
 });
 
+test("the recipes work as written", async () => {
+  await follow(`\`\`\`sh\ngit branch -M main\n\`\`\`\n${read("docs/recipes.md")}`, {});
+});
+
 test("every link between the manual's pages leads somewhere", () => {
   const anchorsOf = (page) =>
     [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>

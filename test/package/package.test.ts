@@ -213,6 +213,8 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
       expect(alone.stderr).toContain("Run `npm install better-sqlite3@12` where the bundle runs");
       mkdirSync(host.path("node_modules"));
       symlinkSync(driver, host.path("node_modules/better-sqlite3"));
+      // The folder of ship-change extends a skill of the package.
+      symlinkSync(realpathSync(app.path(HOME)), host.path("node_modules/rsa-statecharts"));
       expect(await host.output(process.execPath, [file])).toBe("true\ntrue\n");
     }
   });

@@ -56,7 +56,7 @@ export const folderNamed = (from: SkillFolder, reference: string): SkillFolder =
 /** Returns the bundled skills to choose from, if one was meant, and otherwise `usage`. */
 export function helpForMissingSkill(reference: string, usage: string): string {
   const bundled = namesIn(bundledSkillsFolder()).map((name) => `rsa:${name}`);
-  if (isBundled(reference)) return suggest(reference, bundled) ?? usage;
+  if (isBundled(reference)) return suggest(reference, bundled) ?? "Install rsa-statecharts where this program runs.";
   const meant = `rsa:${posix.basename(reference)}`;
   return bundled.includes(meant) ? `For the bundled skill, write ${quote(meant)}.` : usage;
 }

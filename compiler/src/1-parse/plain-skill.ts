@@ -71,7 +71,9 @@ export class PlainSkill {
 
   /** Returns where a sentence stands, word for word. Line breaks and Markdown's emphasis make no difference. */
   find(sentence: string): Span[] {
-    const words = wordsOf(sentence).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    // Emphasis may end before a comma, so each mark counts as a word.
+    const tokens = sentence.match(/[\p{L}\p{N}]+|[^\s*_`>]/gu) ?? [];
+    const words = tokens.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     if (words.length === 0) return [];
     const pattern = new RegExp(`(?<![\\p{L}\\p{N}])${words.join(BETWEEN_WORDS)}(?![\\p{L}\\p{N}])`, "gu");
     return [...this.#inPlace.matchAll(pattern)].map(({ 0: found, index }) => [index, index + found.length]);

@@ -87,7 +87,8 @@ function resolveTask(
 
 /** The project's own command is checked when a run starts. */
 function checkShellSyntax(scope: Scope, { command, default: words, args = [] }: ManifestCommand, at: Pointer): void {
-  const split = splitCommand([command ?? (words?.[0] ? words : "program"), args].flat());
+  const program = typeof command === "object" ? "program" : (command ?? (words?.[0] ? words : "program"));
+  const split = splitCommand([program, args].flat());
   if ("fault" in split) invalid(scope, at, "This command cannot be run as it is written.", split.fault);
 }
 

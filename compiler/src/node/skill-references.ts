@@ -1,19 +1,29 @@
 // One skill names another by a path from its own folder, or as `rsa:NAME` if the other comes with this package.
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Model } from "@rsa/schemas";
+import { type Model, orNothing } from "@rsa/schemas";
 
 const BUNDLED = "rsa:";
 
 export const isBundled = (reference: string): boolean => reference.startsWith(BUNDLED);
 
-/** Returns the folder of the skills that come with this package. */
+const PACKAGE = "rsa-statecharts";
+
+const nameOfPackage = (dir: string): unknown =>
+  orNothing(() => JSON.parse(readFileSync(join(dir, "package.json"), "utf8")).name);
+
+let packageFolder: string | undefined;
+
+/** Returns the folder of the skills that come with this package. An app that has bundled our code finds it installed. */
 export function bundledSkillsFolder(): string {
-  let dir = dirname(fileURLToPath(import.meta.url));
-  while (!existsSync(join(dir, "schemas/skill.schema.json")) && dir !== dirname(dir)) dir = dirname(dir);
-  return join(dir, "skills");
+  const start = import.meta.url ? dirname(fileURLToPath(import.meta.url)) : process.cwd();
+  for (let dir = start; packageFolder === undefined; dir = dirname(dir)) {
+    packageFolder = [dir, join(dir, "node_modules", PACKAGE)].find((one) => nameOfPackage(one) === PACKAGE);
+    if (dir === dirname(dir)) break;
+  }
+  return join(packageFolder ?? join(start, "node_modules", PACKAGE), "skills");
 }
 
 /** Returns what `reference` names when the skill at `from` writes it, in one spelling for every system. */

@@ -34,8 +34,7 @@ export function addRulesCommand(program: Command): void {
     .action(
       perform<{ of?: string }>(async ({ interpreter: { workspace }, skill, options }) => {
         const dir = findSkill(workspace, skill);
-        // This says why, if the skill cannot be built.
-        await readDefinition(dir);
+        const { model } = await readDefinition(dir);
         const { rules: list } = (await import("@rsa/compiler/reader")).readSkill(dir);
         if (!list)
           throw new RsaError("usage", `${skill} enforces no plain skill. Name one under original in skill.yaml.`);
@@ -46,7 +45,10 @@ export function addRulesCommand(program: Command): void {
           throw new RsaError("usage", `${skill} enforces ${list.file}, and not ${options.of}. Mend original.skill.`);
         const isWhole =
           list.rules.length > 0 && list.unlisted.length === 0 && list.rules.every((rule) => rule.is_found);
-        return { data: list, text: () => rulesText(list).join("\n\n"), no: !isWhole };
+        const { describeGrounds, footingOf } = await import("@rsa/compiler/checker");
+        const { grounds } = footingOf(model);
+        const text = (): string => [...rulesText(list), ...describeGrounds(grounds)].join("\n\n");
+        return { data: { ...list, rests_on: grounds }, text, no: !isWhole };
       }),
     );
 }
