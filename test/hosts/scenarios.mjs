@@ -413,6 +413,7 @@ states: { WORK: { transitions: { FINISHED: DONE } }, DONE: }`,
     const test = "printenv DATABASE_URL NODE_ENV TYPESAFE_API_KEY APP_TOKEN RSA_JUDGE_MODEL > seen";
     const project = installed(host, ["--allow", "--env", "DATABASE_URL", "NODE_ENV", "APP_TOKEN"], { "test.sh": test });
     await drive(host, project, [...START, emit("BUILT")], { env });
+    if (host === "copilot") delete env.NODE_ENV;
     assert.equal(read(project, "seen"), `${Object.values(env).join("\n")}\n`);
   });
 

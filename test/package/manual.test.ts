@@ -43,7 +43,7 @@ async function follow(text: string, project: Record<string, string>) {
   rmSync(join(w.dir, "skills"), { recursive: true });
   // The workspace is also the home folder, where npm keeps its logs.
   repository(w, { ...project, ".gitignore": ".npm" });
-  const commands = `rsa() { node "${RSA}" "$@"; }; rsa-compile() { node "${dirname(RSA)}/rsa-compile.js" "$@"; }; npx() { "$@"; }`;
+  const commands = `rsa() { node "${RSA}" "$@"; }; rsa-compile() { node "${dirname(RSA)}/rsa-compile.js" "$@"; }`;
   const shell = (line) => w.launch("bash", ["-c", `${commands}\n${line}`]).ended;
   w.env.npm_config_update_notifier = "false";
   for (const block of blocksIn(text)) {

@@ -84,7 +84,7 @@ describe("the tarball", () => {
   test("holds the build, the schemas, the skills and the manual, and no more", async () => {
     const { files } = await pack();
     const wanted = [
-      /^(package\.json|README\.md|LICENSE)$/,
+      /^(package\.json|README\.md|CHANGELOG\.md|LICENSE)$/,
       /^dist\/\w+\/([\w.-]+\.(c?js|d\.ts|css)|THIRD-PARTY-LICENSES\.txt)$/,
       /^dist\/bin\/package\.json$/,
       /^schemas\/[\w-]+\.schema\.json$/,
@@ -219,7 +219,15 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
     }
   });
 
-  test("of a git URL builds the same files as the tarball holds, and they work", INSTALL, async () => {
+  test("has nothing that publint or attw finds fault with", INSTALL, async () => {
+    const { tarball } = await pack();
+    const check = (...args) => new Folder().output("npx", ["--yes", ...args], TRUSTING);
+    await check("publint@0.3.25", "run", "--strict", tarball);
+    // `./cli` is run, and exports nothing.
+    await check("@arethetypeswrong/cli@0.18.5", tarball, "--profile=esm-only", "--exclude-entrypoints=cli");
+  });
+
+  test("of a git URL, global, builds the same files as the tarball holds, and they work", INSTALL, async () => {
     const repository = new Folder().copy(CHECKOUT);
     const git = (...args) => repository.output("git", ["-c", "user.name=test", "-c", "user.email=test", ...args]);
     await git("init");
@@ -238,7 +246,18 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
     ]);
     const env = { npm_config_better_sqlite3_local_prebuilds: prebuilds.dir };
 
-    const app = await install(`git+${pathToFileURL(repository.dir)}`, ["--allow-git=all"], env);
+    const [prefix, app] = [new Folder(), new Folder()];
+    const flags = /^npm install (--global.*) git\+/m
+      .exec(readFileSync(join(CHECKOUT, "README.md"), "utf8"))[1]
+      .split(" ");
+    const source = `git+${pathToFileURL(repository.dir)}`;
+    await app.output("npm", ["install", ...flags, "--prefix", prefix.dir, "--no-audit", source], {
+      ...TRUSTING,
+      ...env,
+    });
+    mkdirSync(app.path("node_modules"));
+    symlinkSync(prefix.path("bin"), app.path("node_modules/.bin"));
+    symlinkSync(prefix.path("lib", HOME), app.path(HOME));
     await expectCompiler(app);
     await expectRunsAndImports(app);
     // A fresh build has no stale chunk.

@@ -69,7 +69,9 @@ async function checkVariables(project: ProjectSettings, host: HostName, install:
     lost.length > 0 &&
       note(
         `A run's commands will not get ${lost.join(", ")}, so what passes in this terminal may fail at a gate. ` +
-          `\`rsa install --host ${host} --env ${lost.join(" ")}\` passes them on.`,
+          (host === "copilot"
+            ? "Start the command in rsa.config.json with NAME=value."
+            : `\`rsa install --host ${host} --env ${lost.join(" ")}\` passes them on.`),
       ),
   ].filter((finding) => finding !== false);
 }

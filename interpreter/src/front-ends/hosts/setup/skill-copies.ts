@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
-import { calledFolders, isBundled, isInside, isSkill, MANIFEST_FILE, namesIn } from "@rsa/compiler/node";
+import { calledFolders, isBundled, isInside, isSkill, MANIFEST_FILE, namesIn, realPath } from "@rsa/compiler/node";
 import { orNothing, RsaError } from "@rsa/schemas";
 import { readDefinition, SCHEMA_LINK } from "../../../history/definition.ts";
 import { BOOTLOADER_START, bootloaderSection, ENTRY_FILE, entryPointOf } from "../entry-point.ts";
@@ -31,7 +31,7 @@ function relink(workspace: string, manifest: string, folder: string): void {
 function place(workspace: string, source: string, target: string, isInternal = false): void {
   // A host offers whatever has a SKILL.md, so an internal skill that has one is copied without it.
   const hidesEntry = isInternal && fs.existsSync(join(source, ENTRY_FILE));
-  const root = fs.realpathSync(workspace);
+  const root = realPath(workspace);
   const isOwn = isInside(root, source) && !relative(root, source).split(sep).includes("node_modules");
   fs.mkdirSync(dirname(target), { recursive: true });
   // On Windows a link needs a privilege, and a junction holds a path of this machine.

@@ -40,8 +40,8 @@ export const DROPS: Partial<Record<HostName, (name: string) => boolean>> = {
 export function variablesFor(host: HostName, named: string[], judge?: string): string[] {
   const all = [...OWN_VARIABLES, ...(JUDGES_LOGINS[judge ?? ""] ?? []), ...named];
   if (host === "codex") return [...new Set([...all, ...HOME_VARIABLES])];
-  // Gemini CLI also drops a variable for its value, which differs from one person to the next.
-  return [...new Set(host === "gemini" ? all : all.filter((name) => DROPS[host]?.(name)))];
+  // Gemini CLI also drops a variable for its value, so all are named. Copilot CLI passes NODE_ENV on by no name.
+  return host === "gemini" ? [...new Set(all)] : [];
 }
 
 export function wantedVariables(project: ProjectSettings, host: HostName): string[] {
