@@ -128,6 +128,14 @@ const launchers: Rolldown.Plugin = {
   },
 };
 
+/** The CommonJS entry has the same types as the ES one, in a file that tells TypeScript its format. */
+const commonJsTypes: Rolldown.Plugin = {
+  name: "commonjs-types",
+  generateBundle() {
+    this.emitFile({ type: "asset", fileName: "testing.d.cts", source: 'export * from "../lib/testing.js";\n' });
+  },
+};
+
 export default defineConfig([
   {
     ...shared,
@@ -166,6 +174,7 @@ export default defineConfig([
     outDir: "dist/commonjs",
     format: "cjs",
     checks: { legacyCjs: false },
+    plugins: [shared.plugins, commonJsTypes],
     dts: false,
   },
   {

@@ -85,7 +85,7 @@ describe("the tarball", () => {
     const { files } = await pack();
     const wanted = [
       /^(package\.json|README\.md|CHANGELOG\.md|LICENSE)$/,
-      /^dist\/\w+\/([\w.-]+\.(c?js|d\.ts|css)|THIRD-PARTY-LICENSES\.txt)$/,
+      /^dist\/\w+\/([\w.-]+\.(c?js|d\.c?ts|css)|THIRD-PARTY-LICENSES\.txt)$/,
       /^dist\/bin\/package\.json$/,
       /^schemas\/[\w-]+\.schema\.json$/,
       /^skills\/.*\.(md|yaml|json|hbs|machine\.ts|[cm]js)$/,
