@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { compileManifest } from "@rsa/compiler";
 import { expect, test } from "vitest";
+import { projectWith } from "../support/sum-project.ts";
 import { RSA, repository, workspaceWith } from "../support/workspace.ts";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -59,12 +60,6 @@ async function follow(text: string, project: Record<string, string>) {
   }
   return { ...w, shell };
 }
-
-const projectWith = (sum) => ({
-  "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
-  "sum.js": `module.exports = (a, b) => ${sum};`,
-  "test/sum.js": 'require("node:test")("adds", () => require("node:assert").equal(require("../sum.js")(1, 2), 3));',
-});
 
 test("the README's example works as written", async () => {
   await follow(read("README.md").split(/^## A gate.*/m)[1], projectWith("a - b"));

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CHECKOUT, Folder, pack } from "../support/packed.ts";
+import { projectWith } from "../support/sum-project.ts";
 
 /** A Node installation, with `bin/` and `include/`. */
 const NODE = process.env.RSA_NEWEST_NODE;
@@ -10,7 +11,7 @@ const EXAMPLE = readFileSync(join(CHECKOUT, "README.md"), "utf8").split(/^## A g
 const blockOf = (language: string) => RegExp(`^\`\`\`${language}.*\n([^]*?)^\`\`\``, "m").exec(EXAMPLE)[1];
 
 describe.runIf(NODE)("on the newest LTS of Node, the README's example works from the tarball", () => {
-  test.each([13, 12])("with better-sqlite3 %i", { timeout: 900_000 }, async (major) => {
+  test.concurrent.each([13, 12])("with better-sqlite3 %i", { timeout: 900_000 }, async (major) => {
     const tools = new Folder();
     const PATH = [tools.path("node_modules/.bin"), `${NODE}/bin`, process.env.PATH].join(delimiter);
     const env = { PATH, npm_config_update_notifier: "false" };
@@ -28,9 +29,7 @@ describe.runIf(NODE)("on the newest LTS of Node, the README's example works from
     const project = new Folder();
     const shell = (line: string) => project.run("sh", ["-c", line], env);
     expect(Number.parseInt((await shell("node -p process.versions.node")).stdout, 10)).toBeGreaterThanOrEqual(24);
-    project.write("package.json", JSON.stringify({ scripts: { test: "node test/sum.js" } }));
-    project.write("sum.js", "module.exports = (a, b) => a - b;");
-    project.write("test/sum.js", 'require("node:assert").equal(require("../sum.js")(1, 2), 3);');
+    for (const [file, text] of Object.entries(projectWith("a - b"))) project.write(file, text);
     await shell(
       "git init -b main && git add . && git -c user.name=test -c user.email=test commit --no-gpg-sign -m Start",
     );

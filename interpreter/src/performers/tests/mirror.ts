@@ -1,8 +1,10 @@
 // Copies ignored files into a scratch copy. A link, hard or symbolic, would let a test write to the user's files.
+
 import fs, { type Stats } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isInside, realPath } from "@rsa/compiler/node";
+import { orNothing } from "@rsa/schemas";
 
 /** The user's tree, and its scratch copy. */
 export interface CopyFolders {
@@ -67,7 +69,7 @@ export async function mirror(from: string, to: string, trees: CopyFolders, madeM
     const isKeptFolder = stats?.isDirectory() && old?.isDirectory();
     if (old && !isKeptFolder) fs.rmSync(copy, { recursive: true, force: true });
     try {
-      if (target) fs.symlinkSync(target, copy);
+      if (target) fs.symlinkSync(target, copy, linkTypeOf(source));
       else if (stats?.isFile()) copyFile(source, copy, stats, trees);
       else if (stats?.isDirectory()) {
         if (!isKeptFolder) fs.mkdirSync(copy);
@@ -85,3 +87,7 @@ export async function mirror(from: string, to: string, trees: CopyFolders, madeM
     pausedAt = performance.now();
   }
 }
+
+/** On Windows a link needs a privilege, but a junction to a folder does not. Other systems ignore the type. */
+export const linkTypeOf = (link: string): "junction" | "file" =>
+  orNothing(() => fs.statSync(link).isDirectory()) ? "junction" : "file";

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { isInside, realPath, sha256 } from "@rsa/compiler/node";
-import { type CopyFolders, intoCopy, mirror, NEVER_COPIED, statsOf, targetOf } from "./mirror.ts";
+import { type CopyFolders, intoCopy, linkTypeOf, mirror, NEVER_COPIED, statsOf, targetOf } from "./mirror.ts";
 import siteCustomize from "./sitecustomize.py?raw";
 import { privateFolder, withTemporaryFolder } from "./temporary.ts";
 
@@ -86,8 +86,9 @@ function settleTrackedFiles(trees: CopyFolders): boolean {
     if (isRust && entry.isFile()) fs.utimesSync(path, now, now);
     if (!entry.isSymbolicLink()) continue;
     const target = targetOf(path, path, trees);
+    const type = linkTypeOf(path);
     fs.rmSync(path);
-    fs.symlinkSync(target, path);
+    fs.symlinkSync(target, path, type);
   }
   return isRust;
 }

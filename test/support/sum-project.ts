@@ -1,0 +1,6 @@
+/** The files of the project that the README and the tutorial start from. */
+export const projectWith = (sum) => ({
+  "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
+  "sum.js": `module.exports = (a, b) => ${sum};`,
+  "test/sum.js": 'require("node:test")("adds", () => require("node:assert").equal(require("../sum.js")(1, 2), 3));',
+});
