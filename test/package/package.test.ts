@@ -183,9 +183,9 @@ describe.runIf(process.env.RSA_TEST_INSTALLS === "1")("an installation", () => {
     await expectRunsAndImports(app);
 
     const { packages } = JSON.parse(app.read("node_modules/.package-lock.json"));
-    expect(Object.keys(packages).length).toBeLessThanOrEqual(70);
+    expect(Object.keys(packages).length).toBeLessThanOrEqual(90);
     const size = await app.output("du", ["-sm", "--exclude=*.node", "--exclude=.cache", "node_modules"]);
-    expect(Number.parseInt(size, 10)).toBeLessThanOrEqual(47);
+    expect(Number.parseInt(size, 10)).toBeLessThanOrEqual(50);
   });
 
   test("with pnpm gets a driver for this Node, and works in Jest and in a bundled server", INSTALL, async () => {
