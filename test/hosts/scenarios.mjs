@@ -106,6 +106,8 @@ describe("real hosts", { concurrency: 3 }, () => {
   on(HOSTS, "a session that starts in a worktree is tested there", async (host) => {
     const project = installed(host, ["--allow"]);
     answer42(project);
+    // Git ignores one person's settings, and a worktree has a server only if they are committed.
+    git(project, "add", "--force", ".");
     commit(project);
     const tree = join(tempDir(), "feature");
     git(project, "worktree", "add", tree);
