@@ -116,11 +116,8 @@ describe("install", () => {
     await install("ship-change");
     expect(fs.lstatSync(join(w.dir, ".claude/skills/ship-change")).isDirectory()).toBe(true);
     w.write(".claude/skills/ship-change/states/plan.md", "My plan");
-    expect(await install("ship-change")).toMatchObject({ changed: [], notes: [] });
-    expect(await install(join(SKILLS, "ship-change"))).toMatchObject({
-      changed: [],
-      notes: [expect.stringContaining("was kept")],
-    });
+    const kept = { changed: [], notes: [expect.stringMatching(/is kept.* in states\/plan\.md\./)] };
+    for (const skill of ["ship-change", join(SKILLS, "ship-change")]) expect(await install(skill)).toMatchObject(kept);
     expect(w.read(".claude/skills/ship-change/states/plan.md")).toBe("My plan");
   });
 
