@@ -19,6 +19,7 @@ export async function tests(cwd) {
   mkdirSync(join(cwd, "test"));
   for (let n = 0; n < FILES; n++) writeFileSync(join(cwd, `test/${n}.test.js`), HEAD);
   writeFileSync(join(cwd, "lib.js"), "");
+  writeFileSync(join(cwd, ".gitignore"), ".docs\n");
   writeFileSync(join(cwd, "rsa.config.json"), JSON.stringify({ commands: { test: ["node", ...SUITE] } }));
   git("init", "-q");
 
