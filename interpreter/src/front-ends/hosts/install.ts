@@ -23,7 +23,7 @@ import { addServer, SERVER_NAME, serverCommand } from "./setup/server-entry.ts";
 import { addSkillWithChildren, type Changes, copiesIn } from "./setup/skill-copies.ts";
 import { switchedOff } from "./setup/switches.ts";
 import { comesWithPackage, driftOf, sourceOf } from "./setup/upgrades.ts";
-import { passVariables } from "./setup/variables.ts";
+import { passVariables, variableSettings } from "./setup/variables.ts";
 import { writablePath } from "./setup/writable-path.ts";
 
 export interface InstallOptions extends ProjectOptions {
@@ -86,10 +86,17 @@ function configure(project: ProjectSettings, host: HostName, options: InstallOpt
   into.steps.push(...personalSteps(project, host));
 }
 
-function nameVariables(project: ProjectSettings, names: string[]): void {
-  const settings = project.file("rsa.config.json");
-  if (names.length > 0) settings.set(["env"], [...new Set([...settings.list("env"), ...names])]);
-  checkSettings({ env: settings.list("env") }, names.length > 0 ? "--env" : settings.name);
+function nameVariables(project: ProjectSettings, names: string[], into: Changes): void {
+  checkSettings({ env: names }, "--env");
+  if (names.length > 0) {
+    const settings = project.file("rsa.config.json");
+    settings.set(["env"], [...new Set([...settings.list("env"), ...names])]);
+  }
+  try {
+    variableSettings(project);
+  } catch {
+    into.notes.push("rsa.config.json has a fault, so no variable that it names is passed on. `rsa doctor` says more.");
+  }
 }
 
 const SKILL_FOLDERS = [...new Set(HOST_NAMES.map((host) => HOSTS[host].skills))];
@@ -141,7 +148,7 @@ export async function installSkill(
   const project = new ProjectSettings(workspace);
   const enforce = options.enforce || options.require !== undefined;
   if (options.review) installed.notes.push(addJudge(project, hosts));
-  nameVariables(project, options.env ?? []);
+  nameVariables(project, options.env ?? [], installed);
   for (const one of hosts) configure(project, one, { ...options, enforce }, installed);
   const model = source === undefined ? undefined : (await readDefinition(source)).model;
   const files = await readProjectFiles(workspace);

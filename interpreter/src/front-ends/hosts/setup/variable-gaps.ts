@@ -3,7 +3,7 @@
 import { gitIn } from "../../../workspace/files/git.ts";
 import { HOSTS, type HostName } from "../hosts.ts";
 import type { ProjectSettings } from "./project-settings.ts";
-import { DROPS, variablesNamed, variablesSet, wantedVariables } from "./variables.ts";
+import { DROPS, variableSettings, variablesNamed, variablesSet, wantedVariables } from "./variables.ts";
 
 /** Toolchains and database clients read these, so the project's own code need not mention them. */
 const READ_BY_TOOLS =
@@ -38,7 +38,7 @@ export async function lostVariables(project: ProjectSettings, host: HostName): P
 export function unpassedVariables(project: ProjectSettings, host: HostName): string[] {
   const named = variablesNamed(project.file(HOSTS[host].settings), host);
   const isNeeded = (name: string): boolean =>
-    project.file("rsa.config.json").list("env").includes(name) || Boolean(process.env[name]);
+    variableSettings(project).env?.includes(name) || Boolean(process.env[name]);
   return wantedVariables(project, host).filter(
     (name) => DROPS[host]?.(name) && !named.includes(name) && isNeeded(name),
   );

@@ -1,6 +1,6 @@
 // Some hosts keep variables from a server unless its entry names them. A run's commands get only what the server has.
 
-import { readSettings } from "@rsa/adapters/settings";
+import { checkSettings, readSettings, type Settings } from "@rsa/adapters/settings";
 import { orNothing } from "@rsa/schemas";
 import { HOME_VARIABLES } from "../../../workspace/host-homes.ts";
 import { HOSTS, type HostName } from "../hosts.ts";
@@ -44,9 +44,15 @@ export function variablesFor(host: HostName, named: string[], judge?: string): s
   return host === "gemini" ? [...new Set(all)] : [];
 }
 
+/** Returns the settings that name variables, with this install's edits. Throws if they cannot be read. */
+export function variableSettings(project: ProjectSettings): Settings {
+  const file = project.file("rsa.config.json");
+  return checkSettings({ env: file.get("env"), judge: file.get("judge") }, file.name);
+}
+
 export function wantedVariables(project: ProjectSettings, host: HostName): string[] {
-  const settings = project.file("rsa.config.json");
-  return variablesFor(host, settings.list("env").map(String), String(settings.get("judge")));
+  const { env = [], judge } = orNothing(() => variableSettings(project)) ?? {};
+  return variablesFor(host, env, judge);
 }
 
 /** Returns the `env` of the server's entry. */
