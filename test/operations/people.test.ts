@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { payloadsOf, RSA, workspaceWith } from "../support/workspace.ts";
+import { payloadsOf, RSA, repository, workspaceWith } from "../support/workspace.ts";
 
 const gate = (keys = "", third = "") =>
   workspaceWith(`
@@ -113,6 +113,22 @@ describe.skipIf(!hasScript)("rsa approve, on a pseudo-terminal", () => {
     }
     return ended;
   }
+
+  test("agrees once to an edit of the settings, with no run", async () => {
+    const w = workspaceWith(
+      "\n  A: { runtime_action: { kind: tests, on_success: OK, on_failure: NO }, transitions: { OK: DONE, NO: FAILED } }\n  DONE:\n  FAILED:",
+    );
+    repository(w, { "rsa.config.json": '{"commands": {"test": ["false"]}}' });
+    w.write("rsa.config.json", '{"commands": {"test": ["true"]}}');
+    const state = async () => (await (await w.start()).view()).state;
+    expect(await approve(w, [["count as it is now", "y\r"]])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/\+.*"true".*now counts/s),
+    });
+    expect(await state()).toBe("DONE");
+    w.write("rsa.config.json", '{"commands": {"test": ["true", "again"]}}');
+    expect(await state()).toBe("FAILED");
+  });
 
   test("takes text at a text gate", async () => {
     const w = workspaceWith(
