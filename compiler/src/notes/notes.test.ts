@@ -5,7 +5,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { misnamedSkills } from "../cli/discover.ts";
 import { formatGithub } from "../diagnostics/github.ts";
 import { toSarif } from "../diagnostics/sarif.ts";
-import { compileManifest, compileSkill } from "../index.ts";
+import * as compiler from "../index.ts";
+
+/** These small skills all finish on the agent's word. That note has tests of its own. */
+const withoutClaims = (result) => ({ ...result, notes: result.notes.filter(({ code }) => code !== "rests-on-claims") });
+const compileManifest = (...args) => withoutClaims(compiler.compileManifest(...args));
+const compileSkill = (...args) => withoutClaims(compiler.compileSkill(...args));
 
 const skill = (a, top = "") => `name: demo\ninitial_state: A\n${top}\nstates:\n  A:\n${a}\n  DONE:\n`;
 const guarded = (guard, top) => skill(`    transitions: { GO: { target: DONE, guard: "${guard}" } }`, top);
