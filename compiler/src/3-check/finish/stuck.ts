@@ -1,5 +1,5 @@
 import type { StatePath } from "@rsa/schemas";
-import { allOf, anyOf } from "../../machine/guards/build.ts";
+import { allOf, anyOf, CONTEXT, equals, member } from "../../machine/guards/build.ts";
 import { failing } from "../../machine/guards/needs.ts";
 import type { Analysis } from "../analysis.ts";
 import { isMemory } from "../values/memory.ts";
@@ -40,7 +40,7 @@ export function stuckRun(analysis: Analysis, doubts: Doubt[]): Stuck | undefined
 }
 
 /** Runs that stand at a doubt's leaf, where possible in a context that meets none of its conditions. */
-export function* runsTo({ chart, choices }: Analysis, { leaf, route, conditions }: Doubt): Generator<Trial> {
+export function* runsTo({ chart, choices }: Analysis, { leaf, route, conditions, names }: Doubt): Generator<Trial> {
   const driver = new Driver(chart, choices);
   const isThere = (run: Trial | undefined): run is Trial => !run?.step.runaway && run?.step.position.state === leaf;
   const concrete = conditions.filter((one) => !contextKeysIn(one).some((key) => key.startsWith("$pending")));
@@ -51,7 +51,13 @@ export function* runsTo({ chart, choices }: Analysis, { leaf, route, conditions 
   );
   for (const run of [...follow(chart, choices, [route])].filter(isThere).slice(-2).reverse()) {
     const shut = concrete.length > 0 ? driver.endingWith(run, failing(holds), isThere) : undefined;
-    for (const one of new Set([shut ?? run, run])) {
+    // A route does not say which values a caller chose on it, and the run's own may be those that let it finish.
+    const varied = (concrete.length > 0 ? [] : names).flatMap((name) => {
+      const value = run.step.position.context[name];
+      if (value === undefined || typeof value === "object") return [];
+      return driver.endingWith(run, failing(equals(member(CONTEXT, name), value)), isThere) ?? [];
+    });
+    for (const one of new Set([shut ?? run, run, ...varied])) {
       yield one;
       // A route leaves out an outcome that is refused.
       const outcomes = chart.state(leaf).call ? driver.outcomesAt(one) : [];
