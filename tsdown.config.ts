@@ -77,7 +77,7 @@ const BUNDLED_BUILDS = {
 };
 
 /** Commands carry their libraries with them, which halves their start-up time. Native and rarely used ones stay out. */
-const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check)/;
+const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\/sdk|fast-check|fast-xml-parser)/;
 
 /**
  * Left alone, the bundler makes some 70 chunks for `rsa emit`, and each takes time to load. A group holds these modules

@@ -95,19 +95,34 @@ describe("the tarball", () => {
     expect(files).toEqual(expect.arrayContaining(["LICENSE", "docs/apps.md", "skills/ship-change/SKILL.md"]));
   });
 
+  function importsIn(file, text) {
+    const names = [];
+    const visit = (node) => {
+      const isLoad =
+        ts.isCallExpression(node) &&
+        (node.expression.kind === ts.SyntaxKind.ImportKeyword || node.expression.text === "require");
+      const named = isLoad
+        ? node.arguments[0]
+        : ts.isImportTypeNode(node)
+          ? node.argument.literal
+          : node.moduleSpecifier;
+      if (named && ts.isStringLiteralLike(named)) names.push(named.text);
+      ts.forEachChild(node, visit);
+    };
+    visit(ts.createSourceFile(file, text, ts.ScriptTarget.Latest));
+    return names;
+  }
+
   test("imports only Node, itself and what it declares, even lazily", async () => {
     const { dependencies, peerDependencies } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
     const known = [...builtinModules, ...Object.keys({ ...dependencies, ...peerDependencies })];
     const { files } = await pack();
     for (const { file, text } of await textsOf(/^dist\/.*\.c?[jt]s$/)) {
-      const missing = ts
-        .preProcessFile(text, true, file.endsWith(".cjs"))
-        .importedFiles.map(({ fileName }) => fileName)
-        .filter((name) =>
-          name.startsWith(".")
-            ? !files.includes(join(file, "..", file.endsWith(".ts") ? name.replace(/js$/, "d.ts") : name))
-            : !name.startsWith("node:") && !known.includes(/^(@[^/]+\/)?[^/]+/.exec(name)[0]),
-        );
+      const missing = importsIn(file, text).filter((name) =>
+        name.startsWith(".")
+          ? !files.includes(join(file, "..", file.endsWith(".ts") ? name.replace(/js$/, "d.ts") : name))
+          : !name.startsWith("node:") && !known.includes(/^(@[^/]+\/)?[^/]+/.exec(name)[0]),
+      );
       expect(missing, file).toEqual([]);
     }
   });
