@@ -443,7 +443,7 @@ export type FileRule = { changed?: FilePattern; unchanged?: FilePattern; only?: 
 export type FilePattern = string[] | PathList | { parts: (string | PathList | { from: ParsedExpression })[] };
 export type PathList = { use: string; default?: string[] };
 export type FilesVerdict = { passed: boolean; reason?: string };
-export type JudgmentRequest = ActorRequest & { judgment: Judgment };
+export type JudgmentRequest = Omit<ActorRequest, "context"> & { context: Record<string, unknown>; judgment: Judgment };
 export interface Judgment {
   type: "predicate" | "categorical" | "evaluation";
   questions: { id: string; criterion: string; options?: string[]; rubric?: string[]; minScore?: number }[];

@@ -3,9 +3,7 @@ import { fromPromise, type PromiseActorLogic } from "xstate";
 import type { Cascade } from "./types.ts";
 
 // XState needs an actor's types to equal the machine's, and a generated module declares fewer fields than our types have.
-type MachineRequest = Omit<JudgmentRequest, "judgment" | "context"> & {
-  // biome-ignore lint/suspicious/noExplicitAny: no other type is equal to the context of every skill
-  context: any;
+type MachineRequest = Omit<JudgmentRequest, "judgment"> & {
   judgment: Omit<Judgment, "script"> & { script?: { source: string; ast: unknown } };
 };
 type MachineRuling = Omit<Ruling, "reason"> & { reason?: string };

@@ -5,7 +5,8 @@ import { givenRuling, NOBODY, unreviewedRuling } from "./judge-given.ts";
 import { ACTOR_REQUEST, type Answer, type Exit, type GateKind, PARSED_EXPRESSION } from "./kind.ts";
 import { branchOn, possibleRulings } from "./rulings.ts";
 
-const TYPES = `export type JudgmentRequest = ActorRequest & { judgment: Judgment };
+// One judge serves every skill, and XState needs an actor's types to equal the machine's. So its context is not typed.
+const TYPES = `export type JudgmentRequest = Omit<ActorRequest, "context"> & { context: Record<string, unknown>; judgment: Judgment };
 export interface Judgment {
   type: "predicate" | "categorical" | "evaluation";
   questions: { id: string; criterion: string; options?: string[]; rubric?: string[]; minScore?: number }[];

@@ -102,7 +102,7 @@ export type SkillMachine = XState.StateMachine<SkillContext, SkillEvent, Record<
 export type ActorRequest = Record<"signal" | "state" | "leaf", string> &
   { payload: Record<string, unknown>; context: SkillContext & Record<string, unknown> };
 export type ParsedExpression = { source: string; ast: unknown };
-export type JudgmentRequest = ActorRequest & { judgment: Judgment };
+export type JudgmentRequest = Omit<ActorRequest, "context"> & { context: Record<string, unknown>; judgment: Judgment };
 export interface Judgment {
   type: "predicate" | "categorical" | "evaluation";
   questions: { id: string; criterion: string; options?: string[]; rubric?: string[]; minScore?: number }[];
