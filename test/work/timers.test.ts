@@ -311,5 +311,9 @@ test("the checker allows for a timer that is dropped while an action is paused",
   expect((await payloadsOf(run, "STATE_TRANSITION")).map(({ to }) => to)).toEqual(["A.WAIT", "DONE"]);
 
   const { findings } = checkModel(readManifest(`name: demo\ninitial_state: A\n${top}\nstates:${states}`).model);
-  expect(findings.map(({ code }) => code).sort()).toEqual(["unproven-invariant", "unproven-transition"]);
+  expect(findings.map(({ code }) => code).sort()).toEqual([
+    "unproven-finish",
+    "unproven-invariant",
+    "unproven-transition",
+  ]);
 });

@@ -28,6 +28,8 @@ const charts = fc.tuple(fc.array(stage, { minLength: 2, maxLength: 8 }), fc.nat(
   const states = { DONE: {} };
   for (const [n, { gate, shape, detours }] of stages.entries()) {
     const transitions = { NEXT: { target: name(n + 1), ...gate } };
+    // A run may arrive with a context that shuts such a gate.
+    if (gate.guard?.includes("context.")) [transitions.GIVE_UP, states.ABORTED] = [{ target: "ABORTED" }, {}];
     for (const [d, { gate, back }] of detours.entries())
       transitions[`BACK${d}`] = { target: name(back % (n + 1)), ...gate };
     const inner = { leaf: undefined, nested: {}, hooked: emits("IN") }[shape];
