@@ -33,3 +33,36 @@
     - { given: { person: reject }, expect: FIX }
     - *ask
     - { given: { person: approve, action: success, judge: [yes, yes], files: pass }, expect: DONE }
+
+- name: A judge's no goes back to the agent, who may mend the change or appeal
+  input: *input
+  steps:
+    - *reproduce
+    - *cause
+    - &no { emit: FIXED, given: { action: success, judge: no }, expect: REVIEW.OBJECTION }
+    - { emit: REWORK, expect: FIX }
+    - { <<: *no, given: { action: success, judge: [yes, no], files: pass } }
+    - { emit: ASK_PERSON, payload: { reason: The goal needs that edit. }, expect: REVIEW.ASK }
+    - { given: { person: approve, files: pass }, expect: DONE }
+
+- name: An outage goes to a person, and an edit during the review is tested
+  input: *input
+  steps:
+    - *reproduce
+    - *cause
+    - &outage { <<: *no, given: { action: success, judge: outage }, expect: REVIEW.ASK }
+    - { given: { person: reject }, expect: FIX }
+    - *outage
+    - { given: { person: approve, files: fail, action: failure }, expect: FIX }
+    - { <<: *no, given: { action: [success, failure], judge: yes, files: fail }, expect: FIX }
+    - *no
+    - { emit: ABANDON, expect: ABORTED }
+
+- name: The agent may ask a person, take that back, and give up
+  input: *input
+  steps:
+    - *reproduce
+    - *cause
+    - { emit: ASK_PERSON, payload: { reason: The old test is wrong. }, expect: PERSON.ASK }
+    - { emit: REWORK, expect: FIX }
+    - { emit: ABANDON, expect: ABORTED }

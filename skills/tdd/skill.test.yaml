@@ -35,3 +35,36 @@
     - *green
     - *ask
     - { given: { person: approve, action: success, judge: [yes, yes], files: pass }, expect: DONE }
+
+- name: A judge's no goes back to the agent, who may mend the change or appeal
+  input: *input
+  steps:
+    - *red
+    - *green
+    - &no {
+        emit: FINISHED,
+        payload: { summary: It adds up. },
+        given: { action: success, judge: no },
+        expect: REVIEW.OBJECTION,
+      }
+    - { emit: REWORK, expect: GREEN }
+    - *green
+    - { <<: *no, given: { action: success, judge: [yes, no], files: pass } }
+    - { emit: ASK_PERSON, payload: { reason: The goal needs that edit. }, expect: REVIEW.ASK }
+    - { given: { person: approve, files: pass }, expect: DONE }
+
+- name: An outage goes to a person, and an edit during the review is tested
+  input: *input
+  steps:
+    - *red
+    - *green
+    - &outage { <<: *no, given: { action: success, judge: outage }, expect: REVIEW.ASK }
+    - { given: { person: reject }, expect: GREEN }
+    - *green
+    - *outage
+    - { given: { person: approve, files: fail, action: failure }, expect: GREEN }
+    - *green
+    - { <<: *no, given: { action: [success, failure], judge: yes, files: fail }, expect: GREEN }
+    - *green
+    - *no
+    - { emit: ABANDON, expect: ABORTED }

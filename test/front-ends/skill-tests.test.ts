@@ -148,10 +148,10 @@ test.each([
   ["{emit: SPLIT, given: {children: {ends: [{state: DONE}]}}}", "the call starts 2"],
   ["{emit: SPLIT, given: {children: {ends: [{state: ABORTED, output: {n: x}}]}}}", "output.n"],
   ["{interrupt: preempt}", "There is no preempt from A"],
-  ["{emit: WAIT, expcet: DONE}", "Did you mean `expect`"],
+  ["{emit: WAIT, expcet: DONE}", "Unknown key `expcet`"],
   ["{emit: WAIT, then: DONE}", "Unknown key `then`"],
   ["{emit: WAIT, expect: }", "`expect` is empty"],
-  ["{emit: GO, given: {action: failed}}", "must be `success` or `failure`"],
+  ["{emit: GO, given: {action: failed}}", "must be `success`, `failure`"],
   ["{payload: {ok: true}}", "a payload, and no signal"],
   ["{given: {time: 5}}", "is not a time"],
 ])("the step %s fails on its line", async (step, message) => {
