@@ -33,7 +33,7 @@ function project() {
 
 test("a check is recalled until the skill, one of its files, its child or the compiler changes", () => {
   const w = project();
-  const KEPT = { codes: [], anew: false };
+  const KEPT = { codes: ["rests-on-claims"], anew: false };
   expect([w.check().anew, w.check().anew, w.check()]).toEqual([true, true, KEPT]);
   expect(fs.statSync(w.entry()).mode & 0o777).toBe(0o600);
 
@@ -44,12 +44,12 @@ test("a check is recalled until the skill, one of its files, its child or the co
   expect(w.check().codes).toContain("dead-transition");
   w.write("skills/child/skill.yaml", CHILD);
   w.write("skills/demo/skill.machine.ts", "");
-  expect(w.check().codes).toEqual(["stale-output"]);
+  expect(w.check().codes).toEqual(["stale-output", "rests-on-claims"]);
   fs.rmSync(join(w.dir, "skills/demo/skill.machine.ts"));
   expect([w.check().anew, w.check()]).toEqual([true, KEPT]);
 
   fs.appendFileSync(join(w.dir, "package/dist/commands/rsa-compile.cjs"), "\n");
-  expect(w.check()).toEqual({ codes: [], anew: true });
+  expect(w.check()).toEqual({ codes: ["rests-on-claims"], anew: true });
   fs.writeFileSync(w.entry(), fs.readFileSync(w.entry(), "utf8").replace('"diagnostics":[]', '"diagnostics":[{}]'));
-  expect(w.check()).toEqual({ codes: [], anew: true });
+  expect(w.check()).toEqual({ codes: ["rests-on-claims"], anew: true });
 });

@@ -155,8 +155,8 @@ describe("reports", () => {
       ),
       "g.cjs": "process.exit(9)",
     });
-    expect(p.run("--check").stdout).toBe(
-      "Checked 1 skill: 0 errors, 0 warnings. Transitions: 1 witnessed, 1 assumed, 0 unproven.\n",
+    expect(p.run("--check").stdout).toContain(
+      "\nChecked 1 skill: 0 errors, 0 warnings, 1 note. Transitions: 1 witnessed, 1 assumed, 0 unproven.\n",
     );
   });
 

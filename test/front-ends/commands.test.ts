@@ -91,7 +91,7 @@ test("a reply leads with the failure, once, and so does its retry", async () => 
 
 test.each([
   ["command: a, use: b, default: c", ["ignored-key", "ignored-key"]],
-  ["command: a, user: b", ["unknown-key"]],
+  ["command: a, user: b", ["misspelled-key"]],
   ["use: a, default: npm test", ["invalid-value"]],
   ["use: a, default: []", ["invalid-value"]],
   ["default: [a]", ["invalid-value"]],

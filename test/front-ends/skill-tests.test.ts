@@ -148,7 +148,7 @@ test.each([
   ["{emit: SPLIT, given: {children: {ends: [{state: DONE}]}}}", "the call starts 2"],
   ["{emit: SPLIT, given: {children: {ends: [{state: ABORTED, output: {n: x}}]}}}", "output.n"],
   ["{interrupt: preempt}", "There is no preempt from A"],
-  ["{emit: WAIT, expcet: DONE}", "Unknown key `expcet`"],
+  ["{emit: WAIT, expcet: DONE}", "Did you mean `expect`"],
   ["{emit: WAIT, then: DONE}", "Unknown key `then`"],
   ["{emit: WAIT, expect: }", "`expect` is empty"],
   ["{emit: GO, given: {action: failed}}", "must be `success`, `failure`"],

@@ -24,7 +24,9 @@ const placed = (list) => list.map(({ code, file, line, column }) => `${code} ${f
 const codes = (text, files) => compileManifest(text, { files }).notes.map(({ code }) => code);
 
 test("a note stands apart from the diagnostics, and has its own level in each format", () => {
-  const { diagnostics, notes, source } = compileManifest(guarded("context.ok && context.n > 1"));
+  const { diagnostics, notes, source } = compileManifest(
+    skill('    transitions: { GO: { target: DONE, guard: "context.ok && context.n > 1" }, STOP: DONE }'),
+  );
   expect([diagnostics, typeof source]).toEqual([[], "string"]);
   expect(notes).toMatchObject([{ code: "open-gate", severity: "note", line: 6 }]);
   expect(notes[0].message).toContain("`context.ok` and `context.n`");
