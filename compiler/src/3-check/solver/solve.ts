@@ -20,6 +20,9 @@ interface Task extends Need {
 
 const isGiven = ({ node, want }: Need): boolean => node.kind === "literal" && node.value === (want === "truthy");
 
+const isSame = (a: Need, b: Need): boolean =>
+  a.want === b.want && a.node.kind === b.node.kind && JSON.stringify(a.node) === JSON.stringify(b.node);
+
 const tasksOf = (needs: Need[], tries: number): Task[] => needs.flatMap(conjuncts).map((need) => ({ ...need, tries }));
 
 /**
@@ -50,7 +53,9 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
       repair.guess === guess ? [] : kept.filter((one) => !repair.guess.meets(one));
     const follow = (repair: Repair, broken: Task[]): Solution | undefined => {
       const again = [task, ...broken].map((one) => ({ ...one, tries: one.tries + 1 }));
-      const next = [...tasksOf(repair.needs, task.tries), ...again, ...agenda.slice(index + 1)];
+      // A repair may ask for the very need that it repairs, as one of a sum does. That need is asked again anyway.
+      const smaller = tasksOf(repair.needs, task.tries).filter((one) => !isSame(one, task));
+      const next = [...smaller, ...again, ...agenda.slice(index + 1)];
       const stillMet = kept.filter((one) => !broken.includes(one));
       return search(next, stillMet, repair.guess, depth + 1);
     };
