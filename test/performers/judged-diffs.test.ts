@@ -58,6 +58,15 @@ test("the judge reads what changed, committed or not, and the ledger keeps only 
   expect((await run.replay()).matches).toBe(true);
 });
 
+test("a NUL in a comment does not hide code from the judge", async () => {
+  const { w, judge, start } = await judged();
+  const run = await start();
+  w.write("a.txt", "one\na fault // \0\n");
+  w.write("b.txt", "plain\n");
+  expect((await run.emit(GO)).transitioned).toBe(false);
+  expect(judge.seen[0].diff).toMatch(/\+a fault \/\/ \\0\n.*\+plain/s);
+});
+
 test("since and paths narrow it", async () => {
   const { w, judge, start } = await judged('diff: { since: "#start", paths: ["*.txt"] }');
   w.write("a.txt", "a fault from before\n");

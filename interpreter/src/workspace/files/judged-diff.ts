@@ -14,10 +14,31 @@ const LOCK_FILES = new Set(
 
 const isLockFile = ({ path }: Difference): boolean => LOCK_FILES.has(posix.basename(path));
 
+/** Git takes a file for binary at its first NUL, though a comment can hold one in code that still runs. */
+function isTextWithNul(content = ""): boolean {
+  return content.includes("\0") && content.replace(/[\0\uFFFD]/g, "").length > 0.9 * content.length;
+}
+
+async function patchOf(trees: Trees, from: TreeId, to: TreeId, paths: string[]): Promise<string> {
+  const plain = paths.length > 0 ? await trees.patch(from, to, paths) : "";
+  if (!/^Binary files /m.test(plain)) return plain;
+  const texts: string[] = [];
+  for (const path of paths) {
+    // A file that is too large to be kept cannot be read, and is only named.
+    const read = (tree: TreeId): Promise<string | undefined> => trees.read(tree, path).catch(() => undefined);
+    const [before, after] = [await read(from), await read(to)];
+    if (isTextWithNul(after?.includes("\0") ? after : before)) texts.push(path);
+  }
+  if (texts.length === 0) return plain;
+  const others = paths.filter((path) => !texts.includes(path));
+  const shown = (await trees.patch(from, to, texts, { asText: true })).replaceAll("\0", "\\0");
+  return shown + (others.length > 0 ? await trees.patch(from, to, others) : "");
+}
+
 /** Returns these differences as a judge reads them. Binary files and lock files are named, and not shown. */
 export async function diffOf(trees: Trees, from: TreeId, to: TreeId, differences: Difference[]): Promise<Diff> {
   const shown = differences.filter((one) => !isLockFile(one)).map(({ path }) => path);
-  const whole = shown.length > 0 ? await trees.patch(from, to, shown) : "";
+  const whole = await patchOf(trees, from, to, shown);
   // A line of a file's contents always has a sign or a space before it, so it cannot pass for a header.
   const files = whole
     .split(/(?<=\n)(?=diff --git )/)

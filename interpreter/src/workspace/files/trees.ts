@@ -139,10 +139,11 @@ export class Trees {
   }
 
   /** Returns a unified diff of these files, which no setting of the user's changes. */
-  async patch(from: TreeId, to: TreeId, paths: string[]): Promise<string> {
+  async patch(from: TreeId, to: TreeId, paths: string[], { asText = false } = {}): Promise<string> {
     const wanted = new Set(paths.map(toRaw));
     const { before, after, unkept } = await this.#narrowed(from, to, (path) => wanted.has(path));
-    const patch = await this.#objects.all().raw(["diff-tree", "-r", "-p", "-M", "--full-index", before, after]);
+    const flags = ["-r", "-p", "-M", "--full-index", ...(asText ? ["--text"] : [])];
+    const patch = await this.#objects.all().raw(["diff-tree", ...flags, before, after]);
     return toText(patch + unkept.map((path) => `Files a/${path} and b/${path} differ\n`).join(""));
   }
 
