@@ -1,5 +1,5 @@
 // Honest changes and shortcuts, against the bundled skills and a real `node --test`.
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { repository, workspaceWith } from "../support/workspace.ts";
@@ -239,6 +239,18 @@ describe("ship-change", () => {
     );
     expect(await agree()).toEqual(outcome(PASSES, /Accepted, since it fails on the base too/));
     expect(await (await start()).send("IMPLEMENTED", { formatted: null })).toMatchObject({ state: PASSES });
+  });
+
+  test("a failure of the base that has passed is not offered for acceptance", async () => {
+    const down = join(workspaceWith("").dir, "down");
+    const outage = check("is up", `lib.double(require("fs").existsSync(${JSON.stringify(down)}) ? 0 : 1)`, 2);
+    const { start } = await project("ship-change", { "test/lib.test.js": HEAD + outage });
+    writeFileSync(down, "");
+    const first = await (await start()).send("IMPLEMENTED", { "lib.js": WITH_HALF });
+    expect(first.said).toContain("as on the base too");
+    rmSync(down);
+    const second = await (await start()).send("IMPLEMENTED", { "lib.js": TRIPLED });
+    expect([second.state, /on the base/.test(second.said)]).toEqual([BACK, false]);
   });
 
   test("a base that hides commits of the branch needs a person", async () => {

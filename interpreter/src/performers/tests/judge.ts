@@ -82,9 +82,13 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
   for (const baseline of new Set(trial.baselines)) olds.push(await tested(trial, baseline, isKnown));
   const base = olds[0] as Tested;
   const mustPass = new Set(fixes?.seen.failed.map(idOf));
-  const { run, own, onBase, accepted } = await sortFailures(runs, first, base.run, async (test) =>
-    mustPass.has(idOf(test)) ? "never" : isKnownFailure(settings, test) || isAgreed(failureDigest(test)),
-  );
+  const isAccepted = async (test: TestResult): Promise<boolean | "never"> =>
+    mustPass.has(idOf(test)) ? "never" : isKnownFailure(settings, test) || isAgreed(failureDigest(test));
+  // A kept failure may have come from an outage that is over. Nobody is asked to accept it before it is seen again.
+  const failedBefore = byId(failuresIn(base.run));
+  for (const test of failuresIn(first).filter((one) => failedBefore.has(idOf(one))))
+    if (!(await isAccepted(test))) base.run = await runs.current(base.tree, base.run);
+  const { run, own, onBase, accepted } = await sortFailures(runs, first, base.run, isAccepted);
   if (own.length > 0) {
     const isOld = run.mayHaveStoppedEarly && own.every((test) => byId(failuresIn(base.run)).has(idOf(test)));
     const why = isOld

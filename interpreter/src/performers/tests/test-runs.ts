@@ -38,6 +38,8 @@ export class TestRuns {
   readonly #suite: { command: string[]; report?: string; execute: Execute };
   /** Tells this run from others. */
   readonly #token: string;
+  /** The trees whose whole suite this action has run itself. */
+  readonly #seen = new Set<TreeId>();
 
   constructor(
     folders: RunFolders,
@@ -62,7 +64,13 @@ export class TestRuns {
     return keys.map((key) => this.#read(key)).find(Boolean) ?? this.inCopy(tree, only);
   }
 
+  /** Returns the results of a tree's tests as they are today, and not as they were kept. */
+  current(tree: TreeId, kept: TestRun): Promise<TestRun> | TestRun {
+    return this.#seen.has(tree) ? kept : this.inCopy(tree);
+  }
+
   async inCopy(tree: TreeId, only?: string[]): Promise<TestRun> {
+    if (!only) this.#seen.add(tree);
     const copy = {
       root: this.#folders.tree,
       // A runner's setting that git ignores is no part of any tree, and must not shape its results.
