@@ -142,6 +142,7 @@ describe("a file gate", () => {
 
 test.each([
   [gated('{ unchanged: "{{dir}}/spec.md" }'), "error", `{ from: 'context.dir + "/spec.md"' }`],
+  [gated('{ unchanged: "{{payload.to}}/spec.md" }'), "error", `{ from: 'payload.to + "/spec.md"' }`],
   [acting('kind: path_exists, path: "a/{{ context.dir }}"'), "error", `{ from: '"a/" + context.dir' }`],
   [acting('kind: command, command: ls, args: ["{{dir}}"], timeout_ms: 9'), "error", "{ from: 'context.dir' }"],
   [acting('kind: command, command: docker, args: ["{{.Id}}", "{{other}}"], timeout_ms: 9'), undefined, undefined],

@@ -10,6 +10,8 @@ const FENCE = /^\s*(`{3,}|~{3,})/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*?)[ \t#]*$/;
 /** What Markdown or a formatter may put between two words. */
 const BETWEEN_WORDS = "[\\s*_`>]*";
+/** Matches from the last character of a clause: a mark ends it, or a line after which the sentence does not go on. */
+const CLAUSE_END = /^([.!?;:]|.[*_` \t\r]*([^\p{L}\p{N}\s*_`]|$|\n(?![ \t>]*[*_`]*\p{Ll})))/u;
 
 const blanked = (text: string): string => text.replace(/[^\n]/g, " ");
 const wordsOf = (text: string): string[] => text.split(/[\s*_`>]+/).filter(Boolean);
@@ -80,7 +82,9 @@ export class PlainSkill {
   }
 
   /** Returns the lines that read as a rule outside these spans, each with the place of the word that marks it. */
-  rulesOutside(listed: Span[]): { line: string; span: Span }[] {
+  rulesOutside(quoted: Span[]): { line: string; span: Span }[] {
+    // A quotation that breaks off, such as the word "Never" alone, does not give the rule.
+    const listed = quoted.filter(([, end]) => CLAUSE_END.test(this.#inPlace.slice(end - 1)));
     return [...proseLines(this.#inPlace)].flatMap(([line, offset]) => {
       if (HEADING.test(line) || /^\W*[\w'’ ]{1,8}:\W*$/.test(line)) return [];
       const spans = [...line.matchAll(RULE_WORDS)].map(

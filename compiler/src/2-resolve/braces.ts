@@ -19,6 +19,8 @@ const HANDLEBARS = new RegExp(`\\$?\\{\\{+~?${NAME}~?\\}\\}+`, "gu");
 /** In an argument this form may be meant for a shell, so it counts only in a path. */
 const EITHER = new RegExp(`(?:\\$?\\{\\{+~?|\\$\\{)${NAME}~?\\}+`, "gu");
 
+const ROOTED = /^(context|payload)\./;
+
 /** Returns the expression that gives what the author meant the text to be. */
 function asExpression(text: string, found: RegExpExecArray[]): string {
   const ends = [0, ...found.map(({ 0: braces, index }) => index + braces.length)];
@@ -26,7 +28,7 @@ function asExpression(text: string, found: RegExpExecArray[]): string {
     text.slice(start, end) ? [JSON.stringify(text.slice(start, end))] : [];
   const parts = found.flatMap(({ 1: name = "", index }, at) => [
     ...plain(ends[at], index),
-    name.replace(/^(context\.)?/, "context."),
+    ROOTED.test(name) ? name : `context.${name}`,
   ]);
   return [...parts, ...plain(ends.at(-1))].join(" + ");
 }
@@ -41,7 +43,7 @@ export function checkBraces({ document, manifest }: Scope, model: Model): void {
     if (!isData && !PROSE.test(at)) return;
     keys ??= declaredKeys(model);
     const all = [...text.matchAll(isPath ? EITHER : HANDLEBARS)];
-    const known = all.filter(({ 1: name, 2: key = "" }) => name?.startsWith("context.") || keys?.has(key));
+    const known = all.filter(({ 1: name = "", 2: key = "" }) => ROOTED.test(name) || keys?.has(key));
     // Any key may be a caller's, and few files have braces in their names.
     const found = known.length === 0 && isPath ? all : known;
     if (!found[0]) return;
