@@ -39,7 +39,7 @@ function filesWithOurs(project: ProjectSettings): { name: string; isPersonal: bo
     const { settings } = HOSTS[host];
     if (!project.opened().includes(settings)) return [];
     const form = formOf(serverCommand(project.file(settings), host) ?? []);
-    const approvals = host === "claude" ? Object.values(CLAUDE_SETTINGS) : [];
+    const approvals = host === "claude" && form ? Object.values(CLAUDE_SETTINGS) : [];
     const names = [
       ...(form ? [settings] : []),
       ...hookFilesOf(project, host),
