@@ -371,6 +371,7 @@ function timeoutError(name: string, timeoutMs: number): Error {
 function retryDelay(retry: RetryRule | undefined, attempt: number, result: Data): number | undefined {
   // A function that has returned has done its work, whatever is wrong with its value.
   if (!retry || attempt >= retry.attempts || result.outcome === "success" || result.value_error) return undefined;
+  if (result.needs_person) return undefined;
   const { error_name: name = "Error", error: message = "", error_code: code, error_status: status } = result;
   try {
     if (retry.unless?.({ error: { name, message, code: code ?? result.exit_code, status } })) return undefined;
