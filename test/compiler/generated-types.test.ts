@@ -197,7 +197,7 @@ declare global { interface AbortSignal {} }
 const runtimeAction = actionActor({ charge: async ({ context }) => ({ id: context.cents.toFixed() }) });
 // @ts-expect-error the id is a string
 actionActor({ charge: () => ({ id: 1 }) });
-machine.provide({ actors: { judge: fromPromise(async ({ input }) => ({ outcome: "passed", reason: input.judgment.criterion })) } });
+machine.provide({ actors: { judge: fromPromise(async ({ input }) => ({ outcome: "passed", reason: input.judgment.type })) } });
 machine.provide({ actors: { runtimeAction: fromPromise(async ({ input }) => ({ kind: input.context.cents.toFixed(), outcome: "success" })) } });
 const { paid } = await toPromise(createActor(machine.provide({ actors: { runtimeAction } })));
 export const id: string | undefined = paid?.outcome === "success" ? paid.value.id : paid?.error;
