@@ -89,6 +89,7 @@ test("install names what is in its way, and then has changed nothing", async () 
 test("uninstall takes back its own links and approvals, and no others", async () => {
   const w = project();
   const approval = '{"permissions": {"allow": ["mcp__rsa"]}}';
+  repository(w, {});
   w.write(".claude/settings.local.json", approval);
   w.link(".claude/skills/demo", "../../skills/demo");
   await w.install("claude codex", { allow: true });
@@ -96,6 +97,7 @@ test("uninstall takes back its own links and approvals, and no others", async ()
   uninstall(w.dir, undefined);
   expect([".claude/skills/demo", ".agents/skills/demo"].map(w.isThere)).toEqual([true, false]);
   expect(w.read(".claude/settings.local.json")).toBe(approval);
+  expect(w.has(".git/info/exclude") ? w.read(".git/info/exclude") : "").not.toContain("rsa install");
 });
 
 describe("doctor", () => {
