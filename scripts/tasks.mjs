@@ -18,7 +18,11 @@ function node(...args) {
 
 const npm = (...args) => node(process.env.npm_execpath, ...args);
 
-if (!existsSync(`${root}node_modules/turbo`)) npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
+const { dependencies, devDependencies } = createRequire(import.meta.url)("../package.json");
+const isInstalled = (name) => existsSync(`${root}node_modules/${name}`);
+// `npm ci` would delete a SQLite that is compiled already.
+if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled))
+  npm(isInstalled("turbo") ? "install" : "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
 
 const opensSqlite = () =>
   spawnSync(process.execPath, ["-e", 'require("better-sqlite3")(":memory:")'], { cwd: root }).status === 0;
