@@ -97,7 +97,7 @@ const hasScript = spawnSync("script", ["--version"]).status === 0;
 if (!hasScript)
   process.stderr.write("Skipping the tests of `rsa approve`: they need util-linux's `script` for a pseudo-terminal.\n");
 
-describe.skipIf(!hasScript)("rsa approve, on a pseudo-terminal", () => {
+describe.skipIf(!hasScript)("on a pseudo-terminal", () => {
   /** Types each answer once its prompt has appeared. */
   async function approve(w, dialogue, flags = "") {
     const { child, output, ended } = w.launch("script", [
@@ -113,6 +113,20 @@ describe.skipIf(!hasScript)("rsa approve, on a pseudo-terminal", () => {
     }
     return ended;
   }
+
+  test("a slow command is named while it runs, and the line is gone before the reply", async () => {
+    const wait = 'setInterval(() => fs.existsSync("go") && process.exit(), 20)';
+    const w = workspaceWith(`
+  A: { runtime_action: { kind: command, command: node, args: [-e, '${wait}'], timeout_ms: 90000, on_success: OK, on_failure: OK }, transitions: { OK: DONE } }
+  DONE:`);
+    const line = `TERM=xterm "${process.execPath}" "${RSA}" invoke demo`;
+    const { output, ended } = w.launch("script", ["-qec", line, "/dev/null"]);
+    await vi.waitFor(() => expect(output.stdout).toContain(" s] Running node -e setInterval"), { timeout: 60_000 });
+    w.write("go", "");
+    const reply = (await ended).stdout.split("\r\x1b[K").at(-1);
+    expect(reply).toContain("DONE");
+    expect(reply).not.toContain("Running");
+  });
 
   test("agrees once to an edit of the settings, with no run", async () => {
     const w = workspaceWith(

@@ -22,5 +22,6 @@ export {
   NAME_RULE,
 } from "./entry-file.ts";
 export { sha256 } from "./hash.ts";
+export { enableProgress, reportProgress, withProgress } from "./progress.ts";
 export { bundledSkillsFolder, folderHolding, isBundled, referencedFolder, referencedName } from "./skill-references.ts";
 export { doubtAbout, findWorkspace } from "./workspace.ts";

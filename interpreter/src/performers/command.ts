@@ -6,6 +6,7 @@ import type { Settings } from "@rsa/adapters/settings";
 import { spawnerFor } from "@rsa/adapters/spawner";
 import type { Proposal } from "@rsa/compiler/machine";
 import { type CommandTask, evaluate, isExpectedExit, splitCommand } from "@rsa/compiler/machine";
+import { withProgress } from "@rsa/compiler/node";
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
 import type { RunFiles } from "../history/events.ts";
 import type { IsAgreed } from "../store/agreements.ts";
@@ -172,7 +173,10 @@ export async function runCommand(
   for (const { env, words } of invocations) {
     const argv = words.flatMap((word) => (typeof word === "string" ? word : word.values));
     const withEnv = { ...options, env: { ...env, ...options.env } };
-    if (ending.code === 0) ending = await whenThereIsRoom(() => run(argv, withEnv, output, time), options.lost);
+    if (ending.code !== 0) break;
+    // Arguments from the context are left out, since they may be secrets.
+    const label = `Running ${redactOutput(words.filter((word) => typeof word === "string").join(" "))}`;
+    ending = await withProgress(label, () => whenThereIsRoom(() => run(argv, withEnv, output, time), options.lost));
   }
   return { ...ending, output: output.text() };
 }

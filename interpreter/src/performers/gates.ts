@@ -1,5 +1,6 @@
 import type { EffectResult } from "@rsa/adapters/effect-broker";
 import type { ActorAnswer, GateInput, GateName, GateRequest, GateVerdict } from "@rsa/compiler/machine";
+import { withProgress } from "@rsa/compiler/node";
 import type { Effect, FileRule, JudgmentRequest, Ruling, SenderRule } from "@rsa/schemas";
 import { unlessCancelled } from "../workspace/cancellation.ts";
 import type { SkillPlace } from "../workspace/skill-files.ts";
@@ -36,7 +37,7 @@ const PERFORMERS: { [Name in GateName]: Performer<Name> } = {
     if ("error" in found) return found;
     return askGuardModule(input, { skillDir: found.dir, workspace: ports.tree, cancelled: ports.cancelled });
   },
-  judge: async (input, ports) => judged(await ports.judge(input), ports),
+  judge: async (input, ports) => judged(await withProgress("Asking the judge", () => ports.judge(input)), ports),
   effectBroker: async (input, ports) => brokered(await ports.broker(input)),
 };
 

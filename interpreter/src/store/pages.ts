@@ -1,4 +1,5 @@
 // A history of any length, read in pieces that fit in memory.
+import { reportProgress } from "@rsa/compiler/node";
 
 import type { EventQuery } from "@rsa/schemas";
 import { type RunEvent, type Turn, turnsOf } from "../history/events.ts";
@@ -19,6 +20,7 @@ export async function* pagesOf(
     if (page.length > 0) yield page;
     if (page.length < limit) return;
     after = (page.at(-1) as RunEvent).seq;
+    reportProgress(`event ${after} of ${last}`);
   }
 }
 

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { enableProgress } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Interpreter, interpreterOn } from "../../api/interpreter.ts";
@@ -96,6 +97,7 @@ export function perform<Options = object>(
   return async function () {
     const [skill, ...laterOperands] = this.processedArgs;
     const options = this.opts<CommonOptions & Options>();
+    enableProgress();
     const named = workspaceOf(options);
     const workspaces = new Workspaces(named, named !== undefined);
     const sayDoubt = (): void => {

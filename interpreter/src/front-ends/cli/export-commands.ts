@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { withProgress } from "@rsa/compiler/node";
 import type { Command } from "commander";
 import { RunHandle } from "../../api/run-handle.ts";
 import { addRunCommand, perform } from "./command.ts";
@@ -9,7 +10,8 @@ export function addExportCommands(program: Command): void {
     .action(
       perform<{ out: string }>(async ({ open, options: { out } }) => {
         const { store, head } = await RunHandle.stored(await open());
-        const faults = await (await import("../../operations/export/export.ts")).exportRun(store, head, resolve(out));
+        const { exportRun } = await import("../../operations/export/export.ts");
+        const faults = await withProgress("Exporting", () => exportRun(store, head, resolve(out)));
         const lines = [
           `Wrote the run ${head.runId}, ${head.seq} events, to ${out}. It holds every payload: read it before you share it.`,
           ...faults.map((fault) => `It will not verify. ${fault}`),

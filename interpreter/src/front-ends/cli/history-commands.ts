@@ -1,3 +1,4 @@
+import { withProgress } from "@rsa/compiler/node";
 import { type LedgerEvent, RsaError, WAITS } from "@rsa/schemas";
 import { Argument, type Command, Option } from "commander";
 import { RunHandle } from "../../api/run-handle.ts";
@@ -103,18 +104,18 @@ export function addHistoryCommands(program: Command): void {
     .action(
       perform<{ against?: string; all?: boolean }>(async ({ open, store, skill, options }) => {
         if (options.all) {
-          const data = await replayAll(store, skillId(skill), options.against);
+          const data = await withProgress("Replaying", () => replayAll(store, skillId(skill), options.against));
           if (data.runs === 0) findSkill(store.workspace, skill);
           return { data, text: () => replaysText(skill, data), no: !data.matches };
         }
-        const report = await (await open()).replay({ against: options.against });
+        const report = await withProgress("Replaying", async () => (await open()).replay({ against: options.against }));
         return { data: report, text: () => replayText(report), no: !report.matches };
       }),
     );
 
   addCommand(program, "stats <skill>", "Show where a skill's runs stall, and what is refused").action(
     perform(async ({ store, skill }) => {
-      const data = await statsOf(store, skillId(skill));
+      const data = await withProgress("Counting", () => statsOf(store, skillId(skill)));
       if (data.runs === 0) findSkill(store.workspace, skill);
       return { data, text: () => statsText(data) };
     }),
@@ -125,7 +126,7 @@ export function addHistoryCommands(program: Command): void {
     .option("--as <id>", "name the new run, and leave the active one as it is")
     .action(
       perform<{ at: number; as?: string }>(async ({ open, options }) => {
-        const forked = await (await open()).fork(options.at, { job: options.as });
+        const forked = await withProgress("Forking", async () => (await open()).fork(options.at, { job: options.as }));
         return viewResult(await forked.view());
       }),
     );

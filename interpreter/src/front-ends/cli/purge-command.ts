@@ -1,4 +1,5 @@
 import { countOf } from "@rsa/compiler/machine";
+import { withProgress } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import type { Command } from "commander";
 import type { PurgeOptions } from "../../operations/purge/purge.ts";
@@ -63,7 +64,10 @@ export function addPurgeCommand(program: Command): void {
         async function purge(dryRun: boolean) {
           const relatives: PurgeRelative[] = [];
           const onRelative = (relative: PurgeRelative): void => void relatives.push(relative);
-          return { ids: await session.interpreterOf(skill).purge(skill, { ...which, dryRun, onRelative }), relatives };
+          const ids = await withProgress("Purging", () =>
+            session.interpreterOf(skill).purge(skill, { ...which, dryRun, onRelative }),
+          );
+          return { ids, relatives };
         }
         let { ids, relatives } = await purge(dryRun || !yes);
         if (ids.length > 0 && !dryRun && !yes) {

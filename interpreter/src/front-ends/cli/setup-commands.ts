@@ -1,3 +1,4 @@
+import { withProgress } from "@rsa/compiler/node";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts/hosts.ts";
 import type { InstallOptions } from "../hosts/install.ts";
@@ -80,7 +81,8 @@ export function addSetupCommands(program: Command): void {
     .addOption(hostsOption("those that are set up"))
     .action(
       perform<{ host?: HostName[] }>(async ({ interpreter: { workspace }, options }) => {
-        const findings = await (await import("../hosts/doctor.ts")).diagnose(workspace, options.host);
+        const { diagnose } = await import("../hosts/doctor.ts");
+        const findings = await withProgress("Trying the setup", () => diagnose(workspace, options.host));
         const healthy = findings.every(({ status }) => status !== "problem");
         const lines = findings.map(({ host, status, message }) =>
           `${status.padEnd(9)}${host ? `${HOSTS[host].title}: ` : ""}${message}`.replaceAll("\n", `\n${" ".repeat(9)}`),

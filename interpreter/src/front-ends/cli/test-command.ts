@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { countOf } from "@rsa/compiler/machine";
+import { reportProgress, withProgress } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { type Command, Option } from "commander";
 import { RunHandle } from "../../api/run-handle.ts";
@@ -25,12 +26,15 @@ async function runTests(workspace: string, operands: string[], { format, strict 
         ? path
         : findSkill(workspace, path);
   const data: TestReport = { passed: 0, failed: 0, skills: [], without_tests: [] };
-  for (const dir of findSkills(operands.map(folderOf))) {
-    const result = await testSkill(dir);
-    if (result) data.skills.push(result);
-    else data.without_tests.push(displayPath(dir));
-    for (const { passed } of result?.tests ?? []) data[passed ? "passed" : "failed"]++;
-  }
+  await withProgress("Testing", async () => {
+    for (const dir of findSkills(operands.map(folderOf))) {
+      reportProgress(displayPath(dir));
+      const result = await testSkill(dir);
+      if (result) data.skills.push(result);
+      else data.without_tests.push(displayPath(dir));
+      for (const { passed } of result?.tests ?? []) data[passed ? "passed" : "failed"]++;
+    }
+  });
   if (data.skills.length === 0) {
     const mend = "Write one beside skill.yaml, or save a run as a test with `rsa test SKILL --save NAME`.";
     throw new RsaError("no-tests", `There is no skill.test.yaml in ${data.without_tests.join(", ")}. ${mend}`);

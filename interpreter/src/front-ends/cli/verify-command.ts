@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { realPath } from "@rsa/compiler/node";
+import { realPath, withProgress } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { type Command, Option } from "commander";
 import { findSkill } from "../../workspace/locate.ts";
@@ -20,7 +20,7 @@ const USAGE = "Give either --base REF, for a change with its receipts, or an exp
 async function ofChange(workspace: string, base: string, format: VerifyOptions["format"]): Promise<Result> {
   const { verifyChange } = await import("../../operations/verify/verify-change.ts");
   const { annotations, changeText, summaryOf } = await import("../wording/verification.ts");
-  const data = await verifyChange(workspace, base);
+  const data = await withProgress("Verifying the change", () => verifyChange(workspace, base));
   if (format === "pretty") return { data, text: () => changeText(data), no: !data.verified };
   const { GITHUB_STEP_SUMMARY: summary } = process.env;
   if (summary) appendFileSync(summary, summaryOf(data));
@@ -30,7 +30,8 @@ async function ofChange(workspace: string, base: string, format: VerifyOptions["
 
 async function ofExport(workspace: string, file: string, skill: string, succeedsIn?: string[]): Promise<Result> {
   const { verificationText, verify } = await import("../../operations/export/verify.ts");
-  const data = await verify(resolve(file), { dir: findSkill(workspace, skill), workspace, succeedsIn });
+  const dir = findSkill(workspace, skill);
+  const data = await withProgress("Verifying the run", () => verify(resolve(file), { dir, workspace, succeedsIn }));
   return { data, text: () => verificationText(data), no: !data.verified };
 }
 

@@ -4,7 +4,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, writeAtomically } from "@rsa/compiler/node";
+import { countOf } from "@rsa/compiler/machine";
+import { namesIn, reportProgress, writeAtomically } from "@rsa/compiler/node";
 import { messageOf, orNothing, RsaError, type RunAt } from "@rsa/schemas";
 import type { Head } from "../../history/head.ts";
 import type { Store } from "../../store/store.ts";
@@ -56,6 +57,7 @@ export async function erase(store: Store, heads: Head[], earlier: Unfinished): P
     const { skill, runId, token, seq } = head;
     runs.push({ skill, runId, token, seq, baselines: await baselinesOf(store, head) });
   }
+  reportProgress(`deleting ${countOf(runs.length, "run")}`);
   const lists = [...earlier.lists, ...writeList(store, runs)];
   // These go first, since the ledger may need their room on the disk.
   removeFiles(store.workspace, earlier.runs);

@@ -1,3 +1,4 @@
+import { reportProgress } from "@rsa/compiler/node";
 import { advice, type Lease, RsaError, type RunKey, stepOn } from "@rsa/schemas";
 import { owedAction, owedCall, owesReport } from "../../history/checkpoint.ts";
 import { dueWork, isAtEnd } from "../../history/due.ts";
@@ -40,6 +41,7 @@ async function hasFinishedBefore(store: Store, head: Head, time: number): Promis
 async function headsOf(store: Store, runs: RunKey[], isWanted: (head: Head) => Promise<boolean>): Promise<Head[]> {
   const heads: Head[] = [];
   for (const { skill, runId } of runs) {
+    reportProgress(`reading the run ${runId}`);
     const head = await store.findHead(skill, runId);
     if (head && (await isWanted(head))) heads.push(head);
   }

@@ -4,7 +4,7 @@ import type { Settings } from "@rsa/adapters/settings";
 import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import type { TestsResult, TestsTask } from "@rsa/compiler/machine";
 import { BASE, commandLine, countOf, evaluate, STANDARD_PATHS, START } from "@rsa/compiler/machine";
-import { isInside } from "@rsa/compiler/node";
+import { isInside, withProgress } from "@rsa/compiler/node";
 import type { Globs } from "@rsa/schemas";
 import type { IsAgreed } from "../../store/agreements.ts";
 import { resolveBase } from "../../workspace/files/base.ts";
@@ -246,7 +246,7 @@ class TestsAction {
 }
 
 export const performTests = (task: TestsTask, ports: ActionPorts, trees: Trees): Promise<Attempt> =>
-  new TestsAction(task, ports, trees).perform();
+  withProgress("Comparing the tests with the old ones", () => new TestsAction(task, ports, trees).perform());
 
 export const runTests = (task: TestsTask, ports: ActionPorts): Promise<Attempt> =>
   withTrees((ports.tests as TestsPorts).folders, (trees) => performTests(task, ports, trees));
