@@ -117,7 +117,7 @@ describe.skipIf(!hasScript)("on a pseudo-terminal", () => {
   test("a slow command is named while it runs, and the line is gone before the reply", async () => {
     const wait = 'setInterval(() => fs.existsSync("go") && process.exit(), 20)';
     const w = workspaceWith(`
-  A: { runtime_action: { kind: command, command: node, args: [-e, '${wait}'], timeout_ms: 90000, on_success: OK, on_failure: OK }, transitions: { OK: DONE } }
+  A: { runtime_action: { kind: command, command: node, args: [-e, '${wait}'], timeout_ms: 90000, on_success: OK, on_failure: NO }, transitions: { OK: DONE, NO: DONE } }
   DONE:`);
     const line = `TERM=xterm "${process.execPath}" "${RSA}" invoke demo`;
     const { output, ended } = w.launch("script", ["-qec", line, "/dev/null"]);
