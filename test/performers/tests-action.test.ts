@@ -253,6 +253,31 @@ describe("ship-change", () => {
     expect([second.state, /on the base/.test(second.said)]).toEqual([BACK, false]);
   });
 
+  test("nor does it count as a test that fails without the change", async () => {
+    const down = join(workspaceWith("").dir, "down");
+    const outage = check("is up", `require("fs").existsSync(${JSON.stringify(down)})`, false);
+    const { start } = await project("ship-change", { "test/lib.test.js": HEAD + outage });
+    writeFileSync(down, "");
+    await (await start()).send("IMPLEMENTED", { "lib.js": WITH_HALF });
+    rmSync(down);
+    expect(await (await start()).send("IMPLEMENTED")).toEqual(outcome(PASSES, /No test fails without the change/));
+  });
+
+  test("a change that was merged with its deliverable is not tested again as the next one's base", async () => {
+    const log = join(workspaceWith("").dir, "log");
+    const logs = `${HEAD}test("logs", () => require("fs").appendFileSync(${JSON.stringify(log)}, "x"));`;
+    const { git, start } = await project("ship-change", { "test/zero.test.js": logs });
+    const { send } = await start();
+    await send("IMPLEMENTED", { "lib.js": WITH_HALF });
+    await send("DELIVERED", {}, { summary: "Halves" });
+    git("add", ".docs", "lib.js");
+    git("commit", "-qm", "Halve");
+    git("branch", "-f", "main");
+    rmSync(log);
+    expect((await (await start()).send("IMPLEMENTED", { "lib.js": `${WITH_HALF}\n` })).state).toBe(PASSES);
+    expect(readFileSync(log, "utf8")).toBe("x");
+  });
+
   test("a base that hides commits of the branch needs a person", async () => {
     const { git, edit, start } = await project("ship-change");
     edit({ "test/lib.test.js": null });
@@ -318,6 +343,17 @@ describe("tdd", () => {
     expect((await send("IMPLEMENTED", work)).state).toBe("REFACTOR");
     expect((await send("FINISHED", {}, { summary: "Done" })).state).toBe(state);
   });
+});
+
+test.skipIf(lacks("make", "--version"))("a Makefile whose program is missing reproduces no bug", async () => {
+  const base = {
+    Makefile: ".PHONY: test\ntest:\n\tno-such-runner\n",
+    ...config({ commands: { test: ["make", "test"] } }),
+  };
+  const { send } = await (await project("debug", base)).start();
+  expect(await send("TEST_WRITTEN", {}, { failing_test: "doubles" })).toEqual(
+    outcome("REPRODUCE", /could not start its program. Install that/),
+  );
 });
 
 test("debug takes an old failing test that is named, and only a fix that mends it", async () => {

@@ -144,6 +144,8 @@ class TestsAction {
       return tree !== base && (await workIn(base, tree)).length === 0 ? base : tree;
     };
     const baselines = await Promise.all(since.map(baselineOf));
+    // The base is often the last change that passed, with the deliverable that its run then wrote.
+    await runs.reuseLastPass(base, async (passed) => (await workIn(passed, base)).length === 0);
     const isListedSetting = matcherOf(settings.paths?.test_settings ?? []);
     const bench: Bench = {
       trees,

@@ -94,7 +94,11 @@ export async function failsWithoutChange(bench: Bench, old: Tested, now: Tested)
   const edits = await withTestsOf(bench, now.tree, old.tree, [...old.run.tests, ...now.run.tests]);
   const files = editedFiles(edits, now.run.tests);
   if (edits.tree === now.tree) return false;
-  if (files.length + edits.support.length === 0) return failuresIn(old.run).some(passesNow);
+  if (files.length + edits.support.length === 0) {
+    // A kept failure may have come from an outage that is over, so it has to be seen again.
+    const hasMended = (run: TestRun): boolean => failuresIn(run).some(passesNow);
+    return hasMended(old.run) && hasMended(await bench.runs.current(old.tree, old.run));
+  }
   const run = await bench.runs.of(edits.tree, files.length > 0 ? files : undefined);
   return run.doubt || run.error || run.tests.length === 0 ? undefined : failuresIn(run).some(passesNow);
 }

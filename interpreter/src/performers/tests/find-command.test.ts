@@ -18,6 +18,7 @@ test.each([
   [{ "tests/test_a.py": "" }, "pytest"],
   [{ "tests/test_a.py": "", Makefile: "test:\n\tPYTHONPATH=src pytest\n" }, "make test"],
   [{ "tests/test_a.py": "", Makefile: "test:\n\tuv run --python 3.12 pytest\n" }, "pytest"],
+  [{ "tests/test_a.py": "", Makefile: "test:\n\tpixi run test-all\n" }, "pytest"],
   [{ "Cargo.toml": "[workspace]\n" }, "cargo test --workspace"],
   [{ Makefile: ".PHONY: test\nall test: build\n\t./run\n" }, "make test"],
   [{ "package.json": "{", Makefile: "test := 1\n" }, undefined],

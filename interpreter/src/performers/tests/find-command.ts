@@ -77,7 +77,7 @@ export function findTestCommand(files: ProjectFiles): string[] | undefined {
   const hasPythonTests = files.paths.some((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
   // Such a recipe repeats the suite in other environments, where its results cannot be told apart.
   const usesEnvironments = MAKEFILES.some((name) =>
-    /\b(tox|nox|hatch|docker)\b|--python\b/.test(ruleOf(files.read(name) ?? "", "test")?.[0] ?? ""),
+    /\b(tox|nox|hatch|pixi|conda|docker|podman)\b|--python\b/.test(ruleOf(files.read(name) ?? "", "test")?.[0] ?? ""),
   );
   return (
     packageTests(files) ??

@@ -94,7 +94,9 @@ function runWithHooks({ root, command, only, execute, env }: SuiteOptions): Prom
 /** A plain `pytest` means the one in the project's virtual environment, even if nobody has activated that. */
 function withVirtualEnvironment({ root, command, env }: SuiteOptions): NodeJS.ProcessEnv | undefined {
   const { PATH, VIRTUAL_ENV } = { ...process.env, ...env };
-  const bin = [".venv", "venv"].map((name) => join(root, name, "bin")).find((path) => existsSync(join(path, "pytest")));
+  const bin = [".venv", "venv", ".pixi/envs/default"]
+    .map((name) => join(root, name, "bin"))
+    .find((path) => existsSync(join(path, "pytest")));
   return command[0] === "pytest" && bin && !VIRTUAL_ENV ? { ...env, PATH: bin + delimiter + PATH } : env;
 }
 

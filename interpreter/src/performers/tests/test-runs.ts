@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { TestName } from "@rsa/compiler/machine";
 import { namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
+import { orNothing } from "@rsa/schemas";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { Trees } from "../../workspace/files/trees.ts";
 import type { RunFolders } from "../../workspace/rsa-folder.ts";
@@ -106,6 +107,15 @@ export class TestRuns {
 
   accept(tree: TreeId, run: TestRun): void {
     this.#write([tree], { ...run, isAccepted: true });
+    writeAtomically(this.#fileOf(["last pass"]), tree);
+  }
+
+  /** Lets the last pass serve for `tree` too, if `isAlike` says so of the tree that passed. */
+  async reuseLastPass(tree: TreeId, isAlike: (passed: TreeId) => Promise<boolean>): Promise<void> {
+    const passed = orNothing(() => readFileSync(this.#fileOf(["last pass"]), "utf8"));
+    const run = passed && !this.#read([tree]) && this.accepted(passed);
+    // The tree that passed may have been collected since.
+    if (run && (await isAlike(passed).catch(() => false))) this.#write([tree], { ...run, isAccepted: undefined });
   }
 
   /** Whether another of the project's commands has passed on these very files. */

@@ -1,4 +1,5 @@
 // What the `tests` action says to the agent, the person and the reviewer.
+import { SETTINGS_FILE } from "@rsa/adapters/settings";
 
 import type { Proposal } from "@rsa/compiler/machine";
 import { commandLine, countOf } from "@rsa/compiler/machine";
@@ -32,11 +33,16 @@ export function failuresText(failures: TestResult[]): string {
   return redactOutput([...shown, ...(rest.length > 0 ? [`✗ ${inLine(rest)}`] : [])].join("\n"));
 }
 
+/** A shell exits with 126 or 127 for a program that it cannot start. Make only prints that code, and exits with 2. */
+const lacksProgram = ({ exitCode, output = "" }: TestRun): boolean =>
+  exitCode === 126 || exitCode === 127 || /^g?make.*: \*\*\* .* Error 12[67]$/m.test(output);
+
 /** Returns why a run shows nothing about the code, if that is so. */
 export function whyNoVerdict(run: TestRun, command: string[]): string | undefined {
   if (run.error) return run.error;
-  if (run.runners.length === 0)
-    return run.exitCode === 126 || run.exitCode === 127 ? `${quoted(command)} could not start its program.` : undefined;
+  if (run.exitCode !== 0 && run.tests.length === 0 && lacksProgram(run))
+    return `${quoted(command)} could not start its program. Install that, or name another command as commands.test in ${SETTINGS_FILE}.`;
+  if (run.runners.length === 0) return undefined;
   if (run.tests.some(({ status }) => status !== "skipped")) return undefined;
   return run.exitCode === 0
     ? `${quoted(command)} ran no test of ${run.runners.join(" or ")}. Add one, or remove what keeps them from running.`
