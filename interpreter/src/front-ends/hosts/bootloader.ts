@@ -49,6 +49,17 @@ const mayWaitForPerson = ({ states, supervision }: Model): boolean =>
       transitions.some(({ judgment, effect }) => (judgment && !judgment.ask.script) || (effect && needsPerson(effect))),
   );
 
+/** Returns how to get a person's answer, where the skill may need one. */
+function onPeople(model: Model, { gate, verdict }: Wording): (string | false)[] {
+  const [hasGate, mayWait] = [model.states.some(({ humanGate }) => humanGate), mayWaitForPerson(model)];
+  if (hasGate && mayWait && gate.endsWith(verdict))
+    return [`At a human gate, and wherever only a person may decide, ${gate}. Never answer for them.`];
+  return [
+    hasGate && `At a human gate, ${gate}. Never answer for them.`,
+    mayWait && `Where only a person may decide, ${verdict}.`,
+  ];
+}
+
 /** Prompts are reworded as they are sent, but an agent reads the skill's other pages as they are. */
 function namesOtherRuntime(dir: string): boolean {
   const pages = namesIn(dir)
@@ -87,8 +98,7 @@ export function bootloaderOf(
       `Where a signal takes evidence, a file can stand for the value: ${say.evidence} {"/field": {"path": …, "media_type": …}}.`,
     chart.openSignals(chart.entryLeaf(model.initial)).includes("RUNTIME_READY") &&
       `RUNTIME_READY takes the reply of ${say.capabilities} plus compatible: ${compatible}.`,
-    model.states.some(({ humanGate }) => humanGate) && `At a human gate, ${say.gate}. Never answer for them.`,
-    mayWaitForPerson(model) && `Where only a person may decide, ${say.verdict}.`,
+    ...onPeople(model, say),
     model.strict && "Do not poll the view: repeated fetches count as a bypass.",
     !compatible && `Tell the user: ${problems.join(" ")}`,
   ];

@@ -28,7 +28,7 @@ export function newsIn({ view, changed, failed_command: failed }: Reply, payload
   const sent = { ...payload, ...(isJsonObject(payload.contextUpdates) ? payload.contextUpdates : {}) };
   const isNews = (key: string): boolean =>
     changed.includes(key) &&
-    !isQuoted(view.prompt, view.context[key]) &&
+    ![view.prompt, view.human_gate?.prompt ?? ""].some((text) => isQuoted(text, view.context[key])) &&
     canonicalJson(sent[key]) !== canonicalJson(view.context[key]);
   const news = Object.entries(view.context).filter(([key]) => isNews(key));
   return Object.fromEntries(news.map(([key, value]) => [key, withoutOutput(value, failed?.log)]));
