@@ -1,5 +1,5 @@
 // npm run test:windows. The built package on Windows Node under Wine, and the hooks' commands in PowerShell.
-// docs/setup.md says what RSA_WINDOWS_DIR has to hold, and what this does not cover.
+// README.md in this folder says what RSA_WINDOWS_DIR has to hold, and what this does not cover.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { closeSync, cpSync, existsSync, mkdirSync, openSync, readFileSync, symlinkSync } from "node:fs";
@@ -10,7 +10,7 @@ import { tempDir, tempProject, writeFiles } from "./rig/rig.mjs";
 
 const TOOLS = resolve(process.env.RSA_WINDOWS_DIR ?? "");
 for (const file of ["node.exe", "npm.cmd", "git.exe", "node_modules/better-sqlite3/prebuilds/win32-x64.node"])
-  assert.ok(existsSync(join(TOOLS, file)), `RSA_WINDOWS_DIR has no ${file}. See "Windows" in docs/setup.md.`);
+  assert.ok(existsSync(join(TOOLS, file)), `RSA_WINDOWS_DIR has no ${file}. See "Windows" in test/hosts/README.md.`);
 
 const onWindows = (path) => `Z:${path.replaceAll("/", "\\")}`;
 const read = (...path) => readFileSync(join(...path), "utf8");
