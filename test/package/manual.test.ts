@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { compileManifest } from "@rsa/compiler";
+import { compileManifest, compileSkill } from "@rsa/compiler";
 import { expect, test } from "vitest";
 import { projectWith } from "../support/sum-project.ts";
 import { RSA, repository, workspaceWith } from "../support/workspace.ts";
@@ -33,17 +33,27 @@ test.each(PAGES.filter((page) => blocksOf(page).some(isManifest)))(
       blocks.flatMap(({ title, text }) => (title ? [[title.replace(/^skills\/[^/]+\//, ""), text]] : [])),
     );
     const shown = [...read(page).matchAll(/^\S+ (?:error|warning)\[([\w-]+)\]/gm)].map(([, code]) => code);
-    const found = blocks.filter(isManifest).flatMap(({ text }) => compileManifest(text, { files }).diagnostics);
+    // A manifest that the page says where to save may name the folders beside it, so it is compiled on disk.
+    const w = workspaceWith("");
+    for (const { title, text } of blocks) if (title) w.write(title, text);
+    const compile = ({ title, text }) =>
+      title ? compileSkill(join(w.dir, dirname(title))) : compileManifest(text, { files });
+    const found = blocks.filter(isManifest).flatMap((block) => compile(block).diagnostics);
     expect(found.map(({ code }) => code)).toEqual(shown);
   },
 );
 
-/** Does in a new repository what a page says: saves its titled blocks, runs its commands, and looks for each line of output. */
-async function follow(text: string, project: Record<string, string>) {
+/**
+ * Does what a page says: saves its titled blocks, runs its commands, and looks for each line of output.
+ * It starts in a repository with the files of `project`, or else in an empty folder.
+ */
+async function follow(text: string, project?: Record<string, string>) {
   const w = workspaceWith("");
   rmSync(join(w.dir, "skills"), { recursive: true });
   // The workspace is also the home folder, where npm keeps its logs.
-  repository(w, { ...project, ".gitignore": ".npm" });
+  w.write(".gitignore", ".npm");
+  w.write(".gitconfig", "[user]\nname = t\nemail = t@example.invalid\n");
+  if (project) repository(w, project);
   const commands = `rsa() { node "${RSA}" "$@"; }; rsa-compile() { node "${dirname(RSA)}/rsa-compile.js" "$@"; }`;
   const shell = (line) => w.launch("bash", ["-c", `${commands}\n${line}`]).ended;
   w.env.npm_config_update_notifier = "false";
@@ -66,7 +76,7 @@ test("the README's example works as written", async () => {
 });
 
 test("the tutorial works as written, and ends in a hook that denies an edit", async () => {
-  const w = await follow(read("docs/tutorial.md"), projectWith("a + b"));
+  const w = await follow(read("docs/tutorial.md"));
   await w.shell("CLAUDE_CODE_SESSION_ID=s1 rsa invoke bump-dep");
   const [{ command }] = JSON.parse(w.read(".claude/settings.local.json")).hooks.PreToolUse[0].hooks;
   const edit = { hook_event_name: "PreToolUse", session_id: "s1", tool_name: "Edit", tool_input: {} };
@@ -76,6 +86,10 @@ test("the tutorial works as written, and ends in a hook that denies an edit", as
 
 test("the recipes work as written", async () => {
   await follow(`\`\`\`sh\ngit branch -M main\n\`\`\`\n${read("docs/recipes.md")}`, {});
+});
+
+test.each(["evidence", "plain-skills"])("the example of docs/%s.md works as written", async (page) => {
+  await follow(read(`docs/${page}.md`), {});
 });
 
 test("every link between the manual's pages leads somewhere", () => {

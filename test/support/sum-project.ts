@@ -1,4 +1,4 @@
-/** The files of the project that the README and the tutorial start from. */
+/** The files of the project that the README's example starts from. */
 export const projectWith = (sum) => ({
   "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
   "sum.js": `module.exports = (a, b) => ${sum};`,
