@@ -81,6 +81,20 @@ test.each([
 });
 
 test.each([
+  ["REDO", "Did you mean `ASK.REDO`?"],
+  ["ASK.RDEO", "Did you mean `ASK.REDO`?"],
+  ["ASK.transitions.REDO", "Did you mean `ASK.REDO`?"],
+  ["states.HELP", "Did you mean `HELP`?"],
+  ["ASK.CANCEL", "`ASK` has `ASK.SHIP` and `ASK.REDO`. Name a state"],
+  ["DONE.AGAIN", "`DONE` has nothing inside it."],
+  ["REFACTOR", "The extended skill has `A`, `HELP`, `ASK` and `DONE`. Name a state"],
+])("remove: [%s] says what to write", (name, help) => {
+  expect(extending(`remove: [${name}]`).compiled().diagnostics).toMatchObject([
+    { help: expect.stringContaining(help) },
+  ]);
+});
+
+test.each([
   ["../demo", "circle"],
   ["../nowhere", "no skill"],
   ["rsa:tdx", "Did you mean `rsa:tdd`"],

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from "@rsa/schemas";
-import { quote, suggest } from "../machine/model/wording.ts";
+import { closest, listOf, quote } from "../machine/model/wording.ts";
 import type { Document } from "./document.ts";
 import type { Tree } from "./tree.ts";
 
@@ -40,6 +40,21 @@ function dropOptions(tree: Tree, gate: unknown, signal: string): void {
   }
 }
 
+/** Returns help for a name that is none of `known`: what it may stand for, or else what there is in its place. */
+function helpToFind(name: string, known: string[]): string {
+  const lastOf = (path: string): string => path.slice(path.lastIndexOf(".") + 1);
+  const state = known.findLast((path) => name.startsWith(`${path}.`));
+  const prefix = state === undefined ? "" : `${state}.`;
+  const inside = known.filter((path) => path.startsWith(prefix));
+  const slip = closest(name, known);
+  const last = closest(lastOf(name), inside.map(lastOf));
+  const meant = slip === undefined ? inside.filter((path) => lastOf(path) === last) : [slip];
+  if (meant.length > 0) return `Did you mean ${listOf(meant, "or")}?`;
+  const nearest = inside.filter((path) => path === prefix + lastOf(path));
+  const choice = `${state === undefined ? "The extended skill" : quote(state)} has ${listOf(nearest, "and") || "nothing inside it"}.`;
+  return `${choice} Name a state by its whole path, or a signal as \`STATE.SIGNAL\`.`;
+}
+
 /** Takes what a manifest lists under `remove` out of the manifest that it extends. */
 export function removeParts(base: Tree, document: Document): void {
   const { remove = null } = document.data as JsonObject;
@@ -60,7 +75,7 @@ export function removeParts(base: Tree, document: Document): void {
       document.complain({
         code: "unknown-target",
         message: `The extended skill has no state or signal ${quote(name)}.`,
-        help: /^invariants/.test(name) ? help : suggest(name, [...parts.keys()]),
+        help: /^invariants/.test(name) ? help : helpToFind(name, [...parts.keys()]),
         at: `/remove/${index}`,
       });
     }
