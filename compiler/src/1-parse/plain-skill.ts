@@ -5,13 +5,19 @@ import { BOOTLOADER_END, BOOTLOADER_START } from "../node/entry-file.ts";
 import { fencedStart } from "./front-matter.ts";
 
 /** The words that mark a sentence as a rule. */
-const RULE_WORDS = /\b(must|never|always|do not|don['’]t)\b/gi;
+const RULE_WORDS = /\b(must|never|always|do\s+not|don['’]t)\b/gi;
 const FENCE = /^\s*(`{3,}|~{3,})/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*?)[ \t#]*$/;
 /** What Markdown or a formatter may put between two words. */
 const BETWEEN_WORDS = "[\\s*_`>]*";
 /** Matches from the last character of a clause: a mark ends it, or a line after which the sentence does not go on. */
 const CLAUSE_END = /^([.!?;:]|.[*_` \t\r]*([^\p{L}\p{N}\s*_`]|$|\n(?![ \t>]*[*_`]*\p{Ll})))/u;
+/** A line such as "Never:", which only introduces a list. */
+const LABEL = /^\W*[\w'’ ]{1,8}:\W*$/;
+/** What stands before a line's words. The group matches if the line starts a list item or a table's row. */
+const LINE_START = /^[ \t>]*([-*+] +|\d+[.)] +|\|)?/;
+/** Splits after a full stop, unless a small letter follows, as it does after "e.g.". */
+const BETWEEN_SENTENCES = /(?<=[.!?][*_`)"”]{0,4}\s)(?=\s{0,8}[^\s\p{Ll}>])/u;
 
 const blanked = (text: string): string => text.replace(/[^\n]/g, " ");
 const wordsOf = (text: string): string[] => text.split(/[\s*_`>]+/).filter(Boolean);
@@ -33,6 +39,28 @@ function* proseLines(text: string): Generator<[line: string, offset: number]> {
     else if (mark?.startsWith(fence) && line.trim() === mark) fence = "";
     offset += line.length + 1;
   }
+}
+
+/** Returns where each paragraph, list item and table row stands. Headings and labels are left out. */
+function paragraphsOf(text: string): Span[] {
+  const paragraphs: Span[] = [];
+  for (const [line, offset] of proseLines(text)) {
+    const [start, item] = LINE_START.exec(line) as RegExpExecArray;
+    if (line.slice(start.length).trim() === "" || HEADING.test(line) || LABEL.test(line)) continue;
+    const last = paragraphs.at(-1);
+    if (last?.[1] === offset - 1 && !item) paragraphs[paragraphs.length - 1] = [last[0], offset + line.length];
+    else paragraphs.push([offset + start.length, offset + line.length]);
+  }
+  return paragraphs;
+}
+
+/** Returns each sentence, with its offset. A sentence may go over several lines. */
+function* sentencesOf(text: string): Generator<[sentence: string, offset: number]> {
+  for (let [offset, end] of paragraphsOf(text))
+    for (const sentence of text.slice(offset, end).split(BETWEEN_SENTENCES)) {
+      yield [sentence, offset];
+      offset += sentence.length;
+    }
 }
 
 export class PlainSkill {
@@ -81,17 +109,16 @@ export class PlainSkill {
     return [...this.#inPlace.matchAll(pattern)].map(({ 0: found, index }) => [index, index + found.length]);
   }
 
-  /** Returns the lines that read as a rule outside these spans, each with the place of the word that marks it. */
-  rulesOutside(quoted: Span[]): { line: string; span: Span }[] {
+  /** Returns the sentences that read as a rule outside these spans, each with the place of the word that marks it. */
+  rulesOutside(quoted: Span[]): { sentence: string; span: Span }[] {
     // A quotation that breaks off, such as the word "Never" alone, does not give the rule.
     const listed = quoted.filter(([, end]) => CLAUSE_END.test(this.#inPlace.slice(end - 1)));
-    return [...proseLines(this.#inPlace)].flatMap(([line, offset]) => {
-      if (HEADING.test(line) || /^\W*[\w'’ ]{1,8}:\W*$/.test(line)) return [];
-      const spans = [...line.matchAll(RULE_WORDS)].map(
+    return [...sentencesOf(this.#inPlace)].flatMap(([sentence, offset]) => {
+      const spans = [...sentence.matchAll(RULE_WORDS)].map(
         ({ 0: word, index }): Span => [offset + index, offset + index + word.length],
       );
       const span = spans.find(([at]) => !listed.some(([start, end]) => start <= at && at < end));
-      return span ? { line: line.trim(), span } : [];
+      return span ? { sentence: sentence.replace(/\r?\n[ \t>]*/g, " ").trim(), span } : [];
     });
   }
 }

@@ -20,7 +20,7 @@ export interface RuleList {
   /** The original's SKILL.md, as diagnostics name it. */
   file: string;
   rules: { says: string; gate?: string; unenforced?: string; is_found: boolean }[];
-  /** The original's lines that read as rules, and that no entry quotes. */
+  /** The original's sentences that read as rules, and that no entry quotes. */
   unlisted: string[];
 }
 
@@ -122,5 +122,5 @@ export function checkRules(scope: Scope, model: Model, { written, source, text }
     const message = "This reads as a rule, and the manifest's `original.rules` does not list it.";
     document.report.add(source.diagnose({ code: "unlisted-rule", message }, span));
   }
-  return { file: source.file, rules, unlisted: unlisted.map(({ line }) => line) };
+  return { file: source.file, rules, unlisted: unlisted.map(({ sentence }) => sentence) };
 }
