@@ -8,20 +8,22 @@ import { compilePaths } from "./run.ts";
 const UNUSABLE = 2;
 
 const command = new Command("rsa-compile")
-  .description("Checks skills, and writes skill.machine.ts and STATECHART.md beside each manifest.")
-  .argument("[path...]", "a skill folder, a skill.yaml, or a tree to search (default: the current folder)")
+  .description(
+    "Checks skills. Beside each skill.yaml it writes a diagram, STATECHART.md, and a typed XState machine, skill.machine.ts.",
+  )
+  .argument("[path...]", "a skill folder, a skill.yaml, or a folder to search for skills (default: the current folder)")
   .option("--out <dir>", "write to <dir>/<skill folder's name>/")
-  .option("--check", "write nothing; generated files that exist must be current")
+  .option("--check", "write nothing, and fail if a generated file is out of date")
   .option("--strict", "fail on warnings too")
   .addOption(
     new Option("--against <ref>", "fail if a skill is weaker than it was at this git revision").conflicts("watch"),
   )
   .addOption(new Option("--format <format>", "how to report").choices(FORMATS).default("pretty"))
-  .option("--witnesses", "also print a concrete run for each transition")
+  .option("--witnesses", "for each transition, also print a run that takes it")
   .option("--svg", "also draw STATECHART.svg")
   .option("--watch", "compile again on each change")
   .version(packageJson.version)
-  .addHelpText("after", "\nExit codes: 0 no findings that fail, 1 findings, 2 the call or its input is unusable.")
+  .addHelpText("after", "\nExit codes: 0 all is well, 1 a skill fails the check, 2 unusable input.")
   .showHelpAfterError("Run rsa-compile --help to see the options.")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : UNUSABLE));
 

@@ -9,7 +9,7 @@ import { addCommand, addRunCommand, type CommonOptions, perform, table, workspac
 
 /** The commands that bring an agent to a skill. Each loads its own work, which a signal should not pay for. */
 export function addAgentCommands(program: Command): void {
-  addCommand(program, "init <name>", "Create a skill in skills/<name> or at a path, or start from the SKILL.md there")
+  addCommand(program, "init <name>", "Create a skill, or add a manifest to a folder that has only a SKILL.md")
     .option("--from <skill>", "enforce this plain skill, and leave its folder as it is")
     .action(
       perform<{ from?: string }>(async ({ interpreter: { workspace }, skill, options, sayDoubt }) => {
@@ -27,7 +27,7 @@ export function addAgentCommands(program: Command): void {
       }),
     );
 
-  addCommand(program, "bootloader <skill>", "Print how an agent drives a skill").action(
+  addCommand(program, "bootloader <skill>", "Print the instructions with which an agent starts on a skill").action(
     perform(async ({ interpreter: { workspace }, skill }) => {
       const model = await (await import("../hosts/catalogue.ts")).readModel(workspace, skill);
       const bootloader = (await import("../hosts/bootloader.ts")).bootloaderOf(
@@ -49,7 +49,11 @@ export function addAgentCommands(program: Command): void {
       await compilePaths(paths, { check: true, strict: options.strict, format: options.json ? "json" : "pretty" });
     });
 
-  addCommand(program, "inspect <skill>", "Print what a skill's success rests on, and its states and signals").action(
+  addCommand(
+    program,
+    "inspect <skill>",
+    "List a skill's states and signals, and the gates on the way to success",
+  ).action(
     perform(async ({ interpreter: { workspace }, skill }) => {
       const { outlineOf, readModel } = await import("../hosts/catalogue.ts");
       const { describeGrounds, footingOf } = await import("@rsa/compiler/checker");
@@ -64,14 +68,14 @@ export function addAgentCommands(program: Command): void {
     }),
   );
 
-  addCommand(program, "capabilities", "Print what this runtime offers to skills").action(
+  addCommand(program, "capabilities", "List the features that a skill may require").action(
     perform(async ({ interpreter: { workspace } }) => {
       const data = (await import("../hosts/capabilities.ts")).capabilitiesOf("cli", workspace);
       return { data, text: () => table(Object.entries(data).map(([key, value]) => [key, [value].flat().join(", ")])) };
     }),
   );
 
-  addCommand(program, "preflight <skill>", "Check that this runtime has what a skill requires").action(
+  addCommand(program, "preflight <skill>", "Check that the features a skill requires are here").action(
     perform(async ({ interpreter: { workspace }, skill }) => {
       const model = await (await import("../hosts/catalogue.ts")).readModel(workspace, skill);
       const report = (await import("../hosts/capabilities.ts")).preflight(model);
@@ -81,7 +85,7 @@ export function addAgentCommands(program: Command): void {
   );
 
   addRunCommand(program, "mcp", "Serve the workspace's skills over MCP, on standard input and output")
-    .addOption(new Option("--host <host>", "the agent, if its client does not say").choices(HOST_NAMES))
+    .addOption(new Option("--host <host>", "which host this is, if it does not say so itself").choices(HOST_NAMES))
     .option("--sandbox", "run commands inside the host's sandbox, where it offers one")
     .action(async (options: CommonOptions & ServerOptions) =>
       (await import("../mcp/server.ts")).serve(workspaceOf(options), options),

@@ -51,13 +51,16 @@ export function addCommand(program: Command, usage: string, description: string)
     .command(usage)
     .description(description)
     .option("--json", "print the result as JSON")
-    .option("--workspace <dir>", "default: WORKSPACE_DIR, or the nearest folder upward with .rsa or .git");
+    .option(
+      "--workspace <dir>",
+      "the project's folder (default: WORKSPACE_DIR, or the nearest folder upward with .rsa or .git)",
+    );
 }
 
 /** Adds a subcommand that acts on one run. */
 export function addRunCommand(program: Command, usage: string, description: string): Command {
   // An empty variable is an unset one, but an empty --job is a script's mistake and must not mean the active run.
-  const job = new Option("--job <id>", "a named run, instead of this session's or the active one").default(
+  const job = new Option("--job <id>", "the run's name (default: this session's run, or the active one)").default(
     process.env.REACTIVE_JOB_ID || undefined,
     "REACTIVE_JOB_ID",
   );

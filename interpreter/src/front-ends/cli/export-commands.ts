@@ -5,7 +5,7 @@ import { RunHandle } from "../../api/run-handle.ts";
 import { addRunCommand, perform } from "./command.ts";
 
 export function addExportCommands(program: Command): void {
-  addRunCommand(program, "export <skill>", "Write a run, with its definition and its payloads, to a file")
+  addRunCommand(program, "export <skill>", "Write a whole run, payloads included, to a file")
     .requiredOption("--out <file>", "the JSON file to write")
     .action(
       perform<{ out: string }>(async ({ open, options: { out } }) => {

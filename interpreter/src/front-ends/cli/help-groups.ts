@@ -24,7 +24,9 @@ const GROUPS: Record<string, string[]> = {
 export function groupCommands(program: Command): void {
   for (const [heading, names] of Object.entries(GROUPS))
     for (const command of program.commands) if (names.includes(command.name())) command.helpGroup(heading);
-  program.commandsGroup(SETTING_UP).helpCommand(true);
+  program.commandsGroup(SETTING_UP).helpCommand("help [command]", "Show a command's arguments and flags");
+  // With its operands beside each name, no room would be left for the descriptions in a terminal of 80 columns.
+  program.configureHelp({ subcommandTerm: (command) => command.name() });
 
   // Commander lists groups and commands in the order of this array.
   const order = Object.values(GROUPS).flat();

@@ -61,8 +61,8 @@ export function addHistoryCommands(program: Command): void {
     );
 
   addCommand(program, "jobs <skill>", "List a skill's runs, switch to one, or archive one")
-    .addArgument(new Argument("[action]").choices(["list", "switch", "archive"]).default("list"))
-    .argument("[id]")
+    .addArgument(new Argument("[action]", "what to do").choices(["list", "switch", "archive"]).default("list"))
+    .argument("[id]", "the run to switch to, or to archive")
     .option("--state <state>", "only runs in this state, or in one of its substates")
     .option("--done", "only finished runs")
     .option("--no-done", "only unfinished runs")
@@ -98,9 +98,9 @@ export function addHistoryCommands(program: Command): void {
     }),
   );
 
-  addRunCommand(program, "replay <skill>", "Run the machine over a run's history again, and compare")
-    .option("--against <path>", "use this skill folder, such as an edited one")
-    .addOption(new Option("--all", "every stored run of the skill, with the differences grouped").conflicts("job"))
+  addRunCommand(program, "replay <skill>", "Check that a stored run would go the same way again")
+    .option("--against <path>", "replay on this skill folder, such as an edited copy")
+    .addOption(new Option("--all", "replay every stored run of the skill, and group the differences").conflicts("job"))
     .action(
       perform<{ against?: string; all?: boolean }>(async ({ open, store, skill, options }) => {
         if (options.all) {
@@ -122,7 +122,7 @@ export function addHistoryCommands(program: Command): void {
   );
 
   addRunCommand(program, "fork <skill>", "Start a new run from an earlier point of another")
-    .requiredOption("--at <seq>", "the last event to keep", wholeNumber)
+    .requiredOption("--at <seq>", "the number of the last event to keep, as `rsa events` shows it", wholeNumber)
     .option("--as <id>", "name the new run, and leave the active one as it is")
     .action(
       perform<{ at: number; as?: string }>(async ({ open, options }) => {

@@ -10,10 +10,10 @@ const UNUSABLE = 2;
 
 const program = new Command("rsa")
   .description(
-    "Runs reactive skills durably. <skill> is a folder, or a name in skills/, .claude/skills/ or .agents/skills/.",
+    "Holds coding agents to skills. Start with `rsa install ship-change --enforce`, or write a skill with `rsa init NAME`.\n\nName a skill by its folder, or by its name in skills/, .claude/skills/ or .agents/skills/.",
   )
   .version(packageJson.version)
-  .addHelpText("after", "\nExit codes: 0 done, 1 the answer is no, 2 the call or its input is unusable.")
+  .addHelpText("after", "\nExit codes: 0 all is well, 1 a refusal or a failed check, 2 unusable input.")
   .showHelpAfterError("Add --help to see the usage.")
   .configureOutput({ writeOut: printText })
   .exitOverride();

@@ -18,11 +18,11 @@ interface Options {
 }
 
 export function addMigrateCommand(program: Command): void {
-  addRunCommand(program, "migrate <skill>", "Move a resting run to the skill as it is now")
-    .option("--to <path>", "this skill folder instead")
-    .option("--state <old=new>", "where a state has gone; may be repeated", addRename)
+  addRunCommand(program, "migrate <skill>", "Move a run to the current version of its skill")
+    .option("--to <path>", "move it to the skill in this folder")
+    .option("--state <old=new>", "a state's new name or replacement; may be repeated", addRename)
     .option("--variable <old=new>", "a variable's new name; may be repeated", addRename)
-    .option("--drop <variable>", "forget its value; may be repeated", (name, earlier?: Renames) => ({
+    .option("--drop <variable>", "a variable to forget; may be repeated", (name, earlier?: Renames) => ({
       ...earlier,
       [name]: null,
     }))

@@ -50,8 +50,11 @@ async function confirm(skill: string, ids: string[], relatives: PurgeRelative[])
 
 export function addPurgeCommand(program: Command): void {
   addCommand(program, "purge <skill>", "Delete runs and their children for good. It asks first")
-    .option("--job <id>", "this run")
-    .option("--finished-before <when>", "the runs that finished before a date (2026-01-31), or days ago (30d)")
+    .option("--job <id>", "delete this run")
+    .option(
+      "--finished-before <when>",
+      "delete the runs that finished before a date (2026-01-31), or some days ago (30d)",
+    )
     .option("--dry-run", "only list them")
     .option("--yes", "do not ask")
     .action(

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { addCommand, perform } from "./command.ts";
 
 export function addReceiptCommand(program: Command): void {
-  addCommand(program, "receipt [skill]", "Take finished work through a required skill, with no agent, for its receipt")
+  addCommand(program, "receipt [skill]", "Get a receipt for work that you did without an agent")
     .option("-m, --message <text>", "what the change does (default: the subjects of its commits)")
     .option("--base <ref>", "the branch that this one is stacked on")
     .action(

@@ -29,7 +29,7 @@ function rulesText({ file, rules, unlisted }: RuleList): string[] {
 }
 
 export function addRulesCommand(program: Command): void {
-  addCommand(program, "rules <skill>", "List the rules of the plain skill that a skill enforces, each with its gate")
+  addCommand(program, "rules <skill>", "List a plain skill's rules, and the gate that enforces each")
     .option("--of <folder>", "fail unless the plain skill is this one")
     .action(
       perform<{ of?: string }>(async ({ interpreter: { workspace }, skill, options }) => {

@@ -29,11 +29,11 @@ function eitherOf(flag: string | undefined, last: string | undefined): string | 
 
 /** The commands that drive a run. */
 export function addRunCommands(program: Command): void {
-  addRunCommand(program, "invoke <skill> [payload]", "Start a run and print its view")
+  addRunCommand(program, "invoke <skill> [payload]", "Start a run, and print its first prompt")
     .option(...PAYLOAD_FLAG)
     .option(...TREE_FLAG)
-    .option("--ask-person", "let an undecided judgment wait for `rsa approve`")
-    .option("--base <ref>", "hold the change against this branch, as for a stacked one")
+    .option("--ask-person", "if no judge can decide, wait for a person to run `rsa approve`")
+    .option("--base <ref>", "the branch that this one is stacked on")
     .action(
       perform<{ payload?: string; askPerson?: boolean; base?: string }>(async ({ session, skill, options }, last) => {
         const { job, payload, askPerson, base } = options;
@@ -47,7 +47,7 @@ export function addRunCommands(program: Command): void {
       }),
     );
 
-  addRunCommand(program, "state <skill>", "Print the view of a run")
+  addRunCommand(program, "state <skill>", "Print a run's state, prompt and open signals")
     .option("--schemas", "with --json: add the open signals as JSON Schema")
     .action(
       perform<{ schemas?: boolean }>(async ({ open, options: { schemas } }) =>
@@ -55,12 +55,12 @@ export function addRunCommands(program: Command): void {
       ),
     );
 
-  addRunCommand(program, "emit <skill> <signal> [payload]", "Send a signal")
+  addRunCommand(program, "emit <skill> <signal> [payload]", "Send a signal to move a run on")
     .option(...PAYLOAD_FLAG)
     .option(...TREE_FLAG)
-    .option("--evidence <json|@file>", 'files or references by JSON Pointer: {"/notes": {"path": …, "media_type": …}}')
-    .option("--idempotency-key <key>", "a retry with this key returns the first result")
-    .option("--expect-seq <n>", "refuse unless the run is still at this seq", wholeNumber)
+    .option("--evidence <json|@file>", 'fill payload fields from files, as in {"/notes": {"path": …, "media_type": …}}')
+    .option("--idempotency-key <key>", "make a retry safe: a key that was used before returns its first reply")
+    .option("--expect-seq <n>", "refuse the signal unless the run's last event is still number n", wholeNumber)
     .action(
       perform<EmitFlags>(async ({ open, options }, type, last) => {
         const { idempotencyKey, expectSeq } = options;
@@ -77,9 +77,12 @@ export function addRunCommands(program: Command): void {
       }),
     );
 
-  addRunCommand(program, "evidence <skill>", "Import a file into a run and print its reference, or read one back")
-    .addArgument(new Argument("<action>").choices(["import", "read"]))
-    .argument("<path|json>", "the file, from the workspace; or the reference")
+  addRunCommand(program, "evidence <skill>", "Store a file in a run, or read a stored one back")
+    .addArgument(new Argument("<action>", "what to do").choices(["import", "read"]))
+    .argument(
+      "<path|json>",
+      "for import, the file's path in the workspace; for read, the reference that import printed",
+    )
     .option("--media-type <type>", "text/plain, text/markdown or application/json")
     .action(
       perform<{ mediaType?: string }>(async ({ open, options: { mediaType } }, action, operand) => {
@@ -97,7 +100,7 @@ export function addRunCommands(program: Command): void {
       }),
     );
 
-  addRunCommand(program, "resume <skill>", "Run an interrupted or paused runtime action again")
+  addRunCommand(program, "resume <skill>", "Go on with a run that was interrupted or paused")
     .option(...TREE_FLAG)
     .action(perform(async ({ open }) => viewResult(await (await open("act")).resume())));
 }

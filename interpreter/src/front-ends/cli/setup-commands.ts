@@ -18,12 +18,12 @@ const labelled = (label: string, lines: string[]): string[] => lines.map((line) 
 
 /** The commands that set coding agents up. Each loads its own work, which a signal should not pay for. */
 export function addSetupCommands(program: Command): void {
-  addCommand(program, "install [skill]", "Set the MCP server, and a skill, up for agents in this workspace")
+  addCommand(program, "install [skill]", "Set up this project's coding agents to use a skill")
     .alias("setup")
     .addOption(hostsOption("those that are found"))
     .option("--allow", "approve the server's tools beforehand, which lets an agent run any skill's commands")
     .option("--enforce", "add hooks that hold an agent to its run")
-    .option("--review", "have the host itself judge changes, on your own login")
+    .option("--review", "have Claude Code or Codex review each change, on your own login")
     .option("--env <names...>", "pass these environment variables on to a run's commands")
     .option("--shared", "write settings that a team can commit, with no path of this machine")
     .option("--require [globs...]", "let these files change only in a run of the skill (default: the code); adds hooks")
@@ -67,7 +67,7 @@ export function addSetupCommands(program: Command): void {
       ),
     );
 
-  addCommand(program, "uninstall [skill]", "Take back what install wrote, for one skill or all. Runs stay")
+  addCommand(program, "uninstall [skill]", "Remove what install wrote, for one skill or all. The runs stay")
     .addOption(hostsOption("all"))
     .action(
       perform<{ host?: HostName[] }>(async ({ interpreter: { workspace }, skill, options }) => {
@@ -77,7 +77,7 @@ export function addSetupCommands(program: Command): void {
       }),
     );
 
-  addCommand(program, "doctor", "Start what is installed as an agent would, and say how to mend it")
+  addCommand(program, "doctor", "Try the setup as an agent would, and say how to mend it")
     .addOption(hostsOption("those that are set up"))
     .action(
       perform<{ host?: HostName[] }>(async ({ interpreter: { workspace }, options }) => {

@@ -13,9 +13,9 @@ function resultText({ skill, run_id, outcome, state, notices }: TickResult): str
 }
 
 export function addTickCommand(program: Command): void {
-  addCommand(program, "tick [skills...]", "Do what is due: timers, interrupted actions, children's outcomes")
-    .option("--watch", "go on until interrupted; with --json, one result a line")
-    .option("--interval <ms>", "with --watch, the time between two looks (default: 1000)", wholeNumber)
+  addCommand(program, "tick [skills...]", "Do what is due in all runs, such as timers and retries")
+    .option("--watch", "keep ticking until interrupted; with --json, print one result a line")
+    .option("--interval <ms>", "with --watch: the time between two ticks (default: 1000)", wholeNumber)
     .action(async (skills: string[], options: CommonOptions & { watch?: boolean; interval?: number }) => {
       const { json, watch, interval } = options;
       const named = workspaceOf(options);

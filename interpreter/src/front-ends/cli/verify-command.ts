@@ -36,10 +36,10 @@ async function ofExport(workspace: string, file: string, skill: string, succeeds
 }
 
 export function addVerifyCommand(program: Command): void {
-  addCommand(program, "verify [file]", "Hold a change to the rules of its base, or check an exported run")
+  addCommand(program, "verify [file]", "Check a pull request's receipts and tests, or an exported run")
     .option("--base <ref>", "the branch that the change goes into, such as origin/main")
     .addOption(
-      new Option("--format <format>", "with --base: github annotates, and writes the job's summary")
+      new Option("--format <format>", "with --base: how to report; github also writes the job's summary")
         .choices(["pretty", "github"])
         .default("pretty"),
     )
