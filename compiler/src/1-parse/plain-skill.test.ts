@@ -44,4 +44,5 @@ test.each(["\n", "\r\n"])("an unlisted rule is its whole sentence, which can be 
   expect(unlisted([])).toEqual(SENTENCES);
   expect(unlisted(SENTENCES.slice(1))).toEqual([SENTENCES[0]]);
   expect(unlisted(SENTENCES)).toEqual([]);
+  expect(skill.titles).toEqual(["Never a heading"]);
 });

@@ -7,7 +7,7 @@ import { fencedStart } from "./front-matter.ts";
 /** The words that mark a sentence as a rule. */
 const RULE_WORDS = /\b(must|never|always|do\s+not|don['’]t)\b/gi;
 const FENCE = /^\s*(`{3,}|~{3,})/;
-const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*?)[ \t#]*$/;
+const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*?)[ \t\r#]*$/;
 /** What Markdown or a formatter may put between two words. */
 const BETWEEN_WORDS = "[\\s*_`>]*";
 /** Matches from the last character of a clause: a mark ends it, or a line after which the sentence does not go on. */
