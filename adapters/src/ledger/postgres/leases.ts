@@ -8,6 +8,7 @@ import { closedError, storageError } from "../format.ts";
 import type { Connections, Query } from "./connections.ts";
 
 const RENEW_MS = 1_000;
+/** A holder that cannot renew for this long aborts its action, before the lease expires and another can take it. */
 const GIVE_UP_MS = 6_000;
 const EXPIRY = "clock_timestamp() + interval '8 seconds'";
 
