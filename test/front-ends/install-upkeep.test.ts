@@ -72,7 +72,7 @@ describe("a copy of a bundled skill", () => {
     w.edit(`${COPIES[0]}/skill.yaml`, /$/, "# Mine\n");
     const { notes } = await w.install("codex", {}, "triage-issue");
     expect(notes.join()).toContain("in notes.md (only in the copy), skill.yaml.");
-    uninstall(w.dir, undefined);
+    await uninstall(w.dir, undefined);
     expect(COPIES.map((copy) => w.read(`${copy}/notes.md`))).toEqual(["Mine", "Mine"]);
   });
 });
@@ -94,7 +94,7 @@ test("uninstall takes back its own links and approvals, and no others", async ()
   w.link(".claude/skills/demo", "../../skills/demo");
   await w.install("claude codex", { allow: true });
   rmSync(join(w.dir, "skills/demo"), { recursive: true });
-  uninstall(w.dir, undefined);
+  await uninstall(w.dir, undefined);
   expect([".claude/skills/demo", ".agents/skills/demo"].map(w.isThere)).toEqual([true, false]);
   expect(w.read(".claude/settings.local.json")).toBe(approval);
   expect(w.has(".git/info/exclude") ? w.read(".git/info/exclude") : "").not.toContain("rsa install");

@@ -7,9 +7,10 @@ import { HOST_NAMES } from "../../interpreter/src/front-ends/hosts/hosts.ts";
 import { installSkill } from "../../interpreter/src/front-ends/hosts/install.ts";
 import { checkProject } from "../../interpreter/src/front-ends/hosts/project/check-commands.ts";
 import { uninstall } from "../../interpreter/src/front-ends/hosts/uninstall.ts";
-import { repository, workspaceWith } from "../support/workspace.ts";
+import { RSA, repository, workspaceWith } from "../support/workspace.ts";
 
 const STATES = "\n  A: { transitions: { GO: DONE } }\n  DONE:";
+const BIOME = join(import.meta.dirname, "../../node_modules/.bin/biome");
 const ALL = { host: HOST_NAMES, allow: true, enforce: true };
 const USERS_HOOK = '{ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "say done" }] }] } }\n';
 
@@ -69,7 +70,7 @@ describe("install", () => {
     const { dir, install, write, read } = project();
     write(file, text);
     expect((await install({ ...ALL, host: [host] })).notes).toEqual([expect.stringContaining("your own server")]);
-    uninstall(dir, undefined);
+    await uninstall(dir, undefined);
     expect(read(file)).toBe(text);
   });
 });
@@ -84,18 +85,18 @@ describe("uninstall", () => {
     await install(ALL);
     await install(ALL, "triage-issue");
     expect(JSON.parse(read(".codex/hooks.json")).hooks.Stop[0]).toEqual(JSON.parse(USERS_HOOK).hooks.Stop[0]);
-    expect(uninstall(dir, "demo").changed).toEqual([".claude/skills/demo", ".agents/skills/demo"]);
-    uninstall(dir, "triage-issue");
+    expect((await uninstall(dir, "demo")).changed).toEqual([".claude/skills/demo", ".agents/skills/demo"]);
+    await uninstall(dir, "triage-issue");
     expect(files()).toEqual(before);
     expect(readdirSync(dir).sort()).toEqual([".claude", ".codex", ".gemini", ".git", "skills"]);
-    expect(() => uninstall(dir, "demo")).toThrow("not installed");
+    await expect(uninstall(dir, "demo")).rejects.toThrow("not installed");
   });
 
   test("keeps an edited copy, and the skills that another host reads", async () => {
     const { dir, install, write, has } = project();
     await install({ host: ["claude", "codex", "gemini"] }, "triage-issue");
     write(".claude/skills/triage-issue/notes.md", "Mine");
-    expect(uninstall(dir, undefined, ["claude", "codex"])).toEqual({
+    expect(await uninstall(dir, undefined, ["claude", "codex"])).toEqual({
       changed: [".mcp.json", ".codex/config.toml"],
       notes: [expect.stringContaining("Gemini CLI uses it too"), expect.stringContaining("work of yours")],
     });
@@ -142,24 +143,64 @@ describe("in a repository, install", () => {
     write("node_modules/rsa-statecharts/x", "");
     await install({ ...ALL, shared: true });
     expect(git("status", "-suall")).toMatch(/\.claude\/settings\.json.*\.codex\/hooks\.json.*\.mcp\.json/s);
-    uninstall(dir, undefined);
+    await uninstall(dir, undefined);
     expect(read(".git/info/exclude")).toBe(excluded);
   });
 
-  test("copies only what a run needs, and keeps that and the deliverables from Prettier", async () => {
-    const { dir, install, read } = inRepository({ ".prettierignore": "dist\r\n" });
-    await install({ host: ["claude"] }, "ship-change");
+  test("copies only what a run needs, and keeps that and the deliverables from each formatter", async () => {
+    const settings = {
+      ".prettierignore": "dist\r\n",
+      "biome.jsonc": '{\n  // Ours.\n  "$schema": "https://biomejs.dev/schemas/1.9.4/schema.json"\n}\n',
+      "dprint.json": '{\n  "excludes": [\n    "dist" // Built.\n  ]\n}\n',
+      ".markdownlint.json": "{}",
+      ".pre-commit-config.yaml": "repos: [{ hooks: [{ id: markdownlint-cli2 }, { id: ruff }] }]",
+      "eslint.config.js": "export default [];",
+    };
+    const { dir, install, read, has } = inRepository(settings);
+    const { steps } = await install({ host: ["claude", "opencode"], enforce: true }, "ship-change");
     expect(readdirSync(join(dir, ".claude/skills/ship-change")).join(" ")).toBe(
       ".rsa-installed SKILL.md skill.yaml states templates",
     );
-    expect(
-      read(".prettierignore")
-        .split("\r\n")
-        .filter((line) => !line.startsWith("#"))
-        .join(" "),
-    ).toBe("dist /.mcp.json /.claude/skills/ship-change /.docs/ship-change.md /.docs/jobs/*/ship-change.md ");
-    uninstall(dir, undefined);
-    expect(read(".prettierignore")).toBe("dist\r\n");
+    expect(read(".prettierignore").split("\r\n")).toEqual(
+      expect.arrayContaining(["dist", "/.mcp.json", "/.claude/skills/ship-change", "/.docs/jobs/*/ship-change.md"]),
+    );
+    for (const name of ["biome.jsonc", "dprint.json", ".markdownlint-cli2.jsonc", ".markdownlintignore"])
+      expect(read(name)).toContain(".docs/ship-change.md");
+    expect(read("biome.jsonc")).toMatch(/"include": .*"organizeImports"/s);
+    expect(steps).toContain('Add [".opencode/plugins/rsa-statecharts.js"] to "ignores" in eslint.config.js.');
+    expect(await install({ host: ["claude"] }, "ship-change")).toMatchObject({ changed: [] });
+    await uninstall(dir, undefined);
+    for (const [name, text] of Object.entries(settings)) expect(read(name)).toBe(text);
+    expect([".markdownlint-cli2.jsonc", ".markdownlintignore", ".ignore"].filter(has)).toEqual([]);
+  });
+
+  test("leaves Biome nothing to report, also of a copy that uninstall keeps", async () => {
+    const settings =
+      '{\n\t"files": {\n\t\t"includes": ["**", "!*.js*", "!src", "!skills", "biome.json"]\n\t}\n}\n';
+    const { dir, install, read, write, launch } = inRepository({ "biome.json": settings, "docs/b.js": "export {};\n" });
+    const check = () => launch(BIOME, ["ci", "--error-on-warnings", "."]).ended;
+    await install({ ...ALL, require: true, workflow: true }, "security-review");
+    await install(ALL, "tdd");
+    write(".docs/security-review.md", "* Untidy\n\n\n");
+    write(".claude/skills/security-review/states/scope.md", "* Edited\n\n\n");
+    expect(await check()).toMatchObject({ code: 0 });
+    await uninstall(dir, undefined);
+    expect(JSON.parse(read("biome.json")).overrides[0].includes.slice(1, -1)).toEqual([
+      ".claude/skills/security-review/**",
+      ".docs/security-review.md",
+      ".docs/jobs/*/security-review.md",
+      "biome.json",
+    ]);
+    expect(await check()).toMatchObject({ code: 0 });
+    write("biome.json", settings);
+    expect(await check()).toMatchObject({ code: 1 });
+  });
+
+  test("says how to name several hosts", async () => {
+    const { launch } = project();
+    const stderrOf = async (...args) => (await launch(process.execPath, [RSA, "install", ...args]).ended).stderr;
+    expect(await stderrOf("--host", "claude", "gemini")).toContain("--host claude,gemini");
+    expect(await stderrOf("demo", "--host", "claude", "gemini")).toMatch(/"gemini" is left over.*with commas/);
   });
 
   test("names the project's commands, and requires a run for its code", async () => {

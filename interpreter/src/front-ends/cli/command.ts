@@ -137,3 +137,16 @@ export function table(rows: string[][]): string {
   const pad = (cell: string, index: number): string => cell.padEnd(widths[index] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
+
+/** Commander only counts such words. This names them, and the usual causes. */
+export function refuseExtraWords(command: Command): void {
+  const { args, registeredArguments: operands } = command;
+  const extra = operands.at(-1)?.variadic ? [] : args.slice(operands.length);
+  if (extra.length === 0) return;
+  const { host } = command.opts();
+  const mend = Array.isArray(host)
+    ? "Name one skill at a time, and join several hosts with commas: --host claude,codex."
+    : "Put quotes around a value that has spaces, and its flag before it.";
+  const usage = `Usage: rsa ${command.name()} ${command.usage()}`;
+  throw new RsaError("usage", `Too many arguments: ${JSON.stringify(extra.join(" "))} is left over. ${mend}\n${usage}`);
+}

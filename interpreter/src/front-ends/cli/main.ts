@@ -4,6 +4,7 @@ import packageJson from "../../../../package.json" with { type: "json" };
 import { printText } from "../wording/stdout.ts";
 import { COMMAND_NAMES } from "../wording/step-names.ts";
 import { printable } from "../wording/text.ts";
+import { refuseExtraWords } from "./command.ts";
 import { addRunCommands } from "./run-commands.ts";
 
 const UNUSABLE = 2;
@@ -16,6 +17,8 @@ const program = new Command("rsa")
   .addHelpText("after", "\nExit codes: 0 all is well, 1 a refusal or a failed check, 2 unusable input.")
   .showHelpAfterError("Add --help to see the usage.")
   .configureOutput({ writeOut: printText })
+  .allowExcessArguments()
+  .hook("preAction", (_, command) => refuseExtraWords(command))
   .exitOverride();
 
 addRunCommands(program);

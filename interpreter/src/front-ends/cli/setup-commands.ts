@@ -1,17 +1,25 @@
 import { withProgress } from "@rsa/compiler/node";
+import { RsaError } from "@rsa/schemas";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOST_NAMES, HOSTS, type HostName } from "../hosts/hosts.ts";
 import type { InstallOptions } from "../hosts/install.ts";
 import { addCommand, perform } from "./command.ts";
 
 function hostsOption(byDefault: string): Option {
-  return new Option("--host <hosts>", `any of ${HOST_NAMES.join(", ")} (default: ${byDefault})`).argParser(
+  return new Option("--host <hosts>", `any of ${HOST_NAMES.join(",")} (default: ${byDefault})`).argParser(
     (text, earlier: HostName[] = []) => {
       const names = text.split(",").map((name) => name.trim()) as HostName[];
       if (names.every((name) => HOST_NAMES.includes(name))) return [...new Set([...earlier, ...names])];
       throw new InvalidArgumentError(`Allowed choices are ${HOST_NAMES.join(", ")}.`);
     },
   );
+}
+
+/** In `--host claude codex`, the second host is taken for the skill. */
+function explainHostAsSkill(error: unknown, skill: string, hosts: HostName[] | undefined): never {
+  if (!hosts || !Object.hasOwn(HOSTS, skill) || !(error instanceof RsaError && error.code === "no-skill")) throw error;
+  const mend = `Join several hosts with commas: --host ${[...hosts, skill].join(",")}.`;
+  throw new RsaError("usage", `${skill} was taken for a skill, and there is none of that name. ${mend}`);
 }
 
 const labelled = (label: string, lines: string[]): string[] => lines.map((line) => `${label} ${line}`);
@@ -51,7 +59,9 @@ export function addSetupCommands(program: Command): void {
             return { data, text: () => lines.join("\n") };
           }
           sayDoubt();
-          const installed = await (await import("../hosts/install.ts")).installSkill(workspace, skill, options);
+          const installed = await (await import("../hosts/install.ts"))
+            .installSkill(workspace, skill, options)
+            .catch((error) => explainHostAsSkill(error, skill, options.host));
           const { changed, found, notes, grants, steps, hosts } = installed;
           const titles = hosts.map((host) => HOSTS[host].title).join(", ");
           const lines = [
@@ -71,7 +81,9 @@ export function addSetupCommands(program: Command): void {
     .addOption(hostsOption("all"))
     .action(
       perform<{ host?: HostName[] }>(async ({ interpreter: { workspace }, skill, options }) => {
-        const data = (await import("../hosts/uninstall.ts")).uninstall(workspace, skill, options.host);
+        const data = await (await import("../hosts/uninstall.ts"))
+          .uninstall(workspace, skill, options.host)
+          .catch((error) => explainHostAsSkill(error, skill, options.host));
         const lines = [...labelled("Uninstalled from", data.changed), ...labelled("Note:", data.notes)];
         return { data, text: () => lines.join("\n") || "Nothing to change." };
       }),

@@ -111,3 +111,5 @@ export const HOSTS: Record<HostName, AgentHost> = {
 };
 
 export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
+
+export const SKILL_FOLDERS = [...new Set(HOST_NAMES.map((host) => HOSTS[host].skills))];

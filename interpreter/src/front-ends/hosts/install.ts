@@ -7,8 +7,9 @@ import { readProjectFiles } from "../../performers/tests/project-files.ts";
 import { skillId } from "../../workspace/locate.ts";
 import { commandsUsedBy } from "../../workspace/project.ts";
 import { checkSkillName } from "./entry-point.ts";
-import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
-import { hideFromGit, hideFromPrettier } from "./project/ignore-lists.ts";
+import { HOST_NAMES, HOSTS, type HostName, SKILL_FOLDERS } from "./hosts.ts";
+import { hideFromFormatters } from "./project/formatters.ts";
+import { hideFromGit } from "./project/personal-files.ts";
 import type { ProjectOptions, ProjectReport } from "./project/set-up.ts";
 import { addWorkflow, offerCommands, requireRuns } from "./project/set-up.ts";
 import { allow, isAllowed } from "./setup/approval.ts";
@@ -99,8 +100,6 @@ function nameVariables(project: ProjectSettings, names: string[], into: Changes)
   }
 }
 
-const SKILL_FOLDERS = [...new Set(HOST_NAMES.map((host) => HOSTS[host].skills))];
-
 /** Every host must have the same skill, so the copies of other hosts are upgraded too, and a new one gets any edits. */
 async function addToFolders(
   workspace: string,
@@ -161,12 +160,7 @@ export async function installSkill(
   if (source !== undefined) await addToFolders(workspace, source, skill as string, folders, installed);
   else await upgradeCopies(workspace, installed);
   if (options.workflow) addWorkflow(project, await readProjectFiles(workspace), installed);
-  hideFromPrettier(
-    project,
-    files,
-    folders.flatMap((folder) => copiesIn(workspace, folder)),
-    model,
-  );
+  installed.steps.push(...(await hideFromFormatters(project, files)));
 
   installed.changed.push(...project.save());
   await hideFromGit(project, installed);

@@ -4,7 +4,8 @@ import { realPath } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { skillId } from "../../workspace/locate.ts";
 import { HOST_NAMES, HOSTS, type HostName } from "./hosts.ts";
-import { excludePersonalFiles, showToPrettier } from "./project/ignore-lists.ts";
+import { showToFormatters } from "./project/formatters.ts";
+import { excludePersonalFiles } from "./project/personal-files.ts";
 import { WORKFLOW_FILE } from "./project/workflow.ts";
 import { revoke } from "./setup/approval.ts";
 import { removeHooks } from "./setup/hook-entries.ts";
@@ -23,7 +24,11 @@ function removeEmptyFolders(workspace: string, folder: string): void {
 }
 
 /** Takes back what `install` wrote, for one skill or all. The settings go with a host's last skill, and runs stay. */
-export function uninstall(workspace: string, given: string | undefined, hosts: HostName[] = HOST_NAMES): Changes {
+export async function uninstall(
+  workspace: string,
+  given: string | undefined,
+  hosts: HostName[] = HOST_NAMES,
+): Promise<Changes> {
   const skill = given === undefined ? undefined : skillId(given);
   const project = new ProjectSettings(workspace);
   const result: Changes = { changed: [], notes: [] };
@@ -55,15 +60,17 @@ export function uninstall(workspace: string, given: string | undefined, hosts: H
     for (const name of skillsIn(workspace, folder).filter(isLeaving))
       removeSkill(workspace, `${folder}/${name}`, result);
   }
-  if (HOST_NAMES.every((host) => skillsOf(host).length === 0)) {
-    const rest = new ProjectSettings(workspace);
-    showToPrettier(rest);
-    result.changed.push(...rest.save());
-    if (rest.file("rsa.config.json").text.includes('"require"'))
-      result.notes.push(
-        `rsa.config.json still has "require". Remove it, and any ${WORKFLOW_FILE}, to need no more runs.`,
-      );
-  }
+  const rest = new ProjectSettings(workspace);
+
+  await showToFormatters(rest);
+  result.changed.push(...rest.save());
+  if (
+    HOST_NAMES.every((host) => skillsOf(host).length === 0) &&
+    rest.file("rsa.config.json").text.includes('"require"')
+  )
+    result.notes.push(
+      `rsa.config.json still has "require". Remove it, and any ${WORKFLOW_FILE}, to need no more runs.`,
+    );
   for (const path of result.changed) removeEmptyFolders(workspace, dirname(path));
   return result;
 }
