@@ -175,8 +175,7 @@ describe("in a repository, install", () => {
   });
 
   test("leaves Biome nothing to report, also of a copy that uninstall keeps", async () => {
-    const settings =
-      '{\n\t"files": {\n\t\t"includes": ["**", "!*.js*", "!src", "!skills", "biome.json"]\n\t}\n}\n';
+    const settings = '{\n\t"files": {\n\t\t"includes": ["**", "!*.js*", "!src", "!skills", "biome.json"]\n\t}\n}\n';
     const { dir, install, read, write, launch } = inRepository({ "biome.json": settings, "docs/b.js": "export {};\n" });
     const check = () => launch(BIOME, ["ci", "--error-on-warnings", "."]).ended;
     await install({ ...ALL, require: true, workflow: true }, "security-review");

@@ -1,11 +1,13 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import { workflowFor } from "../../interpreter/src/front-ends/hosts/project/workflow.ts";
 import { CART, COUNT, cartTest, team } from "../support/team.ts";
 import { RSA } from "../support/workspace.ts";
+
+const has = (program: string) => spawnSync(program, ["--version"]).status === 0;
 
 const FEATURE = { "src/cart.js": CART + COUNT };
 
@@ -128,6 +130,54 @@ describe("a change verifies", () => {
     expect(w.has(".changes")).toBe(true);
   });
 
+  test("with uncommitted work, and with a submodule whose files a rule names", async () => {
+    const { w, git, gitIn, commit, shipped, verify, clone, outside, rsa } = await team(QUICK);
+    const library = join(outside, "library");
+    git("clone", "-q", ".", library);
+    git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "src/vendor/library");
+    commit();
+    git("branch", "-f", "main");
+    w.write("src/vendor/library/src/cart.js", THEIRS);
+    gitIn("src/vendor/library", "commit", "-qam", "Reword");
+    gitIn(library, "pull", "-q", join(w.dir, "src/vendor/library"));
+    await shipped(FEATURE);
+    const dir = clone();
+    gitIn(dir, "-c", "protocol.file.allow=always", "submodule", "update", "-q", "--init");
+    expect(await verify(dir)).toMatch(/^0.*2 governed files/s);
+
+    const failures = async () => (await rsa("verify", "--base", "main")).stdout.match(/(?<=^FAIL +)\S+/gm);
+    w.write("src/new/staged.js", "1");
+    git("add", "src/new");
+    w.write("src/new/untracked.js", "1");
+    rmSync(join(w.dir, "test/cart.test.js"));
+    const uncovered = ["src/new/staged.js", "src/new/untracked.js", "test/cart.test.js"];
+    expect(await failures()).toEqual([...uncovered, "No"]);
+    w.write("src/vendor/library/src/cart.js", COUNT);
+    expect(await failures()).toEqual([...uncovered.toSpliced(2, 0, "src/vendor/library/src/cart.js"), "No"]);
+  });
+
+  test.skipIf(!has("git-lfs"))("with files in Git LFS, which the old tests read", async () => {
+    const { w, git, gitIn, commit, shipped, verify, clone } = await team({ ...QUICK, settings: {} });
+    git("lfs", "install");
+    w.env.HOME = w.dir;
+    git("lfs", "track", "*.bin");
+    const reads =
+      'require("node:test")("has rates", () => require("node:assert").match(require("node:fs").readFileSync("src/rates.bin", "utf8"), /^VAT/));';
+    commit({ ".gitignore": ".gitconfig\n", "src/rates.bin": "VAT 19", "test/rates.test.js": reads });
+    git("branch", "-f", "main");
+    await shipped({ "src/rates.bin": "VAT 20", "test/rates.test.js": `// Rates.\n${reads}` });
+    const dir = clone();
+    expect(gitIn(dir, "show", "HEAD:src/rates.bin")).toContain("git-lfs");
+    expect(await verify(dir)).toMatch(/^0.*2 governed files.*passed 2 tests/s);
+    writeFileSync(join(dir, "src/rates.bin"), "VAT 21");
+    expect(await verify(dir)).toMatch(/^1\nFAIL +src\/rates.bin is not as its run left it/);
+    // A clone lacks the base's contents, so the old test fails there. It must hold on the new files all the same.
+    const edited = clone();
+    writeFileSync(join(edited, "src/rates.bin"), "Tax 21");
+    writeFileSync(join(edited, "test/rates.test.js"), reads.replace("VAT", "Tax"));
+    expect(await verify(edited)).toMatch(/^1.*yes to this: test\/rates.test.js: has rates/s);
+  });
+
   test("where the base has no rules, and not in a shallow clone", async () => {
     const { rsa, commit, verify, clone } = await team(QUICK);
     commit(FEATURE);
@@ -166,6 +216,30 @@ test("a person's yes is copied from an earlier run, lasts over a merge, and is s
   expect(await verify(clone(), "--format", "github")).toMatch(
     /^1.*::error .*No receipt has a person's yes to this: test\/cart.test.js: adds prices/s,
   );
+});
+
+test.skipIf(!has("script"))("a person can agree to an edited test where no required skill judges tests", async () => {
+  const { w, rsa, commit, verify, receipts } = await team(QUICK);
+  const answer = async (typed) => {
+    const { child, output, ended } = w.launch("script", [
+      "-qec",
+      `"${process.execPath}" "${RSA}" receipt --agree`,
+      "/dev/null",
+    ]);
+    await vi.waitFor(() => expect(output.stdout).toMatch(/=== 6.*Do you agree.*yes or no/s), { timeout: 60_000 });
+    child.stdin.write(typed);
+    return (await ended).code;
+  };
+  commit({ "test/cart.test.js": cartTest("adds prices", "total([2, 4]) === 6") });
+  expect(await rsa("receipt")).toMatchObject({ code: 1, stdout: expect.stringContaining("--agree` in a terminal") });
+  commit();
+  expect(await verify()).toMatch(/^1.*No receipt has a person's yes.*rsa receipt --agree/s);
+  expect([await answer("no\n"), receipts().length]).toEqual([1, 1]);
+  expect([await answer("yes\n"), receipts().length]).toEqual([0, 2]);
+  commit();
+  expect(await verify()).toMatch(/^0.*holds a yes from.*A person agreed that test\/cart.test.js/s);
+  commit({ "test/cart.test.js": "" });
+  expect(await verify()).toMatch(/^1.*No receipt has a person's yes/s);
 });
 
 test("the tests and checks are the base's, whatever the change's settings say", async () => {

@@ -7,6 +7,7 @@ import { RsaError, type StatePath } from "@rsa/schemas";
 import type { Reply, Run } from "../../api/run.ts";
 import { RunHandle } from "../../api/run-handle.ts";
 import { failedCommandText } from "../../history/failed-command.ts";
+import { testsTasksOf } from "../../operations/verify/run-again.ts";
 import type { Store } from "../../store/store.ts";
 import { treeOf } from "../../store/tree.ts";
 import { receiptPathOf } from "../../work/receipts/issue.ts";
@@ -19,21 +20,16 @@ import { governing, type Requirement, requiredSkills } from "../../workspace/req
 import { askAtTerminal } from "../cli/approve.ts";
 import { readModel } from "../hosts/catalogue.ts";
 import type { Session } from "../sessions/session.ts";
+import { agreeToTests, hasTerminal, type Outcome } from "./agree.ts";
 import { firstStep, inputFor, payloadFor, takesFinishedWork } from "./route.ts";
 
 interface Wanted {
   skill?: string;
   message?: string;
   base?: string;
+  /** Start no run, and only ask about tests. */
+  agree?: boolean;
 }
-
-interface Outcome {
-  isDone: boolean;
-  receipts: string[];
-  lines: string[];
-}
-
-const hasTerminal = (): boolean => process.stdin.isTTY && process.stderr.isTTY;
 
 const linesOf = ({ refusal_reason, fallback_reason, failed_command, view }: Reply): string[] =>
   [
@@ -108,6 +104,8 @@ export async function getReceipts(session: Session, store: Store, wanted: Wanted
     );
 
   const { usual, given: base = usual } = await resolveBase(tree, choice);
+  const baseName = wanted.base ?? choice.branch?.name ?? "HEAD";
+  if (wanted.agree) return agreeToTests(store, baseName);
   const changed = await withTrees({ workspace: store.workspace, tree }, async (trees) =>
     trees.diff(await trees.ofCommit(base.commit), await trees.snapshot()),
   );
@@ -129,8 +127,11 @@ export async function getReceipts(session: Session, store: Store, wanted: Wanted
       .join(", ")}`;
 
   const outcome: Outcome = { isDone: true, receipts: [], lines: [] };
+  let judgesTests = false;
   for (const skill of skills) {
-    const input = inputFor(await readModel(store.workspace, skill), message);
+    const model = await readModel(store.workspace, skill);
+    judgesTests ||= testsTasksOf(model).length > 0;
+    const input = inputFor(model, message);
     const run = await session.start(skill, { input, base: wanted.base });
     try {
       outcome.lines.push(...(await drive(run, message)));
@@ -151,5 +152,7 @@ export async function getReceipts(session: Session, store: Store, wanted: Wanted
         ],
       };
   }
-  return outcome;
+  if (judgesTests) return outcome;
+  const { isDone, receipts, lines } = await agreeToTests(store, baseName);
+  return { isDone, receipts: [...outcome.receipts, ...receipts], lines: [...outcome.lines, ...lines] };
 }

@@ -4,7 +4,7 @@ import { workflowCommand } from "@rsa/compiler/diagnostics";
 import { countOf, listOf } from "@rsa/compiler/machine";
 import type { Review } from "../../operations/verify/reviews.ts";
 import type { ChangeVerification } from "../../operations/verify/verify-change.ts";
-import { requiredSkills } from "../../workspace/requirements.ts";
+
 import { actorText } from "./event-summary.ts";
 
 interface Line {
@@ -25,8 +25,10 @@ function fileLines({ governed, uncovered, receipts }: ChangeVerification): Line[
       : `${countOf(length, "governed file")} of the change ${length === 1 ? "is" : "are"} as a run left ${length === 1 ? "it" : "them"}.`;
   return [
     ...(uncovered.length === 0 ? [ok(covered)] : uncovered.map(({ path, why }) => fail(`${path} ${why}`, path))),
-    ...receipts.flatMap(({ path, fault, skill, committed }) => [
-      fault ? note(`${path} does not count. ${fault}`, path) : ok(`${path} replays to a success of ${skill}.`),
+    ...receipts.flatMap(({ path, fault, skill, committed, agreed_by: by }) => [
+      fault
+        ? note(`${path} does not count. ${fault}`, path)
+        : ok(by ? `${path} holds a yes from ${actorText(by)}.` : `${path} replays to a success of ${skill}.`),
       ...(committed || fault ? [] : [note(`${path} is not committed, so CI will not find it.`, path)]),
     ]),
   ];
@@ -39,13 +41,13 @@ function testLines({ tests }: ChangeVerification): Line[] {
   return [
     ...failed.map(({ file, name }) => fail(`${file}${name === file ? "" : `: ${name}`} fails.`, file)),
     ...(error ? [fail([error, excerpt].filter(Boolean).join("\n"))] : []),
-    ...unagreed.map((line) => fail(`No receipt has a person's yes to this: ${line}.`)),
+    ...(unagreed?.lines ?? []).map((line) => fail(`No receipt has a person's yes to this: ${line}.`)),
   ];
 }
 
-function mendsOf({ uncovered, tests, rules }: ChangeVerification): string[] {
+function mendsOf({ uncovered, tests }: ChangeVerification): string[] {
   const byRule = [...new Set(uncovered.map(({ skills }) => listOf(skills, "or")))];
-  const needsPerson = tests !== undefined && tests.unagreed.length > 0;
+
   return [
     ...byRule.map(
       (skills) =>
@@ -53,8 +55,8 @@ function mendsOf({ uncovered, tests, rules }: ChangeVerification): string[] {
     ),
     tests?.error !== undefined &&
       "Make the tests and checks pass in a fresh clone. An edit of a governed file then needs a new receipt.",
-    needsPerson &&
-      `A person gives that yes in a run of a required skill that judges tests, such as with \`rsa receipt\` in a terminal. The rules name ${listOf(requiredSkills(rules), "and")}.`,
+    tests?.unagreed !== undefined &&
+      "A person gives that yes with `rsa receipt --agree`, in a terminal. Commit the receipt that it writes.",
   ].filter((mend) => mend !== false);
 }
 

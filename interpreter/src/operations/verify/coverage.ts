@@ -44,7 +44,7 @@ export class Coverage {
   async check(rules: Requirement[], receipts: HeldReceipt[]): Promise<{ governed: string[]; uncovered: Uncovered[] }> {
     this.#changed = await this.#trees.blobs(this.#base, this.#now);
     const rulesOf = governing(rules);
-    const valid = receipts.filter(({ fault }) => fault === undefined);
+    const valid = receipts.filter(({ skill, fault }) => skill && !fault);
     const governed = [...this.#changed.keys()].filter(
       (path) => rulesOf(path).length > 0 && !valid.some((one) => isDeliverable(one, path)),
     );

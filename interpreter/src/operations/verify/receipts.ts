@@ -2,19 +2,20 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "@rsa/compiler/node";
 import packageJson from "../../../../package.json" with { type: "json" };
-import { parseReceipt, type Receipt } from "../../work/receipts/format.ts";
+import { type Agreement, parseReceipt, type Receipt } from "../../work/receipts/format.ts";
 import { filesAt, readBlobs } from "../../workspace/files/committed.ts";
 import { gitIn, toText } from "../../workspace/files/git.ts";
 import { isReceiptPath, RECEIPT_ENDING, RECEIPTS_FOLDER } from "../../workspace/receipt-names.ts";
 import { replayFault } from "./replay-receipt.ts";
 import type { TrustedSkill, TrustedSkills } from "./skills.ts";
 
-/** A receipt of the change. It counts if it has no `fault`, and then has its `skill`. */
+/** A receipt of the change. It counts if it has no `fault`, and then has either its `skill` or an `agreement`. */
 export interface HeldReceipt {
   path: string;
   isCommitted: boolean;
   receipt?: Receipt;
   skill?: TrustedSkill;
+  agreement?: Agreement;
   fault?: string;
 }
 
@@ -34,12 +35,10 @@ export async function receiptsOfChange(tree: string, base: string): Promise<Held
     const digest = committed.get(path);
     const isFile = statSync(join(tree, path), { throwIfNoEntry: false })?.isFile();
     const [bytes = ""] = isFile ? [readFileSync(join(tree, path))] : await readBlobs(tree, digest ? [digest] : []);
-    const receipt = parseReceipt(bytes.toString());
-    found.push({
-      path,
-      isCommitted: digest !== undefined,
-      ...(typeof receipt === "string" ? { fault: receipt } : { receipt }),
-    });
+    const read = parseReceipt(bytes.toString());
+    const held =
+      typeof read === "string" ? { fault: read } : "agreed_to" in read ? { agreement: read } : { receipt: read };
+    found.push({ path, isCommitted: digest !== undefined, ...held });
   }
   return found;
 }

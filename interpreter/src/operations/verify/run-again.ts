@@ -2,7 +2,7 @@
 
 import type { Settings } from "@rsa/adapters/settings";
 import { SETTINGS_FILE } from "@rsa/adapters/settings";
-import { BASE, type TestsResult, type TestsTask, withCalled } from "@rsa/compiler/machine";
+import { BASE, type Proposal, type TestsResult, type TestsTask, withCalled } from "@rsa/compiler/machine";
 import { canonicalJson, type Model } from "@rsa/schemas";
 import { ADDED_CHECKS, baseSettings, testCommandOf } from "../../performers/base-settings.ts";
 import type { ActionPorts } from "../../performers/command.ts";
@@ -18,7 +18,7 @@ export interface Rerun {
   excerpt?: string;
   failed: TestsResult["failed"];
   /** What a person would have to agree to, and no receipt says that one has. */
-  unagreed: string[];
+  unagreed?: Proposal;
   /** What a reviewer should know, in sentences. */
   notes: string[];
   /** Those of the notes that tell of a person's yes. */
@@ -39,7 +39,7 @@ export interface Subject {
 
 const TIMEOUT_MS = 3_600_000;
 
-const testsTasksOf = (model: Model): TestsTask[] =>
+export const testsTasksOf = (model: Model): TestsTask[] =>
   withCalled(model).flatMap(({ states }) =>
     states.flatMap(({ action }) => (action?.task.kind === "tests" ? action.task : [])),
   );
@@ -98,7 +98,7 @@ export async function runAgain(subject: Subject, models: Model[]): Promise<Rerun
     error,
     excerpt,
     failed,
-    unagreed: proposal?.lines ?? [],
+    unagreed: proposal,
     notes: [...notes, ...ofSettings],
     agreed: [...agreedNotes, ...ofSettings],
   };

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { SETTINGS_FILE } from "@rsa/adapters/settings";
+import type { Actor } from "@rsa/schemas";
 import { withTemporaryFolder } from "../../performers/tests/temporary.ts";
 import { textAt } from "../../workspace/files/committed.ts";
 import { allEnded } from "../../workspace/files/git.ts";
@@ -23,7 +24,8 @@ export interface ReceiptFinding {
   run_id?: string;
   /** Why it does not count. That fails the change only if a file needed it. */
   fault?: string;
-
+  /** Set for a receipt of no run, which holds only this person's yes. */
+  agreed_by?: Actor;
   reviews: Review[];
 }
 
@@ -40,12 +42,13 @@ export interface ChangeVerification {
   tests?: Rerun;
 }
 
-const findingOf = ({ path, isCommitted, receipt, fault }: HeldReceipt): ReceiptFinding => ({
+const findingOf = ({ path, isCommitted, receipt, agreement, fault }: HeldReceipt): ReceiptFinding => ({
   path,
   committed: isCommitted,
   skill: receipt?.skill,
   run_id: receipt?.run_id,
   fault,
+  agreed_by: agreement?.by,
   reviews: receipt && !fault ? reviewsIn(receipt) : [],
 });
 
@@ -73,7 +76,7 @@ export async function verifyChange(tree: string, ref: string): Promise<ChangeVer
       const { governed, uncovered } = await new Coverage(trees, baseTree, now).check(rules, receipts);
 
       const valid = receipts.filter(({ fault }) => fault === undefined);
-      const agreed = new Set(valid.flatMap(({ receipt }) => receipt?.agreed ?? []));
+      const agreed = new Set(valid.flatMap(({ receipt, agreement }) => (receipt ?? agreement)?.agreed ?? []));
       const isAgreed = async (digest: string): Promise<boolean> => agreed.has(digest) || isAgreedAt(tree, tip, digest);
       const models = valid.flatMap(({ skill }) => skill?.model ?? []);
       const tests = await runAgain({ folders, trees, ref, tip: tipTree, base, now, isAgreed }, models);

@@ -1,6 +1,6 @@
 // A receipt: the file that a successful run of a required skill leaves in the change. This is a stored format.
 
-import { isJsonObject, type JsonObject, messageOf } from "@rsa/schemas";
+import { type Actor, isJsonObject, type JsonObject, messageOf } from "@rsa/schemas";
 import type { RunEvent } from "../../history/events.ts";
 
 export const RECEIPT_FORMAT = "rsa-receipt";
@@ -31,6 +31,13 @@ export interface Receipt {
   turns: ReceiptEvent[][];
 }
 
+/** A receipt of no run. It holds only a person's yes, for a project whose required skills do not ask about tests. */
+export interface Agreement extends Pick<Receipt, "format" | "version" | "written_by" | "agreed"> {
+  /** What they agreed to, for a reader. Only the digests count. */
+  agreed_to: string[];
+  by: Actor;
+}
+
 /** It has a line for each file and each turn, which keeps it small and lets a reviewer read it. */
 export function receiptText({ files, turns, ...head }: Receipt): string {
   const member = ([key, value]: [string, unknown]): string => `${JSON.stringify(key)}: ${JSON.stringify(value)}`;
@@ -51,7 +58,7 @@ const isEvent = (event: unknown): boolean => isJsonObject(event) && isJsonObject
 const isId = (id: unknown): boolean => typeof id === "string" && /^[\da-f]{40,64}$/.test(id);
 
 /** Returns the receipt in a text, or else a sentence on why there is none. */
-export function parseReceipt(text: string): Receipt | string {
+export function parseReceipt(text: string): Receipt | Agreement | string {
   let found: unknown;
   try {
     found = JSON.parse(text.trim());
@@ -60,10 +67,12 @@ export function parseReceipt(text: string): Receipt | string {
   }
   if (!isJsonObject(found) || found.format !== RECEIPT_FORMAT) return `It has no "format": "${RECEIPT_FORMAT}".`;
   if (found.version !== 1) return "A newer rsa-statecharts wrote it, so upgrade the package here.";
+  const isText = (one: unknown): boolean => typeof one === "string";
+  if (found.agreed_to && isListOf(found.agreed, isText) && isJsonObject(found.by)) return found as unknown as Agreement;
   const isWhole =
-    [found.skill, found.skill_digest, found.run_id].every((one) => typeof one === "string") &&
+    [found.skill, found.skill_digest, found.run_id].every(isText) &&
     (found.base === undefined || isId(found.base)) &&
-    isListOf(found.agreed, (one) => typeof one === "string") &&
+    isListOf(found.agreed, isText) &&
     isJsonObject(found.files) &&
     Object.values(found.files).every((ids) => isListOf(ids, (id) => id === null || isId(id))) &&
     isListOf(found.turns, (turn) => isListOf(turn, isEvent) && (turn as unknown[]).length > 0);

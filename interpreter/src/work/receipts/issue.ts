@@ -88,7 +88,7 @@ async function historyOf(
 }
 
 /** `git add -A` passes over an ignored file, and over one outside a sparse checkout. */
-async function howToCommit(tree: string, path: string): Promise<string> {
+export async function howToCommit(tree: string, path: string): Promise<string> {
   const git = gitIn(tree);
   const [[ignored], [sparse]] = await Promise.all([
     git.lines(["check-ignore", "--", path]),
