@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { node, ROOT } from "./measure.mjs";
+import { ROOT } from "./measure.mjs";
 
 /** Each benchmark is a function of that name, from an empty folder to rows. */
 const MODULES = {
@@ -31,7 +31,7 @@ const MODULES = {
   retries: "./flow.mjs",
   call: "./flow.mjs",
 };
-const NAMES = [...Object.keys(MODULES), "bytes"];
+const NAMES = [...Object.keys(MODULES), "survey"];
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : NAMES;
 const unknown = wanted.find((name) => !NAMES.includes(name));
@@ -51,6 +51,7 @@ const HEAD = ["Name", "Work", "Ours", "Baseline", "Ratio", "Limit", "Met"];
 async function measure(name) {
   const workspace = mkdtempSync(join(tmpdir(), "rsa-bench-"));
   try {
+    if (name === "survey") return (await (await import("./survey.mjs")).survey(workspace)).forEach(printRow);
     const rows = await (await import(MODULES[name]))[name](workspace);
     for (const { work, ours, baseline = "", ratio = "", limit, met } of rows) {
       printRow([`\`${name}\``, work, ours, baseline, ratio, limit, met ? "yes" : "**no**"]);
@@ -70,7 +71,9 @@ function measureAll() {
   const options = { env: { ...process.env, RSA_BENCH_ROWS_ONLY: "1" }, stdio: "inherit" };
   for (const name of wanted.filter((one) => one in MODULES))
     execFileSync(process.execPath, [import.meta.filename, name], options);
-  if (wanted.includes("bytes")) console.log(`\n${node([join(ROOT, "test/bench/bytes.mjs")]).stdout}`);
+  if (!wanted.includes("survey")) return;
+  console.log();
+  execFileSync(process.execPath, [import.meta.filename, "survey"], options);
 }
 
 if (process.env.RSA_BENCH_ROWS_ONLY) await measure(wanted[0]);
