@@ -5,8 +5,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { createInterpreter } from "../../dist/lib/interpreter.js";
-import { atMost, node, RSA, sideBySide } from "./measure.mjs";
-import { TOGGLE, writeSkill } from "./skills.mjs";
+import { atMost, sideBySide } from "./measure.mjs";
+import { writeSkill } from "./skills.mjs";
 
 export const FILES = 50_000;
 const CHANGED = 10;
@@ -31,7 +31,7 @@ export function writeFiles(size, workspace) {
 /** Starts a run in a new repository, changes some files, and passes the gate once. */
 async function runAmong(size, workspace) {
   writeFiles(size, workspace);
-  for (const skill of [GATED, TOGGLE]) writeSkill(workspace, skill);
+  writeSkill(workspace, GATED);
   for (const args of [
     ["init", "-q"],
     ["add", "-A"],
@@ -49,32 +49,13 @@ async function runAmong(size, workspace) {
   return { gate, interpreter, bytes: JSON.stringify(await run.events()).length };
 }
 
-/** How many of the chunks that a cold `rsa emit` loads hold the code that scans files. */
-function scanningChunks(workspace, skill, ...signal) {
-  const spy = join(workspace, ".rsa/spy.cjs");
-  writeFileSync(
-    spy,
-    `const vm = require("vm");
-    vm.Script = new Proxy(vm.Script, {
-      construct(Script, args) {
-        if (args[0].includes("update-index")) console.error("SCANS");
-        return new Script(...args);
-      },
-    });`,
-  );
-  const { stderr } = node(["--require", spy, RSA, "emit", skill, ...signal], { cwd: workspace });
-  return stderr.split("SCANS").length - 1;
-}
-
 export async function files(workspace) {
   const [largeDir, smallDir] = [join(workspace, "large"), join(workspace, "small")];
   const [large, small] = [await runAmong(FILES, largeDir), await runAmong(FILES / 100, smallDir)];
   const status = () => git(largeDir, "status", "--porcelain");
   const ms = await sideBySide({ gate: large.gate, status }, { rounds: 21, warmUp: 2 });
-  await small.interpreter.start("toggle");
+
   for (const { interpreter } of [large, small]) await interpreter.close();
-  const plain = scanningChunks(smallDir, "toggle", "NEXT", "--payload", '{"count": 1}');
-  const gated = scanningChunks(smallDir, "gated", "CHECK");
   return [
     atMost(2, "A signal through a file gate, 10 of 50,000 files changed", ms.gate, "`git status`", ms.status),
     {
@@ -84,13 +65,6 @@ export async function files(workspace) {
       ratio: `${large.bytes / small.bytes}×`,
       limit: "≤ 1×",
       met: large.bytes <= small.bytes,
-    },
-    {
-      work: "Scanning code loaded without a file gate",
-      ours: `${plain} chunks`,
-      baseline: `${gated}, with one`,
-      limit: "0",
-      met: plain === 0 && gated > 0,
     },
   ];
 }

@@ -13,7 +13,8 @@ import type { IsAgreed } from "../store/agreements.ts";
 import { agreementsIn } from "../store/agreements.ts";
 import type { Store } from "../store/store.ts";
 import type { Base, BaseChoice } from "../workspace/files/base.ts";
-import { resolveBase } from "../workspace/files/base.ts";
+import { resolveBase, settingsTextAt } from "../workspace/files/base.ts";
+import { gitIn } from "../workspace/files/git.ts";
 import type { TreeId } from "../workspace/files/objects.ts";
 import type { Trees } from "../workspace/files/trees.ts";
 import { withTrees } from "../workspace/files/trees.ts";
@@ -66,14 +67,17 @@ function settingsOnBase(text: string | undefined): Settings {
 const judging = ({ commands = {}, paths = {}, tests = {}, judge }: Settings): string =>
   canonicalJson({ commands, paths, tests, judge });
 
+/** A worktree lacks a file that git ignores, and then has the workspace's. */
+const workingSettings = ({ workspace, tree }: RunFolders): Settings =>
+  readSettings(existsSync(join(tree, SETTINGS_FILE)) ? tree : workspace);
+
 export async function baseSettings(
   trees: Trees,
   base: TreeId,
-  { workspace, tree }: RunFolders,
+  folders: RunFolders,
   isAgreed: IsAgreed,
 ): Promise<BaseSettings> {
-  // A worktree lacks a file that git ignores.
-  const working = readSettings(existsSync(join(tree, SETTINGS_FILE)) ? tree : workspace);
+  const working = workingSettings(folders);
   const onBase = settingsOnBase(await trees.read(base, SETTINGS_FILE));
   if (judging(working) === judging(onBase)) return { settings: working };
 
@@ -120,6 +124,10 @@ export async function currentBaseSettings(
   if (store.options.settings) return { settings: store.options.settings };
   const isAgreed = agreementsIn(store, agreed);
   const { commit } = await trustedBase(await resolveBase(folders.tree, choice), isAgreed);
+  // Every signal comes here, and the settings seldom differ. Only then are the files worth listing.
+  const text = commit && (await settingsTextAt(gitIn(folders.tree), commit).catch(() => undefined));
+  const settings = workingSettings(folders);
+  if (text !== undefined && judging(settings) === judging(settingsOnBase(text))) return { settings };
   return withTrees(folders, async (trees) => baseSettings(trees, await trees.ofCommit(commit), folders, isAgreed));
 }
 

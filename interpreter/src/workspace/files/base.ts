@@ -2,7 +2,7 @@
 // branch. It moves when that branch is merged in, but never onto a commit that is the run's own work.
 
 import { advice, isJsonObject, messageOf, RsaError } from "@rsa/schemas";
-import { type Git, gitIn, toText } from "./git.ts";
+import { digestsIn, type Git, gitIn, idOf, toRaw, toText } from "./git.ts";
 
 /** What a run's start fixes of its base. This is a stored format. */
 export type BaseChoice = {
@@ -52,6 +52,14 @@ const firstLine = async (git: Git, args: string[]): Promise<string | undefined> 
   (await git.lines(args)).map(toText)[0];
 const commitOf = (git: Git, ref: string): Promise<string | undefined> =>
   firstLine(git, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${ref}^{commit}`]);
+/** Returns the commit of each of these refs, or undefined for one that is not there. */
+const commitsOf = async (git: Git, refs: string[]): Promise<(string | undefined)[]> =>
+  (
+    await git.lines(
+      ["cat-file", "--batch-check"],
+      refs.map((ref) => `${toRaw(ref).replaceAll("\n", " ")}^{commit}`),
+    )
+  ).map((line) => /^(\w+) commit \d+$/.exec(line)?.[1]);
 const fullNameOf = (git: Git, ref: string): Promise<string | undefined> =>
   firstLine(git, ["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", ref]);
 
@@ -66,18 +74,21 @@ const reflogOf = (git: Git, ...limit: string[]): Promise<string[]> =>
 const stampOf = (entry: string): string => entry.split(" ", 2).join(" ");
 
 async function firstBranch(git: Git, names: string[]): Promise<{ name: string; tip: string } | undefined> {
-  for (const name of names) {
-    const tip = await commitOf(git, name);
-    if (tip) return { name: (await fullNameOf(git, name)) ?? name, tip };
-  }
-  return undefined;
+  const tips = await commitsOf(git, names);
+  const at = tips.findIndex(Boolean);
+  const [name, tip] = [names[at], tips[at]];
+  return name && tip ? { name: (await fullNameOf(git, name)) ?? name, tip } : undefined;
+}
+
+/** Returns the text of a commit's settings, which is empty if it has none. Throws if git lacks the commit. */
+export async function settingsTextAt(git: Git, commit: string): Promise<string> {
+  const [digest] = digestsIn(await git(["ls-tree", "-z", commit, "--", "rsa.config.json"])).values();
+  return digest ? toText(await git.raw(["cat-file", "blob", idOf(digest)])) : "";
 }
 
 /** Returns `base` as a branch's own settings have it, so that no edit in the working tree can choose the base. */
 async function settingOn(git: Git, { name, tip }: { name: string; tip: string }): Promise<string | undefined> {
-  const id = await firstLine(git, ["rev-parse", "--quiet", "--verify", `${tip}:./rsa.config.json`]);
-  if (!id) return undefined;
-  const text = toText(await git.raw(["cat-file", "blob", id])).trim();
+  const text = (await settingsTextAt(git, tip)).trim();
   try {
     const settings = JSON.parse(text || "{}");
     return isJsonObject(settings) && typeof settings.base === "string" ? settings.base : undefined;
@@ -129,12 +140,19 @@ export async function chooseBase(tree: string, ref?: string): Promise<BaseChoice
   return ref === undefined ? choice : { ...choice, ref, target: await targetOf(git, ref, checkedOut) };
 }
 
-/** During a merge, the working files are already those of the commit that will end it. */
-async function mergeBase(git: Git, commit: string, name: string): Promise<string | undefined> {
-  const heads = (await Promise.all([commitOf(git, "HEAD"), commitOf(git, "MERGE_HEAD")])).flatMap((one) => one ?? []);
-  if (heads.length === 0) return undefined;
-  const found = await firstLine(git, ["merge-base", commit, ...heads]);
-  if (found || (await firstLine(git, ["rev-parse", "--is-shallow-repository"])) !== "true") return found;
+/** Returns the present commit of a branch or else `otherwise`, with the latest commit that it shares with `HEAD`. */
+async function mergeBase(
+  git: Git,
+  branch: string | undefined,
+  otherwise: string,
+  name: string,
+): Promise<{ tip: string; common?: string }> {
+  // During a merge, the working files are already those of the commit that will end it.
+  const [tip = otherwise, ...either] = await commitsOf(git, [branch ?? otherwise, "HEAD", "MERGE_HEAD"]);
+  const heads = either.filter((one) => one !== undefined);
+  if (heads.length === 0) return { tip };
+  const common = await firstLine(git, ["merge-base", tip, ...heads]);
+  if (common || (await firstLine(git, ["rev-parse", "--is-shallow-repository"])) !== "true") return { tip, common };
   throw new RsaError(
     "no-base",
     `This clone is too shallow to tell where the branch left ${name}. Run \`git fetch --unshallow\`, or check out with \`fetch-depth: 0\`.`,
@@ -153,6 +171,7 @@ async function ownCommits(git: Git, { startedAt, branch }: BaseChoice): Promise<
 
 /** Steps back from a merge base to the latest commit that holds none of the run's work, which may have been pushed. */
 async function beforeOwnWork(git: Git, commit: string, choice: BaseChoice): Promise<string | undefined> {
+  if (commit === choice.branch?.tip) return commit;
   const args = ["rev-list", "--ignore-missing", "--topo-order", "--reverse", "--parents", commit];
   const gained = await git.lines([...args, `^${choice.branch?.tip}`]);
   if (gained.length === 0) return commit;
@@ -172,7 +191,7 @@ async function usualBase(git: Git, choice: BaseChoice): Promise<Base> {
   const atStart = baseAt(startedAt, "HEAD at the run's start");
   if (!branch) return atStart;
   const name = shortName(branch.name);
-  const common = await mergeBase(git, (await commitOf(git, branch.name)) ?? branch.tip, name);
+  const { common } = await mergeBase(git, branch.name, branch.tip, name);
   return common ? baseAt(await beforeOwnWork(git, common, choice), name) : atStart;
 }
 
@@ -182,8 +201,7 @@ export async function resolveBase(tree: string, choice: BaseChoice): Promise<Res
   const usual = await usualBase(git, choice);
   const { ref, target } = choice;
   if (ref === undefined || !target) return { usual };
-  const tip = (target.name && (await commitOf(git, target.name))) || target.commit;
-  const commit = (await mergeBase(git, tip, ref)) ?? tip;
+  const { tip, common: commit = tip } = await mergeBase(git, target.name, target.commit, ref);
   const range = ["--ignore-missing", commit, ...(usual.commit ? [`^${usual.commit}`] : [])];
   const hides = (await git.lines(["log", "--format=%h %s", ...range, "--"])).map(toText);
   // An older commit of the base branch would leave the tests that were added since out of the old ones.

@@ -1,9 +1,10 @@
 // Writes a tree's files into a scratch folder.
 
 import { constants, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { dirname } from "node:path/posix";
-import { idOf, isGitlink, type RawPath, toRaw, toText } from "./git.ts";
+import { allEnded, idOf, isGitlink, type RawPath, toRaw, toText } from "./git.ts";
 import type { TreeId } from "./objects.ts";
 import type { WorkingFiles } from "./working-files.ts";
 
@@ -11,6 +12,7 @@ import type { WorkingFiles } from "./working-files.ts";
 const NO_LFS = ["filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false"];
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid sha256:(\w\w)(\w\w)(\w{60})\r?\n/;
 const LARGEST_POINTER = 1024;
+const COPIES_AT_ONCE = 16;
 
 const located = (folder: string, path: RawPath): Buffer => Buffer.from(`${toRaw(folder)}/${path}`, "latin1");
 
@@ -38,12 +40,16 @@ export async function writeFiles(files: WorkingFiles, tree: TreeId, dir: string)
 
   // A working file that git would commit the same is the surest form of it, whatever filters made it.
   const others = new Map<RawPath, string>();
-  for (const [path, digest] of entries) {
-    const isSame = !sides?.has(path) || sides.get(path)?.[1] === digest;
-    if (isSame && files.disk.stat(path)?.isFile())
-      copyFileSync(located(folders.tree, path), located(dir, path), constants.COPYFILE_FICLONE);
-    else if (!isGitlink(digest)) others.set(path, digest);
+  const pending = entries.entries();
+  async function copyPending(): Promise<void> {
+    for (const [path, digest] of pending) {
+      const isSame = !sides?.has(path) || sides.get(path)?.[1] === digest;
+      if (isSame && files.disk.stat(path)?.isFile())
+        await copyFile(located(folders.tree, path), located(dir, path), constants.COPYFILE_FICLONE);
+      else if (!isGitlink(digest)) others.set(path, digest);
+    }
   }
+  await allEnded(Array.from({ length: COPIES_AT_ONCE }, copyPending));
 
   const atHand = await objects.sizes([...others.values()].map(idOf));
   const lacking = [...others].filter(([, digest]) => !atHand.has(idOf(digest))).map(([path]) => path);
