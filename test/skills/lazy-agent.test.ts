@@ -268,6 +268,16 @@ describe("guarded-migration", () => {
     expect(await agent.send("REHEARSED", { exit_code: 0 })).toBe("refused");
   });
 
+  test("goes by the base's limit on risk, which an edit before the run does not raise", async () => {
+    const sensor = createSensorBank({ env: (await startJev(sensors({ drift: 0.8 }))).env });
+    const agent = project("guarded-migration", FILES, { sensor });
+    agent.write("rsa.config.json", JSON.stringify({ ...JSON.parse(FILES["rsa.config.json"]), effectMaxRisk: 1 }));
+    await agent.start({ goal: "Add a column" });
+    agent.write("migrations/2.sql", "ADD");
+    expect(await agent.send("APPLY_TO_STAGING", STAGE)).toBe("refused");
+    expect(agent.has("staging.db")).toBe(false);
+  });
+
   test("takes to production only the files that were rehearsed, and only on a person's word", async () => {
     const agent = await preparing();
     agent.write("migrations/2.sql", "ADD");

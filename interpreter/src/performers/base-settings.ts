@@ -63,9 +63,17 @@ function settingsOnBase(text: string | undefined): Settings {
   }
 }
 
+/** Returns the settings of judges and sensors with which a verdict could be made more lenient. */
+const leniency = ({ model, allowedModels, evidenceBytes, effectMaxRisk }: Settings): Settings => ({
+  model,
+  allowedModels,
+  evidenceBytes,
+  effectMaxRisk,
+});
+
 /** Returns the parts of the settings that decide how a change is judged, as text that can be compared. */
-const judging = ({ commands = {}, paths = {}, tests = {}, judge }: Settings): string =>
-  canonicalJson({ commands, paths, tests, judge });
+const judging = ({ commands = {}, paths = {}, tests = {}, judge, ...others }: Settings): string =>
+  canonicalJson({ commands, paths, tests, judge, ...leniency(others) });
 
 /** A worktree lacks a file that git ignores, and then has the workspace's. */
 const workingSettings = ({ workspace, tree }: RunFolders): Settings =>
@@ -88,6 +96,8 @@ export async function baseSettings(
   );
   const settings = {
     ...working,
+    // A change that brings the first judge may also say which model that is.
+    ...leniency(onBase.judge || !working.judge ? onBase : { ...working, effectMaxRisk: onBase.effectMaxRisk }),
     judge: onBase.judge ?? working.judge,
     paths: onBase.paths,
     tests: onBase.tests,

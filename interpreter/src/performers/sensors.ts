@@ -4,6 +4,8 @@ import type { GateInput } from "@rsa/compiler/machine";
 import { type Effect, isJsonObject, type JsonObject, RsaError, type SensorFrame } from "@rsa/schemas";
 import type { Head } from "../history/head.ts";
 import type { Store } from "../store/store.ts";
+import type { RunFolders } from "../workspace/rsa-folder.ts";
+import { currentBaseSettings } from "./base-settings.ts";
 
 /** How far back, in events, the sensors are shown the run's steps. */
 const RECENT_EVENTS = 60;
@@ -45,14 +47,18 @@ export async function frameOf(
 
 /** Asks the broker about a transition whose own guards have passed. The run's history is the broker's store. */
 export async function askBroker(
-  store: Store,
-  head: Head,
+  { store, head, folders }: { store: Store; head: Head; folders: RunFolders },
   input: GateInput & { effect: Effect },
   personAllows?: boolean,
 ): Promise<EffectResult> {
   const earlier = await store.events(head, { types: ["EFFECT_DECIDED"] });
   const frame = await frameOf(store, head, input as Observed);
-  return createEffectBroker({ sensor: await store.sensor(), settings: await store.settings() }).decide({
+  const { files, agreed } = head.checkpoint;
+  const settings =
+    head.model.settingsFromBase && files?.base
+      ? (await currentBaseSettings(store, folders, files.base, agreed)).settings
+      : await store.settings();
+  return createEffectBroker({ sensor: await store.sensor(), settings }).decide({
     ...frame,
     payload: frame.payload ?? {},
     effect: input.effect,

@@ -158,7 +158,7 @@ export class Request {
           () => ruleOn(input, { store, head, folders, cancelled, files: baselines }, verdict),
           ({ outcome, adapter }) => ({ "rsa.outcome": outcome, "rsa.adapter": adapter }),
         ),
-      broker: (input, allows) => askBroker(store, head, input, allows),
+      broker: (input, allows) => askBroker({ store, head, folders }, input, allows),
     };
     await advance(journal, cause, { store, baselines, answer: this.#decider.from(ports, approval) });
   }
