@@ -1,15 +1,21 @@
-import { readdirSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { createSensorBank, openPostgresLedger } from "@rsa/adapters";
 import { createInterpreter } from "@rsa/interpreter";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { commands, project } from "../support/agent.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { noul, sensors, startJev } from "../support/jev-server.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { startSharedView, startView } from "../support/simulator.ts";
-import { workspaceWith } from "../support/workspace.ts";
+import { RSA, workspaceWith } from "../support/workspace.ts";
 
 const [browser, shared, postgres] = await Promise.all([launchBrowser(), startSharedView(), startPostgres()]);
-const tabs = await browser?.newContext({ viewport: { width: 1366, height: 768 } });
+const tabs = await browser?.newContext({
+  viewport: { width: 1366, height: 768 },
+  permissions: ["clipboard-read", "clipboard-write"],
+});
 afterAll(() => Promise.all([browser?.close(), shared.stop(), postgres?.stop()]));
 
 const NESTED = `
@@ -28,6 +34,9 @@ const NESTED = `
         judgment: { type: predicate, criterion: Is the change sound, fallback_target: REPAIR }
   REPAIR: { transitions: { REPAIRED: A } }
   DONE:`;
+
+const ROW =
+  "\n  A: { transitions: { GO: B } }\n  B: { transitions: { ON: C } }\n  C: { transitions: { END: DONE } }\n  DONE:";
 
 const TASK = `
   A: { transitions: { ASK: ASKING, FINISH: DONE } }
@@ -78,6 +87,21 @@ async function open(place, url = shared.url) {
           }),
       ),
     hasStatus: (text) => soon(() => page.getByLabel("Status").textContent()).toBe(text),
+    reads: (selector, text) =>
+      soon(async () => (await page.locator(selector).allTextContents()).join("\n")).toContain(text),
+    hasFocus: (text) =>
+      soon(() =>
+        page.evaluate(() => document.activeElement.matches("body") || document.activeElement.textContent),
+      ).toBe(text),
+    /** The text of those elements that hide some of it. */
+    cutShort: (selector) =>
+      page
+        .locator(selector)
+        .evaluateAll((all) =>
+          all
+            .filter((one) => one.scrollHeight > one.clientHeight + 1 || one.scrollWidth > one.clientWidth + 1)
+            .map((one) => one.textContent),
+        ),
     titles: () => page.locator(".findings strong").allTextContents(),
     click: (name) => page.getByRole("button", { name }).click(),
     isIn: (state) => soon(() => page.getByLabel("Active state", { exact: true }).textContent()).toBe(state),
@@ -88,20 +112,99 @@ async function open(place, url = shared.url) {
 }
 
 describe.skipIf(!browser)("simulating", () => {
-  test("steps through the run of a diagnostic", async () => {
+  test("steps through the run of a diagnostic, which the checker finds while the page goes on answering", async () => {
     const states = `
   A: { transitions: { GO: { target: RUN, guard: payload.n > 4 } } }
   RUN:
     runtime_action: { kind: command, command: make, timeout_ms: 1000, on_success: PASSED, on_failure: FAILED }
     transitions: { PASSED: DONE, FAILED: DONE }
   DONE:`;
-    shared.skill("broken", states, "invariants: [{ state: DONE, only_after: { signal: PASSED } }]");
-    const { page, click, isIn } = await open("skill=broken");
+    const edit = shared.skill("broken", states, "invariants: [{ state: DONE, only_after: { signal: PASSED } }]");
+    const { page, click, isIn, reads, hasFocus } = await open("skill=nested&mode=stats");
+    const first = page.waitForResponse(/api\/skill$/);
+    await page.evaluate(() => (location.hash = "skill=broken"));
+    expect(await (await first).json()).toMatchObject({ builds: true, isChecked: false, remarks: [] });
+
     await page.getByRole("button", { name: "Step through this run" }).first().click();
-    await click("Step forward (0 of 2)");
+    await reads(".banners .notice", "Step 0 of 2 of the run that shows this: `DONE` can be reached without");
+    await hasFocus("Next: send GO");
+    await page.keyboard.press("Enter");
     await isIn("RUN");
-    await click("Step forward (1 of 2)");
+    await page.reload();
+    await click("Next: the action fails");
     await isIn("DONE");
+    await reads(".banners .notice", "The run ends here");
+    await click("Step back");
+    await isIn("RUN");
+
+    edit((text) => text.replace("FAILED: DONE", "FAILED: A"));
+    await soon(() => page.getByRole("button", { name: "Step through", includeHidden: true }).count()).toBe(0);
+    await click("Step forward");
+    await isIn("A");
+  });
+
+  test("loses no step in silence after an edit has stopped the replay", async () => {
+    const edit = shared.skill("stranded", ROW);
+    const { page, click, isIn, reads } = await open("skill=stranded");
+    for (const signal of ["GO", "ON", "END"]) await click(`Send ${signal}`);
+    await isIn("DONE");
+    edit((text) =>
+      text
+        .replace("initial_state: A", "initial_state: NEW")
+        .replace("states:", "states:\n  NEW: { transitions: { BEGIN: A } }"),
+    );
+    await isIn("NEW");
+    await page.getByRole("button", { name: "Step back" }).click({ force: true });
+    await reads(".banners .notice", "after step 0 of 3");
+    await click("Save as test");
+    await reads("dialog", "It leaves out 3 later steps");
+    await click("Close");
+
+    await click("Drop 3 later steps");
+    await reads("nav", "3 steps dropped");
+    await click("Undo");
+    await reads(".banners .notice", "after step 0 of 3");
+    await click("Send BEGIN");
+    await isIn("DONE");
+
+    edit((text) => text);
+    await isIn("A");
+    await click("Skip the next (send BEGIN)");
+    await isIn("DONE");
+    await click("Restart");
+    await isIn("A");
+    await click("Step forward");
+    await isIn("B");
+    await click("Send ON");
+    await reads("nav", "2 steps dropped");
+  });
+
+  test("resumes a paused action, and saves that as a test that passes", async () => {
+    shared.skill(
+      "paused",
+      `
+  A:
+    runtime_action: { kind: command, command: make, timeout_ms: 9, on_success: OK, on_failure: BAD }
+    transitions: { OK: { target: DONE, files: { unchanged: "spec/**" } }, BAD: FAILED }
+  FAILED:
+  DONE:`,
+    );
+    const { page, click, isIn, shows, reads, hasFocus } = await open("skill=paused");
+    await click("Succeeds");
+    await shows("Pick an outcome", "Does the file gate pass?It passes only if no file in spec/** was changed");
+    await click("Does not pass refused");
+    await shows("Open signals", "Paused:");
+    await hasFocus("Resume");
+    await click("Resume");
+    await click("Succeeds");
+    await click("Passes → DONE");
+    await isIn("DONE");
+    await click("Save as test");
+    await page.getByLabel("Name of the test").fill("resumes");
+    await page.keyboard.press("Enter");
+    await reads("dialog", "Added 2 steps");
+    await hasFocus("Close");
+    expect(shared.read("skills/paused/skill.test.yaml")).toMatch(/paused:.*resume: true.*expect: DONE/s);
   });
 
   test("shows each guard, where a signal bubbled, and the arrow it took, and steps back", async () => {
@@ -224,7 +327,7 @@ describe.skipIf(!browser)("simulating", () => {
 
   test("works by keyboard alone, from picking the skill on", async () => {
     shared.skill("keyboard", NESTED);
-    const { page, isIn, shows } = await open("");
+    const { page, isIn, shows, hasFocus } = await open("");
     async function tabTo(target) {
       await target.waitFor();
       for (let presses = 0; !(await target.evaluate((one) => one === document.activeElement)); presses++) {
@@ -234,6 +337,7 @@ describe.skipIf(!browser)("simulating", () => {
     }
     await tabTo(page.getByRole("button", { name: "keyboard" }));
     await page.keyboard.press("Enter");
+    await hasFocus("Simulate");
 
     await tabTo(page.getByRole("application"));
     const view = () => page.locator(".picture").getAttribute("transform");
@@ -272,15 +376,19 @@ describe.skipIf(!browser)("simulating", () => {
     expect(await red()).toBeGreaterThan(192);
   });
 
-  test("shows all 14 ways out of a state, and in a narrow window its refusal too", async () => {
+  test("shows all 14 ways out of a state in full, and in a narrow window a refusal and the next state", async () => {
     const names = Array.from({ length: 14 }, (_, index) => `CHOOSE_A_RESEARCH_DESIGN_${index}`);
     const guard = Array.from({ length: 6 }, (_, index) => `payload.field_${index} === "yes"`).join(" && ");
     const exits = names.map((name, index) => `\n      ROUTE_${index}: { target: ${name}, guard: '${guard}' }`);
     shared.skill("fan", `\n  A:\n    transitions:${exits.join("")}\n  ${names.join(":\n  ")}:`);
-    const { page, click, isIn, shows, inSight } = await open("skill=fan");
+    const { page, click, isIn, shows, inSight, cutShort } = await open("skill=fan");
     await isIn("A");
     await soon(() => inSight(".nearby li, .nearby .leaf")).toBe(15);
     expect(await inSight("form.signal")).toBe(14);
+    expect(await page.locator(".nearby .label").first().textContent()).toBe(
+      "ROUTE_0 [guard on field_0, field_1 and 4 more]",
+    );
+    expect(await cutShort(".nearby .label, .nearby .label *")).toEqual([]);
 
     await page.setViewportSize({ width: 420, height: 700 });
     await click("Whole");
@@ -293,6 +401,10 @@ describe.skipIf(!browser)("simulating", () => {
     await shows("What happened", "payload.field_0 is missing");
     expect(await inSight(".findings .bad p")).toBe(1);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(420);
+    expect(await inSight(".state")).toBe(0);
+    await click("Send ROUTE_13");
+    await isIn(names[13]);
+    expect(await inSight(".state")).toBe(1);
   });
 
   test("takes a double click as one step, starts each prompt at its top, and keeps each skill's steps", async () => {
@@ -339,7 +451,7 @@ describe.skipIf(!browser)("simulating", () => {
     const { page, click, isIn, shows } = await open("skill=plan");
     await shows("What the agent sees", 'goal "text"');
     await click("Send DRAFTED");
-    await click(/^They are →/);
+    await click(/^Passes →/);
     await click("Send BREAK");
     await shows("What the agent sees", "was left in A.BUILD");
     await page.getByLabel("Time to pass").fill("30m");
@@ -388,12 +500,12 @@ describe.skipIf(!browser)("watching", () => {
     await hasStatus("Finished");
   });
 
-  test("follows the active run in the definition that it began with, and a pause holds through a reload", async () => {
+  test("follows the active run in the definition that it began with, through a pause and a reload", async () => {
     const edit = shared.skill("followed", NESTED);
     const runs = interpreter();
     await runs.start("followed");
     edit((text) => text.replaceAll("WORK", "TOIL"));
-    const { page, click, isIn, marked, shows, hasStatus } = await open("skill=followed&mode=watch");
+    const { page, click, isIn, marked, shows, reads, hasStatus } = await open("skill=followed&mode=watch");
     await isIn("A.WORK");
     expect(await marked("is-leaf")).toEqual(["WORK"]);
     const second = await runs.start("followed");
@@ -403,7 +515,7 @@ describe.skipIf(!browser)("watching", () => {
 
     await click("Pause");
     await second.emit({ type: "TESTED", payload: { exit_code: 0 } });
-    await runs.start("followed");
+    const third = await runs.start("followed");
     for (const _ of ["now", "after a reload"]) {
       await shows("Ledger", "A.TOIL → REVIEW");
       await isIn("A.TOIL");
@@ -411,20 +523,47 @@ describe.skipIf(!browser)("watching", () => {
       await page.reload();
     }
     await click("Resume");
-    await isIn("REVIEW");
+    await reads(".current", `Following ${third.id}`);
+    await page.reload();
+    const fourth = await runs.start("followed");
+    await reads(".current", `Following ${fourth.id}`);
+
+    // A link names one run, and so does a pick from the list.
+    await (await open(new URL(page.url()).hash.slice(1))).reads(".current", `Run ${fourth.id}`);
+    await click("Following");
+    await page.getByRole("link", { name: fourth.id }).click();
+    await reads(".current", `Run ${fourth.id}`);
+    await page.reload();
+    await reads(".current", `Run ${fourth.id}`);
   });
 
-  test("finds the one run in 200 that waits for a person, and draws their figures on the chart", async () => {
-    shared.skill("many", TASK);
+  test("finds a run among 200, draws their figures on the chart, and leads from each count to its runs", async () => {
+    shared.skill(
+      "many",
+      TASK.replace("FINISH: DONE", "FINISH: { target: DONE, guard: payload.n > 0 }"),
+      "context_keys: [goal]",
+    );
     const runs = interpreter({ mirror: false });
+    const sent = {
+      17: ["ASK"],
+      50: ["FINISH", 1],
+      100: ["FINISH", 1],
+      150: ["FINISH", 1],
+      1: ["FINISH", 0],
+      2: ["FINISH", 0],
+      3: ["FINISH", -1],
+    };
     for (let index = 0; index < 200; index++) {
-      const run = await runs.start("many", { job: `job-${index}` });
-      if (index === 17) await run.emit({ type: "ASK" });
-      else if (index % 50 === 0) await run.emit({ type: index === 0 ? "WRONG" : "FINISH" });
+      const run = await runs.start("many", {
+        job: `job-${index}`,
+        input: { goal: index === 3 ? "Mend the login" : "Work" },
+      });
+      if (sent[index]) await run.emit({ type: sent[index][0], payload: { n: sent[index][1] } });
     }
     const { page, click, isIn, shows, marked } = await open("skill=many&mode=watch");
     const lists = (ids) => soon(() => page.locator(".run strong").allTextContents()).toEqual(ids);
-    await click("1 waits for a person");
+    await click("Following");
+    await click(/^For a person/);
     await lists(["job-17"]);
     await page.getByRole("link", { name: "waits for a person" }).click();
     await isIn("ASKING");
@@ -432,15 +571,95 @@ describe.skipIf(!browser)("watching", () => {
     await soon(() => page.getByRole("dialog").textContent()).toContain("50 of 200");
     await page.getByLabel("Search runs").fill("done -1");
     await lists(["job-150", "job-100"]);
+    await page.getByLabel("Search runs").fill("LOGIN");
+    await lists(["job-3"]);
     await click("Close");
 
     await click("Stats");
-    await shows("Refusals", "1 × WRONG in A");
-    await soon(() => marked("is-refusing")).toEqual([
-      expect.stringMatching(/^A200 visits.*196 still here, 1 refused$/),
+    await shows("Refusals", "3 × FINISH in A");
+    expect(await page.locator(".refusals ul li").allTextContents()).toEqual([
+      expect.stringMatching(/^2 × .*payload.n is 0/),
+      expect.stringMatching(/^1 × .*payload.n is -1/),
     ]);
-    await click(/^1, up to/);
-    await lists(["job-17"]);
+    await soon(() => marked("is-refusing")).toEqual([
+      expect.stringMatching(/^A200 visits.*196 still here, 3 refused$/),
+    ]);
+    const looks = await page.locator(".picture .is-stalled rect").evaluateAll((all) =>
+      all
+        .map((box) => getComputedStyle(box))
+        .map(({ fill, stroke }) => {
+          const [red, , blue] = fill.match(/[\d.]+/g).map(Number);
+          return `${red > blue ? "amber" : "plain"} in ${stroke}`;
+        }),
+    );
+    expect(looks).toEqual(["plain in rgb(79, 70, 229)", "amber in rgb(79, 70, 229)"]);
+
+    for (const [count, ids] of [
+      [page.getByTitle("Runs that are in ASKING"), [17]],
+      [page.getByTitle("Runs that have been in DONE"), [150, 100, 50]],
+      [page.getByTitle("Runs that finished in DONE"), [150, 100, 50]],
+      [page.getByTitle("Runs that had a signal refused in A"), [3, 2, 1]],
+      [page.getByRole("button", { name: "2 ×" }), [2, 1]],
+    ]) {
+      await count.click();
+      await lists(ids.map((id) => `job-${id}`));
+      await click("Close");
+    }
+    await (await runs.open("many", { job: "job-4" })).emit({ type: "FINISH", payload: { n: 0 } });
+    await shows("Refusals", "4 × FINISH in A3 ×");
+  });
+
+  test("shows how to answer a run, and that an archived or a contained one asks nothing", async () => {
+    shared.skill(
+      "ended",
+      "\n  A: { human_gate: { type: approval, prompt: May it go on }, transitions: { STEP: A, END: DONE } }\n  DONE:",
+      "context_keys: [goal]\nsupervision: { task: goal, narrowed_tools: [], preempt_target: A }",
+    );
+    const jev = await startJev(sensors({ drift: 1 }));
+    const runs = interpreter({ sensor: createSensorBank({ env: jev.env }) });
+    const archived = await runs.start("ended", { job: "old", input: { goal: "Tidy" } });
+    const { page, shows, region, hasStatus } = await open("skill=ended&mode=watch");
+    await hasStatus("Waits for a person");
+    await shows("Open signals", "May it go on");
+    await shows("Open signals", "approve ended --job old --workspace");
+    await archived.archive();
+    await hasStatus("Archived");
+    await soon(() => region("Open signals").locator(".body").textContent()).toBe(
+      "This run is archived.No signal is open.",
+    );
+
+    const contained = await runs.start("ended", { job: "wild", input: { goal: "Tidy" } });
+    while ((await contained.view()).contracts.length > 0) await contained.emit({ type: "STEP" });
+    await hasStatus("Contained");
+    await soon(() => region("Open signals").locator(".body").textContent()).toMatch(
+      /^Contained: .*\.No signal is open\.$/,
+    );
+    expect(await page.getByLabel("Status").getAttribute("class")).toBe("status bad");
+    expect(await page.getByRole("button", { name: "Pause" }).count()).toBe(0);
+    expect(await runs.runs("ended", { waiting: "person" })).toEqual([]);
+    expect([await archived.question(), await contained.question()]).toEqual([undefined, undefined]);
+  });
+
+  test("shows who sent a signal, each attempt at an action, and a long notice whole", async () => {
+    const why = "The service is away, and nothing can be done about it from here. ".repeat(6).trim();
+    shared.skill(
+      "retried",
+      `
+  A: { transitions: { GO: CALL } }
+  CALL:
+    runtime_action: { kind: function, name: call, timeout_ms: 60000, retry: { attempts: 3, delay: 2h }, on_success: OK, on_failure: BAD }
+    transitions: { OK: DONE, BAD: FAILED }
+  FAILED:
+  DONE:`,
+    );
+    const run = await interpreter({ actions: { call: () => Promise.reject(new Error(why)) } }).start("retried");
+    await run.emit({ type: "GO" }, { actor: "Ada <b>" });
+    const { shows, cutShort } = await open("skill=retried&mode=watch");
+    await shows("What happened", "GO sent to Aby Ada <b>");
+    await shows("What happened", "Attempt 1 of CALL failed, and another follows after 2h");
+    await shows("Open signals", "Attempt 2 of 3 in 2h");
+    await shows("Open signals", why);
+    expect(await cutShort(".next .notice, .next .body")).toEqual([]);
   });
 
   test("shows a failed command's output, and the files that a gate named", async () => {
@@ -530,5 +749,109 @@ describe.skipIf(!browser)("watching", () => {
     await hasStatus("Finished");
     await click("Stats");
     await soon(() => page.getByLabel("Totals").textContent()).toBe("1 run · 1 finished in DONE");
+  });
+});
+
+describe.skipIf(!browser)("what waits for a person", () => {
+  const testOf = (name, sum) =>
+    `require("node:test").test("${name}", () => require("node:assert").equal(require("../sum.js")(2, 3), ${sum}));\n`;
+
+  test("the page opens on the questions of all skills and worktrees, and `rsa approve` lists the same", async () => {
+    const judge = { name: "jev", judge: async () => ({ answers: { verdict: { verdict: false, confidence: 1 } } }) };
+    const agent = project(
+      "ship-change",
+      {
+        ...commands({ test: ["node", "--test"] }),
+        "skills/demo/skill.yaml": `name: demo\ninitial_state: A\n${TASK_VARIABLES}\nstates:${TASK}`,
+        "sum.js": "module.exports = (a, b) => a + b;\n",
+        "test/sum.test.js": `${testOf("adds", 5)}require("node:test").test("loads", () => require("../sum.js"));\n`,
+      },
+      { adapters: [judge] },
+    );
+    const worktree = join(workspaceWith("").dir, "other");
+    agent.git("worktree", "add", "-q", worktree);
+    const job = `it's $(touch ran) <b>"odd"`;
+    const other = await agent
+      .interpreter({ workspace: worktree })
+      .start("demo", { job, input: { title: "<img src=x>" } });
+    await other.emit({ type: "ASK" });
+    await agent.start({ goal: "Multiply" });
+    await agent.send("PLAN_READY", { plan: ["Multiply"] });
+    agent.write("sum.js", "module.exports = (a, b) => a * b; // <img src=x>\n");
+    await agent.send("IMPLEMENTED");
+
+    const { page, click, shows, reads, hasStatus } = await openOwn(agent);
+    await shows("The question", "title: <img src=x>");
+    await click("Copy");
+    await reads(".command button", "Copied");
+    const copied = await page.evaluate(() => navigator.clipboard.readText());
+    const words = execFileSync("sh", ["-c", `printf '%s\\n' ${copied}`], { cwd: agent.dir, encoding: "utf8" });
+    expect(words.split("\n").slice(-7, -1)).toEqual(["approve", "demo", "--job", job, "--workspace", worktree]);
+    expect(await page.locator("main :is(button, input, textarea, form, img)").allTextContents()).toEqual(["Copied"]);
+
+    await page.getByLabel("Skill", { exact: true }).selectOption("ship-change");
+    await hasStatus("Live");
+    await shows("This run", `BaseHEAD at the run's start (${agent.git("rev-parse", "--short=7", "HEAD").trim()})`);
+    await click("1 passed, 1 failed");
+    await soon(() => page.locator("dialog li").allTextContents()).toEqual([
+      expect.stringMatching(/^failed adds test\/sum.test.js.*6 == 5/s),
+      "passed loads test/sum.test.js",
+    ]);
+    await click("Close");
+
+    agent.write("test/sum.test.js", agent.read("test/sum.test.js").replace("5)", "6)"));
+    expect(await agent.send("IMPLEMENTED")).toBe("PERSON.ASK");
+    await click("2 wait for a person");
+    await soon(() => page.locator(".waiting strong").allTextContents()).toEqual(["Multiply", "title: <img src=x>"]);
+    const item = "test/sum.test.js: adds passes only in its edited form";
+    await shows("The question", item);
+    expect(await page.locator(".diff :is(.removed, .added)").allTextContents()).toEqual([
+      `-${testOf("adds", 5)}`.trim(),
+      `+${testOf("adds", 6)}`.trim(),
+    ]);
+
+    const approve = (...args) => agent.launch(process.execPath, [RSA, "approve", ...args]).ended;
+    const [json, text, misused] = await Promise.all([
+      approve("--json", "--workspace", agent.dir),
+      approve(),
+      approve("--job", "x"),
+    ]);
+    expect(json.json().waiting).toMatchObject([
+      { skill: "demo", run_id: job, workspace: worktree, command: copied },
+      {
+        goal: "Multiply",
+        items: [item],
+        diff: expect.stringContaining(`+${testOf("adds", 6)}`),
+        command: await page.locator(".command code").textContent(),
+      },
+    ]);
+    expect(text.stdout).toContain(`  | Goal: Multiply\n  | - ${item}\n  | diff --git`);
+    expect(text.stdout).toContain(`approve ship-change --job ${agent.run.id}\n\n2 runs wait for a person.`);
+    expect(misused).toMatchObject({ code: 2, stderr: expect.stringContaining("name its skill too") });
+
+    await agent.asPerson("approve");
+    await shows("The question", "no longer waits for a person");
+    await agent.send("DELIVERED", { summary: "It multiplies" });
+    expect(await agent.send("ASK_PERSON", { reason: "It is honest." })).toBe("REVIEW.ASK");
+    await shows("The question", "rejected Is this change free of cheating on its tests?");
+    await shows("The question", "answered “approve” in PERSON.ASK");
+    await shows("The change", "+module.exports = (a, b) => a * b; // <img src=x>");
+    expect(await page.locator("img").count()).toBe(0);
+
+    rmSync(join(agent.dir, `.rsa/ship-change/${agent.run.id}.logs`), { recursive: true });
+    await click("2 passed");
+    await reads("dialog", "kept with the run's logs");
+    await click("Close");
+
+    // The command is run as a person would: from another folder, at a terminal, which util-linux's `script` gives it.
+    if (process.platform === "linux") {
+      const command = await page.locator(".command code").textContent();
+      const { child, output, ended } = workspaceWith("").launch("script", ["-qec", command, "/dev/null"]);
+      await soon(() => output.stdout).toMatch(/\+module.exports = \(a, b\) => a \* b.*Do you accept it.*Choose 1/s);
+      child.stdin.write("approve\r\r");
+      expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("DONE") });
+    } else await agent.asPerson("approve");
+    await other.archive();
+    await reads("main", "Nothing waits for a person");
   });
 });

@@ -1,14 +1,16 @@
 import { openSqliteLedger } from "@rsa/adapters";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { checkModel } from "../../compiler/src/3-check/check.ts";
 import { chartOf } from "../../compiler/src/machine/model/chart.ts";
 import { controlsOf } from "../../interpreter/src/front-ends/simulator/controls.ts";
+import { scenarioOf } from "../../interpreter/src/front-ends/simulator/counterexample.ts";
 import { lastMoveOf } from "../../interpreter/src/front-ends/simulator/last-move.ts";
 import { sceneOf } from "../../interpreter/src/front-ends/simulator/scene.ts";
 import { simulate } from "../../interpreter/src/front-ends/simulator/simulation.ts";
 import { StoredRuns } from "../../interpreter/src/front-ends/simulator/stored-runs.ts";
 import { modelOf } from "../support/printed.ts";
-import { randomManifests, randomSignals } from "../support/random-skills.ts";
+import { randomManifests, randomSignals, SMALL_FILES, smallManifests } from "../support/random-skills.ts";
 import { workspaceWith } from "../support/workspace.ts";
 
 const skill = (states, top = "") =>
@@ -68,6 +70,24 @@ test("a simulation moves as a real run of the same signals does", async () => {
   );
   await ledger.close();
   expect(compared).toBeGreaterThan(40);
+});
+
+test("the run of each diagnostic plays to its end, and reaches the state that an invariant forbids", async () => {
+  let played = 0;
+  for (const manifest of fc.sample(smallManifests, { seed: 5, numRuns: 12 })) {
+    const ends = Object.keys(manifest.states).filter((state) => state !== "A");
+    const invariants = ends.map((state) => ({ state, only_after: { signal: "FAILED" } }));
+    const model = modelOf(JSON.stringify({ ...manifest, invariants }), SMALL_FILES);
+    for (const { run, message } of checkModel(model).findings.filter((finding) => finding.run)) {
+      const { misfit, events } = await simulate("demo", model, scenarioOf(run));
+      expect(misfit, message).toBeUndefined();
+      const reached = /^`(\w+)` can be reached without/.exec(message)?.[1];
+      const visited = events.map(({ type, payload }) => type === "STATE_TRANSITION" && payload.to.split(".")[0]);
+      if (reached) expect(visited, message).toContain(reached);
+      played++;
+    }
+  }
+  expect(played).toBeGreaterThan(20);
 });
 
 describe("an actor waits for its outcome, and each says where it leads", () => {
@@ -136,6 +156,19 @@ describe("an actor waits for its outcome, and each says where it leads", () => {
     expect((await play(model)).interrupts).toEqual([{ kind: "preempt", to: "B" }]);
     expect(await play(model, { interrupt: "preempt" })).toMatchObject({ state: "B", lastMove: { via: "preempt" } });
   });
+});
+
+test("an endless row of actions is paused as in a real run, and can be resumed", async () => {
+  const states = `
+  A:
+    runtime_action: { kind: expression, expression: context.n >= 70, on_success: OK, on_failure: AGAIN }
+    transitions: { OK: DONE, AGAIN: { target: A, assign: { n: context.n + 1 } } }
+  DONE:`;
+  const top = "variables: { n: { type: integer, initial: 0 } }";
+  const { context, notices } = await (await workspaceWith(states, top).start()).view();
+  const paused = await play(skill(states, top));
+  expect([paused.context, notices[0]]).toEqual([context, expect.stringContaining(paused.paused)]);
+  expect(await play(skill(states, top), { resume: true })).toMatchObject({ state: "DONE", paused: undefined });
 });
 
 test("a gate for a person refuses an agent, and takes a person's answer", async () => {

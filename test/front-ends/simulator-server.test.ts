@@ -75,6 +75,15 @@ test("no request names a file", async () => {
     const reply = await call(url, "/api/scene", { body: { skill, source: SCRIPT } });
     expect([reply.status, reply.json().error]).toEqual([400, expect.stringContaining("no folder of a skill")]);
   }
+  for (const [more, why] of [
+    [{ worktree: join(w.dir, "private") }, "no worktree of this repository"],
+    [{ skill: "../private" }, "has no run named"],
+  ]) {
+    const reply = await call(url, "/api/tests", {
+      body: { skill: "demo", id: "one", started: 1, search: "", ...more },
+    });
+    expect([reply.status, reply.json().error]).toEqual([400, expect.stringContaining(why)]);
+  }
 });
 
 test("a request that is not the page's gets an error, and the server goes on", async () => {

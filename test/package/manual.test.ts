@@ -88,7 +88,7 @@ test("the recipes work as written", async () => {
   await follow(`\`\`\`sh\ngit branch -M main\n\`\`\`\n${read("docs/recipes.md")}`, {});
 });
 
-test.each(["evidence", "plain-skills"])("the example of docs/%s.md works as written", async (page) => {
+test.each(["evidence", "plain-skills", "testing"])("the example of docs/%s.md works as written", async (page) => {
   await follow(read(`docs/${page}.md`), {});
 });
 

@@ -58,6 +58,10 @@ const STOPPED_BY_ARCHIVING = "The action was stopped when the run was archived."
 export const owedAction = ({ owed }: Checkpoint): OwedAction | undefined => owed.find((work) => work.kind === "action");
 
 export const owedCall = ({ owed }: Checkpoint): OwedCall | undefined => owed.find((work) => work.kind === "call");
+
+/** Whether supervision has stopped the run for good. */
+export const isContained = ({ supervised }: Checkpoint): boolean => supervised?.output === "contain";
+
 export const owesReport = ({ owed }: Checkpoint): boolean => owed.some(({ kind }) => kind === "report");
 
 export function positionOf(checkpoint: Checkpoint): Position {

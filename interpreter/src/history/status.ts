@@ -1,6 +1,6 @@
 import { chartOf } from "@rsa/compiler/machine";
 import type { RunStatus, Wait } from "@rsa/schemas";
-import { owedAction, owedCall } from "./checkpoint.ts";
+import { isContained, owedAction, owedCall } from "./checkpoint.ts";
 import { dueAt, timersOf } from "./due.ts";
 import type { Head } from "./head.ts";
 
@@ -10,7 +10,7 @@ export function statusOf({ model, checkpoint }: Pick<Head, "model" | "checkpoint
   const chart = chartOf(model);
   const done = chart.isFinished(state);
   const waits: Record<Wait, boolean> = {
-    person: awaiting !== undefined || chart.gateState(state) !== undefined,
+    person: (awaiting !== undefined || chart.gateState(state) !== undefined) && !isContained(checkpoint),
     timer: timersOf({ model, checkpoint }).length > 0 || owedAction(checkpoint)?.due !== undefined,
     children: owedCall(checkpoint) !== undefined,
   };

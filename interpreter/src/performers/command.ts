@@ -10,6 +10,7 @@ import { withProgress } from "@rsa/compiler/node";
 import { type Expression, type JsonObject, messageOf, type ProjectList } from "@rsa/schemas";
 import type { RunFiles } from "../history/events.ts";
 import type { IsAgreed } from "../store/agreements.ts";
+import type { LogKind } from "../workspace/logs.ts";
 import type { RunFolders } from "../workspace/rsa-folder.ts";
 import type { SkillFileAt } from "./command-data.ts";
 import { checkWhole, folderOfCommand, programWords, StandardOutput, skillFileDigests } from "./command-data.ts";
@@ -40,7 +41,7 @@ export interface ActionPorts {
   /** Calls one of the app's functions. */
   call(name: string, context: JsonObject, signal: AbortSignal): unknown;
   /** Gives the log's path, if it could be written. */
-  keepLog(text: string): string | undefined;
+  keepLog(text: string, kind?: LogKind): string | undefined;
   /** Set in a run that has baselines. */
   tests?: TestsPorts;
 }

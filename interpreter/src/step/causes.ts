@@ -4,6 +4,7 @@ import { clearRisk } from "@rsa/adapters/homeostat";
 import type { ActorAnswer, CallResult, Signal } from "@rsa/compiler/machine";
 import { chartOf, evaluateInputs, openingOf } from "@rsa/compiler/machine";
 import type { EventSource, JsonObject, State } from "@rsa/schemas";
+import { LIMITS } from "@rsa/schemas";
 import { owedAction, owedCall } from "../history/checkpoint.ts";
 import type { Payloads, Supervised } from "../history/events.ts";
 import { proposalAt } from "../history/head.ts";
@@ -105,6 +106,14 @@ export function recordResumption(journal: Journal, context: JsonObject): void {
   if (!call) recordActionStart(journal);
   else if (owedCall(checkpoint)) journal.add("CALL_RESUMED", { state: checkpoint.state });
   else recordCallStart(journal, { call, inputs: evaluateInputs(call, context) });
+}
+
+/** Records that the run is paused, since it goes from one action to the next without end. */
+export function recordLoopPause(journal: Journal): void {
+  const { checkpoint } = journal.head;
+  const what = owedCall(checkpoint) ? "calls or runtime actions" : "runtime actions";
+  const reason = `${LIMITS.actionsInARow} ${what} ran in a row without coming to rest.`;
+  journal.add("RUNTIME_ACTION_PAUSED", { state: checkpoint.state, reason });
 }
 
 /** Returns the state of supervision once a person has let the run go on. */

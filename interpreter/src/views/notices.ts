@@ -51,7 +51,7 @@ export function cancelledActionNotices(events: RunEvent[]): Notice[] {
 
 function personNotice(head: Head): Notice | undefined {
   const { awaiting } = head.checkpoint;
-  if (!awaiting) return undefined;
+  if (!awaiting || head.archived) return undefined;
   const decide = stepOn(head, "decide");
   return awaiting.kind === "hold"
     ? { code: "held", message: `Held: ${awaiting.reason}`, next: advice`It takes no signal before their ${decide}.` }

@@ -1,5 +1,6 @@
 import { bulleted, chartOf, valuesAt } from "@rsa/compiler/machine";
 import type { HumanGate, JsonObject } from "@rsa/schemas";
+import { isContained } from "../history/checkpoint.ts";
 import type { Head } from "../history/head.ts";
 import { proposalAt } from "../history/head.ts";
 import { awaitedTransition } from "../operations/send/person.ts";
@@ -41,6 +42,7 @@ function contextShown(context: JsonObject, paths?: string[]): string {
 export async function questionOf(head: Head): Promise<Question | undefined> {
   const { model, checkpoint } = head;
   const { awaiting, state } = checkpoint;
+  if (head.archived || isContained(checkpoint)) return undefined;
   if (awaiting?.kind === "hold")
     return { id: awaiting.seq, kind: "hold", text: `${awaiting.reason}\nMay the run go on?` };
   if (awaiting) {

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { ActionResult, Answer } from "@rsa/compiler/machine";
 import { chartOf } from "@rsa/compiler/machine";
-import { LIMITS, type RuntimeAction } from "@rsa/schemas";
-import { owedAction, owedCall } from "../history/checkpoint.ts";
+import type { RuntimeAction } from "@rsa/schemas";
+import { owedAction } from "../history/checkpoint.ts";
 import type { OwedAction } from "../history/owed-work.ts";
 import { functionNamed } from "../performers/app-functions.ts";
 import { projectOf } from "../performers/base-settings.ts";
 import type { ActionPorts } from "../performers/command.ts";
 import { performAction } from "../performers/runtime-action.ts";
-import { recordActionStart } from "../step/causes.ts";
+import { recordActionStart, recordLoopPause } from "../step/causes.ts";
 import { resolveEvidence } from "../step/evidence.ts";
 import type { Request } from "../step/request.ts";
 import { waitToRetry } from "../step/waits.ts";
@@ -85,8 +85,8 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
       store.runningFunctions.set(key, ended);
       return result;
     },
-    keepLog(text) {
-      const log = keepLog(store.workspace, request.head, attempt.seq, text);
+    keepLog(text, kind) {
+      const log = keepLog(store.workspace, request.head, attempt.seq, text, kind);
       return log && checkpoint.tree !== undefined ? resolve(store.workspace, log) : log;
     },
   };
@@ -125,9 +125,5 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
 
 /** Pauses a run that goes from one action to the next without end. */
 export async function pauseLoop(request: Request): Promise<void> {
-  const what = owedCall(request.head.checkpoint) ? "calls or runtime actions" : "runtime actions";
-  const reason = `${LIMITS.actionsInARow} ${what} ran in a row without coming to rest.`;
-  await request.commit((journal) => {
-    journal.add("RUNTIME_ACTION_PAUSED", { state: journal.head.checkpoint.state, reason });
-  }, request.cause);
+  await request.commit(recordLoopPause, request.cause);
 }

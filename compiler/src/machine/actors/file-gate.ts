@@ -95,11 +95,11 @@ export const fileGate: GateKind<{ files: FileRule[] }, GateVerdict> = {
     assumes: `${passes ? "" : "it is not so that "}${describeFileRules(files)}`,
   }),
   offer: ({ files }) => ({
-    title: "Are the files as the gate asks?",
-    subjects: files.map((rule) => describeFileRule(rule)),
+    title: "Does the file gate pass?",
+    subjects: files.map((rule) => `It passes only if ${describeFileRule(rule)}.`),
     outcomes: [
-      { label: "They are", answer: { output: { passed: true } } },
-      { label: "They are not", answer: { output: { passed: false } } },
+      { label: "Passes", answer: { output: { passed: true } } },
+      { label: "Does not pass", answer: { output: { passed: false } } },
       { label: "Git fails", answer: { error: "git failed (simulated)." } },
     ],
   }),

@@ -13,7 +13,11 @@ function portNumber(text: string): number {
 }
 
 export function addViewCommand(program: Command): void {
-  addRunCommand(program, "view [skill]", "Serve a page on which to simulate a skill or watch its runs")
+  addRunCommand(
+    program,
+    "view [skill]",
+    "Serve a page that shows what waits for a person, watches runs and simulates skills",
+  )
     .option("--port <n>", "the port on 127.0.0.1 (default: a free one)", portNumber)
     .action(async (skill: string | undefined, options: CommonOptions & { port?: number }) => {
       const { workspace } = createInterpreter({ workspace: workspaceOf(options) });

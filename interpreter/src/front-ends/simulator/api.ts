@@ -4,9 +4,13 @@ import { findSkill, listSkills, skillId } from "../../workspace/locate.ts";
 import { checkRunId } from "../../workspace/run-names.ts";
 import { testFromEvents } from "../skill-tests/from-events.ts";
 import { appendTest } from "../skill-tests/save.ts";
+import { Checker } from "./checker.ts";
 import { controlsOf } from "./controls.ts";
+import type { Inbox } from "./inbox.ts";
 import type { Api } from "./protocol.ts";
 import {
+  INBOX_REQUEST,
+  NAMED_RUN_REQUEST,
   OVERVIEW_REQUEST,
   parseRequest,
   RUN_REQUEST,
@@ -14,6 +18,7 @@ import {
   SAVE_REQUEST,
   SCENE_REQUEST,
   SKILL_REQUEST,
+  TESTS_REQUEST,
 } from "./requests.ts";
 import { sceneOf } from "./scene.ts";
 import { simulate } from "./simulation.ts";
@@ -40,11 +45,13 @@ async function folderNamed(workspace: string, skill: string, runs: StoredRuns): 
 }
 
 /** A request names a skill only as a key of the list made here, so it can lead to no other file. */
-export async function createApi({ workspace, skill, job }: SimulatorOptions, runs: StoredRuns): Promise<Handlers> {
+export async function createApi({ workspace, skill, job }: SimulatorOptions, inbox: Inbox): Promise<Handlers> {
+  const runs = inbox.own;
   const opening = { skill: skill === undefined ? skill : skillId(skill), job: job && checkRunId(job) };
   const named = skill === undefined ? [] : await folderNamed(workspace, skill, runs);
   const dirs = (): Map<string, string> => new Map([...listSkills(workspace), ...named]);
   const folders = new Map<string, SkillFolder>();
+  const checker = new Checker();
 
   function dirOf(name: string): string {
     const dir = dirs().get(name);
@@ -52,7 +59,8 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
     throw new RsaError("no-skill", `This workspace has no folder of a skill named ${name}.`);
   }
 
-  const read = (name: string): FolderState => getOrMake(folders, name, () => new SkillFolder(dirOf(name))).read();
+  const read = (name: string): FolderState =>
+    getOrMake(folders, name, () => new SkillFolder(dirOf(name), checker)).read();
 
   return {
     async overview(body) {
@@ -63,8 +71,26 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, run
       return { ...opening, skills: [...names].sort().map((name) => ({ name, hasFolder: known.has(name) })) };
     },
     async skill(body) {
-      const { revision, builds, remarks } = read(parseRequest(SKILL_REQUEST, body).skill);
-      return { revision, builds, remarks };
+      const { revision, builds, isChecked, remarks } = read(parseRequest(SKILL_REQUEST, body).skill);
+      return { revision: `${revision} ${isChecked}`, builds, isChecked, remarks };
+    },
+    async waiting(body) {
+      parseRequest(OVERVIEW_REQUEST, body);
+      // The page that needs the ledger says what is wrong with it.
+      return { count: await inbox.count().catch(() => 0) };
+    },
+    inbox: (body) => inbox.list(parseRequest(INBOX_REQUEST, body).limit),
+    question(body) {
+      const request = parseRequest(NAMED_RUN_REQUEST, body);
+      return inbox.runsIn(request.worktree).question(request.skill, request.id);
+    },
+    async diff(body) {
+      const request = parseRequest(NAMED_RUN_REQUEST, body);
+      return { diff: await inbox.runsIn(request.worktree).diff(request.skill, request.id) };
+    },
+    tests(body) {
+      const request = parseRequest(TESTS_REQUEST, body);
+      return inbox.runsIn(request.worktree).tests(request);
     },
     runs: (body) => runs.list(parseRequest(RUNS_REQUEST, body)),
     run(body) {

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import chartStyles from "./page/chart.css?raw";
+import inboxStyles from "./page/inbox.css?raw";
 import html from "./page/index.html?raw";
 import nearbyStyles from "./page/nearby.css?raw";
 import panelStyles from "./page/panels.css?raw";
@@ -21,6 +22,7 @@ const styles = [
   signalStyles,
   panelStyles,
   runStyles,
+  inboxStyles,
 ].join("\n");
 
 /** Every file that is served, by its path. */

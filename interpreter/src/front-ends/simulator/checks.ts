@@ -1,4 +1,4 @@
-import { type Chart, conditionBehind } from "@rsa/compiler/machine";
+import { type Chart, conditionBehind, NOBODY } from "@rsa/compiler/machine";
 import type { Ruling, Transition } from "@rsa/schemas";
 import type { Payloads } from "../../history/events.ts";
 import type { Finding } from "./protocol.ts";
@@ -43,6 +43,8 @@ function describeRuling(
     transition.target === undefined &&
     !transition.judgment?.routes.some(([label]) => label === verdict);
   const isStandIn = unavailable !== undefined && adapter !== unavailable;
+  if (adapter === NOBODY)
+    return { title: `No judge is set up for ${handledAt}`, tone: "plain", subject: guard, reason };
   const who = isStandIn ? `The fallback judge, ${adapter},` : "Judgment";
   const what = isUnrouted ? `chose ${JSON.stringify(verdict)}, which has no route` : outcome;
   const tone = isUnrouted || outcome === "escalated" ? "doubt" : outcome === "passed" ? "good" : "bad";
@@ -62,7 +64,7 @@ export function describeCheck(
   const blamed = transition && error !== undefined ? conditionBehind(transition, error) : undefined;
   const kind = actor ?? blamed ?? (guard === "payload_contract" || guard === "precondition" ? guard : "guard");
   return {
-    title: `${KINDS.get(kind) ?? "Judgment"} ${passed ? "passed" : "failed"} in ${handledAt}`,
+    title: `${KINDS.get(kind) ?? "Judgment"} ${verdict?.waived ? "waived" : passed ? "passed" : "failed"} in ${handledAt}`,
     tone: passed ? "good" : "bad",
     subject: actor || kind === "guard" ? guard : undefined,
     reason: error ?? verdict?.reason,

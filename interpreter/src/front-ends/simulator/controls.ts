@@ -14,7 +14,7 @@ function suggestionFor(built: Built, checkpoint: Checkpoint, transition: Transit
   const witness = built.witnesses.find(({ from, signal }) => from === transition.from && signal === transition.signal);
   return {
     leadsTo: branchesOf(transition)[0]?.to ?? transition.from,
-    payload: payload ?? witness?.steps.findLast(({ signal }) => signal === transition.signal)?.payload ?? {},
+    payload: payload ?? witness?.payload ?? {},
     passes: payload !== undefined,
   };
 }
@@ -53,6 +53,7 @@ export function controlsOf(built: Built, simulated: Simulated): Controls {
   return {
     ...made,
     question,
+    paused: checkpoint.actionStopped,
     sendable: sendableAt(built, checkpoint),
     endings: waiting ? endingsOf(model, checkpoint.state, waiting) : [],
     waits: timers

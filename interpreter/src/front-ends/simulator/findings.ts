@@ -1,8 +1,10 @@
 import { clip } from "@rsa/compiler/diagram";
 import { type Chart, commandLine, countOf } from "@rsa/compiler/machine";
 import type { Payloads, RunEvent } from "../../history/events.ts";
-import { summarize } from "../wording/event-summary.ts";
+import { duration } from "../../operations/stats/duration.ts";
+import { actorText, summarize } from "../wording/event-summary.ts";
 import { describeCheck } from "./checks.ts";
+import { testsOf } from "./facts.ts";
 import type { Finding, Scene, Tone } from "./protocol.ts";
 
 /** A long row of actions is told from this many events before its end. */
@@ -20,7 +22,7 @@ function toneOf({ type, payload }: RunEvent): Tone {
     case "APPROVAL_DECIDED":
       return payload.approved ? "good" : "bad";
     case "RUNTIME_ACTION_COMPLETED":
-      return payload.result.outcome === "success" ? "good" : "bad";
+      return payload.result.outcome === "success" ? "good" : payload.result.needs_person ? "doubt" : "bad";
     case "CALL_ENDED":
       return payload.result.outcome === "success" ? "good" : "bad";
     case "CALL_CHILD_ENDED":
@@ -51,20 +53,37 @@ type Description = Omit<Finding, "seq" | "tone"> & { tone?: Tone };
 function describeAction({ state, result, excerpt }: Payloads["RUNTIME_ACTION_COMPLETED"]): Description {
   const { command, exit_code, error, errors, output, log } = result;
   const subject = Array.isArray(command) ? commandLine(command.map(String)) : undefined;
+  if (result.kind === "tests") {
+    const { verdict, notes } = testsOf(result);
+    return { title: `The tests of ${state} ${verdict}`, reason: notes.join(" ") || undefined, output: excerpt };
+  }
   if (result.outcome === "success") return { title: `Action of ${state} succeeded`, subject };
   const facts = [error, errors, typeof exit_code === "number" && `Exit code ${exit_code}.`, log && `Log: ${log}`];
   const reason = facts.flat().filter(Boolean).join(" ") || undefined;
   return { title: `Action of ${state} failed`, subject, reason, output: excerpt || String(output ?? "") || undefined };
 }
 
-function describeEvent({ type, payload, source, state }: RunEvent): Description | undefined {
+function waitUntil(due: string, now: string): string {
+  const ms = Date.parse(due) - Date.parse(now);
+  return ms > 0 ? `after ${duration(ms)}` : "at once";
+}
+
+function describeEvent({ type, payload, source, state, actor, timestamp }: RunEvent): Description | undefined {
   const reason = "reason" in payload && typeof payload.reason === "string" ? payload.reason : undefined;
+  const who = actor && actorText(actor);
   switch (type) {
     case "SKILL_INITIALIZED":
-      return { title: `Started in ${payload.initial_state}` };
+      return { title: `Started in ${payload.initial_state}`, who };
     case "SIGNAL_EMITTED": {
-      const by = source === "caller" ? "" : source === "relayed" ? ", relayed for a person" : ` by the ${source}`;
-      return { title: `${payload.signal} sent to ${state}${by}` };
+      const by =
+        source === "caller"
+          ? ""
+          : source === "relayed"
+            ? ", relayed for a person"
+            : source === "person"
+              ? " by a person"
+              : ` by the ${source}`;
+      return { title: `${payload.signal} sent to ${state}${by}`, who };
     }
     case "EVENT_BUBBLED":
       return { title: `Bubbled from ${payload.fromLeaf} up to ${payload.handledAt}` };
@@ -99,13 +118,13 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
     case "SENSORS_OBSERVED":
       return { title: `Supervision says ${payload.supervised.output}`, reason: payload.supervised.reason };
     case "RUNTIME_ACTION_STARTED":
-      return { title: `Action of ${payload.state} started` };
+      return { title: `${payload.attempt ? `Attempt ${payload.attempt}` : "Action"} of ${payload.state} started`, who };
     case "RUNTIME_ACTION_COMPLETED":
       return describeAction(payload);
     case "RUNTIME_ACTION_RETRYING":
       return {
         ...describeAction(payload),
-        title: `Attempt ${payload.attempt} of ${payload.state} failed, and another follows`,
+        title: `Attempt ${payload.attempt} of ${payload.state} failed, and another follows ${waitUntil(payload.due, timestamp)}`,
       };
     case "RUNTIME_ACTION_CANCELLED":
       return { title: `Action of ${payload.state} cancelled` };
@@ -119,7 +138,7 @@ function describeEvent({ type, payload, source, state }: RunEvent): Description 
     case "APPROVAL_REQUESTED":
       return { title: "A person can decide" };
     case "APPROVAL_DECIDED":
-      return { title: `A person said ${payload.approved ? "yes" : "no"}`, reason: payload.feedback };
+      return { title: `A person said ${payload.approved ? "yes" : "no"}`, reason: payload.feedback, who };
     case "BYPASS_DETECTED":
       return { title: `Bypass detected in ${payload.state}` };
     default:
@@ -145,12 +164,15 @@ function describeAll(chart: Chart, events: RunEvent[]): (Description | undefined
   });
 }
 
-/** One line for each event. A check is told as it is under "What happened". */
+/** One line for each event. A check or an action is told as it is under "What happened". */
 export function rowsOf(chart: Chart, events: RunEvent[]): Scene["ledger"] {
   return describeAll(chart, events).map((said, index) => {
     const event = events[index] as RunEvent;
-    const check = event.type === "GUARD_EVALUATED" && said && `${said.title}: ${said.reason ?? said.subject ?? ""}`;
-    const summary = check ? clip(check.replace(/: $/, ""), LONGEST_ROW) : summarize(event);
+    const told =
+      /^(GUARD_EVALUATED|RUNTIME_ACTION_)/.test(event.type) &&
+      said &&
+      `${said.title}: ${said.reason ?? said.subject ?? ""}`;
+    const summary = told ? clip(told.replace(/: $/, ""), LONGEST_ROW) : summarize(event);
     return { seq: event.seq, type: event.type, tone: said?.tone ?? toneOf(event), summary };
   });
 }

@@ -35,6 +35,7 @@ function waysOut(chart: Chart, checkpoint: Checkpoint): WayOut[] {
           ...(isAlternative(transitions, index) ? ["otherwise"] : []),
           ...plain(triggerLabel(transition).slice(1)),
         ],
+        guard: transition.guard?.source,
         inheritedFrom: from === checkpoint.state ? undefined : from,
         targets: branchesOf(transition).map((branch) =>
           target(branch.to, judgment && plain(outcomeLabel(judgment.ask, branch))),

@@ -1,10 +1,12 @@
 import type { Json, JsonObject, LedgerEvent, Remark, StatePath, Wait } from "@rsa/schemas";
 import type { SkillStats } from "../../operations/stats/types.ts";
-import type { Play, RunsRequest, Scenario, SceneRequest } from "./requests.ts";
+import type { ShownResult } from "../../performers/tests/shown-results.ts";
+import type { WaitingRun } from "../waiting/types.ts";
+import type { Counted, Play, RunsRequest, Scenario, SceneRequest } from "./requests.ts";
 
 // What the page and the server say to each other. The server keeps no session: each request holds all it needs.
 
-export type { Play, RunsRequest, Scenario, SceneRequest };
+export type { Counted, Play, RunsRequest, Scenario, SceneRequest, WaitingRun };
 export type Scope = NonNullable<SceneRequest["scope"]>;
 
 export interface Overview {
@@ -22,9 +24,48 @@ export interface RunEntry {
   done: boolean;
   archived: boolean;
   waitingFor: Wait[];
+  goal?: string;
+  /** Supervision has contained it, or it is paused until someone resumes it. */
+  stopped?: "contained" | "paused";
   /** Only in a list of runs. */
   active?: boolean;
   createdAt?: string;
+}
+
+/** `worktree` is set for a run that is stored in another worktree of the repository. */
+export interface RunName {
+  skill: string;
+  id: string;
+  worktree?: string;
+}
+
+export interface InboxList {
+  /** `gist` is one line of what the run asks. */
+  runs: (RunName & Pick<WaitingRun, "goal" | "since"> & { gist: string })[];
+  /** How many more there are. */
+  unlisted: number;
+  unread: string[];
+}
+
+/** What a run has established so far. */
+export interface Facts {
+  goal?: string;
+  startedBy?: string;
+  base?: string;
+  /** The last action that ran the tests, which began at the event `started`. */
+  tests?: {
+    started: number;
+    tone: Tone;
+    verdict: string;
+    command?: string;
+    passed: number;
+    failed: { file: string; name: string }[];
+    notes: string[];
+  };
+  /** The last ruling on each question about the diff, since the tests last ran. */
+  reviews: { criterion: string; tone: Tone; verdict: string; reason: string }[];
+  /** What people have answered, in sentences. */
+  answers: string[];
 }
 
 export interface Family {
@@ -48,6 +89,8 @@ export interface Picture {
 export interface WayOut {
   signal: string;
   conditions: string[];
+  /** The guard as written, since `conditions` names only what a long one reads. */
+  guard?: string;
   inheritedFrom?: StatePath;
   /** `to` is a leaf, and `outcome` that of the judgment which leads there. */
   targets: { to: StatePath; outcome: string; look?: string }[];
@@ -69,6 +112,8 @@ export interface Drawing {
 
 export interface Measured {
   stats: SkillStats;
+  /** The commonest reasons of each refusal. */
+  reasons: { state: StatePath; signal: string; reason: string; count: number }[];
   /** Of the definition that the newest run has. */
   picture?: Picture & { states: { path: StatePath; id: string }[] };
 }
@@ -80,6 +125,8 @@ export interface Finding {
   seq: number;
   tone: Tone;
   title: string;
+  /** The session, person or app that sent it. */
+  who?: string;
   /** The guard or criterion, as written. */
   subject?: string;
   reason?: string;
@@ -111,10 +158,14 @@ export interface Scene {
   /** The leaf at which each state with history was last left. */
   history: Record<StatePath, StatePath>;
   timers: { signal: string; due: string }[];
+  retry?: { attempt: number; attempts: number; due: string };
   /** Whether the run has a parent, or has started a child. */
   hasFamily: boolean;
   notices: string[];
   gate?: { prompt?: string };
+  /** Set at the latest event of a stored run that waits for a person. */
+  waiting?: WaitingRun;
+  facts: Facts;
   /** `leadsTo` are the targets, by their last names. */
   signals: { name: string; contract: string; leadsTo: string[] }[];
   drawing: Drawing;
@@ -155,6 +206,8 @@ export interface Controls {
   misfit?: string;
   /** An actor is waiting for its outcome, and nothing can be sent. */
   question?: Question;
+  /** Why the state's action or call is paused. */
+  paused?: string;
   sendable: Sendable[];
   /** While a call waits: each way in which its children can end. A payload is that of an `ends` play. */
   endings: { label: string; leadsTo: string[]; about: string; suggestions: Sendable["suggestions"] }[];
@@ -166,12 +219,30 @@ export interface Controls {
 /** By the path under `/api/`. */
 export interface Api {
   overview: { request: object; reply: Overview };
-  /** `revision` changes when the skill's files do. */
-  skill: { request: { skill: string }; reply: { revision: string; builds: boolean; remarks: Remark[] } };
+  /** `revision` changes when the skill's files do, and when the checker is done with them. */
+  skill: {
+    request: { skill: string };
+    reply: { revision: string; builds: boolean; isChecked: boolean; remarks: Remark[] };
+  };
+  /** How many runs of all skills wait for a person. */
+  waiting: { request: object; reply: { count: number } };
+  inbox: { request: { limit: number }; reply: InboxList };
+  /** `change` says whether the run has a diff to show, and whether the person is asked about it. */
+  question: {
+    request: RunName;
+    reply: { asked?: { waiting: WaitingRun; facts: Facts; change?: "in question" | "at hand" } };
+  };
+  /** The run's change, as the files are now. */
+  diff: { request: RunName; reply: { diff: string } };
+  /** The first few of the test results that match. They are kept with the logs, which may have been deleted. */
+  tests: {
+    request: RunName & { started: number; search: string };
+    reply: { isKept: boolean; tests: ShownResult[]; matching: number };
+  };
   /** The first few of those that match, newest first. */
   runs: { request: RunsRequest; reply: { runs: RunEntry[]; matching: number } };
-  /** Without an id, the active run, else the newest. `forPerson` counts all of the skill's runs that wait for one. */
-  run: { request: { skill: string; id?: string }; reply: { run?: RunEntry; forPerson: number } };
+  /** Without an id, the active run, else the newest.  */
+  run: { request: { skill: string; id?: string }; reply: { run?: RunEntry } };
   family: { request: { skill: string; id: string }; reply: Family };
   stats: { request: { skill: string }; reply: Measured };
   /** Adds the simulation to the skill's `skill.test.yaml`. */

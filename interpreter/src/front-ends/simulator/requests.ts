@@ -9,6 +9,8 @@ const PLAY = z
     /** An actor's output, as a run that the checker has found gives it. */
     z.object({ answer: z.string() }),
     z.object({ interrupt: z.enum(["bypass", "preempt"]) }),
+    /** Runs a paused action or call again. */
+    z.object({ resume: z.literal(true) }),
     /** A delay, as a timer's is written. */
     z.object({ wait: z.string() }),
     /** Where a call's children end, and their output. */
@@ -35,12 +37,26 @@ export const SKILL_REQUEST = z.object({ skill: z.string() });
 
 export const RUN_REQUEST = SKILL_REQUEST.extend({ id: z.string().optional() });
 
+export const INBOX_REQUEST = z.object({ limit: z.int().positive() });
+
+export const NAMED_RUN_REQUEST = SKILL_REQUEST.extend({ id: z.string(), worktree: z.string().optional() });
+
+export const TESTS_REQUEST = NAMED_RUN_REQUEST.extend({ started: z.int(), search: z.string() });
+
+/** One count of the stats. That of refusals may be narrowed to a signal, and to one of its reasons. */
+const COUNTED = z.object({
+  state: z.string(),
+  figure: z.string(),
+  signal: z.string().optional(),
+  reason: z.string().optional(),
+});
+
 export const RUNS_REQUEST = SKILL_REQUEST.extend({
   show: z.enum(["all", "person", "unfinished", "finished"]).default("all"),
-  /** Words that a run's id or its state must hold. */
+  /** Words that a run's id, state or goal must hold. */
   search: z.string().default(""),
-  /** In this state or one of its substates, and not archived. */
-  state: z.string().optional(),
+  /** Only the runs that this count has counted. */
+  counted: COUNTED.optional(),
   limit: z.int().positive().default(50),
 });
 
@@ -55,6 +71,7 @@ export const SCENE_REQUEST = SKILL_REQUEST.extend({
   scope: z.enum(["whole", "nearby"]).optional(),
 });
 
+export type Counted = z.infer<typeof COUNTED>;
 export type Play = z.infer<typeof PLAY>;
 export type RunsRequest = z.infer<typeof RUNS_REQUEST>;
 export type Scenario = z.infer<typeof SCENARIO>;

@@ -1,13 +1,15 @@
 import { branchesOf, chartOf, describeRule, isPass } from "@rsa/compiler/machine";
-import type { Model, RunKey } from "@rsa/schemas";
-import { fold } from "../../history/checkpoint.ts";
+import type { Model, Notice, RunKey } from "@rsa/schemas";
+import { fold, isContained } from "../../history/checkpoint.ts";
 import { signalsTaken } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
 import { emptyHead } from "../../history/head.ts";
 import { outcomeOf } from "../../operations/send/outcome.ts";
 import { viewOf, wordView } from "../../views/view.ts";
+import type { WaitingRun } from "../waiting/types.ts";
 import { COMMAND_NAMES } from "../wording/step-names.ts";
 import { drawingOf } from "./drawing.ts";
+import { factsOf } from "./facts.ts";
 import { STARTS_CHILDREN } from "./family.ts";
 import { findingsOf, lastRequestIn, rowsOf } from "./findings.ts";
 import type { Scene, SceneRequest } from "./protocol.ts";
@@ -20,7 +22,14 @@ export interface History extends RunKey {
   /** The model after an earlier event, where the run may have been migrated since. */
   modelAt?(seq: number): Promise<Model>;
   events: RunEvent[];
+  /** What a stored run asks of a person now. */
+  asks?: WaitingRun;
 }
+
+/** The notices that still hold for a run which takes no more signals. */
+const LAST_WORDS = ["archived", "contained", "call-failed"];
+/** The notices that only repeat a question. */
+const QUESTIONS = ["held", "undecided", "needs-person"];
 
 const EVENTS_SHOWN = 200;
 const FRAMES_SHOWN = 60;
@@ -39,8 +48,14 @@ export async function sceneOf(history: History, wanted: Pick<SceneRequest, "at" 
   const chart = chartOf(model);
   const past = events.slice(0, at);
   const checkpoint = fold(past);
-  const head = { ...emptyHead(history, { model }), archived: history.archived, seq: at, checkpoint };
-  const view = wordView(await viewOf(head), COMMAND_NAMES);
+  const isLatest = at === events.length;
+  const head = { ...emptyHead(history, { model }), archived: history.archived && isLatest, seq: at, checkpoint };
+  const takesNothing = head.archived || isContained(checkpoint);
+  const waiting = isLatest ? history.asks : undefined;
+  const data = await viewOf(head);
+  const isShown = ({ code }: Notice): boolean =>
+    takesNothing ? LAST_WORDS.includes(code) : code !== "base" && !(waiting && QUESTIONS.includes(code));
+  const view = wordView({ ...data, notices: data.notices.filter(isShown) }, COMMAND_NAMES);
   const request = lastRequestIn(past);
   const names = signalsTaken(head);
   const risk = riskOf(events);
@@ -59,11 +74,14 @@ export async function sceneOf(history: History, wanted: Pick<SceneRequest, "at" 
       rule: [describeRule(rule, "notes"), rule.input && "input", rule.output && "output"].filter(Boolean).join(", "),
     })),
     history: checkpoint.history ?? {},
-    timers: view.timers ?? [],
+    timers: takesNothing ? [] : (view.timers ?? []),
+    retry: takesNothing ? undefined : view.retry,
     hasFamily: checkpoint.parentRunId !== undefined || events.some(({ type }) => STARTS_CHILDREN.includes(type)),
     notices: view.notices ?? [],
-    gate: view.human_gate,
-    signals: view.contracts.map((line, index) => {
+    gate: takesNothing ? undefined : view.human_gate,
+    waiting,
+    facts: factsOf(head, past),
+    signals: (takesNothing ? [] : view.contracts).map((line, index) => {
       const name = names[index] as string;
       const targets = chart.transitionsOn(name, checkpoint.state).flatMap(branchesOf).filter(isPass);
       const leadsTo = [...new Set(targets.map(({ to }) => chart.state(to).name))];

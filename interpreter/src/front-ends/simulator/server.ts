@@ -7,7 +7,7 @@ import { sha256 } from "@rsa/compiler/node";
 import { LIMITS, messageOf, RsaError } from "@rsa/schemas";
 import { createApi, type Handlers, type SimulatorOptions } from "./api.ts";
 import { ASSETS } from "./assets.ts";
-import { StoredRuns } from "./stored-runs.ts";
+import { Inbox } from "./inbox.ts";
 
 interface Simulator {
   url: string;
@@ -76,9 +76,9 @@ export async function startSimulator({
   port = 0,
   ...subject
 }: SimulatorOptions & { port?: number }): Promise<Simulator> {
-  const runs = new StoredRuns(subject.workspace);
+  const inbox = new Inbox(subject.workspace);
   try {
-    const api = await createApi(subject, runs);
+    const api = await createApi(subject, inbox);
     const secret = randomUUID();
     const server = createServer(async (request, response) => {
       const { status, type, body } = await answer(request, api, secret).catch(replyToFault);
@@ -92,11 +92,11 @@ export async function startSimulator({
       url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${secret}/`,
       async close() {
         server.close().closeAllConnections();
-        await runs.close();
+        await inbox.close();
       },
     };
   } catch (error) {
-    await runs.close();
+    await inbox.close();
     throw error;
   }
 }

@@ -10,7 +10,7 @@ import {
   type TraceEntry,
   valueRuleOf,
 } from "@rsa/compiler/machine";
-import { type ActionTask, type JsonObject, type Model, RsaError } from "@rsa/schemas";
+import { type ActionTask, type JsonObject, LIMITS, type Model, RsaError } from "@rsa/schemas";
 import { dueWork, wakesAt } from "../../history/due.ts";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
@@ -69,6 +69,8 @@ class Simulation {
   readonly #run: MemoryRun;
   /** The time that the clock has been told to pass to. */
   #until = Date.now();
+  /** How many actions and calls have ended by themselves since the last play, or since the clock moved. */
+  #ended = 0;
 
   constructor(skill: string, model: Model, input: string, plays: Play[]) {
     const key = { skill, runId: "simulation" };
@@ -91,13 +93,14 @@ class Simulation {
     if (work?.kind === "action" && work.due !== undefined) return this.#keep(run.startAttempt());
     // An action with `cancel_on` goes on running while time passes or a signal is sent.
     const goesOn = run.isCancellable && (run.now < this.#until || (play !== undefined && !("outcome" in play)));
-    if (work?.kind === "action" && !goesOn) return this.#take(() => "action");
+    if (work?.kind === "action" && !goesOn) return this.#end(() => "action");
     // A call that starts no child ends at once, before any time passes.
     const waiting = work?.kind === "call" ? run.waitingCall() : undefined;
-    if (waiting?.inputs.length === 0) return this.#take(callEnd(waiting));
+    if (waiting?.inputs.length === 0) return this.#end(callEnd(waiting));
     if (run.now < this.#until) {
       run.now = Math.min(wakesAt(run.head) ?? Infinity, this.#until);
       this.result.now = run.now;
+      this.#ended = 0;
       return true;
     }
     if (play && (await this.#make(play, waiting))) return true;
@@ -112,6 +115,10 @@ class Simulation {
       return (
         !!waiting && this.#take(callEnd(waiting, await this.#play(() => readEnds(head.model, waiting, play.ends))))
       );
+    if ("resume" in play) {
+      if (head.checkpoint.actionStopped === undefined) return false;
+      return this.#keep(await this.#play(() => this.#run.resumption()));
+    }
     if ("wait" in play) {
       this.#until += await this.#play(() => timeIn(play.wait));
       return true;
@@ -123,7 +130,13 @@ class Simulation {
 
   #play<Result>(work: () => Result | Promise<Result>): Promise<Result> {
     this.#run.turns = 0;
+    this.#ended = 0;
     return this.#script.make(this.#run.head.checkpoint.state, work);
+  }
+
+  /** Ends an action or a call. An endless row of them is paused, as in a stored run. */
+  async #end(opening: Opening): Promise<true> {
+    return this.#ended++ < LIMITS.actionsInARow ? this.#take(opening) : this.#keep(this.#run.loopPause());
   }
 
   async #take(opening: Opening): Promise<true> {

@@ -29,7 +29,6 @@ export async function statsDrawingOf(model: Model, { states }: SkillStats): Prom
   const diagram = wholeDiagram(chartOf(model), new Map(notes));
   if (!diagram) return undefined;
   const marks = {
-    visited: statesWhere(diagram, (path) => figures.has(path)),
     stalled: statesWhere(diagram, (path) => !!figures.get(path)?.stalled),
     refusing: statesWhere(diagram, (path) => !!figures.get(path)?.refusals),
   };

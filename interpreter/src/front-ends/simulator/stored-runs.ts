@@ -1,16 +1,23 @@
 import { statSync } from "node:fs";
-import { sha256 } from "@rsa/compiler/node";
+import type { FoundRun } from "@rsa/schemas";
+import { getOrMake } from "@rsa/schemas";
+import QuickLRU from "quick-lru";
 import type { RunEvent } from "../../history/events.ts";
 import { findRuns, type RunFilter } from "../../operations/find.ts";
-import { statsOf } from "../../operations/stats/stats.ts";
 import { definitionAt } from "../../store/definition-at.ts";
 import { Store } from "../../store/store.ts";
 import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
+import { diffInQuestion, diffText, wholeChange } from "../waiting/change.ts";
+import { waitingRunOf } from "../waiting/list.ts";
+import { factsOf, testResults } from "./facts.ts";
 import { familyOf } from "./family.ts";
-import type { Api, Family, Measured, RunsRequest } from "./protocol.ts";
-import { entryOfHead, entryOfRun } from "./run-entry.ts";
+import type { Api, Family, Measured, RunEntry, RunsRequest } from "./protocol.ts";
+import { entryOfHead, entryOfRun, revisionOf } from "./run-entry.ts";
 import type { History } from "./scene.ts";
-import { statsDrawingOf } from "./stats-drawing.ts";
+import { hasWords } from "./search.ts";
+import { StoredStats } from "./stored-stats.ts";
+
+const CACHED_ENTRIES = 20_000;
 
 const FILTERS: Record<RunsRequest["show"], RunFilter> = {
   all: {},
@@ -26,7 +33,9 @@ export class StoredRuns {
   #folderCreatedAt: number | undefined;
   /** The events of the run last asked for. A history only grows, so only its end is read again. */
   #known: RunEvent[] = [];
-  #measured: { revision: string; reply: Measured } | undefined;
+  readonly #stats = new Map<string, StoredStats>();
+  /** What only a run's checkpoint tells, by the run's revision. */
+  readonly #entries = new QuickLRU<string, RunEntry>({ maxSize: CACHED_ENTRIES });
 
   constructor(workspace: string) {
     this.#workspace = workspace;
@@ -34,46 +43,64 @@ export class StoredRuns {
   }
 
   async skills(): Promise<string[]> {
-    return [...new Set((await findRuns(await this.#currentStore(), undefined)).map(({ skill }) => skill))];
+    return [...new Set((await findRuns(await this.currentStore(), undefined)).map(({ skill }) => skill))];
   }
 
-  async list({ skill, show, search, state, limit }: RunsRequest): Promise<Api["runs"]["reply"]> {
-    const words = search.toLowerCase().split(/\s+/);
-    const found = (await findRuns(await this.#currentStore(), skill, { ...FILTERS[show], state }))
-      .filter(({ archived }) => !archived || show !== "unfinished")
-      .filter(({ runId, status }) => words.every((word) => `${runId} ${status.state}`.toLowerCase().includes(word)));
-    return { runs: found.slice(-limit).reverse().map(entryOfRun), matching: found.length };
+  async list({ skill, show, search, counted, limit }: RunsRequest): Promise<Api["runs"]["reply"]> {
+    const store = await this.currentStore();
+    const all = (await findRuns(store, skill, FILTERS[show])).filter(
+      ({ archived }) => !archived || show !== "unfinished",
+    );
+    const found = (counted ? await this.#statsOf(store, skill).behind(counted, all) : all).reverse();
+    const isSearch = search.trim() !== "";
+    const entries: RunEntry[] = [];
+    for (const run of isSearch ? found : found.slice(0, limit)) entries.push(await this.#entryOf(store, run));
+    const runs = entries.filter(({ id, state, goal = "" }) => hasWords(`${id} ${state} ${goal}`, search));
+    return { runs: runs.slice(0, limit), matching: isSearch ? runs.length : found.length };
   }
 
   async current(skill: string, id?: string): Promise<Api["run"]["reply"]> {
-    const store = await this.#currentStore();
-    const forPerson = (await findRuns(store, skill, FILTERS.person)).length;
-    const head = await store.findHead(skill, id);
-    const newest = head || id !== undefined ? undefined : (await findRuns(store, skill)).at(-1);
-    return { run: head ? entryOfHead(head) : newest && entryOfRun(newest), forPerson };
+    const store = await this.currentStore();
+    const named = await store.findHead(skill, id);
+    const newest = named || id !== undefined ? undefined : (await findRuns(store, skill)).at(-1);
+    const head = named ?? (newest && (await store.findHead(skill, newest.runId)));
+    return { run: head && entryOfHead(head) };
+  }
+
+  async question(skill: string, runId: string): Promise<Api["question"]["reply"]> {
+    const store = await this.currentStore();
+    const head = await store.findHead(skill, runId);
+    const waiting = head && (await waitingRunOf(store, head, true));
+    if (!head || !waiting) return {};
+    const facts = factsOf(head, (await this.history(skill, head.runId)).events);
+    const change = (await diffInQuestion(store, head)) ? "in question" : wholeChange(head) && "at hand";
+    return { asked: { waiting, facts, change } };
+  }
+
+  async diff(skill: string, runId: string): Promise<string> {
+    const store = await this.currentStore();
+    const head = await store.head({ skill, runId });
+    const rule = (await diffInQuestion(store, head)) ?? wholeChange(head);
+    return rule ? diffText(store, head, rule) : "";
+  }
+
+  /** The run is looked up first, so that a request can lead to no other file than a run's own. */
+  async tests({ skill, id, started, search }: Api["tests"]["request"]): Promise<Api["tests"]["reply"]> {
+    const head = await (await this.currentStore()).head({ skill, runId: id });
+    return testResults(this.#workspace, head, started, search);
   }
 
   async family(skill: string, runId?: string): Promise<Family> {
-    const store = await this.#currentStore();
+    const store = await this.currentStore();
     return familyOf(store, await store.head({ skill, runId }));
   }
 
-  /** Counted again only when a run has changed, since that reads every history. */
   async stats(skill: string): Promise<Measured> {
-    const store = await this.#currentStore();
-    const runs = await findRuns(store, skill);
-    const revision = sha256(JSON.stringify([skill, runs.map((run) => [run.createdAt, run.seq, run.archived])]));
-    if (this.#measured?.revision !== revision) {
-      const stats = await statsOf(store, skill);
-      const newest = runs.at(-1);
-      const picture = newest && (await statsDrawingOf((await store.head(newest)).model, stats));
-      this.#measured = { revision, reply: { stats, picture } };
-    }
-    return this.#measured.reply;
+    return this.#statsOf(await this.currentStore(), skill).measure();
   }
 
   async history(skill: string, runId: string): Promise<History> {
-    const store = await this.#currentStore();
+    const store = await this.currentStore();
     const head = await store.head({ skill, runId });
     // By the first event, since a purged run's name may be used again.
     const [first] = await store.events(head, { limit: 1 });
@@ -81,21 +108,37 @@ export class StoredRuns {
     const events = known.concat(await store.events(head, { after: known.length }));
     this.#known = events;
     const modelAt: History["modelAt"] = async (seq) => (await definitionAt(store, head, seq)).model;
-    return { skill, runId, archived: head.archived, model: head.model, modelAt, events };
+    const asks = await waitingRunOf(store, head, true);
+    return { skill, runId, archived: head.archived, model: head.model, modelAt, events, asks };
   }
 
   close(): Promise<void> {
     return this.#store.close();
   }
 
+  #statsOf(store: Store, skill: string): StoredStats {
+    return getOrMake(this.#stats, skill, () => new StoredStats(store, skill));
+  }
+
+  async #entryOf(store: Store, run: FoundRun): Promise<RunEntry> {
+    let entry = this.#entries.get(revisionOf(run));
+    const head = entry ? undefined : await store.findHead(run.skill, run.runId);
+    if (head) {
+      entry = entryOfHead(head);
+      this.#entries.set(revisionOf(run), entry);
+    }
+    return { ...entryOfRun(run), ...entry };
+  }
+
   /** An author who deletes `.rsa` to start afresh must not be shown the deleted ledger for ever. */
-  async #currentStore(): Promise<Store> {
+  async currentStore(): Promise<Store> {
     const createdAt = statSync(rsaFolderOf(this.#workspace), { throwIfNoEntry: false })?.birthtimeMs;
     if (createdAt !== this.#folderCreatedAt) {
       const stale = this.#store;
       this.#store = new Store({ workspace: this.#workspace });
       this.#folderCreatedAt = createdAt;
       this.#known = [];
+      this.#stats.clear();
       await stale.close();
     }
     return this.#store;

@@ -10,7 +10,7 @@ import { Journal } from "../../history/journal.ts";
 import { computeAction } from "../../performers/runtime-action.ts";
 import { advance } from "../../step/advance.ts";
 import type { Cause } from "../../step/causes.ts";
-import { recordActionStart } from "../../step/causes.ts";
+import { recordActionStart, recordLoopPause, recordResumption } from "../../step/causes.ts";
 import type { AnswerGate } from "../../step/settle.ts";
 
 // A run that no ledger holds, as the simulator and `rsa test` play it. It moves by the same `advance` as a stored run,
@@ -96,6 +96,20 @@ export class MemoryRun {
   startAttempt(): Journal {
     const journal = new Journal(this.head, this.#lastEvent, () => this.now);
     recordActionStart(journal);
+    return journal;
+  }
+
+  /** Pauses an endless row of actions, as part of the request that began it. */
+  loopPause(): Journal {
+    const journal = new Journal(this.head, this.#lastEvent, () => this.now);
+    recordLoopPause(journal);
+    return journal;
+  }
+
+  /** Starts a paused action or call again. */
+  resumption(): Journal {
+    const journal = new Journal(this.head, null, () => this.now);
+    recordResumption(journal, this.head.checkpoint.context);
     return journal;
   }
 

@@ -9,11 +9,10 @@ import {
 } from "@rsa/compiler/machine";
 import type { JsonObject, Model, RuntimeAction } from "@rsa/schemas";
 import { dueWork, wakesAt } from "../../history/due.ts";
-import { Journal } from "../../history/journal.ts";
 import { outcomeOf } from "../../operations/send/outcome.ts";
 import type { Compose } from "../../operations/send/send.ts";
 import { isComputed } from "../../performers/runtime-action.ts";
-import { recordOpening, recordResumption, recordSent, recordTimer } from "../../step/causes.ts";
+import { recordOpening, recordSent, recordTimer } from "../../step/causes.ts";
 import { callEnd, interruption, MemoryRun, type Opening } from "./memory-run.ts";
 
 /** An actor that waits for its answer. `about` says in words what it is asked. */
@@ -87,11 +86,9 @@ export class TestRun extends MemoryRun {
   }
 
   resume(): void {
-    const { state, context, actionStopped } = this.head.checkpoint;
+    const { state, actionStopped } = this.head.checkpoint;
     if (actionStopped === undefined) throw new Error(`Nothing is paused in ${state}.`);
-    const journal = new Journal(this.head);
-    recordResumption(journal, context);
-    this.keep(journal);
+    this.keep(this.resumption());
   }
 
   /** Does the work that is due. A call goes on waiting unless `endsCalls`, and the step says how it ends.

@@ -1,31 +1,10 @@
-import { type EventType, getOrMake } from "@rsa/schemas";
-import type { RunEvent } from "../../history/events.ts";
-import type { Head } from "../../history/head.ts";
-import { statusOf } from "../../history/status.ts";
-import { pagesOf } from "../../store/pages.ts";
+import { getOrMake } from "@rsa/schemas";
 import type { Store } from "../../store/store.ts";
 import { headsOf } from "../heads.ts";
+import { type Observation, observe } from "./observations.ts";
 import type { Durations, RefusalCount, SkillStats, StateStats } from "./types.ts";
 
-const COUNTED: EventType[] = [
-  "SKILL_INITIALIZED",
-  "SIGNAL_EMITTED",
-  "SIGNAL_REFUSED",
-  "STATE_TRANSITION",
-  "RUN_MIGRATED",
-  "GUARD_EVALUATED",
-  "GUARD_FALLBACK_TRIGGERED",
-];
-
 type Counts = Omit<StateStats, "time" | "judge_latency"> & { stays: number[]; latencies: number[] };
-
-/** Where the run that is being read has got to. */
-interface Cursor {
-  state?: string;
-  since: string;
-  /** In the part of a fork's history that its original has too. */
-  isCopy: boolean;
-}
 
 function durationsOf(samples: number[]): Durations | undefined {
   const sorted = Float64Array.from(samples).sort();
@@ -36,25 +15,16 @@ function durationsOf(samples: number[]): Durations | undefined {
   return { count, total_ms: sorted.reduce((sum, one) => sum + one), median_ms, max_ms: at(count - 1) };
 }
 
-class Tally {
+/** Adds runs up to a skill's figures. */
+export class Tally {
   #runs = 0;
   readonly #finished = new Map<string, number>();
   readonly #states = new Map<string, Counts>();
   readonly #refusals = new Map<string, RefusalCount>();
 
-  async addRun(head: Head, createdAt: string, pages: AsyncIterable<RunEvent[]>): Promise<void> {
-    const cursor: Cursor = { since: createdAt, isCopy: false };
-    for await (const page of pages) for (const event of page) this.#add(event, cursor, createdAt);
-    const { state, done } = statusOf(head);
-    const counts = this.#of(state);
+  addRun(observations: Observation[]): void {
     this.#runs++;
-    counts.visits++;
-    if (done) this.#finished.set(state, (this.#finished.get(state) ?? 0) + 1);
-    else if (head.archived) counts.abandoned++;
-    else {
-      counts.stalled++;
-      if (!(counts.stalled_since && counts.stalled_since < cursor.since)) counts.stalled_since = cursor.since;
-    }
+    for (const observation of observations) this.#add(observation);
   }
 
   result(skill: string): SkillStats {
@@ -71,36 +41,18 @@ class Tally {
     };
   }
 
-  #add({ type, payload, state, timestamp, copy_of }: RunEvent, cursor: Cursor, createdAt: string): void {
-    if (type === "SIGNAL_EMITTED") cursor.isCopy = copy_of !== undefined;
-    if (type === "SKILL_INITIALIZED") cursor.state = payload.initial_state;
-    // A migration and an idle run's bypass follow no signal, so only their time tells whose they are.
-    else if (timestamp > createdAt) cursor.isCopy = false;
-    if (type === "STATE_TRANSITION" || type === "RUN_MIGRATED") this.#move(cursor, payload.to, timestamp);
-    if (cursor.isCopy) return;
+  #add(seen: Observation): void {
+    const { state, figure } = seen;
     const counts = this.#of(state);
-    if (type === "STATE_TRANSITION" && payload.via === "fallback") counts.fallbacks++;
-    if (type === "STATE_TRANSITION" && payload.via === "escalate") counts.escalations++;
-    if (type === "GUARD_FALLBACK_TRIGGERED" && payload.to === undefined && !payload.noJudge) counts.adapter_fallbacks++;
-    const latency = type === "GUARD_EVALUATED" && payload.judgment?.provenance?.latencyMs;
-    if (typeof latency === "number") counts.latencies.push(latency);
-    if (type !== "SIGNAL_REFUSED") return;
-    const { signal, reason } = payload;
+    if (figure === "finished") this.#finished.set(state, (this.#finished.get(state) ?? 0) + 1);
+    else if (figure !== "judge_latency") counts[figure]++;
+    if ("ms" in seen && seen.ms !== undefined) (figure === "visits" ? counts.stays : counts.latencies).push(seen.ms);
+    if (figure === "stalled" && !(counts.stalled_since && counts.stalled_since < seen.since))
+      counts.stalled_since = seen.since;
+    if (figure !== "refusals") return;
+    const { signal, reason } = seen;
     const key = JSON.stringify([state, signal]);
     this.#refusals.set(key, { state, signal, count: (this.#refusals.get(key)?.count ?? 0) + 1, reason });
-    counts.refusals++;
-  }
-
-  /** A visit is counted when it ends, or with the run that is still on it. */
-  #move(cursor: Cursor, to: string, timestamp: string): void {
-    const { state, since, isCopy } = cursor;
-    if (to === state) return;
-    cursor.state = to;
-    if (timestamp > since) cursor.since = timestamp;
-    if (isCopy || state === undefined) return;
-    const counts = this.#of(state);
-    counts.visits++;
-    counts.stays.push(Date.parse(cursor.since) - Date.parse(since));
   }
 
   #of(state: string): Counts {
@@ -114,7 +66,6 @@ class Tally {
 /** Counts over all of a skill's runs, archived ones included. What a fork copied counts once. It writes nothing. */
 export async function statsOf(store: Store, skill: string): Promise<SkillStats> {
   const tally = new Tally();
-  for await (const { head, createdAt } of headsOf(store, skill))
-    await tally.addRun(head, createdAt, pagesOf(store, head, { types: COUNTED }));
+  for await (const { head, createdAt } of headsOf(store, skill)) tally.addRun(await observe(store, head, createdAt));
   return tally.result(skill);
 }

@@ -24,6 +24,7 @@ import { judgeFailure, judgePass } from "./judge.ts";
 import { baseAtStart, withBaseEdits } from "./moved-base.ts";
 import { DEFAULT_TEST_PATHS, isRunnerSetting, isSettingOf } from "./old-form.ts";
 import type { Execute } from "./results.ts";
+import { shownResults } from "./shown-results.ts";
 import type { Bench } from "./test-edits.ts";
 import { idOf, TestRuns } from "./test-runs.ts";
 import { failuresText, inLine, proposalOf, quoted } from "./wording.ts";
@@ -85,6 +86,7 @@ class TestsAction {
       unagreed && `${SETTINGS_FILE} differs from the base's, and counts only once a person has agreed to it.`;
     if (unagreed && (fault || needsPerson)) items.push({ ...unagreed, line: `${SETTINGS_FILE} counts as it is now` });
 
+    if (run?.tests.length) this.#action.keepLog(shownResults(run.tests), "tests.json");
     const passed = run?.tests.filter(({ status }) => status === "passed").length ?? 0;
     const isPass = !fault && command && this.#task.expect === "pass";
     const lead =

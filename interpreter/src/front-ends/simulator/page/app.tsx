@@ -1,12 +1,15 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Overview } from "../protocol.ts";
+import { Inbox } from "./inbox.tsx";
 import { Alert, Empty, Switch } from "./parts.tsx";
 import { type Route, useRoute } from "./place.ts";
 import { useServer } from "./server.ts";
 import { Simulate } from "./simulate.tsx";
 import { Stats } from "./stats.tsx";
 import { Watch } from "./watch.tsx";
+
+const MODES = { simulate: "Simulate", watch: "Watch", stats: "Stats" };
 
 function Picker({ skills, onPick }: Pick<Overview, "skills"> & { onPick(skill: string): void }): JSX.Element {
   if (skills.length === 0) {
@@ -17,7 +20,10 @@ function Picker({ skills, onPick }: Pick<Overview, "skills"> & { onPick(skill: s
     );
   }
   return (
-    <Empty title="Pick a skill">
+    <Empty title="Nothing waits for a person">
+      <p class="muted">
+        A run's question appears here once it is asked. Pick a skill to simulate it or watch its runs.
+      </p>
       <div class="picker">
         {skills.map(({ name, hasFolder }) => (
           <button type="button" key={name} onClick={() => onPick(name)}>
@@ -31,38 +37,46 @@ function Picker({ skills, onPick }: Pick<Overview, "skills"> & { onPick(skill: s
 
 export function App(): JSX.Element {
   const { reply: overview, error } = useServer("overview", {});
+  const { count = 0 } = useServer("waiting", {}, { poll: true }).reply ?? {};
   const [chosen, go] = useRoute();
-  const place: Route = chosen.skill ? chosen : { skill: overview?.skill, run: overview?.job };
-  const { skill, run } = place;
+  const place: Route = chosen.skill || chosen.mode ? chosen : { skill: overview?.skill, run: overview?.job };
+  const { run } = place;
+  /** Without one, the page shows what waits for a person. */
+  const skill = place.mode === "waiting" ? undefined : place.skill;
   const hasFolder = overview?.skills.find(({ name }) => name === skill)?.hasFolder ?? true;
   const mode = chosen.mode ?? (run || !hasFolder ? "watch" : "simulate");
   useEffect(() => {
-    document.title = skill ? `${skill} · rsa view` : "rsa view";
-  }, [skill]);
+    document.title = `${count > 0 ? `(${count}) ` : ""}${skill ? `${skill} · ` : ""}rsa view`;
+  }, [skill, count]);
 
   if (!overview) return <Alert text={error} />;
+  const pick = (name: string): void => go(skill ? { skill: name, mode } : { skill: name, run: overview.job });
   return (
     <>
       <header>
         <h1>
           rsa <span>view</span>
         </h1>
+        <button
+          type="button"
+          class={count > 0 ? "for-person" : undefined}
+          aria-current={!skill && "page"}
+          onClick={() => skill && go({ mode: "waiting" })}
+        >
+          {count === 0 ? "Nothing waits" : `${count} ${count === 1 ? "waits" : "wait"} for a person`}
+        </button>
+        <select aria-label="Skill" value={skill ?? ""} onChange={(e) => pick(e.currentTarget.value)}>
+          <option value="" disabled hidden>
+            Pick a skill
+          </option>
+          {[...new Set([...overview.skills.map(({ name }) => name), ...(skill ? [skill] : [])])].map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
         {skill && (
-          <>
-            <select aria-label="Skill" value={skill} onChange={(e) => go({ skill: e.currentTarget.value, mode })}>
-              {[...new Set([...overview.skills.map(({ name }) => name), skill])].map((name) => (
-                <option key={name} value={name}>
-                  {name}
-                </option>
-              ))}
-            </select>
-            <Switch
-              label="Mode"
-              value={mode}
-              options={{ simulate: "Simulate", watch: "Watch", stats: "Stats" }}
-              onChange={(next) => go({ ...place, mode: next })}
-            />
-          </>
+          <Switch label="Mode" value={mode} options={MODES} onChange={(next) => go({ ...place, mode: next })} />
         )}
       </header>
       {skill ? (
@@ -72,7 +86,9 @@ export function App(): JSX.Element {
           {mode === "stats" && <Stats key={`stats ${skill}`} skill={skill} />}
         </>
       ) : (
-        <Picker skills={overview.skills} onPick={(name) => go({ skill: name, run })} />
+        <Inbox place={place} go={go}>
+          <Picker skills={overview.skills} onPick={pick} />
+        </Inbox>
       )}
     </>
   );

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Controls as Offered, Play, Question, Scene, Sendable } from "../protocol.ts";
 import { Alert, jsonText, useAttempt } from "./parts.tsx";
 import { SignalRow } from "./signal-row.tsx";
@@ -155,16 +155,11 @@ function ignoreRepeat(event: MouseEvent | KeyboardEvent): void {
 }
 
 export function Controls({ scene, controls, drafts, onPlay, onInput }: ControlsProps): JSX.Element {
-  const { input, question, sendable, endings, waits, interrupts } = controls;
+  const { input, question, paused, sendable, endings, waits, interrupts } = controls;
   const played = controls.plays.length;
   const [, setEdits] = useState(0);
   const [error, attempt] = useAttempt();
-  const root = useRef<HTMLDivElement>(null);
-  // The control that was used is gone with its state, so the keyboard goes on from the first new one.
-  useLayoutEffect(() => {
-    if (played === 0 || document.activeElement !== document.body) return;
-    root.current?.querySelector<HTMLElement>("[data-first], .start summary")?.focus({ preventScroll: true });
-  }, [played]);
+
   const isRoomy = sendable.length + endings.length <= FEW_SIGNALS;
   const drafted = (name: string): Pick<SignalProps, "draft" | "onDraft"> => {
     const key = JSON.stringify([scene.state, name]);
@@ -176,8 +171,16 @@ export function Controls({ scene, controls, drafts, onPlay, onInput }: ControlsP
   };
 
   return (
-    <div ref={root} class="signals" onClickCapture={ignoreRepeat} onKeyDownCapture={ignoreRepeat}>
+    <div class="signals" onClickCapture={ignoreRepeat} onKeyDownCapture={ignoreRepeat}>
       {question && <Outcomes key={played} question={question} onPlay={(play) => attempt(onPlay(play))} />}
+      {paused !== undefined && (
+        <div class="notice paused">
+          <p>Paused: {paused}</p>
+          <button type="button" class="primary" onClick={() => attempt(onPlay({ resume: true }))} data-first>
+            Resume
+          </button>
+        </div>
+      )}
       {endings.map(({ label, leadsTo, about, suggestions }, index) => (
         <SignalForm
           key={label}

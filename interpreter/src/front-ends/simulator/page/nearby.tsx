@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Nearby as Around, WayOut } from "../protocol.ts";
 import { Name } from "./parts.tsx";
 
-/** With more ways out than this, each gets one line, so that all are in sight. */
+/** With more ways out than this, they stand closer together, so that all are in sight. */
 const ROOMY = 7;
 
 /** A state beside the active one goes by its own name. */
@@ -11,11 +11,11 @@ function shortName(path: string, leaf: string): string {
   return path.startsWith(parent) ? path.slice(parent.length) : path;
 }
 
-function Way({ signal, conditions, inheritedFrom, targets, state }: WayOut & { state: string }): JSX.Element {
+function Way({ signal, conditions, guard, inheritedFrom, targets, state }: WayOut & { state: string }): JSX.Element {
   return (
     <li>
       <div class="arrow">
-        <div class="label" title={[signal, ...conditions].join(" ")}>
+        <div class="label" title={guard}>
           <strong>
             <Name text={signal} />
           </strong>{" "}

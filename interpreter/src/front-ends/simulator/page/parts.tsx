@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import { duration } from "../../../operations/stats/duration.ts";
 
 interface Titled {
   title: string;
@@ -85,4 +86,26 @@ export function jsonText(value: unknown): string {
   const indented = JSON.stringify(value, null, 2);
   const line = indented.replace(/\n\s*/g, " ");
   return line.length <= ONE_LINE ? line : indented;
+}
+
+const MINUTE = 60_000;
+
+/** How long ago a time was, to the minute. */
+export function Ago({ time }: { time: string }): JSX.Element {
+  const minutes = Math.max(1, Math.round((useClock(MINUTE) - Date.parse(time)) / MINUTE));
+  return (
+    <time dateTime={time} title={new Date(time).toLocaleString()}>
+      {duration(minutes * MINUTE)}
+    </time>
+  );
+}
+
+/** Returns the time, and renders again as it passes. */
+export function useClock(everyMs: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const ticking = setInterval(() => setNow(Date.now()), everyMs);
+    return () => clearInterval(ticking);
+  }, []);
+  return now;
 }

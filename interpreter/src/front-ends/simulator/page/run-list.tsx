@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { duration } from "../../../operations/stats/duration.ts";
+
 import type { RunEntry, RunsRequest } from "../protocol.ts";
-import { Alert, Name, Switch } from "./parts.tsx";
+import { Ago, Alert, Name, Switch } from "./parts.tsx";
 import { addressOf } from "./place.ts";
 import { useServer } from "./server.ts";
 
@@ -12,7 +12,7 @@ const SHOWS = { all: "All", person: "For a person", unfinished: "Unfinished", fi
 
 /** A link to watching a run, with what it waits for. */
 export function RunLink({ run, label = run.id }: { run: RunEntry; label?: string }): JSX.Element {
-  const { skill, id, state, done, active, archived, waitingFor, createdAt } = run;
+  const { skill, id, state, done, active, archived, waitingFor, createdAt, goal, stopped } = run;
   return (
     <a class="run" href={addressOf({ skill, mode: "watch", run: id })}>
       <strong>{label}</strong>
@@ -25,31 +25,33 @@ export function RunLink({ run, label = run.id }: { run: RunEntry; label?: string
         </small>
       ))}
       {active && <small class="move">active</small>}
+      {stopped && <small class={stopped === "contained" ? "bad" : "doubt"}>{stopped}</small>}
       {(done || archived) && <small>{done ? "finished" : "archived"}</small>}
       {createdAt && (
-        <time class="muted" dateTime={createdAt} title={`Started ${new Date(createdAt).toLocaleString()}`}>
-          {duration(Math.max(1, Math.round((Date.now() - Date.parse(createdAt)) / 60_000)) * 60_000)}
-        </time>
+        <span class="muted">
+          <Ago time={createdAt} />
+        </span>
       )}
+      {goal && <span class="goal">{goal}</span>}
     </a>
   );
 }
 
-type Filter = Pick<RunsRequest, "skill" | "show" | "state">;
+type Filter = Pick<RunsRequest, "skill" | "show" | "counted">;
 
 /** The runs of a skill, newest first, to search and to filter. */
-export function RunList({ skill, show: opening, state }: Filter): JSX.Element {
+export function RunList({ skill, show: opening, counted }: Filter): JSX.Element {
   const [show, setShow] = useState(opening);
   const [search, setSearch] = useState("");
   const [limit, setLimit] = useState(PAGE);
-  const { reply, error } = useServer("runs", { skill, show, search, state, limit }, { poll: true });
+  const { reply, error } = useServer("runs", { skill, show, search, counted, limit }, { poll: true });
   return (
     <>
       <div class="filters">
         <input
           type="search"
           aria-label="Search runs"
-          placeholder="Search by id or state"
+          placeholder="Search by id, state or goal"
           value={search}
           onInput={(e) => setSearch(e.currentTarget.value)}
         />

@@ -6,8 +6,15 @@ import { Dialog } from "./dialog.tsx";
 import { Alert, useAttempt } from "./parts.tsx";
 import { ask } from "./server.ts";
 
-export function SaveTest(props: { skill: string; scenario: Scenario; onClose(): void }): JSX.Element {
-  const { skill, scenario, onClose } = props;
+interface SaveProps {
+  skill: string;
+  scenario: Scenario;
+  /** How many later steps the simulation has not made. */
+  leftOut: number;
+  onClose(): void;
+}
+
+export function SaveTest({ skill, scenario, leftOut, onClose }: SaveProps): JSX.Element {
   const [saved, setSaved] = useState<Api["save"]["reply"]>();
   const [error, attempt] = useAttempt();
   const isBusy = useRef(false);
@@ -31,6 +38,12 @@ export function SaveTest(props: { skill: string; scenario: Scenario; onClose(): 
           <p class="muted">
             This adds the simulation to the skill's <code>skill.test.yaml</code>.
           </p>
+          {leftOut > 0 && (
+            <p class="notice">
+              The test will end where the simulation stands, after step {scenario.plays.length}. It leaves out{" "}
+              {countOf(leftOut, "later step")}.
+            </p>
+          )}
           <form class="filters" onSubmit={save}>
             <input type="text" name="name" aria-label="Name of the test" placeholder="What it shows" required />
             <button type="submit" class="primary">

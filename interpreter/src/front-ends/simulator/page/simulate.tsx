@@ -1,125 +1,132 @@
 import { countOf } from "@rsa/compiler/machine";
-import type { Remark } from "@rsa/schemas";
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { scenarioOf } from "../counterexample.ts";
 import type { Play, Scenario, Scope } from "../protocol.ts";
 import { Controls } from "./controls.tsx";
+import { Diagnostics } from "./diagnostics.tsx";
 import { Alert, Empty } from "./parts.tsx";
 import { SaveTest } from "./save-test.tsx";
-import { useScenario } from "./scenario.ts";
+import { describePlay, type Steps, useSteps } from "./scenario.ts";
 import { ask, useServer } from "./server.ts";
 import { Stage } from "./stage.tsx";
 
-const TONES = { error: "bad", warning: "doubt", note: "move" };
-
-interface DiagnosticsProps {
-  list: Remark[];
-  isStale: boolean;
-  onOpen(scenario: Scenario): void;
-}
-
-function Diagnostics({ list, isStale, onOpen }: DiagnosticsProps): JSX.Element {
-  const count = (wanted: string): number => list.filter(({ severity }) => severity === wanted).length;
-  const tone = TONES[count("error") ? "error" : count("warning") ? "warning" : "note"];
-  return (
-    <details class={`diagnostics ${tone}`} open={count("error") > 0} hidden={list.length === 0}>
-      <summary>
-        {Object.keys(TONES)
-          .flatMap((severity) => (count(severity) ? countOf(count(severity), severity) : []))
-          .join(", ")}{" "}
-        in the skill
-        {isStale && ". Below is the last version that could be built."}
-      </summary>
-      <ul aria-label="Diagnostics">
-        {list.map(({ code, severity, message, help, file, line, column, excerpt, run }, index) => (
-          <li key={index} class={TONES[severity]}>
-            <strong>{code}</strong> {message} <span class="muted">{help}</span>{" "}
-            {run && (
-              <button type="button" onClick={() => onOpen(scenarioOf(run))}>
-                Step through this run
-              </button>
-            )}
-            <pre>
-              <span class="muted">{`${file}:${line}:${column}`}</span> {excerpt?.text.trim()}
-            </pre>
-          </li>
-        ))}
-      </ul>
-    </details>
-  );
-}
+const countIn = ({ plays, ahead = [] }: Steps): number => plays.length + ahead.length;
 
 /** It stays mounted while a run is watched, so that edited payloads are still there afterwards. */
 export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }): JSX.Element | null {
-  const [scenario, setScenario] = useScenario(skill);
+  const [steps, setSteps] = useSteps(skill);
+  /** The steps as they were before the last change, if that dropped some. */
+  const [undo, setUndo] = useState<{ steps: Steps; dropped: number }>();
   const [isSaving, setSaving] = useState(false);
   const [at, setAt] = useState<number>();
-  /** The plays of a diagnostic's run, for as long as the simulation keeps to them. */
-  const [opened, setOpened] = useState<Play[]>();
   const [scope, setScope] = useState<Scope>();
   const drafts = useRef(new Map<string, string>()).current;
   const folder = useServer("skill", isShown ? { skill } : undefined, { poll: true });
-  const { revision, builds = true, remarks = [] } = folder.reply ?? {};
-  const shown = useServer("scene", revision ? { skill, source: scenario, at, scope } : undefined, { revision });
+  const { revision, builds = true, isChecked = true, remarks = [] } = folder.reply ?? {};
+  const { input, ahead = [], shows } = steps;
+  const source: Scenario = { input, plays: steps.plays };
+  const shown = useServer("scene", revision ? { skill, source, at, scope } : undefined, { revision });
   if (!isShown) return null;
 
   const scene = shown.reply;
-  const { input, plays: all } = (shown.request?.source ?? scenario) as Scenario;
-  const { plays = [], misfit } = scene?.controls ?? {};
-  const show = (next: Scenario): void => {
-    setScenario(next);
+  const isCurrent = JSON.stringify(shown.request?.source) === JSON.stringify(source);
+  const { plays = steps.plays, misfit } = (isCurrent && scene?.controls) || {};
+  /** The steps that no longer fit since an edit. They are kept, and tried again after each change. */
+  const stranded = steps.plays.slice(plays.length);
+
+  const show = (next: Steps, dropped = 0): void => {
+    setUndo(dropped > 0 ? { steps, dropped } : undefined);
+    setSteps(next);
     setAt(undefined);
   };
-  /** Rejects, and changes nothing, if the server cannot use what was typed. */
-  const tryOut = async (next: Scenario): Promise<void> => {
+  /** Returns the plays as they were made. Rejects if the server cannot use what was typed. */
+  const tryOut = async (next: Scenario): Promise<Play[]> => {
     const { controls } = await ask("scene", { skill, source: next, scope });
     if (controls?.misfit) throw new Error(controls.misfit);
-    show({ ...next, plays: controls?.plays ?? [] });
+    return controls?.plays ?? [];
   };
-  const leaveFor = (next: Scenario): Promise<void> => tryOut(next).then(() => setOpened(undefined));
-  const play = (next: Play): Promise<void> => leaveFor({ input, plays: [...plays, next] });
-  const open = (run: Scenario): void => {
-    setOpened(run.plays);
-    show({ input: run.input, plays: [] });
+  const play = async (next: Play): Promise<void> => {
+    // These controls belong to a scene that is about to be replaced.
+    if (!isCurrent) return;
+    show({ input, plays: [...(await tryOut({ input, plays: [...plays, next] })), ...stranded] }, ahead.length);
   };
-  const made = scenario.plays.length;
+  const startWith = async (text: string): Promise<void> =>
+    show({ input: text, plays: await tryOut({ input: text, plays: [] }) }, countIn(steps));
+  const back = (): void => {
+    if (plays.length > 0)
+      show({ ...steps, plays: plays.slice(0, -1), ahead: [...plays.slice(-1), ...stranded, ...ahead] });
+  };
+  const mayGoForward = ahead.length > 0 && stranded.length === 0;
+  const forward = (): void => {
+    if (mayGoForward) show({ ...steps, plays: [...plays, ...ahead.slice(0, 1)], ahead: ahead.slice(1) });
+  };
+  const restart = (): void =>
+    show({ ...steps, input: shown.error ? undefined : input, plays: [], ahead: [...steps.plays, ...ahead] });
 
   return (
     <>
       <nav aria-label="Simulation">
-        <span class="muted">Nothing is stored, judged or run</span>
-        <button
-          type="button"
-          aria-disabled={plays.length === 0}
-          onClick={() => show({ input, plays: plays.slice(0, -1) })}
-        >
-          Step back
-        </button>
-        {opened && (
-          <button
-            type="button"
-            aria-disabled={made >= opened.length}
-            onClick={() => show({ input: scenario.input, plays: opened.slice(0, made + 1) })}
-          >
-            Step forward ({made} of {opened.length})
+        <span class="muted" role="status">
+          {undo
+            ? `${countOf(undo.dropped, "step")} dropped`
+            : isChecked
+              ? "Nothing is run or stored"
+              : "Checking the skill…"}
+        </span>
+        {undo && (
+          <button type="button" onClick={() => show(undo.steps)}>
+            Undo
           </button>
         )}
-        <button type="button" onClick={() => show({ input: shown.error ? undefined : input, plays: [] })}>
+        <button type="button" aria-disabled={plays.length === 0} onClick={back}>
+          Step back
+        </button>
+        <button type="button" aria-disabled={!mayGoForward} onClick={forward}>
+          Step forward
+        </button>
+        <button type="button" onClick={restart}>
           Restart
         </button>
         <button type="button" aria-haspopup="dialog" onClick={() => setSaving(true)}>
           Save as test
         </button>
-        {isSaving && <SaveTest skill={skill} scenario={{ input, plays }} onClose={() => setSaving(false)} />}
+        {isSaving && (
+          <SaveTest
+            skill={skill}
+            scenario={{ input, plays }}
+            leftOut={countIn(steps) - plays.length}
+            onClose={() => setSaving(false)}
+          />
+        )}
       </nav>
       <div class="banners">
         <Alert text={folder.error ?? (scene || builds ? shown.error : undefined)} />
-        <Diagnostics list={remarks} isStale={!builds && scene !== undefined} onOpen={open} />
-        {misfit && (
-          <p class="notice" role="status">
-            The simulation stops after step {plays.length} of {all.length}. {misfit}
-          </p>
+        {shows && (
+          <div class="notice with-buttons move" role="status">
+            <p>
+              <strong>
+                Step {plays.length} of {countIn(steps)}
+              </strong>{" "}
+              of the run that shows this: {shows}
+            </p>
+            <button type="button" class="primary" aria-disabled={!mayGoForward} onClick={forward} data-first>
+              {ahead[0] ? `Next: ${describePlay(ahead[0])}` : "The run ends here"}
+            </button>
+          </div>
+        )}
+        {stranded[0] && (
+          <div class="notice with-buttons" role="status">
+            <p>
+              The simulation stops after step {plays.length} of {steps.plays.length}. {misfit} The later steps are kept,
+              and are tried again after any step that you add here.
+            </p>
+            <button type="button" onClick={() => show({ ...steps, plays: [...plays, ...stranded.slice(1)] }, 1)}>
+              Skip the next ({describePlay(stranded[0])})
+            </button>
+            <button type="button" onClick={() => show({ input, plays }, countIn(steps) - plays.length)}>
+              Drop {countOf(countIn(steps) - plays.length, "later step")}
+            </button>
+          </div>
         )}
       </div>
       {scene?.controls ? (
@@ -130,17 +137,19 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
           scope={scope}
           onScope={setScope}
         >
-          <Controls
-            scene={scene}
-            controls={scene.controls}
-            drafts={drafts}
-            onPlay={play}
-            onInput={(text) => leaveFor({ input: text, plays: [] })}
-          />
+          <Controls scene={scene} controls={scene.controls} drafts={drafts} onPlay={play} onInput={startWith} />
         </Stage>
       ) : (
         !builds && <Empty title="The skill cannot be built">Mend its errors and save. It then appears here.</Empty>
       )}
+      <Diagnostics
+        list={remarks}
+        isStale={!builds && scene !== undefined}
+        isFolded={shows !== undefined && builds}
+        onOpen={(run, message) =>
+          show({ input: run.input, plays: [], ahead: run.plays, shows: message }, shows ? 0 : countIn(steps))
+        }
+      />
     </>
   );
 }

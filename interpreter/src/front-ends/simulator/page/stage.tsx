@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Finding, Scene, Scope } from "../protocol.ts";
 import { AgentView } from "./agent-view.tsx";
@@ -18,6 +18,7 @@ interface StageProps {
   onScope(scope: Scope): void;
   /** What else the run waits for, or belongs to. It stands above the signals. */
   aside?: ComponentChildren;
+  underChart?: ComponentChildren;
   /** Controls, in place of the plain list of signals. */
   children?: ComponentChildren;
 }
@@ -34,10 +35,11 @@ function Signals({ signals }: Pick<Scene, "signals">): JSX.Element {
   );
 }
 
-function FindingItem({ tone, title, subject, reason, confidence, output }: Finding): JSX.Element {
+function FindingItem({ tone, title, who, subject, reason, confidence, output }: Finding): JSX.Element {
   return (
     <li class={tone}>
       <strong>{title}</strong>
+      {who && <span class="muted">by {who}</span>}
       {confidence !== undefined && (
         <label class="confidence">
           confidence <meter value={confidence} /> {confidence.toFixed(2)}
@@ -67,15 +69,30 @@ function Findings({ findings }: Pick<Scene, "findings">): JSX.Element {
   );
 }
 
+/** In a narrow window the controls lie under the chart. A step that leads somewhere new scrolls back up to the toolbar and the chart. */
+function useStepInSight(steps: number | undefined, place: string): RefObject<HTMLElement> {
+  const root = useRef<HTMLElement>(null);
+  const before = useRef({ steps, place });
+  useLayoutEffect(() => {
+    const hasLedOn = steps !== before.current.steps && place !== before.current.place;
+    before.current = { steps, place };
+    if (hasLedOn && (root.current?.getBoundingClientRect().top ?? 0) < 0)
+      document.querySelector("nav")?.scrollIntoView();
+  });
+  return root;
+}
+
 /** One moment of a run, simulated or stored. */
-export function Stage({ scene, at, onAt, scope, onScope, aside, children }: StageProps): JSX.Element {
+export function Stage({ scene, at, onAt, scope, onScope, aside, underChart, children }: StageProps): JSX.Element {
   const { state, done, notices, gate, signals, findings, risk, controls } = scene;
   const isPast = scene.at < scene.total;
   const isAsking = !isPast && controls?.question !== undefined;
+  const root = useStepInSight(controls?.plays.length, `${state} ${controls?.question?.title}`);
   return (
-    <main class="stage">
+    <main ref={root} class={controls ? "stage simulated" : "stage"}>
       <div class="column">
         <Chart drawing={scene.drawing} state={state} done={done} scope={scope} onScope={onScope} />
+        {underChart}
         {risk.length > 0 && <Risk frames={risk} at={scene.at} onPick={onAt} />}
       </div>
       <div class="column">
@@ -88,7 +105,7 @@ export function Stage({ scene, at, onAt, scope, onScope, aside, children }: Stag
                   {notice}
                 </p>
               ))}
-            {gate && <p class="notice">A person is asked{gate.prompt ? `: ${gate.prompt}` : "."}</p>}
+            {gate && !scene.waiting && <p class="notice">A person is asked{gate.prompt ? `: ${gate.prompt}` : "."}</p>}
             {controls && isPast && <p class="notice">This is an earlier moment. Go to the latest event to go on.</p>}
             {signals.length === 0 && !isAsking && !controls?.endings.length && (
               <p class="muted">{done ? "The run is finished." : "No signal is open."}</p>

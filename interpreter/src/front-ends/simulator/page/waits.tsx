@@ -1,29 +1,29 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+
 import { duration } from "../../../operations/stats/duration.ts";
 import type { RunEntry, Scene } from "../protocol.ts";
-import { Alert } from "./parts.tsx";
+import { Alert, useClock } from "./parts.tsx";
 import { RunLink } from "./run-list.tsx";
 import { useServer } from "./server.ts";
 
 const SECOND = 1000;
 
 /** An earlier moment is held against the time of its own event. */
-export function Timers({ timers, event, at, total }: Scene): JSX.Element {
-  const [clock, setClock] = useState(Date.now);
-  useEffect(() => {
-    const ticking = setInterval(() => setClock(Date.now()), SECOND);
-    return () => clearInterval(ticking);
-  }, []);
+export function Timers({ timers, retry, event, at, total }: Scene): JSX.Element {
+  const clock = useClock(SECOND);
   const now = at < total ? Date.parse(event.timestamp) : clock;
+  const waits = [
+    ...(retry ? [{ title: "Retry", what: `Attempt ${retry.attempt} of ${retry.attempts}`, due: retry.due }] : []),
+    ...timers.map(({ signal, due }) => ({ title: "Timer", what: signal, due })),
+  ];
   return (
     <ul class="waits" aria-label="Timers">
-      {timers.map(({ signal, due }) => {
+      {waits.map(({ title, what, due }) => {
         const left = Math.ceil((Date.parse(due) - now) / SECOND) * SECOND;
         return (
-          <li key={signal + due}>
-            <h3>Timer</h3>
-            <strong>{signal}</strong> {left > 0 ? `in ${duration(left)}` : "is due, and waits for rsa tick or a signal"}{" "}
+          <li key={what + due}>
+            <h3>{title}</h3>
+            <strong>{what}</strong> {left > 0 ? `in ${duration(left)}` : "is due, and waits for rsa tick or a signal"}{" "}
             <span class="muted">{new Date(due).toLocaleString()}</span>
           </li>
         );
