@@ -55,6 +55,7 @@ export async function check() {
 
 const MOST_MEGABYTES = 400;
 
+/** The whole process of `rsa-compile`, writing its files, on a chain and on a mesh of states. */
 export async function scale(workspace) {
   const rows = [];
   for (const shape of [chain, mesh]) {

@@ -14,6 +14,7 @@ async function filled(workspace, bytes) {
   return interpreter;
 }
 
+/** A warm `interpreter.runs` on SQLite, which must not slow down with the size of the contexts. */
 export async function find(workspace) {
   const [large, small] = [await filled(join(workspace, "large"), 50_000), await filled(join(workspace, "small"), 0)];
   const list = (interpreter) => async () => assert.equal((await interpreter.runs("toggle")).length, RUNS);

@@ -146,6 +146,7 @@ async function inTurns(...sides) {
   return totals;
 }
 
+/** One call on SQLite, with one signal for each child. Each reply lists every child, which shows on a disk with no flush. */
 export async function call(workspace) {
   writeSkill(workspace, TASK);
   const interpreter = createInterpreter({ workspace });

@@ -38,6 +38,7 @@ export async function machine(workspace) {
   return [atMost(1.2, "A generated machine's step", ms.ours, "hand-written", ms.byHand)];
 }
 
+/** `tsc --strict` on a generated mesh, against the same mesh with inferred types. */
 export async function types(workspace) {
   const manifest = mesh(300);
   generate(workspace, manifest);

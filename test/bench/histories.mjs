@@ -47,6 +47,7 @@ async function fill(workspace) {
   return seq;
 }
 
+/** The peak memory of one whole process for each command. `events` first rebuilds the mirror. */
 export async function history(workspace) {
   const seq = await fill(workspace);
   const file = join(workspace, "run.json");

@@ -53,6 +53,7 @@ export async function langgraph(workspace) {
   return [fasterBy(10, `A durable step, ${RUNS} runs at once`, ms.ours, "LangGraph, `synchronous=FULL`", ms.peer)];
 }
 
+/** 100 callers of one interpreter signal one toggle, on a private PostgreSQL. Without PostgreSQL there is no row. */
 export async function callers(workspace) {
   const { module } = await runnerImport(join(ROOT, "test/support/postgres.ts"));
   const server = await module.startPostgres();
@@ -83,6 +84,7 @@ const REPORTING = {
   ),
 };
 
+/** A step must cost no more in a long run. The deliverable reads neither `events` nor `transitions`, or it would read all. */
 export async function lengthy(folder) {
   const [rounds, warmUp] = [101, 20];
   // In memory, so that no flush hides the difference.

@@ -1,4 +1,4 @@
-// npm run bench [-- NAME...]. docs/performance.md gives the method of each row.
+// npm run bench [-- NAME...]. Each benchmark's method is in docs/performance.md, or else in its own comments.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";

@@ -72,6 +72,7 @@ async function resumerOf(workspace, runs, events) {
   };
 }
 
+/** A new interpreter opens the store, sends one signal, and closes. */
 export async function resume(workspace) {
   const [rounds, warmUp] = [41, 5];
   // A short run for each round, since resuming one makes it longer.
