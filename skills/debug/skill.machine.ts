@@ -41,8 +41,8 @@ const { createMachine } = setup({
       if (deferred.length > 0) args.enqueue.assign(withPending(args, { deferred: [] }));
     }),
     reportOutcome: enqueueActions(
-      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
-        const result = (event as Sent).output ?? {};
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string; result?: Data }) => {
+        const result = action.result ?? (event as Sent).output ?? {};
         if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
         const type = result.outcome === "success" ? action.success : action.failure;
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
@@ -763,8 +763,11 @@ function objection(args: Args): string | undefined {
   const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
   if (rules.asks) Object.assign(set, signalOf(args).answer);
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-  return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  if (rules.contextKeys) {
+    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+    if (doubled) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  }
+  return undefined;
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */

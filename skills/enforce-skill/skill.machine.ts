@@ -17,27 +17,13 @@ const { createMachine } = setup({
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
     reportOutcome: enqueueActions(
-      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
-        const result = (event as Sent).output ?? {};
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string; result?: Data }) => {
+        const result = action.result ?? (event as Sent).output ?? {};
         if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
         const type = result.outcome === "success" ? action.success : action.failure;
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
-    startAttempt: enqueueActions((args, state: string) => {
-      const { kind, timeoutMs: delay } = (rules.attempted[state] as Attempted).task;
-      // The timeout of `tests` is for each program that it runs.
-      if (delay && kind !== "tests") args.enqueue.raise({ type: "#timeout" }, { id: "#wait", delay });
-    }),
-    endAttempt: enqueueActions(({ context, event, enqueue }, state: string) => {
-      const output = resultOfAttempt(event, state);
-      enqueue.cancel("#wait");
-      enqueue.stopChild("runtimeAction");
-      enqueue.raise({ type: "#outcome", id: context.$attempt?.key, output } as Sent);
-    }),
-    stopAttempts: enqueueActions(({ enqueue }) => {
-      enqueue.cancel("#wait");
-    }),
     reportError: enqueueActions(({ event }) => {
       const { error } = event as Sent;
       if (error?.name === "MissingActorError") throw error;
@@ -126,23 +112,44 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
-          entry: { type: "startAttempt", params: "START" },
-          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => actionInput(context, "START"),
-            onDone: { actions: { type: "endAttempt", params: "START" } },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: {
-            "#timeout": { actions: { type: "endAttempt", params: "START" } },
-            "#outcome": {
+            input: ({ context }) => ({
+              task: { kind: "command", command: "rsa", args: ["init", { from: { source: "context.folder", ast: { kind:
+                "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value: "folder" },
+                optional: false } } }, "--from", { from: { source: "\"./\" + context.skill", ast: { kind: "binary",
+                operator: "+", left: { kind: "literal", value: "./" }, right: { kind: "member", object: { kind: "name",
+                name: "context" }, key: { kind: "literal", value: "skill" }, optional: false } } } }],
+                timeoutMs: 300000, expectExit: "zero" },
+              context: given(context),
+              state: "START",
+            }),
+            onDone: {
               target: "idle",
               actions: { type: "reportOutcome", params: { success: "STARTED", failure: "FAULTY" } },
             },
-            "*": {},
+            onError: { target: "idle", actions: "reportError" },
           },
+          after: {
+            "300000": {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: {
+                  success: "STARTED",
+                  failure: "FAULTY",
+                  result: {
+                    kind: "command",
+                    outcome: "failure",
+                    error: "The command did not end within 300000 ms, and was told to stop.",
+                    error_name: "TimeoutError",
+                  },
+                },
+              },
+            },
+          },
+          on: { "*": {} },
         },
         idle: {},
       },
@@ -192,23 +199,41 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           states: {
             running: {
               tags: ["running"],
-              entry: { type: "startAttempt", params: "WORK.COMPILE" },
-              exit: "stopAttempts",
               invoke: {
                 id: "runtimeAction",
                 src: "runtimeAction",
-                input: ({ context }) => actionInput(context, "WORK.COMPILE"),
-                onDone: { actions: { type: "endAttempt", params: "WORK.COMPILE" } },
-                onError: { target: "idle", actions: "reportError" },
-              },
-              on: {
-                "#timeout": { actions: { type: "endAttempt", params: "WORK.COMPILE" } },
-                "#outcome": {
+                input: ({ context }) => ({
+                  task: { kind: "command", command: "rsa-compile", args: [{ from: { source: "context.folder",
+                    ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value:
+                    "folder" }, optional: false } } }], timeoutMs: 300000, expectExit: "zero" },
+                  context: given(context),
+                  state: "WORK.COMPILE",
+                }),
+                onDone: {
                   target: "idle",
                   actions: { type: "reportOutcome", params: { success: "COMPILED", failure: "FAULTY" } },
                 },
-                "*": {},
+                onError: { target: "idle", actions: "reportError" },
               },
+              after: {
+                "300000": {
+                  target: "idle",
+                  actions: {
+                    type: "reportOutcome",
+                    params: {
+                      success: "COMPILED",
+                      failure: "FAULTY",
+                      result: {
+                        kind: "command",
+                        outcome: "failure",
+                        error: "The command did not end within 300000 ms, and was told to stop.",
+                        error_name: "TimeoutError",
+                      },
+                    },
+                  },
+                },
+              },
+              on: { "*": {} },
             },
             idle: {},
           },
@@ -229,23 +254,41 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           states: {
             running: {
               tags: ["running"],
-              entry: { type: "startAttempt", params: "WORK.CHECK" },
-              exit: "stopAttempts",
               invoke: {
                 id: "runtimeAction",
                 src: "runtimeAction",
-                input: ({ context }) => actionInput(context, "WORK.CHECK"),
-                onDone: { actions: { type: "endAttempt", params: "WORK.CHECK" } },
-                onError: { target: "idle", actions: "reportError" },
-              },
-              on: {
-                "#timeout": { actions: { type: "endAttempt", params: "WORK.CHECK" } },
-                "#outcome": {
+                input: ({ context }) => ({
+                  task: { kind: "command", command: "rsa-compile", args: ["--check", "--strict", { from: { source:
+                    "context.folder", ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind:
+                    "literal", value: "folder" }, optional: false } } }], timeoutMs: 300000, expectExit: "zero" },
+                  context: given(context),
+                  state: "WORK.CHECK",
+                }),
+                onDone: {
                   target: "idle",
                   actions: { type: "reportOutcome", params: { success: "SOUND", failure: "FAULTY" } },
                 },
-                "*": {},
+                onError: { target: "idle", actions: "reportError" },
               },
+              after: {
+                "300000": {
+                  target: "idle",
+                  actions: {
+                    type: "reportOutcome",
+                    params: {
+                      success: "SOUND",
+                      failure: "FAULTY",
+                      result: {
+                        kind: "command",
+                        outcome: "failure",
+                        error: "The command did not end within 300000 ms, and was told to stop.",
+                        error_name: "TimeoutError",
+                      },
+                    },
+                  },
+                },
+              },
+              on: { "*": {} },
             },
             idle: {},
           },
@@ -266,23 +309,41 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           states: {
             running: {
               tags: ["running"],
-              entry: { type: "startAttempt", params: "WORK.TEST" },
-              exit: "stopAttempts",
               invoke: {
                 id: "runtimeAction",
                 src: "runtimeAction",
-                input: ({ context }) => actionInput(context, "WORK.TEST"),
-                onDone: { actions: { type: "endAttempt", params: "WORK.TEST" } },
-                onError: { target: "idle", actions: "reportError" },
-              },
-              on: {
-                "#timeout": { actions: { type: "endAttempt", params: "WORK.TEST" } },
-                "#outcome": {
+                input: ({ context }) => ({
+                  task: { kind: "command", command: "rsa", args: ["test", "--strict", { from: { source:
+                    "context.folder", ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind:
+                    "literal", value: "folder" }, optional: false } } }], timeoutMs: 300000, expectExit: "zero" },
+                  context: given(context),
+                  state: "WORK.TEST",
+                }),
+                onDone: {
                   target: "idle",
                   actions: { type: "reportOutcome", params: { success: "TESTED", failure: "FAULTY" } },
                 },
-                "*": {},
+                onError: { target: "idle", actions: "reportError" },
               },
+              after: {
+                "300000": {
+                  target: "idle",
+                  actions: {
+                    type: "reportOutcome",
+                    params: {
+                      success: "TESTED",
+                      failure: "FAULTY",
+                      result: {
+                        kind: "command",
+                        outcome: "failure",
+                        error: "The command did not end within 300000 ms, and was told to stop.",
+                        error_name: "TimeoutError",
+                      },
+                    },
+                  },
+                },
+              },
+              on: { "*": {} },
             },
             idle: {},
           },
@@ -312,23 +373,44 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
           states: {
             running: {
               tags: ["running"],
-              entry: { type: "startAttempt", params: "WORK.RULES" },
-              exit: "stopAttempts",
               invoke: {
                 id: "runtimeAction",
                 src: "runtimeAction",
-                input: ({ context }) => actionInput(context, "WORK.RULES"),
-                onDone: { actions: { type: "endAttempt", params: "WORK.RULES" } },
-                onError: { target: "idle", actions: "reportError" },
-              },
-              on: {
-                "#timeout": { actions: { type: "endAttempt", params: "WORK.RULES" } },
-                "#outcome": {
+                input: ({ context }) => ({
+                  task: { kind: "command", command: "rsa", args: ["rules", { from: { source: "context.folder",
+                    ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value:
+                    "folder" }, optional: false } } }, "--of", { from: { source: "\"./\" + context.skill", ast: { kind:
+                    "binary", operator: "+", left: { kind: "literal", value: "./" }, right: { kind: "member",
+                    object: { kind: "name", name: "context" }, key: { kind: "literal", value: "skill" },
+                    optional: false } } } }], timeoutMs: 300000, stdout: "text", expectExit: "zero" },
+                  context: given(context),
+                  state: "WORK.RULES",
+                }),
+                onDone: {
                   target: "idle",
                   actions: { type: "reportOutcome", params: { success: "LISTED", failure: "FAULTY" } },
                 },
-                "*": {},
+                onError: { target: "idle", actions: "reportError" },
               },
+              after: {
+                "300000": {
+                  target: "idle",
+                  actions: {
+                    type: "reportOutcome",
+                    params: {
+                      success: "LISTED",
+                      failure: "FAULTY",
+                      result: {
+                        kind: "command",
+                        outcome: "failure",
+                        error: "The command did not end within 300000 ms, and was told to stop.",
+                        error_name: "TimeoutError",
+                      },
+                    },
+                  },
+                },
+              },
+              on: { "*": {} },
             },
             idle: {},
           },
@@ -404,38 +486,6 @@ const rules = {
     onEnterLook: { values: ({ context }) => ({ folder: "./" + (context.into || context.skill) }) },
     onListedFromWorkRules: { values: ({ payload }) => ({ report: payload.runtime_result.value }), state: "WORK.RULES" },
   } as Record<string, Assigner>,
-  attempted: {
-    START: {
-      task: { kind: "command", command: "rsa", args: ["init", { from: { source: "context.folder", ast: { kind: "member",
-        object: { kind: "name", name: "context" }, key: { kind: "literal", value: "folder" }, optional: false } } },
-        "--from", { from: { source: "\"./\" + context.skill", ast: { kind: "binary", operator: "+", left: { kind:
-        "literal", value: "./" }, right: { kind: "member", object: { kind: "name", name: "context" }, key: { kind:
-        "literal", value: "skill" }, optional: false } } } }], timeoutMs: 300000, expectExit: "zero" },
-    },
-    "WORK.COMPILE": {
-      task: { kind: "command", command: "rsa-compile", args: [{ from: { source: "context.folder", ast: { kind: "member",
-        object: { kind: "name", name: "context" }, key: { kind: "literal", value: "folder" }, optional: false } } }],
-        timeoutMs: 300000, expectExit: "zero" },
-    },
-    "WORK.CHECK": {
-      task: { kind: "command", command: "rsa-compile", args: ["--check", "--strict", { from: { source: "context.folder",
-        ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value: "folder" },
-        optional: false } } }], timeoutMs: 300000, expectExit: "zero" },
-    },
-    "WORK.TEST": {
-      task: { kind: "command", command: "rsa", args: ["test", "--strict", { from: { source: "context.folder",
-        ast: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value: "folder" },
-        optional: false } } }], timeoutMs: 300000, expectExit: "zero" },
-    },
-    "WORK.RULES": {
-      task: { kind: "command", command: "rsa", args: ["rules", { from: { source: "context.folder", ast: { kind:
-        "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value: "folder" },
-        optional: false } } }, "--of", { from: { source: "\"./\" + context.skill", ast: { kind: "binary", operator: "+",
-        left: { kind: "literal", value: "./" }, right: { kind: "member", object: { kind: "name", name: "context" },
-        key: { kind: "literal", value: "skill" }, optional: false } } } }], timeoutMs: 300000, stdout: "text",
-        expectExit: "zero" },
-    },
-  } as Record<string, Attempted>,
 };
 const files1: FilesRequest["files"] = [{ unchanged: { parts: [{ from: { source: "context.skill + \"/SKILL.md\"",
   ast: { kind: "binary", operator: "+", left: { kind: "member", object: { kind: "name", name: "context" }, key: { kind:
@@ -526,21 +576,6 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
-type RetryRule = { attempts: number; delayMs: number; factor: number; unless?: (scope: Data) => unknown };
-
-/** What a failed result keeps of a thrown value. */
-function detailsOfError(thrown: Loose): Data {
-  const { name, message, code, status } = Object(thrown);
-  const kept = Object.entries({ error_name: name === "Error" ? null : name, error_code: code, error_status: status });
-  const details = kept.filter(([, value]) => typeof value === "string" || Number.isFinite(value));
-  return { error: typeof message === "string" ? message : String(thrown), ...Object.fromEntries(details) };
-}
-
-function timeoutError(name: string, timeoutMs: number): Error {
-  const error = Error(`${name} did not end within ${timeoutMs} ms, and was told to stop.`);
-  return Object.assign(error, { name: "TimeoutError" });
-}
-
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
@@ -593,8 +628,11 @@ function objection(args: Args): string | undefined {
   const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
   if (rules.asks) Object.assign(set, signalOf(args).answer);
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-  return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  if (rules.contextKeys) {
+    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+    if (doubled) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  }
+  return undefined;
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
@@ -694,31 +732,6 @@ function unprovided<Output, Input>(name: string) {
     (globalThis as Loose).console.error(error.message);
     throw error;
   });
-}
-
-type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
-
-function newKey(): string {
-  const words: number[] = [...(globalThis as Loose).crypto.getRandomValues(new Uint32Array(4))];
-  return words.map((word) => word.toString(16).padStart(8, "0")).join("");
-}
-
-function actionInput(context: Data, state: string): Loose {
-  const { $attempt, $pending, $history, ...rest } = context;
-  return { task: rules.attempted[state]?.task, context: given(rest), state, key: $attempt?.key ?? newKey() };
-}
-
-/** The result of an attempt that has answered, thrown or timed out. */
-function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
-  const { kind, name, timeoutMs } = (rules.attempted[state] as Attempted).task;
-  const failure = given({ kind, outcome: "failure", name });
-  if (error?.name === "MissingActorError") throw error;
-  return (
-    output ?? {
-      ...failure,
-      ...detailsOfError(type === "#timeout" ? timeoutError(name ?? "The command", timeoutMs) : error),
-    }
-  );
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -23,27 +23,13 @@ const { createMachine } = setup({
     hold: assign((args: Args) => ({ $pending: { signal: signalOf(args) } })),
     release: assign(() => ({ $pending: undefined })),
     reportOutcome: enqueueActions(
-      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
-        const result = (event as Sent).output ?? {};
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string; result?: Data }) => {
+        const result = action.result ?? (event as Sent).output ?? {};
         if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
         const type = result.outcome === "success" ? action.success : action.failure;
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
-    startAttempt: enqueueActions((args, state: string) => {
-      const { kind, timeoutMs: delay } = (rules.attempted[state] as Attempted).task;
-      // The timeout of `tests` is for each program that it runs.
-      if (delay && kind !== "tests") args.enqueue.raise({ type: "#timeout" }, { id: "#wait", delay });
-    }),
-    endAttempt: enqueueActions(({ context, event, enqueue }, state: string) => {
-      const output = resultOfAttempt(event, state);
-      enqueue.cancel("#wait");
-      enqueue.stopChild("runtimeAction");
-      enqueue.raise({ type: "#outcome", id: context.$attempt?.key, output } as Sent);
-    }),
-    stopAttempts: enqueueActions(({ enqueue }) => {
-      enqueue.cancel("#wait");
-    }),
     reportError: enqueueActions(({ event }) => {
       const { error } = event as Sent;
       if (error?.name === "MissingActorError") throw error;
@@ -150,26 +136,44 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
-          entry: { type: "startAttempt", params: "STAGING" },
-          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => actionInput(context, "STAGING"),
-            onDone: { actions: { type: "endAttempt", params: "STAGING" } },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: {
-            "#timeout": { actions: { type: "endAttempt", params: "STAGING" } },
-            "#outcome": {
+            input: ({ context }) => ({
+              task: { kind: "command", command: { use: "migrate_staging" }, args: [], timeoutMs: 600000, expectExit:
+                "zero" },
+              context: given(context),
+              state: "STAGING",
+            }),
+            onDone: {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "REHEARSED", failure: "REHEARSAL_FAILED", recordAs: "staging_run" },
               },
             },
-            "*": {},
+            onError: { target: "idle", actions: "reportError" },
           },
+          after: {
+            "600000": {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: {
+                  success: "REHEARSED",
+                  failure: "REHEARSAL_FAILED",
+                  recordAs: "staging_run",
+                  result: {
+                    kind: "command",
+                    outcome: "failure",
+                    error: "The command did not end within 600000 ms, and was told to stop.",
+                    error_name: "TimeoutError",
+                  },
+                },
+              },
+            },
+          },
+          on: { "*": {} },
         },
         idle: {},
       },
@@ -250,26 +254,44 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
-          entry: { type: "startAttempt", params: "PRODUCTION" },
-          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => actionInput(context, "PRODUCTION"),
-            onDone: { actions: { type: "endAttempt", params: "PRODUCTION" } },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: {
-            "#timeout": { actions: { type: "endAttempt", params: "PRODUCTION" } },
-            "#outcome": {
+            input: ({ context }) => ({
+              task: { kind: "command", command: { use: "migrate_production" }, args: [], timeoutMs: 600000, expectExit:
+                "zero" },
+              context: given(context),
+              state: "PRODUCTION",
+            }),
+            onDone: {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "APPLIED", failure: "APPLY_FAILED", recordAs: "production_run" },
               },
             },
-            "*": {},
+            onError: { target: "idle", actions: "reportError" },
           },
+          after: {
+            "600000": {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: {
+                  success: "APPLIED",
+                  failure: "APPLY_FAILED",
+                  recordAs: "production_run",
+                  result: {
+                    kind: "command",
+                    outcome: "failure",
+                    error: "The command did not end within 600000 ms, and was told to stop.",
+                    error_name: "TimeoutError",
+                  },
+                },
+              },
+            },
+          },
+          on: { "*": {} },
         },
         idle: {},
       },
@@ -362,15 +384,6 @@ const rules = {
       state: "REPAIR",
     },
   } as Record<string, Assigner>,
-  attempted: {
-    STAGING: {
-      task: { kind: "command", command: { use: "migrate_staging" }, args: [], timeoutMs: 600000, expectExit: "zero" },
-    },
-    PRODUCTION: {
-      task: { kind: "command", command: { use: "migrate_production" }, args: [], timeoutMs: 600000, expectExit:
-        "zero" },
-    },
-  } as Record<string, Attempted>,
 };
 const effect1: EffectRequest["effect"] = { kind: "migrate-staging", class: 3 };
 const files2: FilesRequest["files"] = [{ changed: { use: "migrations",
@@ -449,21 +462,6 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
-type RetryRule = { attempts: number; delayMs: number; factor: number; unless?: (scope: Data) => unknown };
-
-/** What a failed result keeps of a thrown value. */
-function detailsOfError(thrown: Loose): Data {
-  const { name, message, code, status } = Object(thrown);
-  const kept = Object.entries({ error_name: name === "Error" ? null : name, error_code: code, error_status: status });
-  const details = kept.filter(([, value]) => typeof value === "string" || Number.isFinite(value));
-  return { error: typeof message === "string" ? message : String(thrown), ...Object.fromEntries(details) };
-}
-
-function timeoutError(name: string, timeoutMs: number): Error {
-  const error = Error(`${name} did not end within ${timeoutMs} ms, and was told to stop.`);
-  return Object.assign(error, { name: "TimeoutError" });
-}
-
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
@@ -520,8 +518,7 @@ function objection(args: Args): string | undefined {
     const isKept = (task ?? "") === "" || same(task, { [rules.task]: task, ...set, ...updates }[rules.task]);
     if (!isKept) return `"${rules.task}" states the task and cannot change. Start a new run.`;
   }
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-  return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  return undefined;
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
@@ -632,31 +629,6 @@ function unprovided<Output, Input>(name: string) {
     (globalThis as Loose).console.error(error.message);
     throw error;
   });
-}
-
-type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
-
-function newKey(): string {
-  const words: number[] = [...(globalThis as Loose).crypto.getRandomValues(new Uint32Array(4))];
-  return words.map((word) => word.toString(16).padStart(8, "0")).join("");
-}
-
-function actionInput(context: Data, state: string): Loose {
-  const { $attempt, $pending, $history, ...rest } = context;
-  return { task: rules.attempted[state]?.task, context: given(rest), state, key: $attempt?.key ?? newKey() };
-}
-
-/** The result of an attempt that has answered, thrown or timed out. */
-function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
-  const { kind, name, timeoutMs } = (rules.attempted[state] as Attempted).task;
-  const failure = given({ kind, outcome: "failure", name });
-  if (error?.name === "MissingActorError") throw error;
-  return (
-    output ?? {
-      ...failure,
-      ...detailsOfError(type === "#timeout" ? timeoutError(name ?? "The command", timeoutMs) : error),
-    }
-  );
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

@@ -43,27 +43,13 @@ const { createMachine } = setup({
     release: assign(() => ({ $pending: undefined })),
     recordVerdict: assign(withVerdict),
     reportOutcome: enqueueActions(
-      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
-        const result = (event as Sent).output ?? {};
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string; result?: Data }) => {
+        const result = action.result ?? (event as Sent).output ?? {};
         if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
         const type = result.outcome === "success" ? action.success : action.failure;
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
       },
     ),
-    startAttempt: enqueueActions((args, state: string) => {
-      const { kind, timeoutMs: delay } = (rules.attempted[state] as Attempted).task;
-      // The timeout of `tests` is for each program that it runs.
-      if (delay && kind !== "tests") args.enqueue.raise({ type: "#timeout" }, { id: "#wait", delay });
-    }),
-    endAttempt: enqueueActions(({ context, event, enqueue }, state: string) => {
-      const output = resultOfAttempt(event, state);
-      enqueue.cancel("#wait");
-      enqueue.stopChild("runtimeAction");
-      enqueue.raise({ type: "#outcome", id: context.$attempt?.key, output } as Sent);
-    }),
-    stopAttempts: enqueueActions(({ enqueue }) => {
-      enqueue.cancel("#wait");
-    }),
     reportError: enqueueActions(({ event }) => {
       const { error } = event as Sent;
       if (error?.name === "MissingActorError") throw error;
@@ -166,26 +152,46 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
-          entry: { type: "startAttempt", params: "LIST_CHANGES" },
-          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => actionInput(context, "LIST_CHANGES"),
-            onDone: { actions: { type: "endAttempt", params: "LIST_CHANGES" } },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: {
-            "#timeout": { actions: { type: "endAttempt", params: "LIST_CHANGES" } },
-            "#outcome": {
+            input: ({ context }) => ({
+              task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
+                "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
+                "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--"], timeoutMs: 60000,
+                expectExit: [1] },
+              context: given(context),
+              state: "LIST_CHANGES",
+            }),
+            onDone: {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "CHANGES_FOUND", failure: "NOTHING_TO_REVIEW", recordAs: "changes" },
               },
             },
-            "*": {},
+            onError: { target: "idle", actions: "reportError" },
           },
+          after: {
+            "60000": {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: {
+                  success: "CHANGES_FOUND",
+                  failure: "NOTHING_TO_REVIEW",
+                  recordAs: "changes",
+                  result: {
+                    kind: "command",
+                    outcome: "failure",
+                    error: "The command did not end within 60000 ms, and was told to stop.",
+                    error_name: "TimeoutError",
+                  },
+                },
+              },
+            },
+          },
+          on: { "*": {} },
         },
         idle: {},
       },
@@ -214,26 +220,44 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
-          entry: { type: "startAttempt", params: "SCAN" },
-          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => actionInput(context, "SCAN"),
-            onDone: { actions: { type: "endAttempt", params: "SCAN" } },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: {
-            "#timeout": { actions: { type: "endAttempt", params: "SCAN" } },
-            "#outcome": {
+            input: ({ context }) => ({
+              task: { kind: "command", command: { use: "scan", default: ["npm", "audit", "--audit-level=moderate"] },
+                args: [], timeoutMs: 600000, expectExit: "zero" },
+              context: given(context),
+              state: "SCAN",
+            }),
+            onDone: {
               target: "idle",
               actions: {
                 type: "reportOutcome",
                 params: { success: "SCAN_CLEAN", failure: "SCAN_FAILED", recordAs: "scan" },
               },
             },
-            "*": {},
+            onError: { target: "idle", actions: "reportError" },
           },
+          after: {
+            "600000": {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: {
+                  success: "SCAN_CLEAN",
+                  failure: "SCAN_FAILED",
+                  recordAs: "scan",
+                  result: {
+                    kind: "command",
+                    outcome: "failure",
+                    error: "The command did not end within 600000 ms, and was told to stop.",
+                    error_name: "TimeoutError",
+                  },
+                },
+              },
+            },
+          },
+          on: { "*": {} },
         },
         idle: {},
       },
@@ -343,23 +367,47 @@ export const machine = createMachine<Parameters<typeof createMachine>[0]>({
       states: {
         running: {
           tags: ["running"],
-          entry: { type: "startAttempt", params: "CHECK_COVERAGE" },
-          exit: "stopAttempts",
           invoke: {
             id: "runtimeAction",
             src: "runtimeAction",
-            input: ({ context }) => actionInput(context, "CHECK_COVERAGE"),
-            onDone: { actions: { type: "endAttempt", params: "CHECK_COVERAGE" } },
-            onError: { target: "idle", actions: "reportError" },
-          },
-          on: {
-            "#timeout": { actions: { type: "endAttempt", params: "CHECK_COVERAGE" } },
-            "#outcome": {
+            input: ({ context }) => ({
+              task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
+                "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
+                "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--", { from: { source:
+                "context.reviewed_files.map((file) => \":(exclude,literal)\" + file)", ast: { kind: "method",
+                object: { kind: "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value:
+                "reviewed_files" }, optional: false }, name: "map", args: [{ kind: "arrow", params: ["file"],
+                body: { kind: "binary", operator: "+", left: { kind: "literal", value: ":(exclude,literal)" },
+                right: { kind: "name", name: "file" } } }], optional: false, optionalCall: false } } }],
+                timeoutMs: 60000, expectExit: "zero" },
+              context: given(context),
+              state: "CHECK_COVERAGE",
+            }),
+            onDone: {
               target: "idle",
               actions: { type: "reportOutcome", params: { success: "ALL_READ", failure: "FILES_UNREAD" } },
             },
-            "*": {},
+            onError: { target: "idle", actions: "reportError" },
           },
+          after: {
+            "60000": {
+              target: "idle",
+              actions: {
+                type: "reportOutcome",
+                params: {
+                  success: "ALL_READ",
+                  failure: "FILES_UNREAD",
+                  result: {
+                    kind: "command",
+                    outcome: "failure",
+                    error: "The command did not end within 60000 ms, and was told to stop.",
+                    error_name: "TimeoutError",
+                  },
+                },
+              },
+            },
+          },
+          on: { "*": {} },
         },
         idle: {},
       },
@@ -538,28 +586,6 @@ const rules = {
     onReviewAgainFromSpecAlignment: { values: ({ context }) => ({ retries: context.retries + 1 }), state:
       "SPEC_ALIGNMENT" },
   } as Record<string, Assigner>,
-  attempted: {
-    LIST_CHANGES: {
-      task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
-        "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
-        "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--"], timeoutMs: 60000,
-        expectExit: [1] },
-    },
-    SCAN: {
-      task: { kind: "command", command: { use: "scan", default: ["npm", "audit", "--audit-level=moderate"] }, args: [],
-        timeoutMs: 600000, expectExit: "zero" },
-    },
-    CHECK_COVERAGE: {
-      task: { kind: "command", command: "git", args: ["diff", "--name-only", "--relative", "--exit-code",
-        "--merge-base", { from: { source: "context.base", ast: { kind: "member", object: { kind: "name", name:
-        "context" }, key: { kind: "literal", value: "base" }, optional: false } } }, "--", { from: { source:
-        "context.reviewed_files.map((file) => \":(exclude,literal)\" + file)", ast: { kind: "method", object: { kind:
-        "member", object: { kind: "name", name: "context" }, key: { kind: "literal", value: "reviewed_files" },
-        optional: false }, name: "map", args: [{ kind: "arrow", params: ["file"], body: { kind: "binary", operator: "+",
-        left: { kind: "literal", value: ":(exclude,literal)" }, right: { kind: "name", name: "file" } } }],
-        optional: false, optionalCall: false } } }], timeoutMs: 60000, expectExit: "zero" },
-    },
-  } as Record<string, Attempted>,
 };
 const files1: FilesRequest["files"] = [{ unchanged: { use: "scan_settings", default: [".npmrc", "rsa.config.json",
   "**/.{git,semgrep,gitleaks,trivy}ignore", "**/{.bandit,.gitleaks.toml,.semgrep*,.snyk,osv-scanner.toml}",
@@ -695,21 +721,6 @@ function guardScope({ payload, context, state, leaf, eventId }: GateInput): Scop
   return { payload, context, state, currentState: state, event: { id, type: "SIGNAL_EMITTED", state: leaf, payload } };
 }
 
-type RetryRule = { attempts: number; delayMs: number; factor: number; unless?: (scope: Data) => unknown };
-
-/** What a failed result keeps of a thrown value. */
-function detailsOfError(thrown: Loose): Data {
-  const { name, message, code, status } = Object(thrown);
-  const kept = Object.entries({ error_name: name === "Error" ? null : name, error_code: code, error_status: status });
-  const details = kept.filter(([, value]) => typeof value === "string" || Number.isFinite(value));
-  return { error: typeof message === "string" ? message : String(thrown), ...Object.fromEntries(details) };
-}
-
-function timeoutError(name: string, timeoutMs: number): Error {
-  const error = Error(`${name} did not end within ${timeoutMs} ms, and was told to stop.`);
-  return Object.assign(error, { name: "TimeoutError" });
-}
-
 /** One `assign`. A transition's names the state that declares it. */
 type Assigner = { values: (scope: Scope) => Data; state?: string; leaf?: string };
 type Update = string | { type: string; params?: Loose };
@@ -761,8 +772,11 @@ function objection(args: Args): string | undefined {
   }
   const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-  return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  if (rules.contextKeys) {
+    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+    if (doubled) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  }
+  return undefined;
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
@@ -873,31 +887,6 @@ function unprovided<Output, Input>(name: string) {
     (globalThis as Loose).console.error(error.message);
     throw error;
   });
-}
-
-type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
-
-function newKey(): string {
-  const words: number[] = [...(globalThis as Loose).crypto.getRandomValues(new Uint32Array(4))];
-  return words.map((word) => word.toString(16).padStart(8, "0")).join("");
-}
-
-function actionInput(context: Data, state: string): Loose {
-  const { $attempt, $pending, $history, ...rest } = context;
-  return { task: rules.attempted[state]?.task, context: given(rest), state, key: $attempt?.key ?? newKey() };
-}
-
-/** The result of an attempt that has answered, thrown or timed out. */
-function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
-  const { kind, name, timeoutMs } = (rules.attempted[state] as Attempted).task;
-  const failure = given({ kind, outcome: "failure", name });
-  if (error?.name === "MissingActorError") throw error;
-  return (
-    output ?? {
-      ...failure,
-      ...detailsOfError(type === "#timeout" ? timeoutError(name ?? "The command", timeoutMs) : error),
-    }
-  );
 }
 
 type SkillTypes = { event: SkillEvent; context: SkillContext; input: SkillInput; state: SkillState };

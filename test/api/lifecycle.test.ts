@@ -43,7 +43,10 @@ describe("close", () => {
     await interpreter.close({ graceMs: 0 });
     expect([(await emitting).view.state, calls.length, calls[0].signal.aborted]).toEqual(["CHARGE", 1, true]);
     const keys = [];
-    await w.interpreter({ actions: { charge: ({ key }) => keys.push(key) } }).tick();
+    const next = w.interpreter({ actions: { charge: ({ key }) => keys.push(key) } });
+    expect(await next.tick()).toEqual([]);
+    calls[0].resolve();
+    await (await next.open("demo")).resume();
     expect(keys).toEqual([calls[0].key]);
   });
 

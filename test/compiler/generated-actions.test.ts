@@ -132,3 +132,30 @@ states:
   expect([await toPromise(actor), actor.getSnapshot().context]).toEqual([{ entered: true }, { entered: true }]);
   expect(actor.getSnapshot().matches("WORK.LAST")).toBe(true);
 });
+
+test.each([
+  [{ id: 7 }, "value.id must be string"],
+  [{ id: "ch_1", card: { last: 1 } }, "value.card.last must be string(4..4)"],
+  [null, "value must be object"],
+])("a value that breaks `returns` is named: %j", async (value, fault) => {
+  const card = "{ type: object, required: false, fields: { last: { type: string, min: 4, max: 4 } } }";
+  const { machine, actionActor } = charging(
+    `${CHARGE}, returns: { type: object, fields: { card: ${card}, id: { type: string } } }`,
+  );
+  const actor = createActor(machine.provide({ actors: { runtimeAction: actionActor({ charge: () => value }) } }));
+  expect((await toPromise(actor.start())).payment.error).toBe(
+    `charge returned a value that breaks its rule: ${fault}.`,
+  );
+});
+
+test("a function waits for a cancelled call of its own machine, and of no other", async () => {
+  const { machine, actionActor } = charging(`${CHARGE}, cancel_on: [CANCEL]`, "CHARGE");
+  const ends = [];
+  const runtimeAction = actionActor({ charge: () => new Promise((end) => ends.push(end)) });
+  const [actor] = [1, 2].map(() => createActor(machine.provide({ actors: { runtimeAction } })).start());
+  await immediate(actor.send({ type: "CANCEL" }));
+  expect(ends).toHaveLength(2);
+  await immediate(ends[0]());
+  expect(ends).toHaveLength(3);
+  for (const end of ends) end();
+});

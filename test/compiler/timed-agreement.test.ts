@@ -14,21 +14,27 @@ const END = START + 5000;
 afterEach(() => void vi.useRealTimers());
 
 /** The function `work`, whose calls end as the script says. `calls` has when each began, and whether it was aborted. */
-function scripted({ endings }) {
+function scripted({ endings, isDeaf }) {
   const calls = [];
   const keys = [];
   const work = ({ key, signal }) => {
-    const { ms, ending } = endings[calls.length % endings.length];
+    const { ms: usual, ending } = endings[calls.length % endings.length];
+    const ms = isDeaf ? 2 * usual + 1 : usual;
     if (!keys.includes(key)) keys.push(key);
     const call = { at: Date.now() - START, key: keys.indexOf(key), aborted: false };
+    call.overlaps = calls.some((other) => other.key === call.key && !other.hasEnded);
     calls.push(call);
     return new Promise((resolve, reject) => {
       const stop = () => {
         call.aborted = true;
+        if (isDeaf) return;
+        call.hasEnded = true;
         clearTimeout(timer);
         reject(signal.reason);
       };
       const timer = setTimeout(() => {
+        call.hasEnded = true;
+        call.isLateSuccess = call.aborted && ending === "ok";
         signal.removeEventListener("abort", stop);
         if (typeof ending === "number") reject(Object.assign(new Error("no"), { status: ending }));
         else resolve(ending === "ok" ? 7 : "seven");
@@ -107,15 +113,33 @@ test("a generated machine and a durable run agree on retries, cancellation, time
   const property = fc.asyncProperty(timedManifests, timedScripts, async (manifest, script) => {
     // Where a call ends just as a timer fires, either order is right.
     fc.pre(!script.endings.some(({ ms }) => new RegExp(`\\b${ms}(ms|\\b)`).test(JSON.stringify(manifest))));
+    // After a cancelled call that goes on, only a durable run starts the next action's timeout anew.
+    if (script.isDeaf) for (const name of ["X", "Y"]) manifest.states.P.substates[name].runtime_action.cancel_on = [];
     const model = modelOf(manifest);
     const printed = loadPrinted(model);
     const { seen, events } = await durably(printed, model, script);
     expect(await inMemory(printed, model, script)).toEqual(seen);
+    expect(seen.calls.filter(({ overlaps }) => overlaps)).toEqual([]);
+    const lateSuccesses = events.filter(
+      ({ type, payload }) => type === "RUNTIME_ACTION_STOPPED" && payload.result.value === 7,
+    );
+    expect(lateSuccesses.length).toBe(seen.calls.filter(({ isLateSuccess }) => isLateSuccess).length);
+    const attempts = events.filter(({ type }) => type === "RUNTIME_ACTION_STARTED").length;
+    if (script.isDeaf && attempts > seen.calls.length + 1) met.add("an attempt with no call");
+    if (lateSuccesses.length > 0) met.add("a late success");
     for (const { type, payload } of events)
       met.add(type).add(payload.result?.error_name).add(payload.at).add(`${type} ${payload.signal}`);
   });
   const { RSA_SEED = 20270102, RSA_SKILLS = 50 } = process.env;
   await fc.assert(property, { seed: Number(RSA_SEED), numRuns: Number(RSA_SKILLS), endOnFailure: true });
   const cancellations = ["STOP", "LATE", "DUE"].map((signal) => `RUNTIME_ACTION_CANCELLED ${signal}`);
-  expect([...met]).toEqual(expect.arrayContaining([...cancellations, "RUNTIME_ACTION_RETRYING", "TimeoutError"]));
+  expect([...met]).toEqual(
+    expect.arrayContaining([
+      ...cancellations,
+      "RUNTIME_ACTION_RETRYING",
+      "TimeoutError",
+      "an attempt with no call",
+      "a late success",
+    ]),
+  );
 }, 600_000);

@@ -91,6 +91,8 @@ export const timedManifests = fc
 
 /** How each call of the function ends, and the signals that are sent. A number is the status of a thrown error. */
 export const timedScripts = fc.record({
+  /** The function ignores its signal, and takes longer. */
+  isDeaf: fc.boolean(),
   endings: fc.array(fc.record({ ms: ms(900), ending: fc.constantFrom("ok", "mistyped", 503, 503, 503, 402) }), {
     minLength: 3,
     maxLength: 7,

@@ -122,6 +122,52 @@ describe.each(["SQLite", ...(postgres ? ["PostgreSQL"] : [])])("on %s", (databas
     expect((await run.replay()).matches).toBe(true);
   });
 
+  test("no process calls again while a call that timed out is at work, and its late success is on the record", async () => {
+    const { charge, begun, calls } = held(false);
+    const task = "kind: function, name: charge, timeout_ms: 50";
+    const { run, one, other } = await fleet(charging(RETRY, { task }), { charge });
+    expect((await run.emit({ type: "GO" })).view.retry).toMatchObject({ attempt: 2 });
+    letPass(HOUR);
+    expect(await other.tick()).toEqual([]);
+    await one.tick();
+    expect([(await run.view()).retry.attempt, calls.length]).toEqual([3, 1]);
+    calls[0].end({ id: "ch_1" });
+    await vi.waitFor(async () =>
+      expect(await payloadsOf(run, "RUNTIME_ACTION_STOPPED")).toMatchObject([{ result: { value: { id: "ch_1" } } }]),
+    );
+    letPass(2 * HOUR);
+    const ticking = vi.waitUntil(async () => (await other.tick()).length > 0, 20_000);
+    expect((await begun(2)).key).toBe(calls[0].key);
+    await ticking;
+    expect((await run.replay()).matches).toBe(true);
+  });
+
+  test("a call that outlasts its interpreter keeps other processes from calling again", async () => {
+    const { charge, begun, calls } = held(false);
+    const { run, one, other } = await fleet(charging(RETRY), { charge });
+    await run.emit({ type: "GO" }, { wait: false });
+    const { end } = await begun();
+    await one.close({ graceMs: 0 });
+    expect([await other.tick(), calls.length]).toEqual([[], 1]);
+    end(Promise.reject(new Error("It is down.")));
+    const ticking = vi.waitUntil(async () => (await other.tick()).length > 0, 20_000);
+    (await begun(2)).end();
+    await ticking;
+  });
+
+  test("a cancelled call that outlasts its interpreter is recorded as unknown", async () => {
+    const { charge, begun } = held(false);
+    const { run, one, other, elsewhere } = await fleet(charging("cancel_on: [CANCEL]"), { charge });
+    await run.emit({ type: "GO" }, { wait: false });
+    await begun();
+    await elsewhere.emit({ type: "CANCEL" });
+    await one.close({ graceMs: 0 });
+    await other.tick();
+    expect(await actionEvents(elsewhere)).toEqual(["STARTED", "CANCELLED", "STOPPED"]);
+    expect(await payloadsOf(elsewhere, "RUNTIME_ACTION_STOPPED")).toMatchObject([{ result: { outcome: "unknown" } }]);
+    expect([await other.tick(), (await elsewhere.replay()).matches]).toEqual([[], true]);
+  });
+
   test("archiving from another process waits for the action's end, and a resumption keeps the key", async () => {
     const { charge, begun } = held(true);
     const { run, elsewhere } = await fleet(charging(RETRY), { charge });
@@ -201,6 +247,30 @@ test("an attempt that ignores its timeout ends before the next begins", async ()
   const { run } = await started(charging("retry: { attempts: 2, delay: 0ms }", { task }), { charge });
   await run.emit({ type: "GO" });
   expect(order).toEqual(["begins", "ends", "begins", "ends"]);
+});
+
+test("an action that a passed deadline cancels is recorded as never begun", async () => {
+  const more = "after: { at: context.until, signal: LATE }";
+  const top = "variables: { until: { type: number, initial: 0 } }";
+  const { run } = await started(charging("cancel_on: [LATE]", { more }), { charge: failing() }, top);
+  await run.emit({ type: "GO" });
+  expect(await payloadsOf(run, "RUNTIME_ACTION_STOPPED")).toMatchObject([
+    { result: { outcome: "failure", error: expect.stringMatching("before it began") } },
+  ]);
+});
+
+test("a cancelled attempt whose process was killed is recorded as unknown, by a tick", async () => {
+  const task = `kind: command, command: sh, args: [-c, 'echo $$ >pid; sleep 60'], timeout_ms: 90000`;
+  const { w, run, interpreter } = await started(charging("cancel_on: [CANCEL]", { task }));
+  const { child, ended } = w.spawnRsa("emit", "GO");
+  await vi.waitUntil(() => w.has("pid"), 20_000);
+  child.kill("SIGSTOP");
+  await run.emit({ type: "CANCEL" });
+  expect(await interpreter.tick()).toEqual([]);
+  child.kill("SIGKILL");
+  await ended;
+  await vi.waitUntil(async () => (await interpreter.tick()).length > 0, 20_000);
+  expect(await payloadsOf(run, "RUNTIME_ACTION_STOPPED")).toMatchObject([{ result: { outcome: "unknown" } }]);
 });
 
 test("a value that breaks `returns` fails the action, which is not tried again", async () => {
@@ -313,7 +383,9 @@ describe("a deadline from the context", () => {
   ])("refuses the move for %s", async (until) => {
     const reply = await (await offering()).run.emit({ type: "OFFER", payload: { until } });
     expect([reply.view.state, reply.view.context]).toEqual(["A", {}]);
-    expect(reply.refusal_reason).toMatch(/deadline of OPEN, `context.until`, is .* ISO time with a zone/);
+    expect(reply.refusal_reason).toMatch(
+      /OPEN takes its deadline from `context.until`, which is .* ISO time with a zone/,
+    );
   });
 
   test("is read anew by a migration that edits it, and a replay holds the edit against the history", async () => {

@@ -34,7 +34,12 @@ export function printMachine(model: Model): string {
   if (used.has("startCall")) used.add("call");
   const actors = ACTOR_NAMES.filter((name) => used.has(name));
   const always = ["context", "Sent", "Guard", ...(actors.length > 0 ? ["unprovided"] : [])];
-  const copied = declarationsFor([...used, ...always], ruleValues);
+  // Where a signal sets no field, nothing can clash with its contextUpdates.
+  const setsFields = machine.rules.contextKeys.length > 0 || machine.rules.asks;
+  const copied = declarationsFor(
+    [...used, ...always],
+    setsFields ? ruleValues : { ...ruleValues, contextKeys: undefined },
+  );
 
   const table = (entries: string[]): string => block("{", entries, "}", ",", 0);
   const unprovided = (name: string): string =>

@@ -1,4 +1,4 @@
-import type { RuntimeAction, ValueRule } from "@rsa/schemas";
+import type { FieldRule, RuntimeAction, ValueRule } from "@rsa/schemas";
 import { LIMITS, type Model, type Node } from "@rsa/schemas";
 import { inputsOf } from "../machine/actors/call.ts";
 import { objectOf } from "../machine/guards/build.ts";
@@ -8,6 +8,7 @@ import { isAttempted } from "../machine/lower/in-memory.ts";
 import type { MemoryRules } from "../machine/lower/memory-runtime.ts";
 import { obeys } from "../machine/lower/value-rules.ts";
 import { callId, timeSources } from "../machine/lower/waiting.ts";
+import { describeRule } from "../machine/model/describe-rule.ts";
 import { Code, flowing, literal, SOFT, tallObject } from "./literals.ts";
 
 /** An expression as a function of its scope, or of the one name `param`. The helpers that it calls join `used`. */
@@ -25,13 +26,26 @@ const table = (entries: [string, unknown][], type: string): Code | undefined =>
 const printTest = (rule: ValueRule, used: Set<string>): Code =>
   new Code(printArrow(obeys({ kind: "name", name: "value" }, rule), used, "value"));
 
+/** Splits a rule into one for the value itself and one for each field, each under what it demands. */
+function demandsOf(path: string, { fields = {}, ...own }: ValueRule): [string, ValueRule][] {
+  const ofFields = Object.entries(fields).flatMap(([key, field]) =>
+    demandsOf(`${path}.${key}`, field).map(([demand, part]): [string, ValueRule] => [
+      demand,
+      { ...own, fields: { [key]: part as FieldRule } },
+    ]),
+  );
+  return [[`${path} must be ${describeRule(own, "shape")}`, own], ...ofFields];
+}
+
 function attemptsOf({ task, retry }: RuntimeAction, used: Set<string>): object {
   const unless = retry?.unless && new Code(printArrow(retry.unless.ast, used));
   const returns = task.kind === "function" ? task.returns : undefined;
   return {
     task: new Code(flowing({ ...task, returns: undefined })),
     retry: retry && { ...retry, unless },
-    returns: returns && printTest(returns, used),
+    returns:
+      returns &&
+      Object.fromEntries(demandsOf("value", returns).map(([demand, part]) => [demand, printTest(part, used)])),
   };
 }
 

@@ -37,6 +37,8 @@ export interface Checkpoint {
   reviewReason?: string;
   /** Why the state's runtime action or call led nowhere. */
   actionStopped?: string;
+  /** An attempt that was cancelled while under way, until the history says how it ended. */
+  unended?: { state: StatePath; started: number };
   /** Set in a fork that nobody has resumed or moved yet. Nothing is due in it. */
   isPausedFork?: true;
   /** Why the last call failed, until a caller sends the next signal. */
@@ -139,8 +141,16 @@ function factsAfter(before: Checkpoint, { type, payload, seq, source, parent_run
     case "RUNTIME_ACTION_STARTED":
       // An older outcome must not be approved over a newer one.
       return payload.attempt === undefined ? { ...before, actionStopped: undefined, awaiting: hold } : before;
-    case "RUNTIME_ACTION_CANCELLED":
-      return payload.signal === undefined ? { ...before, actionStopped: STOPPED_BY_ARCHIVING } : before;
+    case "RUNTIME_ACTION_CANCELLED": {
+      const attempt = owedAction(before);
+      const isUnderWay = attempt && attempt.due === undefined && !before.isPausedFork;
+      const next = isUnderWay
+        ? { ...before, unended: before.unended ?? { state: payload.state, started: attempt.seq } }
+        : before;
+      return payload.signal === undefined ? { ...next, actionStopped: STOPPED_BY_ARCHIVING } : next;
+    }
+    case "RUNTIME_ACTION_STOPPED":
+      return before.unended?.started === payload.started ? { ...before, unended: undefined } : before;
     case "RUNTIME_ACTION_COMPLETED": {
       const proposal = payload.result.kind === "tests" ? payload.proposal : before.proposal;
       return { ...before, context: patched(before.context, payload), proposal };

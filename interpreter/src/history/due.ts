@@ -59,9 +59,13 @@ export function dueWork(run: Stored, now: number): OwedWork | undefined {
   return call && (hasOutcome(call) || nextItems(call).length > 0) ? call : undefined;
 }
 
+/** Whether the history has yet to say how a cancelled attempt ended. That holds no other work up. */
+export const isEndMissing = ({ checkpoint, archived }: Stored): boolean =>
+  checkpoint.unended !== undefined && !archived;
+
 /** From when the run has work to do, in milliseconds since 1970. Zero for work that waits for no time. */
 export function dueAt(run: Stored): number | undefined {
-  if (dueWork(run, 0)) return 0;
+  if (dueWork(run, 0) || isEndMissing(run)) return 0;
   return dueWork(run, Infinity) && wakesAt(run);
 }
 

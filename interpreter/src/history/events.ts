@@ -58,7 +58,14 @@ export type RunFiles = Baselines & {
 };
 
 /** `state` is the one that declares it, and `due` is in ISO 8601. A deadline from the context has its expression in `at`. */
-export type StartedTimer = { state: StatePath; signal: string; due: string; at?: string };
+export type StartedTimer = {
+  state: StatePath;
+  signal: string;
+  due: string;
+  at?: string;
+  /** Set for a deadline that had passed when its state was entered. */
+  passed?: boolean;
+};
 
 /** `actor` is set where one was asked, and `guard` is then its question. */
 type Checked = { target?: StatePath; handledAt: StatePath; actor?: string; guard?: string; error?: string };
@@ -183,8 +190,15 @@ export interface Payloads {
   RUNTIME_ACTION_RETRYING: { state: StatePath; attempt: number; result: ActionResult; excerpt?: string; due: string };
   /** The run no longer waits for its action. Without `signal`, that is because it is being archived. */
   RUNTIME_ACTION_CANCELLED: { state: StatePath; signal?: string };
-  /** How an attempt ended that was under way when its action was cancelled. `started` is the `seq` of its start. */
-  RUNTIME_ACTION_STOPPED: { state: StatePath; started: number; result: ActionResult };
+  /**
+   * How an attempt ended that the run no longer waited for: a cancelled one, or a function that returned after its
+   * timeout. `started` is the `seq` of its start. The outcome is `unknown` if its process left without saying.
+   */
+  RUNTIME_ACTION_STOPPED: {
+    state: StatePath;
+    started: number;
+    result: ActionResult | { outcome: "unknown" | "failure"; error: string };
+  };
   RUNTIME_ACTION_COMPLETED: ContextPatch & {
     state: StatePath;
     result: ActionResult;

@@ -1,5 +1,5 @@
 // What each event adds to a run's owed work, or takes off it.
-import type { ActionResult } from "@rsa/compiler/machine";
+import type { ActionResult, TestName } from "@rsa/compiler/machine";
 import { isWithin } from "@rsa/compiler/machine";
 import type { JsonObject } from "@rsa/schemas";
 import {
@@ -43,9 +43,17 @@ const failing = (owed: OwedWork[], reason: string): OwedWork[] =>
 
 const started = (timers: StartedTimer[] = []): OwedWork[] => timers.map((timer) => ({ kind: "timer", ...timer }));
 
-function describeFailure({ error, exit_code: code }: ActionResult): string | undefined {
-  if (typeof error === "string") return error;
-  return typeof code === "number" ? `It exited with code ${code}.` : undefined;
+const TESTS_NAMED = 5;
+
+function describeFailure({ error, exit_code: code, failed, log }: ActionResult): string | undefined {
+  const tests = Array.isArray(failed) ? (failed as TestName[]) : [];
+  const names = tests.slice(0, TESTS_NAMED).map(({ file, name }) => (name === file ? file : `${file}: ${name}`));
+  const sentences = [
+    typeof error === "string" ? error : typeof code === "number" && `It exited with code ${code}.`,
+    names.length > 0 && `Failing: ${names.join("; ")}${tests.length > TESTS_NAMED ? "; and more" : ""}.`,
+    typeof log === "string" && `Its whole output is in ${log}.`,
+  ];
+  return sentences.filter(Boolean).join(" ") || undefined;
 }
 
 /** `context` is the run's after the event. Timers stand in the order in which they were started. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, RsaError, type RunKey, type StepNames, wordError, wordNotice } from "@rsa/schemas";
-import { dueWork } from "../history/due.ts";
+import { dueWork, isEndMissing } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import { Request } from "../step/request.ts";
 import type { Store } from "../store/store.ts";
@@ -111,7 +111,7 @@ class Ticker {
     const store = this.#store;
     const head = await store.findHead(skill, runId);
     if (!head || !(await this.#isWanted(head))) return undefined;
-    if (!dueWork(head, Date.now())) return undefined;
+    if (!dueWork(head, Date.now()) && !isEndMissing(head)) return undefined;
     const request = new Request(store, head, this.#caller.cancelled);
     const reasons = new Set<string>();
     await recover(request, "leave", (run, work) => {

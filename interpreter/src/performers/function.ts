@@ -1,9 +1,11 @@
 import { redactText } from "@rsa/adapters/redact";
-import { detailsOfError, timeoutError } from "@rsa/compiler/machine";
+import { type ActionResult, detailsOfError, heldToReturns, timeoutError } from "@rsa/compiler/machine";
 import type { Json } from "@rsa/schemas";
 import { type ActionTask, messageOf } from "@rsa/schemas";
 import { checkPayload } from "../workspace/payload.ts";
 import type { ActionPorts, Attempt } from "./command.ts";
+
+type FunctionTask = Extract<ActionTask, { kind: "function" }>;
 
 const ERROR_CHARACTERS = 2_000;
 
@@ -15,6 +17,10 @@ function detailsOf(value: unknown): Attempt["details"] {
     return { value_error: messageOf(error).replace("The payload", "The value") };
   }
 }
+
+/** Returns the result of a call that returned this value. */
+export const resultOfReturn = (task: FunctionTask, value: unknown): ActionResult =>
+  heldToReturns(task, { kind: task.kind, outcome: "success", name: task.name, ...detailsOf(value) });
 
 function failureOf(thrown: unknown): Attempt["details"] {
   const details = Object.entries(detailsOfError(thrown));
@@ -28,7 +34,7 @@ function failureOf(thrown: unknown): Attempt["details"] {
  * for until its timeout, since it may yet do its work, and the history has to say so.
  */
 export async function callFunction(
-  { name, timeoutMs }: Extract<ActionTask, { kind: "function" }>,
+  { name, timeoutMs }: FunctionTask,
   { context, lost, abandoned, call }: ActionPorts,
 ): Promise<Attempt> {
   const timeout = new AbortController();

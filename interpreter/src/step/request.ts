@@ -1,4 +1,4 @@
-import type { Actor, Commit, Notice, RunKey, RunRef } from "@rsa/schemas";
+import type { Actor, Commit, Notice, RunKey } from "@rsa/schemas";
 import { RsaError } from "@rsa/schemas";
 import type { RunEvent } from "../history/events.ts";
 import type { Head } from "../history/head.ts";
@@ -39,8 +39,8 @@ export class Request {
   parent: Request | undefined;
   /** Who asks. */
   actor: Actor | undefined;
-  /** If set, the request runs no action, and adds each run whose action it has left to this list. */
-  actionsLeft: RunRef[] | undefined;
+  /** If set, the request runs no action, and lists here each request that has left one: itself, or one on a relative. */
+  actionsLeft: Request[] | undefined;
   #childNotices = 0;
   readonly #decider = new Decider(() => this.leaveQueue());
   #ticket: Ticket | undefined;

@@ -44,7 +44,13 @@ export function timersStarted(
   const started = entered.flatMap((state): StartedTimer[] => [
     ...deadlinesOf(state).map(({ id, signal, at }) => {
       const due = Math.max(enteredAt, times[id] ?? 0);
-      return { state: state.path, signal, due: isoTime(due), at: at.source };
+      return {
+        state: state.path,
+        signal,
+        due: isoTime(due),
+        at: at.source,
+        ...(due === enteredAt && { passed: true }),
+      };
     }),
     ...(state.timers ?? []).map(({ signal, delayMs }) => {
       const due = Math.max(enteredAt + delayMs, head ? notBefore(head, entered, state.path, delayMs) : 0);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { RsaError } from "@rsa/schemas";
+import { type Lease, RsaError } from "@rsa/schemas";
 import { LONGEST_TIMEOUT_MS } from "../workspace/cancellation.ts";
 
 export const closedError = (): RsaError => new RsaError("closed", "The interpreter is closed. Create another.");
@@ -32,4 +32,14 @@ export class Calls {
     for (const stop of this.#running.keys()) stop.abort(closedError());
     await ended;
   }
+}
+
+/** A call of an app's function that has not settled. */
+export interface FunctionCall {
+  /** The move that started its action. All calls with the same one are attempts under one key. */
+  movedAt: number;
+  /** Resolves when it has settled, either way. */
+  ended: Promise<unknown>;
+  /** The run's lease, while it is kept only because of this call. */
+  lease?: Lease;
 }

@@ -21,6 +21,7 @@ import type { Head } from "../history/head.ts";
 import { readCheckpoint } from "../history/migrations/checkpoint.ts";
 import { hasLedger } from "../workspace/rsa-folder.ts";
 import { checkRunId } from "../workspace/run-names.ts";
+import type { FunctionCall } from "./calls.ts";
 import { Calls, closedError } from "./calls.ts";
 import { CommitQueue } from "./commit-queue.ts";
 import { openLedger } from "./default-ledger.ts";
@@ -40,8 +41,8 @@ export class Store {
   readonly feed = new Feed();
   readonly queue = new CommitQueue();
   readonly calls = new Calls();
-  /** The app's functions that have been called and have not ended, by the key of their action. */
-  readonly runningFunctions = new Map<string, Promise<unknown>>();
+  /** Each run's latest call of an app's function, by the run's token, until it has settled. */
+  readonly functionCalls = new Map<string, FunctionCall>();
   /** What aborts each action that this interpreter is running, by the token of its run. */
   readonly runningActions = new Map<string, AbortController>();
   readonly #definitions = new QuickLRU<string, Definition>({ maxSize: CACHED_DEFINITIONS });
@@ -143,7 +144,11 @@ export class Store {
   close(graceMs: number = DEFAULT_GRACE_MS): Promise<void> {
     this.#closed ??= this.calls.end(graceMs).then(async () => {
       this.#isClosed = true;
-      if (!this.options.ledger) await (await this.#ledger?.catch(() => undefined))?.close();
+      const ledger = this.options.ledger ? undefined : await this.#ledger?.catch(() => undefined);
+      const atWork = [...this.functionCalls.values()].flatMap(({ lease, ended }) => (lease ? ended : []));
+      // Closing would give up the leases that keep other processes from calling those functions again.
+      if (atWork.length > 0) void Promise.allSettled(atWork).then(() => ledger?.close().catch(() => {}));
+      else await ledger?.close();
     });
     return this.#closed;
   }

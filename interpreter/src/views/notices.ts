@@ -37,16 +37,16 @@ function actionNotice(head: Head): Notice | undefined {
   return { code: "action-running", message: "This state's action has not ended.", next };
 }
 
-/** Tells of each action that a request saw cancelled, and that had done its work all the same. */
+/** Tells of each cancelled action that a request saw end, if it has done its work all the same, or may have. */
 export function cancelledActionNotices(events: RunEvent[]): Notice[] {
-  return events.flatMap(({ type, payload }) =>
-    type === "RUNTIME_ACTION_STOPPED" && payload.result.outcome === "success"
-      ? {
-          code: "action-cancelled",
-          message: `The action of ${payload.state} was cancelled, but it succeeded all the same.`,
-        }
-      : [],
-  );
+  return events.flatMap(({ type, payload }) => {
+    if (type !== "RUNTIME_ACTION_STOPPED" || payload.result.outcome === "failure") return [];
+    const end =
+      payload.result.outcome === "success"
+        ? "it succeeded all the same"
+        : "it may have succeeded: its outcome is unknown";
+    return { code: "action-cancelled", message: `The action of ${payload.state} was cancelled, but ${end}.` };
+  });
 }
 
 function personNotice(head: Head): Notice | undefined {

@@ -3,30 +3,25 @@ import type { ActionResult, Answer } from "@rsa/compiler/machine";
 import { chartOf } from "@rsa/compiler/machine";
 import type { RuntimeAction } from "@rsa/schemas";
 import { owedAction } from "../history/checkpoint.ts";
+import type { Journal } from "../history/journal.ts";
 import type { OwedAction } from "../history/owed-work.ts";
 import { functionNamed } from "../performers/app-functions.ts";
 import { projectOf } from "../performers/base-settings.ts";
 import type { ActionPorts } from "../performers/command.ts";
+import { resultOfReturn } from "../performers/function.ts";
 import { performAction } from "../performers/runtime-action.ts";
 import { recordActionStart, recordLoopPause } from "../step/causes.ts";
 import { resolveEvidence } from "../step/evidence.ts";
 import type { Request } from "../step/request.ts";
-import { waitToRetry } from "../step/waits.ts";
 import { agreementsIn } from "../store/agreements.ts";
-import type { Store } from "../store/store.ts";
 import { traced } from "../store/telemetry.ts";
-import { eitherSignal, unlessCancelled } from "../workspace/cancellation.ts";
+import { eitherSignal } from "../workspace/cancellation.ts";
 import { keepLog } from "../workspace/logs.ts";
 import { resolveInside } from "../workspace/paths.ts";
 import { listIn } from "../workspace/project.ts";
 import { folderOfSkillFile } from "../workspace/skill-files.ts";
 import { whileWanted } from "./cancellation.ts";
-
-/** A function may ignore that it was told to stop. Waits for such a call, so that two attempts do not overlap. */
-async function earlierCallEnded(store: Store, key: string, timeoutMs: number, lost: AbortSignal): Promise<void> {
-  const earlier = store.runningFunctions.get(key);
-  if (earlier) await unlessCancelled(earlier, eitherSignal(lost, AbortSignal.timeout(timeoutMs))).catch(() => {});
-}
+import { callInTurn, recordLateReturn } from "./function-calls.ts";
 
 /** Performs the state's runtime action, and gives its outcome to the machine. The caller holds the run's lease. */
 export async function act(request: Request, { seq, due }: OwedAction, lost: AbortSignal): Promise<void> {
@@ -48,12 +43,13 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
   const { skill, runId } = head;
   const [move] = await store.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
   const key = move?.id as string;
-  if (task.kind === "function") await earlierCallEnded(store, key, task.timeoutMs, lost);
+
   if (lost.aborted) return;
   const { position } = await resolveEvidence(store, { skill, runId, model, checkpoint }, undefined);
   const { folders } = request;
   const project = task.kind === "command" ? await projectOf(store, folders, request.head) : undefined;
   const { files, agreed } = checkpoint;
+  let call: Promise<unknown> | undefined;
   const ports: Omit<ActionPorts, "lost"> = {
     tests: files && {
       folders,
@@ -78,25 +74,17 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
     commandOf: (list) => listIn(project, "commands", list),
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
     call(name, context, signal) {
-      const result = (async () =>
-        functionNamed(store.options.actions, name)?.({ context, skill, runId, key, signal }))();
-      const forget = (): boolean => store.runningFunctions.get(key) === ended && store.runningFunctions.delete(key);
-      const ended: Promise<boolean> = result.then(forget, forget);
-      store.runningFunctions.set(key, ended);
-      return result;
+      const called = functionNamed(store.options.actions, name);
+      call = callInTurn(store, head, signal, () => called?.({ context, skill, runId, key, signal }));
+      return call;
     },
     keepLog(text, kind) {
       const log = keepLog(store.workspace, request.head, attempt.seq, text, kind);
       return log && checkpoint.tree !== undefined ? resolve(store.workspace, log) : log;
     },
   };
-  const perform = async (cancelled: AbortSignal): Promise<Answer<ActionResult>> => {
-    const answer = await performAction(task, { ...ports, lost: eitherSignal(lost, cancelled) });
-    // Another process may take the next attempt, so the lease is kept while a function that timed out is at work.
-    if (task.kind === "function" && waitToRetry(head, answer) !== undefined)
-      await earlierCallEnded(store, key, task.timeoutMs, lost);
-    return answer;
-  };
+  const perform = (cancelled: AbortSignal): Promise<Answer<ActionResult>> =>
+    performAction(task, { ...ports, lost: eitherSignal(lost, cancelled) });
   const { result: answer, wasCancelled } = await traced(
     "action",
     head,
@@ -107,20 +95,28 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
       "rsa.outcome": "output" in answered ? answered.output.outcome : "failure",
     }),
   );
-  if (wasCancelled) await request.refresh();
-  await request.commit(async (journal) => {
-    if (lost.aborted || (wasCancelled && journal.head.archived)) return;
+  const record = async (journal: Journal): Promise<boolean> => {
+    if (lost.aborted || (wasCancelled && journal.head.archived)) return false;
     if (owedAction(journal.head.checkpoint)?.seq !== attempt.seq) {
       const ended = "output" in answer && { state: checkpoint.state, started: attempt.seq, result: answer.output };
       if (ended) journal.add("RUNTIME_ACTION_STOPPED", ended, "action");
-      return;
+      return true;
     }
-    if (wasCancelled) return;
     // An outcome from the tree that the run has left says nothing of the new one.
-    if (journal.head.checkpoint.tree !== checkpoint.tree) return;
+    if (wasCancelled || journal.head.checkpoint.tree !== checkpoint.tree) return false;
     if ("error" in answer) journal.add("RUNTIME_ACTION_PAUSED", { state: checkpoint.state, reason: answer.error });
     else await request.advance(journal, { kind: "action", answer });
-  }, cause);
+    return true;
+  };
+  // A request that is stopped may not have seen a cancellation yet.
+  if (wasCancelled || request.cancelled?.aborted) await request.refresh();
+  const isRecorded = await request.commit(record, cause);
+  const hasReturned = "output" in answer && (answer.output.outcome === "success" || "value_error" in answer.output);
+  if (task.kind === "function" && !(isRecorded && hasReturned))
+    void call?.then(
+      (value) => recordLateReturn(store, head, attempt.seq, resultOfReturn(task, value)),
+      () => {},
+    );
 }
 
 /** Pauses a run that goes from one action to the next without end. */

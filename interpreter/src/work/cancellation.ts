@@ -76,6 +76,22 @@ export async function whileWanted<Result>(
   }
 }
 
+/** Records the end of a cancelled attempt whose process has left without doing so. The caller holds the run's lease. */
+export function recordMissingEnd(request: Request): Promise<void> {
+  return request.commit(async (journal) => {
+    const { unended } = journal.head.checkpoint;
+    if (!unended || journal.head.archived) return;
+    const [start, next] = await request.store.events(journal.head, { after: unended.started - 1, limit: 2 });
+    // A timer that is due comes before an action, in every process.
+    const isUnbegun =
+      start && next?.type === "TIMER_FIRED" && (next.payload.passed || next.payload.due <= start.timestamp);
+    const result = isUnbegun
+      ? ({ outcome: "failure", error: "It was cancelled before it began." } as const)
+      : ({ outcome: "unknown", error: "No process saw it end, so it may have done its work." } as const);
+    journal.add("RUNTIME_ACTION_STOPPED", { ...unended, result });
+  });
+}
+
 /** Cancels whatever action the run owes until this process has the lease, or the action's time is up. */
 async function stopActions(request: Request): Promise<Lease | undefined> {
   const { store, head } = request;
@@ -91,6 +107,7 @@ async function stopActions(request: Request): Promise<Lease | undefined> {
         const { archived, checkpoint } = journal.head;
         if (!archived && owedAction(checkpoint)) journal.add("RUNTIME_ACTION_CANCELLED", { state: checkpoint.state });
       });
+      if (lease) await recordMissingEnd(request);
     } catch (error) {
       await lease?.release();
       throw error;

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RunRef } from "@rsa/schemas";
 import { type Lease, LIMITS, messageOf, RsaError } from "@rsa/schemas";
 import { hasOutcome } from "../history/call-progress.ts";
 import { owedCall, owesReport } from "../history/checkpoint.ts";
-import { dueWork } from "../history/due.ts";
+import { dueWork, isEndMissing } from "../history/due.ts";
 import type { Head } from "../history/head.ts";
 import type { OwedAction, OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
@@ -12,10 +11,11 @@ import { eitherSignal } from "../workspace/cancellation.ts";
 import { act, pauseLoop } from "./action.ts";
 import { BusyChildren } from "./busy-children.ts";
 import { endCall, startChildren } from "./call.ts";
-import { fireTimer } from "./cancellation.ts";
+import { fireTimer, recordMissingEnd } from "./cancellation.ts";
 import { startChild } from "./child.ts";
 import { deliver } from "./deliver.ts";
 import { archiveIfOrphaned, childrenBehind, parentOf, report, stopChildren } from "./family.ts";
+import { giveUpLease, takeLease } from "./function-calls.ts";
 import { issueReceipt } from "./receipts/issue.ts";
 
 const POLL_MS = 50;
@@ -27,7 +27,7 @@ export const UNFINISHED = "What follows from it is not done";
 type WhenBusy = "wait" | "leave";
 
 /** Whether a request leaves a run's next piece of work to someone else. It then does none that comes after. */
-export type Skips = (run: Head, work: OwedWork) => boolean;
+export type Skips = (run: Head, work: OwedWork, request: Request) => boolean;
 
 /** Does what a run has due, in order, and what follows for its children and its parent. Every request ends with this. */
 export async function doOwedWork(request: Request, whenBusy: WhenBusy, skips?: Skips): Promise<void> {
@@ -41,20 +41,23 @@ export async function recover(request: Request, whenBusy: WhenBusy, skips?: Skip
   await new Worker(request, whenBusy, skips).work(await childrenBehind(request));
 }
 
-/** Also skips every action, and lists the runs that have one due. */
+/** Also skips every action, and lists the requests whose runs have one due. */
 const leavingActions =
-  (left: RunRef[], skips: Skips | undefined): Skips =>
-  (run, work) => {
-    if (work.kind === "action" && !left.some(({ token }) => token === run.token)) left.push(run);
-    return work.kind === "action" || skips?.(run, work) === true;
+  (left: Request[], skips: Skips | undefined): Skips =>
+  (run, work, request) => {
+    if (work.kind === "action" && !left.some(({ head }) => head.token === run.token)) left.push(request);
+    return work.kind === "action" || skips?.(run, work, request) === true;
   };
 
 /** Runs the actions that a request has left, as calls that nobody waits for. What fails stays owed, for a tick. */
 export function actInBackground({ store, actionsLeft = [] }: Request): void {
-  for (const run of actionsLeft) {
-    const work = store.calls.run(async (stopped) =>
-      doOwedWork(new Request(store, await store.head(run), stopped), "wait"),
-    );
+  for (const { head: run, events } of actionsLeft) {
+    const work = store.calls.run(async (stopped) => {
+      const request = new Request(store, await store.head(run), stopped);
+      // It goes on from that request, so an action whose start is among these is not started again.
+      request.events.push(...events.filter(({ type }) => type === "RUNTIME_ACTION_STARTED"));
+      await doOwedWork(request, "wait");
+    });
     work.catch((error: unknown) => {
       if (!(error instanceof RsaError && ["closed", "archived"].includes(error.code)))
         process.emitWarning(`The action of ${run.skill} ${run.runId} is still owed: ${messageOf(error)}`);
@@ -83,12 +86,13 @@ class Worker {
     try {
       await this.#drive(children, recover);
       for (;;) {
+        await this.#endCancelled();
         await this.#deliver();
         if (request.cancelled?.aborted) return;
         this.#children?.stopUnwanted();
         const work = dueWork(request.head, request.now);
         if (work?.kind !== "action") await this.#release();
-        if (work && !this.#skips?.(request.head, work) && (await this.#do(work))) continue;
+        if (work && !this.#skips?.(request.head, work, request) && (await this.#do(work))) continue;
         if (!this.#children || this.#children.isEmpty) return;
         await this.#children.takeNextOutcome();
         this.#lookAtClock();
@@ -99,11 +103,19 @@ class Worker {
     }
   }
 
+  /** Whoever has the lease knows that no other process will say how a cancelled attempt ended. */
+  async #endCancelled(): Promise<void> {
+    const request = this.#request;
+    if (!isEndMissing(request.head)) return;
+    this.#lease ??= await takeLease(request.store, request.head);
+    if (this.#lease) await recordMissingEnd(request);
+  }
+
   /** Deliverables come first, since the next action or gate may read them. */
   async #deliver(): Promise<void> {
     const request = this.#request;
     const next = dueWork(request.head, request.now);
-    const isForOthers = request.events.length === 0 && next && this.#skips?.(request.head, next);
+    const isForOthers = request.events.length === 0 && next && this.#skips?.(request.head, next, request);
     if (isForOthers) return;
     await deliver(request);
     await issueReceipt(request);
@@ -138,7 +150,7 @@ class Worker {
         : pauseLoop(request));
     } else {
       await this.#release();
-      this.#lease = await (await store.ledger()).lease(head);
+      this.#lease = await takeLease(store, head);
       if (!this.#lease && this.#whenBusy === "leave") return false;
       if (!this.#lease) await sleep(POLL_MS);
       await request.refresh();
@@ -161,7 +173,7 @@ class Worker {
   async #drive(children: Request[], how: typeof doOwedWork): Promise<void> {
     if (children.length === 0) return;
     this.#children ??= new BusyChildren(this.#request);
-    const skips: Skips = (run, work) => work.kind === "report" || this.#skips?.(run, work) === true;
+    const skips: Skips = (run, work, child) => work.kind === "report" || this.#skips?.(run, work, child) === true;
     for (const child of children) this.#children.add(child, () => how(child, this.#whenBusy, skips));
   }
 
@@ -171,7 +183,7 @@ class Worker {
   }
 
   async #release(): Promise<void> {
-    await this.#lease?.release();
+    if (this.#lease) await giveUpLease(this.#request.store, this.#request.head, this.#lease);
     this.#lease = undefined;
   }
 }

@@ -1,9 +1,11 @@
 // The lowered config, with what a generated machine must do for itself because no interpreter stands behind it. It times
 // its actions and tries them again, waits for its deadlines, reports a missing actor, and comes to an end.
-import type { RuntimeAction, State } from "@rsa/schemas";
+
+import type { ActionTask, JsonObject, RuntimeAction, State } from "@rsa/schemas";
 import { keepsAttempt } from "../actors/retries.ts";
 import type { Chart } from "../model/chart.ts";
 import { writes } from "./assignments.ts";
+import { detailsOfError, timeoutError } from "./attempts.ts";
 import { type Action, type Edge, IDLE, type Invocation, type NodeConfig, RUNNING } from "./config.ts";
 import { callId, deadlinesOf, firing, timerEventsOf } from "./waiting.ts";
 
@@ -19,7 +21,7 @@ const mapValues = <Value>(map: Record<string, Value>, change: (value: Value, key
 
 /** Whether the machine itself starts and ends each attempt at this action. */
 export const isAttempted = ({ task, retry, cancelOn }: RuntimeAction): boolean =>
-  task.kind === "command" || task.kind === "function" || retry !== undefined || cancelOn !== undefined;
+  (task.kind === "function" && task.returns !== undefined) || retry !== undefined || cancelOn !== undefined;
 
 /** A finished leaf that still takes a signal is no end, since a durable run would take that signal too. */
 function isEnd(chart: Chart, { path, initial }: State): boolean {
@@ -77,15 +79,33 @@ function withDeadlines(chart: Chart, state: State, node: NodeConfig): NodeConfig
   };
 }
 
+/** An action that is tried only once needs no more than XState's own timer, which leaves a bundle far smaller. */
+function timingOut(task: ActionTask, onDone: Edge[]): NodeConfig["after"] {
+  if (task.kind !== "command" && task.kind !== "function") return undefined;
+  const name = task.kind === "function" ? task.name : undefined;
+  const result = {
+    kind: task.kind,
+    outcome: "failure",
+    ...(name && { name }),
+    ...detailsOfError(timeoutError(name ?? "The command", task.timeoutMs)),
+  };
+  const withResult = (action: Action): Action =>
+    typeof action !== "string" && action.type === "reportOutcome"
+      ? { ...action, params: { ...(action.params as JsonObject), result } }
+      : action;
+  return { [task.timeoutMs]: onDone.map((edge) => ({ ...edge, actions: edge.actions?.map(withResult) })) };
+}
+
 /**
  * An attempt ends in an answer, an error or `#timeout`. Then `#wait` and `#retry` lead to the next attempt, or
  * `#outcome` does what the actor's answer does in the lowered config.
  */
 function running(chart: Chart, { path, action }: State, node: NodeConfig): NodeConfig {
-  const { retry, cancelOn } = action as RuntimeAction;
+  const { task, retry, cancelOn } = action as RuntimeAction;
   const invoke = node.invoke as Invocation;
   const reported = first("reportError", invoke.onError);
-  if (!isAttempted(action as RuntimeAction)) return { ...node, invoke: { ...invoke, onError: reported } };
+  if (!isAttempted(action as RuntimeAction))
+    return { ...node, invoke: { ...invoke, onError: reported }, after: timingOut(task, invoke.onDone) };
 
   const start: Action = { type: "startAttempt", params: path };
   const end = doing({ type: "endAttempt", params: path });

@@ -6,10 +6,11 @@ import type { Data } from "../guards/scope.ts";
 import { detailsOfError, type RetryRule, retryDelay, timeoutError } from "./attempts.ts";
 import { type Args, missingActor, type Rules, type Runtime, type Sent } from "./runtime.ts";
 
-export type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
+/** `returns` has a test for the value and for each of its fields, under what to say if it fails. */
+export type Attempted = { task: Loose; retry?: RetryRule; returns?: Record<string, (value: Loose) => unknown> };
 
 export interface MemoryRules extends Rules {
-  /** By leaf, each action that has a timeout, `retry` or `cancel_on`. */
+  /** By leaf, each action that has `retry`, `cancel_on` or `returns`. */
   attempted: Record<string, Attempted>;
   /** Some function has `returns`. */
   checksValues?: true;
@@ -32,10 +33,9 @@ export function memoryRuntimeOf(rules: MemoryRules, { given, deadlineOf, withPen
     const failure = given({ kind, outcome: "failure", name });
     if (error?.name === "MissingActorError") throw error;
     if (rules.checksValues) {
-      if (output?.outcome === "success" && !obeysReturns(output.value, state)) {
-        const fault = `${name} returned a value that breaks its rule.`;
-        return { ...failure, error: fault, value_error: fault };
-      }
+      const fault = output?.outcome === "success" && faultOfValue(output, state);
+      if (fault)
+        return { ...failure, error: `${name} returned a value that breaks its rule: ${fault}.`, value_error: fault };
     }
     return (
       output ?? {
@@ -45,20 +45,25 @@ export function memoryRuntimeOf(rules: MemoryRules, { given, deadlineOf, withPen
     );
   }
 
-  function obeysReturns(value: unknown, state: string): boolean {
-    try {
-      return Boolean(rules.attempted[state]?.returns?.(value) ?? true);
-    } catch {
-      return false;
+  function faultOfValue({ value, value_error: unstorable }: Data, state: string): string | undefined {
+    for (const [fault, holds] of Object.entries(rules.attempted[state]?.returns ?? {})) {
+      try {
+        if (!holds(value)) return unstorable ?? fault;
+      } catch {
+        return fault;
+      }
     }
+    return undefined;
   }
 
   /** An actor that calls an app's functions. `tests` are the skill's expression actions, by leaf. */
   function callerOf(functions: Data, { skill, runId = "in-memory", otherwise }: Data, tests: Data): Loose {
-    const calls = new Map<string, Promise<unknown>>();
+    // Each machine's latest call. One actor's logic may serve many machines.
+    const calls = new WeakMap<object, { key: string; ended: Promise<unknown>; overdue: Promise<unknown> }>();
     const copy = (value: unknown): Data => JSON.parse(JSON.stringify(value));
-    return fromPromise(async ({ input, signal }: Loose) => {
-      const { task, context, state, key } = input;
+    return fromPromise(async ({ input, signal, self }: Loose) => {
+      const { task, state, key = newKey() } = input;
+      const { $history, ...context } = input.context;
       const { kind, name } = task;
       if (kind !== "function" && kind !== "expression") {
         if (otherwise) return otherwise(input, signal);
@@ -66,14 +71,19 @@ export function memoryRuntimeOf(rules: MemoryRules, { given, deadlineOf, withPen
       }
       if (kind === "function" && typeof functions[name] !== "function")
         throw missingActor(`Give actionActor() the function "${name}".`);
-      // An attempt that timed out may still be at work, and the next must not overlap it.
-      if (calls.has(key)) await calls.get(key);
+      // A call may ignore its signal. No attempt overlaps another, and a later action waits until the call's time is up.
+      const [earlier, timeUp] = [calls.get(self._parent), Date.now() + task.timeoutMs];
+      if (earlier) await (earlier.key === key ? earlier.ended : earlier.overdue);
       try {
         signal.throwIfAborted();
         if (kind === "expression") return { kind, outcome: tests[state]({ context }) === true ? "success" : "failure" };
         const call = Promise.resolve(functions[name]({ context: copy(context), skill, runId, key, signal }));
-        const forget = (): boolean => calls.delete(key);
-        calls.set(key, call.then(forget, forget));
+        const ended = Promise.allSettled([call]);
+        const overdue = new Promise((resolve) => {
+          const timer = (globalThis as Loose).setTimeout(resolve, timeUp - Date.now());
+          void ended.then(() => resolve((globalThis as Loose).clearTimeout(timer)));
+        });
+        calls.set(self._parent, { key, ended, overdue });
         const [done, value] = [{ kind, outcome: "success", name }, await call];
         try {
           return { ...done, ...copy({ value }) };

@@ -96,8 +96,11 @@ export function runtimeOf(rules: Rules) {
       const isKept = (task ?? "") === "" || same(task, { [rules.task]: task, ...set, ...updates }[rules.task]);
       if (!isKept) return `"${rules.task}" states the task and cannot change. Start a new run.`;
     }
-    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-    return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+    if (rules.contextKeys) {
+      const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+      if (doubled) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+    }
+    return undefined;
   }
 
   /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
@@ -332,8 +335,8 @@ export function runtimeOf(rules: Rules) {
       },
     ),
     reportOutcome: enqueueActions(
-      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
-        const result = (event as Sent).output ?? {};
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string; result?: Data }) => {
+        const result = action.result ?? (event as Sent).output ?? {};
         if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
         const type = result.outcome === "success" ? action.success : action.failure;
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);

@@ -58,7 +58,7 @@ export function timeSources<Value>(
     .flatMap(deadlinesOf)
     .map(({ id, at, state }) => [
       id,
-      { value: compile(at), about: `The deadline of ${state}, \`${at.source.trim()}\`,` },
+      { value: compile(at), about: `${state} takes its deadline from \`${at.source.trim()}\`, which` },
     ]);
 }
 

@@ -23,8 +23,8 @@ const { createMachine } = setup({
       else enqueue.raise({ type: timer.signal, origin: "timer" } as Sent);
     }),
     reportOutcome: enqueueActions(
-      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string }) => {
-        const result = (event as Sent).output ?? {};
+      ({ event, enqueue }, action: { success: string; failure: string; recordAs?: string; result?: Data }) => {
+        const result = action.result ?? (event as Sent).output ?? {};
         if (action.recordAs !== undefined) enqueue.assign({ [action.recordAs]: result });
         const type = result.outcome === "success" ? action.success : action.failure;
         enqueue.raise({ type, payload: { runtime_result: result }, origin: "action" } as Sent);
@@ -241,7 +241,7 @@ const rules = {
   deadlines: {
     "#deadline 0 REVIEW": {
       value: ({ context }) => context.valid_until,
-      about: "The deadline of REVIEW, `context.valid_until`,",
+      about: "REVIEW takes its deadline from `context.valid_until`, which",
     },
   } as Record<string, TimeSource>,
   keepsAttempt: true,
@@ -250,8 +250,12 @@ const rules = {
     CHARGE: {
       task: { kind: "function", name: "charge", timeoutMs: 30000 },
       retry: { attempts: 5, delayMs: 60000, factor: 3, unless: ({ error }) => error.status === 402 },
-      returns: (value) => typeof (value as Loose) === "object" && value !== null && !Array.isArray((value as Loose)) &&
-        typeof value.id === "string",
+      returns: {
+        "value must be object": (value) => typeof (value as Loose) === "object" && value !== null &&
+          !Array.isArray((value as Loose)),
+        "value.id must be string": (value) => typeof (value as Loose) === "object" && value !== null &&
+          !Array.isArray((value as Loose)) && typeof value.id === "string",
+      },
     },
     REVERSE: {
       task: { kind: "function", name: "reverse", timeoutMs: 30000 },
@@ -442,8 +446,11 @@ function objection(args: Args): string | undefined {
   const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
   if (rules.asks) Object.assign(set, signalOf(args).answer);
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-  return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  if (rules.contextKeys) {
+    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+    if (doubled) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  }
+  return undefined;
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */
@@ -513,7 +520,8 @@ function unprovided<Output, Input>(name: string) {
   });
 }
 
-type Attempted = { task: Loose; retry?: RetryRule; returns?: (value: Loose) => unknown };
+/** `returns` has a test for the value and for each of its fields, under what to say if it fails. */
+type Attempted = { task: Loose; retry?: RetryRule; returns?: Record<string, (value: Loose) => unknown> };
 
 function newKey(): string {
   const words: number[] = [...(globalThis as Loose).crypto.getRandomValues(new Uint32Array(4))];
@@ -531,10 +539,9 @@ function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
   const failure = given({ kind, outcome: "failure", name });
   if (error?.name === "MissingActorError") throw error;
   if (rules.checksValues) {
-    if (output?.outcome === "success" && !obeysReturns(output.value, state)) {
-      const fault = `${name} returned a value that breaks its rule.`;
-      return { ...failure, error: fault, value_error: fault };
-    }
+    const fault = output?.outcome === "success" && faultOfValue(output, state);
+    if (fault)
+      return { ...failure, error: `${name} returned a value that breaks its rule: ${fault}.`, value_error: fault };
   }
   return (
     output ?? {
@@ -544,20 +551,25 @@ function resultOfAttempt({ type, output, error }: Sent, state: string): Data {
   );
 }
 
-function obeysReturns(value: unknown, state: string): boolean {
-  try {
-    return Boolean(rules.attempted[state]?.returns?.(value) ?? true);
-  } catch {
-    return false;
+function faultOfValue({ value, value_error: unstorable }: Data, state: string): string | undefined {
+  for (const [fault, holds] of Object.entries(rules.attempted[state]?.returns ?? {})) {
+    try {
+      if (!holds(value)) return unstorable ?? fault;
+    } catch {
+      return fault;
+    }
   }
+  return undefined;
 }
 
 /** An actor that calls an app's functions. `tests` are the skill's expression actions, by leaf. */
 function callerOf(functions: Data, { skill, runId = "in-memory", otherwise }: Data, tests: Data): Loose {
-  const calls = new Map<string, Promise<unknown>>();
+  // Each machine's latest call. One actor's logic may serve many machines.
+  const calls = new WeakMap<object, { key: string; ended: Promise<unknown>; overdue: Promise<unknown> }>();
   const copy = (value: unknown): Data => JSON.parse(JSON.stringify(value));
-  return fromPromise(async ({ input, signal }: Loose) => {
-    const { task, context, state, key } = input;
+  return fromPromise(async ({ input, signal, self }: Loose) => {
+    const { task, state, key = newKey() } = input;
+    const { $history, ...context } = input.context;
     const { kind, name } = task;
     if (kind !== "function" && kind !== "expression") {
       if (otherwise) return otherwise(input, signal);
@@ -565,14 +577,19 @@ function callerOf(functions: Data, { skill, runId = "in-memory", otherwise }: Da
     }
     if (kind === "function" && typeof functions[name] !== "function")
       throw missingActor(`Give actionActor() the function "${name}".`);
-    // An attempt that timed out may still be at work, and the next must not overlap it.
-    if (calls.has(key)) await calls.get(key);
+    // A call may ignore its signal. No attempt overlaps another, and a later action waits until the call's time is up.
+    const [earlier, timeUp] = [calls.get(self._parent), Date.now() + task.timeoutMs];
+    if (earlier) await (earlier.key === key ? earlier.ended : earlier.overdue);
     try {
       signal.throwIfAborted();
       if (kind === "expression") return { kind, outcome: tests[state]({ context }) === true ? "success" : "failure" };
       const call = Promise.resolve(functions[name]({ context: copy(context), skill, runId, key, signal }));
-      const forget = (): boolean => calls.delete(key);
-      calls.set(key, call.then(forget, forget));
+      const ended = Promise.allSettled([call]);
+      const overdue = new Promise((resolve) => {
+        const timer = (globalThis as Loose).setTimeout(resolve, timeUp - Date.now());
+        void ended.then(() => resolve((globalThis as Loose).clearTimeout(timer)));
+      });
+      calls.set(self._parent, { key, ended, overdue });
       const [done, value] = [{ kind, outcome: "success", name }, await call];
       try {
         return { ...done, ...copy({ value }) };

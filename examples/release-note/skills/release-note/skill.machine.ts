@@ -174,8 +174,11 @@ function objection(args: Args): string | undefined {
   if (typeof updates !== "object" || Array.isArray(updates)) return "payload.contextUpdates must be an object.";
   const reserved = reservedIn(updates) ?? reservedIn(set);
   if (reserved) return `Only the runtime sets "${reserved}". Leave it out of the payload.`;
-  const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
-  return doubled && `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  if (rules.contextKeys) {
+    const doubled = Object.keys(updates).find((key) => Object.hasOwn(set, key) && !same(set[key], updates[key]));
+    if (doubled) return `The payload and its contextUpdates give "${doubled}" two values. Send one.`;
+  }
+  return undefined;
 }
 
 /** What a guard or an actor is told. `state` declares the transition, and `leaf` is active. */

@@ -130,7 +130,7 @@ function describeEvent({ type, payload, source, state, actor, timestamp }: RunEv
       return { title: `Action of ${payload.state} cancelled` };
     case "RUNTIME_ACTION_STOPPED":
       return {
-        ...describeAction(payload),
+        ...("kind" in payload.result && describeAction({ ...payload, result: payload.result })),
         title: `The cancelled action of ${payload.state} ended in ${payload.result.outcome}`,
       };
     case "RUNTIME_ACTION_PAUSED":
