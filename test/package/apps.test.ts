@@ -7,9 +7,9 @@ import { serve } from "../support/serve.ts";
 const postgres = await startPostgres();
 afterAll(() => postgres?.stop());
 
-describe("the examples of docs/apps.md", () => {
+describe("the examples of docs/apps.md and docs/library.md", () => {
   // Each begins with its file's name, and says what it prints after an arrow.
-  const page = readFileSync(new URL("../../docs/apps.md", import.meta.url), "utf8");
+  const page = ["apps", "library"].map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url))).join("\n");
   const examples = [...page.matchAll(/^```[jt]sx?\r?\n(.*?)^```/gms)].map(([, code]) => ({
     code,
     name: /^\/\/ (\S+)\.ts/.exec(code)[1],
