@@ -71,8 +71,8 @@ export async function createApi({ workspace, skill, job }: SimulatorOptions, inb
       return { ...opening, skills: [...names].sort().map((name) => ({ name, hasFolder: known.has(name) })) };
     },
     async skill(body) {
-      const { revision, builds, isChecked, remarks } = read(parseRequest(SKILL_REQUEST, body).skill);
-      return { revision: `${revision} ${isChecked}`, builds, isChecked, remarks };
+      const { revision, builds, isChecked, remarks, fault } = read(parseRequest(SKILL_REQUEST, body).skill);
+      return { revision: `${revision} ${isChecked}`, builds, isChecked, remarks, fault };
     },
     async waiting(body) {
       parseRequest(OVERVIEW_REQUEST, body);

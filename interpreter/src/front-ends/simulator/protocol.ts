@@ -222,7 +222,7 @@ export interface Api {
   /** `revision` changes when the skill's files do, and when the checker is done with them. */
   skill: {
     request: { skill: string };
-    reply: { revision: string; builds: boolean; isChecked: boolean; remarks: Remark[] };
+    reply: { revision: string; builds: boolean; isChecked: boolean; remarks: Remark[]; fault?: string };
   };
   /** How many runs of all skills wait for a person. */
   waiting: { request: object; reply: { count: number } };

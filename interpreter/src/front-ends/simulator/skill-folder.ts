@@ -2,6 +2,7 @@ import { foldersIn } from "@rsa/compiler/command";
 import { changedAt, sha256 } from "@rsa/compiler/node";
 import { fingerprintOf, readSkill } from "@rsa/compiler/reader";
 import type { Model, Remark } from "@rsa/schemas";
+import { messageOf } from "@rsa/schemas";
 import type { Checked, Checker } from "./checker.ts";
 
 export interface Built {
@@ -16,6 +17,8 @@ export interface FolderState {
   /** Until the checker is done, the remarks are those of reading alone, or those of the version before. */
   isChecked: boolean;
   remarks: Remark[];
+  /** Why the checker gave no result. The skill must not look sound for that. */
+  fault?: string;
   /** The last that could be built, so that a half-made edit does not end a simulation. */
   built?: Built;
 }
@@ -60,13 +63,12 @@ export class SkillFolder {
 
   async #check(state: FolderState): Promise<void> {
     this.#isChecking = true;
-    const { remarks, witnesses } = await this.#checker.check(this.#dir).catch((error: unknown) => {
-      console.error(error);
-      return { remarks: state.remarks, witnesses: [] };
-    });
+    const checked = await this.#checker.check(this.#dir).then(
+      ({ remarks, witnesses }) => ({ remarks, built: state.built && { ...state.built, witnesses } }),
+      (error: unknown) => ({ remarks: [], fault: `The skill could not be checked: ${messageOf(error)}` }),
+    );
     this.#isChecking = false;
-    const built = state.built && { ...state.built, witnesses };
-    if (this.#state === state) this.#state = { ...state, isChecked: true, remarks, built };
+    if (this.#state === state) this.#state = { ...state, ...checked, isChecked: true };
   }
 
   /** A folder's time tells of files that are new or gone. */

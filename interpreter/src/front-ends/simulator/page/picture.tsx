@@ -133,19 +133,21 @@ export function Picture({ drawing, part, centre, subject, onFits, isCovered, chi
       </div>
       <div class="chart-foot">
         {children}
-        <button type="button" aria-label="Zoom out" title="Zoom out (-)" onClick={() => zoom(1 / ZOOM_STEP)}>
-          −
-        </button>
-        <span class="muted zoom">{Math.round(camera.zoom * 100)}%</span>
-        <button type="button" aria-label="Zoom in" title="Zoom in (+)" onClick={() => zoom(ZOOM_STEP)}>
-          +
-        </button>
-        <button type="button" title="Show all of it (0)" onClick={fit}>
-          Fit
-        </button>
-        <button type="button" title="Find the active state (.)" onClick={locate}>
-          Locate
-        </button>
+        <span class="camera">
+          <button type="button" aria-label="Zoom out" title="Zoom out (-)" onClick={() => zoom(1 / ZOOM_STEP)}>
+            −
+          </button>
+          <span class="muted zoom">{Math.round(camera.zoom * 100)}%</span>
+          <button type="button" aria-label="Zoom in" title="Zoom in (+)" onClick={() => zoom(ZOOM_STEP)}>
+            +
+          </button>
+          <button type="button" title="Show all of it (0)" onClick={fit}>
+            Fit
+          </button>
+          <button type="button" title="Find the active state (.)" onClick={locate}>
+            Locate
+          </button>
+        </span>
       </div>
     </div>
   );

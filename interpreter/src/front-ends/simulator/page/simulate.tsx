@@ -22,7 +22,7 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
   const [scope, setScope] = useState<Scope>();
   const drafts = useRef(new Map<string, string>()).current;
   const folder = useServer("skill", isShown ? { skill } : undefined, { poll: true });
-  const { revision, builds = true, isChecked = true, remarks = [] } = folder.reply ?? {};
+  const { revision, builds = true, isChecked = true, remarks = [], fault } = folder.reply ?? {};
   const { input, ahead = [], shows } = steps;
   const source: Scenario = { input, plays: steps.plays };
   const shown = useServer("scene", revision ? { skill, source, at, scope } : undefined, { revision });
@@ -100,7 +100,7 @@ export function Simulate({ skill, isShown }: { skill: string; isShown: boolean }
         )}
       </nav>
       <div class="banners">
-        <Alert text={folder.error ?? (scene || builds ? shown.error : undefined)} />
+        <Alert text={folder.error ?? fault ?? (scene || builds ? shown.error : undefined)} />
         {shows && (
           <div class="notice with-buttons move" role="status">
             <p>
