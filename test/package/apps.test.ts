@@ -9,7 +9,9 @@ afterAll(() => postgres?.stop());
 
 describe("the examples of docs/apps.md and docs/library.md", () => {
   // Each begins with its file's name, and says what it prints after an arrow.
-  const page = ["apps", "library"].map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url))).join("\n");
+  const page = ["apps", "library"]
+    .map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url)))
+    .join("\n");
   const examples = [...page.matchAll(/^```[jt]sx?\r?\n(.*?)^```/gms)].map(([, code]) => ({
     code,
     name: /^\/\/ (\S+)\.ts/.exec(code)[1],

@@ -3,11 +3,13 @@
 
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
+import { getOrMake } from "@rsa/schemas";
+import { Disk } from "../../workspace/files/disk.ts";
 import { allEnded, type Git, gitIn, type RawPath, toText } from "../../workspace/files/git.ts";
 import { keep } from "../../workspace/files/kept.ts";
-import { repositoryOf } from "../../workspace/files/repository.ts";
+import { type Repository, repositoryOf } from "../../workspace/files/repository.ts";
 import { type TreeId, Trees } from "../../workspace/files/trees.ts";
-import { isOurs, type Site, withoutOurs } from "../../workspace/files/working-files.ts";
+import { isOurs, type Site, type WorkingFiles, withoutOurs } from "../../workspace/files/working-files.ts";
 
 const STATUS = [
   "status",
@@ -19,14 +21,14 @@ const STATUS = [
   ".",
 ];
 
-/** The submodules that are checked out, by their paths from the folder that they lie in. */
-type Submodules = Map<RawPath, Submodules>;
+type Repositories = WorkingFiles["repositories"];
 
 export class CheckoutTrees extends Trees {
   readonly #site: Site;
   readonly #git: Git;
-  readonly #ofCommits = new Map<string, Promise<TreeId>>();
-  #submodules: Promise<Submodules> | undefined;
+  /** By a commit, or by the state of the uncommitted files. */
+  readonly #trees = new Map<string, Promise<TreeId>>();
+  #repositories: Promise<Repositories> | undefined;
 
   constructor(site: Site) {
     super(site);
@@ -36,9 +38,7 @@ export class CheckoutTrees extends Trees {
 
   override async ofCommit(commit: string | undefined): Promise<TreeId> {
     if (commit === undefined) return super.ofCommit(commit);
-    const tree = this.#ofCommits.get(commit) ?? this.#filesOf(commit);
-    this.#ofCommits.set(commit, tree);
-    return tree;
+    return getOrMake(this.#trees, commit, () => this.#filesOf(commit));
   }
 
   override async snapshot(): Promise<TreeId> {
@@ -50,63 +50,73 @@ export class CheckoutTrees extends Trees {
     // Only a scan finds the uncommitted files of a nested repository.
     if (differing.some((record) => existsSync(join(folders.tree, toText(pathOf(record)), ".git")))) {
       keep(objects, await this.ofCommit(head));
-      return super.snapshot();
+      const tree = await super.snapshot();
+      this.#repositories = super.findRepositories();
+      return tree;
     }
+    const disk = new Disk(folders.tree);
+    const key = JSON.stringify([head, differing.map((record) => [record, disk.stat(pathOf(record))?.ctimeMs])]);
+    const unstaged = differing.filter((record) => record[1] !== " ").map(pathOf);
+    return getOrMake(this.#trees, key, () => this.#indexWith(unstaged));
+  }
+
+  /** Returns the files of the user's index, with these as they are on disk. */
+  async #indexWith(paths: RawPath[]): Promise<TreeId> {
+    const { repository, objects } = this.#site;
     const index = objects.scratchFile();
     // Git tells by the time of the index which of its entries may be out of date.
     cpSync(repository.index, index, { preserveTimestamps: true });
-    const unstaged = differing.filter((record) => record[1] !== " ").map(pathOf);
     const add = ["update-index", "--add", "--remove", "--replace", "--force-write-index", "-z", "--stdin"];
-    await objects.inRepository(repository, index)(add, unstaged);
+    await objects.inRepository(repository, index)(add, paths);
     const [tree = ""] = await objects.all(index).lines(["write-tree", "--missing-ok"]);
     return this.#filesOf(tree);
   }
 
-  protected override async findRepositories(): Promise<void> {
-    await this.#findSubmodules();
+  protected override findRepositories(): Promise<Repositories> {
+    this.#repositories ??= this.#withSubmodules("", this.#site.repository);
+    return this.#repositories;
   }
 
   /** Returns the files of the workspace in a commit or a tree of the whole repository. */
   async #filesOf(commit: string): Promise<TreeId> {
     const { objects, repository } = this.#site;
     const own = await withoutOurs(objects, await objects.subtree(commit, repository.above));
-    return this.#withFilesOf(await this.#findSubmodules(), own);
+    const prefixes = (await this.findRepositories()).map(([prefix]) => prefix);
+    return this.#withFilesOf(prefixes, own, "");
   }
 
-  #findSubmodules(): Promise<Submodules> {
-    const { folders, repository, objects } = this.#site;
-    async function submodulesIn(folder: string, above: RawPath): Promise<Submodules> {
-      const found: Submodules = new Map();
-      const list = join(folder, above.replace(/[^/]+/g, ".."), ".gitmodules");
-      const entries = existsSync(list)
-        ? await gitIn(folder)(["config", "-z", "-f", list, "--get-regexp", "\\.path$"])
-        : [];
-      const paths = entries
-        .map((entry) => entry.slice(entry.indexOf("\n") + 1))
-        .filter((path) => path.startsWith(above));
-      for (const path of paths.map((one) => one.slice(above.length))) {
-        const inner = join(folder, toText(path));
-        if (!existsSync(join(inner, ".git"))) continue;
-        objects.borrowFrom(await repositoryOf(inner));
-        found.set(path, await submodulesIn(inner, ""));
-      }
-      return found;
+  /** Returns a repository, and those of its submodules that are checked out. */
+  async #withSubmodules(prefix: RawPath, repository: Repository): Promise<Repositories> {
+    const { folder, above } = repository;
+    this.#site.objects.borrowFrom(repository);
+    const found: Repositories = [[prefix, repository]];
+    const list = join(folder, above.replace(/[^/]+/g, ".."), ".gitmodules");
+    const entries = existsSync(list)
+      ? await gitIn(folder)(["config", "-z", "-f", list, "--get-regexp", "\\.path$"])
+      : [];
+    const paths = entries.map((entry) => entry.slice(entry.indexOf("\n") + 1)).filter((path) => path.startsWith(above));
+    for (const path of paths.map((one) => one.slice(above.length))) {
+      const inner = join(folder, toText(path));
+      if (existsSync(join(inner, ".git")))
+        found.push(...(await this.#withSubmodules(`${prefix}${path}/`, await repositoryOf(inner))));
     }
-    this.#submodules ??= submodulesIn(folders.tree, repository.above);
-    return this.#submodules;
+    return found;
   }
 
   /** Puts each submodule's files in place of its commit, if that is at hand. Only the folders above it are written. */
-  async #withFilesOf(submodules: Submodules, tree: string, folder: RawPath = ""): Promise<TreeId> {
+  async #withFilesOf(prefixes: RawPath[], tree: TreeId, folder: RawPath): Promise<TreeId> {
     const { objects } = this.#site;
-    if (![...submodules.keys()].some((path) => path.startsWith(folder))) return tree;
+    if (!prefixes.some((prefix) => prefix !== folder && prefix.startsWith(folder))) return tree;
     const entries = (await objects.all()(["ls-tree", "-z", tree])).map(async (entry) => {
       const [, type, id = "", name] = /^\d+ (\w+) (\w+)\t(.*)$/s.exec(entry) ?? [];
-      const asFolder = (files: TreeId): string => `040000 tree ${files}\t${name}`;
-      if (type === "tree") return asFolder(await this.#withFilesOf(submodules, id, `${folder}${name}/`));
-      const inner = type === "commit" && submodules.get(folder + name);
-      const files = inner && (await objects.all().lines(["rev-parse", "--quiet", "--verify", `${id}^{tree}`]))[0];
-      return files ? asFolder(await this.#withFilesOf(inner, files)) : entry;
+      const inner = `${folder}${name}/`;
+      const isSubmodule = type === "commit" && prefixes.includes(inner);
+      const [files] = isSubmodule
+        ? await objects.all().lines(["rev-parse", "--quiet", "--verify", `${id}^{tree}`])
+        : type === "tree"
+          ? [id]
+          : [];
+      return files ? `040000 tree ${await this.#withFilesOf(prefixes, files, inner)}\t${name}` : entry;
     });
     return (await objects.own()(["mktree", "-z", "--missing"], await allEnded(entries)))[0] as TreeId;
   }

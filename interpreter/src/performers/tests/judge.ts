@@ -121,7 +121,8 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
   if (fixes)
     single.push(...(await holdExpectedFailure(trial, fixes.seen, await tested(trial, fixes.start, isKnown), now)));
   const concerns = grouped(single);
-  for (const { path, digest } of isKnown ? [] : await runs.ignoredSettings())
+  // What git ignores is no part of a pull request.
+  for (const { path, digest } of isKnown || trial.isVerifying ? [] : await runs.ignoredSettings())
     concerns.push({ file: path, name: path, why: "decides how the tests run, and git ignores it", diff: "", digest });
   const open: Concern[] = [];
   for (const concern of concerns) if (!(await isAgreed(concern.digest))) open.push(concern);

@@ -159,7 +159,7 @@ export class Trees {
       return inside.flatMap((entry) => withoutWorktrees(path + entry.name + (entry.isDirectory() ? "/" : "")));
     };
     const found: string[][] = [];
-    for (const [prefix, { folder }] of (await this.#files()).repositories) {
+    for (const [prefix, { folder }] of await this.findRepositories()) {
       const names = await gitIn(folder)(["ls-files", "-oiz", "--exclude-standard", "--directory"]);
       found.push(names.map((name) => toText(prefix + name)));
     }
@@ -169,9 +169,9 @@ export class Trees {
       .flatMap(withoutWorktrees);
   }
 
-  /** Makes the contents of submodules' commits readable, which they are once their repositories have been found. */
-  protected async findRepositories(): Promise<void> {
-    await this.#files();
+  /** Returns the tree's repository and those nested in it. Once they are found, the contents of their commits can be read. */
+  protected async findRepositories(): Promise<WorkingFiles["repositories"]> {
+    return (await this.#files()).repositories;
   }
 
   #files(): Promise<WorkingFiles> {
