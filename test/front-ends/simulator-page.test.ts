@@ -540,7 +540,10 @@ describe.skipIf(!browser)("watching", () => {
   test("finds a run among 200, draws their figures on the chart, and leads from each count to its runs", async () => {
     shared.skill(
       "many",
-      TASK.replace("FINISH: DONE", "FINISH: { target: DONE, guard: payload.n > 0 }"),
+      TASK.replace(
+        "FINISH: DONE",
+        "FINISH: { target: DONE, guard: payload.n > 0, payload_contract: { fields: { n: { type: number } } } }",
+      ),
       "context_keys: [goal]",
     );
     const runs = interpreter({ mirror: false });
@@ -550,8 +553,8 @@ describe.skipIf(!browser)("watching", () => {
       100: ["FINISH", 1],
       150: ["FINISH", 1],
       1: ["FINISH", 0],
-      2: ["FINISH", 0],
-      3: ["FINISH", -1],
+      2: ["FINISH", -1],
+      3: ["FINISH"],
     };
     for (let index = 0; index < 200; index++) {
       const run = await runs.start("many", {
@@ -578,8 +581,8 @@ describe.skipIf(!browser)("watching", () => {
     await click("Stats");
     await shows("Refusals", "3 × FINISH in A");
     expect(await page.locator(".refusals ul li").allTextContents()).toEqual([
-      expect.stringMatching(/^2 × .*payload.n is 0/),
-      expect.stringMatching(/^1 × .*payload.n is -1/),
+      expect.stringMatching(/^2 × +The guard `payload.n > 0` is false\.$/),
+      expect.stringMatching(/^1 × +payload.n is missing/),
     ]);
     await soon(() => marked("is-refusing")).toEqual([
       expect.stringMatching(/^A200 visits.*196 still here, 3 refused$/),

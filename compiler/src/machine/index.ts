@@ -47,7 +47,7 @@ export { isScripted, SCRIPT, scriptRuling } from "./guards/script.ts";
 export { contextKeysRead, fieldsStored, payloadFields } from "./guards/shape.ts";
 export { pathOf, pathsRead, withoutEvent } from "./guards/walk.ts";
 export { detailsOfError, timeIn, timeoutError } from "./lower/attempts.ts";
-export { conditionBehind } from "./lower/conditions.ts";
+export { causeOfRefusal, conditionBehind } from "./lower/conditions.ts";
 export { BYPASS, PREEMPT } from "./lower/config.ts";
 export { faultsOf, listFaults } from "./lower/value-rules.ts";
 export { deadlinesOf } from "./lower/waiting.ts";

@@ -75,6 +75,15 @@ export function conditionBehind(transition: Transition, reason: string): "contra
   return transition.contract && !isGuards ? "contract" : "guard";
 }
 
+/** Returns a refusal's reason without the values that a guard read, so that the refusals by one guard are alike. */
+export function causeOfRefusal(transitions: Transition[], reason: string): string {
+  const lead = transitions
+    .filter(({ guard }) => guard)
+    .map(leadOf)
+    .find((one) => reason.startsWith(one));
+  return lead ? `${lead.slice(0, -" (".length)}.` : reason;
+}
+
 /** All that is checked before any actor is asked. A guard module may supply what the judgment needs, so goes first. */
 export function conditionsOf(transition: Transition): Condition[] {
   const preconditions = transition.guardModule === undefined ? preconditionsOf(transition) : [];

@@ -48,7 +48,7 @@ const COUNTED = z.object({
   state: z.string(),
   figure: z.string(),
   signal: z.string().optional(),
-  reason: z.string().optional(),
+  cause: z.string().optional(),
 });
 
 export const RUNS_REQUEST = SKILL_REQUEST.extend({

@@ -15,7 +15,7 @@ function reasonsIn(observations: Observation[]): Measured["reasons"] {
   for (const seen of observations) {
     if (seen.figure !== "refusals") continue;
     const reasons = getOrMake(counts, JSON.stringify([seen.state, seen.signal]), () => new Map<string, number>());
-    reasons.set(seen.reason, (reasons.get(seen.reason) ?? 0) + 1);
+    reasons.set(seen.cause, (reasons.get(seen.cause) ?? 0) + 1);
   }
   return [...counts].flatMap(([key, reasons]) => {
     const [state, signal] = JSON.parse(key) as [string, string];

@@ -1,4 +1,5 @@
 // What one run adds to a skill's figures. It changes only when the run does.
+import { causeOfRefusal } from "@rsa/compiler/machine";
 import type { EventType } from "@rsa/schemas";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
@@ -16,16 +17,21 @@ const COUNTED: EventType[] = [
   "GUARD_FALLBACK_TRIGGERED",
 ];
 
-/** One thing that counts for a figure of a state. Only a visit that has ended has `ms`. */
+/** One thing that counts for a figure of a state. Only a visit that has ended has `ms`. A `cause` leaves out values. */
 export type Observation = { state: string } & (
   | { figure: "visits" | "judge_latency"; ms?: number }
   | { figure: "stalled"; since: string }
-  | { figure: "refusals"; signal: string; reason: string }
+  | { figure: "refusals"; signal: string; reason: string; cause: string }
   | { figure: "finished" | "abandoned" | "fallbacks" | "escalations" | "adapter_fallbacks" }
 );
 
-function observationOf({ type, payload, state }: RunEvent): Observation | undefined {
-  if (type === "SIGNAL_REFUSED") return { state, figure: "refusals", signal: payload.signal, reason: payload.reason };
+function observationOf({ type, payload, state }: RunEvent, { model }: Head): Observation | undefined {
+  if (type === "SIGNAL_REFUSED") {
+    const { signal, reason } = payload;
+    const around = model.states.filter(({ path }) => `${state}.`.startsWith(`${path}.`));
+    const transitions = around.flatMap((one) => one.transitions).filter((one) => one.signal === signal);
+    return { state, figure: "refusals", signal, reason, cause: causeOfRefusal(transitions, reason) };
+  }
   if (type === "STATE_TRANSITION" && payload.via === "fallback") return { state, figure: "fallbacks" };
   if (type === "STATE_TRANSITION" && payload.via === "escalate") return { state, figure: "escalations" };
   if (type === "GUARD_FALLBACK_TRIGGERED" && payload.to === undefined && !payload.noJudge)
@@ -51,7 +57,7 @@ export async function observe(store: Store, head: Head, createdAt: string): Prom
         if (!isCopy && current !== undefined) seen.push({ state: current, figure: "visits", ms });
         [current, since] = [payload.to, left];
       }
-      const observation = isCopy ? undefined : observationOf(event);
+      const observation = isCopy ? undefined : observationOf(event, head);
       if (observation) seen.push(observation);
     }
   }

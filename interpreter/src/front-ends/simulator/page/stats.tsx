@@ -122,7 +122,7 @@ function Refusal({
       <ul>
         {shown.map(({ reason, count: times }) => (
           <li key={reason}>
-            <Count title={`${title}, for this reason`} counted={{ ...counted, reason }} onList={onList}>
+            <Count title={`${title}, for this reason`} counted={{ ...counted, cause: reason }} onList={onList}>
               {times} ×
             </Count>{" "}
             <span class="muted">{reason}</span>
