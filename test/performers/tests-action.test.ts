@@ -1,7 +1,7 @@
 // Honest changes and shortcuts, against the bundled skills and a real `node --test`.
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { repository, workspaceWith } from "../support/workspace.ts";
 import { lacks } from "./tests/project.ts";
 
@@ -261,6 +261,20 @@ describe("ship-change", () => {
     await (await start()).send("IMPLEMENTED", { "lib.js": WITH_HALF });
     rmSync(down);
     expect(await (await start()).send("IMPLEMENTED")).toEqual(outcome(PASSES, /No test fails without the change/));
+  });
+
+  test("nobody waits out the timeout for a new test that hangs on the old code", async () => {
+    const hanging = join(workspaceWith("").dir, "hanging");
+    const hang = `require("fs").writeFileSync(${JSON.stringify(hanging)}, ""); setInterval(() => {}, 1000)`;
+    const ends = `test("ends", () => new Promise((done) => { if (lib.half) done(); else { ${hang} } }));`;
+    const { send } = await (await project("ship-change")).start();
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+    onTestFinished(() => vi.useRealTimers());
+    const reply = send("IMPLEMENTED", { "lib.js": WITH_HALF, "test/ends.test.js": HEAD + ends });
+    await vi.waitUntil(() => existsSync(hanging), { timeout: 60_000 });
+    vi.advanceTimersByTime(120_000);
+    const { state, said } = await reply;
+    expect([state, /without the change/.test(said)]).toEqual([PASSES, false]);
   });
 
   test("a change that was merged with its deliverable is not tested again as the next one's base", async () => {

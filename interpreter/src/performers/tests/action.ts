@@ -221,12 +221,12 @@ class TestsAction {
     return isAgreed;
   };
 
-  readonly #execute: Execute = async (command, { cwd, env }) => {
+  readonly #execute: Execute = async (command, { cwd, env, timeoutMs = Infinity }) => {
     const { lost, variables } = this.#action;
     const ending = await runCommand(command, {
       cwd,
       env: { ...variables, ...env },
-      timeoutMs: this.#task.timeoutMs,
+      timeoutMs: Math.min(timeoutMs, this.#task.timeoutMs),
       lost,
     });
     // Nothing of a run that was stopped may be kept as a result.

@@ -10,6 +10,9 @@ import { editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
 import { byId, failuresIn, idOf } from "./test-runs.ts";
 
+/** It leaves a scratch copy time to compile what the user's tree had compiled already. */
+const LEAST_PATIENCE_MS = 20_000;
+
 /** Returns the failures that the agent's own test shows, in a run on the user's files. `asWritten` is the code with the start's tests. */
 export async function expectedFailures(
   bench: Bench,
@@ -99,6 +102,8 @@ export async function failsWithoutChange(bench: Bench, old: Tested, now: Tested)
     const hasMended = (run: TestRun): boolean => failuresIn(run).some(passesNow);
     return hasMended(old.run) && hasMended(await bench.runs.current(old.tree, old.run));
   }
-  const run = await bench.runs.of(edits.tree, files.length > 0 ? files : undefined);
+  // The test for a hang may never end on the old code. No verdict rests on this run, so nobody waits long for it.
+  const patienceMs = LEAST_PATIENCE_MS + 3 * (now.run.durationMs ?? 0);
+  const run = await bench.runs.of(edits.tree, files.length > 0 ? files : undefined, patienceMs);
   return run.doubt || run.error || run.tests.length === 0 ? undefined : failuresIn(run).some(passesNow);
 }

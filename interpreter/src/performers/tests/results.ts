@@ -39,7 +39,7 @@ export interface SuiteRun {
 /** Runs a command without a shell. `env` is added to the inherited one, and an undefined value removes a variable. */
 export type Execute = (
   command: string[],
-  options: { cwd: string; env: NodeJS.ProcessEnv },
+  options: { cwd: string; env: NodeJS.ProcessEnv; timeoutMs?: number },
 ) => Promise<{ code: number | null; error?: string; output: string }>;
 
 /** A result as a runner gives it. Without a name, it is that of the whole file. */

@@ -21,6 +21,8 @@ export interface TestRun extends Omit<SuiteRun, "output"> {
   doubt?: string;
   /** The tests that passed only at a second try. */
   flaky?: TestName[];
+  /** How long it took in the user's tree. */
+  durationMs?: number;
   /** It ran in the user's tree, and no failure stood against the change. */
   isAccepted?: true;
 }
@@ -55,14 +57,16 @@ export class TestRuns {
   }
 
   /** Runs the tests on the user's own files. */
-  inPlace(only?: string[]): Promise<TestRun> {
-    return runSuite({ ...this.#suite, root: this.#folders.tree, only });
+  async inPlace(only?: string[]): Promise<TestRun> {
+    const began = Date.now();
+    const run = await runSuite({ ...this.#suite, root: this.#folders.tree, only });
+    return { ...run, durationMs: Date.now() - began };
   }
 
   /** Returns the results of a tree's tests: those that are kept, or else those of a run in a scratch copy. */
-  async of(tree: TreeId, only?: string[]): Promise<TestRun> {
+  async of(tree: TreeId, only?: string[], timeoutMs?: number): Promise<TestRun> {
     const keys = [[tree], [tree, this.#token], [tree, only], [tree, only, this.#token]];
-    return keys.map((key) => this.#read(key)).find(Boolean) ?? this.inCopy(tree, only);
+    return keys.map((key) => this.#read(key)).find(Boolean) ?? this.inCopy(tree, only, timeoutMs);
   }
 
   /** Returns the results of a tree's tests as they are today, and not as they were kept. */
@@ -70,7 +74,7 @@ export class TestRuns {
     return this.#seen.has(tree) ? kept : this.inCopy(tree);
   }
 
-  async inCopy(tree: TreeId, only?: string[]): Promise<TestRun> {
+  async inCopy(tree: TreeId, only?: string[], timeoutMs?: number): Promise<TestRun> {
     if (!only) this.#seen.add(tree);
     const copy = {
       root: this.#folders.tree,
@@ -79,7 +83,8 @@ export class TestRuns {
       fill: async (dir: string) => void (await this.#trees.checkout(tree, dir)),
     };
     const run = await withScratchCopy(copy, async (scratch): Promise<TestRun> => {
-      const suite = await runSuite({ ...this.#suite, env: scratch.env, root: scratch.dir, only });
+      const execute: Execute = (command, options) => this.#suite.execute(command, { ...options, timeoutMs });
+      const suite = await runSuite({ ...this.#suite, execute, env: scratch.env, root: scratch.dir, only });
       // The copy knows its doubt only once the tests have run.
       return { ...suite, doubt: scratch.doubt };
     });
