@@ -67,9 +67,10 @@ function analyseAnew(model: Model): Analysis {
   const followed = hasVariables ? settleRemaining(chart, choices, unfolder, found) : new Map();
   // History can be all that leads to a leaf, and then no branch stands for it.
   for (const { path } of chart.hasHistory ? chart.leaves.filter((leaf) => !entered.has(leaf.path)) : []) {
-    suspects(unfolder, [], (vertices) =>
-      [...shortestRoutes(vertices)].flatMap(([{ base }, route]) => (base.leaf === path ? [route] : [])),
-    );
+    suspects(unfolder, {
+      find: (vertices) =>
+        [...shortestRoutes(vertices)].flatMap(([{ base }, route]) => (base.leaf === path ? [route] : [])),
+    });
   }
 
   const open = new Set<Transition>();

@@ -1,5 +1,6 @@
 // When a run is sure to be able to take a leg. The solver only suggests a payload or a result. What follows from
 // sending it is then worked out exactly, so a poor suggestion can lose a proof, and never give a false one.
+
 import { isJsonObject, type Json, type JsonObject, type Node, type Ruling } from "@rsa/schemas";
 import { resultRule, startsChildren } from "../../machine/actors/call.ts";
 import { type ActionResult, assumedResult, successOf } from "../../machine/actors/runtime-action.ts";
@@ -15,7 +16,7 @@ import type { Choice, Choices } from "../choices.ts";
 import { partsOf } from "../logic/conditions.ts";
 import { solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
-import { keyOf, type Values } from "../values/domain.ts";
+import { keyOf, only, type Values } from "../values/domain.ts";
 import { exampleInput } from "../witness/examples.ts";
 import { withDetails } from "../witness/results.ts";
 import { contextKeysIn } from "../witness/solutions.ts";
@@ -55,8 +56,8 @@ export class Steering {
     const names = [...new Set([...leg.touched, ...contextKeysIn(wanted)])].filter((name) => all.has(name));
     const key = names.join() + keyOf(names, all) + wanted.map(textOf).join();
     const known = this.#known.get(leg) ?? new Map<string, Condition[]>();
-    const values = new Map(names.flatMap((name) => (all.has(name) ? [[name, all.get(name) as never]] : [])));
-    const conditions = known.get(key) ?? this.#conditionsFor(leg, values, wanted);
+
+    const conditions = known.get(key) ?? this.#conditionsFor(leg, only(names, all), wanted);
     this.#known.set(leg, known.set(key, conditions));
     return conditions;
   }

@@ -1,6 +1,9 @@
 // Questions of the form "can a run get there without having done this?" The graph proves that none can; only a concrete
 // run proves that one does.
+
 import type { Analysis } from "../analysis.ts";
+import type { GraphEdge } from "../graph.ts";
+import type { GraphIndex } from "../graph-index.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOn, type Route } from "../routes.ts";
 import { suspects } from "../values/refine.ts";
@@ -18,6 +21,8 @@ export interface Monitor {
   after(status: Status, move: BareMove): Status;
   /** No later move can make it `broken`. */
   isSettled(status: Status): boolean;
+  /** The only edges that can change the status, where they are few. */
+  edgesIn?(index: GraphIndex): GraphEdge[];
 }
 
 /** The moves that break a promise. Without `run`, they are only a path that could not be ruled out. */
@@ -34,7 +39,8 @@ export function breachOf(analysis: Analysis, monitor: Monitor): Breach | undefin
 
 /** A shortest route to a breach that the variables do not rule out, or none. */
 export function routesToBreach({ unfolder }: Analysis, monitor: Monitor): Route[] {
-  return suspects(unfolder, [], (vertices) => shortestBreach(vertices, monitor)).routes;
+  const focus = monitor.edgesIn && { edges: monitor.edgesIn(unfolder.index), vertices: [] };
+  return suspects(unfolder, { find: (vertices) => shortestBreach(vertices, monitor), focus }).routes;
 }
 
 function shortestBreach([start]: ValuedVertex[], monitor: Monitor): Route[] {

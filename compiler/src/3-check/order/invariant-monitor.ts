@@ -1,6 +1,8 @@
 import type { Invariant, State } from "@rsa/schemas";
 import { type Chart, isPass, isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
+import type { GraphEdge } from "../graph.ts";
+import type { GraphIndex } from "../graph-index.ts";
 import type { BareMove } from "../moves.ts";
 import type { Monitor, Status } from "./breach.ts";
 
@@ -32,6 +34,12 @@ export class InvariantMonitor implements Monitor {
   /** Nothing can break the invariant any more. */
   isSettled(status: Status): boolean {
     return status === "met" && this.#invariant.since === undefined;
+  }
+
+  edgesIn(index: GraphIndex): GraphEdge[] {
+    const { state, onlyAfter, bySignal, since } = this.#invariant;
+    const meeting = bySignal ? this.#signals.flatMap((signal) => index.movingOn(signal)) : index.entering(onlyAfter);
+    return [...index.entering(state), ...meeting, ...(since === undefined ? [] : index.entering(since))];
   }
 
   #entering(before: Status, entries: readonly State[]): Status {

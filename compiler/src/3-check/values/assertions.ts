@@ -51,7 +51,8 @@ export function routesToDoubt({ chart, choices, unfolder }: Analysis, { always, 
       .flatMap(([vertex, route]) => (isAt(vertex.base) && doubted.has(vertex) ? [route] : []))
       .slice(0, SUSPECTS);
   };
-  return suspects(unfolder, names, find, { names, isAt }).routes;
+  const focus = { edges: [], vertices: state === undefined ? [] : unfolder.graph.filter(isAt) };
+  return suspects(unfolder, { names, find, watch: { names, isAt }, focus }).routes;
 }
 
 function runThatBreaks({ chart, choices }: Analysis, assertion: Assertion, routes: Route[]): Trial | undefined {

@@ -131,3 +131,10 @@ export function keyOf(names: Iterable<string>, values: Values): string {
   for (const name of names) key += `${nameOf(values.get(name))},`;
   return key;
 }
+
+/** The values of these variables alone. */
+export function only(names: Iterable<string>, values: Values): Map<string, Value> {
+  const part = new Map<string, Value>();
+  for (const name of names) if (values.has(name)) part.set(name, values.get(name) as Value);
+  return part;
+}

@@ -1,6 +1,7 @@
 import type { Chart } from "../../machine/model/chart.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
-import type { Effect, Effects } from "./effects.ts";
+import type { Effect } from "./effects.ts";
+import type { Unfolder } from "./unfold.ts";
 
 /** Variables that a question reads at some vertices, beside those that the edges read. */
 export interface Watch {
@@ -10,18 +11,17 @@ export interface Watch {
 
 /**
  * The followed variables that some path from each vertex reads before it writes them. The others need not tell
- * vertices apart. `telling` are the edges that touch a followed variable.
+ * vertices apart.
  */
 export function liveness(
   chart: Chart,
-  effects: Effects,
-  graph: Vertex[],
+  { effects, graph, index }: Unfolder,
   followed: Set<string>,
-  telling: Set<GraphEdge>,
   watch?: Watch,
 ): Map<Vertex, string[]> {
   const live = new Map<Vertex, string[]>();
   if (followed.size === 0) return live;
+  const telling = effects.edgesTouching(followed);
   const agenda = new Set<Vertex>();
   const add = (vertex: Vertex, names: string[]): void => {
     const known = live.get(vertex) ?? [];
@@ -49,26 +49,13 @@ export function liveness(
     return [...late, ...early];
   };
 
-  const arrivals = arrivalsIn(graph);
   for (const vertex of graph) {
     if (watch?.isAt(vertex)) add(vertex, watch.names);
     for (const edge of vertex.edges) if (telling.has(edge)) add(vertex, before(edge, []));
   }
   for (const vertex of agenda) {
     agenda.delete(vertex);
-    for (const [source, edge] of arrivals.get(vertex) ?? []) add(source, before(edge, live.get(vertex) ?? []));
+    for (const edge of index.arrivalsAt(vertex)) add(index.sourceOf(edge), before(edge, live.get(vertex) ?? []));
   }
   return live;
-}
-
-const known = new WeakMap<Vertex[], Map<Vertex, [Vertex, GraphEdge][]>>();
-
-/** The edges that lead to each vertex, with their sources. */
-function arrivalsIn(graph: Vertex[]): Map<Vertex, [Vertex, GraphEdge][]> {
-  let arrivals = known.get(graph);
-  if (arrivals) return arrivals;
-  arrivals = new Map(graph.map((vertex) => [vertex, []]));
-  for (const vertex of graph) for (const edge of vertex.edges) arrivals.get(edge.to)?.push([vertex, edge]);
-  known.set(graph, arrivals);
-  return arrivals;
 }

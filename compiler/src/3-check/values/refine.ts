@@ -1,12 +1,14 @@
 // Answers a question on as few variables as it needs: where the route that it finds is closed to the other variables,
 // those that close it are followed too, and the question is asked again.
+
 import type { Need } from "../../machine/guards/needs.ts";
 import type { Vertex } from "../graph.ts";
 import { edgesOn, type Route } from "../routes.ts";
-import type { Value } from "./domain.ts";
+import { only } from "./domain.ts";
 import type { Effects } from "./effects.ts";
 import type { Watch } from "./liveness.ts";
 import { sampleOf } from "./search.ts";
+import type { Focus } from "./sketch.ts";
 import type { Unfolder, ValuedVertex } from "./unfold.ts";
 
 /** How many valuations are carried along one route. */
@@ -25,8 +27,10 @@ export function obstaclesOn(effects: Effects, route: Route): Obstacles {
   const { valuations } = effects;
   const seen = new Set<string>();
   const [groups, missed]: [string[][], Need[]] = [[], []];
-  let front: Map<string, Value>[] = [new Map(effects.opening)];
-  for (const edge of edgesOn(route)) {
+  const edges = edgesOn(route);
+  const touched = edges.flatMap((edge) => effects.of(edge)?.touched ?? []);
+  let front = [only(touched, effects.opening)];
+  for (const edge of edges) {
     const effect = effects.of(edge);
     if (!effect) continue;
     for (const name of effect.tested) seen.add(name);
@@ -66,13 +70,41 @@ export interface Suspicion {
   names: string[];
 }
 
-/** `find` gives the routes that a question is about, in a graph that follows at least `names`. */
-export function suspects(
-  unfolder: Unfolder,
-  names: string[],
-  find: (vertices: ValuedVertex[]) => Route[],
-  watch?: Watch,
-): Suspicion {
+export interface Question {
+  /** The routes that it is about, in an unfolding that follows at least `names`. */
+  find(vertices: ValuedVertex[]): Route[];
+  names?: string[];
+  watch?: Watch;
+  /** With this, it is first asked of a sketch of the graph. */
+  focus?: Focus;
+}
+
+/** The likeliest group of variables that close a route, without those that are followed already. */
+function freshIn(groups: string[][], known: Set<string>): string[] {
+  const fresh = groups.map((group) => [...new Set(group)].filter((name) => !known.has(name)));
+  return fresh.find((group) => group.length > 0) ?? [];
+}
+
+function isRuledOutInSketch(unfolder: Unfolder, { find, names = [] }: Question, focus: Focus): boolean {
+  const { effects } = unfolder;
+  const isWritten = (name: string): boolean =>
+    focus.edges.some((edge) => effects.of(edge)?.writes.some(({ values }) => values.some(([key]) => key === name)));
+  for (let followed = names; ; ) {
+    const vertices = unfolder.sketch(followed, focus);
+    if (!vertices) return false;
+    const routes = find(vertices);
+    if (routes.length === 0) return true;
+    const fresh = freshIn(obstaclesOn(effects, routes[0]).groups, effects.withSources(followed));
+    // Of many variables, those that the question's own edges set are the likeliest to matter.
+    const likely = fresh.length > FEW ? fresh.filter(isWritten) : fresh;
+    if (likely.length === 0) return false;
+    followed = [...followed, ...likely];
+  }
+}
+
+export function suspects(unfolder: Unfolder, question: Question): Suspicion {
+  const { find, names = [], watch, focus } = question;
+  if (focus && isRuledOutInSketch(unfolder, question, focus)) return { routes: [], names };
   const ask = (followed: string[]): Suspicion | undefined => {
     const vertices = unfolder.unfold(followed, watch);
     return vertices && { routes: find(vertices), names: followed };
@@ -83,10 +115,8 @@ export function suspects(
     const { routes, names: followed } = answer;
     const known = unfolder.effects.withSources(followed);
     const { groups, missed } = obstaclesOn(unfolder.effects, routes[0]);
-    const fresh = groups
-      .map((group) => [...new Set(group)].filter((name) => !known.has(name)))
-      .find((group) => group.length > 0);
-    if (!fresh) break;
+    const fresh = freshIn(groups, known);
+    if (fresh.length === 0) break;
     if (known.size + fresh.length > FEW && !isSampled) {
       // A route that is open to all variables ends the search, however many they are.
       isSampled = true;

@@ -1,13 +1,17 @@
 // Following all variables at once would multiply the graph by every combination of their values. So each question
 // unfolds the graph by the few variables that it needs, and the others may hold anything that their rules allow.
+
 import type { Chart } from "../../machine/model/chart.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
+import { GraphIndex } from "../graph-index.ts";
 import type { BareMove } from "../moves.ts";
 import type { Trial } from "../witness/trials.ts";
 import { ANY, keyOf, type Value, type Values } from "./domain.ts";
 import type { Effects } from "./effects.ts";
 import { liveness, type Watch } from "./liveness.ts";
 import { memoryIn } from "./memory.ts";
+import type { Focus, Terrain } from "./sketch.ts";
+import { sketchOf, WHOLE } from "./sketch.ts";
 
 /** A vertex of the graph, with what is known there of the followed variables that are still to be read. */
 export interface ValuedVertex {
@@ -32,6 +36,8 @@ const MOST_VALUES = 500_000;
 /** Once a skill's unfoldings have added this many vertices in vain, the later ones must stay small. */
 const MOST_WASTED = 200_000;
 const SMALL_FACTOR = 32;
+/** An unfolded sketch that is larger than this saves nothing. */
+const MOST_IN_SKETCH = 2000;
 /** How many unfoldings are kept for later questions. */
 const KEPT = 4;
 
@@ -46,12 +52,22 @@ export class Unfolder {
   readonly #kept = new Map<string, ValuedVertex[]>();
   readonly #tooLarge = new Set<string>();
   #places?: Map<string, Vertex>;
+  #index?: GraphIndex;
   #wasted = 0;
 
   constructor(chart: Chart, effects: Effects, graph: Vertex[]) {
     this.#chart = chart;
     this.effects = effects;
     this.graph = graph;
+  }
+
+  get start(): Standing {
+    return { base: this.graph[0] as Vertex, values: this.effects.opening };
+  }
+
+  get index(): GraphIndex {
+    this.#index ??= new GraphIndex(this.#chart, this.graph);
+    return this.#index;
   }
 
   /** The graph with no variable followed. */
@@ -65,12 +81,7 @@ export class Unfolder {
     const key = JSON.stringify([...followed].sort());
     const known = watch ? undefined : this.#kept.get(key);
     if (known || this.#tooLarge.has(`${most} ${key}`)) return known;
-    const vertices = this.#search(
-      { base: this.graph[0] as Vertex, values: this.effects.opening },
-      followed,
-      most,
-      watch,
-    );
+    const vertices = this.#unfoldWhole(this.start, followed, most, watch);
     if (!vertices) return void this.#tooLarge.add(`${most} ${key}`);
     if (followed.size > 0) this.#prune(vertices);
     if (!watch) this.#kept.set(key, vertices);
@@ -79,9 +90,18 @@ export class Unfolder {
     return vertices;
   }
 
+  /** The same for a sketch of the graph, which also keeps each edge that touches one of the variables. */
+  sketch(names: Iterable<string>, { edges, vertices }: Focus): ValuedVertex[] | undefined {
+    const { effects, index } = this;
+    const followed = [...effects.withSources(names)];
+    const telling = [...effects.edgesTouching(followed)].filter((edge) => index.has(edge));
+    const terrain = sketchOf(index, { edges: [...edges, ...telling], vertices });
+    return this.#search(terrain, this.start, new Set(followed), () => followed, MOST_IN_SKETCH);
+  }
+
   /** All that can happen from here on. */
   unfoldFrom(standing: Standing, names: Iterable<string>, most: number): ValuedVertex[] | undefined {
-    return this.#search(standing, this.effects.withSources(names), most);
+    return this.#unfoldWhole(standing, this.effects.withSources(names), most);
   }
 
   /** Where a concrete run stands, with the values of these variables. */
@@ -97,14 +117,31 @@ export class Unfolder {
     return base && { base, values: this.effects.valuations.holding(concrete) };
   }
 
-  #search(start: Standing, followed: Set<string>, most: number, watch?: Watch): ValuedVertex[] | undefined {
-    const { effects, graph } = this;
+  #unfoldWhole(start: Standing, followed: Set<string>, most: number, watch?: Watch): ValuedVertex[] | undefined {
+    const { length } = this.graph;
+    const live = liveness(this.#chart, this, followed, watch);
+    const room = this.#wasted < MOST_WASTED ? most : SMALL_FACTOR * length;
+    const budget = length + Math.min(room, MOST_VALUES / followed.size);
+    const vertices = this.#search(WHOLE, start, followed, (vertex) => live.get(vertex) ?? [], budget);
+    if (!vertices) this.#wasted += room;
+    return vertices;
+  }
+
+  /** `liveAt` gives the variables that tell a vertex's copies apart. Undefined if there are more than `budget` copies. */
+  #search(
+    { placeOf, edgesAt }: Terrain,
+    start: Standing,
+    followed: Set<string>,
+    liveAt: (vertex: Vertex) => string[],
+    budget: number,
+  ): ValuedVertex[] | undefined {
+    const { effects } = this;
     const telling = effects.edgesTouching(followed);
-    const live = liveness(this.#chart, effects, graph, followed, telling, watch);
     const copies = new Map<Vertex, Map<string, ValuedVertex>>();
     const vertices: ValuedVertex[] = [];
-    const copyOf = (base: Vertex, before: Values, changed: Values): ValuedVertex => {
-      const names = live.get(base) ?? [];
+    const copyOf = (vertex: Vertex, before: Values, changed: Values): ValuedVertex => {
+      const base = placeOf(vertex);
+      const names = liveAt(base);
       // Most edges change nothing, and then the values are shared.
       const isSame = changed === NONE && before.size === names.length && names.every((name) => before.has(name));
       const valueAt = (name: string): [string, Value] => {
@@ -123,15 +160,10 @@ export class Unfolder {
       return copy;
     };
 
-    const room = this.#wasted < MOST_WASTED ? most : SMALL_FACTOR * graph.length;
-    const budget = graph.length + Math.min(room, MOST_VALUES / followed.size);
     copyOf(start.base, start.values, NONE);
     for (const { base: vertex, values, edges } of vertices) {
-      if (vertices.length > budget) {
-        this.#wasted += room;
-        return undefined;
-      }
-      for (const base of vertex.edges) {
+      if (vertices.length > budget) return undefined;
+      for (const base of edgesAt(vertex)) {
         const { move, to } = base;
         if (!telling.has(base)) edges.push({ base, to: copyOf(to, values, NONE), move, unscripted: base.unscripted });
         else
@@ -154,5 +186,6 @@ export class Unfolder {
     for (const vertex of this.graph) vertex.edges = vertex.edges.filter((edge) => isScripted.has(edge));
     for (const [edge, is] of isScripted) edge.unscripted = !is;
     this.#kept.clear();
+    this.#index = undefined;
   }
 }

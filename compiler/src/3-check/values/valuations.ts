@@ -7,7 +7,7 @@ import { isMetBy, partsOf } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import { isImpossible } from "../prover/prove.ts";
 import type { Write } from "../writes.ts";
-import { ABOVE, ANY, BELOW, Domain, isKnown, magnitudesIn, stepOf, type Value, type Values } from "./domain.ts";
+import { ABOVE, ANY, BELOW, Domain, isKnown, keyOf, magnitudesIn, stepOf, type Value, type Values } from "./domain.ts";
 
 /** The variables that an expression reads, and whether it reads nothing else. */
 interface Reads {
@@ -29,6 +29,7 @@ export class Valuations {
   readonly #domains = new Map<string, Domain>();
   readonly #rules: Map<string, Variable>;
   readonly #reads = new WeakMap<Node, Reads>();
+  readonly #answers = new WeakMap<Need, Map<string, boolean>>();
   readonly #parts = new WeakMap<Need, Need[]>();
 
   /** `conditions` and `writes` are all that the skill has. */
@@ -117,8 +118,31 @@ export class Valuations {
     const open = stillOpen(needs);
     const others = (unless ?? []).map(stillOpen).filter((list) => list !== undefined);
     if (!open || others.some((list) => list.length === 0)) return false;
-    const names = [...new Set([open, ...others].flat().flatMap(({ node }) => this.readsOf(node).names))];
-    if (unless ? open.length + others.length === 0 : names.length === 0) return true;
+    if (unless) return open.length + others.length === 0 || this.#mayMeet(open, signal, values, others);
+    // A guard may test many variables, each by itself. Those parts are settled one by one, and remembered.
+    const uses = new Map<string, number>();
+    for (const name of this.#namesIn(open)) uses.set(name, (uses.get(name) ?? 0) + 1);
+    const isApart = ({ node }: Need): boolean =>
+      this.readsOf(node).isClosed && this.readsOf(node).names.every((name) => uses.get(name) === 1);
+    const joint = open.filter((need) => !isApart(need));
+    if (!open.filter(isApart).every((need) => this.#mayMeetAlone(need, values))) return false;
+    return this.#namesIn(joint).length === 0 || this.#mayMeet(joint, signal, values);
+  }
+
+  #namesIn(needs: Need[]): string[] {
+    return needs.flatMap(({ node }) => this.readsOf(node).names);
+  }
+
+  #mayMeetAlone(need: Need, values: Values): boolean {
+    const answers = this.#answers.get(need) ?? new Map<string, boolean>();
+    const key = keyOf(this.readsOf(need.node).names, values);
+    const answer = answers.get(key) ?? this.#mayMeet([need], "", values);
+    this.#answers.set(need, answers.set(key, answer));
+    return answer;
+  }
+
+  #mayMeet(open: Need[], signal: string, values: Values, others: Need[][] = []): boolean {
+    const names = new Set(this.#namesIn([open, ...others].flat()));
     const bindings = new Map<string, Node>();
     const facts: Need[] = [];
     for (const name of names) {

@@ -1,10 +1,12 @@
 // The branches that the first search for witnesses missed may need variables to have certain values. The graph gives
 // routes to such values, or shows that there are none.
+
 import type { Transition } from "@rsa/schemas";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
-import type { GraphEdge, Vertex } from "../graph.ts";
+import type { GraphEdge } from "../graph.ts";
 import { type Route, shortestRoutes } from "../routes.ts";
+import { only } from "../values/domain.ts";
 import { suspects } from "../values/refine.ts";
 import { routesFrom } from "../values/search.ts";
 import type { Unfolder, ValuedEdge, ValuedVertex } from "../values/unfold.ts";
@@ -59,10 +61,7 @@ export function settleRemaining(
   const wishes = needs.flatMap((need) => effects.valuations.partsOf(need));
   const wanted = new Set(goals.map(({ key }) => key));
   const names = new Set(goals.flatMap((goal) => goal.names));
-  const start = {
-    base: unfolder.graph[0] as Vertex,
-    values: new Map([...effects.opening].filter(([name]) => names.has(name))),
-  };
+  const start = { ...unfolder.start, values: only(names, effects.opening) };
   const swept: Route[] = [];
   for (const route of names.size > 1
     ? routesFrom(effects, start, names, SWEEP_FACTOR * unfolder.graph.length, wishes)
@@ -74,7 +73,7 @@ export function settleRemaining(
 
   const followed = new Map<Transition, string[]>();
   const routes = goals.filter(isOpen).flatMap(({ key, edges, names }) => {
-    const answer = suspects(unfolder, names, (vertices) => routesTo(vertices, key));
+    const answer = suspects(unfolder, { names, find: (vertices) => routesTo(vertices, key) });
     followed.set(edges[0]?.move?.transition as Transition, answer.names);
     return answer.routes;
   });
