@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { compileManifest } from "../../dist/lib/compiler.js";
-import { atMost, node, PRINT_PEAK, peakIn, RSA_COMPILE, sideBySide } from "./measure.mjs";
+import { atMost, median, node, PRINT_PEAK, peakIn, RSA_COMPILE, sideBySide } from "./measure.mjs";
 
 const SIZE = 1000;
 
@@ -116,7 +116,17 @@ export const GROWING = {
     ),
 };
 
-/** Ten times the phases, the counters or the flags, each checked by the command in a process of its own. */
+const SIZES = [3, 30];
+
+/** The milliseconds of CPU that one check takes, as the mean of `count`. */
+function cpuOfCheck(text, count) {
+  const start = process.cpuUsage();
+  for (let done = 0; done < count; done++) compileManifest(text);
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000 / count;
+}
+
+/** Ten times the phases, the counters or the flags. The command must prove each, and find a planted fault. */
 export async function growth() {
   const dir = mkdtempSync(join(tmpdir(), "rsa-growth-"));
   const check = (manifest, exits) => {
@@ -132,9 +142,12 @@ export async function growth() {
   for (const [kind, skillOf] of Object.entries(GROWING)) {
     assert.deepEqual(check(skillOf(30), [0]), []);
     assert.ok(check(skillOf(30, true), [1]).includes("error"));
-    const [few, many] = [3, 30].map((size) => JSON.stringify(skillOf(size))).map((text) => () => compileManifest(text));
-    const ms = await sideBySide({ few, many }, { rounds: 9, warmUp: 3 });
-    rows.push(atMost(12, `Checking a skill with 30 ${kind}`, ms.many, "with 3", ms.few));
+    const ms = Object.fromEntries(SIZES.map((size) => [size, []]));
+    // Each round gives every size the same number of phases in all, so that each pays for its own garbage.
+    for (let round = 0; round < 7; round++)
+      for (const size of SIZES) ms[size].push(cpuOfCheck(JSON.stringify(skillOf(size)), 90 / size));
+    const [few, many] = SIZES.map((size) => median(ms[size].slice(2)));
+    rows.push(atMost(12, `Checking a skill with 30 ${kind}`, many, "with 3", few));
   }
   rmSync(dir, { recursive: true });
   return rows;

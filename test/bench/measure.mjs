@@ -5,7 +5,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const RSA = `${ROOT}dist/bin/rsa.js`;
 export const RSA_COMPILE = `${ROOT}dist/bin/rsa-compile.js`;
 
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 /**
  * The median milliseconds of each piece of work. Each round runs them all, starting with a different one,

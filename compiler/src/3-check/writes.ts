@@ -1,5 +1,5 @@
 import type { Assignments, Hook, Node } from "@rsa/schemas";
-import { literal } from "../machine/guards/build.ts";
+import { call, literal } from "../machine/guards/build.ts";
 import { inPlace, type Need, passing, substitute } from "../machine/guards/needs.ts";
 import { obeys } from "../machine/lower/value-rules.ts";
 import { type Chart, isPass } from "../machine/model/chart.ts";
@@ -64,6 +64,8 @@ export function composed(chart: Chart, writes: Write[]): { values: Map<string, N
       const node = bindings.size > 0 ? substitute(written, bindings) : written;
       const rule = chart.variable(key);
       if (rule) needs.push(passing(obeys(node, rule)));
+      // A sum with a missing field is NaN, which is a number until it is stored.
+      if (rule?.type === "number" && !rule.integer) needs.push(passing(call("Number.isFinite", node)));
       values.set(key, node);
     }
   }

@@ -1,4 +1,5 @@
 // Shows that every run which arrives at a vertex meets one of some conditions, whatever it was sent on the way.
+
 import type { Node, ValueRule } from "@rsa/schemas";
 import { resultRule } from "../../machine/actors/call.ts";
 import { allOf, CONTEXT, literal, member, objectOf } from "../../machine/guards/build.ts";
@@ -7,12 +8,13 @@ import { pathOf } from "../../machine/guards/walk.ts";
 import { lower } from "../../machine/lower/lower.ts";
 import { obeys } from "../../machine/lower/value-rules.ts";
 import { ANSWER_KEYS, type Chart, isPass } from "../../machine/model/chart.ts";
+import { textOf } from "../logic/conditions.ts";
 import { isKnown, type Values } from "../values/domain.ts";
 import type { Effects } from "../values/effects.ts";
 import type { ValuedVertex } from "../values/unfold.ts";
 import { contextKeysIn } from "../witness/solutions.ts";
 import { openingWrites } from "../writes.ts";
-import { bound, type Condition, isUnknown, passageOf, simplified, textOf, unknown, write } from "./conditions.ts";
+import { bound, type Condition, isUnknown, passageOf, simplified, unknown, write } from "./conditions.ts";
 import { needsToFit } from "./fits.ts";
 import type { Leg, Way } from "./ways.ts";
 

@@ -1,10 +1,11 @@
 // What a leg does to the context, as expressions over the context before it.
+
 import type { Node, ValueRule } from "@rsa/schemas";
 import { CONTEXT, literal, member, objectOf } from "../../machine/guards/build.ts";
 import { type Need, substitute } from "../../machine/guards/needs.ts";
 import { nodesOf, pathsRead } from "../../machine/guards/walk.ts";
 import type { Chart } from "../../machine/model/chart.ts";
-import { isMetBy, partsOf } from "../logic/conditions.ts";
+import { isMetBy, partsOf, textOf } from "../logic/conditions.ts";
 import { resultOf } from "../logic/syntax.ts";
 import { isKnown, type Values } from "../values/domain.ts";
 import { type Write, writesOfHooks } from "../writes.ts";
@@ -115,14 +116,6 @@ export function passageOf(chart: Chart, leg: Leg, values: Values, given: Given):
     return rule ? [[node, rule]] : [];
   });
   return { before: within(before), atGuard: within(atGuard), after: within(after), stored };
-}
-
-const texts = new WeakMap<Need, string>();
-
-export function textOf(need: Need): string {
-  const text = texts.get(need) ?? JSON.stringify([need.node, need.want]);
-  texts.set(need, text);
-  return text;
 }
 
 /** The needs without those that are met whatever the context. Undefined if one is never met. */

@@ -7,7 +7,7 @@ import type { ValuedVertex } from "../values/unfold.ts";
 import { Arrivals } from "./arrivals.ts";
 import type { Condition } from "./conditions.ts";
 import { type Escape, spread } from "./escape.ts";
-import { freeByProgress } from "./progress.ts";
+import { freeByProgress, progressNear } from "./progress.ts";
 import { Steering } from "./steering.ts";
 import { Legs, type Way } from "./ways.ts";
 
@@ -137,9 +137,10 @@ export class Doubts {
     const board = { effects: unfolder.effects, steering: this.#steering, ways };
     const arrivals = new Arrivals(chart, unfolder.effects, ways);
     const vertices = [...ways.keys()];
+    const rescue = isPlain ? progressNear(chart, board) : undefined;
     let outset = vertices.filter(({ base }) => this.#free.has(base));
     for (;;) {
-      const result = spread(board, new Set(outset), { arrivals });
+      const result = spread(board, new Set(outset), { arrivals, rescue });
       const { free, frontier } = result;
       const more = isPlain && frontier.size > 0 ? freeByProgress(chart, board, free, frontier) : [];
       outset = [...free, ...more];

@@ -4,12 +4,13 @@
 // those of a vertex leave no context out.
 
 import type { Need } from "../../machine/guards/needs.ts";
+import { textOf } from "../logic/conditions.ts";
 import { Queue } from "../queue.ts";
 import type { Effects } from "../values/effects.ts";
 import type { ValuedVertex } from "../values/unfold.ts";
 import { contextKeysIn } from "../witness/solutions.ts";
 import { type Arrivals, covers } from "./arrivals.ts";
-import { type Condition, isUnknown, textOf } from "./conditions.ts";
+import { type Condition, isUnknown } from "./conditions.ts";
 import type { Steering } from "./steering.ts";
 import type { Way } from "./ways.ts";
 
@@ -26,6 +27,8 @@ export interface Board {
 export interface Terms {
   /** Tells whether the contexts that the conditions leave out can occur at all. */
   arrivals?: Arrivals;
+  /** More vertices that are free, by an argument about the loops through this one. */
+  rescue?(vertex: ValuedVertex, free: ReadonlySet<ValuedVertex>): ValuedVertex[];
   /** Which ways may be taken, other than those to a vertex that was free from the outset. */
   allows?(way: Way): boolean;
   /** Taking one of these ways counts as finishing. */
@@ -94,7 +97,10 @@ export function spread({ effects, steering, ways }: Board, outset: Set<ValuedVer
       for (const way of usable(vertex)) offer(way, [], true);
       continue;
     }
-    const doubted = near.take() ?? (fresh.size === 0 ? far.take() : undefined);
+    const nearest = near.take();
+    // A row of loops is settled one loop at a time, before the conditions of any spread through the others.
+    for (const saved of (nearest && partly.has(nearest) && terms.rescue?.(nearest, free)) || []) release(saved);
+    const doubted = nearest ?? (fresh.size === 0 ? far.take() : undefined);
     if (doubted) {
       const conditions = partly.get(doubted)?.filter((one) => !contextKeysIn(one).some(isUnknown)) ?? [];
       if (conditions.length > 0 && arrivals?.alwaysMeet(doubted, conditions)) release(doubted);

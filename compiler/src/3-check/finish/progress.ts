@@ -9,11 +9,14 @@ import { isField, stepOf } from "../values/domain.ts";
 import type { ValuedVertex } from "../values/unfold.ts";
 import { contextKeysIn } from "../witness/solutions.ts";
 import { changes } from "./arrivals.ts";
+import type { Terms } from "./escape.ts";
 import { type Board, spread } from "./escape.ts";
 import { ruleOf } from "./fits.ts";
 import type { Way } from "./ways.ts";
 
 const FEW = 4;
+/** How many vertices a loop may have, to be looked at by itself. */
+const SHORT_LOOP = 8;
 
 /** What a way adds to a counter. Undefined if it assigns it in any other way. */
 function stepOn({ leg }: Way, name: string): number | undefined {
@@ -63,6 +66,29 @@ export function freeByProgress(
     }
   }
   return [...free].filter((vertex) => !outset.has(vertex));
+}
+
+/** The same argument on the few vertices that a run can get to from one, which costs the same in a skill of any size. */
+export function progressNear(chart: Chart, board: Board): NonNullable<Terms["rescue"]> {
+  const departures = new Map([...board.ways.keys()].map((vertex): [ValuedVertex, Way[]] => [vertex, []]));
+  for (const way of [...board.ways.values()].flat()) departures.get(way.from)?.push(way);
+
+  function within(size: number, start: ValuedVertex, free: ReadonlySet<ValuedVertex>): ValuedVertex[] {
+    const region = new Set([start]);
+    const ways = new Map<ValuedVertex, Way[]>([[start, []]]);
+    for (const vertex of region) {
+      for (const way of departures.get(vertex) ?? []) {
+        if (!free.has(way.to) && region.size < size) region.add(way.to);
+        if (free.has(way.to) || region.has(way.to)) ways.set(way.to, [...(ways.get(way.to) ?? []), way]);
+      }
+    }
+    const outset = new Set([...ways.keys()].filter((vertex) => free.has(vertex)));
+    return freeByProgress(chart, { ...board, ways }, outset, new Set([start]));
+  }
+  return (vertex, free) => {
+    const alone = within(1, vertex, free);
+    return alone.length > 0 ? alone : within(SHORT_LOOP, vertex, free);
+  };
 }
 
 /** How a comparison of the counter with a bound comes out once the counter has gone far enough in this direction. */

@@ -13,14 +13,14 @@ import { lower } from "../../machine/lower/lower.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
 import { ANSWER_KEYS, type Chart } from "../../machine/model/chart.ts";
 import type { Choice, Choices } from "../choices.ts";
-import { partsOf } from "../logic/conditions.ts";
+import { partsOf, textOf } from "../logic/conditions.ts";
 import { solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
 import { keyOf, only, type Values } from "../values/domain.ts";
 import { exampleInput } from "../witness/examples.ts";
 import { withDetails } from "../witness/results.ts";
 import { contextKeysIn } from "../witness/solutions.ts";
-import { type Condition, type Given, passageOf, simplified, textOf, unknown } from "./conditions.ts";
+import { type Condition, type Given, passageOf, simplified, unknown } from "./conditions.ts";
 import { needsToFit, ruleOf } from "./fits.ts";
 import type { Leg } from "./ways.ts";
 
@@ -200,7 +200,8 @@ export class Steering {
     if (echoes.length > 0) yield* givenBy(first, echoes);
     // Another payload may serve where the first does not, as when a field must differ from a variable.
     const { atGuard } = passageOf(chart, leg, new Map(), this.#sending(leg, nodesIn(first)));
-    for (const { node, want } of mixed.slice(0, 2).map(atGuard)) {
+    const comparisons = mixed.filter(({ node }) => node.kind !== "builtin");
+    for (const { node, want } of comparisons.slice(0, 2).map(atGuard)) {
       const second = this.#solve(leg, [...asked, ...areSent, want === "truthy" ? failing(node) : passing(node)]);
       if (second) yield* givenBy(second);
     }

@@ -62,10 +62,10 @@ export function alwaysPassed(analysis: Analysis, ends: StatePath[], groups: Gate
   let tries = 0;
   for (const group of [...doubtful].sort((a, b) => isClaim(a) - isClaim(b))) {
     if (!doubtful.has(group) || tries++ >= MOST_REFINED) continue;
-    const routes = routesToBreach(
-      analysis,
-      without(analysis, ends, (gate) => group.includes(gate)),
-    );
+    // If variables enforce a gate, they are most likely those that its transition sets.
+    const assigned = group.flatMap(({ transition }) => transition?.assign?.map(([name]) => name) ?? []);
+    const monitor = without(analysis, ends, (gate) => group.includes(gate));
+    const routes = routesToBreach(analysis, monitor, group.length === 1 ? assigned : []);
     if (routes.length === 0) proved.add(group);
     else {
       const passed = new Set(groupsOn(routes[0]));

@@ -11,6 +11,8 @@ export const INCONVERTIBLE: object = Object.create(null);
 
 /** The evaluator's own answer for two of the checker's sample values. */
 export function compare(left: unknown, operator: ComparisonOperator, right: unknown): boolean | typeof THROWS {
+  // The prover asks this very often, and a real error takes long to make.
+  if ((left === INCONVERTIBLE || right === INCONVERTIBLE) && /[<>]/.test(operator)) return THROWS;
   try {
     return BINARY[operator](left, right) as boolean;
   } catch {

@@ -30,3 +30,12 @@ export function partsOf(need: Need): Need[] {
 /** Whether a need's expression, which came to this result, meets it. */
 export const isMetBy = ({ want }: Need, result: unknown): boolean =>
   result === THROWS ? want === "fails" : Boolean(result) === (want === "truthy");
+
+const texts = new WeakMap<Node, string>();
+
+/** A text that is the same for two needs that are written alike. */
+export function textOf({ node, want }: Need): string {
+  const text = texts.get(node) ?? JSON.stringify(node);
+  texts.set(node, text);
+  return want + text;
+}

@@ -37,10 +37,10 @@ export function breachOf(analysis: Analysis, monitor: Monitor): Breach | undefin
   return routes.length === 0 ? undefined : (runThatBreaks(analysis, monitor, routes) ?? { moves: movesOn(routes[0]) });
 }
 
-/** A shortest route to a breach that the variables do not rule out, or none. */
-export function routesToBreach({ unfolder }: Analysis, monitor: Monitor): Route[] {
+/** A shortest route to a breach that the variables do not rule out, or none. It follows `names` from the first. */
+export function routesToBreach({ unfolder }: Analysis, monitor: Monitor, names: string[] = []): Route[] {
   const focus = monitor.edgesIn && { edges: monitor.edgesIn(unfolder.index), vertices: [] };
-  return suspects(unfolder, { find: (vertices) => shortestBreach(vertices, monitor), focus }).routes;
+  return suspects(unfolder, { find: (vertices) => shortestBreach(vertices, monitor), names, focus }).routes;
 }
 
 function shortestBreach([start]: ValuedVertex[], monitor: Monitor): Route[] {

@@ -80,6 +80,12 @@ export class Guess implements Solution {
     return !this.#problem.fixedPayload && this.#problem.machine.rules.contextKeys.includes(key);
   }
 
+  /** A variable never changes its type, so a sum of numbers is not searched as if it might join texts. */
+  #keepsType(key: string, value: unknown): boolean {
+    const { machine, position } = this.#problem;
+    return !Object.hasOwn(machine.rules.variables ?? {}, key) || typeof value === typeof position.context[key];
+  }
+
   #withContext(context: JsonObject): Guess | undefined {
     const before = this.#scope.context;
     // Nothing that a caller sends removes a key.
@@ -88,7 +94,7 @@ export class Guess implements Solution {
     for (const [key, value] of Object.entries(context)) {
       if (value === before[key]) continue;
       if (this.#isPayloadField(key)) payload = { ...payload, [key]: value };
-      else if (this.#settable(key)) patch = { ...patch, [key]: value };
+      else if (this.#settable(key) && this.#keepsType(key, value)) patch = { ...patch, [key]: value };
       else return undefined;
     }
     return this.#next({ payload, patch });

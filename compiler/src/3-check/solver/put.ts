@@ -115,6 +115,9 @@ function* putBinary(node: NodeOf<"binary">, value: unknown, guess: Guess): Gener
   const { operator, left, right } = node;
   if (typeof value === "boolean") return yield { guess, needs: [needOf(node, value)] };
   if (operator === "+" && typeof value === "string") {
+    // A sum is not made into a text that has no place for its numbers.
+    const numbers = [left, right].map((side) => guess.read(side)).filter(Number.isFinite);
+    if (!numbers.every((number) => value.includes(String(number)))) return;
     return yield* putTemplate({ kind: "template", texts: ["", "", ""], values: [left, right] }, value, guess);
   }
   const [a, b] = [numberOf(guess.read(left)), numberOf(guess.read(right))];
@@ -122,7 +125,8 @@ function* putBinary(node: NodeOf<"binary">, value: unknown, guess: Guess): Gener
   yield* putAny(left, lefts.filter(Number.isFinite), guess);
   yield* putAny(right, rights.filter(Number.isFinite), guess);
   // With both sides missing, one is settled first and the other follows from it.
-  if (typeof value === "number" && !a && !b) yield* alongWith([equals(node, value)], put(right, 1, guess));
+  const areMissing = operator === "+" || operator === "-" ? Number.isNaN(a) && Number.isNaN(b) : !a && !b;
+  if (typeof value === "number" && areMissing) yield* alongWith([equals(node, value)], put(right, 1, guess));
 }
 
 function* putTemplate({ texts, values }: NodeOf<"template">, value: unknown, guess: Guess): Generator<Repair> {

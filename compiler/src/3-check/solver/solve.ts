@@ -1,4 +1,5 @@
 import type { Need } from "../../machine/guards/needs.ts";
+import { textOf } from "../logic/conditions.ts";
 import { startSearch } from "../logic/effort.ts";
 import { Guess, type Problem, type Settable, type Solution } from "./guess.ts";
 import { put, type Repair } from "./put.ts";
@@ -20,8 +21,7 @@ interface Task extends Need {
 
 const isGiven = ({ node, want }: Need): boolean => node.kind === "literal" && node.value === (want === "truthy");
 
-const isSame = (a: Need, b: Need): boolean =>
-  a.want === b.want && a.node.kind === b.node.kind && JSON.stringify(a.node) === JSON.stringify(b.node);
+const isSame = (a: Need, b: Need): boolean => textOf(a) === textOf(b);
 
 const tasksOf = (needs: Need[], tries: number): Task[] => needs.flatMap(conjuncts).map((need) => ({ ...need, tries }));
 
@@ -34,6 +34,16 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
   if (problem.needs.every(isGiven)) return { payload: problem.fixedPayload ?? {}, patch: {} };
   let effort = EFFORT;
   const isSpent = startSearch();
+
+  const ids = new Map<string, number>();
+  const visited = new Set<string>();
+
+  /** Two needs that undo each other's repairs lead back to the same guess, which need not be searched again. */
+  function isVisited(tasks: Task[], { payload, patch }: Guess): boolean {
+    for (const task of tasks) if (!ids.has(textOf(task))) ids.set(textOf(task), ids.size);
+    const key = JSON.stringify([[...new Set(tasks.map((task) => ids.get(textOf(task))))].sort(), payload, patch]);
+    return visited.size === visited.add(key).size;
+  }
 
   function* candidates(need: Need, guess: Guess): Generator<Repair> {
     yield* repairsOf(need, guess);
@@ -48,6 +58,7 @@ export function solve(problem: Problem, settable: Settable, spare: unknown[] = [
     const task = agenda[index];
     if (!task) return guess.solution();
     if (task.tries >= RETRIES || depth >= DEPTH) return undefined;
+    if (task.tries > 0 && isVisited([...met, ...agenda], guess)) return undefined;
     const kept = [...met, ...agenda.slice(0, index)];
     const brokenBy = (repair: Repair): Task[] =>
       repair.guess === guess ? [] : kept.filter((one) => !repair.guess.meets(one));

@@ -25,9 +25,9 @@ export function liveness(
   const agenda = new Set<Vertex>();
   const add = (vertex: Vertex, names: string[]): void => {
     const known = live.get(vertex) ?? [];
-    const fresh = names.filter((name) => followed.has(name) && !known.includes(name));
-    if (fresh.length === 0) return;
-    live.set(vertex, [...new Set([...known, ...fresh])]);
+    const all = new Set([...known, ...names.filter((name) => followed.has(name))]);
+    if (all.size === known.length) return;
+    live.set(vertex, [...all]);
     agenda.add(vertex);
   };
   // A value can break such a rule, so what the variable is assigned matters even if nothing reads it.
@@ -49,7 +49,8 @@ export function liveness(
     return [...late, ...early];
   };
 
-  for (const vertex of graph) {
+  // The graph lists the nearest vertices first, and so one pass from its end settles most of them.
+  for (const vertex of graph.toReversed()) {
     if (watch?.isAt(vertex)) add(vertex, watch.names);
     for (const edge of vertex.edges) if (telling.has(edge)) add(vertex, before(edge, []));
   }

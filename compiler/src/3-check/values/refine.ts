@@ -127,7 +127,10 @@ export function suspects(unfolder: Unfolder, question: Question): Suspicion {
       const alone = ask([...followed, name]);
       if (alone?.routes.length === 0) return alone;
     }
-    const finer = ask([...followed, ...fresh]);
+    // A route with many obstacles gets twice the variables in each round, so that it takes few rounds.
+    const others = [...new Set(groups.slice(0, -1).flat())].filter((name) => !known.has(name) && !fresh.includes(name));
+    const more = known.size > FEW ? others.slice(0, known.size) : [];
+    const finer = (more.length > 0 && ask([...followed, ...fresh, ...more])) || ask([...followed, ...fresh]);
     if (!finer) break;
     answer = finer;
   }

@@ -8,14 +8,17 @@ import { lower } from "../../machine/lower/lower.ts";
 import { ANSWER_KEYS, type Chart } from "../../machine/model/chart.ts";
 import type { Settable } from "../solver/guess.ts";
 import { solve } from "../solver/solve.ts";
+import { magnitudesIn } from "../values/domain.ts";
 import { composed, writesOf } from "../writes.ts";
-import { type Aim, type Input, movesOf, play, type Trial } from "./trials.ts";
+import { type Aim, historyOf, type Input, movesOf, play, type Trial } from "./trials.ts";
 
 /** How many of the callers' last steps are asked to carry a patch, and how far back those may lie. */
 const CARRIERS = 3;
 const FARTHEST = 64;
 /** Only one step can set a variable, an answer or a result, so it is looked for further. */
 const FARTHEST_OWNER = 512;
+/** How many steps may be changed to reach a sum. */
+const MOST_ADDENDS = 16;
 
 const settables = new WeakMap<Chart, Settable>();
 
@@ -85,7 +88,7 @@ function owning(chart: Chart, run: Trial, key: string, value: Json): Input | und
   const needs = [...(aims[0]?.choice.needs ?? []), passing(equals(assigned, value)), ...fitting];
   const solved = (all: typeof needs): JsonObject | undefined =>
     solve({ machine: lower(chart.model), position, signal: signal.type, needs: all }, () => false)?.payload;
-  const payload = solved([...needs, ...kept]) ?? solved(needs);
+  const payload = (kept.length > 0 ? solved([...needs, ...kept]) : undefined) ?? solved(needs);
   return payload && { signal: { ...signal, payload: { ...signal.payload, ...payload } } };
 }
 
@@ -149,6 +152,35 @@ function* replays(
   }
 }
 
+/** A sum that no one step can bring to a value may get there by several, each of which adds as much as it may. */
+function summed(chart: Chart, original: Trial, aims: Aim[], key: string, value: number): Trial | undefined {
+  const sumAt = (run: Trial): number => run.step.position.context[key] as number;
+  const adds = (step: Trial): boolean => !!step.before && sumAt(step) !== sumAt(step.before);
+  const addends = historyOf(original).filter(adds).slice(-MOST_ADDENDS);
+  let run = original;
+  for (const { depth } of addends.length > 1 ? addends.reverse() : []) {
+    const missing = value - sumAt(run);
+    const further = (step: Trial): Input | undefined => {
+      // The most that a step may add is likely to be a number in its guard or its contract.
+      const limits = (step.aims[0]?.choice.needs ?? []).flatMap(({ node }) => magnitudesIn(node));
+      const shares = limits.flatMap((limit) => [limit, limit - 1]).sort((a, b) => b - a);
+      const sums = shares.map((share) => sumAt(step.before as Trial) + Math.sign(missing) * share);
+      const short = sums.filter((sum) => (sum - sumAt(step)) / missing > 0 && (sum - sumAt(step)) / missing < 1);
+      for (const sum of [sumAt(step) + missing, ...short.slice(0, 2)]) {
+        const input = owning(chart, step, key, sum);
+        if (input) return input;
+      }
+      return undefined;
+    };
+    const change = (step: Trial): Input | undefined => (step.depth === depth ? further(step) : undefined);
+    const next: Trial | undefined = replays(chart, run, aims, FARTHEST, change).next().value;
+    if (!next) return undefined;
+    if (sumAt(next) === value) return next;
+    run = next;
+  }
+  return undefined;
+}
+
 /** The same run, played again so that it ends with this context, and its very last step has these aims. */
 export function* amended(chart: Chart, original: Trial, patch: JsonObject, aims = original.aims): Generator<Trial> {
   const { reservedKeys } = lower(chart.model).rules;
@@ -156,7 +188,10 @@ export function* amended(chart: Chart, original: Trial, patch: JsonObject, aims 
   let run: Trial | undefined = original;
   for (const [key, value] of Object.entries(patch).filter(([name]) => isOwned(name))) {
     const change = (step: Trial): Input | undefined => owning(chart, step, key, value);
-    run = run && replays(chart, run, aims, FARTHEST_OWNER, change).next().value;
+    if (!run) return;
+    const before: Trial = run;
+    run = replays(chart, before, aims, FARTHEST_OWNER, change).next().value;
+    if (typeof value === "number") run ??= summed(chart, before, aims, key, value);
   }
   if (!run) return;
   const open = Object.fromEntries(Object.entries(patch).filter(([key]) => !isOwned(key)));
