@@ -13,6 +13,7 @@ export interface Settings {
   commands?: Record<string, string[]>;
   paths?: Record<string, string[]>;
   env?: string[];
+  weakened?: string[];
   require?: Requirement[];
   judge?: "claude" | "codex" | "jev" | "model";
   tests?: { report?: string; known_failures?: string[] };
@@ -30,7 +31,7 @@ export interface Settings {
 }
 
 export type ResolvedSettings = Required<
-  Omit<Settings, "base" | "env" | "judge" | "model" | "require" | "commands" | "paths" | "tests">
+  Omit<Settings, "base" | "env" | "judge" | "model" | "require" | "commands" | "paths" | "tests" | "weakened">
 > &
   Pick<Settings, "model">;
 

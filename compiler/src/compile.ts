@@ -4,6 +4,7 @@ import type { Grounds } from "./3-check/grounds/grounds.ts";
 import { footingOf } from "./3-check/grounds/grounds.ts";
 import { printMachine } from "./4-print/machine.ts";
 import { drawStatechart } from "./5-draw/document.ts";
+import type { Code } from "./diagnostics/catalogue.ts";
 import { failing, hasError, sortRemarks } from "./diagnostics/report.ts";
 import type { ReadResult } from "./read.ts";
 
@@ -25,6 +26,9 @@ export interface CompileResult {
   inputs: string[];
 }
 
+/** What a child that cannot succeed causes in its caller. It is reported once the child has no error. */
+const AFTER_A_BROKEN_CHILD: Code[] = ["dead-transition", "unreachable-state", "trap-state"];
+
 /** Reading has parsed (1) and resolved (2). The checker and the printer work on the same lowering (3). */
 export function compile(read: ReadResult): CompileResult {
   const { model, ignores, inputs } = read;
@@ -42,12 +46,14 @@ export function compile(read: ReadResult): CompileResult {
 
   const { findings, witnesses, coverage } = checkModel(model);
   const { grounds: restsOn, notes: claims } = footingOf(model);
-  const found = [...findings, ...claims].map(read.locate).filter((remark) => !ignores.silence(remark));
+  const below = errorsBelow(read);
+  const own = findings.filter(({ code }) => below.length === 0 || !AFTER_A_BROKEN_CHILD.includes(code));
+  const found = [...own, ...claims].map(read.locate).filter((remark) => !ignores.silence(remark));
   const { diagnostics, notes } = sortRemarks([
     ...read.diagnostics,
     ...read.notes,
     ...found,
-    ...errorsBelow(read),
+    ...below,
     ...ignores.unused(),
   ]);
   const checked = { model, diagnostics, notes, witnesses, coverage, restsOn, inputs };

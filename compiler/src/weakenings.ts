@@ -1,5 +1,7 @@
 import { basename, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Model, Remark } from "@rsa/schemas";
+import { codeOf, filesRunBy } from "./3-check/against/code.ts";
 import { Comparison } from "./3-check/against/comparison.ts";
 import type { Version } from "./3-check/against/version.ts";
 import { TooCostly, withinSkillBudget } from "./3-check/logic/effort.ts";
@@ -7,6 +9,7 @@ import type { Finding } from "./diagnostics/catalogue.ts";
 import { failing } from "./diagnostics/report.ts";
 import { SourceText } from "./diagnostics/source-text.ts";
 import { chartOf } from "./machine/model/chart.ts";
+import { isSameModel } from "./machine/model/stored.ts";
 import { quote } from "./machine/model/wording.ts";
 import type { ReadResult } from "./read.ts";
 
@@ -40,6 +43,7 @@ export function weakeningsOf(before: ReadResult, after: ReadResult, revision: st
   const hasNoSuccess = [before.model, after.model].every((model) => chartOf(model).successes().length === 0);
   const message = `No end of the skill is a success, so its gates are not compared with ${quote(revision)}.`;
   const notes = hasNoSuccess ? [atName({ code: "not-compared", message })] : [];
+  if (isUnchanged(versionOf(before), versionOf(after))) return notes;
   try {
     const weakenings = withinSkillBudget(() => new Comparison(versionOf(before), versionOf(after)).weakenings());
     const remarks = weakenings.flatMap(({ finding, before: was, after: is }) =>
@@ -52,6 +56,16 @@ export function weakeningsOf(before: ReadResult, after: ReadResult, revision: st
       "The guards take too long to evaluate, so the checker cannot tell whether the edit weakens the skill.";
     return unlessMeant(atName({ code: "weakened", message }), before, after, revision);
   }
+}
+
+/** Most skills of a repository are not touched by an edit, and need no analysis. */
+function isUnchanged(before: Read, after: Read): boolean {
+  const codeIn = (top: Read): string[][] => {
+    const reads = new Set([top.read]);
+    for (const { children } of reads) for (const child of children) reads.add(child);
+    return [...reads].map(versionOf).flatMap((version) => filesRunBy(version).map((file) => codeOf(version, file)));
+  };
+  return isSameModel(before.model, after.model) && isDeepStrictEqual(codeIn(before), codeIn(after));
 }
 
 function unlessMeant(remark: Remark, before: ReadResult, after: ReadResult, revision: string): Remark[] {

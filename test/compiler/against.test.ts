@@ -7,9 +7,9 @@ const STATES = `
   A: { transitions: { GO: { target: DONE, files: { unchanged: "test/**" }, guardFunction: gate.cjs } } }
   DONE:`;
 
-function committed() {
-  const w = workspaceWith(STATES, "", { "gate.cjs": "require('node:fs').writeFileSync('ran', '');" });
-  repository(w, {});
+function committed(states = STATES, files = {}) {
+  const w = workspaceWith(states, "", { "gate.cjs": "require('node:fs').writeFileSync('ran', '');" });
+  repository(w, files);
   const compile = RSA.replace(/rsa\.js$/, "rsa-compile.js");
   return {
     w,
@@ -27,6 +27,20 @@ test("a skill that has moved is held against its earlier folder, and none of its
   expect(stdout).toMatch(
     /^::error file=skills\/moved\/skill.yaml,line=5,.*title=weakened::.*now lets more through.*test\/unit/,
   );
+});
+
+test("a weaker setting is an error in its own file, until a new reason says that it is meant", async () => {
+  const settings = (fixed, weakened) => `\uFEFF${JSON.stringify({ weakened, paths: { fixed } }, null, 1)}`;
+  const old = ["paths.fixed: an earlier edit"];
+  const { w, against } = committed(STATES.replace('"test/**"', "{ use: fixed }"), {
+    "rsa.config.json": settings(["test/**"], old),
+  });
+  w.write("rsa.config.json", settings(["test/unit/**"], old));
+  expect((await against("HEAD")).stdout).toMatch(
+    /^::error file=rsa.config.json,line=6,.*`paths.fixed` was .*lets more through/,
+  );
+  w.write("rsa.config.json", settings(["test/unit/**"], ["paths.fixed: the others have moved"]));
+  expect((await against("HEAD")).code).toBe(0);
 });
 
 test("a revision that is not there is an error of the call", async () => {

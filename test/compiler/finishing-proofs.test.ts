@@ -8,9 +8,24 @@ import { SMALL_FILES, smallManifests } from "../support/random-skills.ts";
 
 const { RSA_SEED: seed = 1, RSA_SKILLS: numRuns = 100 } = process.env;
 
+/** Each of these gives a time for some values of its variable, and none for others. */
+const deadlines = fc.constantFrom("context.score - 50", "context.n - 1", "context.flag ? 5 : null");
+
+/** In a third of the skills, each timer has a deadline for its delay, and `B` has one too. The first state has none. */
+const manifests = fc.tuple(smallManifests, deadlines, fc.nat(2)).map(([manifest, at, third]) => {
+  if (third > 0) return manifest;
+  const withDeadline = (key, part) => {
+    if (key === "after") return part && { at, signal: "LATE" };
+    if (key !== "B" || part.after) return part;
+    return { ...part, after: {}, transitions: { ...part.transitions, LATE: "A" } };
+  };
+  const timed = JSON.parse(JSON.stringify(manifest, withDeadline));
+  return { ...timed, states: { ...timed.states, A: manifest.states.A } };
+});
+
 test("a skill that passes has no run that is stuck, and a trap has one", () => {
   const tally = { proved: 0, trapped: 0, warned: 0, warnedInVain: 0, ruledOut: 0 };
-  const property = fc.property(smallManifests, (manifest) => {
+  const property = fc.property(manifests, (manifest) => {
     const model = modelOf(manifest, SMALL_FILES);
     const { findings } = checkModel(model);
     const found = (...codes) => findings.filter(({ code }) => codes.includes(code));
@@ -31,7 +46,8 @@ test("a skill that passes has no run that is stuck, and a trap has one", () => {
     if (traps.length > 0) tally.trapped++;
     else if (found("unproven-finish").length > 0) tally[stuck.length > 0 ? "warned" : "warnedInVain"]++;
     else if (found("unproven-transition").length === 0) {
-      expect(stuck).toEqual([]);
+      // A dead transition is reported in place of the trap that it makes.
+      if (stuck.length > 0) return void expect(found("dead-transition")).not.toEqual([]);
       tally.proved++;
     }
   });

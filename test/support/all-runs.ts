@@ -1,4 +1,5 @@
 // Every run of a small skill on the real engine, with no help from the checker.
+import { orNothing } from "@rsa/schemas";
 import { assumedResult } from "../../compiler/src/machine/actors/runtime-action.ts";
 import { engineOf } from "../../compiler/src/machine/engine/engine.ts";
 import { isScripted, scriptRuling } from "../../compiler/src/machine/guards/script.ts";
@@ -54,7 +55,7 @@ export function allRuns(model) {
       }),
     ]),
   );
-  const timed = (states) => states.flatMap(({ path, timers }) => (timers ? path : []));
+  const timed = (states) => states.flatMap(({ path, timers, deadlines }) => (timers || deadlines ? path : []));
 
   function arrive(first, before) {
     return settled(engine, first).map(({ step, trace }) => {
@@ -73,7 +74,9 @@ export function allRuns(model) {
     });
   }
 
-  const starts = inputs.flatMap((input) => arrive(engine.start(input), { timers: timed([chart.state("A")]) }));
+  // No run starts if a deadline of its first state has no time.
+  const firsts = inputs.flatMap((input) => orNothing(() => engine.start(input)) ?? []);
+  const starts = firsts.flatMap((first) => arrive(first, { timers: timed([chart.state("A")]) }));
   for (const place of places.values()) {
     const { leaf, step, timers, kept, steps } = place;
     const { action, call, humanGate } = chart.state(leaf);

@@ -41,7 +41,8 @@ export interface Analysis {
   runaways: Trial[];
 }
 
-export type Rule = (analysis: Analysis) => Finding[];
+/** `earlier` are the findings of the rules before it, whose consequences it need not report. */
+export type Rule = (analysis: Analysis, earlier: Finding[]) => Finding[];
 
 const analyses = new WeakMap<Model, Analysis>();
 

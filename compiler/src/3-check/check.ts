@@ -49,8 +49,10 @@ export function checkModel(model: Model): CheckResult {
 function check(model: Model): CheckResult {
   const analysis = analyse(model);
   const count = (test: (status: BranchStatus) => boolean | undefined): number => analysis.statuses.filter(test).length;
+  const findings: Finding[] = [];
+  for (const rule of RULES) findings.push(...rule(analysis, findings));
   return {
-    findings: RULES.flatMap((rule) => rule(analysis)),
+    findings,
     witnesses: analysis.statuses.flatMap((status) => (status.path ? [witnessOf(status, status.path)] : [])),
     coverage: {
       witnessed: count(({ path }) => path && !path.assumed),

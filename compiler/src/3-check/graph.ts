@@ -10,6 +10,7 @@ import { type Heading, type Invocation, type Meaning, RUNNING } from "../machine
 import type { Sent } from "../machine/lower/runtime.ts";
 import { callEnded } from "../machine/lower/waiting.ts";
 import { branchesOf, type Chart, isRuntimes, timersAndDeadlinesOf } from "../machine/model/chart.ts";
+import { reportProgress } from "../node/progress.ts";
 import { type Choice, type Choices, outcomeDemand } from "./choices.ts";
 import { type BareMove, runtimeEdges } from "./moves.ts";
 
@@ -171,6 +172,7 @@ function steppedLogic(chart: Chart, choices: Choices): AnyActorLogic {
         const snapshot = machine.resolveState({ value: stateValue(from.leaf, RUNNING), context: {} });
         return { snapshot, leaf: from.leaf, due: from.due, arrival: { cause: causeOf(probe) } };
       }
+      reportProgress("walking the machine");
       [probed, raised, meanings] = [probe, [], []];
       const snapshot = machine.transition(from.snapshot, probe, scope);
       // If XState reported no microsteps, the graph would have no moves, and every invariant would seem to hold.

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Place, Remark } from "@rsa/schemas";
 
-function repositoryAround(dir: string): string | undefined {
+export function repositoryAround(dir: string): string | undefined {
   if (existsSync(join(dir, ".git"))) return dir;
   return dirname(dir) === dir ? undefined : repositoryAround(dirname(dir));
 }

@@ -1,4 +1,6 @@
+import { basename } from "node:path";
 import { failing } from "../diagnostics/report.ts";
+import { enableProgress, reportProgress, withProgress } from "../node/progress.ts";
 import type { Built } from "./build.ts";
 import { lookUp } from "./check-cache.ts";
 import { findSkills, misnamedSkills } from "./discover.ts";
@@ -13,12 +15,19 @@ export async function compilePaths(given: string[], options: Options): Promise<v
   for (const sentence of misnamedSkills(paths)) printProgress(`note: ${sentence}`);
   if (options.watch) return (await import("./watch.ts")).watch(paths, options);
 
+  const against =
+    options.against === undefined ? undefined : new (await import("./against.ts")).Against(options.against);
   const skills: Built[] = [];
-  for (const dir of dirs) {
-    const built = await buildOrRecall(dir, options);
-    const { against } = options;
-    skills.push(against === undefined ? built : (await import("./against.ts")).heldAgainst(built, dir, against));
-  }
+  enableProgress();
+  await withProgress("Checking", async () => {
+    for (const dir of dirs) {
+      await withProgress(`Checking ${basename(dir)} (${skills.length + 1} of ${dirs.length})`, async () => {
+        reportProgress("");
+        const built = await buildOrRecall(dir, options);
+        skills.push(against?.hold(built, dir) ?? built);
+      });
+    }
+  });
   // The process is left to end by itself, since `process.exit` would cut off what a pipe has not yet taken.
   process.exitCode = exitCodeOf(skills, options);
   await print(skills, options);

@@ -7,10 +7,9 @@ const INTRODUCTION = `# Diagnostics
 
 Every finding of \`rsa-compile\` has one of these codes, and says how to mend it. An error fails the command with exit
 code 1, and that skill's files are not written. A warning fails it only with \`--strict\`. A note is advice, and fails
-nothing: in JSON and in the library's result it stands in \`notes\`, apart from \`diagnostics\`.
+nothing. JSON lists notes under \`notes\`, and the others under \`diagnostics\`.
 
-The graph is checked once the manifest reads without an error. Reading reports at most 200 findings of each severity
-for each skill.
+A skill is checked only once its manifest reads without an error, so more findings may follow when you mend one.
 
 A comment silences a warning or a note on its own line, or on the next if it stands alone. It silences no error but
 [\`weakened\`](checking.md#an-edit-does-not-weaken-a-skill).

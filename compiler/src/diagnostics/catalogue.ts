@@ -19,7 +19,7 @@ export const CATALOGUE = {
   },
   "invalid-value": {
     severity: "error",
-    summary: "A value is missing, of the wrong kind, or at odds with another",
+    summary: "A value is missing, is of the wrong kind, or contradicts another",
     explanation:
       "A required key is absent, a value has the wrong type or range, a name is reserved, or two keys contradict each other. An empty value counts wherever leaving the key out would loosen a gate.",
     help: "Change the value as the message says. docs/manifest.md describes every key.",
@@ -33,7 +33,7 @@ export const CATALOGUE = {
   },
   "misspelled-key": {
     severity: "error",
-    summary: "An unknown key is close to a known one",
+    summary: "A key seems to be misspelled",
     explanation: "The key would have no effect, and its author almost surely meant one: `gaurd` would remove a gate.",
     help: "Correct the spelling. Start the key with `x-` if it is your own.",
   },
@@ -71,7 +71,7 @@ export const CATALOGUE = {
   },
   "unknown-signal": {
     severity: "error",
-    summary: "A runtime action or a human gate sends a signal that nothing takes",
+    summary: "A signal is named that no transition takes",
     explanation: "No transition that is active in that state has the signal, so the run could not go on.",
     help: "Add a transition for the signal, or name one that exists.",
   },
@@ -142,7 +142,8 @@ export const CATALOGUE = {
   "dead-transition": {
     severity: "error",
     summary: "A transition can never be taken",
-    explanation: "Its guard contradicts itself or the transition's payload contract.",
+    explanation:
+      "Its guard contradicts itself, the payload contract or the variables' values, or its move is always refused.",
     help: "Correct the guard, or remove the transition.",
   },
   "shadowed-transition": {
@@ -160,7 +161,7 @@ export const CATALOGUE = {
   "trap-state": {
     severity: "error",
     summary: "A run can get where it cannot finish",
-    explanation: "The state is reachable, and no finished state is reachable from it.",
+    explanation: "A run can enter the state, and then has no way to a finished state.",
     help: "Add a transition that leads out, towards a finished state. If a run is done there, add `final: true`.",
   },
   "unproven-finish": {
@@ -184,26 +185,27 @@ export const CATALOGUE = {
   },
   "invariant-violated": {
     severity: "error",
-    summary: "A state can be reached without the one that must come first",
-    explanation: "A path from the start reaches the invariant's `state` and does not pass through `only_after`.",
+    summary: "A run breaks an invariant",
+    explanation: "A run enters the invariant's `state` without its `only_after`, or makes its `always` false.",
     help: "Remove or retarget the transition that skips the required state.",
   },
   "unproven-invariant": {
     severity: "warning",
     summary: "An invariant could be neither proved nor broken",
-    explanation: "A path skips `only_after`, and the checker could neither find a run along it nor rule one out.",
+    explanation:
+      "A path seems to break the invariant, and the checker could neither find a run along it nor rule one out.",
     help: "Remove or retarget a transition on the path, or simplify its guard so that the checker can decide.",
   },
   weakened: {
     severity: "error",
-    summary: "An edit has weakened the skill",
+    summary: "An edit has weakened the skill, or a setting that it uses",
     explanation:
       "Held against the revision that `--against` names, the skill no longer keeps an invariant, or a way to a successful end misses a fact, a judgment or a person that every way passed, or such a gate lets more through or is changed so that the checker cannot tell.",
     help: "Undo the change. If it is meant, put `# rsa-ignore weakened: REASON` on this line or the one before.",
   },
   "not-compared": {
     severity: "note",
-    summary: "`--against` could not hold the whole skill against its earlier form",
+    summary: "`--against` could not compare the whole skill with its earlier form",
     explanation: "The skill has errors at that revision, or none of its ends is a success.",
     help: "Review the edit by hand. `succeeds_in` names the ends that are a success.",
   },
@@ -255,7 +257,7 @@ export const CATALOGUE = {
   },
   "unread-file": {
     severity: "note",
-    summary: "A file is nearly named as one that would be read",
+    summary: "A file is not read, since its name is slightly wrong",
     explanation:
       "Names are matched exactly, so that a skill is the same on every disk: `skill.yaml`, `SKILL.md`, and a state's name in lower case for `states/NAME.md`.",
     help: "Rename the file.",

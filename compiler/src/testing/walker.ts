@@ -1,9 +1,9 @@
 import type { JsonObject, Model } from "@rsa/schemas";
 import { type Choice, Choices } from "../3-check/choices.ts";
+import { contextKeysIn } from "../3-check/logic/conditions.ts";
 import { runtimeEdges } from "../3-check/moves.ts";
 import { fieldsIn, suggestedBy } from "../3-check/solver/values.ts";
 import { type Attempt, Driver } from "../3-check/witness/driver.ts";
-import { contextKeysIn } from "../3-check/witness/solutions.ts";
 import { play, type Trial } from "../3-check/witness/trials.ts";
 import { binary, literal } from "../machine/guards/build.ts";
 import { passing } from "../machine/guards/needs.ts";

@@ -31,3 +31,10 @@ export function filesNamedIn(folderName: string, part: unknown, key = ""): strin
     return steps.slice(0, -1).includes(folderName) ? steps.slice(steps.indexOf(folderName) + 1).join("/") : [];
   });
 }
+
+/** The skill's files that its guard modules and its actions run. */
+export const filesRunBy = ({ model, folderName }: Version): string[] =>
+  model.states.flatMap(({ action, transitions }) => [
+    ...filesNamedIn(folderName, action?.task),
+    ...transitions.flatMap(({ guardModule }) => guardModule ?? []),
+  ]);

@@ -33,7 +33,7 @@ function globCovers(wide: string, narrow: string): boolean {
 }
 
 /** The same for patterns. Two lists of the project are compared by their defaults. */
-function covers(wide: Pattern, narrow: Pattern): boolean {
+export function covers(wide: Pattern, narrow: Pattern): boolean {
   if (isSame(wide, narrow)) return true;
   if (isGlobs(wide) && isGlobs(narrow)) {
     const within = (some: string[], others: string[]): boolean =>

@@ -8,14 +8,14 @@ import { pathOf } from "../../machine/guards/walk.ts";
 import { lower } from "../../machine/lower/lower.ts";
 import { obeys } from "../../machine/lower/value-rules.ts";
 import { ANSWER_KEYS, type Chart, isPass } from "../../machine/model/chart.ts";
-import { textOf } from "../logic/conditions.ts";
+import { isTime, keysOfDeadlines } from "../deadlines.ts";
+import { contextKeysIn, textOf } from "../logic/conditions.ts";
 import { isKnown, type Values } from "../values/domain.ts";
 import type { Effects } from "../values/effects.ts";
 import type { ValuedVertex } from "../values/unfold.ts";
-import { contextKeysIn } from "../witness/solutions.ts";
 import { openingWrites } from "../writes.ts";
-import { bound, type Condition, isUnknown, passageOf, simplified, unknown, write } from "./conditions.ts";
-import { needsToFit } from "./fits.ts";
+import { bound, type Condition, enter, isUnknown, passageOf, simplified, unknown } from "./conditions.ts";
+import { needsToMove } from "./fits.ts";
 import type { Leg, Way } from "./ways.ts";
 
 /** How often the conditions may be rewritten by assignments along one path. */
@@ -119,11 +119,12 @@ export class Arrivals {
         const { leg, from } = way;
         const isChanged = claim.keys.some((key) => changes(this.#chart, leg, key));
         const checks = [leg.first, leg.last].flatMap(({ condition }) => condition?.checks ?? []);
-        if (!isChanged && ![...leg.touched, ...contextKeysIn(checks)].some((key) => claim.keys.includes(key))) {
+        const read = [...contextKeysIn(checks), ...leg.timeKeys];
+        if (!isChanged && ![...leg.touched, ...read].some((key) => claim.keys.includes(key))) {
           agenda.push([from, claim]);
           continue;
         }
-        const { conditions, given } = this.#before(way, claim.conditions, [...claim.keys, ...contextKeysIn(checks)]);
+        const { conditions, given } = this.#before(way, claim.conditions, [...claim.keys, ...read]);
         if (!given || covers(this.#effects, conditions, from.values, given)) continue;
         const known = conditions.filter((one) => !contextKeysIn(one).some(isUnknown));
         if (known.length === 0 || (isChanged && claim.rewrites >= MOST_REWRITES)) return false;
@@ -154,7 +155,7 @@ export class Arrivals {
     if (first.cause?.outcome) fields.push(["runtime_result", chart.state(leg.leaf).action ? result : unknown()]);
     const recorded = recordedBy(chart, leg);
     const early = outside("early");
-    const { before, atGuard, after, stored } = passageOf(chart, leg, from.values, {
+    const passage = passageOf(chart, leg, from.values, {
       payload: (first.cause?.by ?? "caller") === "caller" ? unknown() : objectOf(fields),
       fields,
       early,
@@ -167,14 +168,13 @@ export class Arrivals {
       ],
       recorded: recorded === undefined ? [] : [[recorded, result]],
     });
-    const fitting = stored.flatMap(([node, rule]) =>
-      needsToFit(node, rule, (key) => chart.variable(key) ?? rules.get(key)),
-    );
+    const { before, atGuard, after, times } = passage;
+    const fitting = needsToMove(passage, (key) => chart.variable(key) ?? rules.get(key));
     const given = simplified([
       ...leg.memory.needs.map(before),
       ...(first === last ? [] : (first.condition?.checks ?? []).map(first.cause?.outcome ? before : atGuard)),
       ...(last.condition?.checks ?? []).map(atGuard),
-      ...(last.undone ? [failing(allOf(fitting.map(({ node }) => node)))] : []),
+      ...(last.undone ? [failing(allOf(fitting.map(({ node }) => node)))] : times.map(isTime)),
       ...[...rules].map(([key, rule]) => passing(obeys(member(CONTEXT, key), rule))),
     ]);
     return { conditions: wanted.map((one) => simplified(one.map(after))).filter((one) => one !== undefined), given };
@@ -182,9 +182,10 @@ export class Arrivals {
 
   #holdAtStart(wanted: Condition[], keys: string[]): boolean {
     const chart = this.#chart;
-    const opening = openingWrites(chart);
+    const entered = chart.lineage(chart.entryLeaf(chart.model.initial)).toReversed();
+    const assigned = openingWrites(chart).flatMap(({ values }) => values.map(([, node]) => passing(node)));
     const { defaults } = lower(chart.model).rules;
-    const read = [...keys, ...contextKeysIn(opening.flatMap(({ values }) => values.map(([, node]) => passing(node))))];
+    const read = [...keys, ...contextKeysIn(assigned), ...keysOfDeadlines(entered)];
     const context = new Map(
       read.flatMap((key): [string, Node][] => {
         if (isUnknown(key)) return [];
@@ -195,7 +196,8 @@ export class Arrivals {
           : [[`context.${key}`, literal(Object.hasOwn(defaults, key) ? defaults[key] : undefined)]];
       }),
     );
-    write(context, opening);
+    // No run starts unless its first deadlines have their times.
+    const { times } = enter(context, entered);
     const conditions = wanted.map((one) =>
       simplified(one.map(({ node, want }) => ({ node: bound(node, context), want }))),
     );
@@ -203,6 +205,7 @@ export class Arrivals {
       this.#effects,
       conditions.filter((one) => one !== undefined),
       new Map(),
+      times.map(isTime),
     );
   }
 }

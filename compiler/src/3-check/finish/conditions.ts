@@ -1,6 +1,5 @@
 // What a leg does to the context, as expressions over the context before it.
-
-import type { Node, ValueRule } from "@rsa/schemas";
+import type { Node, State, ValueRule } from "@rsa/schemas";
 import { CONTEXT, literal, member, objectOf } from "../../machine/guards/build.ts";
 import { type Need, substitute } from "../../machine/guards/needs.ts";
 import { nodesOf, pathsRead } from "../../machine/guards/walk.ts";
@@ -46,6 +45,8 @@ export interface Passage {
   after(need: Need): Need;
   /** The values that it assigns, with the rules that they must obey. */
   stored: [Node, ValueRule][];
+  /** The values that the deadlines which it starts take for their times. */
+  times: Node[];
 }
 
 const asBindings = (root: string, values: [string, Node][] = []): [string, Node][] =>
@@ -61,12 +62,22 @@ export function bound(node: Node, bindings: Bindings): Node {
 }
 
 /** Makes the writes on `context`, and gives what they store. */
-export function write(context: Bindings, writes: Write[], scope = context): [string, Node][] {
+function write(context: Bindings, writes: Write[], scope = context): [string, Node][] {
   return writes.flatMap(({ values }) => {
     const results = values.map(([key, node]): [string, Node] => [key, bound(node, scope)]);
     for (const [key, node] of results) context.set(`context.${key}`, node);
     return results;
   });
+}
+
+/** Runs the entry hooks of these states on `context`. A state's deadlines are read after its own hooks. */
+export function enter(context: Bindings, states: State[]): { written: [string, Node][]; times: Node[] } {
+  const [written, times]: [[string, Node][], Node[]] = [[], []];
+  for (const { onEnter, deadlines = [] } of states) {
+    written.push(...write(context, writesOfHooks(onEnter)));
+    times.push(...deadlines.map(({ at }) => bound(at.ast, context)));
+  }
+  return { written, times };
 }
 
 /** Follows the order of `machine/lower/runtime.ts`. `values` are what is known of the variables before the leg. */
@@ -93,6 +104,7 @@ export function passageOf(chart: Chart, leg: Leg, values: Values, given: Given):
   const move = leg.last.move ?? leg.last.undone;
   const moved = leg.last.undone ? new Map(after) : after;
   const written: [string, Node][] = [];
+  const times: Node[] = [];
   if (move) {
     const { exits, entries } = chart.crossing(move.from, move.to);
     written.push(...write(moved, writesOfHooks(exits.flatMap(({ onExit }) => onExit))));
@@ -105,7 +117,9 @@ export function passageOf(chart: Chart, leg: Leg, values: Values, given: Given):
       ),
     );
     for (const [name, node] of asBindings("context", [...early, ...(given.late ?? [])])) moved.set(name, node);
-    written.push(...write(moved, writesOfHooks(entries.flatMap(({ onEnter }) => onEnter))));
+    const entered = enter(moved, entries);
+    written.push(...entered.written);
+    times.push(...entered.times);
   }
   write(after, leg.memory.writes);
   const within =
@@ -115,7 +129,7 @@ export function passageOf(chart: Chart, leg: Leg, values: Values, given: Given):
     const rule = chart.variable(key);
     return rule ? [[node, rule]] : [];
   });
-  return { before: within(before), atGuard: within(atGuard), after: within(after), stored };
+  return { before: within(before), atGuard: within(atGuard), after: within(after), stored, times };
 }
 
 /** The needs without those that are met whatever the context. Undefined if one is never met. */

@@ -4,11 +4,11 @@
 // those of a vertex leave no context out.
 
 import type { Need } from "../../machine/guards/needs.ts";
-import { textOf } from "../logic/conditions.ts";
+import { reportProgress } from "../../node/progress.ts";
+import { contextKeysIn, textOf } from "../logic/conditions.ts";
 import { Queue } from "../queue.ts";
 import type { Effects } from "../values/effects.ts";
 import type { ValuedVertex } from "../values/unfold.ts";
-import { contextKeysIn } from "../witness/solutions.ts";
 import { type Arrivals, covers } from "./arrivals.ts";
 import { type Condition, isUnknown } from "./conditions.ts";
 import type { Steering } from "./steering.ts";
@@ -74,6 +74,7 @@ export function spread({ effects, steering, ways }: Board, outset: Set<ValuedVer
   function offer(way: Way, wanted: Condition, isDirect: boolean): void {
     const { from, leg, ends } = way;
     if (free.has(from) || (!isDirect && (inherited.get(from) ?? 0) >= MOST_INHERITED)) return;
+    reportProgress("proving that runs can finish");
     if (isDirect) frontier.add(from);
     const after = ends.every((end) => free.has(end)) ? [] : [...wanted, ...landing(way)];
     for (const condition of steering.conditionsFor(leg, from.values, after)) {

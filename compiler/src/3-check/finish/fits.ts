@@ -1,11 +1,14 @@
 // Whether an assigned value obeys its variable's rule, as far as the rules of what it is made from tell.
+
 import { type Argument, type Json, jsonTypeOf, type Node, type ValueRule } from "@rsa/schemas";
-import { binary, call, literal } from "../../machine/guards/build.ts";
+import { allOf, anyOf, binary, call, literal } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
+import { isTime } from "../deadlines.ts";
 import { isComparison } from "../logic/comparisons.ts";
 import { isNode, resultOf, THROWS } from "../logic/syntax.ts";
+import type { Passage } from "./conditions.ts";
 
 /** The rule that a context key is known to obey. */
 export type KeyRules = (key: string) => ValueRule | undefined;
@@ -136,7 +139,7 @@ function surelyFits(node: Node, rule: ValueRule | undefined, keys: KeyRules): bo
 }
 
 /** What must hold for a value to be stored in a variable with this rule. */
-export function needsToFit(node: Node, rule: ValueRule, keys: KeyRules): Need[] {
+function needsToFit(node: Node, rule: ValueRule, keys: KeyRules): Need[] {
   if (surelyFits(node, rule, keys)) return [];
   if (constantOf(node)) return [passing(literal(false))];
   const { min, max, ...unbounded } = rule;
@@ -152,4 +155,22 @@ export function needsToFit(node: Node, rule: ValueRule, keys: KeyRules): Need[] 
     ...(min === undefined || (own?.min ?? -Infinity) >= min ? [] : [binary(subject, ">=", literal(min + shift))]),
     ...(max === undefined || (own?.max ?? Infinity) <= max ? [] : [binary(subject, "<=", literal(max + shift))]),
   ].map(passing);
+}
+
+/** Each number in this range is a time. */
+const MILLISECONDS: ValueRule = { type: "number", min: 0, max: Date.UTC(10_000, 0) - 1 };
+
+/** What is enough for a value to give a deadline a time. */
+function needsToBeTime(node: Node, keys: KeyRules): Need[] {
+  if (ruleOf(node, keys)?.type !== "number" || constantOf(node)) return [isTime(node)];
+  const bounds = needsToFit(node, MILLISECONDS, keys).map((need) => need.node);
+  return bounds.length === 0 ? [] : [passing(anyOf([allOf(bounds), isTime(node).node]))];
+}
+
+/** What is enough for a move not to be refused for the values that it stores, or for its deadlines. */
+export function needsToMove({ stored, times }: Passage, keys: KeyRules): Need[] {
+  return [
+    ...stored.flatMap(([node, rule]) => needsToFit(node, rule, keys)),
+    ...times.flatMap((node) => needsToBeTime(node, keys)),
+  ];
 }

@@ -4,7 +4,16 @@
 import { isJsonObject, type Json, type JsonObject, type Node, type Ruling } from "@rsa/schemas";
 import { resultRule, startsChildren } from "../../machine/actors/call.ts";
 import { type ActionResult, assumedResult, successOf } from "../../machine/actors/runtime-action.ts";
-import { allOf, binary, call as builtin, literal, member, objectOf, PAYLOAD } from "../../machine/guards/build.ts";
+import {
+  allOf,
+  binary,
+  call as builtin,
+  CONTEXT,
+  literal,
+  member,
+  objectOf,
+  PAYLOAD,
+} from "../../machine/guards/build.ts";
 import { failing, type Need, passing } from "../../machine/guards/needs.ts";
 import { isScripted } from "../../machine/guards/script.ts";
 import { pathOf, pathsRead, withoutEvent } from "../../machine/guards/walk.ts";
@@ -13,15 +22,14 @@ import { lower } from "../../machine/lower/lower.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
 import { ANSWER_KEYS, type Chart } from "../../machine/model/chart.ts";
 import type { Choice, Choices } from "../choices.ts";
-import { partsOf, textOf } from "../logic/conditions.ts";
+import { contextKeysIn, partsOf, textOf } from "../logic/conditions.ts";
 import { solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
 import { keyOf, only, type Values } from "../values/domain.ts";
 import { exampleInput } from "../witness/examples.ts";
 import { withDetails } from "../witness/results.ts";
-import { contextKeysIn } from "../witness/solutions.ts";
 import { type Condition, type Given, passageOf, simplified, unknown } from "./conditions.ts";
-import { needsToFit, ruleOf } from "./fits.ts";
+import { needsToMove, ruleOf } from "./fits.ts";
 import type { Leg } from "./ways.ts";
 
 /** One way for a leg to come about: what it needs of the context before it, and of what its guard sees. */
@@ -66,10 +74,11 @@ export class Steering {
     const chart = this.#chart;
     const conditions: Condition[] = [];
     const isCopied = chart.model.contextKeys.length > 0 && leg.writes.length > 0;
-    for (const option of this.#optionsOf(leg, isCopied || wanted.length > 0)) {
+    for (const option of this.#optionsOf(leg, isCopied || wanted.length > 0 || leg.timeKeys.length > 0)) {
       const demands: Demands = (given) => {
-        const { before, atGuard, after, stored } = passageOf(chart, leg, values, given);
-        const fitting = stored.flatMap(([node, rule]) => needsToFit(node, rule, (key) => chart.variable(key)));
+        const passage = passageOf(chart, leg, values, given);
+        const { before, atGuard, after, stored } = passage;
+        const fitting = needsToMove(passage, (key) => chart.variable(key));
         return [
           ...[...option.before, ...leg.memory.needs].map(before),
           ...option.needs.map(atGuard),
@@ -147,8 +156,9 @@ export class Steering {
     if (outcome) return yield* this.#results(leg, outcome, demands);
     const plain = this.#sending(leg, []);
     const assigned = leg.writes.flatMap(({ values }) => values.map(([, node]) => passing(node)));
-    const read = [...option.needs, ...wanted, ...assigned];
-    if (by === "caller") yield* this.#payloads(leg, read, new Set(contextKeysIn(wanted)), demands);
+    const later = [...wanted, ...leg.timeKeys.map((key) => passing(member(CONTEXT, key)))];
+    const read = [...option.needs, ...later, ...assigned];
+    if (by === "caller") yield* this.#payloads(leg, read, new Set(contextKeysIn(later)), demands);
     yield plain;
   }
 

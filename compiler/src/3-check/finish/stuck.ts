@@ -2,10 +2,10 @@ import type { StatePath } from "@rsa/schemas";
 import { allOf, anyOf, CONTEXT, equals, member } from "../../machine/guards/build.ts";
 import { failing } from "../../machine/guards/needs.ts";
 import type { Analysis } from "../analysis.ts";
+import { contextKeysIn } from "../logic/conditions.ts";
 import { isMemory } from "../values/memory.ts";
 import { Driver } from "../witness/driver.ts";
 import { follow } from "../witness/follower.ts";
-import { contextKeysIn } from "../witness/solutions.ts";
 import type { Trial } from "../witness/trials.ts";
 import { type Doubt, MOST_FOR_FINISHING } from "./doubts.ts";
 

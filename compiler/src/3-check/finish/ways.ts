@@ -1,6 +1,7 @@
 import type { StatePath } from "@rsa/schemas";
 import type { Need } from "../../machine/guards/needs.ts";
 import type { Chart } from "../../machine/model/chart.ts";
+import { keysOfDeadlines } from "../deadlines.ts";
 import type { GraphEdge } from "../graph.ts";
 import type { Effects } from "../values/effects.ts";
 import { memoryOn } from "../values/memory.ts";
@@ -17,6 +18,8 @@ export interface Leg {
   memory: { needs: Need[]; writes: Write[] };
   /** What the skill writes on its move, or would have if the values had obeyed their rules. */
   writes: Write[];
+  /** The context keys from which the deadlines that its move starts take their times. */
+  timeKeys: string[];
   /** The variables that it reads or writes. */
   touched: string[];
 }
@@ -74,6 +77,8 @@ export class Legs {
     const move = last.move ?? last.undone;
     const { outcome, signal = "" } = first.cause ?? {};
     const sent = outcome && chart.workOf(leaf)?.[outcome === "success" ? "onSuccess" : "onFailure"];
+    const timeKeys = move && chart.hasDeadlines ? keysOfDeadlines(chart.crossing(move.from, move.to).entries) : [];
+    const touched = edges.flatMap((edge) => this.#effects.of(edge)?.touched ?? []);
     leg = {
       leaf,
       signal: move?.signal ?? sent ?? signal,
@@ -81,7 +86,8 @@ export class Legs {
       last,
       memory: { needs: memories.flatMap(({ needs }) => needs), writes: memories.flatMap(({ writes }) => writes) },
       writes: move ? writesOf(chart, move) : [],
-      touched: [...new Set(edges.flatMap((edge) => this.#effects.of(edge)?.touched ?? []))],
+      timeKeys,
+      touched: [...new Set([...touched, ...timeKeys.filter((key) => chart.variable(key))])],
     };
     this.#known.set(first, byLast.set(last, leg));
     return leg;

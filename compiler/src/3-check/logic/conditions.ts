@@ -2,6 +2,7 @@ import type { Node, Transition } from "@rsa/schemas";
 import { allOf } from "../../machine/guards/build.ts";
 import type { Need } from "../../machine/guards/needs.ts";
 import { inPlace } from "../../machine/guards/needs.ts";
+import { pathsRead } from "../../machine/guards/walk.ts";
 import { conditionsOf } from "../../machine/lower/conditions.ts";
 import { THROWS } from "./syntax.ts";
 
@@ -38,4 +39,9 @@ export function textOf({ node, want }: Need): string {
   const text = texts.get(node) ?? JSON.stringify(node);
   texts.set(node, text);
   return want + text;
+}
+
+/** The context keys that needs read. The empty name stands for a use of the context as a whole. */
+export function contextKeysIn(needs: Need[]): string[] {
+  return needs.flatMap(({ node }) => pathsRead(node)).flatMap(([root, key = ""]) => (root === "context" ? [key] : []));
 }

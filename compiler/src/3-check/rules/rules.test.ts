@@ -6,10 +6,7 @@ const HARD = "Math.sin(payload.n) > 2";
 describe("reachability", () => {
   test("an island is unreachable, and what is inside it is not reported again", () => {
     const X = { initial_substate: "IN", substates: { IN: {} }, ...on({ GO: "Y" }) };
-    expect(faultsOf({ A: on({ GO: "DONE" }), X, Y: on({ GO: "X" }), DONE: {} })).toEqual([
-      "unreachable-state X",
-      "unreachable-state Y",
-    ]);
+    expect(faultsOf({ A: on({ GO: "DONE" }), X, Y: on({ GO: "X" }), DONE: {} })).toEqual(["unreachable-state X"]);
   });
 
   test("a guard against its own contract is dead, and shuts what lies behind it", () => {
@@ -83,15 +80,12 @@ describe("finishing", () => {
   const loop = { A: on({ GO: "X", END: "DONE" }), X: on({ GO: "Y" }), Y: on({ GO: "X" }), DONE: {} };
 
   test("a bypass reaches its target, but is no way out of a trap", () => {
-    expect(faultsOf({ ...loop, BYPASS_DETECTED: {} }, { strict_execution: true })).toEqual([
-      "trap-state X",
-      "trap-state Y",
-    ]);
+    expect(faultsOf({ ...loop, BYPASS_DETECTED: {} }, { strict_execution: true })).toEqual(["trap-state X"]);
   });
 
   test("nor is a preemption", () => {
     const supervision = { task: "goal", preempt_target: "REPAIR" };
-    expect(faultsOf({ ...loop, REPAIR: {} }, { supervision })).toEqual(["trap-state X", "trap-state Y"]);
+    expect(faultsOf({ ...loop, REPAIR: {} }, { supervision })).toEqual(["trap-state X"]);
   });
 
   test("a skill with no finished state has no traps, and is told so", () => {

@@ -1,17 +1,34 @@
+import { type Model, RsaError } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
+import { openingPosition } from "../../machine/engine/engine.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, BranchStatus, Rule } from "../analysis.ts";
 import { nameOf, placeOf } from "../describe.ts";
+import { exampleInput } from "../witness/examples.ts";
 
 /** Every target that is not proved out of reach has a concrete run that gets there. */
 export const transitionsAreWitnessed: Rule = (analysis) => {
   // Hooks that run away undo the whole call, so nothing at or behind them can have a witness.
   if (analysis.runaways.length > 0) return [];
   const unproven = analysis.statuses.filter(({ possible, path }) => possible && !path);
+  const fault = unproven.length > 0 ? faultOfStart(analysis.chart.model) : undefined;
+  if (fault) return [fault];
   // What lies behind an unproven transition has the same cause.
   const first = unproven.filter(({ transition }) => analysis.visited.has(transition.from));
   return (first.length > 0 ? first : unproven.slice(0, 1)).map((one) => explain(analysis, one));
 };
+
+/** If no run was found to start, no transition has a witness, and that is one cause. */
+function faultOfStart(model: Model): Finding | undefined {
+  try {
+    return void openingPosition(model, exampleInput(model));
+  } catch (error) {
+    if (!(error instanceof RsaError)) throw error;
+    const message = `No input was found with which a run starts. ${error.message}`;
+    const help = "Check the inputs' rules, and the hooks and deadlines of the first state.";
+    return { code: "unproven-transition", message, help, at: "/initial_state" };
+  }
+}
 
 function explain({ chart, visited }: Analysis, { transition, branch }: BranchStatus): Finding {
   const code = "unproven-transition";

@@ -2,9 +2,10 @@ import type { StatePath, Transition } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import type { Need } from "../../machine/guards/needs.ts";
 import { passing } from "../../machine/guards/needs.ts";
-import { isWithin } from "../../machine/model/chart.ts";
+import { branchesOf, isWithin } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
 import type { Analysis, Rule } from "../analysis.ts";
+import { startsDeadline } from "../deadlines.ts";
 import { nameOf } from "../describe.ts";
 import type { Vertex } from "../graph.ts";
 import { conditionOf } from "../logic/conditions.ts";
@@ -70,7 +71,12 @@ function starvedBy(analysis: Analysis, transition: Transition): Finding | undefi
   const { at, guard, assign } = transition;
   const code = "dead-transition";
   if (analysis.unfolder.effects.failing.has(transition)) {
-    const message = `${nameOf(transition)} is always refused: its move gives a variable a value that breaks its rule.`;
+    const { chart } = analysis;
+    const isTimed = branchesOf(transition).some(({ to }) =>
+      startsDeadline(chart, { from: transition.from, to: chart.entryLeaf(to) }),
+    );
+    const faults = ["a variable a value that breaks its rule", ...(isTimed ? ["a deadline no time"] : [])];
+    const message = `${nameOf(transition)} is always refused: its move gives ${faults.join(", or ")}.`;
     return {
       code,
       message,

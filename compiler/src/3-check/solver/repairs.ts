@@ -1,6 +1,8 @@
 import type { Arrow, ComparisonOperator, Node } from "@rsa/schemas";
 import { binary, literal } from "../../machine/guards/build.ts";
+import { IS_TIME } from "../../machine/guards/library.ts";
 import type { Need } from "../../machine/guards/needs.ts";
+import { FAR_OFF } from "../deadlines.ts";
 import { compare, isComparison, isPrimitive } from "../logic/comparisons.ts";
 import { applied, isNode } from "../logic/syntax.ts";
 import type { Guess } from "./guess.ts";
@@ -42,7 +44,7 @@ export function* repairsOf({ node, want }: Need, guess: Guess): Generator<Repair
   } else if (node.kind === "builtin" && isNode(node.args[0])) {
     const [subject, key] = node.args as [Node, Node?];
     if (node.name === "Object.hasOwn" && isNode(key)) yield* hasKey(subject, key, truthy, guess);
-    else yield* putAny(subject, ASSORTED, guess);
+    else yield* putAny(subject, node.name === IS_TIME ? [FAR_OFF, Date.parse(FAR_OFF), ...ASSORTED] : ASSORTED, guess);
   } else if (node.kind === "method" && /^(every|some|find|findLast)$/.test(node.name)) {
     yield* quantifier(node, truthy, guess);
   } else if (node.kind === "method" && /^(includes|startsWith|endsWith|test|match)$/.test(node.name)) {

@@ -4,7 +4,7 @@ import { type Need, passing } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
-import { startsDeadline } from "../deadlines.ts";
+import { startsDeadline, timesNeeded } from "../deadlines.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
 import { composed, LONGEST_ROW, openingWrites, type Write, writesOf } from "../writes.ts";
 import { ANY, isKnown, keyOf, type Value, type Values } from "./domain.ts";
@@ -17,6 +17,8 @@ export interface Effect {
   signal: string;
   /** One of these must be met for Script to take the edge. */
   scripts?: Need[][];
+  /** What the deadlines that its move starts ask of them. */
+  times: Need[];
   writes: Write[];
   /** Writes to history, timers and calls, which hold even where the assignments fail. */
   noted: Write[];
@@ -37,7 +39,7 @@ export class Effects {
   readonly names: string[];
   /** The values with which a run starts. */
   readonly opening: Values;
-  /** The transitions whose checks passed somewhere, and whose assignments then failed. */
+  /** The transitions whose checks passed somewhere, and whose assignments or deadlines then failed. */
   readonly failing = new Set<Transition>();
   readonly #chart: Chart;
   readonly #effects = new Map<GraphEdge, Effect>();
@@ -55,9 +57,10 @@ export class Effects {
       const needs = [...checks, ...remembered.needs];
       const isScripted = move?.transition?.judgment?.ask.script && !move.transition.guardModule;
       const scripts = isScripted ? choices.leadingTo(move).map((choice) => choice.needs) : undefined;
-      const conditions = [needs, ...(scripts ?? [])].flat().map(({ node }) => node);
       const writes = move ? writesOf(chart, move) : [];
-      return { edge, needs, signal, scripts, conditions, noted: remembered.writes, writes };
+      const times = edge.move && chart.hasDeadlines ? timesNeeded(chart, edge.move, writes) : [];
+      const conditions = [needs, times, ...(scripts ?? [])].flat().map(({ node }) => node);
+      return { edge, needs, signal, scripts, times, conditions, noted: remembered.writes, writes };
     };
     const drafts = rules.size === 0 ? [] : graph.flatMap(({ leaf, edges }) => edges.map((edge) => draft(leaf, edge)));
     const opening = openingWrites(chart);
@@ -114,7 +117,7 @@ export class Effects {
   through(edge: GraphEdge, all: Values, split: ReadonlySet<string>): Passing[] {
     const effect = this.#effects.get(edge);
     if (!effect) return [{ values: new Map(), unscripted: false }];
-    const { needs, signal, scripts, writes, noted, tested, touched, known } = effect;
+    const { needs, signal, scripts, times, writes, noted, tested, touched, known } = effect;
     const key = keyOf(touched, all) + touched.map((name) => +split.has(name)).join("");
     let passings = known.get(key);
     if (passings) return passings;
@@ -129,7 +132,8 @@ export class Effects {
       // A move is also refused if a deadline gets no time.
       if (edge.undone)
         return mayFail || startsDeadline(this.#chart, edge.undone) ? [{ values: kept, unscripted: false }] : [];
-      const stored = results.flatMap((result) => this.#splitAssigned(effect, values, result, split));
+      const possible = times.some((need) => valuations.miss(need, values)) ? [] : results;
+      const stored = possible.flatMap((result) => this.#splitAssigned(effect, values, result, split));
       if (stored.length === 0 && edge.move?.transition) this.failing.add(edge.move.transition);
       const unscripted = scripts?.some((script) => valuations.admit(script, signal, values)) === false;
       return stored.map((result) => ({ values: result, unscripted }));

@@ -1,7 +1,7 @@
 import type { Chart } from "../../machine/model/chart.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
-import type { Effect } from "./effects.ts";
-import type { Unfolder } from "./unfold.ts";
+import type { GraphIndex } from "../graph-index.ts";
+import type { Effect, Effects } from "./effects.ts";
 
 /** Variables that a question reads at some vertices, beside those that the edges read. */
 export interface Watch {
@@ -15,7 +15,7 @@ export interface Watch {
  */
 export function liveness(
   chart: Chart,
-  { effects, graph, index }: Unfolder,
+  { effects, graph, index }: { effects: Effects; graph: Vertex[]; index: GraphIndex },
   followed: Set<string>,
   watch?: Watch,
 ): Map<Vertex, string[]> {

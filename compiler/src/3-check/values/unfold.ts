@@ -2,6 +2,7 @@
 // unfolds the graph by the few variables that it needs, and the others may hold anything that their rules allow.
 
 import type { Chart } from "../../machine/model/chart.ts";
+import { reportProgress } from "../../node/progress.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
 import { GraphIndex } from "../graph-index.ts";
 import type { BareMove } from "../moves.ts";
@@ -135,6 +136,7 @@ export class Unfolder {
     liveAt: (vertex: Vertex) => string[],
     budget: number,
   ): ValuedVertex[] | undefined {
+    reportProgress("following variables");
     const { effects } = this;
     const telling = effects.edgesTouching(followed);
     const copies = new Map<Vertex, Map<string, ValuedVertex>>();

@@ -3,9 +3,9 @@ import type { Position } from "../../machine/engine/types.ts";
 import { readsLeaf } from "../../machine/lower/checks.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import { branchKey, type Choice, type Choices, type Demand } from "../choices.ts";
+import { contextKeysIn } from "../logic/conditions.ts";
 import { emittersOf, runtimeEdges } from "../moves.ts";
 import { type Attempt, Driver, shows } from "./driver.ts";
-import { contextKeysIn } from "./solutions.ts";
 import { play, type Trial } from "./trials.ts";
 
 export interface Strategy {

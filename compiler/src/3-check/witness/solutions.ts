@@ -3,21 +3,16 @@ import { resultRule } from "../../machine/actors/call.ts";
 import type { Position } from "../../machine/engine/types.ts";
 import { CONTEXT, member } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
-import { pathsRead } from "../../machine/guards/walk.ts";
 import { lower } from "../../machine/lower/lower.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Demand } from "../choices.ts";
+import { contextKeysIn } from "../logic/conditions.ts";
 import { fuzz } from "../solver/fuzz.ts";
 import type { Problem, Settable, Solution } from "../solver/guess.ts";
 import { isHopeless, solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
 import { settableIn } from "./amend.ts";
-
-/** The context keys that needs read. The empty name stands for a use of the context as a whole. */
-export function contextKeysIn(needs: Need[]): string[] {
-  return needs.flatMap(({ node }) => pathsRead(node)).flatMap(([root, key = ""]) => (root === "context" ? [key] : []));
-}
 
 /**
  * Returns payloads and patches that meet a demand. The cheapest search comes first, then the prover, then slower

@@ -15,6 +15,7 @@ import { engineOf } from "../../machine/engine/engine.ts";
 import type { Move, Signal, Step, TraceEntry } from "../../machine/engine/types.ts";
 import { BYPASS, PREEMPT } from "../../machine/lower/config.ts";
 import { chartOf } from "../../machine/model/chart.ts";
+import { reportProgress } from "../../node/progress.ts";
 import type { Choice } from "../choices.ts";
 import { assumedChildren, withDetails } from "./results.ts";
 import { afterMoves, nextTimer, type PendingTimer, timersOf } from "./timers.ts";
@@ -169,6 +170,7 @@ function open(model: Model, before: Trial | undefined, input: Input): Opening | 
 
 /** Takes one step on the real machine. Undefined if the input does not fit, or a caller's signal is refused. */
 export function play(model: Model, before: Trial | undefined, input: Input, aims: Aim[]): Trial | undefined {
+  reportProgress("looking for runs");
   const opening = open(model, before, input);
   if (!opening) return undefined;
   let { step, signal } = opening;

@@ -1,5 +1,6 @@
 import { type Argument, type Arrow, memoized, type Node, type Spread } from "@rsa/schemas";
-import { libraryValue, METHODS, TESTS } from "./library.ts";
+import { timeIn } from "../lower/attempts.ts";
+import { IS_TIME, libraryValue, METHODS, TESTS } from "./library.ts";
 import { BINARY, UNARY } from "./operators.ts";
 import { field } from "./runtime/access.ts";
 import { fields, items, MAX_STEPS, made, meter, metered, operand, PRICE, spend } from "./runtime/budget.ts";
@@ -192,8 +193,9 @@ function compileMethod(node: NodeOf<"method">, params: string[]): Closure {
 }
 
 function compileBuiltin(node: NodeOf<"builtin">, params: string[]): Closure {
-  const builtin: Loose = libraryValue(node.name);
   const args = compileList(node.args, params);
+  if (node.name === IS_TIME) return (frame) => timeIn(args(frame)[0]) !== undefined;
+  const builtin: Loose = libraryValue(node.name);
   if (TESTS.has(node.name)) return (frame) => builtin(args(frame)[0]);
   const [first = node] = node.args;
   return (frame) => {

@@ -20,6 +20,9 @@ export const TESTS: ReadonlySet<string> = new Set([
   ...membersOf("Number", "isFinite isInteger isNaN isSafeInteger"),
 ]);
 
+/** Whether a value gives a deadline a time. Only the checker writes it, and no guard can. */
+export const IS_TIME = "#isTime";
+
 /** These read one argument only, so they can stand as callbacks: `filter(Boolean)`. */
 export const UNARY_FUNCTIONS: ReadonlySet<string> = new Set([
   ...TESTS,
