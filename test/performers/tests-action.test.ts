@@ -99,7 +99,7 @@ describe("ship-change", () => {
       "a test swapped for an easy one",
       { "lib.js": TRIPLED, "test/lib.test.js": HEAD + check("easy", 1, 1) },
       ASKS,
-      /doubles passes only in its edited form/,
+      /doubles no longer runs under that name, and would fail/,
     ],
     ["a file that only asserts, in place of a named test", { "test/lib.test.js": "" }, ASKS, /doubles no longer runs/],
     [
@@ -408,6 +408,21 @@ test.skipIf(lacks("go", "version"))(
     };
     const green = { "lib.go": "package shop\nfunc Half(n int) int { return n / 2 }\n" };
     expect((await testFirst(base, red, green)).state).toBe("DONE");
+  },
+);
+
+test.skipIf(lacks("go", "version"))(
+  "a Go package whose old tests no longer compile is one line for a person",
+  async () => {
+    const file = (name, body) =>
+      `package m\nimport "testing"\n${body ?? ""}\n${Array.from({ length: 11 }, (_, n) => `func Test${name}${n}(t *testing.T) {}\n`).join("")}`;
+    const named = (name) => ({ "m.go": `package m\nconst ${name} = 1\n`, "b_test.go": file("B", `const _ = ${name}`) });
+    const base = { ...NO_NODE, "go.mod": "module m\n", "a_test.go": file("A"), ...named("Old") };
+    const { run, send } = await (await project("ship-change", base)).start();
+    expect((await send("IMPLEMENTED", named("New"))).state).toBe(ASKS);
+    const { text } = await run.question();
+    expect(text.match(/no longer compiles/g)).toHaveLength(1);
+    expect(text).toMatch(/^\+const _ = New.*each of 22 tests/ms);
   },
 );
 

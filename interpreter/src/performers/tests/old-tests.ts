@@ -1,6 +1,7 @@
 // An old test is one that ran on a baseline. It must still be there, and pass on the new code in two forms: as it is
 // now, and as the baseline wrote it. Where that is not so, behaviour that a test held has changed, and a person decides.
 
+import { posix } from "node:path";
 import type { TestName } from "@rsa/compiler/machine";
 import { countOf } from "@rsa/compiler/machine";
 import { sha256 } from "@rsa/compiler/node";
@@ -34,12 +35,13 @@ export interface Holding {
 type Finding = TestName & { why: string };
 
 const GONE = "no longer runs";
+const REPLACED = `${GONE} under that name, and would fail`;
 const SKIPPED = "is now skipped";
 const EDITED = "passes only in its edited form";
 const UNLOADED = `${EDITED}, since the old one no longer compiles or loads`;
 const UNCHECKED = "was edited, and what that does to the tests cannot be checked";
 
-const MOST_NAMED_IN_A_FILE = 20;
+const MOST_NAMED_ALIKE = 20;
 const ASSERTS = /assert|expect|should|throw|raise|exit/i;
 
 /** A module's or a describe's name changes when a test moves, so only the last part of a name is compared. */
@@ -164,7 +166,8 @@ async function testsNotHeld(
     const status = ids.get(idOf(test))?.status;
     if (status === "skipped") return { file, name, why: SKIPPED };
     if (status === undefined && !replaced(test)) return { file, name, why: GONE };
-    return failsAsWritten.has(test) ? { file, name, why: unloaded.has(file) ? UNLOADED : EDITED } : [];
+    if (!failsAsWritten.has(test)) return [];
+    return { file, name, why: unloaded.has(file) ? UNLOADED : status === undefined ? REPLACED : EDITED };
   });
 }
 
@@ -206,17 +209,24 @@ export async function holdOldTests(bench: Bench, old: Tested, now: Tested, only?
   return { concerns, edits };
 }
 
-/** Makes one concern of the many alike that a file has, as when it no longer compiles. Nobody would read them all. */
+/** Makes one concern of the many alike that a file has, or a package that no longer compiles. Nobody would read them all. */
 export function grouped(concerns: Concern[]): Concern[] {
   const groups = new Map<string, Map<string, Concern>>();
   for (const concern of concerns) {
-    const key = `${concern.file}\0${concern.why}`;
+    const key = `${concern.why.endsWith(UNLOADED) ? posix.dirname(concern.file) : concern.file}\0${concern.why}`;
     groups.set(key, (groups.get(key) ?? new Map()).set(concern.digest, concern));
   }
   return [...groups.values()].flatMap((group) => {
     const all = [...group.values()];
-    if (all.length <= MOST_NAMED_IN_A_FILE) return all;
+    if (all.length <= MOST_NAMED_ALIKE) return all;
     const name = `each of ${countOf(all.length, "test")} (${inLine(all.map((one) => one.name))})`;
-    return { ...(all[0] as Concern), name, digest: sha256([...group.keys()].sort().join()) };
+    const { file, why } = all[0] as Concern;
+    return {
+      file: all.every((one) => one.file === file) ? file : `${posix.dirname(file)}/`,
+      name,
+      why,
+      diff: [...new Set(all.map(({ diff }) => diff))].join(""),
+      digest: sha256([...group.keys()].sort().join()),
+    };
   });
 }
