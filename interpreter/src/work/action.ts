@@ -34,13 +34,13 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
       if (owedAction(journal.head.checkpoint)?.seq === seq) recordActionStart(journal);
     }, cause);
   }
-  const { model, checkpoint } = request.head;
+  const { head } = request;
+  const { model, checkpoint, skill, runId } = head;
   const attempt = owedAction(checkpoint);
   if (!attempt || attempt.due !== undefined) return;
 
   const { task } = chartOf(model).state(checkpoint.state).action as RuntimeAction;
-  const { head } = request;
-  const { skill, runId } = head;
+
   const [move] = await store.events(request.head, { after: checkpoint.movedAt - 1, limit: 1 });
   const key = move?.id as string;
 

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import { messageOf, RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../history/definition.ts";
 import { Store } from "../../store/store.ts";
@@ -86,7 +87,7 @@ function checkHooks(
 ): Finding[] {
   const hooks = hookCommandsOf(project, host);
   if (hooks.length === 0) {
-    const isRequired = project.file("rsa.config.json").list("require").length > 0;
+    const isRequired = project.file(SETTINGS_FILE).list("require").length > 0;
     return [(isRequired ? problem : note)(`Nothing is enforced. ${install} adds hooks.`)];
   }
   const missed = eventsMissed(project, host);

@@ -1,6 +1,6 @@
 import { cpSync, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { checkSettings } from "@rsa/adapters/settings";
+import { checkSettings, SETTINGS_FILE } from "@rsa/adapters/settings";
 import { RsaError } from "@rsa/schemas";
 import { readDefinition } from "../../history/definition.ts";
 import { readProjectFiles } from "../../performers/tests/project-files.ts";
@@ -45,8 +45,6 @@ interface Installed extends Changes, ProjectReport {
   hosts: HostName[];
   /** What `allow` has granted. */
   grants: string[];
-  /** What only a person can do. */
-  steps: string[];
 }
 
 function grantOf(host: HostName): string {
@@ -90,7 +88,7 @@ function configure(project: ProjectSettings, host: HostName, options: InstallOpt
 function nameVariables(project: ProjectSettings, names: string[], into: Changes): void {
   checkSettings({ env: names }, "--env");
   if (names.length > 0) {
-    const settings = project.file("rsa.config.json");
+    const settings = project.file(SETTINGS_FILE);
     settings.set(["env"], [...new Set([...settings.list("env"), ...names])]);
   }
   try {

@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import { realPath } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
 import { skillId } from "../../workspace/locate.ts";
@@ -64,10 +65,7 @@ export async function uninstall(
 
   await showToFormatters(rest);
   result.changed.push(...rest.save());
-  if (
-    HOST_NAMES.every((host) => skillsOf(host).length === 0) &&
-    rest.file("rsa.config.json").text.includes('"require"')
-  )
+  if (HOST_NAMES.every((host) => skillsOf(host).length === 0) && rest.file(SETTINGS_FILE).text.includes('"require"'))
     result.notes.push(
       `rsa.config.json still has "require". Remove it, and any ${WORKFLOW_FILE}, to need no more runs.`,
     );

@@ -7,7 +7,7 @@ const CODE = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|rb|php|java|kt|scala|swift|cs|
 const NOT_THE_PRODUCT = /^(\.|(docs?|examples?|skills|vendor|node_modules)\/|[^/]+\.config\.\w+$)/;
 
 /** Returns globs for each folder at the project's top that holds code, and for the code that lies at the top itself. */
-export function codeGlobs(paths: string[]): string[] {
+function codeGlobs(paths: string[]): string[] {
   const code = paths.filter((path) => CODE.test(path) && !NOT_THE_PRODUCT.test(path));
   const globOf = (path: string): string =>
     path.includes("/") ? `${path.split("/")[0]}/**` : `*${posix.extname(path)}`;

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { SETTINGS_FILE } from "@rsa/adapters/settings";
 import { commandLine } from "@rsa/compiler/machine";
 import { MANIFEST_FILE } from "@rsa/compiler/node";
 import { RsaError } from "@rsa/schemas";
@@ -24,10 +25,9 @@ export interface ProjectReport {
   /** What was learnt of the project. */
   found: string[];
   notes: string[];
+  /** What only a person can do. */
   steps: string[];
 }
-
-const SETTINGS = "rsa.config.json";
 
 const quoted = (command: string[]): string => `\`${commandLine(command)}\``;
 
@@ -38,13 +38,13 @@ export function offerCommands(
   isWanted: boolean,
   into: ProjectReport,
 ): void {
-  const settings = project.file(SETTINGS);
+  const settings = project.file(SETTINGS_FILE);
   const named = settings.list("commands", "test").map(String);
   const test = named.length > 0 ? named : findTestCommand(files);
-  if (test) into.found.push(`The tests run with ${quoted(test)}${test === named ? `, as ${SETTINGS} says` : ""}.`);
+  if (test) into.found.push(`The tests run with ${quoted(test)}${test === named ? `, as ${SETTINGS_FILE} says` : ""}.`);
   else
     into.steps.push(
-      `No test command was found. Name one in ${SETTINGS}: {"commands": {"test": ["PROGRAM", "ARGUMENT"]}}.`,
+      `No test command was found. Name one in ${SETTINGS_FILE}: {"commands": {"test": ["PROGRAM", "ARGUMENT"]}}.`,
     );
 
   const unset = Object.entries(findCheckCommands(files)).filter(
@@ -59,7 +59,7 @@ export function offerCommands(
   for (const [name, command] of unset) settings.set(["commands", name], command);
   if (unset.some(([name]) => name === "format"))
     into.notes.push(
-      `The format command counts once ${SETTINGS} is on the default branch, or a person has agreed to it.`,
+      `The format command counts once ${SETTINGS_FILE} is on the default branch, or a person has agreed to it.`,
     );
 }
 
@@ -72,10 +72,10 @@ export function requireRuns(
 ): void {
   if (skill === undefined)
     throw new RsaError("usage", "--require needs a skill before it: rsa install ship-change --require 'src/**'.");
-  const paths = addRequirement(project.file(SETTINGS), skill, globs === true ? undefined : globs, files.paths);
+  const paths = addRequirement(project.file(SETTINGS_FILE), skill, globs === true ? undefined : globs, files.paths);
   into.found.push(`A change to ${paths.join(", ")} needs a run. One of ${skill} counts.`);
   into.steps.push(
-    `Commit ${SETTINGS} and the skill to the default branch. Pull requests are held to them from then on.`,
+    `Commit ${SETTINGS_FILE} and the skill to the default branch. Pull requests are held to them from then on.`,
   );
 }
 

@@ -1,6 +1,5 @@
 // Some hosts keep variables from a server unless its entry names them. A run's commands get only what the server has.
-
-import { checkSettings, readSettings, type Settings } from "@rsa/adapters/settings";
+import { checkSettings, readSettings, SETTINGS_FILE, type Settings } from "@rsa/adapters/settings";
 import { orNothing } from "@rsa/schemas";
 import { HOME_VARIABLES } from "../../../workspace/host-homes.ts";
 import { HOSTS, type HostName } from "../hosts.ts";
@@ -9,7 +8,7 @@ import type { ProjectSettings } from "./project-settings.ts";
 import { entryPath } from "./server-entry.ts";
 
 /** The variables that rsa itself reads. */
-export const OWN_VARIABLES = [
+const OWN_VARIABLES = [
   "TYPESAFE_API_KEY",
   "TYPESAFE_BASE_URL",
   "TYPESAFE_DEFAULT_MODEL",
@@ -46,7 +45,7 @@ export function variablesFor(host: HostName, named: string[], judge?: string): s
 
 /** Returns the settings that name variables, with this install's edits. Throws if they cannot be read. */
 export function variableSettings(project: ProjectSettings): Settings {
-  const file = project.file("rsa.config.json");
+  const file = project.file(SETTINGS_FILE);
   return checkSettings({ env: file.get("env"), judge: file.get("judge") }, file.name);
 }
 
