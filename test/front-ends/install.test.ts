@@ -195,6 +195,19 @@ describe("in a repository, install", () => {
     expect(await check()).toMatchObject({ code: 1 });
   });
 
+  test.each([
+    ['\uFEFF{\r\n\t"overrides": [{ "includes": ["a"] },],\r\n}\r\n', []],
+    ['{ "linter": {} }', []],
+    ["{ oops", [expect.stringMatching(/^biome.json got no rules.*not valid JSON/)]],
+  ])("gives a formatter's settings back as they were saved: %j", async (text, said) => {
+    const { dir, install, read } = inRepository({ "biome.json": text });
+    const { steps } = await install({ host: ["claude"] });
+    expect(steps.filter((step) => step.includes("biome"))).toEqual(said);
+    expect(read("biome.json").includes(".mcp.json")).toBe(said.length === 0);
+    await uninstall(dir, undefined);
+    expect(read("biome.json")).toBe(text);
+  });
+
   test("says how to name several hosts", async () => {
     const { launch } = project();
     const stderrOf = async (...args) => (await launch(process.execPath, [RSA, "install", ...args]).ended).stderr;

@@ -148,14 +148,21 @@ export async function hideFromFormatters(project: ProjectSettings, { paths, read
       traces.some((trace) => name.test(trace)) && !uneditable.some(({ replaces }) => files.includes(replaces)),
   );
   const ours = await oursIn(project, tools);
+  const steps: string[] = [];
   for (const tool of tools) {
-    const added = globsFor(ours, tool.reads).map(tool.spell);
-    tool.edit(project.file(fileOf(project, tool)), (rules) => [...rules, ...added], project);
+    const [name, added] = [fileOf(project, tool), globsFor(ours, tool.reads).map(tool.spell)];
+    try {
+      tool.edit(project.file(name), (rules) => [...rules, ...added], project);
+    } catch (error) {
+      if (!(error instanceof RsaError)) throw error;
+      steps.push(`${name} got no rules for the installed files. ${error.message}`);
+    }
   }
-  return uneditable.flatMap(({ name, reads }) => {
+  for (const { name, reads } of uneditable) {
     const missing = globsFor(ours, reads).filter((glob) => !read(name)?.includes(glob));
-    return missing.length > 0 ? `Add ${JSON.stringify(missing)} to "ignores" in ${name}.` : [];
-  });
+    if (missing.length > 0) steps.push(`Add ${JSON.stringify(missing)} to "ignores" in ${name}.`);
+  }
+  return steps;
 }
 
 /** Takes back the rules for all that is no longer installed. A copy that was kept keeps its own. */
