@@ -82,6 +82,36 @@ test.each([
   ["a timeout and an invariant that still holds", ["9000", "20000"], ["  - { always: context.tries <= 3 }\n", ""]],
 ])("an edit of %s is no weakening", (_, ...swaps) => expect(said(read(), read(...swaps))).toEqual([]));
 
+const THRESHOLD = [
+  ["variables: {", "variables: { least: { type: integer, initial: 80 },"],
+  [
+    "PASSED: REVIEW",
+    "PASSED: [{ target: REVIEW, guard: payload.runtime_result.duration_ms >= context.least }, ABORTED]",
+  ],
+];
+
+test.each([
+  [/reads `context.least`/, "initial: 80", "initial: 0"],
+  [/reads `context.least`/, "initial: 80", "initial: 80, input: true"],
+  [/reads `context.least`/, "{ target: EXCUSE }", "{ target: EXCUSE, assign: { least: 0 } }"],
+  [undefined, "least", "floor"],
+  [undefined, "initial: 80", "initial: 80, min: 1, description: The least"],
+])("what fills a variable is a part of the gate that reads it: %s %s to %s", (message, from, to) => {
+  const expected = message ? [expect.stringMatching(message)] : [];
+  expect(said(read(...THRESHOLD), read(...THRESHOLD, [from, to]))).toEqual(expected);
+});
+
+test("a new way to take a file gate's baseline again is a weakening", () => {
+  const away = ["  EXCUSE:", "      PAUSE: AWAY\n  AWAY: { transitions: { BACK: FIX } }\n  EXCUSE:"];
+  expect(said(read(), read(away))).toEqual([expect.stringMatching(/entered again.*FIX --PAUSE--> AWAY --BACK--> FIX/)]);
+  expect(said(read(away), read(away, ["9000", "20000"]))).toEqual([]);
+});
+
+test("a file that a guard module finds from its own folder is a part of it", () => {
+  const beside = ['"./rule.cjs"', 'require("path").join(__dirname, "rule.cjs")'];
+  expect(said(read(beside), read(beside, ["1 > 2", "true"]))).toEqual([expect.stringMatching(/code that it runs/)]);
+});
+
 test("only a new comment with a reason silences a weakening", () => {
   const weaker = ["BROKEN: ABORTED }", "BROKEN: DONE }"];
   const comment = (reason) => [

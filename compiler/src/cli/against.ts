@@ -5,7 +5,7 @@ import { lostRequirements, weakerSettings } from "../3-check/against/settings.ts
 import { sortRemarks } from "../diagnostics/report.ts";
 import { displayPath, SourceText, withoutBomOrCr } from "../diagnostics/source-text.ts";
 import { isInside, realPath } from "../node/disk.ts";
-import { readFolder, readSkill } from "../read.ts";
+import { type ReadResult, readFolder, readSkill } from "../read.ts";
 import { weakeningsOf } from "../weakenings.ts";
 import type { Built } from "./build.ts";
 import { repositoryAround } from "./from-root.ts";
@@ -30,13 +30,13 @@ export class Against {
     this.#name = name;
   }
 
-  /** Adds to a skill's result how it is weaker than it was. */
-  hold(built: Built, dir: string): Built {
+  /** Adds to a skill's result how it is weaker than it was. `read` is the skill, if it has been read already. */
+  hold(built: Built, dir: string, read?: ReadResult): Built {
     const repository = repositoryAround(realPath(dir)) ?? dir;
     const revision = getOrMake(this.#revisions, repository, () => new Revision(dir, this.#name));
     const earlier = revision.skillAt(dir);
     const before = earlier && readFolder(earlier);
-    const remarks = before ? weakeningsOf(before, readSkill(dir), this.#name) : [];
+    const remarks = before ? weakeningsOf(before, read ?? readSkill(dir), this.#name) : [];
     // The skill's workspace is one of the folders around it.
     for (let folder = realPath(dir); isInside(revision.root, folder); folder = dirname(folder)) {
       remarks.push(...this.#weakerSettings(revision, join(folder, SETTINGS_FILE), before?.model));

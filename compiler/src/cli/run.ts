@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { failing } from "../diagnostics/report.ts";
 import { enableProgress, reportProgress, withProgress } from "../node/progress.ts";
+import type { ReadResult } from "../read.ts";
 import type { Built } from "./build.ts";
 import { lookUp } from "./check-cache.ts";
 import { findSkills, misnamedSkills } from "./discover.ts";
@@ -23,8 +24,8 @@ export async function compilePaths(given: string[], options: Options): Promise<v
     for (const dir of dirs) {
       await withProgress(`Checking ${basename(dir)} (${skills.length + 1} of ${dirs.length})`, async () => {
         reportProgress("");
-        const built = await buildOrRecall(dir, options);
-        skills.push(against?.hold(built, dir) ?? built);
+        const { built, read } = await buildOrRecall(dir, options);
+        skills.push(against?.hold(built, dir, read) ?? built);
       });
     }
   });
@@ -33,16 +34,16 @@ export async function compilePaths(given: string[], options: Options): Promise<v
   await print(skills, options);
 }
 
-async function buildOrRecall(dir: string, options: Options): Promise<Built> {
+async function buildOrRecall(dir: string, options: Options): Promise<{ built: Built; read?: ReadResult }> {
   const cached = options.check && options.out === undefined ? lookUp(dir, options) : undefined;
-  if (cached?.built) return cached.built;
+  if (cached?.built) return { built: cached.built };
   // A check in which nothing has changed does not load the compiler.
   const { build, looksOutside } = await import("./build.ts");
   const { readSkill } = await import("../read.ts");
   const read = readSkill(dir);
   const built = await build(dir, read, options);
   if (read.model && !read.rules && !looksOutside(dir, read.model)) cached?.keep?.(built, read.model);
-  return built;
+  return { built, read };
 }
 
 function exitCodeOf(skills: Built[], { strict }: Options): number {

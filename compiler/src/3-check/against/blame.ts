@@ -2,8 +2,7 @@ import type { Model, Transition } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { branchesOf } from "../../machine/model/chart.ts";
 import type { BareMove } from "../moves.ts";
-import { renamed } from "./compare-gates.ts";
-import type { Renaming } from "./renaming.ts";
+import { type Renaming, renamed } from "./renaming.ts";
 
 /** The place of the edit that is likeliest to have opened a run: a move that is new, or else one that has changed. */
 export function blameIn(before: Model, after: Model, names: Renaming, moves: BareMove[]): Pick<Finding, "at" | "on"> {

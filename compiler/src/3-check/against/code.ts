@@ -4,6 +4,9 @@ import type { SourceText } from "../../diagnostics/source-text.ts";
 import type { Version } from "./version.ts";
 
 const RELATIVE_PATH = /["'`](\.{1,2}\/[^"'`\n]*)["'`]/g;
+/** In a file that builds paths from its own folder, any text that ends like a file's name may be one. */
+const KNOWS_ITS_FOLDER = /__dirname|__file__|import\.meta|\$0|BASH_SOURCE/;
+const FILE_NAME = /["'`/]([\w-][\w./-]*\.\w+)["'`\s]/g;
 const ENDINGS = ["", ".js", ".cjs", ".mjs", ".json", "/index.js"];
 const MOST_FILES = 200;
 
@@ -15,7 +18,9 @@ export function codeOf({ textOf }: Version, file: string): string[] {
     const source = ENDINGS.reduce<SourceText | undefined>((found, ending) => found ?? textOf(path + ending), undefined);
     if (!source || texts.length >= MOST_FILES) continue;
     texts.push(source.text.replaceAll("\r\n", "\n"));
-    for (const [, named = ""] of source.text.matchAll(RELATIVE_PATH)) paths.add(posix.join(posix.dirname(path), named));
+    const patterns = KNOWS_ITS_FOLDER.test(source.text) ? [RELATIVE_PATH, FILE_NAME] : [RELATIVE_PATH];
+    for (const [, named = ""] of patterns.flatMap((pattern) => [...source.text.matchAll(pattern)]))
+      paths.add(posix.join(posix.dirname(path), named));
   }
   return texts;
 }

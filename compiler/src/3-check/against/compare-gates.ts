@@ -1,14 +1,7 @@
 // Whether a new gate lets no more through than an old one. Only the differences that are listed here are understood.
 // Any other one, such as that of a key which a later release adds, means that the checker cannot tell.
-import {
-  canonicalJson,
-  type Expression,
-  type FileRule,
-  type HumanGate,
-  type Json,
-  type Question,
-  type RuntimeAction,
-} from "@rsa/schemas";
+
+import type { Expression, FileRule, HumanGate, Question, RuntimeAction } from "@rsa/schemas";
 import { describeFileRule } from "../../machine/actors/file-gate.ts";
 import { failing, passing } from "../../machine/guards/needs.ts";
 import { chartOf } from "../../machine/model/chart.ts";
@@ -17,7 +10,8 @@ import type { Gate } from "../grounds/gates.ts";
 import { isImpossible } from "../prover/prove.ts";
 import { codeOf, filesNamedIn } from "./code.ts";
 import { keepsRule } from "./file-rules.ts";
-import type { Renaming } from "./renaming.ts";
+import { changesOfInputs } from "./inputs.ts";
+import { isExpression, type Renaming, renamed, textOf } from "./renaming.ts";
 import type { Version } from "./version.ts";
 
 /** How a gate has changed, in sentences. Without `isWeaker`, the checker cannot tell what that does. */
@@ -47,10 +41,6 @@ const WORDING = [
 const PATIENCE = ["timeoutMs", "totalTimeoutMs", "attemptsPerAdapter", "cancelOn", "wholeOutput"];
 const LONGEST_VALUE = 120;
 
-const isExpression = (part: unknown): part is Expression =>
-  typeof part === "object" && part !== null && "ast" in part && "source" in part;
-const textOf = (value: unknown): string =>
-  canonicalJson(JSON.parse(JSON.stringify(value ?? null, (_, part) => (isExpression(part) ? part.ast : part))) as Json);
 const includesAll = (all: unknown[] = [], some: unknown[] = []): boolean =>
   some.every((one) => all.map(textOf).includes(textOf(one)));
 const atLeast = (before?: number, after?: number) =>
@@ -86,18 +76,6 @@ const ORDERS: Record<string, Order> = {
     );
   },
 };
-
-/** An old part of the model, with the names that the new skill uses. */
-export function renamed<Part>(part: Part, names: Renaming, key = ""): Part {
-  if (isExpression(part)) return names.expression(part) as Part;
-  if (Array.isArray(part)) return part.map((item) => renamed(item, names, key)) as Part;
-  if (typeof part === "object" && part !== null)
-    return Object.fromEntries(Object.entries(part).map(([name, inner]) => [name, renamed(inner, names, name)])) as Part;
-  if (typeof part !== "string") return part;
-  if (["since", "not", "approvers"].includes(key)) return (names.state(part) ?? part) as Part;
-  const isContext = ["fixes", "contextPaths", "requiredContextPaths"].includes(key);
-  return (isContext ? part.replace(/^[^.]+/, (name) => names.key(name)) : part) as Part;
-}
 
 /** All that decides what a gate lets through, by key. */
 function formOf(version: Version, { type, form }: Gate): Form {
@@ -192,6 +170,8 @@ export function changeOf(
     const isAsStrict = Object.hasOwn(ORDERS, key) ? ORDERS[key]?.(was[key] as never, is[key] as never) : undefined;
     if (!isAsStrict) changes.push({ isWeaker: isAsStrict === false, text: sentenceOn(key, was[key], is[key]) });
   }
+  for (const text of changesOfInputs([before.model, old], [after.model, now], names))
+    changes.push({ isWeaker: false, text });
   if (changes.length === 0) return undefined;
   return { isWeaker: changes.some(({ isWeaker }) => isWeaker), text: changes.map(({ text }) => text).join(" ") };
 }

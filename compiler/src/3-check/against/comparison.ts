@@ -1,4 +1,4 @@
-import type { Call, Model, StatePath } from "@rsa/schemas";
+import { type Call, getOrMake, type Model, type StatePath } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { chartOf } from "../../machine/model/chart.ts";
 import { quote } from "../../machine/model/wording.ts";
@@ -6,8 +6,9 @@ import { analyse } from "../analysis.ts";
 import { breachText, shownBreach } from "../describe.ts";
 import { type Gate, placeOfGate } from "../grounds/gates.ts";
 import { gatesIn, without } from "../grounds/passed.ts";
-import { type Breach, breachOf } from "../order/breach.ts";
+import { type Breach, breachOf, routesToBreach } from "../order/breach.ts";
 import { barriersBefore } from "./barriers.ts";
+import { baselineOf, reentry } from "./baselines.ts";
 import { blameIn } from "./blame.ts";
 import { type Change, changeOf } from "./compare-gates.ts";
 import { lostInvariants } from "./kept-invariants.ts";
@@ -36,6 +37,7 @@ export class Comparison {
   readonly #before: Version;
   readonly #after: Version;
   readonly #heirs = new Map<Gate, Heirs>();
+  readonly #isNew = new Map<Gate, boolean>();
   readonly #children: Map<Model, Map<Model, Comparison>>;
   readonly #found = new Map<string, Weakening[]>();
 
@@ -95,7 +97,10 @@ export class Comparison {
       const heirs = barrier.map((gate) => this.#heirsOf(gate));
       const [kept, changed] = [heirs.flatMap((one) => one.kept), heirs.flatMap((one) => one.changed)];
       const weaker = breachPast(kept);
-      if (!weaker) continue;
+      if (!weaker) {
+        findings.push(...this.#renewedBaselines(barrier, kept));
+        continue;
+      }
       const passed = weaker.moves.flatMap((move) => gatesIn(is).on(move));
       for (const [gate, { isWeaker, text }] of changed.filter(([one]) => !kept.includes(one))) {
         const how = isWeaker
@@ -145,6 +150,22 @@ export class Comparison {
     return findings;
   }
 
+  /** The ways in which a run can now get a fresh baseline for a file gate of this barrier, where it could not before. */
+  #renewedBaselines(barrier: Gate[], kept: Gate[]): Finding[] {
+    const [was, is] = [analyse(this.#before.model), analyse(this.#after.model)];
+    return barrier.flatMap((gate): Finding[] => {
+      const [since, [heir]] = [baselineOf(gate), this.#heirsOf(gate).kept];
+      const state = heir && baselineOf(heir);
+      if (!since || !state || routesToBreach(was, reentry(was, since, barrier)).length > 0) return [];
+      const breach = breachOf(is, reentry(is, state, kept));
+      if (!breach) return [];
+      const lead = breachText(quote(state), "now be entered again before its file gate is passed", breach);
+      const message = `${lead} That takes a new baseline, so the gate on ${placeOfGate(heir)} misses the edits before it.`;
+      const place = blameIn(this.#before.model, this.#after.model, this.names, breach.moves);
+      return [{ code: "weakened", message, ...place, ...shownBreach(is.chart, breach) }];
+    });
+  }
+
   /** Where a gate stood, if the run still goes that way, and otherwise the move that goes round it. */
   #blame(barrier: Gate[], { moves }: Breach): string {
     const stripped = moves.find(
@@ -174,15 +195,16 @@ export class Comparison {
     const inPlace = this.#inPlaceOf(old);
     const judged = inPlace.map((now) => [now, this.#changeOf(old, now)] as const);
     // A gate may have moved, or have been copied to a new way. One that was there before stands only for itself.
-    const isNew = (now: Gate): boolean => !olds.some((other) => this.#standsFor(other, now));
+    const isNew = (now: Gate): boolean =>
+      getOrMake(this.#isNew, now, () => !olds.some((other) => this.#standsFor(other, now)));
     const elsewhere = gatesIn(analyse(this.#after.model)).all.filter(
       (now) =>
         now.type === old.type &&
         now.label === old.label &&
         (old.type !== "human" || now.signal === this.names.signal(old.state, old.signal)) &&
         !inPlace.includes(now) &&
-        !this.#changeOf(old, now) &&
-        isNew(now),
+        isNew(now) &&
+        !this.#changeOf(old, now),
     );
     const kept = [...judged.flatMap(([now, change]) => (change ? [] : now)), ...elsewhere];
     // What is left on a transition that has lost one of its file rules is no changed form of that rule.

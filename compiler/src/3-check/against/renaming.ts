@@ -1,4 +1,12 @@
-import type { Expression, Model, State, StatePath, Variable } from "@rsa/schemas";
+import {
+  canonicalJson,
+  type Expression,
+  type Json,
+  type Model,
+  type State,
+  type StatePath,
+  type Variable,
+} from "@rsa/schemas";
 import { CONTEXT, member } from "../../machine/guards/build.ts";
 import { substitute } from "../../machine/guards/needs.ts";
 import { branchesOf, type Chart, chartOf } from "../../machine/model/chart.ts";
@@ -130,4 +138,23 @@ export class Renaming {
         );
     for (const key of before.contextKeys) pair(key, after.contextKeys.find(isFresh));
   }
+}
+
+export const isExpression = (part: unknown): part is Expression =>
+  typeof part === "object" && part !== null && "ast" in part && "source" in part;
+
+/** A text that is the same for two parts of a model that differ only in how their expressions are spelled. */
+export const textOf = (value: unknown): string =>
+  canonicalJson(JSON.parse(JSON.stringify(value ?? null, (_, part) => (isExpression(part) ? part.ast : part))) as Json);
+
+/** An old part of the model, with the names that the new skill uses. */
+export function renamed<Part>(part: Part, names: Renaming, key = ""): Part {
+  if (isExpression(part)) return names.expression(part) as Part;
+  if (Array.isArray(part)) return part.map((item) => renamed(item, names, key)) as Part;
+  if (typeof part === "object" && part !== null)
+    return Object.fromEntries(Object.entries(part).map(([name, inner]) => [name, renamed(inner, names, name)])) as Part;
+  if (typeof part !== "string") return part;
+  if (["since", "not", "approvers"].includes(key)) return (names.state(part) ?? part) as Part;
+  const isContext = ["fixes", "contextPaths", "requiredContextPaths"].includes(key);
+  return (isContext ? part.replace(/^[^.]+/, (name) => names.key(name)) : part) as Part;
 }

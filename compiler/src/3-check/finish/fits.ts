@@ -96,7 +96,7 @@ function ruleOfBinary(operator: string, left?: ValueRule, right?: ValueRule): Va
 }
 
 /** Whether every value that obeys `inner` obeys `outer`. */
-function implies(inner: ValueRule | undefined, outer: ValueRule): boolean {
+export function implies(inner: ValueRule | undefined, outer: ValueRule): boolean {
   const options = inner && optionsOf(inner);
   if (options) return options.every((option) => faultsOf("", option, outer).length === 0);
   if (inner?.type !== outer.type || optionsOf(outer) || (outer.integer && !inner.integer)) return false;
