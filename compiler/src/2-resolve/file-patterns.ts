@@ -28,7 +28,7 @@ function resolveGlobs(scope: Scope, written: string | string[], at: Pointer): Gl
 }
 
 /** Returns the list of this name under the manifest's `paths`, or else the standard one. */
-export function namedPaths(scope: Scope, name: string): Globs | undefined {
+function namedPaths(scope: Scope, name: string): Globs | undefined {
   const { paths = {} } = scope.manifest;
   const [written, at] = [Object.hasOwn(paths, name) ? paths[name] : undefined, childOf("/paths", name)];
   const standard = STANDARD_PATHS.get(name);

@@ -1,4 +1,4 @@
-import type { Model, StatePath, Transition } from "@rsa/schemas";
+import { type Model, memoized, type StatePath, type Transition } from "@rsa/schemas";
 import type { Finding } from "../diagnostics/catalogue.ts";
 import { type Branch, branchesOf, type Chart, chartOf } from "../machine/model/chart.ts";
 import { branchKey, Choices } from "./choices.ts";
@@ -44,16 +44,8 @@ export interface Analysis {
 /** `earlier` are the findings of the rules before it, whose consequences it need not report. */
 export type Rule = (analysis: Analysis, earlier: Finding[]) => Finding[];
 
-const analyses = new WeakMap<Model, Analysis>();
-
 /** A skill is analysed once, since each of its callers asks, and so do the checker and the diagram. */
-export function analyse(model: Model): Analysis {
-  const analysis = analyses.get(model) ?? analyseAnew(model);
-  analyses.set(model, analysis);
-  return analysis;
-}
-
-function analyseAnew(model: Model): Analysis {
+export const analyse = memoized((model: Model): Analysis => {
   const chart = chartOf(model);
   const choices = new Choices(chart, (child, state) => analyse(child).reachable.has(state));
   // Concrete runs are tried first, because a guard that one of them passes needs no proof.
@@ -98,4 +90,4 @@ function analyseAnew(model: Model): Analysis {
     new Set([...leaves].flatMap((leaf) => chart.lineage(leaf).map((state) => state.path)));
   const reachable = withAncestors(new Set(unfolder.graph.map(({ leaf }) => leaf)));
   return { chart, choices, unfolder, followed, reachable, open, visited: withAncestors(entered), statuses, runaways };
-}
+});

@@ -1,4 +1,4 @@
-import type { Call, Model, Ruling, StatePath, Transition } from "@rsa/schemas";
+import { type Call, getOrMake, type Model, type Ruling, type StatePath, type Transition } from "@rsa/schemas";
 import { startsChildren } from "../machine/actors/call.ts";
 import { gatesOf } from "../machine/actors/kinds.ts";
 import { branchOn, possibleRulings } from "../machine/actors/rulings.ts";
@@ -92,12 +92,10 @@ export class Choices {
     const chain = this.#chainsAt(leaf).get(signal) ?? [];
     const rivalsOf = (at: number): Transition[] => chain.slice(Math.max(0, at - RIVALS), at);
     if (chain.length === 0) return [refusal(signal, [])];
-    let choices = this.#choices.get(chain[0]);
-    if (!choices) {
-      choices = [...chain.flatMap((one, at) => choicesOf(one, rivalsOf(at))), refusal(signal, rivalsOf(chain.length))];
-      this.#choices.set(chain[0], choices);
-    }
-    return choices;
+    return getOrMake(this.#choices, chain[0], () => [
+      ...chain.flatMap((one, at) => choicesOf(one, rivalsOf(at))),
+      refusal(signal, rivalsOf(chain.length)),
+    ]);
   }
 
   /** The ways in which a signal comes out as this move. */
@@ -166,23 +164,16 @@ export class Choices {
   }
 
   #refutes(subject: Need[] | Transition, needs: Need[], signal: string): boolean {
-    const refuted = this.#refuted.get(subject) ?? isImpossible(needs, signal);
-    this.#refuted.set(subject, refuted);
-    return refuted;
+    return getOrMake(this.#refuted, subject, () => isImpossible(needs, signal));
   }
 
   /** The transitions that a leaf tries for each signal, in order. */
   #chainsAt(leaf: StatePath): Map<string, Transition[]> {
-    let chains = this.#chains.get(leaf);
-    if (chains) return chains;
-    chains = new Map();
-    for (const transition of this.#chart.openTransitions(leaf)) {
-      const chain = chains.get(transition.signal);
-      if (chain) chain.push(transition);
-      else chains.set(transition.signal, [transition]);
-    }
-    this.#chains.set(leaf, chains);
-    return chains;
+    return getOrMake(this.#chains, leaf, () => {
+      const chains = new Map<string, Transition[]>();
+      for (const one of this.#chart.openTransitions(leaf)) getOrMake(chains, one.signal, () => []).push(one);
+      return chains;
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 // What the checker knows of timers whose order is not settled by their delays.
 
-import type { Json, Model, Node, State } from "@rsa/schemas";
+import { type Json, type Model, memoized, type Node, type State } from "@rsa/schemas";
 import { CONTEXT, call, equals, member } from "../machine/guards/build.ts";
 import { IS_TIME } from "../machine/guards/library.ts";
 import { type Need, passing } from "../machine/guards/needs.ts";
@@ -14,16 +14,12 @@ import type { Write } from "./writes.ts";
 
 export const FAR_OFF = "2100-01-01T00:00:00Z";
 
-const overtaking = new WeakMap<Chart, boolean>();
-
 /** Whether some timer cancels an action, and so may fire before an earlier one that has to wait for that action. */
-export function timersMayOvertake(chart: Chart): boolean {
+export const timersMayOvertake = memoized((chart: Chart): boolean => {
   const cancels = ({ path }: State): boolean =>
     chart.lineage(path).some(({ timers = [] }) => timers.some(({ signal }) => chart.cancels(signal, path)));
-  const found = overtaking.get(chart) ?? chart.leaves.some(cancels);
-  overtaking.set(chart, found);
-  return found;
-}
+  return chart.leaves.some(cancels);
+});
 
 /** Whether a move is refused if the context has no time for a deadline. */
 export const startsDeadline = (chart: Chart, { from, to }: Pick<BareMove, "from" | "to">): boolean =>

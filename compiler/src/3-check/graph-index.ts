@@ -1,11 +1,9 @@
-import type { StatePath } from "@rsa/schemas";
+import { getOrMake, type StatePath } from "@rsa/schemas";
 import type { Chart } from "../machine/model/chart.ts";
 import type { GraphEdge, Vertex } from "./graph.ts";
 
 function addTo<Key>(lists: Map<Key, GraphEdge[]>, key: Key, edge: GraphEdge): void {
-  const list = lists.get(key);
-  if (list) list.push(edge);
-  else lists.set(key, [edge]);
+  getOrMake(lists, key, () => []).push(edge);
 }
 
 /** Finds edges of a graph without a pass over it. */

@@ -1,4 +1,4 @@
-import type { Assignments, Hook, Node } from "@rsa/schemas";
+import { type Assignments, getOrMake, type Hook, type Node } from "@rsa/schemas";
 import { call, literal } from "../machine/guards/build.ts";
 import { inPlace, type Need, passing, substitute } from "../machine/guards/needs.ts";
 import { obeys } from "../machine/lower/value-rules.ts";
@@ -24,17 +24,14 @@ export function writesOfHooks(hooks: Hook[]): Write[] {
 
 /** What the hooks of the first states write. */
 export function openingWrites(chart: Chart): Write[] {
-  const entered = chart.lineage(chart.entryLeaf(chart.model.initial)).toReversed();
-  return writesOfHooks(entered.flatMap(({ onEnter }) => onEnter));
+  return writesOfHooks(chart.firstStates().flatMap(({ onEnter }) => onEnter));
 }
 
 const known = new WeakMap<object, Write[]>();
 
 /** What the skill itself writes on a move, in order. */
 export function writesOf(chart: Chart, move: Omit<BareMove, "signal">): Write[] {
-  const writes = known.get(move) ?? writesOn(chart, move);
-  known.set(move, writes);
-  return writes;
+  return getOrMake(known, move, () => writesOn(chart, move));
 }
 
 function writesOn(chart: Chart, { from, to, transition, branch }: Omit<BareMove, "signal">): Write[] {

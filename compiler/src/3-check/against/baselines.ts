@@ -15,7 +15,7 @@ export function baselineOf({ type, form }: Gate): StatePath | undefined {
 /** Watches for a run that enters a state a second time, and has passed none of these gates since the first. */
 export function reentry(analysis: Analysis, state: StatePath, gates: Gate[]): Monitor {
   const { chart } = analysis;
-  const startsIn = chart.lineage(chart.entryLeaf(chart.model.initial)).some(({ path }) => path === state);
+  const startsIn = chart.firstStates().some(({ path }) => path === state);
   return {
     start: startsIn ? "owed" : "met",
     after(status, move) {

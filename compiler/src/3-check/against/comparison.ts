@@ -180,12 +180,12 @@ export class Comparison {
 
   /** The new gates of the same type that stand where an old one did. */
   #inPlaceOf(old: Gate): Gate[] {
-    return gatesIn(analyse(this.#after.model)).all.filter(
-      (now) =>
-        now.type === old.type &&
-        now.label === old.label &&
-        (old.transition ? this.#isAt(old, now.state, now.signal) : this.names.state(old.state) === now.state),
-    );
+    return gatesIn(analyse(this.#after.model)).all.filter((now) => now.type === old.type && this.#isInPlace(old, now));
+  }
+
+  #isInPlace(old: Gate, now: Gate): boolean {
+    const isThere = old.transition ? this.#isAt(old, now.state, now.signal) : this.names.state(old.state) === now.state;
+    return isThere && old.label === now.label;
   }
 
   #heirsOf(old: Gate): Heirs {
@@ -216,10 +216,7 @@ export class Comparison {
   }
 
   #standsFor(old: Gate, now: Gate): boolean {
-    const isThere = old.transition ? this.#isAt(old, now.state, now.signal) : this.names.state(old.state) === now.state;
-    return (
-      isThere && old.label === now.label && (old.type !== "files" || old.text === now.text || !this.#changeOf(old, now))
-    );
+    return this.#isInPlace(old, now) && (old.type !== "files" || old.text === now.text || !this.#changeOf(old, now));
   }
 
   #changeOf(old: Gate, now: Gate): Change | undefined {
@@ -255,9 +252,7 @@ export class Comparison {
     const childIn = (version: Version, { form }: Gate): Version =>
       version.childOf(chartOf(version.model).childOf(form as Call));
     const [before, after] = [childIn(this.#before, old), childIn(this.#after, now)];
-    const byAfter = this.#children.get(before.model) ?? new Map<Model, Comparison>();
-    const comparison = byAfter.get(after.model) ?? new Comparison(before, after, this.#children);
-    this.#children.set(before.model, byAfter.set(after.model, comparison));
-    return comparison;
+    const byAfter = getOrMake(this.#children, before.model, () => new Map());
+    return getOrMake(byAfter, after.model, () => new Comparison(before, after, this.#children));
   }
 }

@@ -1,21 +1,17 @@
-import { canonicalJson, type FileRule, type Json } from "@rsa/schemas";
-import { PATTERN_KEYS } from "../../machine/actors/file-gate.ts";
+import type { FileRule } from "@rsa/schemas";
+import { PATTERN_KEYS, partsOf } from "../../machine/actors/file-gate.ts";
+import { textOf } from "./renaming.ts";
 
 type Pattern = NonNullable<FileRule["only"]>;
 
 const KINDS = ["added", "modified", "removed"];
-const textOf = (value: unknown): string =>
-  JSON.stringify(value ?? null, (key, part) => (key === "source" ? undefined : part));
-const isSame = (a: unknown, b: unknown): boolean =>
-  canonicalJson(JSON.parse(textOf(a)) as Json) === canonicalJson(JSON.parse(textOf(b)) as Json);
+const isSame = (a: unknown, b: unknown): boolean => textOf(a) === textOf(b);
 const isGlobs = (pattern: unknown): pattern is string[] =>
   Array.isArray(pattern) && pattern.every((glob) => typeof glob === "string");
 const spared = (globs: string[]): string[] => globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
 const taken = (globs: string[]): string[] => globs.filter((glob) => !glob.startsWith("!"));
 
 const isText = (part: unknown): part is string => typeof part === "string";
-const partsOf = (pattern: Pattern): unknown[] =>
-  Array.isArray(pattern) ? pattern : "parts" in pattern ? pattern.parts : [pattern];
 
 /** Whether `wide` surely matches all that `narrow` does. */
 function globCovers(wide: string, narrow: string): boolean {

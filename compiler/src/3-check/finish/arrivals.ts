@@ -182,7 +182,7 @@ export class Arrivals {
 
   #holdAtStart(wanted: Condition[], keys: string[]): boolean {
     const chart = this.#chart;
-    const entered = chart.lineage(chart.entryLeaf(chart.model.initial)).toReversed();
+    const entered = chart.firstStates();
     const assigned = openingWrites(chart).flatMap(({ values }) => values.map(([, node]) => passing(node)));
     const { defaults } = lower(chart.model).rules;
     const read = [...keys, ...contextKeysIn(assigned), ...keysOfDeadlines(entered)];

@@ -3,11 +3,10 @@
 import { type Argument, type Json, jsonTypeOf, type Node, type ValueRule } from "@rsa/schemas";
 import { allOf, anyOf, binary, call, literal } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
-import { pathsRead } from "../../machine/guards/walk.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
 import { isTime } from "../deadlines.ts";
 import { isComparison } from "../logic/comparisons.ts";
-import { isNode, resultOf, THROWS } from "../logic/syntax.ts";
+import { constantOf, isNode, THROWS } from "../logic/syntax.ts";
 import type { Passage } from "./conditions.ts";
 
 /** The rule that a context key is known to obey. */
@@ -18,16 +17,15 @@ const isPlain = (rule: ValueRule | undefined): rule is ValueRule => !!rule && ![
 const optionsOf = (rule: ValueRule): Json[] | undefined => (rule.const === undefined ? rule.enum : [rule.const]);
 
 /** A constant as it would be stored. */
-function constantOf(node: Node): { value?: Json } | undefined {
-  if (pathsRead(node).length > 0) return undefined;
-  const value = resultOf(node, {});
-  return value === THROWS ? {} : JSON.parse(JSON.stringify({ value }));
+function storedConstant(node: Node): { value?: Json } | undefined {
+  const constant = constantOf(node);
+  return constant && (constant.value === THROWS ? {} : JSON.parse(JSON.stringify(constant)));
 }
 
 /** A rule that the expression's value is sure to obey. Undefined also where it may throw. */
 export function ruleOf(node: Argument, keys: KeyRules): ValueRule | undefined {
   if (!isNode(node)) return undefined;
-  const { value } = constantOf(node) ?? {};
+  const { value } = storedConstant(node) ?? {};
   if (typeof value === "number")
     return { type: "number", min: value, max: value, ...(Number.isInteger(value) && { integer: true }) };
   if (value !== undefined) return { type: jsonTypeOf(value), const: value };
@@ -112,7 +110,7 @@ export function implies(inner: ValueRule | undefined, outer: ValueRule): boolean
 }
 
 function surelyFits(node: Node, rule: ValueRule | undefined, keys: KeyRules): boolean {
-  const constant = constantOf(node);
+  const constant = storedConstant(node);
   if (constant) return constant.value !== undefined && (!rule || faultsOf("", constant.value, rule).length === 0);
   const fits = (part: Node, inner?: ValueRule): boolean => surelyFits(part, inner, keys);
   if (node.kind === "conditional") return fits(node.test) && fits(node.consequent, rule) && fits(node.alternate, rule);
@@ -141,14 +139,14 @@ function surelyFits(node: Node, rule: ValueRule | undefined, keys: KeyRules): bo
 /** What must hold for a value to be stored in a variable with this rule. */
 function needsToFit(node: Node, rule: ValueRule, keys: KeyRules): Need[] {
   if (surelyFits(node, rule, keys)) return [];
-  if (constantOf(node)) return [passing(literal(false))];
+  if (storedConstant(node)) return [passing(literal(false))];
   const { min, max, ...unbounded } = rule;
   if (rule.type !== "number") return [passing(obeys(node, rule))];
   if (!surelyFits(node, unbounded, keys)) return [obeys(node, rule), call("Number.isFinite", node)].map(passing);
   // The prover knows no arithmetic, so a whole step is moved over to the bound.
   const own = ruleOf(node, keys);
   const step =
-    own?.integer && node.kind === "binary" && node.operator !== "*" ? constantOf(node.right)?.value : undefined;
+    own?.integer && node.kind === "binary" && node.operator !== "*" ? storedConstant(node.right)?.value : undefined;
   const [subject, shift] =
     node.kind === "binary" && typeof step === "number" ? [node.left, node.operator === "+" ? -step : step] : [node, 0];
   return [
@@ -162,7 +160,7 @@ const MILLISECONDS: ValueRule = { type: "number", min: 0, max: Date.UTC(10_000, 
 
 /** What is enough for a value to give a deadline a time. */
 function needsToBeTime(node: Node, keys: KeyRules): Need[] {
-  if (ruleOf(node, keys)?.type !== "number" || constantOf(node)) return [isTime(node)];
+  if (ruleOf(node, keys)?.type !== "number" || storedConstant(node)) return [isTime(node)];
   const bounds = needsToFit(node, MILLISECONDS, keys).map((need) => need.node);
   return bounds.length === 0 ? [] : [passing(anyOf([allOf(bounds), isTime(node).node]))];
 }

@@ -1,7 +1,7 @@
 // When a run is sure to be able to take a leg. The solver only suggests a payload or a result. What follows from
 // sending it is then worked out exactly, so a poor suggestion can lose a proof, and never give a false one.
 
-import { isJsonObject, type Json, type JsonObject, type Node, type Ruling } from "@rsa/schemas";
+import { getOrMake, isJsonObject, type Json, type JsonObject, type Node, type Ruling } from "@rsa/schemas";
 import { resultRule, startsChildren } from "../../machine/actors/call.ts";
 import { type ActionResult, assumedResult, successOf } from "../../machine/actors/runtime-action.ts";
 import {
@@ -27,7 +27,7 @@ import { solve } from "../solver/solve.ts";
 import { suggestedBy } from "../solver/values.ts";
 import { keyOf, only, type Values } from "../values/domain.ts";
 import { exampleInput } from "../witness/examples.ts";
-import { withDetails } from "../witness/results.ts";
+import { failuresOf, withDetails } from "../witness/results.ts";
 import { type Condition, type Given, passageOf, simplified, unknown } from "./conditions.ts";
 import { needsToMove, ruleOf } from "./fits.ts";
 import type { Leg } from "./ways.ts";
@@ -63,11 +63,8 @@ export class Steering {
   conditionsFor(leg: Leg, all: Values, wanted: Condition): Condition[] {
     const names = [...new Set([...leg.touched, ...contextKeysIn(wanted)])].filter((name) => all.has(name));
     const key = names.join() + keyOf(names, all) + wanted.map(textOf).join();
-    const known = this.#known.get(leg) ?? new Map<string, Condition[]>();
-
-    const conditions = known.get(key) ?? this.#conditionsFor(leg, only(names, all), wanted);
-    this.#known.set(leg, known.set(key, conditions));
-    return conditions;
+    const known = getOrMake(this.#known, leg, () => new Map());
+    return getOrMake(known, key, () => this.#conditionsFor(leg, only(names, all), wanted));
   }
 
   #conditionsFor(leg: Leg, values: Values, wanted: Condition): Condition[] {
@@ -246,10 +243,8 @@ export class Steering {
       yield giving(result, unknown(`${leg.leaf} ${outcome}`));
       const child = this.#chart.childOf(call);
       const successes = this.#choices.successesOf(call);
-      const others = child.states.flatMap(({ path, initial }) =>
-        initial === undefined && !call.succeedsIn.includes(path) ? path : [],
-      );
-      const one = resultRule(child, outcome === "success" ? successes : others);
+
+      const one = resultRule(child, outcome === "success" ? successes : failuresOf(call, child));
       const rule = call.forEach ? ({ type: "array", items: one, min: 1 } as const) : one;
       const field = member(PAYLOAD, "children");
       const needs = asked(giving(result, field)).filter(({ node }) =>

@@ -63,9 +63,7 @@ export class Gates {
     const { chart } = analysis;
     this.#analysis = analysis;
     this.#results = new Set(chart.ownedKeys());
-    const assigns = chart.model.states
-      .flatMap((state) => [...state.onEnter, ...state.transitions, ...state.onExit])
-      .flatMap(({ assign = [] }) => assign);
+    const assigns = chart.assignments();
     for (let size = -1; size < this.#results.size; ) {
       size = this.#results.size;
       for (const [name, { ast }] of assigns) if (this.#readsResult(ast)) this.#results.add(name);

@@ -1,5 +1,5 @@
 // What a skill's success rests on, if the agent is taken for a liar.
-import type { Model, StatePath } from "@rsa/schemas";
+import { getOrMake, type Model, memoized, type StatePath } from "@rsa/schemas";
 import type { Finding } from "../../diagnostics/catalogue.ts";
 import { quote } from "../../machine/model/wording.ts";
 import { type Analysis, analyse } from "../analysis.ts";
@@ -36,13 +36,9 @@ interface Footing {
   notes: Finding[];
 }
 
-const known = new WeakMap<Model, Footing>();
-
 /** The grounds of each successful end that a run can reach, and a note for each that claims alone can. */
-export function footingOf(model: Model): Footing {
-  const footing = known.get(model) ?? { grounds: [], notes: [] };
-  if (known.has(model)) return footing;
-  known.set(model, footing);
+export const footingOf = memoized((model: Model): Footing => {
+  const footing: Footing = { grounds: [], notes: [] };
   try {
     withinSkillBudget(() => {
       const analysis = analyse(model);
@@ -57,7 +53,7 @@ export function footingOf(model: Model): Footing {
     if (!(error instanceof TooCostly)) throw error;
   }
   return footing;
-}
+});
 
 function claimsNote(analysis: Analysis, end: StatePath): Finding | undefined {
   const { chart } = analysis;
@@ -73,9 +69,7 @@ function passedOnTheWay(analysis: Analysis, end: StatePath): Pick<Grounds, keyof
   const alike = new Map<string, Gate[]>();
   for (const gate of all) {
     const key = `${gate.kind} ${gate.type === "judgment" || gate.type === "files" ? JSON.stringify(gate.form) : gate.text}`;
-    const group = alike.get(key) ?? [];
-    alike.set(key, group);
-    group.push(gate);
+    getOrMake(alike, key, () => []).push(gate);
   }
   const groups = [...all.map((gate) => [gate]), ...[...alike.values()].filter(({ length }) => length > 1)];
   const passed = alwaysPassed(analysis, [end], groups);

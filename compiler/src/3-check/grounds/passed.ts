@@ -1,5 +1,5 @@
 // Which gates lie on every way to an end.
-import type { Model, StatePath } from "@rsa/schemas";
+import { memoized, type StatePath } from "@rsa/schemas";
 import { type Analysis, analyse } from "../analysis.ts";
 import type { Vertex } from "../graph.ts";
 import { type Monitor, routesToBreach } from "../order/breach.ts";
@@ -10,19 +10,13 @@ import { type Gate, Gates } from "./gates.ts";
 /** How many gates of one end are examined with variables. Past that, a gate that only they enforce is left out. */
 const MOST_REFINED = 64;
 
-const known = new WeakMap<Model, Gates>();
-
-export function gatesIn(analysis: Analysis): Gates {
-  const { chart } = analysis;
-  const gates =
-    known.get(chart.model) ??
+export const gatesIn = memoized(
+  (analysis: Analysis): Gates =>
     new Gates(analysis, (call) => {
-      const child = analyse(chart.childOf(call));
+      const child = analyse(analysis.chart.childOf(call));
       return routesToBreach(child, throughClaims(child, call.succeedsIn)).length === 0;
-    });
-  known.set(chart.model, gates);
-  return gates;
-}
+    }),
+);
 
 /** Watches for a run that gets to one of these leaves without passing a gate that `counts`. */
 export function without(analysis: Analysis, ends: StatePath[], counts: (gate: Gate) => boolean): Monitor {

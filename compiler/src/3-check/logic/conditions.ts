@@ -1,22 +1,16 @@
-import type { Node, Transition } from "@rsa/schemas";
+import { memoized, type Node, type Transition } from "@rsa/schemas";
 import { allOf } from "../../machine/guards/build.ts";
 import type { Need } from "../../machine/guards/needs.ts";
 import { inPlace } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import { conditionsOf } from "../../machine/lower/conditions.ts";
+import type { Chart } from "../../machine/model/chart.ts";
 import { THROWS } from "./syntax.ts";
 
-const conditions = new WeakMap<Transition, Node>();
-
 /** All that is checked before any actor is asked, as one expression: the contract, the guard, the preconditions. */
-export function conditionOf(transition: Transition): Node {
-  let condition = conditions.get(transition);
-  if (!condition) {
-    condition = allOf(conditionsOf(transition).map((one) => inPlace(one, transition)));
-    conditions.set(transition, condition);
-  }
-  return condition;
-}
+export const conditionOf = memoized(
+  (transition: Transition): Node => allOf(conditionsOf(transition).map((one) => inPlace(one, transition))),
+);
 
 /** Splits a need into smaller ones that together mean exactly the same. */
 export function partsOf(need: Need): Need[] {
@@ -32,16 +26,16 @@ export function partsOf(need: Need): Need[] {
 export const isMetBy = ({ want }: Need, result: unknown): boolean =>
   result === THROWS ? want === "fails" : Boolean(result) === (want === "truthy");
 
-const texts = new WeakMap<Node, string>();
+const textOfNode = memoized((node: Node): string => JSON.stringify(node));
 
 /** A text that is the same for two needs that are written alike. */
-export function textOf({ node, want }: Need): string {
-  const text = texts.get(node) ?? JSON.stringify(node);
-  texts.set(node, text);
-  return want + text;
-}
+export const textOf = ({ node, want }: Need): string => want + textOfNode(node);
 
 /** The context keys that needs read. The empty name stands for a use of the context as a whole. */
 export function contextKeysIn(needs: Need[]): string[] {
   return needs.flatMap(({ node }) => pathsRead(node)).flatMap(([root, key = ""]) => (root === "context" ? [key] : []));
 }
+
+/** Whether an expression reads only the payload and variables. Other context can change between a guard and its move. */
+export const isSteady = (chart: Chart, node: Node): boolean =>
+  pathsRead(node).every(([root, key = ""]) => root === "payload" || (root === "context" && chart.variable(key)));

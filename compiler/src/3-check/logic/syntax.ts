@@ -1,8 +1,8 @@
-import type { Argument, Arrow, Expression, GuardScope, Node } from "@rsa/schemas";
+import { type Argument, type Arrow, type Expression, type GuardScope, memoized, type Node } from "@rsa/schemas";
 import { literal } from "../../machine/guards/build.ts";
 import { evaluate } from "../../machine/guards/evaluate.ts";
 import { substitute } from "../../machine/guards/needs.ts";
-import { childrenOf } from "../../machine/guards/walk.ts";
+import { childrenOf, pathsRead } from "../../machine/guards/walk.ts";
 import { checkSkillBudget } from "./effort.ts";
 
 export function isNode(argument: Argument | undefined): argument is Node {
@@ -24,19 +24,18 @@ export function applied({ params, body }: Arrow, args: Node[]): Node {
 
 export const THROWS = Symbol("throws");
 
-/** The evaluator caches its compiled code by expression, so each node keeps one expression object. */
-const expressions = new WeakMap<Node, Expression>();
+/** The evaluator caches its code by expression, so each node keeps one. A part may have been cut out of a `?.` chain. */
+const expressionOf = memoized((body: Node): Expression => ({ source: "", ast: { kind: "chain", body } }));
 
 /** The value of any part of an expression, or `THROWS`. */
 export function resultOf(node: Node, scope: Partial<GuardScope>): unknown {
   if (node.kind === "literal") return node.value;
-  let expression = expressions.get(node);
-  if (!expression) {
-    // A part may have been cut out of a `?.` chain.
-    expression = { source: "", ast: { kind: "chain", body: node } };
-    expressions.set(node, expression);
-  }
   checkSkillBudget();
-  const result = evaluate(expression, scope);
+  const result = evaluate(expressionOf(node), scope);
   return "error" in result ? THROWS : result.value;
+}
+
+/** The value of an expression that reads nothing. */
+export function constantOf(node: Node): { value: unknown } | undefined {
+  return pathsRead(node).length === 0 ? { value: resultOf(node, {}) } : undefined;
 }

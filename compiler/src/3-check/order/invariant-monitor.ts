@@ -19,7 +19,7 @@ export class InvariantMonitor implements Monitor {
     this.#signals = signals;
     this.#chart = chart;
     this.#invariant = invariant;
-    this.start = this.#entering("owed", chart.lineage(chart.entryLeaf(chart.model.initial)));
+    this.start = this.#entering("owed", chart.firstStates());
   }
 
   after(status: Status, move: BareMove): Status {

@@ -1,3 +1,5 @@
+import { memoized } from "@rsa/schemas";
+
 /** An unknown value, and one sample of everything that it can be. */
 export interface Unknown {
   samples(): unknown[];
@@ -15,18 +17,11 @@ export const any = (...parts: Formula[]): Formula => ({ any: parts });
 export const TRUE = all();
 export const FALSE = any();
 
-const negations = new WeakMap<Formula, Formula>();
-
-export function not(formula: Formula): Formula {
-  let negation = negations.get(formula);
-  if (!negation) {
-    if ("all" in formula) negation = { any: formula.all.map(not) };
-    else if ("any" in formula) negation = { all: formula.any.map(not) };
-    else negation = { unknown: formula.unknown, passes: (sample) => !formula.passes(sample) };
-    negations.set(formula, negation);
-  }
-  return negation;
-}
+export const not = memoized((formula: Formula): Formula => {
+  if ("all" in formula) return { any: formula.all.map(not) };
+  if ("any" in formula) return { all: formula.any.map(not) };
+  return { unknown: formula.unknown, passes: (sample) => !formula.passes(sample) };
+});
 
 type Domains = Map<Unknown, unknown[]>;
 

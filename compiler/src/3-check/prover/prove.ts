@@ -1,8 +1,7 @@
 import type { ComparisonOperator, Node } from "@rsa/schemas";
 import type { Need } from "../../machine/guards/needs.ts";
-import { pathsRead } from "../../machine/guards/walk.ts";
 import { compare, isComparison, isPrimitive } from "../logic/comparisons.ts";
-import { isNode, resultOf, THROWS } from "../logic/syntax.ts";
+import { constantOf, isNode, resultOf, THROWS } from "../logic/syntax.ts";
 import { all, any, FALSE, type Formula, isContradiction, not, TRUE, type Unknown } from "./formula.ts";
 import { Unknowns } from "./unknowns.ts";
 
@@ -111,10 +110,6 @@ export function isImpossible(needs: Need[], signal: string, unless: Need[][] = [
     want === "fails" ? not(meaningOf(node).truthy) : meaningOf(node)[want];
   const formulas = [...needs.map(formulaOf), ...unless.map((list) => not({ all: list.map(formulaOf) }))];
   return isContradiction({ all: [...formulas, ...unknowns.facts] });
-}
-
-function constantOf(node: Node): { value: unknown } | undefined {
-  return pathsRead(node).length === 0 ? { value: resultOf(node, {}) } : undefined;
 }
 
 function settled(value: unknown): Meaning {

@@ -4,6 +4,7 @@ import type { Need } from "../../machine/guards/needs.ts";
 import { guardScope } from "../../machine/guards/scope.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
 import type { LoweredMachine } from "../../machine/lower/config.ts";
+import { isMetBy } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 
 export interface Problem {
@@ -49,9 +50,8 @@ export class Guess implements Solution {
     return result === THROWS ? undefined : result;
   }
 
-  meets({ node, want }: Need): boolean {
-    const result = resultOf(node, this.#scope);
-    return result === THROWS ? want === "fails" : Boolean(result) === (want === "truthy");
+  meets(need: Need): boolean {
+    return isMetBy(need, resultOf(need.node, this.#scope));
   }
 
   /** Whether the expression reads anything that the search may set. */

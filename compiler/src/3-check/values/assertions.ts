@@ -1,9 +1,10 @@
-import type { Assertion } from "@rsa/schemas";
+import { type Assertion, getOrMake, type JsonObject } from "@rsa/schemas";
 import { failing } from "../../machine/guards/needs.ts";
 import { isWithin } from "../../machine/model/chart.ts";
 import type { Analysis } from "../analysis.ts";
 import type { Vertex } from "../graph.ts";
-import { resultOf, THROWS } from "../logic/syntax.ts";
+import { isMetBy } from "../logic/conditions.ts";
+import { resultOf } from "../logic/syntax.ts";
 import type { Breach } from "../order/breach.ts";
 import { movesOn, type Route, shortestRoutes } from "../routes.ts";
 import { Driver } from "../witness/driver.ts";
@@ -18,10 +19,8 @@ import type { ValuedVertex } from "./unfold.ts";
 /** How many routes to a doubtful vertex are tried with a concrete run. */
 const SUSPECTS = 8;
 
-const isFalse = ({ always }: Assertion, context: object): boolean => {
-  const result = resultOf(always.ast, { context: context as never });
-  return result === THROWS || !result;
-};
+const isFalse = ({ always }: Assertion, context: JsonObject): boolean =>
+  isMetBy(failing(always.ast), resultOf(always.ast, { context }));
 
 /** Undefined if the assertion is proved. */
 export function breachOfAssertion(analysis: Analysis, assertion: Assertion): Breach | undefined {
@@ -37,12 +36,10 @@ export function routesToDoubt({ chart, choices, unfolder }: Analysis, { always, 
   const { names } = valuations.readsOf(always.ast);
   const broken = [failing(always.ast)];
   const answers = new Map<string, boolean>();
-  const mayFail = ({ values }: ValuedVertex): boolean => {
-    const key = keyOf(names, values);
-    const answer = answers.get(key) ?? valuations.cases(values, names).some((one) => valuations.admit(broken, "", one));
-    answers.set(key, answer);
-    return answer;
-  };
+  const mayFail = ({ values }: ValuedVertex): boolean =>
+    getOrMake(answers, keyOf(names, values), () =>
+      valuations.cases(values, names).some((one) => valuations.admit(broken, "", one)),
+    );
   const isAt = ({ atRest, leaf }: Vertex): boolean => atRest && (state === undefined || isWithin(leaf, state));
   const find = (vertices: ValuedVertex[]): Route[] => {
     if (!vertices.some((vertex) => isAt(vertex.base) && mayFail(vertex))) return [];

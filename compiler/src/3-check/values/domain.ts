@@ -1,11 +1,12 @@
 // What the checker knows of one variable at one point of a run.
+
 import type { Json, Node, Variable } from "@rsa/schemas";
 import { binary, CONTEXT, literal, member } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
-import { nodesOf, pathOf, pathsRead } from "../../machine/guards/walk.ts";
+import { nodesOf, pathOf } from "../../machine/guards/walk.ts";
 import { faultsOf, obeys } from "../../machine/lower/value-rules.ts";
 import { isComparison } from "../logic/comparisons.ts";
-import { resultOf } from "../logic/syntax.ts";
+import { constantOf } from "../logic/syntax.ts";
 
 /** Any value that the rule allows. */
 export const ANY = Symbol("any");
@@ -30,13 +31,14 @@ const SLACK = 16;
 const FARTHEST_LIMIT = 256;
 
 export const isField = (node: Node, name: string): boolean => pathOf(node)?.join(".") === `context.${name}`;
-const constantOf = (node: Node): unknown => (pathsRead(node).length === 0 ? resultOf(node, {}) : undefined);
 
 /** What `name + 1` and the like add. */
 export function stepOf(name: string, node: Node): number | undefined {
   if (node.kind !== "binary") return undefined;
   const { left, operator, right } = node;
-  const step = isField(left, name) ? constantOf(right) : isField(right, name) && operator === "+" && constantOf(left);
+  const step = isField(left, name)
+    ? constantOf(right)?.value
+    : isField(right, name) && operator === "+" && constantOf(left)?.value;
   if (typeof step !== "number") return undefined;
   return operator === "+" ? step : operator === "-" ? -step : undefined;
 }
@@ -69,11 +71,11 @@ export class Domain {
     const bounds = uses.flatMap((part) => {
       if (part.kind !== "binary" || !isComparison(part.operator)) return [];
       const bound = isField(part.left, name)
-        ? constantOf(part.right)
-        : isField(part.right, name) && constantOf(part.left);
+        ? constantOf(part.right)?.value
+        : isField(part.right, name) && constantOf(part.left)?.value;
       return typeof bound === "number" ? Math.abs(bound) : [];
     });
-    const steps = assigned.map((node) => stepOf(name, node) ?? constantOf(node));
+    const steps = assigned.map((node) => stepOf(name, node) ?? constantOf(node)?.value);
     const limits = [rule.min, rule.max].filter((limit) => Math.abs(limit ?? 0) <= FARTHEST_LIMIT);
     const known = [rule.initial, ...(this.options ?? []), ...limits, ...steps].filter(
       (value) => typeof value === "number",

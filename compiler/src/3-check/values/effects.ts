@@ -1,11 +1,11 @@
 import type { Node, StatePath, Transition } from "@rsa/schemas";
 import { equals } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
-import { pathsRead } from "../../machine/guards/walk.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
 import { startsDeadline, timesNeeded } from "../deadlines.ts";
 import type { GraphEdge, Vertex } from "../graph.ts";
+import { isSteady } from "../logic/conditions.ts";
 import { composed, LONGEST_ROW, openingWrites, type Write, writesOf } from "../writes.ts";
 import { ANY, isKnown, keyOf, type Value, type Values } from "./domain.ts";
 import { memoryOf, memoryOn } from "./memory.ts";
@@ -153,16 +153,12 @@ export class Effects {
     const unknown = [...written].filter((name) => split.has(name) && after.get(name) === ANY);
     if (unknown.length === 0 || writes.length > LONGEST_ROW) return [after];
     const { values: assigned } = composed(this.#chart, writes);
-    // Other context can change between the guard and the assignment.
-    const isSteady = (node: Node): boolean =>
-      pathsRead(node).every(
-        ([root, key = ""]) => root === "payload" || (root === "context" && this.#chart.variable(key)),
-      );
+
     return this.valuations.cases(after, unknown).filter((values) => {
       const gives = unknown.flatMap((name) => {
         const node = assigned.get(name) as Node;
         const value = values.get(name);
-        return isKnown(value) && isSteady(node) ? passing(equals(node, value)) : [];
+        return isKnown(value) && isSteady(this.#chart, node) ? passing(equals(node, value)) : [];
       });
       return this.valuations.admit([...needs, ...gives], signal, before, []);
     });

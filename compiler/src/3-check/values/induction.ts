@@ -1,4 +1,5 @@
 // Proves an `always` of variables whose values are not followed, from the guards of the moves that lead to a vertex.
+
 import type { Node } from "@rsa/schemas";
 import { anyOf, binary, CONTEXT, member } from "../../machine/guards/build.ts";
 import { failing, passing, substitute } from "../../machine/guards/needs.ts";
@@ -7,6 +8,7 @@ import { lower } from "../../machine/lower/lower.ts";
 import { obeys } from "../../machine/lower/value-rules.ts";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
+import { contextKeysIn, isSteady } from "../logic/conditions.ts";
 import { resultOf, THROWS } from "../logic/syntax.ts";
 import type { BareMove } from "../moves.ts";
 import { isImpossible } from "../prover/prove.ts";
@@ -17,8 +19,7 @@ import type { ValuedVertex } from "./unfold.ts";
 /** Each use of a variable repeats its expression, so a long row of hooks could spell out one of exponential size. */
 const MOST_REWRITES = 3;
 
-const keysIn = (node: Node): string[] =>
-  pathsRead(node).flatMap(([root, key = ""]) => (root === "context" ? [key] : []));
+const keysIn = (node: Node): string[] => contextKeysIn([passing(node)]);
 
 /** The vertices at which `claim` may be false: `mayFail` says so of their values, and some move to them does not settle it. */
 export function verticesInDoubt(
@@ -87,10 +88,6 @@ function before(chart: Chart, claim: Node, writes: Write[]): Node | undefined {
 
 /** Whether, within `claim`, an expression means what the variable that it was stored in does. */
 function standsFor(chart: Chart, name: string, value: Node, claim: Node): boolean {
-  // Other context can change between the guard and the assignment.
-  const isSteady = pathsRead(value).every(
-    ([root, key = ""]) => root === "payload" || (root === "context" && chart.variable(key)),
-  );
   // Storing makes a copy as JSON, which has no identity and no negative zero.
   const isCopied = ["array", "object"].includes(chart.variable(name)?.type ?? "");
   const isSame = !isCopied || (pathOf(value) !== undefined && keysIn(claim).every((key) => key === name));
@@ -99,7 +96,7 @@ function standsFor(chart: Chart, name: string, value: Node, claim: Node): boolea
       ? !part.params.includes("payload")
       : part.kind !== "builtin" && !(part.kind === "binary" && ["/", "**"].includes(part.operator)),
   );
-  return isSteady && isSame && isPlain;
+  return isSteady(chart, value) && isSame && isPlain;
 }
 
 /** The prover knows no arithmetic, so it is told that a step of one takes no whole number past another. */

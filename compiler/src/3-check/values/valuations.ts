@@ -1,4 +1,4 @@
-import type { Node, Variable } from "@rsa/schemas";
+import { getOrMake, memoized, type Node, type Variable } from "@rsa/schemas";
 import { CONTEXT, equals, literal, member } from "../../machine/guards/build.ts";
 import type { Need } from "../../machine/guards/needs.ts";
 import { passing, substitute } from "../../machine/guards/needs.ts";
@@ -30,7 +30,8 @@ export class Valuations {
   readonly #rules: Map<string, Variable>;
   readonly #reads = new WeakMap<Node, Reads>();
   readonly #answers = new WeakMap<Need, Map<string, boolean>>();
-  readonly #parts = new WeakMap<Need, Need[]>();
+  /** The parts of a need. They are kept, so that each expression is compiled once. */
+  readonly partsOf = memoized(partsOf);
 
   /** `conditions` and `writes` are all that the skill has. */
   constructor(rules: Map<string, Variable>, conditions: Node[], writes: Write[]) {
@@ -55,23 +56,13 @@ export class Valuations {
   }
 
   readsOf(node: Node): Reads {
-    let reads = this.#reads.get(node);
-    if (!reads) {
+    return getOrMake(this.#reads, node, () => {
       const paths = pathsRead(node);
       const names = paths.flatMap(([root, key]) =>
         root === "context" && key !== undefined && this.#rules.has(key) ? key : [],
       );
-      reads = { names: [...new Set(names)], isClosed: names.length === paths.length };
-      this.#reads.set(node, reads);
-    }
-    return reads;
-  }
-
-  /** The parts of a need. They are kept, so that each expression is compiled once. */
-  partsOf(need: Need): Need[] {
-    const parts = this.#parts.get(need) ?? partsOf(need);
-    this.#parts.set(need, parts);
-    return parts;
+      return { names: [...new Set(names)], isClosed: names.length === paths.length };
+    });
   }
 
   initial(): Values {
@@ -134,11 +125,8 @@ export class Valuations {
   }
 
   #mayMeetAlone(need: Need, values: Values): boolean {
-    const answers = this.#answers.get(need) ?? new Map<string, boolean>();
-    const key = keyOf(this.readsOf(need.node).names, values);
-    const answer = answers.get(key) ?? this.#mayMeet([need], "", values);
-    this.#answers.set(need, answers.set(key, answer));
-    return answer;
+    const answers = getOrMake(this.#answers, need, () => new Map());
+    return getOrMake(answers, keyOf(this.readsOf(need.node).names, values), () => this.#mayMeet([need], "", values));
   }
 
   #mayMeet(open: Need[], signal: string, values: Values, others: Need[][] = []): boolean {

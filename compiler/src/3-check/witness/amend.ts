@@ -1,6 +1,6 @@
 // A guard may need context that only an earlier step can set. The run is then played again with that step changed.
 
-import { isJsonObject, type Json, type JsonObject } from "@rsa/schemas";
+import { isJsonObject, type Json, type JsonObject, memoized } from "@rsa/schemas";
 import { equals, member, PAYLOAD } from "../../machine/guards/build.ts";
 import { passing, substitute } from "../../machine/guards/needs.ts";
 import { pathsRead } from "../../machine/guards/walk.ts";
@@ -20,16 +20,10 @@ const FARTHEST_OWNER = 512;
 /** How many steps may be changed to reach a sum. */
 const MOST_ADDENDS = 16;
 
-const settables = new WeakMap<Chart, Settable>();
-
 /** The context keys whose values a run can choose. */
-export function settableIn(chart: Chart): Settable {
-  let settable = settables.get(chart);
-  if (settable) return settable;
+export const settableIn = memoized((chart: Chart): Settable => {
   const { states, variables = {}, closedContext, contextKeys } = chart.model;
-  const assigns = states
-    .flatMap((state) => [...state.onEnter, ...state.transitions, ...state.onExit])
-    .flatMap(({ assign = [] }) => assign);
+  const assigns = chart.assignments();
   const chosen = new Set([
     ...Object.keys(variables).filter((name) => chart.takesInput(name)),
     ...assigns.flatMap(([name, { ast }]) =>
@@ -42,10 +36,8 @@ export function settableIn(chart: Chart): Settable {
   for (const key of chosen)
     for (const [name, { ast }] of assigns) if (pathsRead(ast).some(([, read]) => read === key)) chosen.add(name);
   const { reservedKeys } = lower(chart.model).rules;
-  settable = (key) => chosen.has(key) || (!reservedKeys.includes(key) && (!closedContext || contextKeys.includes(key)));
-  settables.set(chart, settable);
-  return settable;
-}
+  return (key) => chosen.has(key) || (!reservedKeys.includes(key) && (!closedContext || contextKeys.includes(key)));
+});
 
 export const isAnswerKey = (chart: Chart, key: string): boolean => chart.guardsAnswers && ANSWER_KEYS.includes(key);
 

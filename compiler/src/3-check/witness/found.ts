@@ -1,18 +1,13 @@
-import type { StatePath, Transition } from "@rsa/schemas";
+import { memoized, type StatePath, type Transition } from "@rsa/schemas";
 import type { Branch } from "../../machine/model/chart.ts";
 import { branchKey } from "../choices.ts";
 import type { BareMove } from "../moves.ts";
 import { movesOf, type Trial, type WitnessPath } from "./trials.ts";
 
-const keys = new WeakMap<BareMove, string>();
+const keyOf = memoized(({ transition, branch }: BareMove) => branchKey(transition as Transition, branch as Branch));
 
 /** The key of the branch that a move takes. Empty for a bypass or a preemption. */
-export function branchOfMove(move: BareMove | undefined): string {
-  if (!move?.transition) return "";
-  const key = keys.get(move) ?? branchKey(move.transition as Transition, move.branch as Branch);
-  keys.set(move, key);
-  return key;
-}
+export const branchOfMove = (move: BareMove | undefined): string => (move?.transition ? keyOf(move) : "");
 
 /** What the concrete runs so far have shown. */
 export class Found {

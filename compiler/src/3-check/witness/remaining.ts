@@ -1,7 +1,7 @@
 // The branches that the first search for witnesses missed may need variables to have certain values. The graph gives
 // routes to such values, or shows that there are none.
 
-import type { Transition } from "@rsa/schemas";
+import { getOrMake, memoized, type Transition } from "@rsa/schemas";
 import type { Chart } from "../../machine/model/chart.ts";
 import type { Choices } from "../choices.ts";
 import type { GraphEdge } from "../graph.ts";
@@ -37,7 +37,7 @@ export function settleRemaining(
   const edgesOf = new Map<string, GraphEdge[]>();
   for (const edge of unfolder.graph.flatMap(({ edges }) => edges)) {
     const key = branchOfMove(edge.move);
-    if (key && !found.paths.has(key)) edgesOf.set(key, [...(edgesOf.get(key) ?? []), edge]);
+    if (key && !found.paths.has(key)) getOrMake(edgesOf, key, () => []).push(edge);
   }
   let goals = [...edgesOf].map(([key, edges]): Goal => {
     const names = edges.flatMap((edge) => effects.of(edge)?.touched ?? []);
@@ -81,20 +81,18 @@ export function settleRemaining(
   return followed;
 }
 
-type Lasts = Map<string, Route>;
-const lastsByGraph = new WeakMap<ValuedVertex[], Lasts>();
+/** For each branch, a shortest route whose last move takes it. It has a bypass or a preemption only if it must. */
+const routesToBranches = memoized((vertices: ValuedVertex[]): Map<string, Route> => {
+  const routes = new Map<string, Route>();
+  const isChosen = ({ move, unscripted }: ValuedEdge): boolean => !unscripted && (!move || !!move.transition);
+  for (const isUsable of [isChosen, ({ unscripted }: ValuedEdge) => !unscripted, () => true])
+    for (const [{ edges }, before] of shortestRoutes(vertices, isUsable))
+      for (const edge of edges.filter(isUsable))
+        if (!routes.has(branchOfMove(edge.move))) routes.set(branchOfMove(edge.move), { edge: edge.base, before });
+  return routes;
+});
 
-/** A shortest route whose last move takes this branch. It has a bypass or a preemption only if it must. */
 function routesTo(vertices: ValuedVertex[], key: string): Route[] {
-  let lasts = lastsByGraph.get(vertices);
-  if (!lasts) {
-    lasts = new Map();
-    const isChosen = ({ move, unscripted }: ValuedEdge): boolean => !unscripted && (!move || !!move.transition);
-    for (const isUsable of [isChosen, ({ unscripted }: ValuedEdge) => !unscripted, () => true])
-      for (const [{ edges }, before] of shortestRoutes(vertices, isUsable))
-        for (const edge of edges.filter(isUsable))
-          if (!lasts.has(branchOfMove(edge.move))) lasts.set(branchOfMove(edge.move), { edge: edge.base, before });
-    lastsByGraph.set(vertices, lasts);
-  }
-  return lasts.has(key) ? [lasts.get(key)] : [];
+  const route = routesToBranches(vertices).get(key);
+  return route ? [route] : [];
 }

@@ -13,6 +13,7 @@ import { type CallResult, type ChildResult, evaluateInputs, resultRule } from ".
 import { type ActionResult, isExpectedExit } from "../../machine/actors/runtime-action.ts";
 import { failureFlagsOf } from "../../machine/actors/tests.ts";
 import { faultsOf } from "../../machine/lower/value-rules.ts";
+import { chartOf } from "../../machine/model/chart.ts";
 import { exampleOf } from "./examples.ts";
 
 type Test = (value: Json) => boolean;
@@ -84,6 +85,10 @@ export function withDetails(task: ActionTask, plain: ActionResult, wanted: Json)
     : undefined;
 }
 
+/** The leaves in which a child may fail. One that somebody archives may be in any of them. */
+export const failuresOf = (call: Call, child: Model): StatePath[] =>
+  chartOf(child).leaves.flatMap(({ path }) => (call.succeedsIn.includes(path) ? [] : path));
+
 /** How a call may end in this context. `wanted` is what `record_as` should then hold, and `endsIn` where a child succeeds. */
 export function assumedChildren(
   call: Call,
@@ -98,11 +103,8 @@ export function assumedChildren(
   const inputs = evaluateInputs(call, context);
   const succeeds = outcome === "success";
   if (typeof inputs === "string") return succeeds || wanted ? undefined : { outcome, children: [], error: inputs };
-  // A child that somebody archives may be in any state.
-  const others = child.states.flatMap(({ path, initial }) =>
-    initial === undefined && !call.succeedsIn.includes(path) ? path : [],
-  );
-  const states = succeeds ? endsIn : others.reverse();
+
+  const states = succeeds ? endsIn : failuresOf(call, child).reverse();
   const count = succeeds ? inputs.length : 1;
   if (count > 0 && (inputs.length === 0 || states.length === 0)) return undefined;
   const rule = resultRule(child, states);

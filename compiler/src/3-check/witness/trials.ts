@@ -219,9 +219,7 @@ export function play(model: Model, before: Trial | undefined, input: Input, aims
   const key = before && opening.recorded !== undefined ? chart.workOf(before.step.position.state)?.recordAs : undefined;
   const recorded = key === undefined ? undefined : { [key]: opening.recorded as Json };
   const depth = before ? before.depth + 1 : 0;
-  const pending =
-    before?.timers.filter((timer) => timer !== opening.fired) ??
-    timersOf(chart.lineage(chart.entryLeaf(model.initial)).toReversed(), 0);
+  const pending = before?.timers.filter((timer) => timer !== opening.fired) ?? timersOf(chart.firstStates(), 0);
   const timers = chart.hasTimers ? afterMoves(chart, pending, movesOf({ trace }), depth) : pending;
   const staysInCall = movesOf({ trace }).every((move) => move.from === move.to && !chart.startsCall(move));
   const keptCall = staysInCall ? (opening.ended ?? before?.keptCall) : undefined;

@@ -1,4 +1,4 @@
-import { type JsonObject, type Model, messageOf, RsaError, type StatePath } from "@rsa/schemas";
+import { type JsonObject, type Model, memoized, messageOf, RsaError, type StatePath } from "@rsa/schemas";
 import type { AnyMachineSnapshot, StateValue } from "xstate";
 import type { ActorRequest } from "../actors/kinds.ts";
 import type { Scope } from "../guards/scope.ts";
@@ -20,16 +20,7 @@ interface LiveStep extends Step {
   progress: Progress;
 }
 
-const engines = new WeakMap<Model, Engine>();
-
-export function engineOf(model: Model): Engine {
-  let engine = engines.get(model);
-  if (!engine) {
-    engine = createEngine(model);
-    engines.set(model, engine);
-  }
-  return engine;
-}
+export const engineOf = /* @__PURE__ */ memoized(createEngine);
 
 function createEngine(model: Model): Engine {
   const chart = chartOf(model);

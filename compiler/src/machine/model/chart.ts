@@ -1,4 +1,15 @@
-import type { Call, Deadline, Model, RuntimeAction, State, StatePath, Timer, Transition, Variable } from "@rsa/schemas";
+import type {
+  Assignments,
+  Call,
+  Deadline,
+  Model,
+  RuntimeAction,
+  State,
+  StatePath,
+  Timer,
+  Transition,
+  Variable,
+} from "@rsa/schemas";
 import { memoized } from "@rsa/schemas";
 import { isSuccessName } from "./names.ts";
 
@@ -76,6 +87,17 @@ export class Chart {
     const lineage = state.parent === undefined ? [state] : [state, ...this.lineage(state.parent)];
     this.#lineages.set(path, lineage);
     return lineage;
+  }
+
+  /** The states in which a run starts, outermost first. */
+  firstStates(): State[] {
+    return this.lineage(this.entryLeaf(this.model.initial)).toReversed();
+  }
+
+  /** Each `assign` of the skill, in a hook or on a transition. */
+  assignments(): Assignments {
+    const places = this.model.states.flatMap((state) => [...state.onEnter, ...state.transitions, ...state.onExit]);
+    return places.flatMap(({ assign = [] }) => assign);
   }
 
   /** The leaf in which entering a state ends. */
