@@ -23,6 +23,11 @@ const charging = (keys: string, { more = "", cancel = "CANCELLED", task = CHARGE
   DONE:
   ABORTED:`;
 
+const refunding = (task = CHARGE) => `${charging("cancel_on: [CANCEL]", { cancel: "REFUND", task })}
+  REFUND:
+    runtime_action: { kind: function, name: refund, timeout_ms: 9000, on_success: BACK, on_failure: KEPT }
+    transitions: { BACK: CANCELLED, KEPT: ABORTED }`;
+
 function letPass(ms: number) {
   const now = Date.now() + ms;
   vi.useFakeTimers({ toFake: ["Date"], now, shouldAdvanceTime: true });
@@ -103,11 +108,7 @@ describe.each(["SQLite", ...(postgres ? ["PostgreSQL"] : [])])("on %s", (databas
   test("a charge that goes through all the same is on the record before the refund starts", async () => {
     const { charge, begun } = held(false);
     const refund = vi.fn();
-    const states = `${charging("cancel_on: [CANCEL]", { cancel: "REFUND" })}
-  REFUND:
-    runtime_action: { kind: function, name: refund, timeout_ms: 9000, on_success: BACK, on_failure: KEPT }
-    transitions: { BACK: CANCELLED, KEPT: ABORTED }`;
-    const { run, elsewhere } = await fleet(states, { charge, refund });
+    const { run, elsewhere } = await fleet(refunding(), { charge, refund });
     const going = run.emit({ type: "GO" });
     const { signal, end } = await begun();
     const cancelling = elsewhere.emit({ type: "CANCEL" });
@@ -119,6 +120,48 @@ describe.each(["SQLite", ...(postgres ? ["PostgreSQL"] : [])])("on %s", (databas
     expect(await payloadsOf(run, "RUNTIME_ACTION_STOPPED")).toMatchObject([
       { result: { outcome: "success", value: { id: "ch_1" } } },
     ]);
+    expect((await run.replay()).matches).toBe(true);
+  });
+
+  test("a refund does not overtake a charge whose request was aborted", async () => {
+    const { charge, begun } = held(false);
+    const refund = vi.fn();
+    const { run, one, other } = await fleet(refunding(), { charge, refund });
+    const request = new AbortController();
+    const going = run.emit({ type: "GO" }, { signal: request.signal });
+    const { end } = await begun();
+    request.abort();
+    await going;
+    await run.emit({ type: "CANCEL" }, { wait: false });
+    await one.tick();
+    await other.tick();
+    expect([(await run.view()).state, refund.mock.calls.length]).toEqual(["REFUND", 0]);
+    end({ id: "ch_1" });
+    await vi.waitUntil(async () => (await run.view()).state === "CANCELLED", 20_000);
+    expect(await payloadsOf(run, "RUNTIME_ACTION_STOPPED")).toContainEqual(
+      expect.objectContaining({ result: expect.objectContaining({ value: { id: "ch_1" } }) }),
+    );
+    expect([refund.mock.calls.length, (await run.replay()).matches]).toEqual([1, true]);
+  });
+
+  test("a call that never ends, of a closed interpreter, holds a refund up only until its timeout", async () => {
+    const { charge, begun } = held(false);
+    const task = "kind: function, name: charge, timeout_ms: 400";
+    const { run, one, elsewhere } = await fleet(refunding(task), { charge, refund: () => {} });
+    await run.emit({ type: "GO" }, { wait: false });
+    await begun();
+    await one.close({ graceMs: 0 });
+    await elsewhere.emit({ type: "CANCEL" });
+    expect((await elsewhere.view()).done).toBe(true);
+  });
+
+  test("a process that never ticks uses up the attempts behind its own call that never ends", async () => {
+    const { charge, calls } = held(false);
+    const task = "kind: function, name: charge, timeout_ms: 50";
+    const { run, elsewhere } = await fleet(charging("retry: { attempts: 2, delay: 1h }", { task }), { charge });
+    await run.emit({ type: "GO" });
+    letPass(2 * HOUR);
+    expect([(await elsewhere.resume()).state, calls.length]).toEqual(["ABORTED", 1]);
     expect((await run.replay()).matches).toBe(true);
   });
 

@@ -38,6 +38,8 @@ export class Calls {
 export interface FunctionCall {
   /** The move that started its action. All calls with the same one are attempts under one key. */
   movedAt: number;
+  /** Aborts at its attempt's timeout, also if the run stopped waiting for it earlier. */
+  timeUp: AbortSignal;
   /** Resolves when it has settled, either way. */
   ended: Promise<unknown>;
   /** The run's lease, while it is kept only because of this call. */

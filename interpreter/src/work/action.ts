@@ -50,6 +50,8 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
   const project = task.kind === "command" ? await projectOf(store, folders, request.head) : undefined;
   const { files, agreed } = checkpoint;
   let call: Promise<unknown> | undefined;
+  // This timer is set before the attempt's own, so it has fired when the attempt times out.
+  const timeUp = task.kind === "function" ? AbortSignal.timeout(task.timeoutMs) : AbortSignal.abort();
   const ports: Omit<ActionPorts, "lost"> = {
     tests: files && {
       folders,
@@ -75,7 +77,7 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
     call(name, context, signal) {
       const called = functionNamed(store.options.actions, name);
-      call = callInTurn(store, head, signal, () => called?.({ context, skill, runId, key, signal }));
+      call = callInTurn(store, head, { signal, timeUp }, () => called?.({ context, skill, runId, key, signal }));
       return call;
     },
     keepLog(text, kind) {

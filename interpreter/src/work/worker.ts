@@ -7,6 +7,7 @@ import type { Head } from "../history/head.ts";
 import type { OwedAction, OwedWork } from "../history/owed-work.ts";
 import { missingFunction } from "../performers/app-functions.ts";
 import { Request } from "../step/request.ts";
+import type { Store } from "../store/store.ts";
 import { eitherSignal } from "../workspace/cancellation.ts";
 import { act, pauseLoop } from "./action.ts";
 import { BusyChildren } from "./busy-children.ts";
@@ -15,7 +16,7 @@ import { fireTimer, recordMissingEnd } from "./cancellation.ts";
 import { startChild } from "./child.ts";
 import { deliver } from "./deliver.ts";
 import { archiveIfOrphaned, childrenBehind, parentOf, report, stopChildren } from "./family.ts";
-import { giveUpLease, takeLease } from "./function-calls.ts";
+import { awaitsEarlierCall, giveUpLease, takeLease } from "./function-calls.ts";
 import { issueReceipt } from "./receipts/issue.ts";
 
 const POLL_MS = 50;
@@ -49,19 +50,25 @@ const leavingActions =
     return work.kind === "action" || skips?.(run, work, request) === true;
   };
 
-/** Runs the actions that a request has left, as calls that nobody waits for. What fails stays owed, for a tick. */
+/** Does a run's owed work as a call that nobody waits for. What fails stays owed, for a tick. */
+function workInBackground(store: Store, run: Head, whenBusy: WhenBusy, started: Request["events"] = []): void {
+  const work = store.calls.run(async (stopped) => {
+    const request = new Request(store, await store.head(run), stopped);
+    request.events.push(...started);
+    await doOwedWork(request, whenBusy);
+  });
+  work.catch((error: unknown) => {
+    if (!(error instanceof RsaError && ["closed", "archived"].includes(error.code)))
+      process.emitWarning(`The action of ${run.skill} ${run.runId} is still owed: ${messageOf(error)}`);
+  });
+}
+
+/** Runs the actions that a request has left. */
 export function actInBackground({ store, actionsLeft = [] }: Request): void {
-  for (const { head: run, events } of actionsLeft) {
-    const work = store.calls.run(async (stopped) => {
-      const request = new Request(store, await store.head(run), stopped);
-      // It goes on from that request, so an action whose start is among these is not started again.
-      request.events.push(...events.filter(({ type }) => type === "RUNTIME_ACTION_STARTED"));
-      await doOwedWork(request, "wait");
-    });
-    work.catch((error: unknown) => {
-      if (!(error instanceof RsaError && ["closed", "archived"].includes(error.code)))
-        process.emitWarning(`The action of ${run.skill} ${run.runId} is still owed: ${messageOf(error)}`);
-    });
+  for (const { head, events } of actionsLeft) {
+    // It goes on from that request, so an action whose start is among these is not started again.
+    const started = events.filter(({ type }) => type === "RUNTIME_ACTION_STARTED");
+    workInBackground(store, head, "wait", started);
   }
 }
 
@@ -106,7 +113,7 @@ class Worker {
   /** Whoever has the lease knows that no other process will say how a cancelled attempt ended. */
   async #endCancelled(): Promise<void> {
     const request = this.#request;
-    if (!isEndMissing(request.head)) return;
+    if (!isEndMissing(request.head) || awaitsEarlierCall(request.store, request.head)) return;
     this.#lease ??= await takeLease(request.store, request.head);
     if (this.#lease) await recordMissingEnd(request);
   }
@@ -142,7 +149,8 @@ class Worker {
     const request = this.#request;
     const { store, head, cancelled } = request;
     if (missingFunction(head.model, head.checkpoint.state, store.options.actions)) return false;
-    if (this.#lease && !this.#lease.lost.aborted) {
+    const isHeldUp = awaitsEarlierCall(store, head);
+    if (this.#lease && !this.#lease.lost.aborted && !isHeldUp) {
       const stop = eitherSignal(this.#lease.lost, cancelled);
       // `retry` bounds an action's attempts, so they do not count as a loop.
       await (work.due !== undefined || this.#ended++ < LIMITS.actionsInARow
@@ -150,7 +158,7 @@ class Worker {
         : pauseLoop(request));
     } else {
       await this.#release();
-      this.#lease = await takeLease(store, head);
+      if (!isHeldUp) this.#lease = await takeLease(store, head);
       if (!this.#lease && this.#whenBusy === "leave") return false;
       if (!this.#lease) await sleep(POLL_MS);
       await request.refresh();
@@ -183,7 +191,8 @@ class Worker {
   }
 
   async #release(): Promise<void> {
-    if (this.#lease) await giveUpLease(this.#request.store, this.#request.head, this.#lease);
+    const { store, head } = this.#request;
+    if (this.#lease) await giveUpLease(store, head, this.#lease, () => workInBackground(store, head, "leave"));
     this.#lease = undefined;
   }
 }
