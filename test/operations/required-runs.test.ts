@@ -146,6 +146,13 @@ describe("a change verifies", () => {
     expect(await verify(dir)).toMatch(/^0.*2 governed files/s);
 
     const failures = async () => (await rsa("verify", "--base", "main")).stdout.match(/(?<=^FAIL +)\S+/gm);
+    for (const mark of ["assume-unchanged", "skip-worktree"]) {
+      git("update-index", `--${mark}`, "src/cart.js");
+      w.write("src/cart.js", `${w.read("src/cart.js")}// Later.\n`);
+      expect(await failures()).toEqual(["src/cart.js"]);
+      git("update-index", `--no-${mark}`, "src/cart.js");
+      git("checkout", "src/cart.js");
+    }
     w.write("src/new/staged.js", "1");
     git("add", "src/new");
     w.write("src/new/untracked.js", "1");

@@ -51,7 +51,7 @@ function mendsOf({ uncovered, tests }: ChangeVerification): string[] {
   return [
     ...byRule.map(
       (skills) =>
-        `Finish a run of ${skills} on the files as they are, and commit its receipt. With no agent, \`rsa receipt\` does that.`,
+        `Finish a run of ${skills} on the files as they are, and commit its receipt. With no agent, \`rsa receipt\` does that for a skill that takes finished work.`,
     ),
     tests?.error !== undefined &&
       "Make the tests and checks pass in a fresh clone. An edit of a governed file then needs a new receipt.",

@@ -43,21 +43,32 @@ export class CheckoutTrees extends Trees {
 
   override async snapshot(): Promise<TreeId> {
     const { folders, repository, objects } = this.#site;
-    const [[head], records] = await Promise.all([this.#git.lines(["rev-parse", "HEAD"]), this.#git(STATUS)]);
+    const disk = new Disk(folders.tree);
+    const [[head], records, hidesEdits] = await Promise.all([
+      this.#git.lines(["rev-parse", "HEAD"]),
+      this.#git(STATUS),
+      this.#mayHideEdits(disk),
+    ]);
     const pathOf = (record: string): RawPath => record.slice("XY ".length + repository.above.length);
     const differing = records.filter((record) => !isOurs(pathOf(record)));
-    if (differing.length === 0) return this.ofCommit(head);
-    // Only a scan finds the uncommitted files of a nested repository.
-    if (differing.some((record) => existsSync(join(folders.tree, toText(pathOf(record)), ".git")))) {
+    // Only a scan finds such edits, or the uncommitted files of a nested repository.
+    if (hidesEdits || differing.some((record) => existsSync(join(folders.tree, toText(pathOf(record)), ".git")))) {
       keep(objects, await this.ofCommit(head));
       const tree = await super.snapshot();
       this.#repositories = super.findRepositories();
       return tree;
     }
-    const disk = new Disk(folders.tree);
+    if (differing.length === 0) return this.ofCommit(head);
     const key = JSON.stringify([head, differing.map((record) => [record, disk.stat(pathOf(record))?.ctimeMs])]);
     const unstaged = differing.filter((record) => record[1] !== " ").map(pathOf);
     return getOrMake(this.#trees, key, () => this.#indexWith(unstaged));
+  }
+
+  /** `git status` passes over a file that is marked `assume-unchanged`, and over one here that is marked `skip-worktree`. */
+  async #mayHideEdits(disk: Disk): Promise<boolean> {
+    const marked = `\0${await this.#git.raw(["ls-files", "-vz"])}`.matchAll(/\0([hsS]) ([^\0]+)/g);
+    for (const [, tag, path = ""] of marked) if (tag === "h" || disk.stat(path)) return true;
+    return false;
   }
 
   /** Returns the files of the user's index, with these as they are on disk. */
