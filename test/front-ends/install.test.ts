@@ -198,6 +198,9 @@ describe("in a repository, install", () => {
   test.each([
     ['\uFEFF{\r\n\t"overrides": [{ "includes": ["a"] },],\r\n}\r\n', []],
     ['{ "linter": {} }', []],
+    ['{\n  "overrides": [ // None yet.\n  ]\n}\n', []],
+    ['{\r\n  "overrides": [\r\n    { "includes": ["a"] }, // Built.\r\n  ],\r\n}\r\n', []],
+    ["{\n}\n", []],
     ["{ oops", [expect.stringMatching(/^biome.json got no rules.*not valid JSON/)]],
   ])("gives a formatter's settings back as they were saved: %j", async (text, said) => {
     const { dir, install, read } = inRepository({ "biome.json": text });

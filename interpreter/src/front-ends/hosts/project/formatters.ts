@@ -23,6 +23,8 @@ interface Tool {
   files: string[];
   /** Matches the name of its settings, or a mention of it in `package.json`, `pyproject.toml` or pre-commit's list. */
   name: RegExp;
+  /** Set if its file is never one that we made. Even an empty one then turns the tool on. */
+  isUsersOwn?: true;
   /** Set if it reads only code. It then gets only the rules for such files. */
   reads?: RegExp;
   /** Returns a glob, which starts at the project's top, as the tool spells it. */
@@ -61,10 +63,11 @@ const PYTHON = /\.pyi?$/;
 
 const TOOLS: Tool[] = [
   { files: [".prettierignore"], name: /prettier|oxfmt/, spell: asLine, edit: editLines },
-  { files: ["biome.json", "biome.jsonc"], name: /^biome\.jsonc?$/, spell: asItIs, edit: editBiome },
+  { files: ["biome.json", "biome.jsonc"], name: /^biome\.jsonc?$/, isUsersOwn: true, spell: asItIs, edit: editBiome },
   {
     files: ["dprint.json", "dprint.jsonc", ".dprint.json", ".dprint.jsonc"],
     name: /^\.?dprint\.jsonc?$/,
+    isUsersOwn: true,
     spell: asItIs,
     edit: (file, edit) => editList(file, ["excludes"], edit),
   },
@@ -171,6 +174,8 @@ export async function showToFormatters(project: ProjectSettings): Promise<void> 
   const ours = await oursIn(project, tools);
   for (const tool of tools) {
     const wanted = globsFor(ours, tool.reads).map(tool.spell);
-    tool.edit(project.file(fileOf(project, tool)), (rules) => rules.filter((rule) => wanted.includes(rule)), project);
+    const file = project.file(fileOf(project, tool));
+    file.isKept = tool.isUsersOwn === true;
+    tool.edit(file, (rules) => rules.filter((rule) => wanted.includes(rule)), project);
   }
 }

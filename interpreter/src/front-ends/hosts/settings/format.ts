@@ -14,6 +14,8 @@ export interface Format {
   /** Makes what is missing on the way. An index past the end of a list appends. */
   set(text: string, path: Path, value: unknown): Edit[];
   remove(text: string, path: Path): Edit[];
+  /** Whether an empty list or object has a comment in it, which would go with it. */
+  hasComment?(text: string, path: Path): boolean;
 }
 
 export const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });

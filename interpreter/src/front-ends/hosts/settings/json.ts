@@ -58,6 +58,10 @@ function commaAfter(text: string, node: Node | undefined): Edit | undefined {
   return text[start] === "," ? { start, end: start + 1, text: "" } : undefined;
 }
 
+/** A comment at the end of a line is about that line, so what is added goes after it. */
+const pastComment = (text: string, at: number): number =>
+  at + (/^[ \t]*,?[ \t]*\/\/.*/.exec(text.slice(at))?.[0].length ?? 0);
+
 /** JSON, with the comments and trailing commas that some hosts take. */
 export const jsonFormat = (indent: string): Format => ({
   read: (text) => rootOf(text) && parse(text, [], LENIENT),
@@ -75,10 +79,19 @@ export const jsonFormat = (indent: string): Format => ({
     const member = `\n${unit.repeat(depth + 1)}${name}${print(nest(path.slice(depth + 1), value), unit, depth + 1, name)}`;
     const last = node.children?.at(-1);
     // Last in a list, since Codex knows a reviewed hook by its index.
-    if (last)
-      return [node.type === "array" ? insert(endOf(last), `,${member}`) : insert(node.offset + 1, `${member},`)];
+    if (last && node.type === "array") {
+      const end = pastComment(text, endOf(last));
+      if (end === endOf(last)) return [insert(end, `,${member}`)];
+      return commaAfter(text, last) ? [insert(end, `${member},`)] : [insert(endOf(last), ","), insert(end, member)];
+    }
+    const start = pastComment(text, node.offset + 1);
+    if (last) return [insert(start, `${member},`)];
     const isOpen = text.slice(node.offset, endOf(node)).includes("\n");
-    return [insert(node.offset + 1, isOpen ? member : `${member}\n${unit.repeat(depth)}`)];
+    return [insert(start, isOpen ? member : `${member}\n${unit.repeat(depth)}`)];
+  },
+  hasComment(text, path) {
+    const node = walk(rootOf(text) as Node, path).at(-1) as Node;
+    return text.slice(node.offset, endOf(node)).includes("/");
   },
   remove(text, path) {
     const nodes = walk(rootOf(text) as Node, path);

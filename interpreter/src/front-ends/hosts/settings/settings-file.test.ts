@@ -70,6 +70,15 @@ test("a new entry takes the file's indentation", () => {
 });
 
 test.each([
+  ['{"a": [\n  1 // mine\n]}', ["a", 1], '{"a": [\n  1, // mine\n    2\n]}'],
+  ['{"a": [\r\n  1, // mine\r\n]}', ["a", 1], '{"a": [\r\n  1, // mine\r\n    2,\r\n]}'],
+  ['{ // mine\n  "a": 1\n}', ["b"], '{ // mine\n  "b": 2,\n  "a": 1\n}'],
+])("a comment stays on its line in %j", (before, path, after) => {
+  expect(edited("claude", before, (file) => file.set(path, 2))).toBe(after);
+  expect(edited("claude", after, (file) => file.remove(path))).toBe(before);
+});
+
+test.each([
   ['{"a": 1, "b": 2}', '{"a": 1}'],
   ['{"a": 1, // mine\n  "b": 2}', '{"a": 1 // mine\n  }'],
   ['{"a": 1, "b": 2 /* , */, "c": 3}', '{"a": 1, /* , */ "c": 3}'],

@@ -15,6 +15,8 @@ const isEmpty = (value: unknown): boolean =>
 export class SettingsFile {
   /** How messages name it. */
   readonly name: string;
+  /** Set for a file that means something by being there, and so stays when nothing is left in it. */
+  isKept = false;
   readonly #file: string;
   readonly #format: Format;
   readonly #before: string;
@@ -49,11 +51,13 @@ export class SettingsFile {
       this.#apply(() => this.#format.set(this.#text, path, value));
   }
 
-  /** Also removes what that leaves empty. */
+  /** Also removes what that leaves empty, unless it has a comment. */
   remove(path: Path): void {
     if (this.get(...path) === undefined) return;
     this.#apply(() => this.#format.remove(this.#text, path));
-    if (path.length > 1 && isEmpty(this.get(...path.slice(0, -1)))) this.remove(path.slice(0, -1));
+    const parent = path.slice(0, -1);
+    if (parent.length > 0 && isEmpty(this.get(...parent)) && !this.#format.hasComment?.(this.#text, parent))
+      this.remove(parent);
   }
 
   /** For a file that is all ours. */
@@ -74,7 +78,7 @@ export class SettingsFile {
     if (!this.isChanged) return false;
     const isLink = lstatSync(this.#file, { throwIfNoEntry: false })?.isSymbolicLink();
     const file = realPath(this.#file);
-    if (/^\s*(\{\s*\}\s*)?$/.test(this.#text) && !isLink) rmSync(file, { force: true });
+    if (/^\s*(\{\s*\}\s*)?$/.test(this.#text) && !isLink && !this.isKept) rmSync(file, { force: true });
     else writeAtomically(file, this.#bom + this.#text, statSync(file, { throwIfNoEntry: false })?.mode);
     return true;
   }
