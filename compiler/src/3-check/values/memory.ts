@@ -1,6 +1,6 @@
 // What a run remembers beside its context, as variables, so that the checker follows it as it does the skill's own.
 
-import type { Node, State, StatePath, Variable } from "@rsa/schemas";
+import { getOrMake, memoized, type Node, type State, type StatePath, type Variable } from "@rsa/schemas";
 import { OUTCOMES } from "../../machine/actors/runtime-action.ts";
 import { binary, CONTEXT, isOneOf, literal, member } from "../../machine/guards/build.ts";
 import { type Need, passing } from "../../machine/guards/needs.ts";
@@ -58,6 +58,14 @@ export function memoryIn(chart: Chart, { step, timers, keptCall }: Trial): [stri
   ];
 }
 
+const resumingNeeds = memoized((_: State) => new Map<StatePath, Need>());
+
+/** What history must hold to resume a state at this leaf. All such edges share one need, so it is worked out once. */
+function resumingAt(chart: Chart, state: State, leaf: StatePath): Need {
+  const values = leaf === chart.entryLeaf(state.path) ? ["", leaf] : [leaf];
+  return getOrMake(resumingNeeds(state), leaf, () => passing(isOneOf(member(CONTEXT, leftAt(state)), values)));
+}
+
 /** What an edge from this leaf needs of that memory, and writes to it. */
 export function memoryOn(
   chart: Chart,
@@ -91,10 +99,7 @@ export function memoryOn(
   const named =
     tried && (tried.branch?.to ?? runtimeEdges(chart, tried.from).find(({ type }) => type === tried.signal)?.to);
   const resumed = tried && chart.hasHistory && named !== undefined ? chart.resumed(tried.from, named) : undefined;
-  if (tried && resumed)
-    needs.push(
-      isOneOf(read(leftAt(resumed)), tried.to === chart.entryLeaf(resumed.path) ? ["", tried.to] : [tried.to]),
-    );
+  const resuming = tried && resumed ? [resumingAt(chart, resumed, tried.to)] : [];
   if (move) {
     const { exits, entries } = chart.crossing(move.from, move.to);
     const values = [
@@ -107,5 +112,5 @@ export function memoryOn(
     if (chart.startsCall(move)) values.push([kept(chart.state(move.to)), literal("")]);
     if (values.length > 0) writes.push({ values });
   }
-  return { needs: needs.map(passing), writes };
+  return { needs: [...needs.map(passing), ...resuming], writes };
 }

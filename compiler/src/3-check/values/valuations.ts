@@ -82,7 +82,7 @@ export class Valuations {
 
   /** Whether these values decide a need, and leave it unmet. */
   miss(need: Need, values: Values): boolean {
-    return this.#isSettled(need.node, values) && !isMetBy(need, this.#resultOf(need.node, values));
+    return this.#isSettled(need.node, values) && !this.#mayMeetAlone(need, values);
   }
 
   /** Splits a valuation into one case for each value of its unknown variables that have only a few values. */
@@ -126,7 +126,11 @@ export class Valuations {
 
   #mayMeetAlone(need: Need, values: Values): boolean {
     const answers = getOrMake(this.#answers, need, () => new Map());
-    return getOrMake(answers, keyOf(this.readsOf(need.node).names, values), () => this.#mayMeet([need], "", values));
+    return getOrMake(answers, keyOf(this.readsOf(need.node).names, values), () =>
+      this.#isSettled(need.node, values)
+        ? isMetBy(need, this.#resultOf(need.node, values))
+        : this.#mayMeet([need], "", values),
+    );
   }
 
   #mayMeet(open: Need[], signal: string, values: Values, others: Need[][] = []): boolean {
