@@ -51,7 +51,8 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
   const { files, agreed } = checkpoint;
   let call: Promise<unknown> | undefined;
   // This timer is set before the attempt's own, so it has fired when the attempt times out.
-  const timeUp = task.kind === "function" ? AbortSignal.timeout(task.timeoutMs) : AbortSignal.abort();
+  const timeUp = new AbortController();
+  const timer = task.kind === "function" ? setTimeout(() => timeUp.abort(), task.timeoutMs).unref() : undefined;
   const ports: Omit<ActionPorts, "lost"> = {
     tests: files && {
       folders,
@@ -77,7 +78,9 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
     variables: { RSA_SKILL: skill, RSA_RUN_ID: runId, RSA_STATE: checkpoint.state, RSA_ACTION_KEY: key },
     call(name, context, signal) {
       const called = functionNamed(store.options.actions, name);
-      call = callInTurn(store, head, { signal, timeUp }, () => called?.({ context, skill, runId, key, signal }));
+      call = callInTurn(store, head, { signal, timeUp: timeUp.signal }, () =>
+        called?.({ context, skill, runId, key, signal }),
+      );
       return call;
     },
     keepLog(text, kind) {
@@ -97,6 +100,7 @@ export async function act(request: Request, { seq, due }: OwedAction, lost: Abor
       "rsa.outcome": "output" in answered ? answered.output.outcome : "failure",
     }),
   );
+  void Promise.allSettled([call]).then(() => clearTimeout(timer));
   const record = async (journal: Journal): Promise<boolean> => {
     if (lost.aborted || (wasCancelled && journal.head.archived)) return false;
     if (owedAction(journal.head.checkpoint)?.seq !== attempt.seq) {
