@@ -40,7 +40,7 @@ async function outcomeOf(yaml: string) {
 }
 
 test.each([
-  ["an input", manifest()],
+  ["an input", manifest(), ["unproven-finish"]],
   [
     "a variable that an earlier step sets",
     manifest(
@@ -50,10 +50,11 @@ test.each([
       ),
       "variables: { until: { type: string, initial: '' } }",
     ),
+    ["unproven-finish"],
   ],
-  ["a field of the payload", manifest(STATES, "context_keys: [until]")],
-])("the checker witnesses every way, with a deadline from %s", (_, text) => {
-  expect(codesOf(text)).toEqual([]);
+  ["a field of the payload", manifest(STATES, "context_keys: [until]"), []],
+])("the checker witnesses every way, with a deadline from %s, and warns if that cannot be mended", (_, text, codes) => {
+  expect(codesOf(text)).toEqual(codes);
 });
 
 test("no proof rests on an action's end, or on an order of timers that a run need not keep", () => {

@@ -168,7 +168,7 @@ export const CATALOGUE = {
     severity: "warning",
     summary: "A run may get where it cannot finish",
     explanation:
-      "Every way out of a state depends on the context, and the checker could neither show that one is always open nor prove a run stuck for good.",
+      "Every way out of a state depends on the context, and the checker could neither show that one is always open nor prove a run stuck for good. A deadline whose value may be no time is reported this way too.",
     help: "Add a transition without a guard, such as one that gives up or asks a person.",
   },
   "never-finishes": {

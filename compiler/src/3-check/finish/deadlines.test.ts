@@ -18,7 +18,7 @@ test.each([
     { until: { ...TEXT, enum: ["2030-01-31T12:00:00Z", "2030-02-30T12:00:00Z"] } },
   ],
 ])("the only way on is not proved open if its deadline is %s", (_, GO, variables) => {
-  expect(behind(GO, variables)).toEqual([expect.stringMatching(/^(trap-state|unproven-finish) A$/)]);
+  expect(behind(GO, variables)).toEqual(["unproven-finish A"]);
 });
 
 test.each([
@@ -55,7 +55,7 @@ test("a value that has started a deadline is a time until it changes", () => {
   expect(faultsOf(states({}), { variables })).toEqual([]);
   const [finding, ...others] = check(states({ assign: { until: "payload.until" } }), { variables }).findings;
   expect([finding, others]).toMatchObject([
-    { code: "trap-state", at: "/states/B", help: expect.stringContaining("gives a time") },
+    { code: "unproven-finish", at: "/states/B", help: expect.stringContaining("gives a time") },
     [],
   ]);
 });
@@ -63,5 +63,5 @@ test("a value that has started a deadline is a time until it changes", () => {
 test("an action's outcome that is refused for its deadline leaves the run where it is", () => {
   const runtime_action = { kind: "expression", expression: "true", on_success: "OK", on_failure: "NO" };
   const states = { A: { runtime_action, ...on({ OK: "WAIT", NO: "WAIT" }) }, WAIT: waiting(), DONE: {} };
-  expect(faultsOf(states, { variables: { until: TEXT } })).toContain("trap-state A");
+  expect(faultsOf(states, { variables: { until: TEXT } })).toContain("unproven-finish A");
 });

@@ -87,12 +87,12 @@ function trap({ chart }: Analysis, { run, names }: Stuck): Finding {
     ...names.map((name) => ` and ${name} is ${JSON.stringify(context[name]).slice(0, LONGEST_VALUE)}`),
     ...(run.keptCall ? [` and its call has ended in ${run.keptCall.outcome}`] : []),
   ];
+  const deadlineHelp = helpForDeadline(chart, state, names);
   return {
-    code: "trap-state",
+    // No rule can declare that a text is a time. An app that checks its input needs a finding that it can silence.
+    code: deadlineHelp ? "unproven-finish" : "trap-state",
     message: `A run can never finish once it is in ${quote(state)}${facts.join("") || " by this way"}: ${routeOf(moves) || "it starts so"}.`,
-    help:
-      helpForDeadline(chart, state, names) ??
-      "Add a transition for these values, such as one that gives up or asks a person.",
+    help: deadlineHelp ?? "Add a transition for these values, such as one that gives up or asks a person.",
     at: chart.state(state).at,
     on: "key",
     path: pathOf(chart, moves),
