@@ -29,6 +29,7 @@ export class CheckoutTrees extends Trees {
   /** By a commit, or by the state of the uncommitted files. */
   readonly #trees = new Map<string, Promise<TreeId>>();
   #repositories: Promise<Repositories> | undefined;
+  #hidesEdits: Promise<boolean> | undefined;
 
   constructor(site: Site) {
     super(site);
@@ -44,10 +45,12 @@ export class CheckoutTrees extends Trees {
   override async snapshot(): Promise<TreeId> {
     const { folders, repository, objects } = this.#site;
     const disk = new Disk(folders.tree);
+    const status = this.#git(STATUS);
+    this.#hidesEdits ??= this.#mayHideEdits(disk);
     const [[head], records, hidesEdits] = await Promise.all([
       this.#git.lines(["rev-parse", "HEAD"]),
-      this.#git(STATUS),
-      this.#mayHideEdits(disk),
+      status,
+      this.#hidesEdits,
     ]);
     const pathOf = (record: string): RawPath => record.slice("XY ".length + repository.above.length);
     const differing = records.filter((record) => !isOurs(pathOf(record)));
