@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isInside, realPath } from "@rsa/compiler/node";
 import { orNothing } from "@rsa/schemas";
+import { AS_NEW_FILE } from "../../workspace/files/write-files.ts";
 
 /** The user's tree, and its scratch copy. */
 export interface CopyFolders {
@@ -43,7 +44,7 @@ function copyFile(from: string, to: string, stats: Stats, trees: CopyFolders): v
     fs.writeFileSync(to, intoCopy(bytes.toString(), trees), { mode: stats.mode });
     return;
   }
-  fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
+  fs.copyFileSync(from, to, AS_NEW_FILE);
   fs.utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
 }
 

@@ -14,6 +14,14 @@ const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid s
 const LARGEST_POINTER = 1024;
 const COPIES_AT_ONCE = 16;
 
+/** A copy that may replace a file truncates it first. On ext4 that sends it to the disk, and doubles the cost. */
+export const AS_NEW_FILE: number = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+
+/** Two paths that differ only in case are one file on some systems. */
+function unlessItExists(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EEXIST") throw error;
+}
+
 const located = (folder: string, path: RawPath): Buffer => Buffer.from(`${toRaw(folder)}/${path}`, "latin1");
 
 /** Puts a file's content in place of its LFS pointer. Returns false if it is a pointer whose content is not at hand. */
@@ -45,7 +53,7 @@ export async function writeFiles(files: WorkingFiles, tree: TreeId, dir: string)
     for (const [path, digest] of pending) {
       const isSame = !sides?.has(path) || sides.get(path)?.[1] === digest;
       if (isSame && files.disk.stat(path)?.isFile())
-        await copyFile(located(folders.tree, path), located(dir, path), constants.COPYFILE_FICLONE);
+        await copyFile(located(folders.tree, path), located(dir, path), AS_NEW_FILE).catch(unlessItExists);
       else if (!isGitlink(digest)) others.set(path, digest);
     }
   }
