@@ -438,6 +438,22 @@ describe.skipIf(lacks("cargo", "--version"))("Rust", () => {
     "src/sums.rs": NOTE,
   };
 
+  test("a person is asked only about the tests of a crate that is deleted", async () => {
+    const member = (name) => ({
+      [`crates/${name}/Cargo.toml`]: crate["Cargo.toml"].replace("shop", name),
+      [`crates/${name}/src/lib.rs`]: "",
+      [`crates/${name}/tests/${name}_works.rs`]: "#[test]\nfn works() {}\n",
+    });
+    const old = { ...member("gone"), "crates/gone/tests/data.txt": "" };
+    const workspace = { ".gitignore": crate[".gitignore"], "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n' };
+    const work = Object.fromEntries(Object.keys(old).map((file) => [file, null]));
+    const { w, start, edit } = await project("ship-change", { ...NO_NODE, ...workspace, ...member("kept"), ...old });
+    const { send } = await start();
+    edit(work);
+    rmSync(join(w.dir, "crates/gone"), { recursive: true });
+    expect(await send("IMPLEMENTED")).toEqual(outcome(ASKS, /^(?!.*kept_works).*gone_works.rs: works no longer runs/s));
+  });
+
   test("a crate's first test, which does not compile, fails first in a module's own file", async () => {
     const [red, green] = [{ "src/sums.rs": inline(2) }, { "src/sums.rs": half(2) + inline(2) }];
     expect((await testFirst(crate, red, green)).state).toBe("DONE");

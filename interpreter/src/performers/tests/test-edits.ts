@@ -59,12 +59,17 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
   const elsewhere = oldDocsOf(
     (await Promise.all(leftRust.map(({ path }) => trees.read(from, path)))).map((text) => text ?? ""),
   );
+  // Cargo refuses a whole workspace if a member's folder has tests and no manifest.
+  const goneCrates = differences
+    .filter(({ path, kind }) => kind === "removed" && path.endsWith("/Cargo.toml") && !isTest(path))
+    .map(({ path }) => `${dirname(path)}/`);
   /** The files that took over tests of another. */
   const heirs = new Set(origins.keys());
   for (const difference of differences) {
     const { path } = difference;
     const isMixed = mayMixTests(path) && !(isTest(path) && path.endsWith(".rs"));
-    if (!isMixed && (isTest(path) || isSetting(path))) edits.set(path, { from });
+    if (!isMixed && (isTest(path) || isSetting(path)))
+      edits.set(path, goneCrates.some((folder) => path.startsWith(folder)) ? undefined : { from });
     else if (isMixed || declaring.has(path)) {
       const [theirs, ours] = await Promise.all([trees.read(from, origins.get(path) ?? path), trees.read(onto, path)]);
       const either = theirs ?? ours ?? "";
