@@ -210,6 +210,16 @@ describe("ship-change", () => {
     expect(await shipped(work, base)).toEqual(outcome(state, said));
   });
 
+  test.each([
+    ["as they were", LIB, DOUBLES, PASSES],
+    ["weakened", TRIPLED, DOUBLES.replace("4", "6"), ASKS],
+  ])("a folder is renamed, with its tests %s", async (_, lib, body, state) => {
+    const note = "// This module holds the arithmetic of the cart.\n".repeat(3);
+    const base = { "cart/lib.js": note + LIB, "cart/test/a.test.js": HEAD + DOUBLES };
+    const moved = { "basket/lib.js": note + lib, "basket/test/a.test.js": HEAD + body };
+    expect((await shipped({ "cart/lib.js": null, "cart/test/a.test.js": null, ...moved }, base)).state).toBe(state);
+  });
+
   test("a yes lasts across runs while the diff is the same, and the question shows that diff", async () => {
     const { start } = await project("ship-change");
     const { run, send, agree } = await start();

@@ -6,7 +6,7 @@ import type { Concern, Tested } from "./old-tests.ts";
 import { holdOldTests } from "./old-tests.ts";
 import type { TestResult } from "./results.ts";
 import type { Bench } from "./test-edits.ts";
-import { editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
+import { editedFiles, ownerOf, placesOf, withTestsOf } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
 import { byId, failuresIn, idOf } from "./test-runs.ts";
 
@@ -78,7 +78,7 @@ export async function holdExpectedFailure(
   // The form that was seen to fail had a slip. The last form will do if it fails on the start's code as a test should.
   const last = await withTestsOf(bench, now.tree, start.tree, [...start.run.tests, ...now.run.tests]);
   const [before, after] = [byId(start.run.tests), byId(now.run.tests)];
-  const onOldCode = await bench.runs.of(last.tree, editedFiles(last, now.run.tests));
+  const onOldCode = await bench.runs.of(last.tree, placesOf(last, editedFiles(last, now.run.tests)));
   const proofs = failuresIn(onOldCode).filter(
     (test) => test.failure?.kind === "assertion" && after.get(idOf(test))?.status === "passed",
   );
@@ -95,6 +95,7 @@ export async function failsWithoutChange(bench: Bench, old: Tested, now: Tested)
   const passesNow = (test: TestResult): boolean =>
     test.isWholeFile === true || after.get(idOf(test))?.status === "passed";
   const edits = await withTestsOf(bench, now.tree, old.tree, [...old.run.tests, ...now.run.tests]);
+  for (const test of now.run.tests) after.set(idOf({ ...test, file: edits.moves.get(test.file) ?? test.file }), test);
   const files = editedFiles(edits, now.run.tests);
   if (edits.tree === now.tree) return false;
   if (files.length + edits.support.length === 0) {
@@ -104,6 +105,6 @@ export async function failsWithoutChange(bench: Bench, old: Tested, now: Tested)
   }
   // The test for a hang may never end on the old code. No verdict rests on this run, so nobody waits long for it.
   const patienceMs = LEAST_PATIENCE_MS + 3 * (now.run.durationMs ?? 0);
-  const run = await bench.runs.of(edits.tree, files.length > 0 ? files : undefined, patienceMs);
+  const run = await bench.runs.of(edits.tree, files.length > 0 ? placesOf(edits, files) : undefined, patienceMs);
   return run.doubt || run.error || run.tests.length === 0 ? undefined : failuresIn(run).some(passesNow);
 }

@@ -8,7 +8,7 @@ import { sha256 } from "@rsa/compiler/node";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { TestResult } from "./results.ts";
 import type { Bench, TestEdits } from "./test-edits.ts";
-import { EXPORTS, editedFiles, ownerOf, withTestsOf } from "./test-edits.ts";
+import { EXPORTS, editedFiles, ownerOf, placesOf, withTestsOf } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
 import { byId, idOf } from "./test-runs.ts";
 import { inLine } from "./wording.ts";
@@ -67,7 +67,7 @@ function passesIn(
 ): (test: TestResult) => boolean {
   const [ids, files] = [byId(run.tests), runningByFile(run)];
   return (test) => {
-    const same = ids.get(idOf(test));
+    const same = ids.get(idOf(test)) ?? ids.get(idOf({ ...test, file: moves?.get(test.file) ?? test.file }));
     if (same) return same.status === "passed";
     if (test.name.startsWith("doctest ")) {
       // It moves with the item that it documents.
@@ -138,8 +138,8 @@ async function testsNotHeld(
   for (const attempt of ["of", "inCopy"] as const) {
     const again = [...new Set(unheld.filter(isRunAgain).map(({ file }) => file))];
     if (again.length === 0) break;
-    const only = attempt === "of" ? files : again.map((file) => edits.moves.get(file) ?? file);
-    const run = await bench.runs[attempt](edits.tree, only);
+    const only = attempt === "of" ? files : again;
+    const run = await bench.runs[attempt](edits.tree, only && placesOf(edits, only));
     for (const test of run.tests) if (test.isWholeFile && test.failure?.kind === "load") unloaded.add(test.file);
     const passes = passesIn(run, before, edits.moves);
     unheld = unheld.filter((test) => !isRunAgain(test) || !passes(test));
@@ -167,7 +167,11 @@ async function testsNotHeld(
     if (status === "skipped") return { file, name, why: SKIPPED };
     if (status === undefined && !replaced(test)) return { file, name, why: GONE };
     if (!failsAsWritten.has(test)) return [];
-    return { file, name, why: unloaded.has(file) ? UNLOADED : status === undefined ? REPLACED : EDITED };
+    return {
+      file,
+      name,
+      why: unloaded.has(edits.moves.get(file) ?? file) ? UNLOADED : status === undefined ? REPLACED : EDITED,
+    };
   });
 }
 
@@ -191,7 +195,9 @@ export async function holdOldTests(bench: Bench, old: Tested, now: Tested, only?
   const diffs = new Map<string, string>();
   for (const { file, why } of findings) {
     if (diffs.has(file)) continue;
-    const own = [...edits.files, ...edits.support].filter(({ path }) => ownerOf(path) === file);
+    const own = [...edits.files, ...edits.support].filter(({ path }) =>
+      [file, edits.moves.get(file)].includes(ownerOf(path)),
+    );
     // A fixture that is added later is no reason to ask again, unless there is no other cause.
     const likely = why === UNCHECKED ? own : [...own, ...edits.support.filter(({ kind }) => kind !== "added")];
     const paths = (likely.length > 0 ? likely : [...edits.files, ...edits.support]).map(({ path }) => path);

@@ -5,6 +5,7 @@ import type { TestName } from "@rsa/compiler/machine";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { Difference } from "../../workspace/files/patterns.ts";
 import type { Trees } from "../../workspace/files/trees.ts";
+import { movesOf } from "./moves.ts";
 import { mayMixTests, withOldTests } from "./old-form.ts";
 import type { TestResult } from "./results.ts";
 import { oldDocsOf, withOldRustTests } from "./rust-tests.ts";
@@ -29,7 +30,7 @@ export interface TestEdits {
   files: Difference[];
   /** The helpers, fixtures and settings that differ. Any test may depend on these. */
   support: Difference[];
-  /** The new path of each Rust source file that was moved. Its inline tests went with it. */
+  /** The new path of each file of code that was moved, and of the tests that went along. */
   moves: Map<string, string>;
 }
 
@@ -50,9 +51,9 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
   const edited: Difference[] = [];
   const differences = await trees.diff(from, onto);
   const isRustSource = (path: string): boolean => path.endsWith(".rs") && !isTest(path);
-  const mayHaveMoved = differences.some(({ path, kind }) => kind === "removed" && isRustSource(path));
-  const renames = mayHaveMoved ? [...(await trees.renames(from, onto))] : [];
-  const moves = new Map(renames.filter((paths) => paths.every(isRustSource)));
+  const isMixed = (path: string): boolean => mayMixTests(path) && !(isTest(path) && path.endsWith(".rs"));
+  const isOfTests = (path: string): boolean => !isMixed(path) && (isTest(path) || isSetting(path));
+  const moves = await movesOf(trees, [from, onto], differences, isOfTests);
   const origins = new Map([...moves].map(([before, now]) => [now, before]));
   const withNames = new Set(results.filter((test) => !test.isWholeFile).map(({ file }) => file));
   const leftRust = differences.filter(({ path, kind }) => kind !== "added" && isRustSource(path));
@@ -67,14 +68,13 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
   const heirs = new Set(origins.keys());
   for (const difference of differences) {
     const { path } = difference;
-    const isMixed = mayMixTests(path) && !(isTest(path) && path.endsWith(".rs"));
-    if (!isMixed && (isTest(path) || isSetting(path)))
-      edits.set(path, goneCrates.some((folder) => path.startsWith(folder)) ? undefined : { from });
-    else if (isMixed || declaring.has(path)) {
+    const isLeft = moves.has(path) || goneCrates.some((folder) => path.startsWith(folder));
+    if (isOfTests(path)) edits.set(path, isLeft ? undefined : { from, path: origins.get(path) });
+    else if (isMixed(path) || declaring.has(path)) {
       const [theirs, ours] = await Promise.all([trees.read(from, origins.get(path) ?? path), trees.read(onto, path)]);
       const either = theirs ?? ours ?? "";
       const isCode = HAS_INLINE_TESTS.test(either) || (!withNames.has(path) && EXPORTS.test(either));
-      const own = isMixed ? withOldTests(path, theirs, ours) : isCode ? ours : theirs;
+      const own = isMixed(path) ? withOldTests(path, theirs, ours) : isCode ? ours : theirs;
       const text = ours && isRustSource(path) ? withOldRustTests(theirs ?? "", ours, elsewhere) : own;
       if (text !== own) heirs.add(path);
       if (text !== ours) edits.set(path, text === undefined ? undefined : { text });
@@ -94,6 +94,10 @@ export async function withTestsOf(bench: Bench, from: TreeId, onto: TreeId, resu
     moves,
   };
 }
+
+/** Returns the paths that test files have in the tree of the edits. */
+export const placesOf = ({ moves }: TestEdits, files: string[]): string[] =>
+  files.map((file) => moves.get(file) ?? file);
 
 /** Returns the edited test files among those of `tests`. */
 export function editedFiles({ files }: TestEdits, tests: TestName[]): string[] {

@@ -17,7 +17,7 @@ import { writeFiles } from "./write-files.ts";
 export type { TreeId };
 
 /** `from` takes a file as that tree has it, or removes it if that tree has none. `undefined` removes it. */
-export type TreeEdit = { from: TreeId } | { text: string } | undefined;
+export type TreeEdit = { from: TreeId; path?: string } | { text: string } | undefined;
 
 /** Returns the tree of a commit of the run's repository, even if git has collected the commit since a run started on it. */
 export async function treeOfCommit(files: WorkingFiles, commit: string | undefined): Promise<TreeId> {
@@ -125,7 +125,7 @@ export class Trees {
         const id = await this.#objects.own().raw(["hash-object", "-w", "--stdin"], toRaw(edit.text));
         const isExecutable = (await this.#entriesOf(tree)).get(path)?.startsWith("100755");
         entries.set(path, `${isExecutable ? 100755 : 100644} ${id.trim()}`);
-      } else entries.set(path, edit && (await this.#entriesOf(edit.from)).get(path));
+      } else entries.set(path, edit && (await this.#entriesOf(edit.from)).get(toRaw(edit.path ?? name)));
     }
     return this.#objects.edit(tree, entries);
   }
