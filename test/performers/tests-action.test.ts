@@ -220,6 +220,15 @@ describe("ship-change", () => {
     expect((await shipped({ "cart/lib.js": null, "cart/test/a.test.js": null, ...moved }, base)).state).toBe(state);
   });
 
+  test("a test that is untracked and ignored is gone, though it still runs", async () => {
+    const { git, start } = await project("ship-change");
+    const { send } = await start();
+    git("rm", "-q", "--cached", "test/zero.test.js");
+    git("commit", "-qm", "Untrack");
+    const reply = await send("IMPLEMENTED", { "test/.gitignore": "zero.test.js\n" });
+    expect(reply).toEqual(outcome(ASKS, /keeps zero no longer runs/));
+  });
+
   test("a yes lasts across runs while the diff is the same, and the question shows that diff", async () => {
     const { start } = await project("ship-change");
     const { run, send, agree } = await start();

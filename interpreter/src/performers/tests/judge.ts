@@ -114,7 +114,8 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
 
   const now = { tree, run };
   const holdings: Holding[] = [];
-  for (const old of olds) holdings.push(await holdOldTests(trial, old, now));
+  for (const old of olds)
+    holdings.push(await holdOldTests(trial, old, { tree, run: await runs.withoutUntracked(run, old.tree, tree) }));
   const single: Concern[] = [];
   for (const [index, { concerns: found }] of holdings.entries())
     if (found.length > 0 && (await olds[index]?.hasTests())) single.push(...found);

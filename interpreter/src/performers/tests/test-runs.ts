@@ -104,6 +104,13 @@ export class TestRuns {
     });
   }
 
+  /** Returns a run without the files that left git since `old`. They still run here, but for nobody else. */
+  async withoutUntracked(run: TestRun, old: TreeId, tree: TreeId): Promise<TestRun> {
+    const removed = (await this.#trees.diff(old, tree)).filter(({ kind }) => kind === "removed");
+    const files = new Set(removed.map(({ path }) => path));
+    return { ...run, tests: run.tests.filter(({ file }) => !files.has(file)) };
+  }
+
   /** Returns the earlier pass on these very files, if there was one. */
   accepted(tree: TreeId): TestRun | undefined {
     const run = this.#read([tree]);
