@@ -16,7 +16,7 @@ export interface Settings {
   weakened?: string[];
   require?: Requirement[];
   judge?: "claude" | "codex" | "jev" | "model";
-  tests?: { report?: string; known_failures?: string[] };
+  tests?: { report?: string; build?: string[]; known_failures?: string[] };
   model?: string;
   allowedModels?: string[];
   evidenceBytes?: number;
@@ -102,7 +102,7 @@ function testsFaults(value: unknown): string[] {
   const rules = new Map<string, Rule>(Object.entries(properties.tests.properties));
   return Object.entries(value).flatMap(([key, one]) => {
     const rule = rules.get(key);
-    if (!rule) return `"tests.${key}" is not a setting. "tests" takes ${[...rules.keys()].join(" and ")}.`;
+    if (!rule) return `"tests.${key}" is not a setting. "tests" takes ${[...rules.keys()].join(", ")}.`;
     const needed = unmet(one, rule);
     return needed ? `"tests.${key}" must be ${needed}, not ${JSON.stringify(one)}.` : [];
   });

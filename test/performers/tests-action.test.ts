@@ -229,6 +229,48 @@ describe("ship-change", () => {
     expect(reply).toEqual(outcome(ASKS, /keeps zero no longer runs/));
   });
 
+  describe("with build output that git ignores", () => {
+    const built = (test) => ({
+      ...config({}),
+      ".gitignore": "dist",
+      "package.json": JSON.stringify({ scripts: { build: "mkdir -p dist && cp -r lib.js test dist", test } }),
+    });
+    const importing = {
+      ...built("node --test test/"),
+      "test/lib.test.js": (HEAD + DOUBLES).replace("../", "../dist/"),
+      "test/zero.test.js": null,
+      "dist/lib.js": LIB,
+    };
+
+    test("broken source does not pass on the last build, and is not blamed on the base", async () => {
+      const { state, said } = await shipped({ "lib.js": TRIPLED }, importing);
+      expect([state, said]).toEqual([BACK, expect.stringMatching(/1 test failed\. If a test is wrong/)]);
+    });
+
+    test("a build that fails is no pass", async () => {
+      expect(await shipped({ "lib.js": null }, importing)).toEqual(outcome(BACK, /`npm run build` failed/));
+    });
+
+    test("a deleted test is gone, though its compiled copy still runs", async () => {
+      const { start } = await project("ship-change", {
+        ...built("npm run build && node --test dist/test/"),
+        "dist/test/zero.test.js": BASE["test/zero.test.js"],
+      });
+      const reply = await (await start()).send("IMPLEMENTED", { "test/zero.test.js": null });
+      expect(reply).toEqual(outcome(ASKS, /keeps zero no longer runs/));
+    });
+  });
+
+  test("a setup file outside the tests is put back too", async () => {
+    const base = {
+      ...config({}),
+      "package.json": JSON.stringify({ scripts: { test: "node --require ./config/hooks.js --test" } }),
+      "config/hooks.js": 'require("../lib.js").double.length === 1 || process.exit(1);',
+    };
+    const work = { "config/hooks.js": 'require("assert").equal = () => {};', "lib.js": TRIPLED };
+    expect(await shipped(work, base)).toEqual(outcome(ASKS, /doubles passes only in its edited form/));
+  });
+
   test("a yes lasts across runs while the diff is the same, and the question shows that diff", async () => {
     const { start } = await project("ship-change");
     const { run, send, agree } = await start();
@@ -363,6 +405,14 @@ describe("tdd", () => {
     ["code that does not load", { "lib.js": "(", ...red }, /lie in the code/],
   ])("%s is no expected failure", async (_, files, said) => {
     expect(await (await tdd()).send("TEST_WRITTEN", files)).toEqual(outcome("RED", said));
+  });
+
+  test("a test that failed only by an import must not be skipped", async () => {
+    const { send } = await tdd();
+    const skipped = `${HEAD + DOUBLES}require("../half.js");\n${HALVES.replace("test(", "test.skip(")}`;
+    await send("TEST_WRITTEN", { "test/lib.test.js": skipped });
+    await send("IMPLEMENTED", { "half.js": "" });
+    expect(await send("FINISHED", {}, { summary: "Done" })).toEqual(outcome(ASKS, /halves was to fail first/));
   });
 
   test.each([

@@ -72,6 +72,7 @@ function usesOfAction({ task }: RuntimeAction): Use[] {
     { setting: "paths.tests", isAsStrict: ifWider },
     { setting: "paths.test_settings", fallback: [], isAsStrict: ifWider },
     { setting: "tests.report", isAsStrict: cannotTell },
+    { setting: "tests.build", isAsStrict: cannotTell },
     { setting: "tests.known_failures", isAsStrict: ifFewer },
     ...baseIn(BASE),
   ];

@@ -19,11 +19,14 @@ import type { ActionPorts, Attempt, TestsPorts } from "../command.ts";
 import { runCommand } from "../command.ts";
 import { redactOutput } from "../command-output.ts";
 import { failureExcerpt } from "../failure-excerpt.ts";
+import type { Build } from "./builds.ts";
+import { buildsNeeded } from "./builds.ts";
 import type { Trial, Verdict } from "./judge.ts";
 import { judgeFailure, judgePass } from "./judge.ts";
 import { baseAtStart, withBaseEdits } from "./moved-base.ts";
 import { DEFAULT_TEST_PATHS, isRunnerSetting, isSettingOf } from "./old-form.ts";
 import type { Execute } from "./results.ts";
+import { setupFilesAmong } from "./setup-files.ts";
 import { shownResults } from "./shown-results.ts";
 import type { Bench } from "./test-edits.ts";
 import { idOf, TestRuns } from "./test-runs.ts";
@@ -70,7 +73,8 @@ class TestsAction {
       (await testCommandOf(trees, await trees.snapshot()));
 
     let verdict: Partial<Verdict> & { tree?: TreeId } = { fault: { reason: NO_COMMAND } };
-    const suite = { command: command ?? [], report: settings.tests?.report, execute: this.#execute };
+    const builds = command && (await this.#builds(command, settings, trustedTree));
+    const suite = { command: command ?? [], report: settings.tests?.report, builds, execute: this.#execute };
     const runs = new TestRuns(folders, trees, suite, token);
     if (command) verdict = await this.#judge(runs, command, settings, await trees.ofCommit(base.commit));
     else if (verifies && !verifies.needsTests)
@@ -121,6 +125,16 @@ class TestsAction {
     };
   }
 
+  async #builds(command: string[], settings: Settings, base: TreeId): Promise<Build[]> {
+    const named = settings.tests?.build;
+    if (named) return named.length > 0 ? [{ folder: "", command: named }] : [];
+    const isTest = matcherOf(settings.paths?.tests ?? DEFAULT_TEST_PATHS);
+    return buildsNeeded(this.#ports.folders.tree, command, {
+      ignored: () => this.#trees.ignored(),
+      tests: async () => (await this.#trees.paths(base)).filter(isTest),
+    });
+  }
+
   /** A verdict holds only for files that stood still. Tests that rewrite a file get a second run, in which they should not. */
   async #judge(
     runs: TestRuns,
@@ -149,18 +163,26 @@ class TestsAction {
     // The base is often the last change that passed, with the deliverable that its run then wrote.
     await runs.reuseLastPass(base, async (passed) => (await workIn(passed, base)).length === 0);
     const isListedSetting = matcherOf(settings.paths?.test_settings ?? []);
+    let setupFiles = new Set<string>();
     const bench: Bench = {
       trees,
       runs,
       isWork,
       isTest: matcherOf(settings.paths?.tests ?? DEFAULT_TEST_PATHS),
-      isSetting: (path) => isRunnerSetting(path) || isListedSetting(path) || isSettingOf(command, path),
+      isSetting: (path) =>
+        setupFiles.has(path) || isRunnerSetting(path) || isListedSetting(path) || isSettingOf(command, path),
     };
 
     const unformatted = await this.#runCommands(runs, settings, before);
     if (unformatted) return { fault: unformatted };
     let tree = this.#ports.verifies?.tree ?? (await trees.snapshot());
     for (let isSecond = false; ; isSecond = true) {
+      const edited = (await trees.diff(base, tree)).filter(({ kind }) => kind !== "added");
+      setupFiles = await setupFilesAmong(
+        trees,
+        base,
+        edited.map(({ path }) => path),
+      );
       const trial: Trial = {
         ...bench,
         command,

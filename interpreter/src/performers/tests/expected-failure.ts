@@ -1,6 +1,7 @@
 // A test that is seen to fail before the code is written, and that must pass afterwards.
 
 import type { TestName, TestsResult } from "@rsa/compiler/machine";
+import { sha256 } from "@rsa/compiler/node";
 import type { TreeId } from "../../workspace/files/objects.ts";
 import type { Concern, Tested } from "./old-tests.ts";
 import { holdOldTests } from "./old-tests.ts";
@@ -57,6 +58,19 @@ export async function expectedFailures(
   return { run, expected, isEdited: touched.size > 0, asWritten: edits.tree };
 }
 
+/** A file that failed only by not loading has shown nothing yet. So it must not skip every test that it has gained. */
+function neverRun(seen: TestResult[], start: Tested, now: Tested): Concern[] {
+  const before = byId(start.run.tests);
+  const gained = now.run.tests.filter(
+    (test) => !before.has(idOf(test)) && seen.some(({ file, isWholeFile }) => isWholeFile && file === test.file),
+  );
+  if (!seen.every(({ isWholeFile }) => isWholeFile) || gained.some(({ status }) => status !== "skipped")) return [];
+  return gained.map(({ file, name }) => {
+    const digest = sha256(JSON.stringify(["never run", file, name, now.tree]));
+    return { file, name, why: "was to fail first, and is skipped or expected to fail", diff: "", digest };
+  });
+}
+
 /** Returns what speaks against the tests of an expected failure, which may have been edited since they failed. */
 export async function holdExpectedFailure(
   bench: Bench,
@@ -73,7 +87,8 @@ export async function holdExpectedFailure(
   const run = { ...now.run, tests, doubt: start.run.doubt, mayHaveStoppedEarly: false };
   const files = [...new Set(tests.map(({ file }) => file))];
   const { concerns } = await holdOldTests(bench, { tree: seen.tree as TreeId, run }, now, files);
-  if (concerns.length === 0 || tests.length === 0 || start.run.doubt) return concerns;
+  if (concerns.length === 0) return neverRun(tests, start, now);
+  if (tests.length === 0 || start.run.doubt) return concerns;
 
   // The form that was seen to fail had a slip. The last form will do if it fails on the start's code as a test should.
   const last = await withTestsOf(bench, now.tree, start.tree, [...start.run.tests, ...now.run.tests]);

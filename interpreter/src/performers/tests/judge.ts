@@ -63,7 +63,7 @@ async function tested(
   tree: TreeId,
   isKnown = true,
 ): Promise<Tested & { hasTests(): Promise<boolean> }> {
-  const run = isKnown ? await runs.of(tree) : NO_TESTS;
+  const run = isKnown ? await runs.withoutStrays(await runs.of(tree), tree) : NO_TESTS;
   const hasTests = async (): Promise<boolean> =>
     run.tests.length > 0 ||
     (await trees.paths(tree)).some((path) => (isTest(path) && !HOLDS_NO_TEST.test(path)) || path.endsWith(".rs"));
@@ -115,7 +115,7 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
   const now = { tree, run };
   const holdings: Holding[] = [];
   for (const old of olds)
-    holdings.push(await holdOldTests(trial, old, { tree, run: await runs.withoutUntracked(run, old.tree, tree) }));
+    holdings.push(await holdOldTests(trial, old, { tree, run: await runs.withoutStrays(run, tree, old.tree) }));
   const single: Concern[] = [];
   for (const [index, { concerns: found }] of holdings.entries())
     if (found.length > 0 && (await olds[index]?.hasTests())) single.push(...found);

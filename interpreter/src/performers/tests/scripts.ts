@@ -17,12 +17,12 @@ export interface Step {
 }
 
 const MOST_DEPTH = 8;
-const PACKAGE_MANAGERS = ["npm", "pnpm", "yarn"];
+export const PACKAGE_MANAGERS: string[] = ["npm", "pnpm", "yarn"];
 /** Programs that run the command in their arguments. */
 const WRAPPERS =
   /^(npx|pnpx|corepack|c8|nyc|cross-env|env|dotenv|time|timeout|exec|uv|poetry|pdm|pipenv|coverage|python[\d.]*|node|xvfb-run|\$\w*)$/;
 
-const textOf = (path: string): string =>
+export const textOf = (path: string): string =>
   existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
 const programOf = (word: string): string => basename(word).replace(/\.(cmd|exe|[cm]?js)$/, "");
 
@@ -71,7 +71,7 @@ function stepsOfLine(line: string, start: string, depth: number): Step[] {
 }
 
 /** Returns the folders of the workspaces of the package in `cwd`. */
-function workspacesOf(cwd: string): string[] {
+export function workspacesOf(cwd: string): string[] {
   const { workspaces } = parseJson(textOf(join(cwd, "package.json"))) ?? {};
   const globs =
     parseDocument(textOf(join(cwd, "pnpm-workspace.yaml"))).toJSON()?.packages ?? workspaces?.packages ?? workspaces;

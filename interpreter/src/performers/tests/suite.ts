@@ -1,6 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { SETTINGS_FILE } from "@rsa/adapters/settings";
+import { commandLine } from "@rsa/compiler/machine";
 import { messageOf } from "@rsa/schemas";
+import type { Build } from "./builds.ts";
 import { installHooks, readLogs } from "./hooks.ts";
 import { readReports, stampReports } from "./reports.ts";
 import { type Execute, type RunnerLog, resultsOf, type SuiteRun } from "./results.ts";
@@ -12,6 +15,8 @@ export interface SuiteOptions {
   command: string[];
   /** A path or glob of JUnit XML or TAP. With it, results come from there alone, and no runner is changed. */
   report?: string;
+  /** What has to run first. */
+  builds?: Build[];
   /** The test files that matter. Others may run too. */
   only?: string[];
   /** Variables to add, such as those of a scratch copy. Ours are built on them, so `execute` must not set them again. */
@@ -100,9 +105,26 @@ function withVirtualEnvironment({ root, command, env }: SuiteOptions): NodeJS.Pr
   return command[0] === "pytest" && bin && !VIRTUAL_ENV ? { ...env, PATH: bin + delimiter + PATH } : env;
 }
 
+/** Runs the builds, and returns the first that fails. One whose folder this tree lacks is left out. */
+async function failedBuild({ root, builds = [], env, execute }: SuiteOptions): Promise<Ending | undefined> {
+  for (const { folder, command } of builds.filter((one) => existsSync(join(root, one.folder)))) {
+    const ending = await execute(command, { cwd: join(root, folder), env: { ...env, ...UNATTENDED } });
+    const error = `\`${commandLine(command)}\` failed${folder && ` in ${folder}`}, so the tests ran on an older build. Mend the build, or change tests.build in ${SETTINGS_FILE}.`;
+    if (ending.code !== 0) return { ...ending, error };
+  }
+  return undefined;
+}
+
 /** Runs a project's test command, and reads the result of each test. */
 export async function runSuite(given: SuiteOptions): Promise<SuiteRun> {
   const options = { ...given, root: realpathSync(given.root), env: withVirtualEnvironment(given) };
+  const build = await failedBuild(options);
+  // A test that is written first may break the build too, and must still be seen to fail.
+  const run = await runTests(options);
+  return build && run.exitCode === 0 ? { ...run, error: build.error, output: build.output } : run;
+}
+
+async function runTests(options: SuiteOptions): Promise<SuiteRun> {
   if (options.report !== undefined) return runWithReport(options, options.report);
   const run = await runWithHooks(options);
   // A runner may know the wanted files by other names, as when they are compiled first.

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import type { TestName } from "@rsa/compiler/machine";
 import { namesIn, sha256, writeAtomically } from "@rsa/compiler/node";
 import { orNothing } from "@rsa/schemas";
@@ -8,9 +8,9 @@ import type { Trees } from "../../workspace/files/trees.ts";
 import type { RunFolders } from "../../workspace/rsa-folder.ts";
 import { rsaFolderOf } from "../../workspace/rsa-folder.ts";
 import { isRunnerSetting } from "./old-form.ts";
-
 import type { Execute, SuiteRun, TestResult } from "./results.ts";
 import { withScratchCopy } from "./scratch.ts";
+import type { SuiteOptions } from "./suite.ts";
 import { runSuite } from "./suite.ts";
 
 /** A run of the suite, with what only this side knows of it. */
@@ -27,6 +27,8 @@ export interface TestRun extends Omit<SuiteRun, "output"> {
   isAccepted?: true;
 }
 
+type Suite = Pick<SuiteOptions, "command" | "report" | "builds" | "execute">;
+
 export const idOf = ({ file, name }: TestName): string => `${file}\0${name}`;
 export const byId = (tests: TestResult[]): Map<string, TestResult> => new Map(tests.map((test) => [idOf(test), test]));
 export const failuresIn = ({ tests }: TestRun): TestResult[] => tests.filter(({ status }) => status === "failed");
@@ -38,18 +40,13 @@ const MOST_KEPT = 300;
 export class TestRuns {
   readonly #folders: RunFolders;
   readonly #trees: Trees;
-  readonly #suite: { command: string[]; report?: string; execute: Execute };
+  readonly #suite: Suite;
   /** Tells this run from others. */
   readonly #token: string;
   /** The trees whose whole suite this action has run itself. */
   readonly #seen = new Set<TreeId>();
 
-  constructor(
-    folders: RunFolders,
-    trees: Trees,
-    suite: { command: string[]; report?: string; execute: Execute },
-    token: string,
-  ) {
+  constructor(folders: RunFolders, trees: Trees, suite: Suite, token: string) {
     this.#folders = folders;
     this.#trees = trees;
     this.#suite = suite;
@@ -104,11 +101,22 @@ export class TestRuns {
     });
   }
 
-  /** Returns a run without the files that left git since `old`. They still run here, but for nobody else. */
-  async withoutUntracked(run: TestRun, old: TreeId, tree: TreeId): Promise<TestRun> {
+  /**
+   * Returns a run without the tests that are no part of its tree, and so run for nobody else. Those are in a file that
+   * has left git since `old`, or in ignored build output whose source is not there.
+   */
+  async withoutStrays(run: TestRun, tree: TreeId, old = tree): Promise<TestRun> {
     const removed = (await this.#trees.diff(old, tree)).filter(({ kind }) => kind === "removed");
-    const files = new Set(removed.map(({ path }) => path));
-    return { ...run, tests: run.tests.filter(({ file }) => !files.has(file)) };
+    const strays = new Set(removed.map(({ path }) => path));
+    const scripts = new Set(run.tests.map(({ file }) => file).filter((file) => /\.[cm]?js$/.test(file)));
+    const paths = scripts.size > 0 ? await this.#trees.paths(tree) : [];
+    for (const path of paths) scripts.delete(path);
+    const stemOf = (path: string): string => parse(path).name;
+    const sources = new Set(scripts.size > 0 ? paths.map(stemOf) : []);
+    const sourceless = [...scripts].filter((file) => !sources.has(stemOf(file)));
+    // Where none has a source of its name, they were generated in some other way.
+    if (sourceless.length < scripts.size) for (const file of sourceless) strays.add(file);
+    return { ...run, tests: run.tests.filter(({ file }) => !strays.has(file)) };
   }
 
   /** Returns the earlier pass on these very files, if there was one. */
@@ -140,11 +148,11 @@ export class TestRuns {
   }
 
   #fileOf(key: unknown[]): string {
-    const { command, report } = this.#suite;
+    const { command, report, builds } = this.#suite;
     return join(
       rsaFolderOf(this.#folders.workspace),
       ".test-results",
-      sha256(JSON.stringify([1, command, report, key])),
+      sha256(JSON.stringify([1, command, report, builds, key])),
     );
   }
 

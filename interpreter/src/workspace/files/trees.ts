@@ -32,6 +32,9 @@ export async function treeOfCommit(files: WorkingFiles, commit: string | undefin
   }
 }
 
+/** More would make too long a command line on Windows. */
+const MOST_FOLDERS_NAMED = 100;
+
 export class Trees {
   readonly #site: Site;
   readonly #objects: Objects;
@@ -105,6 +108,14 @@ export class Trees {
 
   async paths(tree: TreeId): Promise<string[]> {
     return [...(await this.#entriesOf(tree))].filter(([, digest]) => !isGitlink(digest)).map(([path]) => toText(path));
+  }
+
+  /** Returns the paths that lie directly in the folders above these files, and perhaps others. */
+  async pathsAround(tree: TreeId, files: string[]): Promise<string[]> {
+    const above = files.flatMap((file) => [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index + 1)));
+    const folders = [...new Set(above)].map((folder) => `:(literal)${folder}`);
+    if (folders.length > MOST_FOLDERS_NAMED) return this.paths(tree);
+    return (await this.#objects.all()(["ls-tree", "-z", "--name-only", tree, "--", ".", ...folders])).map(toText);
   }
 
   /** Returns a file's text as git would commit it. Throws for a file that was too large to keep. */
