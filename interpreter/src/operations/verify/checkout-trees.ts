@@ -11,15 +11,7 @@ import { type Repository, repositoryOf } from "../../workspace/files/repository.
 import { type TreeId, Trees } from "../../workspace/files/trees.ts";
 import { isOurs, type Site, type WorkingFiles, withoutOurs } from "../../workspace/files/working-files.ts";
 
-const STATUS = [
-  "status",
-  "--porcelain",
-  "-z",
-  "--untracked-files=all",
-  "--ignore-submodules=none",
-  "--no-renames",
-  ".",
-];
+const STATUS = ["status", "--porcelain", "-z", "--ignore-submodules=none", "--no-renames"];
 
 type Repositories = WorkingFiles["repositories"];
 
@@ -30,6 +22,7 @@ export class CheckoutTrees extends Trees {
   readonly #trees = new Map<string, Promise<TreeId>>();
   #repositories: Promise<Repositories> | undefined;
   #hidesEdits: Promise<boolean> | undefined;
+  #untracked: string[] | undefined;
 
   constructor(site: Site) {
     super(site);
@@ -45,7 +38,7 @@ export class CheckoutTrees extends Trees {
   override async snapshot(): Promise<TreeId> {
     const { folders, repository, objects } = this.#site;
     const disk = new Disk(folders.tree);
-    const status = this.#git(STATUS);
+    const status = this.#status();
     this.#hidesEdits ??= this.#mayHideEdits(disk);
     const [[head], records, hidesEdits] = await Promise.all([
       this.#git.lines(["rev-parse", "HEAD"]),
@@ -65,6 +58,14 @@ export class CheckoutTrees extends Trees {
     const key = JSON.stringify([head, differing.map((record) => [record, disk.stat(pathOf(record))?.ctimeMs])]);
     const unstaged = differing.filter((record) => record[1] !== " ").map(pathOf);
     return getOrMake(this.#trees, key, () => this.#indexWith(unstaged));
+  }
+
+  /** Untracked files are looked for once. Those that appear later are the output of the tests, and no part of the change. */
+  async #status(): Promise<string[]> {
+    if (this.#untracked) return [...(await this.#git([...STATUS, "--untracked-files=no", "."])), ...this.#untracked];
+    const records = await this.#git([...STATUS, "--untracked-files=all", "."]);
+    this.#untracked = records.filter((record) => record.startsWith("??"));
+    return records;
   }
 
   /** `git status` passes over a file that is marked `assume-unchanged`, and over one here that is marked `skip-worktree`. */
