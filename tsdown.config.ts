@@ -85,7 +85,7 @@ const UNBUNDLED = /^(better-sqlite3|pg|ai$|@ai-sdk\/|@mermaid-js\/|@typesafe-ai\
  */
 const CHUNKS = [
   { name: "hook", test: /front-ends.hooks.main\.ts$/ },
-  { name: "runs", test: /(front-ends.hooks.enforce|ledger.sqlite)\.ts$/ },
+  { name: "runs", test: /(front-ends.hooks.enforce|ledger.sqlite|template-paths)\.ts$/ },
   { name: "commander", test: /node_modules.commander/ },
   { name: "cli", test: /front-ends.cli.main\.ts$/ },
 ];
