@@ -1,4 +1,5 @@
-// npm run bench [-- NAME...]. Each benchmark's method is in docs/performance.md, or else in its own comments.
+// npm run bench [-- NAME...]. Where .ci/run has compiled SQLite, it is slow: run `npm rebuild better-sqlite3` first.
+// Each benchmark's method is in docs/performance.md, or else in its own comments.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
