@@ -6,7 +6,7 @@ import { commandLine, NOBODY, plainTestsResult, type TestsResult } from "@rsa/co
 import { type Model, orNothing, type RunKey } from "@rsa/schemas";
 import type { RunEvent } from "../../history/events.ts";
 import type { Head } from "../../history/head.ts";
-import type { ShownResult } from "../../performers/tests/shown-results.ts";
+import type { ShownResult } from "../../performers/tests/shown-result.ts";
 import { logFileOf } from "../../workspace/logs.ts";
 import { goalOf } from "../waiting/goal.ts";
 import { actorText } from "../wording/event-summary.ts";

@@ -1,6 +1,6 @@
 import type { Json, JsonObject, LedgerEvent, Remark, StatePath, Wait } from "@rsa/schemas";
 import type { SkillStats } from "../../operations/stats/types.ts";
-import type { ShownResult } from "../../performers/tests/shown-results.ts";
+import type { ShownResult } from "../../performers/tests/shown-result.ts";
 import type { WaitingRun } from "../waiting/types.ts";
 import type { Counted, Play, RunsRequest, Scenario, SceneRequest } from "./requests.ts";
 

@@ -27,10 +27,9 @@ import { baseAtStart, withBaseEdits } from "./moved-base.ts";
 import { DEFAULT_TEST_PATHS, isRunnerSetting, isSettingOf } from "./old-form.ts";
 import type { Execute } from "./results.ts";
 import { setupFilesAmong } from "./setup-files.ts";
-import { shownResults } from "./shown-results.ts";
 import type { Bench } from "./test-edits.ts";
 import { idOf, TestRuns } from "./test-runs.ts";
-import { failuresText, inLine, proposalOf, quoted } from "./wording.ts";
+import { failuresText, inLine, proposalOf, quoted, shownResults } from "./wording.ts";
 
 const NO_COMMAND = `No test command was found. Add a test script to the project, or name one in ${SETTINGS_FILE}: {"commands": {"test": ["PROGRAM", "ARGUMENT"]}}.`;
 

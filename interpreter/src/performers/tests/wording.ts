@@ -5,6 +5,7 @@ import type { Proposal } from "@rsa/compiler/machine";
 import { commandLine, countOf } from "@rsa/compiler/machine";
 import { redactOutput } from "../command-output.ts";
 import type { TestResult } from "./results.ts";
+import type { ShownResult } from "./shown-result.ts";
 import type { TestEdits } from "./test-edits.ts";
 import type { TestRun } from "./test-runs.ts";
 import { byId, idOf, nameOf } from "./test-runs.ts";
@@ -73,4 +74,17 @@ export function proposalOf(items: Item[], isLastStep: boolean): Proposal | undef
     digests: [...new Set(items.map(({ digest }) => digest))],
     isLastStep,
   };
+}
+
+/** Returns the text of the file that keeps each result for a person. */
+export function shownResults(tests: TestResult[]): string {
+  const shown = tests.map(
+    ({ file, name, status, failure }): ShownResult => ({
+      file,
+      name,
+      status,
+      message: failure && redactOutput(failure.message),
+    }),
+  );
+  return JSON.stringify(shown);
 }

@@ -70,7 +70,7 @@ function Findings({ findings }: Pick<Scene, "findings">): JSX.Element {
 }
 
 /** In a narrow window the controls lie under the chart. A step that leads somewhere new scrolls back up to the toolbar and the chart. */
-function useStepInSight(steps: number | undefined, place: string): RefObject<HTMLElement> {
+function useStepInSight(steps: number | undefined, place: string): RefObject<HTMLElement | null> {
   const root = useRef<HTMLElement>(null);
   const before = useRef({ steps, place });
   useLayoutEffect(() => {
