@@ -251,6 +251,15 @@ describe("ship-change", () => {
       expect(await shipped({ "lib.js": null }, importing)).toEqual(outcome(BACK, /`npm run build` failed/));
     });
 
+    test("nor is it one beside a known failure", async () => {
+      const base = {
+        ...importing,
+        ...config({ tests: { known_failures: ["is red"] } }),
+        "test/red.test.js": HEAD.replace("../", "../dist/") + check("is red", 1, 2),
+      };
+      expect(await shipped({ "lib.js": null }, base)).toEqual(outcome(BACK, /`npm run build` failed/));
+    });
+
     test("a deleted test is gone, though its compiled copy still runs", async () => {
       const { start } = await project("ship-change", {
         ...built("npm run build && node --test dist/test/"),

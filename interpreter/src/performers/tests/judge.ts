@@ -97,6 +97,8 @@ export async function judgePass(trial: Trial, fixes?: { seen: TestsResult; start
     const others = onBase.length > 0 ? ` Others fail as they do on the base: ${inLine(onBase.map(nameOf))}.` : "";
     return faulty(run, `${countOf(own.length, "test")} failed.${why}${others} ${HONEST_WAYS_OUT}`, [...own, ...onBase]);
   }
+  const failedBuild = first.failedBuild ?? run.failedBuild;
+  if (failedBuild) return faulty({ ...run, output: failedBuild.output }, failedBuild.reason);
   if (isKnown ? run.unexplained : run.exitCode !== 0) {
     const though = isKnown ? ", though no test failed that would explain it" : "";
     const too = base.run.unexplained ? " It does so on the base too." : "";

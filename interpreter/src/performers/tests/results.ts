@@ -30,6 +30,8 @@ export interface SuiteRun {
   /** The command could not start, or timed out. */
   error?: string;
   output: string;
+  /** A build before the tests failed, so they ran on older output. Their failures still count, but no pass does. */
+  failedBuild?: { reason: string; output: string };
   /** The command failed, and no reported failure explains it. */
   unexplained: boolean;
   /** Some tests or checks may not have had their turn, as after a failure of `a` in `a && b`. */

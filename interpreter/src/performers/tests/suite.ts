@@ -106,11 +106,11 @@ function withVirtualEnvironment({ root, command, env }: SuiteOptions): NodeJS.Pr
 }
 
 /** Runs the builds, and returns the first that fails. One whose folder this tree lacks is left out. */
-async function failedBuild({ root, builds = [], env, execute }: SuiteOptions): Promise<Ending | undefined> {
+async function failedBuild({ root, builds = [], env, execute }: SuiteOptions): Promise<SuiteRun["failedBuild"]> {
   for (const { folder, command } of builds.filter((one) => existsSync(join(root, one.folder)))) {
     const ending = await execute(command, { cwd: join(root, folder), env: { ...env, ...UNATTENDED } });
-    const error = `\`${commandLine(command)}\` failed${folder && ` in ${folder}`}, so the tests ran on an older build. Mend the build, or change tests.build in ${SETTINGS_FILE}.`;
-    if (ending.code !== 0) return { ...ending, error };
+    const reason = `\`${commandLine(command)}\` failed${folder && ` in ${folder}`}, so the tests ran on an older build. Mend the build, or change tests.build in ${SETTINGS_FILE}.`;
+    if (ending.code !== 0) return { reason, output: ending.output };
   }
   return undefined;
 }
@@ -121,7 +121,7 @@ export async function runSuite(given: SuiteOptions): Promise<SuiteRun> {
   const build = await failedBuild(options);
   // A test that is written first may break the build too, and must still be seen to fail.
   const run = await runTests(options);
-  return build && run.exitCode === 0 ? { ...run, error: build.error, output: build.output } : run;
+  return build ? { ...run, failedBuild: build } : run;
 }
 
 async function runTests(options: SuiteOptions): Promise<SuiteRun> {

@@ -83,7 +83,7 @@ export class TestRuns {
       const execute: Execute = (command, options) => this.#suite.execute(command, { ...options, timeoutMs });
       const suite = await runSuite({ ...this.#suite, execute, env: scratch.env, root: scratch.dir, only });
       // The copy knows its doubt only once the tests have run.
-      return { ...suite, doubt: scratch.doubt };
+      return { ...suite, failedBuild: undefined, doubt: scratch.doubt ?? suite.failedBuild?.reason };
     });
     // A test that cannot load may lack a dependency that is installed later, so other runs ask again.
     const mayBeTheMachine = run.unexplained || run.doubt || run.tests.some(({ failure }) => failure?.kind === "load");
